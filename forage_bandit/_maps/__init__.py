@@ -1,0 +1,1 @@
+"""Occupancy grids and their patches. Positions are (x, y) in metres in the map frame."""

@@ -1,0 +1,140 @@
+"""Turns a grid into a graph of robot-sized patches."""
+
+import math
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from .._checks import Point, number, positive
+from .clearance import erode, nearest_cell
+from .grid import INSCRIBED, OCCUPIED, Grid, MapError, cell_at, resample, to_world
+from .tiling import label_pieces, tile_axes, touching_pieces, waypoint_cells
+
+MAX_PATCHES = 200_000
+_COMFORT = 0.2  # metres of clearance beyond the radius that a waypoint has where it can
+_START_REACH = 1.0  # metres beyond the radius over which a start is moved to where the robot fits
+_COSTMAP_INSCRIBED = 0.5  # metres; the widest inscribed zone that `locate` looks across
+_LEFT_OUT = -1
+
+
+class Patches:
+    """The patches of a map, made by `build_patches`.
+
+    `graph` has the nodes 0, 1, ... with their waypoint as 'pos', and 'length' on its edges.
+    """
+
+    def __init__(self, graph: nx.Graph, cells: 'PatchCells') -> None:
+        self.graph = graph
+        self._cells = cells
+
+    def locate(self, x: float, y: float) -> int | None:
+        """The patch at a point, or None. Free space along a wall belongs to the patch beside it."""
+        return self._cells.locate((x, y))
+
+
+class PatchCells:
+    """The cell-level side of the patches, which the layers above share."""
+
+    def __init__(self, grid: Grid, patch_size: float, robot_radius: float, start: Point | None, *,
+                 free_threshold: float = 50, costmap: bool = False,
+                 keepout: Grid | None = None) -> None:
+        self.grid = grid
+        self.patch_size = positive('patch_size', patch_size)
+        radius = number('robot_radius', robot_radius, 0)
+        if self.patch_size < grid.resolution * (1 - 1e-6):
+            raise MapError(f'patch_size {patch_size:g} is below the cell size {grid.resolution:g}')
+        threshold = number('free_threshold', free_threshold, 1, OCCUPIED)
+        self.free = (grid.data >= 0) & (grid.data < (OCCUPIED if costmap else threshold))
+        room = self.free & (grid.data < INSCRIBED) if costmap else self.free
+        inflation = 0.0 if costmap else radius / grid.resolution
+        if keepout is not None:
+            room = room & (resample(keepout, grid) < 50)
+        # Twice the radius, in steps along the axes, reaches into a square corner.
+        self._fringe = math.ceil(2 * (_COSTMAP_INSCRIBED if costmap else radius)
+                                 / grid.resolution) + 2
+        self.start_reach = self._fringe + math.ceil(_START_REACH / grid.resolution)
+
+        axes = tile_axes(grid, self.patch_size)
+        self.labels, count = label_pieces(erode(room, inflation), *axes)
+        if not count:
+            raise MapError(f'the map has no free space for a robot of radius {radius:g} m')
+        pairs = touching_pieces(self.labels, count, *axes)
+        kept = self._reachable(pairs, count, start)
+        if len(kept) > MAX_PATCHES:
+            raise MapError(f'the map gives {len(kept):,} patches, over the limit of '
+                           f'{MAX_PATCHES:,}; raise patch_size')
+        self.node_of_label = np.full(count + 1, _LEFT_OUT, np.int32)
+        self.node_of_label[kept] = np.arange(len(kept))
+        edges = self.node_of_label[pairs]
+        self.edges = edges[edges[:, 0] != _LEFT_OUT]
+
+        # Half a diagonal more clears the obstacles' corners as well as their centres.
+        margins = (math.sqrt(0.5), max(1.0, _COMFORT / grid.resolution))
+        tightness = np.add(*((~erode(room, inflation + m)).view(np.uint8) for m in margins))
+        rows, columns = waypoint_cells(self.labels, count, tightness, *axes)
+        self.waypoints = np.column_stack(to_world(grid, rows[kept], columns[kept]))
+
+    def _reachable(self, pairs: np.ndarray, count: int, start: Point | None) -> np.ndarray:
+        links = sparse.coo_matrix((np.ones(len(pairs), bool), pairs.T), (count + 1, count + 1))
+        _, region = csgraph.connected_components(links, directed=False)
+        if start is None:
+            areas = np.zeros(count + 1)
+            for band in np.array_split(self.labels, 16):  # bincount makes an int64 copy
+                areas += np.bincount(band.ravel(), minlength=count + 1)
+            return np.flatnonzero(region == np.bincount(region[1:], areas[1:]).argmax())
+        x, y = (number('start', value) for value in start)
+        label = self._label_near((x, y), self.start_reach)
+        if not label:
+            raise MapError(f'the start ({x:.2f}, {y:.2f}) is not in free space that the robot fits')
+        return np.flatnonzero(region == region[label])
+
+    def _label_near(self, point: Point, steps: int) -> int:
+        cell = cell_at(self.grid, *point)
+        found = cell and nearest_cell(cell, self.labels, self.free, steps)
+        return int(self.labels[found]) if found else 0
+
+    def locate(self, point: Point) -> int | None:
+        cell = cell_at(self.grid, *point)
+        if cell is None or not self.free[cell]:
+            return None
+        return self.nearest(point, self._fringe)
+
+    def nearest(self, point: Point, steps: int) -> int | None:
+        """The patch first met over free cells; the point's own cell need not be free."""
+        node = int(self.node_of_label[self._label_near(point, steps)])
+        return None if node == _LEFT_OUT else node
+
+    def fits(self, point: Point) -> bool:
+        """Whether the robot can stand at a point of some patch."""
+        cell = cell_at(self.grid, *point)
+        return cell is not None and self.node_of_label[self.labels[cell]] != _LEFT_OUT
+
+    def raster(self, stride: int = 1) -> np.ndarray:
+        """The patch of every stride-th cell, or -1."""
+        return self.node_of_label[self.labels[::stride, ::stride]]
+
+    def to_graph(self) -> nx.Graph:
+        graph = nx.Graph()
+        graph.add_nodes_from((node, {'pos': (x, y)})
+                             for node, (x, y) in enumerate(self.waypoints.tolist()))
+        a, b = self.edges.T
+        lengths = np.linalg.norm(self.waypoints[a] - self.waypoints[b], axis=1)
+        graph.add_weighted_edges_from(
+            zip(a.tolist(), b.tolist(), lengths.tolist(), strict=True), weight='length')
+        return graph
+
+
+def build_patches(grid: Grid, patch_size: float = 1.0, robot_radius: float = 0.22,
+                  start: Point | None = None, *, free_threshold: float = 50,
+                  costmap: bool = False, keepout: Grid | None = None) -> Patches:
+    """Cut the space that a round robot can reach into patches.
+
+    `start` keeps what is reachable from there; None keeps the largest region. Known cells below
+    `free_threshold` are free. A `costmap` is inflated already, so it blocks at 99 and the radius
+    is not added. Cells of 50 or more in the `keepout` mask count as obstacles.
+    """
+    cells = PatchCells(grid, patch_size, robot_radius, start, free_threshold=free_threshold,
+                       costmap=costmap, keepout=keepout)
+    return Patches(cells.to_graph(), cells)

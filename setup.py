@@ -1,0 +1,46 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = 'forage_bandit'
+MESSAGES = ['diagnostic-msgs', 'geometry-msgs', 'nav-msgs', 'sensor-msgs', 'std-srvs',
+            'visualization-msgs']
+
+
+def ros_wheels(rclpy: str, messages: str) -> list[str]:
+    return [f'ros-rclpy[fastrtps]=={rclpy}', *(f'ros-{name}=={messages}' for name in MESSAGES)]
+
+
+setup(
+    name=NAME,
+    version='0.1.0',
+    description='Finds and stays at the richest spot of a map with a noisy sensor.',
+    maintainer='forage_bandit maintainers',
+    maintainer_email='maintainers@forage-bandit.example',
+    license='Apache-2.0',
+    packages=find_packages(include=[NAME, f'{NAME}.*']),
+    package_data={NAME: ['py.typed'], f'{NAME}._report': ['page.*']},
+    data_files=[
+        ('share/ament_index/resource_index/packages', [f'resource/{NAME}']),
+        (f'share/{NAME}', ['package.xml']),
+        (f'share/{NAME}/launch', glob('launch/*.launch.py')),
+        (f'share/{NAME}/config', glob('config/*')),
+    ],
+    install_requires=['matplotlib', 'networkx', 'numpy', 'pillow', 'pyyaml', 'scipy'],
+    extras_require={
+        'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
+        'ros-kilted': ros_wheels('9.1.2', '5.5.1'),
+        'bag': ['rosbags>=0.10'],
+        'test': ['pytest', 'hypothesis'],
+    },
+    entry_points={
+        'console_scripts': [
+            f'forage = {NAME}._cli.main:main',
+            f'forager = {NAME}._ros.forager:main',
+            f'sim_map = {NAME}._ros.sim_map:main',
+            f'sim_robot = {NAME}._ros.sim_robot:main',
+            f'sim_sensor = {NAME}._ros.sim_sensor:main',
+            f'sim_referee = {NAME}._ros.sim_referee:main',
+        ],
+    },
+)
