@@ -3,3 +3,4 @@
 from ._maps.grid import Grid, MapError
 from ._maps.loader import MapWarning, load_map
 from ._maps.patches import Patches, build_patches
+from ._bandits.policy import Policy, make_policy

@@ -1,0 +1,1 @@
+"""Bandit policies. Below the public `Policy`, arms are the indices 0, 1, ..."""

@@ -1,0 +1,100 @@
+"""Fits a field's amplitude, length scale and roughness by marginal likelihood.
+
+The search runs on a lattice that is laid relative to the noise, so that it takes the same steps
+whatever the readings' units.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .kernel import GraphKernel
+
+_MOST_ARMS = 256  # the fit looks at no more, so its cost is bounded
+_TOP_ARMS = 48
+USUAL_LENGTH = 3.0
+LENGTH_SD = 0.6
+
+
+class Shape(NamedTuple):
+    """A point of the lattice: each field counts steps of a factor sqrt(2), or 2 for `rough`."""
+
+    size: int = 0
+    reach: int = 0
+    rough: int = -4
+
+    @property
+    def amplitude(self) -> float:
+        """The field's standard deviation, in units of the noise."""
+        return 2 ** (self.size / 2)
+
+    @property
+    def length(self) -> float:
+        """In hops."""
+        return USUAL_LENGTH * 2 ** (self.reach / 2)
+
+    @property
+    def roughness(self) -> float:
+        """The share of the variance that each arm has for itself."""
+        return 1 / (1 + 2.0 ** -self.rough)
+
+
+_LOW, _HIGH = Shape(-4, -3, -12), Shape(40, 7, 6)
+_MOVES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, -1), (0, 0, 3), (4, 0, 0))
+
+
+def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, start: Shape,
+              length: float | None) -> Shape:
+    """Climb from `start` to the most probable shape. `values` are in units of the noise."""
+    arms = _informative_arms(values, weights)
+    values = values[arms] - values[arms].mean()
+    noise = 1 / weights[arms]
+    correlation = cache(lambda reach: kernel.correlation(arms, length or Shape(0, reach).length))
+
+    @cache
+    def cost(shape: Shape) -> float:
+        if any(not low <= step <= high for low, step, high in zip(_LOW, shape, _HIGH, strict=True)):
+            return math.inf
+        variance = shape.amplitude ** 2
+        covariance = correlation(shape.reach) * (variance * (1 - shape.roughness))
+        covariance[np.diag_indices(len(arms))] += variance * shape.roughness + noise
+        return _surprise(covariance, values) + _oddness(shape)
+
+    best = start
+    for move in _MOVES * 2:
+        for sign in (1, -1):
+            while cost(step := Shape(*(b + sign * m for b, m in zip(best, move, strict=True)))) \
+                    < cost(best) - 1e-3:
+                best = step
+    return best
+
+
+def _informative_arms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The highest arms, where the shape matters most, and an even share of the others."""
+    arms = weights.nonzero()[0]
+    if len(arms) <= _MOST_ARMS:
+        return arms
+    order = np.argsort(-values[arms].round(6), kind='stable')
+    others = np.sort(arms[order[_TOP_ARMS:]])
+    share = np.linspace(0, len(others) - 1, _MOST_ARMS - _TOP_ARMS).astype(int)
+    return np.r_[arms[order[:_TOP_ARMS]], others[share]]
+
+
+def _surprise(covariance: np.ndarray, values: np.ndarray) -> float:
+    """The negative log likelihood, with the unknown mean integrated out."""
+    factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    if failed:
+        return math.inf
+    white, ones = lapack.dtrtrs(factor, np.c_[values, np.ones(len(values))], lower=True)[0].T
+    mass = ones @ ones
+    return float(np.log(factor.diagonal()).sum()
+                 + (white @ white - (ones @ white) ** 2 / mass + math.log(mass)) / 2)
+
+
+def _oddness(shape: Shape) -> float:
+    """The negative log of a weak prior, which decides while the readings show only noise."""
+    return ((math.log(shape.length / USUAL_LENGTH) / LENGTH_SD) ** 2
+            + ((shape.rough - Shape().rough) / 4) ** 2 + (shape.size / 8) ** 2) / 2

@@ -1,0 +1,85 @@
+"""The public face of every policy: arms by name, and checked input."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+from .._checks import number, whole
+from .arms import Arms
+from .beliefs import Belief
+from .best import Best, assess
+from .chooser import Chooser
+from .factory import build_chooser
+from .randomised import Randomised
+
+MAX_REWARD = 1e100  # so that sums of squares stay finite
+
+
+class Policy:
+    """A bandit policy, made by `make_policy`."""
+
+    def __init__(self, name: str, arms: Arms, chooser: Chooser) -> None:
+        self._name, self._arms, self._chooser = name, arms, chooser
+        self._names = arms.names
+
+    def next_arm(self) -> Any:
+        """The arm to pull: on a graph, the current one or a neighbour. Asking changes nothing."""
+        return self._names[self._chooser.choose()]
+
+    def next_block(self) -> tuple[Any, int]:
+        """The next arm, and for how many pulls the policy will keep to it whatever they pay."""
+        return self.next_arm(), self._chooser.held()
+
+    def observe(self, arm: Hashable, reward: float, pulls: int = 1) -> None:
+        """Learn an arm's reward, or the mean reward of several pulls of a block."""
+        index = self._arms.index(arm)
+        if type(reward) is not float or not -MAX_REWARD <= reward <= MAX_REWARD:
+            reward = number('reward', float(reward) if _is_flag(reward) else reward,
+                            -MAX_REWARD, MAX_REWARD)
+        if pulls != 1 and not (type(pulls) is int and 1 < pulls <= self._chooser.held()):
+            pulls = whole('pulls', pulls, 1, max(1, self._chooser.held()))
+        self._chooser.learn(index, reward, pulls)
+
+    def best(self, tolerance: float | None = None, level: float = 0.95) -> Best | None:
+        """The best arm so far with a credible interval at `level`; None before any reward."""
+        if tolerance is not None:
+            tolerance = number('tolerance', tolerance, 0)
+        best = assess(self._belief(), tolerance, number('level', level, 0, 0.999999))
+        return best and replace(best, arm=self._names[best.arm])  # type: ignore[call-overload]
+
+    def estimates(self) -> dict[Any, tuple[float, float]]:
+        """Each arm's estimated mean and its standard deviation, infinite where nothing is known."""
+        means, deviations = self._belief().moments()
+        pairs = zip(means.tolist(), deviations.tolist(), strict=True)
+        return dict(zip(self._names, pairs, strict=True))
+
+    def probabilities(self) -> dict[Any, float]:
+        """Each arm's chance of being drawn in this round, for the Exp3 family and Lep."""
+        chooser = getattr(self._chooser, 'inner', self._chooser)
+        if not isinstance(chooser, Randomised):
+            raise ValueError(f'{self._name} does not draw its arms, so it has no probabilities')
+        return dict(zip(self._names, chooser.probabilities().tolist(), strict=True))
+
+    def _belief(self) -> Belief:
+        belief = getattr(self._chooser, 'belief', None)
+        if belief is None:
+            raise ValueError(f'{self._name} keeps estimates only when it is given a graph')
+        return belief
+
+
+def _is_flag(value: Any) -> bool:
+    """Bernoulli rewards often come as Python's or numpy's booleans."""
+    return type(value).__name__ in ('bool', 'bool_')
+
+
+def make_policy(name: str, arms: Any, *, start: Hashable | None = None,
+                noise_std: float | None = None, seed: Any = None, **options: Any) -> Policy:
+    """Make a policy for a networkx graph, or for a number of arms named from 0.
+
+    On a graph every policy moves along edges from `start`. `noise_std` is that of one reward, and
+    is estimated if left out. docs/library.md lists the policies and their options.
+    """
+    known = Arms(arms)
+    index = None if start is None else known.index(start, 'start')
+    chooser = build_chooser(name, known, index, {'noise_std': noise_std, 'seed': seed, **options})
+    return Policy(name, known, chooser)

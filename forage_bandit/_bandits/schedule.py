@@ -1,0 +1,18 @@
+"""The blocks and credibility levels of Srivastava, Reverdy and Leonard, sections II-B and III-A."""
+
+import math
+from statistics import NormalDist
+
+K = math.sqrt(2 * math.pi * math.e)
+_inverse_cdf = NormalDist().inv_cdf
+
+
+def credible_width(time: int, exponent: float = 1.0) -> float:
+    """The standard normal's 1 - 1/(K t^exponent) quantile."""
+    return -_inverse_cdf(time ** -exponent / K)  # the lower tail, since 1 - p rounds to 1
+
+
+def block_length(time: int) -> int:
+    """The length of a block that starts at `time`: its frame's number, cut at the frame's end."""
+    frame = time.bit_length()
+    return min(frame, (1 << frame) - time)

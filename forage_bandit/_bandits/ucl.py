@@ -1,0 +1,38 @@
+"""UCL and Block UCL (Srivastava, Reverdy and Leonard, sections II-B and III-A)."""
+
+import numpy as np
+
+from .beliefs import Belief
+from .chooser import Chooser, Memory, fair_argmax
+from .schedule import block_length, credible_width
+
+
+class Ucl(Chooser):
+    """Pulls the arm with the highest credible limit: once, or for a block."""
+
+    def __init__(self, belief: Belief, rng: np.random.Generator, exponent: float,
+                 blocks: bool) -> None:
+        self.belief, self._rng, self._exponent, self._blocks = belief, rng, exponent, blocks
+        self._time, self._arm, self._left = 1, 0, 0
+
+    def choose(self) -> int:
+        if self._left <= 0:
+            limits = self.belief.limits(credible_width(self._time, self._exponent))
+            self._arm = fair_argmax(limits, self._rng)
+            self._left = block_length(self._time) if self._blocks else 1
+        return self._arm
+
+    def held(self) -> int:
+        return self._left
+
+    def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
+        self.belief.update(arm, reward, weight * pulls, pulls)
+        self._time += pulls
+        self._left -= pulls
+
+    def memory(self) -> Memory:
+        return self.belief.memory() | Memory({'time': [self._time]})
+
+    def recall(self, memory: Memory) -> None:
+        self.belief.recall(memory)
+        self._time, self._left = int(memory.numbers['time'][0]), 0
