@@ -16,6 +16,7 @@ MAX_PATCHES = 200_000
 _COMFORT = 0.2  # metres of clearance beyond the radius that a waypoint has where it can
 _START_REACH = 1.0  # metres beyond the radius over which a start is moved to where the robot fits
 _COSTMAP_INSCRIBED = 0.5  # metres; the widest inscribed zone that `locate` looks across
+_KEEPOUT = 50
 _LEFT_OUT = -1
 
 
@@ -47,10 +48,12 @@ class PatchCells:
             raise MapError(f'patch_size {patch_size:g} is below the cell size {grid.resolution:g}')
         threshold = number('free_threshold', free_threshold, 1, OCCUPIED)
         self.free = (grid.data >= 0) & (grid.data < (OCCUPIED if costmap else threshold))
+        self._threshold = INSCRIBED if costmap else threshold
+        self._radius = 0.0 if costmap else radius
         room = self.free & (grid.data < INSCRIBED) if costmap else self.free
-        inflation = 0.0 if costmap else radius / grid.resolution
+        inflation = self._radius / grid.resolution
         if keepout is not None:
-            room = room & (resample(keepout, grid) < 50)
+            room = room & (resample(keepout, grid) < _KEEPOUT)
         # Twice the radius, in steps along the axes, reaches into a square corner.
         self._fringe = math.ceil(2 * (_COSTMAP_INSCRIBED if costmap else radius)
                                  / grid.resolution) + 2
@@ -110,6 +113,20 @@ class PatchCells:
         """Whether the robot can stand at a point of some patch."""
         cell = cell_at(self.grid, *point)
         return cell is not None and self.node_of_label[self.labels[cell]] != _LEFT_OUT
+
+    def would_fit(self, point: Point, grid: Grid, keepout: Grid | None) -> bool:
+        """Whether the robot can stand at a point of a newer map, without cutting that up."""
+        cell = cell_at(grid, *point)
+        reach = math.ceil(self._radius / grid.resolution) + 1
+        if cell is None:
+            return False
+        top, left = (max(0, index - reach) for index in cell)
+        near = Grid(grid.data[top:cell[0] + reach + 1, left:cell[1] + reach + 1], grid.resolution,
+                    (*to_world(grid, top - 0.5, left - 0.5), grid.origin[2]))
+        room = (near.data >= 0) & (near.data < self._threshold)
+        if keepout is not None:
+            room &= resample(keepout, near) < _KEEPOUT
+        return bool(erode(room, self._radius / grid.resolution)[cell[0] - top, cell[1] - left])
 
     def raster(self, stride: int = 1) -> np.ndarray:
         """The patch of every stride-th cell, or -1."""

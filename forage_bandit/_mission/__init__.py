@@ -1,0 +1,1 @@
+"""The forager as a state machine: no clock, thread or I/O. Times are in seconds."""

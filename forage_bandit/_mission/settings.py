@@ -1,0 +1,82 @@
+"""What a mission can be told."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+
+from .._bandits.arms import Arms
+from .._bandits.factory import POLICIES, PRIORS, build_chooser
+from .._bandits.walker import Walker
+from .._checks import Settings, setting
+
+
+@dataclass(frozen=True)
+class PatchSettings(Settings):
+    patch_size: float = setting(1.0, 'Side of a patch, in metres.', 0.05, 100)
+    robot_radius: float = setting(0.22, 'Clearance of every waypoint, in metres.', 0, 10)
+    free_threshold: int = setting(50, 'Known cells below this value are free.', 1, 100)
+    costmap: bool = setting(False, 'The map is an inflated costmap: block at 99, add no radius.')
+
+
+@dataclass(frozen=True)
+class MissionSettings(PatchSettings):
+    policy: str = setting('graphical_block_ucl', 'The bandit policy.', choices=POLICIES)
+    prior: str = setting('auto', "Prior of the UCL policies; auto is the policy's default.",
+                         choices=('auto', *PRIORS))
+    prior_mean: float = setting(0.0, 'Expected reading, for the independent prior.')
+    prior_std: float = setting(0.0, 'Spread of the field, for the independent prior.', 0)
+    noise_std: float = setting(0.0, 'Noise of one sensor message; 0 estimates it.', 0)
+    seed: int = setting(0, 'Seed of the random choices.', 0)
+    half_life: float = setting(0.0, 'Pulls after which a reading counts half; 0 never forgets.', 0)
+    horizon: int = setting(0, 'Pulls that the mission is expected to last; 0 is unknown.', 0)
+    batch: int = setting(0, 'Pulls for which the other policies hold a choice; 0 suits the map.', 0)
+    reward_range: tuple = setting((), '[low, high] of the readings, for ucb, exp3* and lep.')
+
+    minimize: bool = setting(False, 'Seek the lowest reading.')
+    sample_period: float = setting(1.0, 'Seconds of readings that make one pull.', 0.001, 3600)
+    settle_time: float = setting(0.0, 'Seconds in a patch before its readings count.', 0, 3600)
+    max_reading_age: float = setting(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
+    sensor_timeout: float = setting(15.0, 'Seconds without a reading before the robot halts.', 0.1)
+    pose_timeout: float = setting(5.0, 'Seconds without a pose before the robot halts.', 0.1)
+
+    search_polygon: tuple = setting((), '[x1, y1, x2, y2, ...] round the patches to search.')
+    pass_radius: float = setting(0.7, 'Metres from a waypoint at which the next is sent.', 0, 10)
+    goal_timeout: float = setting(30.0, 'Seconds without progress before a goal fails.', 0.1)
+    retry_after: float = setting(60.0, 'Seconds for which a failing patch is first set aside.', 0.1)
+    takeover_wait: float = setting(10.0, "Seconds of standstill after someone else's goal.", 0)
+
+    autostart: bool = setting(True, 'Start without waiting for the resume service.')
+    max_steps: int = setting(0, 'End after this many pulls; 0 never.', 0)
+    max_duration: float = setting(0.0, 'End after this many seconds of foraging; 0 never.', 0)
+    max_distance: float = setting(0.0, 'End after this many metres; 0 never.', 0)
+    confidence: float = setting(0.0, 'End when the best patch is this certain; 0 never.', 0, 1)
+    tolerance: float = setting(
+        0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height.", 0)
+    end_action: str = setting('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        corners = len(self.search_polygon)
+        if corners and (corners % 2 or corners < 6):
+            raise ValueError(f'search_polygon needs x, y of three or more corners, not {corners} '
+                             'numbers')
+        self.walker(Arms(nx.path_graph(2)), 0)  # the policy refuses what it cannot use
+
+    @property
+    def sign(self) -> float:
+        """Turns a reading into a reward, and back."""
+        return -1.0 if self.minimize else 1.0
+
+    def walker(self, arms: Arms, start: int) -> Walker:
+        options: dict[str, Any] = {
+            name: getattr(self, name) or None
+            for name in ('noise_std', 'prior_std', 'half_life', 'horizon', 'batch')}
+        options['seed'] = self.seed
+        options['prior'] = None if self.prior == 'auto' else self.prior
+        options['prior_mean'] = self.sign * self.prior_mean or None
+        ends = [self.sign * end for end in self.reward_range]
+        options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
+        walker = build_chooser(self.policy, arms, start, options)
+        assert isinstance(walker, Walker)
+        return walker

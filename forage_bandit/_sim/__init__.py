@@ -1,0 +1,1 @@
+"""Simulated fields, robots and experiments."""

@@ -1,0 +1,135 @@
+"""Seeded fields of mean readings, and the noise on them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from .._checks import Point, setting
+from .._maps.patches import PatchCells
+from .._mission.settings import PatchSettings
+from .walking import WalkingDistances
+
+
+class Kind(NamedTuple):
+    """`shape(height, straight, walking)` is one source's reading at distances in widths."""
+
+    shape: Callable[[float, np.ndarray, np.ndarray], np.ndarray]
+    combine: Callable[..., np.ndarray]
+    heights: tuple[float, ...]
+    widths: tuple[float, float]
+    noise_std: float
+
+
+KINDS = {
+    'gas': Kind(lambda height, _, walking: height * np.exp(-walking ** 2 / 2),
+                np.max, (1.0, 0.7, 0.5), (2.0, 4.0), 0.15),
+    'radio': Kind(lambda dbm, straight, walking: dbm - 20 * np.log10(1 + straight)
+                  - np.minimum(0.4 * np.maximum(walking - straight, 0), 25),
+                  np.max, (-30.0, -39.0), (1.0, 1.5), 4.0),
+    'radiation': Kind(lambda counts, straight, _: 10 + counts / (1 + straight ** 2),
+                      np.sum, (500.0, 300.0, 200.0), (1.5, 3.0), 30.0),
+}
+
+
+@dataclass(frozen=True)
+class FieldSettings(PatchSettings):
+    field: str = setting('gas', f'{", ".join(KINDS)}, or the path of a survey CSV.')
+    column: str = setting('', "The survey's column of readings, if it has several.")
+    sources: tuple = setting((), '[x, y, height, width, ...]; if empty, the seed places them.')
+    walls: bool = setting(True, 'Walls shape the field. If not, given sources need no map.')
+    motion: str = setting('still', 'The first source wanders, or the sources swap heights.',
+                          choices=('still', 'moving', 'switching'))
+    motion_period: float = setting(60.0, 'Seconds for one patch of wandering, or one swap.', 0.01)
+    sensor_noise: float = setting(-1.0, "Standard deviation of a reading; -1 suits the field.", -1)
+    seed: int = setting(0, 'Seed of the field and of its noise.', 0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.sources) % 4 or min(self.sources[3::4], default=1) <= 0:
+            raise ValueError('sources must be fours of x, y, height and a width above 0, not '
+                             f'{list(self.sources)}')
+
+    @property
+    def needs_map(self) -> bool:
+        return self.field in KINDS and (self.walls or not self.sources or self.motion == 'moving')
+
+
+class Field(ABC):
+    noise_std: float
+
+    @abstractmethod
+    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        """The mean reading at each (x, y)."""
+
+    def epoch(self, time: float) -> int:
+        """The field is the same at all times of one epoch."""
+        return 0
+
+    def noise(self, point: Point, rng: np.random.Generator) -> float:
+        return self.noise_std * rng.standard_normal()
+
+    def read(self, point: Point, time: float, rng: np.random.Generator) -> float:
+        return float(self.means(np.array([point]), time)[0] + self.noise(point, rng))
+
+
+class SourceField(Field):
+    def __init__(self, settings: FieldSettings, patches: PatchCells | None) -> None:
+        self._settings, self._kind, self._patches = settings, KINDS[settings.field], patches
+        self.noise_std = (self._kind.noise_std if settings.sensor_noise < 0
+                          else settings.sensor_noise)
+        self._rng = np.random.default_rng([settings.seed, 1])
+        self._walking = None
+        if patches and settings.walls:
+            self._walking = WalkingDistances(patches.grid, tuple(patches.waypoints[0]))
+        self._sources = np.reshape(settings.sources or self._scattered(), (-1, 4))
+        self._wandered: list[int] = []
+        self._graph = patches.to_graph() if patches and settings.motion == 'moving' else None
+        self.means(self._sources[:, :2])  # refuses a misplaced source now, not at the first reading
+
+    def _scattered(self) -> list[float]:
+        """Sources on waypoints, each the farthest of a few candidates from those before it."""
+        assert self._patches is not None
+        places = self._rng.choice(self._patches.waypoints, 1)
+        for _ in self._kind.heights[1:]:
+            candidates = self._rng.choice(self._patches.waypoints, 4)
+            gaps = np.linalg.norm(candidates[:, None] - places, axis=2).min(axis=1)
+            places = np.vstack([places, candidates[gaps.argmax()]])
+        widths = self._rng.uniform(*self._kind.widths, len(places))
+        return np.column_stack([places, self._kind.heights, widths]).ravel().tolist()
+
+    def epoch(self, time: float) -> int:
+        still = self._settings.motion == 'still'
+        return 0 if still else int(max(time, 0) // self._settings.motion_period)
+
+    def _sources_at(self, time: float) -> np.ndarray:
+        sources, epoch = self._sources.copy(), self.epoch(time)
+        if self._settings.motion == 'switching':
+            sources[:, 2] = np.roll(sources[:, 2], epoch)
+        elif epoch:
+            sources[0, :2] = self._wander(epoch)
+        return sources
+
+    def _wander(self, epoch: int) -> np.ndarray:
+        """Along shortest paths to one random patch after another."""
+        assert self._patches is not None
+        waypoints, trail = self._patches.waypoints, self._wandered
+        if not trail:
+            trail.append(int(np.linalg.norm(waypoints - self._sources[0, :2], axis=1).argmin()))
+        while len(trail) <= epoch:
+            goal = int(self._rng.integers(len(waypoints)))
+            trail += nx.shortest_path(self._graph, trail[-1], goal)[1:] or [goal]
+        return waypoints[trail[epoch]]
+
+    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        nodes = self._walking.nodes(points) if self._walking else np.zeros(0)
+        readings = []
+        for x, y, height, width in self._sources_at(time).tolist():
+            straight = np.hypot(points[:, 0] - x, points[:, 1] - y)
+            walking = self._walking.between((x, y), nodes) if self._walking else straight
+            readings.append(self._kind.shape(height, straight / width,
+                                             np.maximum(walking, straight) / width))
+        return self._kind.combine(readings, axis=0)
