@@ -14,6 +14,7 @@ _STEP = 0.1  # metres that count as progress
 _RESEND = 3.0  # seconds of standstill after which an unanswered goal is taken as lost
 _GRACE = 1.0  # seconds for the pose, or news of a takeover, to catch up with an outcome
 _LONGEST_BACKOFF = 5.0
+_ENDINGS = (Outcome.SUCCEEDED, Outcome.ABORTED, Outcome.CANCELED)
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Driver:
             return  # a goal that we replaced comes back aborted
         self._leg.outcome, self._leg.outcome_at = outcome, time
         self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
-        if outcome not in (Outcome.ACCEPTED, Outcome.UNAVAILABLE):
+        if outcome in _ENDINGS:
             self._running = False
 
     def is_current(self, goal_id: int) -> bool:
@@ -115,7 +116,7 @@ class Driver:
             leg.entered.add(here)
             return
         idle = time - leg.progress_at
-        ended = leg.outcome not in (None, Outcome.ACCEPTED)
+        ended = leg.outcome in _ENDINGS
         if ended and min(idle, time - leg.outcome_at) < _GRACE:
             return
         if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED
@@ -127,7 +128,7 @@ class Driver:
             self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', time)
         elif idle >= self._settings.goal_timeout:
             self._fail(leg, f'made no progress for {idle:.0f} s', time)
-        elif leg.outcome is None and min(idle, still_for) >= min(
+        elif leg.outcome is Outcome.SENT and min(idle, still_for) >= min(
                 _RESEND, self._settings.goal_timeout / 3) * 3 ** leg.resends:
             leg.resends += 1
             self._emit(leg.goal)

@@ -18,8 +18,9 @@ class Pose(NamedTuple):
 
 
 class Outcome(Enum):
-    """What the navigation stack can say of a goal. A topic says nothing."""
+    """What the navigation stack can say of a goal."""
 
+    SENT = 'sent'  # to someone, who may not have heard
     ACCEPTED = 'accepted'
     UNAVAILABLE = 'unavailable'  # rejected, unanswered or the server has gone: no patch's fault
     SUCCEEDED = 'succeeded'

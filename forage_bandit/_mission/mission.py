@@ -32,7 +32,7 @@ class Mission:
         self.settings = settings
         self.progress = replace(snapshot.progress) if snapshot else Progress()
         self.best: BestSpot | None = None
-        self.state, self._detail = State.WAITING, ''
+        self.state, self._detail = State.WAITING, 'waiting for map, pose, reward'
         self._events: list[Event] = []
         self._atlas = Atlas(settings, snapshot)
         self._sampler = Sampler(settings)
@@ -173,6 +173,13 @@ class Mission:
         if reason[0] is State.HALTED and (self.state, self._detail) != reason:
             self._events.append(Fault(reason[1]))
         self.state, self._detail = reason
+        return self._take_events()
+
+    def shut_down(self) -> list[Event]:
+        self._driver.stop()
+        return self._take_events()
+
+    def _take_events(self) -> list[Event]:
         events = self._events.copy()
         self._events.clear()
         return events

@@ -12,11 +12,11 @@ class Scorer:
     """Regret counts pulls: one spent on an average patch costs 1, and one at the peak nothing."""
 
     def __init__(self, field: Field, waypoints: np.ndarray, sample_period: float,
-                 sign: float) -> None:
+                 sign: float, time: float = 0.0) -> None:
         self._field, self.waypoints = field, waypoints
         self._period, self._sign = sample_period, sign
         self.regret = 0.0
-        self._time, self._epoch = 0.0, 0
+        self._time, self._epoch = time, 0
         self.truth = field.means(waypoints)
 
     def follow(self, point: Point, time: float) -> None:

@@ -1,0 +1,49 @@
+"""The `forage` command: parsing, and errors as one line."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from .._threads import limit_blas_threads
+from . import sim
+
+_COMMANDS = (sim,)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f'{self.prog}: error: {message} (see {self.prog} --help)\n')
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog='forage', description='Find and stay at the richest spot of a map.',
+                     epilog='example: forage sim --steps 200')
+    parser.add_argument('--version', action='version', version=f'forage {__version__}')
+    commands = parser.add_subparsers(dest='command', required=True, metavar='COMMAND')
+    for module in _COMMANDS:
+        summary, _, examples = (module.__doc__ or '').partition('\n\n')
+        command = commands.add_parser(module.__name__.rpartition('.')[2], help=summary,
+                                      description=summary, epilog=examples,
+                                      formatter_class=argparse.RawDescriptionHelpFormatter)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    limit_blas_threads()
+    options = make_parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)
+            return options.run(options) or 0
+    except (ValueError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        text = f'{error.filename}: {error.strerror}' if named else ' '.join(str(error).split())  # type: ignore[union-attr]
+        print(f'forage {options.command}: error: {text}', file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,46 @@
+"""Run a simulated mission: the nodes as processes over DDS, on this machine only.
+
+examples:
+  forage sim
+  forage sim --map depot.yaml --steps 600 --log run.jsonl
+  forage sim --field survey.csv --column rssi_1 --map flat.yaml
+  forage sim --set policy=exp3s --set motion=switching
+"""
+
+import argparse
+from typing import Any
+
+from .common import add_field_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--map', metavar='YAML', help='a map_server map (default: the demo floor)')
+    parser.add_argument('--steps', type=int, metavar='N', help='pulls to make (default: 400)')
+    parser.add_argument('--seed', type=int, metavar='N', help='of everything random (default: 0)')
+    parser.add_argument('--speed', type=float, metavar='X', help='times real time (default: 20)')
+    parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
+    add_field_arguments(parser)
+    parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
+                        help='any parameter of the nodes; may be repeated')
+
+
+def run(options: argparse.Namespace) -> int:
+    from .._ros.simulation import run_processes, sim_parameters
+
+    flags = {'map': options.map, 'max_steps': options.steps, 'seed': options.seed,
+             'speed': options.speed, 'log_file': options.log, 'field': options.field,
+             'column': options.column}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return run_processes(sim_parameters(given | dict(map(_assignment, options.set))))
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    import yaml
+
+    name, equals, value = text.partition('=')
+    try:
+        if equals and value:
+            return name, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise ValueError(f'--set takes NAME=VALUE, not {text!r}')

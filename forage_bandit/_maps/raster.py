@@ -1,0 +1,50 @@
+"""Paints one value a patch over the floor."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from .grid import Grid, to_world
+from .patches import PatchCells
+
+_MOST_PIXELS = 500_000
+_FRINGE = 0.35  # metres along the walls that take the colour of the patch beside them
+
+
+class PatchRaster:
+    """`patch[row, column]` over the patches' bounding box, or -1; `frame` places it."""
+
+    def __init__(self, cells: PatchCells) -> None:
+        grid = cells.grid
+        stride = math.ceil(math.sqrt(grid.data.size / _MOST_PIXELS))
+        patch, free = cells.raster(stride), cells.free[::stride, ::stride]
+        pixel = grid.resolution * stride
+        # Pixels wider than a wall could carry a colour through it, but only by one pixel.
+        for _ in range(math.ceil(_FRINGE / pixel)):
+            beside = ndimage.grey_dilation(patch, footprint=ndimage.generate_binary_structure(2, 1))
+            patch = np.where((patch < 0) & free, beside, patch)
+        margin = math.ceil(1.0 / pixel)
+        top, bottom, left, right = (
+            edge for axis in (1, 0) for used in [np.flatnonzero((patch >= 0).any(axis))]
+            for edge in (max(0, used.min(initial=patch.shape[1 - axis] - 1) - margin),
+                         used.max(initial=0) + margin + 1))
+        self.patch = patch[top:bottom, left:right]
+        # An obstacle anywhere in a pixel shows, so that thin walls do not vanish.
+        data = grid.data[top * stride:bottom * stride, left * stride:right * stride]
+        for axis in (0, 1):
+            data = np.maximum.reduceat(data, np.arange(0, data.shape[axis], stride), axis)
+        corner = to_world(grid, top * stride - 0.5, left * stride - 0.5)
+        self.frame = Grid(data, pixel, (*corner, grid.origin[2]))
+
+    def paint(self, values: np.ndarray, outside: float = np.nan) -> np.ndarray:
+        return np.r_[values, outside][self.patch]
+
+    def shades(self, values: np.ndarray) -> Grid:
+        """From 1 to 98, the range that RViz's costmap scheme colours; 0, clear, where unknown."""
+        known = np.isfinite(values)
+        shades = np.zeros(len(values))
+        if known.any():
+            shades[known] = 1 + 97 * (values[known] - values[known].min()) / (
+                np.ptp(values[known]) or 1.0)
+        return Grid(self.paint(shades.round(), 0), self.frame.resolution, self.frame.origin)

@@ -1,0 +1,29 @@
+"""Publishes a map file, or the demo floor, latched on `map`."""
+
+import sys
+
+from nav_msgs.msg import OccupancyGrid
+
+from .._maps.loader import load_map
+from .._sim.demo import demo_floor
+from .messages import LATCHED, grid_to_ros, header
+from .parameters import declare
+from .process import ProcessNode, run
+from .settings import MapSettings
+
+
+class MapPublisher(ProcessNode):
+    def __init__(self) -> None:
+        super().__init__('sim_map')
+        path = declare(self, MapSettings).map
+        grid = load_map(path) if path else demo_floor()
+        self.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
+            grid_to_ros(grid, header(self, 'map')))
+
+
+def main() -> int:
+    return run(MapPublisher, 'sim_map')
+
+
+if __name__ == '__main__':
+    sys.exit(main())

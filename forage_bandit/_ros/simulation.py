@@ -1,0 +1,100 @@
+"""The simulated mission's parameters, and running its nodes without the launch system."""
+
+import dataclasses
+import difflib
+import importlib.util
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .._maps.loader import load_map
+from .._mission.world import cut
+from .._sim.demo import DEMO_PARAMETERS, demo_floor
+from .._sim.survey import make_field
+from .._storage.run_log import check_appendable
+from .settings import ForagerSettings, MapSettings, RefereeSettings, RobotSettings, SensorSettings
+
+NODES = {'sim_map': MapSettings, 'sim_robot': RobotSettings, 'sim_sensor': SensorSettings,
+         'sim_referee': RefereeSettings, 'forager': ForagerSettings}
+# At many times real time a hiccup of the machine is many seconds, hence the long timeouts.
+_DEFAULTS = {'max_steps': 400, 'sample_period': 2.0, 'pose_timeout': 60.0, 'sensor_timeout': 60.0,
+             'max_reading_age': 30.0}
+_EXIT_TIMEOUT = 10.0
+
+
+def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
+    """One set for all the nodes, checked before any of them starts."""
+    known = {field.name for kind in NODES.values() for field in dataclasses.fields(kind)}
+    for name in given.keys() - known:
+        near = difflib.get_close_matches(name, known, 1)
+        raise ValueError(f'unknown parameter {name}' + (f'; is it {near[0]}?' if near else ''))
+    demo: dict[str, Any] = {} if given.get('map') else dict(DEMO_PARAMETERS)
+    if given.get('field', 'gas') != 'gas':  # the demo's sources are in the units of gas
+        demo.pop('sources', None)
+    parameters = _DEFAULTS | demo | given
+    settings: dict[str, Any] = {
+        node: kind(**{field.name: parameters[field.name] for field in dataclasses.fields(kind)
+                      if field.name in parameters}) for node, kind in NODES.items()}
+    with warnings.catch_warnings():
+        warnings.simplefilter('ignore')  # the map's node gives them
+        grid = load_map(parameters['map']) if parameters.get('map') else demo_floor()
+    sensor = settings['sim_sensor']
+    make_field(sensor, cut(grid, sensor, settings['sim_robot'].start or None))
+    if parameters.get('log_file'):
+        check_appendable(Path(parameters['log_file']).expanduser())
+    # A ROS list holds one type, and cannot be empty.
+    lists = {name: [float(item) for item in value] for name, value in parameters.items()
+             if isinstance(value, list)}
+    return {name: value for name, value in (parameters | lists).items() if value != []} | {
+        'use_sim_time': True}
+
+
+def run_processes(parameters: dict[str, Any]) -> int:
+    """Run until one node ends, which the referee does when the mission has."""
+    if importlib.util.find_spec('rclpy') is None:
+        raise ValueError("ROS 2 is needed: source an installation, or pip install '.[ros]'")
+    # A real robot on the network must never hear these goals.
+    environment = os.environ | {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST'}
+    if environment.get('ROS_DISTRO') == 'humble':
+        environment['ROS_LOCALHOST_ONLY'] = '1'
+    environment.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
+    environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
+    print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, 'parameters.yaml')
+        file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
+        processes = {node: subprocess.Popen(
+            [sys.executable, '-m', f'{__package__}.{node}', '--ros-args', '--params-file', file],
+            env=environment) for node in NODES}
+        try:
+            while all(process.poll() is None for process in processes.values()):
+                time.sleep(0.1)
+        except KeyboardInterrupt:
+            pass
+        codes = _stop(processes)
+    failed = [f'{node} exited with {code}' for node, code in codes.items()
+              if code not in (0, -signal.SIGINT, -signal.SIGTERM)]
+    if failed:
+        raise ValueError(', '.join(failed))
+    return 0
+
+
+def _stop(processes: dict[str, subprocess.Popen]) -> dict[str, int]:
+    for process in processes.values():
+        process.terminate()
+    for process in processes.values():
+        try:
+            process.wait(_EXIT_TIMEOUT)
+        except subprocess.TimeoutExpired:
+            process.kill()
+    return {node: process.wait() for node, process in processes.items()}

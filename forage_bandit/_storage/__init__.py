@@ -1,0 +1,1 @@
+"""The stored formats, which docs/formats.md describes."""

@@ -1,0 +1,69 @@
+"""Reads ROS messages by their fields alone, so that live ones and a bag's are read alike."""
+
+import math
+import numbers
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._maps.grid import Grid, MapError
+from .._mission.events import Pose
+
+_STEP = re.compile(r'\.([A-Za-z_]\w*)|\[(-?\d+)\]|\.(\d+)')
+
+
+def stamp_of(message: Any, otherwise: float) -> float:
+    """A message with no stamp, or a zero one, is taken to be of now."""
+    stamp = getattr(getattr(message, 'header', message), 'stamp', None)
+    return (stamp and stamp.sec + stamp.nanosec / 1e9) or otherwise
+
+
+def frame_of(message: Any) -> str:
+    return str(message.header.frame_id).lstrip('/')
+
+
+def planar(position: Any, q: Any) -> Pose:
+    return Pose(position.x, position.y, math.atan2(2 * (q.w * q.z + q.x * q.y),
+                                                   q.w ** 2 + q.x ** 2 - q.y ** 2 - q.z ** 2))
+
+
+def pose_of(message: Any) -> Pose:
+    """Of a PoseStamped, PoseWithCovarianceStamped or Odometry."""
+    pose = getattr(message.pose, 'pose', message.pose)
+    return planar(pose.position, pose.orientation)
+
+
+def grid_of(message: Any) -> Grid:
+    info, cells = message.info, np.frombuffer(message.data, np.int8)
+    if len(cells) != info.width * info.height:
+        raise MapError(f'the map has {len(cells)} cells for {info.width} x {info.height}')
+    # The shortest decimal of the float32 is the resolution that the map's author wrote.
+    return Grid(cells.reshape(info.height, info.width), float(str(np.float32(info.resolution))),
+                planar(info.origin.position, info.origin.orientation))
+
+
+def field_reader(path: str) -> Callable[[Any], float]:
+    """Follows a path such as `cells[2].ppm`. An index past the end reads as nan."""
+    if _STEP.sub('', '.' + path):
+        raise ValueError(f'reward_field {path!r} is not a path like `data` or `cells[2].ppm`')
+    steps = [name or int(index or dotted) for name, index, dotted in _STEP.findall('.' + path)]
+
+    def read(message: Any) -> float:
+        value = message
+        try:
+            for step in steps:
+                value = value[step] if isinstance(step, int) else getattr(value, step)
+        except IndexError:
+            return math.nan
+        except (AttributeError, TypeError):
+            pass
+        else:
+            if isinstance(value, numbers.Real):
+                return float(value)
+        names = getattr(value, '_fields_and_field_types', getattr(value, '__annotations__', ()))
+        found = ', '.join(name for name in names if name[0] != '_') or type(value).__name__
+        raise ValueError(f'reward_field {path!r} does not lead to a number; there it finds {found}')
+
+    return read
