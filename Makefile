@@ -15,6 +15,7 @@ BIN = $(VENV)/bin
 sim: setup
 	@mkdir -p out && rm -f out/sim.jsonl
 	$(BIN)/python -m forage_bandit sim --log out/sim.jsonl $(ARGS)
+	@$(BIN)/python -m forage_bandit report out/sim.jsonl --out out/sim.html
 
 test: setup
 	$(BIN)/python -m pytest $(ARGS)

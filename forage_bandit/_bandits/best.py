@@ -1,8 +1,8 @@
 """The best arm so far, and how sure that is."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Best:
     """An arm, its mean reward with a credible interval, and the chance that no other arm is
     better by more than `tolerance`."""
 
-    arm: Hashable
+    arm: Any
     mean: float
     low: float
     high: float

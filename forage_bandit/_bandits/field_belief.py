@@ -9,10 +9,15 @@ from .fitting import Shape, fit_shape
 from .kernel import GraphKernel
 from .posterior import Posterior
 from .readings import Readings
+from .schedule import credible_width
 
 _REFIT_GROWTH = 1.2  # of the steps between fits
 _SURPRISE = 5.0  # standard deviations of a prediction
-PEAK_SIGMAS = 2.5
+OPT = 1.4
+LEVELQ = 0.25
+HET = 0.5
+FITW = 1.0
+REGROW = 1.3
 MIN_AMPLITUDE = 1.0
 PEAK_ROUGH = 0.1
 MIN_ROUGH = 0.05
@@ -41,6 +46,7 @@ class FieldBelief(Belief):
         self._moments: tuple[np.ndarray, np.ndarray] | None = None
         self._steps = self._fitted_at = self._faded_at = 0
         self._stale = True
+        self._height = 0.0
         self._level, self._amplitude, self._noise_std = 0.0, 1.0, 1.0
 
     def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
@@ -56,6 +62,10 @@ class FieldBelief(Belief):
         elif self.doubted == arm:
             self.doubted, self._stale = None, True
         self._moments = None
+        if self.weights[arm] and self._posterior:
+            w = self.weights[arm]
+            if readings.totals[arm] / w - self._level - 2 * self._noise_std / w ** 0.5 > REGROW * max(self._height, self._noise_std):
+                self._stale = True
 
     def _surprising(self, arm: int, reward: float, weight: float) -> bool:
         if not self.weights.any():
@@ -72,6 +82,14 @@ class FieldBelief(Belief):
             base = self._prior_mean + (self._level + (self._readings.offset or 0.0))
             self._moments = base + self._amplitude * means, self._amplitude * deviations
         return self._moments
+
+    def limits(self, width: float) -> np.ndarray:
+        means, deviations = self.moments()
+        if not self.weights.any():
+            return deviations
+        base = self._prior_mean + (self._level + (self._readings.offset or 0.0))
+        raised = np.clip((means - base) / max(self._height, self._amplitude), 0, 1)
+        return means + width * deviations * (1 + HET * np.minimum(raised, 1 - raised))
 
     def _current(self) -> Posterior:
         refit = self._stale or self._steps >= _REFIT_GROWTH * self._fitted_at + 4
@@ -93,7 +111,7 @@ class FieldBelief(Belief):
         read = self.weights > 0
         self._faded_at, self._stale, readings.revised = self._steps, False, False
         values = np.divide(readings.totals, self.weights, out=np.zeros(len(read)), where=read)
-        self._level = float(np.median(values[read]))
+        self._level = float(np.quantile(values[read], LEVELQ))
         values -= self._level
         span = float(np.ptp(values[read]))
         self._noise_std = noise = max(self.noise.std, _FINEST_NOISE * span) or 1.0
@@ -118,8 +136,10 @@ class FieldBelief(Belief):
         if self._prior_std:
             return self._prior_std, np.full(count, max(rough / self._prior_std ** 2, 1e-4))
         height = max(0.0, float((values - 2 * noise / np.sqrt(weights)).max()))
+        self._height = height
         # A peak as high as the best so far must be credible wherever nothing has been read.
-        smooth = max(fitted ** 2 - rough, (height / PEAK_SIGMAS) ** 2 - rough,
+        smooth = max(FITW ** 2 * (fitted ** 2 - rough),
+                     (OPT * height / credible_width(1 + self._steps)) ** 2 - rough,
                      (MIN_AMPLITUDE * noise) ** 2)
         patience = min(1.0, self._steps / (_SURVEY_AFTER * count)) ** 2
         rough = max(rough, MIN_ROUGH ** 2 * smooth, (patience * max(height, noise) / 2.5) ** 2)

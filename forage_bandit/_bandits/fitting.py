@@ -13,8 +13,8 @@ from scipy.linalg import lapack
 
 from .kernel import GraphKernel
 
-_MOST_ARMS = 256  # the fit looks at no more, so its cost is bounded
-_TOP_ARMS = 48
+_MOST_ARMS = 160  # the fit looks at no more, so its cost is bounded
+_TOP_ARMS = 32
 USUAL_LENGTH = 3.0
 LENGTH_SD = 0.6
 

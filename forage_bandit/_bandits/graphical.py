@@ -48,9 +48,9 @@ class GraphicalBlockUcl(Walker):
 
     def _standing(self, goal: int) -> tuple[float, float]:
         """How far the goal's limit is above the best estimate, and its own estimate below."""
-        means, deviations = self.belief.moments()
+        means, _ = self.belief.moments()
         best = means.max(where=self.wanted & ~self.blocked, initial=means[goal])
-        return means[goal] + self._width * deviations[goal] - best, best - means[goal]
+        return self.belief.limits(self._width)[goal] - best, best - means[goal]
 
     def visit(self, arm: int) -> None:
         self.head_for(arm, block_length(1 + self._goal_steps))

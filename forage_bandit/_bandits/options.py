@@ -66,6 +66,13 @@ def covariance(name: str, value: Any, count: int) -> np.ndarray:
     return matrix
 
 
+def cost_table(value: Any, count: int) -> np.ndarray:
+    table = finite_array('costs', value)
+    if table.shape != (count, count) or (table < 0).any():
+        raise ValueError(f'costs must be {count} x {count} numbers, none below 0')
+    return table
+
+
 def interval(name: str, value: Any) -> tuple[float, float]:
     if np.shape(value) != (2,) or number(name, value[0]) >= number(name, value[1]):
         raise ValueError(f'{name} must be (low, high) with low below high, not {value!r}')

@@ -16,15 +16,15 @@ MAX_REWARD = 1e100  # so that sums of squares stay finite
 
 
 class Policy:
-    """A bandit policy, made by `make_policy`."""
+    """A bandit policy, made by `make_policy`. `arms` names its arms, in the graph's order."""
 
     def __init__(self, name: str, arms: Arms, chooser: Chooser) -> None:
         self._name, self._arms, self._chooser = name, arms, chooser
-        self._names = arms.names
+        self.arms: tuple[Any, ...] = tuple(arms.names)
 
     def next_arm(self) -> Any:
         """The arm to pull: on a graph, the current one or a neighbour. Asking changes nothing."""
-        return self._names[self._chooser.choose()]
+        return self.arms[self._chooser.choose()]
 
     def next_block(self) -> tuple[Any, int]:
         """The next arm, and for how many pulls the policy will keep to it whatever they pay."""
@@ -45,20 +45,20 @@ class Policy:
         if tolerance is not None:
             tolerance = number('tolerance', tolerance, 0)
         best = assess(self._belief(), tolerance, number('level', level, 0, 0.999999))
-        return best and replace(best, arm=self._names[best.arm])  # type: ignore[call-overload]
+        return best and replace(best, arm=self.arms[best.arm])
 
     def estimates(self) -> dict[Any, tuple[float, float]]:
         """Each arm's estimated mean and its standard deviation, infinite where nothing is known."""
         means, deviations = self._belief().moments()
         pairs = zip(means.tolist(), deviations.tolist(), strict=True)
-        return dict(zip(self._names, pairs, strict=True))
+        return dict(zip(self.arms, pairs, strict=True))
 
     def probabilities(self) -> dict[Any, float]:
         """Each arm's chance of being drawn in this round, for the Exp3 family and Lep."""
         chooser = getattr(self._chooser, 'inner', self._chooser)
         if not isinstance(chooser, Randomised):
             raise ValueError(f'{self._name} does not draw its arms, so it has no probabilities')
-        return dict(zip(self._names, chooser.probabilities().tolist(), strict=True))
+        return dict(zip(self.arms, chooser.probabilities().tolist(), strict=True))
 
     def _belief(self) -> Belief:
         belief = getattr(self._chooser, 'belief', None)

@@ -1,34 +1,95 @@
 """Arguments and output that several subcommands share."""
 
 import argparse
+import os
+import signal
 import sys
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .._checks import whole
 
 _T = TypeVar('_T')
 _BAR = 30
 
 
 def add_field_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--map', metavar='YAML', help='a map_server map (default: the demo floor, '
+                        'or the ground that a survey covers)')
     parser.add_argument('--field', metavar='KIND',
                         help='gas (default), radio, radiation, or a survey CSV with x and y')
     parser.add_argument('--column', metavar='NAME', help="the survey's column of readings")
 
 
-def add_patch_arguments(parser: argparse.ArgumentParser) -> None:
+def add_patch_arguments(parser: Any) -> None:
     parser.add_argument('--patch-size', type=float, default=1.0, metavar='M',
                         help='side of a patch in metres (default: 1.0)')
     parser.add_argument('--robot-radius', type=float, default=0.22, metavar='M',
                         help='in metres (default: 0.22)')
 
 
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--seed', type=int, default=0, metavar='N',
+                        help='of the first run (default: 0)')
+    parser.add_argument('--jobs', type=int, default=os.cpu_count(), metavar='N',
+                        help='processes (default: one a core)')
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    import yaml
+
+    name, _, value = text.partition('=')
+    try:
+        if value:
+            return name, yaml.safe_load(value)
+    except yaml.YAMLError:
+        pass
+    raise ValueError(f'expected NAME=VALUE, not {text!r}')
+
+
+def output_path(path: Path, *suffixes: str, inputs: Iterable[Path] = ()) -> Path:
+    """Checked, and its folder made, before any long work."""
+    path = path.expanduser()
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f'{path} must end in {", ".join(suffixes)}')
+    if path.resolve() in (each.resolve() for each in inputs):
+        raise ValueError(f'{path} is an input, and is not overwritten')
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def show_warnings_plainly() -> None:
+    warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)
+
+
 def progress(items: Iterable[_T], total: int, label: str) -> Iterator[_T]:
-    """Pass items on behind a bar, which is redrawn in a terminal and rarely printed elsewhere."""
-    terminal, shown = sys.stderr.isatty(), 0
+    """Pass items on behind a bar, which is redrawn in a terminal and printed once elsewhere."""
+    terminal, shown = sys.stderr.isatty(), -1
     for done, item in enumerate(items, 1):
         filled = _BAR * done // total
-        if terminal or filled // 10 > shown // 10:
-            print(f'{label} [{"#" * filled:.<{_BAR}}] {done}/{total}', file=sys.stderr, flush=True,
-                  end='\r' if terminal and done < total else '\n')
+        if done == total or (terminal and filled > shown):
+            print(f'[{"#" * filled:.<{_BAR}}] {done}/{total} {label}', file=sys.stderr, flush=True,
+                  end='\r' if done < total else '\n')
         shown = filled
         yield item
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    show_warnings_plainly()
+
+
+@contextmanager
+def repeater(options: argparse.Namespace) -> Iterator[Callable[..., list[Any]]]:
+    """Gives `repeat(label, trial, runs)`, which runs `trial(seed)` on all cores."""
+    first = whole('--seed', options.seed, 0)
+    pool = ProcessPoolExecutor(whole('--jobs', options.jobs, 1, 1024), initializer=_start_worker)
+    try:
+        yield lambda label, trial, runs: list(
+            progress(pool.map(trial, range(first, first + runs)), runs, label))
+    finally:
+        pool.shutdown(cancel_futures=True)

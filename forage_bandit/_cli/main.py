@@ -8,9 +8,10 @@ from typing import NoReturn
 
 from .. import __version__
 from .._threads import limit_blas_threads
-from . import sim
+from . import bench, graph, report, reproduce, sim
+from .common import show_warnings_plainly
 
-_COMMANDS = (sim,)
+_COMMANDS = (sim, graph, report, bench, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,11 +39,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)
+            show_warnings_plainly()
             return options.run(options) or 0
     except (ValueError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        text = f'{error.filename}: {error.strerror}' if named else ' '.join(str(error).split())  # type: ignore[union-attr]
+        text = ' '.join(str(error).split())
+        if isinstance(error, OSError) and error.filename:
+            text = f'{error.filename}: {error.strerror}'
         print(f'forage {options.command}: error: {text}', file=sys.stderr)
         return 1
     except KeyboardInterrupt:

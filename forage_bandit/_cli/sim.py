@@ -8,18 +8,16 @@ examples:
 """
 
 import argparse
-from typing import Any
 
-from .common import add_field_arguments
+from .common import add_field_arguments, assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--map', metavar='YAML', help='a map_server map (default: the demo floor)')
+    add_field_arguments(parser)
     parser.add_argument('--steps', type=int, metavar='N', help='pulls to make (default: 400)')
     parser.add_argument('--seed', type=int, metavar='N', help='of everything random (default: 0)')
     parser.add_argument('--speed', type=float, metavar='X', help='times real time (default: 20)')
     parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
-    add_field_arguments(parser)
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the nodes; may be repeated')
 
@@ -31,16 +29,4 @@ def run(options: argparse.Namespace) -> int:
              'speed': options.speed, 'log_file': options.log, 'field': options.field,
              'column': options.column}
     given = {name: value for name, value in flags.items() if value is not None}
-    return run_processes(sim_parameters(given | dict(map(_assignment, options.set))))
-
-
-def _assignment(text: str) -> tuple[str, Any]:
-    import yaml
-
-    name, equals, value = text.partition('=')
-    try:
-        if equals and value:
-            return name, yaml.safe_load(value)
-    except yaml.YAMLError:
-        pass
-    raise ValueError(f'--set takes NAME=VALUE, not {text!r}')
+    return run_processes(sim_parameters(given | dict(map(assignment, options.set))))

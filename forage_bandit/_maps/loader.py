@@ -37,6 +37,12 @@ def load_map(path: str | os.PathLike) -> Grid:
     return grid
 
 
+def image_of(path: str | os.PathLike) -> Path:
+    """The image file of a map that loads."""
+    file = Path(path).expanduser()
+    return _find_image(file, str(_read_yaml(file)['image']))
+
+
 def _load(file: Path) -> tuple[Grid, list[str]]:
     meta, doubts = _read_yaml(file), []
     resolution = positive('resolution', _as_float(meta['resolution']))

@@ -16,7 +16,7 @@ MAX_PATCHES = 200_000
 _COMFORT = 0.2  # metres of clearance beyond the radius that a waypoint has where it can
 _START_REACH = 1.0  # metres beyond the radius over which a start is moved to where the robot fits
 _COSTMAP_INSCRIBED = 0.5  # metres; the widest inscribed zone that `locate` looks across
-_KEEPOUT = 50
+KEEPOUT = 50
 _LEFT_OUT = -1
 
 
@@ -53,7 +53,7 @@ class PatchCells:
         room = self.free & (grid.data < INSCRIBED) if costmap else self.free
         inflation = self._radius / grid.resolution
         if keepout is not None:
-            room = room & (resample(keepout, grid) < _KEEPOUT)
+            room = room & (resample(keepout, grid) < KEEPOUT)
         # Twice the radius, in steps along the axes, reaches into a square corner.
         self._fringe = math.ceil(2 * (_COSTMAP_INSCRIBED if costmap else radius)
                                  / grid.resolution) + 2
@@ -125,7 +125,7 @@ class PatchCells:
                     (*to_world(grid, top - 0.5, left - 0.5), grid.origin[2]))
         room = (near.data >= 0) & (near.data < self._threshold)
         if keepout is not None:
-            room &= resample(keepout, near) < _KEEPOUT
+            room &= resample(keepout, near) < KEEPOUT
         return bool(erode(room, self._radius / grid.resolution)[cell[0] - top, cell[1] - left])
 
     def raster(self, stride: int = 1) -> np.ndarray:

@@ -70,8 +70,7 @@ class Atlas:
     def forget(self) -> None:
         self._elsewhere, self._stored_sketch = Knowledge(), None
         if self.world:
-            walker = self.world.walker
-            self.world.walker = self._settings.walker(walker.arms, walker.position)
+            self.world.forget()
 
     def safe(self, point: Point) -> bool:
         """Whether the robot fits at a point on the newest map, built yet or not."""

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._bandits.best import assess, best_arm
+from .._bandits.best import best_arm
 from .._checks import Point
 from .._maps.grid import Grid, MapError
 from .atlas import Atlas
@@ -217,7 +217,7 @@ class Mission:
         for pull in self._sampler.pulls(now, world.locate):
             if self._ended:
                 break
-            world.walker.learn(pull.patch, self.settings.sign * pull.value, 1, pull.count)
+            world.learn(pull.patch, pull.value, pull.count)
             self.progress.steps += 1
             self._events.append(pull)
             self._review_best(world)
@@ -231,13 +231,8 @@ class Mission:
             return
         moved = self.best is None or world.waypoint(patch) != (self.best.x, self.best.y)
         if force or moved or steps - self._assessed_at >= _ASSESS_EVERY:
-            best = assess(belief, self.settings.tolerance or None, among=world.searched)
-            assert best is not None
-            sign = self.settings.sign
-            low, high = sorted((sign * best.low, sign * best.high))
-            self.best = BestSpot(*world.waypoint(patch), sign * best.mean, low, high,
-                                 best.probability, best.tolerance)
-            self._assessed_at = steps
+            self.best, self._assessed_at = world.best_spot(), steps
+            assert self.best is not None
             self._events.append(self.best)
 
     def _check_end(self, world: World) -> None:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._bandits.arms import Arms
+from .._bandits.best import assess
 from .._checks import Point
 from .._maps.grid import Grid, MapError, cell_at
 from .._maps.patches import PatchCells
 from .._maps.sketch import sketch
+from .events import BestSpot
 from .settings import MissionSettings, PatchSettings
 
 
@@ -21,7 +23,7 @@ def cut(grid: Grid, settings: PatchSettings, start: Point | None,
 class World:
     def __init__(self, settings: MissionSettings, grid: Grid, keepout: Grid | None,
                  start: Point) -> None:
-        self.grid, self.keepout = grid, keepout
+        self._settings, self.grid, self.keepout = settings, grid, keepout
         self.cells = cut(grid, settings, start, keepout)
         self.sketch = sketch(grid, self.cells.free)
         self.count = len(self.cells.waypoints)
@@ -29,6 +31,29 @@ class World:
         self.walker = settings.walker(Arms(self.cells.to_graph()), self.nearest(start) or 0)
         self.walker.wanted = self.searched
         self._located: tuple[object, int | None] = None, None
+
+    def forget(self) -> None:
+        self.walker = self._settings.walker(self.walker.arms, self.walker.position)
+        self.walker.wanted = self.searched
+
+    def learn(self, patch: int, reading: float, count: int) -> None:
+        self.walker.learn(patch, self._settings.sign * reading, 1, count)
+
+    def estimates(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
+        means, deviations = self.walker.belief.moments()
+        known = np.isfinite(deviations)
+        return (np.where(known, self._settings.sign * means, np.nan),
+                np.where(known, deviations, np.nan))
+
+    def best_spot(self) -> BestSpot | None:
+        best = assess(self.walker.belief, self._settings.tolerance or None, among=self.searched)
+        if best is None:
+            return None
+        sign = self._settings.sign
+        low, high = sorted((sign * best.low, sign * best.high))
+        return BestSpot(*self.waypoint(best.arm), sign * best.mean, low, high, best.probability,
+                        best.tolerance)
 
     def waypoint(self, patch: int) -> Point:
         x, y = self.cells.waypoints[patch].tolist()

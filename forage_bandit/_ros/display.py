@@ -65,10 +65,8 @@ class Display:
                                                self._markers) if publisher.get_subscription_count()]
         self._due = time.monotonic() + self._period
         if watched:
-            means, deviations = world.walker.belief.moments()
-            estimate = np.where(np.isfinite(deviations), self._mission.settings.sign * means, np.nan)
             self._drawing = self._worker.submit(
-                self._draw, watched, world.cells, estimate, deviations.copy(),
+                self._draw, watched, world.cells, *world.estimates(),
                 world.walker.blocked.copy(), list(self._trail), header(self._node, frame))
 
     def close(self) -> None:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from .._checks import Settings, setting
 from .._mission.settings import MissionSettings, PatchSettings
 from .._sim.fields import FieldSettings
-
-POSE_TYPES = ('geometry_msgs/msg/PoseStamped', 'geometry_msgs/msg/PoseWithCovarianceStamped',
-              'nav_msgs/msg/Odometry')
+from .._storage.decoding import POSE_TYPES
 
 
 @dataclass(frozen=True)
@@ -56,4 +54,6 @@ class RobotSettings(PatchSettings):
 
 @dataclass(frozen=True)
 class MapSettings(Settings):
-    map: str = setting('', 'A map_server YAML file; empty is the demo floor.')
+    map: str = setting('', "A map_server YAML file; empty is the demo floor or a survey's ground.")
+    field: str = setting('gas', "The sensor's.")
+    column: str = setting('', "The sensor's.")

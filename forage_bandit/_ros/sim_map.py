@@ -4,8 +4,7 @@ import sys
 
 from nav_msgs.msg import OccupancyGrid
 
-from .._maps.loader import load_map
-from .._sim.demo import demo_floor
+from .._sim.floors import sim_floor
 from .messages import LATCHED, grid_to_ros, header
 from .parameters import declare
 from .process import ProcessNode, run
@@ -15,8 +14,8 @@ from .settings import MapSettings
 class MapPublisher(ProcessNode):
     def __init__(self) -> None:
         super().__init__('sim_map')
-        path = declare(self, MapSettings).map
-        grid = load_map(path) if path else demo_floor()
+        settings = declare(self, MapSettings)
+        grid = sim_floor(settings.map, settings.field, settings.column)
         self.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
             grid_to_ros(grid, header(self, 'map')))
 

@@ -16,9 +16,10 @@ from typing import Any
 
 import yaml
 
-from .._maps.loader import load_map
 from .._mission.world import cut
-from .._sim.demo import DEMO_PARAMETERS, demo_floor
+from .._sim.demo import DEMO_PARAMETERS
+from .._sim.fields import KINDS
+from .._sim.floors import sim_floor
 from .._sim.survey import make_field
 from .._storage.run_log import check_appendable
 from .settings import ForagerSettings, MapSettings, RefereeSettings, RobotSettings, SensorSettings
@@ -37,18 +38,19 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() - known:
         near = difflib.get_close_matches(name, known, 1)
         raise ValueError(f'unknown parameter {name}' + (f'; is it {near[0]}?' if near else ''))
-    demo: dict[str, Any] = {} if given.get('map') else dict(DEMO_PARAMETERS)
-    if given.get('field', 'gas') != 'gas':  # the demo's sources are in the units of gas
+    kind = given.get('field', 'gas')
+    demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
+    if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
     parameters = _DEFAULTS | demo | given
     settings: dict[str, Any] = {
-        node: kind(**{field.name: parameters[field.name] for field in dataclasses.fields(kind)
-                      if field.name in parameters}) for node, kind in NODES.items()}
-    with warnings.catch_warnings():
-        warnings.simplefilter('ignore')  # the map's node gives them
-        grid = load_map(parameters['map']) if parameters.get('map') else demo_floor()
+        node: record(**{field.name: parameters[field.name] for field in dataclasses.fields(record)
+                        if field.name in parameters}) for node, record in NODES.items()}
     sensor = settings['sim_sensor']
-    make_field(sensor, cut(grid, sensor, settings['sim_robot'].start or None))
+    with warnings.catch_warnings():
+        warnings.simplefilter('ignore')  # the nodes give them
+        grid = sim_floor(settings['sim_map'].map, sensor.field, sensor.column)
+        make_field(sensor, cut(grid, sensor, settings['sim_robot'].start or None))
     if parameters.get('log_file'):
         check_appendable(Path(parameters['log_file']).expanduser())
     # A ROS list holds one type, and cannot be empty.

@@ -11,6 +11,8 @@ import numpy as np
 from .._maps.grid import Grid, MapError
 from .._mission.events import Pose
 
+POSE_TYPES = ('geometry_msgs/msg/PoseStamped', 'geometry_msgs/msg/PoseWithCovarianceStamped',
+              'nav_msgs/msg/Odometry')
 _STEP = re.compile(r'\.([A-Za-z_]\w*)|\[(-?\d+)\]|\.(\d+)')
 
 

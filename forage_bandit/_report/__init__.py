@@ -1,0 +1,1 @@
+"""Pictures and pages: the only layer that imports matplotlib."""

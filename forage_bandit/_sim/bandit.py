@@ -1,0 +1,92 @@
+"""Plays a policy against Gaussian arms or a table of rewards, a block at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._bandits.options import cost_table, finite_array, per_arm
+from .._bandits.policy import Policy
+from .._checks import number, whole
+
+_MAX_STEPS = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One value a step: the arm's position in `Policy.arms`, and three running totals.
+
+    `regret` is against the best single arm up to each step, from the means or the table.
+    """
+
+    arms: np.ndarray
+    regret: np.ndarray
+    switches: np.ndarray
+    cost: np.ndarray
+
+
+def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_std: float = 0.0,
+             costs: Any = None, seed: Any = None) -> Run:
+    """`rewards` is each arm's mean, or a table [step, arm]; Gaussian noise is added to either.
+
+    `costs` is a table [from, to], or `costs(from, to, rng)` for random ones.
+    """
+    names, rng = policy.arms, np.random.default_rng(seed)
+    table = _table(rewards, policy)
+    if steps is None and table.ndim == 1:
+        raise ValueError('steps is needed when rewards holds one mean an arm')
+    steps = whole('steps', len(table) if steps is None else steps, 1,
+                  _MAX_STEPS if table.ndim == 1 else len(table))
+    cost_of = _cost_function(costs, policy)
+    chosen, lengths = _play(policy, table, steps, number('noise_std', noise_std, 0), rng)
+
+    arms = np.repeat(chosen, lengths)
+    if table.ndim == 1:
+        regret = (table.max() - table[arms]).cumsum()
+    else:
+        regret = table[:steps].cumsum(axis=0).max(axis=1) - table[np.arange(steps), arms].cumsum()
+    switched, paid = np.diff(arms, prepend=arms[0]) != 0, np.zeros(steps)
+    if cost_of:
+        paid[switched] = [number('a cost', cost_of(names[arms[step - 1]], names[arms[step]], rng), 0)
+                          for step in switched.nonzero()[0]]
+    return Run(arms, regret, switched.cumsum(), paid.cumsum())
+
+
+def _play(policy: Policy, table: np.ndarray, steps: int, noise_std: float,
+          rng: np.random.Generator) -> tuple[list[int], list[int]]:
+    """A block's pulls are observed as their mean, which is all that a policy uses of them."""
+    index_of, means = policy._arms.indices, table.tolist() if table.ndim == 1 else None
+    chosen, lengths, step = [], [], 0
+    noise: list[float] = []
+    while step < steps:
+        arm, pulls = policy.next_block()
+        index, pulls = index_of[arm], min(pulls, steps - step)
+        if means:
+            mean = means[index]
+        else:
+            mean = (table.item(step, index) if pulls == 1
+                    else float(table[step:step + pulls, index].mean()))
+        noise = noise or (noise_std * rng.standard_normal(1024)).tolist()
+        policy.observe(arm, mean + noise.pop() * pulls ** -0.5, pulls)
+        chosen.append(index)
+        lengths.append(pulls)
+        step += pulls
+    return chosen, lengths
+
+
+def _table(rewards: Any, policy: Policy) -> np.ndarray:
+    if isinstance(rewards, Mapping):
+        return per_arm('rewards', rewards, policy._arms)
+    table, count = finite_array('rewards', rewards), len(policy.arms)
+    if table.ndim not in (1, 2) or table.shape[-1] != count:
+        raise ValueError(f'rewards must be {count} means or a table of {count} columns, not the '
+                         f'shape {table.shape}')
+    return table
+
+
+def _cost_function(costs: Any, policy: Policy) -> Callable[..., float] | None:
+    if costs is None or callable(costs):
+        return costs
+    table, index_of = cost_table(costs, len(policy.arms)), policy._arms.indices
+    return lambda origin, target, _: table[index_of[origin], index_of[target]]
