@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import yaml
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from forage_bandit._ros.simulation import NODES, sim_parameters
+from launch import LaunchContext, LaunchDescription
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Launch argument: the parameter that it sets, its type and its description.
@@ -56,7 +56,7 @@ def generate_launch_description() -> LaunchDescription:
           for argument, (_, _, text) in ARGUMENTS.items()),
         DeclareLaunchArgument('rviz', default_value='false', description='Open RViz.'),
         DeclareLaunchArgument('params_file', default_value=str(CONFIG / 'sim.yaml'),
-                              description='Parameters of all the nodes; the arguments override it.'),
+                              description='Parameters of all nodes; the arguments override it.'),
         # A real robot on the network must never hear these goals.
         SetEnvironmentVariable('ROS_AUTOMATIC_DISCOVERY_RANGE', 'LOCALHOST'),
         OpaqueFunction(function=nodes),

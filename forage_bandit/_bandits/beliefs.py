@@ -96,6 +96,8 @@ class IndependentBelief(Belief):
 class JointBelief(Belief):
     """One joint Gaussian with the user's own mean and covariance (the paper's section V)."""
 
+    _covariance: np.ndarray
+
     def __init__(self, noise_std: float, prior_mean: np.ndarray, covariance: np.ndarray) -> None:
         self.noise = Noise(noise_std)
         self._prior = prior_mean, covariance

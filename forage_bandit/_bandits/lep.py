@@ -59,7 +59,7 @@ class Lep(Randomised):
         self._rounds, self._round = self._rounds + 1, None
 
     def memory(self) -> Memory:
-        columns = [] if self._weights is None else self._weights.T.copy()
+        columns = [] if self._weights is None else list(self._weights.T.copy())
         return Memory({'rounds': [self._rounds]}, {f'w{i}': c for i, c in enumerate(columns)})
 
     def recall(self, memory: Memory) -> None:

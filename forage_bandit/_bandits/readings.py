@@ -75,7 +75,8 @@ class Readings:
         self.weights[gone] = self.totals[gone] = self.pulls[gone] = 0
 
     def memory(self) -> Memory:
-        sums, odd = np.array([self.weights, self.totals, self.pulls]), np.zeros((2, len(self.pulls)))
+        sums = np.array([self.weights, self.totals, self.pulls])
+        odd = np.zeros_like(sums[:2])
         for arm, value, weight in self._opening or ():
             sums[:, arm] += weight, weight * value, 1
         for arm, (value, weight) in self.waiting.items():

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from .._checks import one_of, whole
 from .common import (
+    PICTURES,
     add_field_arguments,
     add_patch_arguments,
     add_run_arguments,
@@ -63,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
                           patch_size=options.patch_size, robot_radius=options.robot_radius)
     patches = cut(sim_floor(options.map, field.field, field.column), field, None)
     count, out = len(patches.waypoints), output_path(
-        options.out, '.png', '.svg', '.pdf', inputs=[image_of(options.map)] if options.map else [])
+        options.out, *PICTURES, inputs=[image_of(options.map)] if options.map else [])
     steps = max(1000, 3 * count) if options.steps is None else options.steps
     contest = Contest(patches, field, whole('--steps', steps, 5, 10_000_000))
     runs, trials = whole('--runs', options.runs, 2, 100_000), {}

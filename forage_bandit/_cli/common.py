@@ -15,6 +15,7 @@ from .._checks import whole
 
 _T = TypeVar('_T')
 _BAR = 30
+PICTURES = ('.png', '.svg', '.pdf')
 
 
 def add_field_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from .common import add_patch_arguments, output_path
+from .common import PICTURES, add_patch_arguments, output_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> None:
 
     grid = load_map(options.map)
     keepout = load_map(options.keepout) if options.keepout else None
-    out = output_path(options.out or Path(f'{options.map.stem}-patches.png'), '.png', '.svg', '.pdf',
+    out = output_path(options.out or Path(f'{options.map.stem}-patches.png'), *PICTURES,
                       inputs=map(image_of, filter(None, (options.map, options.keepout))))
     cells = PatchCells(grid, options.patch_size, options.robot_radius, options.start,
                        keepout=keepout)

@@ -73,7 +73,7 @@ def same_grid(a: Grid | None, b: Grid | None) -> bool:
 def resample(source: Grid, onto: Grid) -> np.ndarray:
     """The source's values at the centres of another grid's cells; unknown outside it."""
     result = np.full(onto.data.shape, UNKNOWN, np.int8)
-    columns = np.arange(result.shape[1])
+    columns = np.arange(onto.data.shape[1])
     for row, line in enumerate(result):
         r, c = to_cells(source, *to_world(onto, row, columns))
         inside = (r >= 0) & (r < source.data.shape[0]) & (c >= 0) & (c < source.data.shape[1])

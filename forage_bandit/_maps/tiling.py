@@ -1,6 +1,7 @@
 """Cuts the cells where the robot fits into pieces, one for each connected part of a tile."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -63,7 +64,7 @@ def waypoint_cells(labels: np.ndarray, count: int, tightness: np.ndarray, rows: 
     row_cost, column_cost = ((axis.off_centre ** 2 * 16000).astype(np.uint16)
                              for axis in (rows, columns))
     borders = [0, *rows.borders, len(labels)]
-    for top, bottom in zip(borders, borders[1:], strict=False):  # by rows of tiles, to save memory
+    for top, bottom in pairwise(borders):  # by rows of tiles, to save memory
         r, c = np.nonzero(pending[labels[top:bottom]])
         r += top
         cost = tightness[r, c].astype(np.uint16) * 10000 + row_cost[r] + column_cost[c]

@@ -246,8 +246,9 @@ class Mission:
         self._ended, self._driver.route = f'{reached[0]} reached', []
         self._review_best(world, force=True)
         if not self._paused:
-            place = {'best': self.best, 'home': self._home}.get(self.settings.end_action)
-            self._errand = place and (place.x, place.y)  # type: ignore[attr-defined]
+            action = self.settings.end_action
+            place = self.best if action == 'best' else self._home if action == 'home' else None
+            self._errand = (place.x, place.y) if place else None
 
     def _reason_to_stand(self) -> tuple[State, str] | None:
         world, time, idle = self.world, self._time, self._errand is None

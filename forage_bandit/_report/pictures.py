@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from .floor import TRAIL, aspect, colour_scale, painted, show
-from .story import Story, clock, value_range
+from .story import COLOURS, Story, clock, value_range
 
 FRAMES = 70
 _FRAME_MS, _LAST_FRAME_MS = 130, 2500
@@ -52,7 +52,7 @@ def write_gif(story: Story, path: Path, stages: Iterable[int]) -> None:
     canvas = FigureCanvasAgg(figure)
     figure.subplots_adjust(0.005, 0.005, 0.995, 1 - 0.35 / figure.get_figheight(), 0.02)
     all_axes = figure.subplots(1, panels, squeeze=False)[0]
-    scale = colour_scale('viridis', *value_range(story.layers()[0][1] if truth is None else truth))
+    scale = colour_scale(COLOURS, *value_range(story.layers()[0][1] if truth is None else truth))
     images = [show(axes, raster.frame,
                    painted(raster, np.zeros(story.world.count) if truth is None else truth, scale))
               for axes in all_axes]

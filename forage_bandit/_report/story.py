@@ -13,6 +13,8 @@ from .._mission.settings import MissionSettings
 from .._mission.world import World
 from .._storage.run_log import RunLog, recorded_grid
 
+COLOURS = 'YlGnBu'  # pale where a field is low, so that walls show
+
 
 class Story:
     """`times`, `trail` and `values` have a row for each pull; times are seconds from the first."""
@@ -88,7 +90,8 @@ class Story:
                          f'{best.tolerance:.2g}'}
         if best and self.truth is not None and self.regret is not None:
             x, y = self.world.waypoint(int((self.settings.sign * self.truth).argmax()))
-            facts['True peak'] = f'({x:.2f}, {y:.2f}), {np.hypot(x - best.x, y - best.y):.1f} m away'
+            error = np.hypot(x - best.x, y - best.y)
+            facts['True peak'] = f'({x:.2f}, {y:.2f}), {error:.1f} m away'
             facts['Regret'] = f'{self.regret[-1]:,.0f}'
         facts |= {
             'Distance': f'{distance:,.1f} m in {clock(self.times[-1])}',
@@ -106,8 +109,8 @@ class Story:
     def layers(self) -> list[tuple[str, np.ndarray, str]]:
         """The title, each patch's value and the colour map of every picture of the floor."""
         estimate, deviations = self.world.estimates()
-        layers = [('Estimate', estimate, 'viridis'), ('Uncertainty', deviations, 'Purples')]
-        return layers + ([] if self.truth is None else [('True field', self.truth, 'viridis')])
+        layers = [('Estimate', estimate, COLOURS), ('Uncertainty', deviations, 'Purples')]
+        return layers + ([] if self.truth is None else [('True field', self.truth, COLOURS)])
 
 
 def clock(seconds: float) -> str:

@@ -22,9 +22,9 @@ from .._storage.run_log import status_record
 from .._storage.state_file import StateFileError
 from .display import Display
 from .messages import LATCHED, best_effort, header, message_type, now, path_to_ros, stamped
-from .navigation import NAVIGATORS, Navigator
+from .navigation import NAVIGATORS
 from .parameters import declare
-from .poses import POSE_SOURCES, PoseSource
+from .poses import POSE_SOURCES
 from .process import ProcessNode, run
 from .reporting import Reporter
 from .settings import ForagerSettings
@@ -44,8 +44,8 @@ class Forager(ProcessNode):
         self._value_of(reward_type())
         self._keeper = Keeper(settings.state_file, settings.log_file, asdict(settings))
         self._mission = mission = Mission(settings, self._keeper.snapshot)
-        self._navigator: Navigator = NAVIGATORS[settings.navigation](self, mission)
-        self._poses: PoseSource = POSE_SOURCES[settings.pose_source](self, settings, mission)
+        self._navigator = NAVIGATORS[settings.navigation](self, mission)
+        self._poses = POSE_SOURCES[settings.pose_source](self, settings, mission)
         self._reporter = Reporter(self)
         self._display = Display(self, mission, settings.display_period)
         self._builder = ThreadPoolExecutor(1)

@@ -4,9 +4,9 @@ import array
 import math
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
@@ -57,13 +57,13 @@ def stamped(pose: Pose, head: Header) -> PoseStamped:
 def path_to_ros(points: Iterable[Point], head: Header) -> Path:
     """Each pose faces the way by which it is reached."""
     points = list(points)
-    yaws = [math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in zip(points, points[1:], strict=False)]
+    yaws = [math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in pairwise(points)]
     return Path(header=head, poses=[stamped(Pose(*point, yaw), head) for point, yaw
                                     in zip(points, (yaws[:1] or [0.0]) + yaws, strict=True)])
 
 
 def grid_to_ros(grid: Grid, head: Header) -> OccupancyGrid:
-    message = OccupancyGrid(header=head, data=array.array('b', np.ascontiguousarray(grid.data).tobytes()))
+    message = OccupancyGrid(header=head, data=array.array('b', grid.data.tobytes()))
     message.info.height, message.info.width = grid.data.shape
     message.info.resolution = grid.resolution
     message.info.origin = pose_to_ros(Pose(*grid.origin))

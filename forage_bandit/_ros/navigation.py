@@ -4,6 +4,7 @@ import math
 import time
 import uuid
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -177,4 +178,5 @@ class Nav2Navigator:
         return bool(self._cancels) or any(request.withdrawn for request in unanswered)
 
 
-NAVIGATORS = {'topic': TopicNavigator, 'nav2': Nav2Navigator}
+NAVIGATORS: dict[str, Callable[[Node, Mission], Navigator]] = {
+    'topic': TopicNavigator, 'nav2': Nav2Navigator}

@@ -1,5 +1,6 @@
 """Where the robot's pose comes from. A source tells the mission, and names what is wrong."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from rclpy.node import Node
@@ -80,4 +81,5 @@ class TfPose:
                               stamp_of(base, time), time, sensor=(at.x, at.y))
 
 
-POSE_SOURCES = {'topic': TopicPose, 'tf': TfPose}
+POSE_SOURCES: dict[str, Callable[[Node, ForagerSettings, Mission], PoseSource]] = {
+    'topic': TopicPose, 'tf': TfPose}

@@ -29,7 +29,8 @@ class Reporter:
         status = replace(status, detail='; '.join(filter(None, [status.detail, *problems])))
         fields = asdict(status) | {'state': status.state.value}
         self._status.publish(String(data=json.dumps(fields)))
-        level = _LEVELS.get(status.state, DiagnosticStatus.WARN if problems else DiagnosticStatus.OK)
+        usual = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        level = _LEVELS.get(status.state, usual)
         name = 'foraging' if status.state in _WORKING else status.state.value
         text = ': '.join(filter(None, [name, status.detail]))
         self._diagnostics.publish(DiagnosticArray(header=header(self._node, ''), status=[

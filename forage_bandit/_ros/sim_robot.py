@@ -1,4 +1,4 @@
-"""The simulated robot, which also keeps the time: `map` and `goal_pose` in, `pose` and `/clock` out."""
+"""The simulated robot and its clock: `map` and `goal_pose` in, `pose` and `/clock` out."""
 
 import sys
 
@@ -43,7 +43,8 @@ class RobotNode(ProcessNode):
             self._robot.set_map(grid)
             return
         waypoints = cut(grid, settings, settings.start or None).waypoints
-        start = settings.start or np.random.default_rng([settings.seed, 3]).choice(waypoints).tolist()
+        rng = np.random.default_rng([settings.seed, 3])
+        start = settings.start or rng.choice(waypoints).tolist()
         self._robot = SimRobot(grid, settings.robot_radius, settings.drive_speed, Pose(*start))
 
     def _on_goal(self, message: PoseStamped) -> None:
@@ -57,7 +58,8 @@ class RobotNode(ProcessNode):
         self._times.publish(ClockMessage(clock=stamp))
         if self._robot:
             self._robot.advance(self._step)
-            self._poses.publish(stamped(self._robot.pose, Header(stamp=stamp, frame_id=self._frame)))
+            head = Header(stamp=stamp, frame_id=self._frame)
+            self._poses.publish(stamped(self._robot.pose, head))
 
 
 def main() -> int:

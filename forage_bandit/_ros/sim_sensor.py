@@ -24,7 +24,8 @@ class Sensor(FieldNode):
 
     def _read(self) -> None:
         if self.field and self.position:
-            self._readings.publish(Float64(data=self.field.read(self.position, now(self), self._rng)))
+            reading = self.field.read(self.position, now(self), self._rng)
+            self._readings.publish(Float64(data=reading))
         else:
             self.get_logger().info(f'waiting for {"map" if self.position else "pose"}',
                                    throttle_duration_sec=10.0)

@@ -42,7 +42,7 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
-    parameters = _DEFAULTS | demo | given
+    parameters: dict[str, Any] = _DEFAULTS | demo | given
     settings: dict[str, Any] = {
         node: record(**{field.name: parameters[field.name] for field in dataclasses.fields(record)
                         if field.name in parameters}) for node, record in NODES.items()}

@@ -48,8 +48,8 @@ def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_st
         regret = table[:steps].cumsum(axis=0).max(axis=1) - table[np.arange(steps), arms].cumsum()
     switched, paid = np.diff(arms, prepend=arms[0]) != 0, np.zeros(steps)
     if cost_of:
-        paid[switched] = [number('a cost', cost_of(names[arms[step - 1]], names[arms[step]], rng), 0)
-                          for step in switched.nonzero()[0]]
+        for step in switched.nonzero()[0]:
+            paid[step] = number('a cost', cost_of(names[arms[step - 1]], names[arms[step]], rng), 0)
     return Run(arms, regret, switched.cumsum(), paid.cumsum())
 
 

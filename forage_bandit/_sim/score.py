@@ -22,7 +22,8 @@ class Scorer:
     def follow(self, point: Point, time: float) -> None:
         """Charge the time since the last call to a robot at this point."""
         if self._field.epoch(time) != self._epoch:
-            self._epoch, self.truth = self._field.epoch(time), self._field.means(self.waypoints, time)
+            self._epoch = self._field.epoch(time)
+            self.truth = self._field.means(self.waypoints, time)
         passed, self._time = max(0.0, time - self._time), time
         self.regret += self.shortfall(point) * passed / self._period
 

@@ -39,7 +39,7 @@ def footprint(rows: np.ndarray) -> Grid:
     unread = np.ones((int(count), int(columns)), bool)
     unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
     near = ndimage.distance_transform_edt(unread) * _CELL <= reach
-    return Grid(np.where(near, FREE, UNKNOWN), _CELL, (*corner, 0.0))
+    return Grid(np.where(near, FREE, UNKNOWN), _CELL, (corner[0], corner[1], 0.0))
 
 
 class SurveyField(Field):
@@ -49,7 +49,7 @@ class SurveyField(Field):
         self._tree, self._values = cKDTree(rows[:, :2]), rows[:, 2]
         self._residuals = self._values - self.means(rows[:, :2])
         # A table of one row a place, such as a report's, holds no noise to replay.
-        repeats = np.isfinite(self._tree.query(rows[:, :2], [4], distance_upper_bound=_SMOOTHING)[0])
+        repeats = self._tree.query(rows[:, :2], [4])[0] <= _SMOOTHING
         self._replay = noise_std < 0 and repeats.mean() > 0.5
         usual = self._residuals.std() if self._replay else np.ptp(self._values) / 10
         self.noise_std = float(usual) if noise_std < 0 else noise_std

@@ -27,7 +27,7 @@ class Keeper:
         if self.state_path and self.state_path == self._log_path:
             raise ValueError(f'state_file and log_file are both {self.state_path}')
         self._subject = {name: settings[name] for name in _SUBJECT}
-        self.snapshot = self.state_path and load_state(self.state_path, self._subject)
+        self.snapshot = load_state(self.state_path, self._subject) if self.state_path else None
         if self._log_path:
             run_log.check_appendable(self._log_path)
         for path in filter(None, (self.state_path, self._log_path)):

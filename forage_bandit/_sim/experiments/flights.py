@@ -65,6 +65,6 @@ def flights(repeat: Repeat) -> Figure:
             likelier = 'neither' if abs(z) < 2 else 'the power law' if z > 0 else 'the exponential'
             findings.append(f'{prior}, {what}: {likelier} is likelier (z = {z:.0f}, exponent '
                             f'{exponent:.1f})')
-    return Figure([Panel('Residence times', 'pulls', 'share at least as long', stays, 'log', 'log'),
-                   Panel('Flight lengths', 'patches', 'share at least as long', hops, 'log', 'log')],
-                  findings)
+    share = 'share at least as long'
+    return Figure([Panel('Residence times', 'pulls', share, stays, 'log', 'log'),
+                   Panel('Flight lengths', 'patches', share, hops, 'log', 'log')], findings)

@@ -73,7 +73,8 @@ def tail(repeat: Repeat) -> Figure:
                          curves + limits)], findings)
 
 
-def switching_table(arms: int, steps: int, segments: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def switching_table(arms: int, steps: int, segments: int,
+                    seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Bernoulli rewards whose best arm changes, and what that sequence of arms is paid."""
     best = np.arange(steps) * segments // steps
     chances = np.where(best[:, None] == np.arange(arms), 0.8, 0.2)
@@ -141,8 +142,8 @@ def _bernoulli_trial(name: str, seed: int) -> list[float]:
 
 
 def lower_bound(repeat: Repeat) -> Figure:
-    curves = [measured(label, _HORIZONS, repeat(label, partial(_bernoulli_trial, label.lower()), 60))
-              for label in ('UCB', 'UCL', 'Exp3')]
+    curves = [measured(name, _HORIZONS, repeat(name, partial(_bernoulli_trial, name.lower()), 60))
+              for name in ('UCB', 'UCL', 'Exp3')]
     least = bound('Theorem 3', _HORIZONS, partial(bounds.worst_case_regret, _ARMS))
     return Figure([Panel('Bernoulli arms chosen for each horizon', 'T', 'regret', [*curves, least],
                          'log', 'log')], [finding('regret', curve, least) for curve in curves])

@@ -1,0 +1,15 @@
+"""What several test files, and the benchmarks, share."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def published(name):
+    """A published map or survey from the folder `shared` beside the checkout."""
+    path = ROOT.parent / 'shared' / name
+    if not path.exists():
+        pytest.skip(f'the published file {name} is not beside the checkout')
+    return path
