@@ -1,10 +1,13 @@
 """Checks of user input, and settings records that are defined once and check themselves."""
 
+import contextlib
 import dataclasses
 import math
 import numbers
 from collections.abc import Sequence
 from typing import Any
+
+import yaml
 
 Point = tuple[float, float]
 
@@ -35,6 +38,14 @@ def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
     if value not in choices:
         raise ValueError(f'{name} must be one of {", ".join(map(str, choices))}, not {value!r}')
     return value
+
+
+def typed_value(text: str) -> Any:
+    """A number, a flag or a list as typed on a command line; anything else stays text."""
+    for parse in (int, float, yaml.safe_load):  # YAML alone would leave 1e-3 as text
+        with contextlib.suppress(ValueError, yaml.YAMLError):
+            return parse(text)
+    return text
 
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,

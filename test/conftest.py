@@ -4,9 +4,8 @@ from contextlib import ExitStack
 
 from hypothesis import HealthCheck, settings
 
-from forage_bandit._threads import limit_blas_threads
+from forage_bandit._ros.simulation import loopback_only
 
-limit_blas_threads()
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None,
                           suppress_health_check=list(HealthCheck))
 settings.load_profile('seeded')
@@ -14,11 +13,14 @@ settings.load_profile('seeded')
 _session = ExitStack()
 
 
+def pytest_addoption(parser):
+    parser.addoption('--missions', type=int, default=25, help='of the fault campaign')
+    parser.addoption('--kills', type=int, default=3, help='of the forager, with SIGKILL')
+
+
 def pytest_configure():
     """Keep DDS on loopback and in a domain of its own, before any node starts."""
-    os.environ['ROS_AUTOMATIC_DISCOVERY_RANGE'] = 'LOCALHOST'
-    if os.environ.get('ROS_DISTRO') == 'humble':
-        os.environ['ROS_LOCALHOST_ONLY'] = '1'
+    os.environ.update(loopback_only())
     try:
         import domain_coordinator
         domain = _session.enter_context(domain_coordinator.domain_id())

@@ -13,14 +13,14 @@ from .schedule import credible_width
 
 _REFIT_GROWTH = 1.2  # of the steps between fits
 _SURPRISE = 5.0  # standard deviations of a prediction
-OPT = 1.4
-LEVELQ = 0.25
-HET = 0.5
-FITW = 1.0
+OPT = 1.3
+EXPO = 0.7
+HET = 0.45
+FITW = 0.65
 REGROW = 1.3
-MIN_AMPLITUDE = 1.0
-PEAK_ROUGH = 0.1
-MIN_ROUGH = 0.05
+MIN_AMPLITUDE = 3
+PEAK_ROUGH = 0.055
+MIN_ROUGH = 0.06
 _SURVEY_AFTER = 10  # steps an arm, after which a peak one arm wide is credible anywhere
 _FINEST_NOISE = 1e-3  # of the readings' range
 
@@ -111,14 +111,14 @@ class FieldBelief(Belief):
         read = self.weights > 0
         self._faded_at, self._stale, readings.revised = self._steps, False, False
         values = np.divide(readings.totals, self.weights, out=np.zeros(len(read)), where=read)
-        self._level = float(np.quantile(values[read], LEVELQ))
-        values -= self._level
         span = float(np.ptp(values[read]))
         self._noise_std = noise = max(self.noise.std, _FINEST_NOISE * span) or 1.0
         if refit:
             self._fitted_at = self._steps
-            self._shape = fit_shape(self._kernel, values / noise, self.weights, self._shape,
-                                    self._length_scale)
+            self._shape, level = fit_shape(self._kernel, values / noise, self.weights, self._shape,
+                                           self._length_scale)
+            self._level = level * noise
+        values -= self._level
         self._amplitude, nuggets = self._widened(values[read], self.weights[read])
         readings.tolerance = min(self._amplitude, span / 4)
 
@@ -137,12 +137,13 @@ class FieldBelief(Belief):
             return self._prior_std, np.full(count, max(rough / self._prior_std ** 2, 1e-4))
         height = max(0.0, float((values - 2 * noise / np.sqrt(weights)).max()))
         self._height = height
+        z = credible_width(10 + self._steps, EXPO)
         # A peak as high as the best so far must be credible wherever nothing has been read.
         smooth = max(FITW ** 2 * (fitted ** 2 - rough),
-                     (OPT * height / credible_width(1 + self._steps)) ** 2 - rough,
-                     (MIN_AMPLITUDE * noise) ** 2)
+                     (OPT * height / z) ** 2 - rough,
+                     (MIN_AMPLITUDE * noise / z) ** 2)
         patience = min(1.0, self._steps / (_SURVEY_AFTER * count)) ** 2
-        rough = max(rough, MIN_ROUGH ** 2 * smooth, (patience * max(height, noise) / 2.5) ** 2)
+        rough = max(rough, MIN_ROUGH ** 2 * smooth, (patience * max(height, noise) * OPT / z) ** 2)
         heights = np.zeros(count)
         heights[self.weights > 0] = np.clip(values, 0, height)
         heights = self._kernel.nearby_max(heights)

@@ -15,7 +15,7 @@ from .kernel import GraphKernel
 
 _MOST_ARMS = 160  # the fit looks at no more, so its cost is bounded
 _TOP_ARMS = 32
-USUAL_LENGTH = 3.0
+USUAL_LENGTH = 4.1
 LENGTH_SD = 0.6
 
 
@@ -47,21 +47,27 @@ _MOVES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, -1), (0, 0, 3), (4, 0, 0))
 
 
 def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, start: Shape,
-              length: float | None) -> Shape:
-    """Climb from `start` to the most probable shape. `values` are in units of the noise."""
+              length: float | None) -> tuple[Shape, float]:
+    """Climb from `start` to the most probable shape; return it and the field's mean under it.
+
+    `values` are in units of the noise.
+    """
     arms = _informative_arms(values, weights)
-    values = values[arms] - values[arms].mean()
+    centre = float(values[arms].mean())
+    values = values[arms] - centre
     noise = 1 / weights[arms]
     correlation = cache(lambda reach: kernel.correlation(arms, length or Shape(0, reach).length))
 
     @cache
-    def cost(shape: Shape) -> float:
-        if any(not low <= step <= high for low, step, high in zip(_LOW, shape, _HIGH, strict=True)):
-            return math.inf
+    def fit(shape: Shape) -> tuple[float, float]:
         variance = shape.amplitude ** 2
         covariance = correlation(shape.reach) * (variance * (1 - shape.roughness))
         covariance[np.diag_indices(len(arms))] += variance * shape.roughness + noise
-        return _surprise(covariance, values) + _oddness(shape)
+        return _surprise(covariance, values)
+
+    def cost(shape: Shape) -> float:
+        inside = all(low <= step <= high for low, step, high in zip(_LOW, shape, _HIGH, strict=True))
+        return fit(shape)[0] + _oddness(shape) if inside else math.inf
 
     best = start
     for move in _MOVES * 2:
@@ -69,7 +75,7 @@ def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, star
             while cost(step := Shape(*(b + sign * m for b, m in zip(best, move, strict=True)))) \
                     < cost(best) - 1e-3:
                 best = step
-    return best
+    return best, centre + fit(best)[1]
 
 
 def _informative_arms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -83,15 +89,16 @@ def _informative_arms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.r_[arms[order[:_TOP_ARMS]], others[share]]
 
 
-def _surprise(covariance: np.ndarray, values: np.ndarray) -> float:
-    """The negative log likelihood, with the unknown mean integrated out."""
+def _surprise(covariance: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """The negative log likelihood with the unknown mean integrated out, and the likeliest mean."""
     factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     if failed:
-        return math.inf
+        return math.inf, 0.0
     white, ones = lapack.dtrtrs(factor, np.c_[values, np.ones(len(values))], lower=True)[0].T
-    mass = ones @ ones
+    mass = float(ones @ ones)
+    mean = float(ones @ white) / mass
     return float(np.log(factor.diagonal()).sum()
-                 + (white @ white - (ones @ white) ** 2 / mass + math.log(mass)) / 2)
+                 + (white @ white - mean ** 2 * mass + math.log(mass)) / 2), mean
 
 
 def _oddness(shape: Shape) -> float:

@@ -9,13 +9,13 @@ from .arms import Routes
 from .chooser import fair_argmax
 from .walker import Walker
 
-HOP0 = 3.0
-POWER = 1.0
-GPOW = 1.0
-CUT = 0.5
-BLUR = 0.0
+HOP0 = 11
+POWER = 0.8
+GPOW = 1
+CUT = 6
+BLUR = 0.2
 PATHW = 0.0
-AWAY = 0.0
+AWAY = 0.65
 TOLLW = 1.0
 SAT = 10.0
 

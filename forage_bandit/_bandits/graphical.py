@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from . import field_belief
 from .arms import Arms
 from .beliefs import Belief
 from .chooser import Memory
@@ -10,8 +11,8 @@ from .goals import GoalChoice
 from .schedule import block_length, credible_width
 from .walker import Walker
 
-KEEP = 0.5
-STAYK = 1.0
+KEEP = 9
+STAYK = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class GraphicalBlockUcl(Walker):
 
     def _decide(self) -> None:
         time = 1 + (self._elapsed if self._rules.elapsed_clock else self._goal_steps)
-        self._width = credible_width(time, self._rules.exponent)
+        self._width = credible_width(time, field_belief.EXPO if self._rules.leave_early else self._rules.exponent)
         self._promise, doubted = None, self.belief.doubted
         if self._rules.leave_early and doubted is not None:
             routes = self.routes()

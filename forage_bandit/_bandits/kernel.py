@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-SMOOTHNESS = 3.0
+SMOOTHNESS = 2.5
 _ARMS_PER_CELL, _MIN_CELLS, _MAX_CELLS = 5, 200, 800
 _BUMPS_PER_CELL = 10
 _DROPPED = 1e9  # the eigenvalue of a mode that must carry no variance

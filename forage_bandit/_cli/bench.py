@@ -13,13 +13,13 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-from .._checks import one_of, whole
+from .._checks import one_of, typed_value, whole
 from .common import (
     PICTURES,
     add_field_arguments,
     add_patch_arguments,
     add_run_arguments,
-    assignment,
+    assignments,
     output_path,
     repeater,
 )
@@ -74,8 +74,9 @@ def run(options: argparse.Namespace) -> None:
             warnings.warn(f'gp_ucb is left out: it is too slow above {MAX_GP_ARMS:,} patches',
                           stacklevel=1)
         else:
-            trials[label] = partial(contest.play, one_of('--policy', name, (*POLICIES, *BASELINES)),
-                                    dict(map(assignment, settings)))
+            trials[label] = partial(
+                contest.play, one_of('--policy', name, (*POLICIES, *BASELINES)),
+                {option: typed_value(text) for option, text in assignments(settings).items()})
     with repeater(options) as repeat:
         results = {label: repeat(label, trial, runs) for label, trial in trials.items()}
 

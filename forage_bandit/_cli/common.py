@@ -40,16 +40,11 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
                         help='processes (default: one a core)')
 
 
-def assignment(text: str) -> tuple[str, Any]:
-    import yaml
-
-    name, _, value = text.partition('=')
-    try:
-        if value:
-            return name, yaml.safe_load(value)
-    except yaml.YAMLError:
-        pass
-    raise ValueError(f'expected NAME=VALUE, not {text!r}')
+def assignments(texts: list[str]) -> dict[str, str]:
+    for text in texts:
+        if '=' not in text:
+            raise ValueError(f'expected NAME=VALUE, not {text!r}')
+    return dict(text.split('=', 1) for text in texts)
 
 
 def output_path(path: Path, *suffixes: str, inputs: Iterable[Path] = ()) -> Path:

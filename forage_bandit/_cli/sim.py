@@ -9,7 +9,7 @@ examples:
 
 import argparse
 
-from .common import add_field_arguments, assignment
+from .common import add_field_arguments, assignments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from .._ros.settings import from_text
     from .._ros.simulation import run_processes, sim_parameters
 
     flags = {'map': options.map, 'max_steps': options.steps, 'seed': options.seed,
              'speed': options.speed, 'log_file': options.log, 'field': options.field,
              'column': options.column}
     given = {name: value for name, value in flags.items() if value is not None}
-    return run_processes(sim_parameters(given | dict(map(assignment, options.set))))
+    given |= {name: from_text(name, text) for name, text in assignments(options.set).items()}
+    return run_processes(sim_parameters(given))

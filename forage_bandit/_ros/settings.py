@@ -1,8 +1,9 @@
 """The nodes' parameters. Nothing here needs ROS, so the reference is checked without it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
-from .._checks import Settings, setting
+from .._checks import Settings, setting, typed_value
 from .._mission.settings import MissionSettings, PatchSettings
 from .._sim.fields import FieldSettings
 from .._storage.decoding import POSE_TYPES
@@ -57,3 +58,13 @@ class MapSettings(Settings):
     map: str = setting('', "A map_server YAML file; empty is the demo floor or a survey's ground.")
     field: str = setting('gas', "The sensor's.")
     column: str = setting('', "The sensor's.")
+
+
+NODES = {'sim_map': MapSettings, 'sim_robot': RobotSettings, 'sim_sensor': SensorSettings,
+         'sim_referee': RefereeSettings, 'forager': ForagerSettings}
+DEFAULTS = {field.name: field.default for kind in NODES.values() for field in fields(kind)}
+
+
+def from_text(name: str, text: str) -> Any:
+    """A parameter's value as typed on a command line; its record checks it later."""
+    return text if isinstance(DEFAULTS.get(name), str) else typed_value(text)

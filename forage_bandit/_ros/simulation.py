@@ -22,27 +22,24 @@ from .._sim.fields import KINDS
 from .._sim.floors import sim_floor
 from .._sim.survey import make_field
 from .._storage.run_log import check_appendable
-from .settings import ForagerSettings, MapSettings, RefereeSettings, RobotSettings, SensorSettings
+from .settings import DEFAULTS, NODES
 
-NODES = {'sim_map': MapSettings, 'sim_robot': RobotSettings, 'sim_sensor': SensorSettings,
-         'sim_referee': RefereeSettings, 'forager': ForagerSettings}
 # At many times real time a hiccup of the machine is many seconds, hence the long timeouts.
-_DEFAULTS = {'max_steps': 400, 'sample_period': 2.0, 'pose_timeout': 60.0, 'sensor_timeout': 60.0,
+_SIMULATED = {'max_steps': 400, 'sample_period': 2.0, 'pose_timeout': 60.0, 'sensor_timeout': 60.0,
              'max_reading_age': 30.0}
 _EXIT_TIMEOUT = 10.0
 
 
 def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     """One set for all the nodes, checked before any of them starts."""
-    known = {field.name for kind in NODES.values() for field in dataclasses.fields(kind)}
-    for name in given.keys() - known:
-        near = difflib.get_close_matches(name, known, 1)
+    for name in given.keys() - DEFAULTS.keys():
+        near = difflib.get_close_matches(name, DEFAULTS, 1)
         raise ValueError(f'unknown parameter {name}' + (f'; is it {near[0]}?' if near else ''))
     kind = given.get('field', 'gas')
     demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
-    parameters: dict[str, Any] = _DEFAULTS | demo | given
+    parameters: dict[str, Any] = _SIMULATED | demo | given
     settings: dict[str, Any] = {
         node: record(**{field.name: parameters[field.name] for field in dataclasses.fields(record)
                         if field.name in parameters}) for node, record in NODES.items()}
@@ -60,14 +57,17 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
         'use_sim_time': True}
 
 
+def loopback_only() -> dict[str, str]:
+    """The environment in which no real robot on the network can hear a simulation's goals."""
+    humble = {'ROS_LOCALHOST_ONLY': '1'} if os.environ.get('ROS_DISTRO') == 'humble' else {}
+    return {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST', **humble}
+
+
 def run_processes(parameters: dict[str, Any]) -> int:
     """Run until one node ends, which the referee does when the mission has."""
     if importlib.util.find_spec('rclpy') is None:
         raise ValueError("ROS 2 is needed: source an installation, or pip install '.[ros]'")
-    # A real robot on the network must never hear these goals.
-    environment = os.environ | {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST'}
-    if environment.get('ROS_DISTRO') == 'humble':
-        environment['ROS_LOCALHOST_ONLY'] = '1'
+    environment = os.environ | loopback_only()
     environment.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
     environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
     print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)

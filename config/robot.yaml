@@ -1,0 +1,20 @@
+# The settings that most robots need. docs/reference.md lists them all.
+/**:
+  ros__parameters:
+    navigation: nav2
+    pose_source: tf
+    base_frame: base_link
+    robot_radius: 0.22     # as in Nav2's costmaps
+    patch_size: 1.0
+
+    reward_type: std_msgs/msg/Float64
+    reward_field: data
+    noise_std: 0.0         # of one message; 0 estimates it
+    minimize: false
+    sample_period: 2.0
+    settle_time: 0.0       # raise it for a slow sensor, such as a metal-oxide one
+
+    goal_timeout: 30.0
+    autostart: true
+    # state_file: ~/forage/state.npz
+    # log_file: ~/forage/run.jsonl

@@ -1,0 +1,18 @@
+"""What the launch files share."""
+
+from typing import Any
+
+from launch_ros.parameter_descriptions import ParameterValue
+
+from .settings import from_text
+
+
+def typed(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Keeps text as text, where launch would read a file named `on` or `1` as YAML."""
+    return {name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+            for name, value in parameters.items()}
+
+
+def launch_values(arguments: dict[str, str]) -> dict[str, Any]:
+    """Parameter values from the launch arguments that are not empty."""
+    return {name: from_text(name, text) for name, text in arguments.items() if text}

@@ -1,0 +1,89 @@
+"""Random mixes of faults: no goal is unsafe, nothing is lost, and the mission always recovers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.faults import FAULTS, FIELD, FORAGING, Trial, seen_from, shifted
+from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
+
+from forage_bandit._bandits.factory import POLICIES
+from forage_bandit._mission.events import Goal, Pull, State
+from forage_bandit._storage.state_file import load_state, save_state
+
+pytestmark = pytest.mark.filterwarnings('ignore:the reward')
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize('seed', range(metafunc.config.getoption('missions')))
+
+
+def restart(trial, rng, folder):
+    if snapshot := trial.mission.snapshot():
+        save_state(folder / 'state', snapshot, {})
+    trial.restart(load_state(folder / 'state', {}))
+
+
+def pause(trial, rng, folder):
+    trial.mission.pause()
+    assert not trial.of(Goal, trial.run(rng.uniform(1, 20)))
+    trial.mission.resume()
+
+
+def go_home(trial, rng, folder):
+    if trial.mission.pose:
+        trial.mission.go_home()
+        trial.run(rng.uniform(1, 40))
+        trial.mission.resume()
+
+
+def set_time_back(trial, rng, folder):
+    trial.time = rng.uniform(0, trial.time)
+
+
+def take_over(trial, rng, folder):
+    trial.person_sends(rng.uniform(1, 4, 2).tolist())
+
+
+def change_map(trial, rng, folder):
+    doors = [door for door in (LOWER_DOOR, UPPER_DOOR) if rng.random() < 0.4]
+    grid = shifted(two_rooms(*doors), rng.uniform(-0.05, 0.05))
+    trial.show_map(seen_from(grid, trial.robot.pose.point, rng.uniform(0.2, 12)))
+
+
+def block_unseen(trial, rng, folder):
+    x, y = rng.uniform(1, (8, 4))
+    trial.robot.set_map(two_rooms((x, y, x + 1, y + 1), *[LOWER_DOOR, UPPER_DOOR][:rng.integers(3)]))
+
+
+def mix_faults(trial, rng, folder):
+    trial.faults = {fault for fault in FAULTS if rng.random() < 0.15}
+
+
+MISHAPS = (restart, pause, go_home, set_time_back, take_over, change_map, change_map, block_unseen,
+           mix_faults, mix_faults, mix_faults)
+
+
+def test_mission(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    policy = rng.choice(POLICIES).item() if rng.random() < 0.4 else 'graphical_block_ucl'
+    trial = Trial(field=replace(FIELD, seed=seed), seed=seed, policy=policy, retry_after=10,
+                  minimize=rng.random() < 0.2, noise_std=rng.choice([0, 0.1]), goal_timeout=10,
+                  settle_time=rng.choice([0, 0, 1.5]), sensor_timeout=5)
+    for mishap in rng.choice(MISHAPS, 14):
+        mishap(trial, rng, tmp_path)
+        trial.run(rng.uniform(0.25, 30))
+
+    trial.faults = set()
+    trial.robot.set_map(two_rooms())
+    trial.show_map(two_rooms())
+    trial.run(120)
+    trial.until_in(*FORAGING, seconds=200)
+    pulls = trial.of(Pull, trial.run(60))
+    assert len(pulls) >= 10
+    assert trial.mission.state is not State.HALTED
+    assert trial.mission.progress.steps == len(trial.of(Pull))
+    assert np.isfinite(trial.mission.world.walker.belief.moments()[0]).all()
+    # A hint shows that the robot can still be driven anywhere.
+    trial.until(lambda: not trial.mission.world.walker.blocked.any())
+    trial.until(lambda: trial.mission.hint((7.5, 1.5)) or trial.at((7.5, 1.5), 0.8))

@@ -1,0 +1,119 @@
+"""Missions in memory where nothing goes wrong."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from support.faults import FIELD, FORAGING, PEAK, START, Trial
+
+from forage_bandit._bandits.factory import POLICIES
+from forage_bandit._mission.events import BestSpot, Goal, Pose, Pull, Route, State, Stop
+from forage_bandit._mission.mission import Mission
+from forage_bandit._mission.settings import MissionSettings
+from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
+from forage_bandit._sim.fields import FieldSettings
+
+
+@pytest.mark.parametrize('seed', range(4))
+def test_the_demo_ends_at_the_peak_and_not_at_a_decoy(seed):
+    trial = Trial(demo_floor(), FieldSettings(sources=DEMO_PARAMETERS['sources'], seed=seed),
+                  DEMO_PARAMETERS['start'], seed=seed, max_steps=400, sample_period=2)
+    trial.until_in(State.FINISHED, seconds=2000)
+    assert trial.at(DEMO_PARAMETERS['sources'][:2], 1.1)
+    assert len(trial.of(Pull)) == 400
+    assert trial.scorer.regret < 220
+
+
+@pytest.mark.parametrize('policy', POLICIES)
+@pytest.mark.filterwarnings('ignore:the reward')
+def test_every_policy_can_drive(policy):
+    trial = Trial(policy=policy, max_steps=1500, tick=0.5)
+    trial.until_in(State.FINISHED, seconds=3000)
+    assert trial.at(PEAK, 1.6)
+
+
+def test_it_says_what_it_waits_for():
+    mission = Mission(MissionSettings())
+    mission.on_pose(Pose(*START), 1, 1)
+    assert mission.tick(1) == []
+    assert mission.status().detail == 'waiting for map, reward'
+
+
+def test_the_robot_flows_through_waypoints_and_goals_face_the_way():
+    trial, rests = Trial(), 0
+    trial.until_in(*FORAGING)
+    trial.run(5)
+    while not trial.at((8.5, 1.5)):
+        trial.mission.hint((8.5, 1.5))
+        for goal in trial.of(Goal, trial.run(trial.tick)):
+            x, y, _ = trial.robot.pose
+            assert goal.pose.yaw == pytest.approx(math.atan2(goal.pose.y - y, goal.pose.x - x))
+        rests += not trial.robot.moving
+    assert rests == 0
+    assert all(math.dist(a, b) < 1.5 for a, b in pairwise(trial.of(Route)[-1].points))
+
+
+def test_minimizing_finds_the_lowest_reading_and_reports_its_sign():
+    trial = Trial(field=replace(FIELD, sources=(*PEAK, -5.0, 2.5)), minimize=True, max_steps=200)
+    trial.until_in(State.FINISHED)
+    best = trial.of(BestSpot)[-1]
+    assert trial.at(PEAK)
+    assert -5.2 < best.low < best.value < best.high < -4.8
+
+
+def test_only_the_search_polygon_is_searched():
+    trial = Trial(search_polygon=(5, 0, 10, 0, 10, 3, 5, 3), max_steps=200)
+    trial.until_in(State.FINISHED)
+    assert trial.at((8.5, 2.5), 1.1)
+    assert trial.mission.best.y < 3
+    with pytest.raises(ValueError, match='not on a patch being searched'):
+        trial.mission.hint(PEAK)
+
+
+@pytest.mark.parametrize(('limit', 'value'), [('max_steps', 30), ('max_duration', 40),
+                                              ('max_distance', 8), ('confidence', 0.9)])
+def test_each_limit_ends_the_mission(limit, value):
+    trial = Trial(end_action='stay', **{limit: value})
+    trial.until_in(State.FINISHED)
+    status = trial.mission.status()
+    reached = {'max_steps': status.steps, 'max_duration': status.duration,
+               'max_distance': status.distance, 'confidence': status.best.probability}[limit]
+    assert value <= reached <= value * 1.12
+    assert status.detail == f'{limit} reached'
+    assert not trial.run(30)
+    assert not trial.robot.moving
+    assert limit != 'confidence' or math.dist((status.best.x, status.best.y), PEAK) < 1.6
+
+
+def test_it_goes_home_at_the_end_and_a_reset_starts_afresh():
+    trial = Trial(max_steps=60, end_action='home')
+    trial.until_in(State.FINISHED)
+    assert trial.at(START, 0.05)
+    with pytest.raises(ValueError, match='reset it'):
+        trial.mission.resume()
+    trial.mission.reset()
+    assert not trial.mission.world.walker.belief.weights.any()
+    trial.until_in(*FORAGING, seconds=1)
+
+
+def test_pause_stops_the_robot_and_resume_goes_on():
+    trial = Trial(autostart=False)
+    assert trial.run(10) == []
+    trial.mission.resume()
+    trial.until(lambda: trial.mission.state is State.DRIVING and trial.robot.moving)
+    trial.mission.pause()
+    assert trial.run(30) == [Stop()]
+    assert not trial.robot.moving
+    trial.mission.resume()
+    assert trial.of(Pull, trial.run(5))
+
+
+@pytest.mark.parametrize(('settings', 'words'), [
+    ({'patch_size': -1}, 'patch_size must be between'), ({'seed': 1.5}, 'seed must be a whole'),
+    ({'minimize': 'yes'}, 'minimize must be true or false'), ({'policy': 'best'}, 'policy must be'),
+    ({'search_polygon': (0, 0, 1, 1)}, 'three or more corners'),
+    ({'policy': 'exp3', 'prior': 'flat'}, 'unknown option prior')])
+def test_a_bad_setting_is_named(settings, words):
+    with pytest.raises(ValueError, match=words):
+        MissionSettings(**settings)

@@ -1,0 +1,50 @@
+"""`forage sim`: the nodes as separate processes over DDS."""
+
+import signal
+
+import pytest
+
+pytest.importorskip('rclpy')
+
+from nav_msgs.msg import OccupancyGrid
+from support.floors import save_map, two_rooms
+from support.ros import Process
+from support.scenario import SPEED, STEPS, Scenario
+from visualization_msgs.msg import MarkerArray
+
+from forage_bandit._report.story import Story
+from forage_bandit._storage.run_log import read_log
+
+
+@pytest.fixture
+def probe(new_probe):
+    return new_probe('/')
+
+
+@pytest.fixture
+def sim(probe, processes, tmp_path):
+    def sim(*arguments):
+        processes.append(Process(probe, tmp_path, ['-m', 'forage_bandit', 'sim', *arguments]))
+        return processes[-1]
+    return sim
+
+
+def test_the_demo(probe, sim, tmp_path):
+    scenario, log = Scenario(probe), tmp_path / 'new folder/run.jsonl'
+    run = sim('--steps', STEPS, '--speed', SPEED, '--log', log, '--set', 'autostart=false')
+    scenario.play()
+    assert run.exit_code() == 0
+    scenario.check()
+    for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
+        assert words in run.output
+    assert 'Regret' in Story(read_log(log)).facts()
+
+
+def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):
+    truth, robot = probe.listen(OccupancyGrid, 'sim/field'), probe.listen(MarkerArray, 'sim/robot', 1)
+    run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 0, '--field', 'radio',
+              '--set', 'motion=moving')
+    probe.until(lambda: len(truth) > 1 and robot and probe.status['steps'] > 20)
+    assert run.exit_code(signal.SIGINT) == 0
+    assert 'summary' in run.output
+    assert 'Traceback' not in run.output
