@@ -72,10 +72,11 @@ class Routes:
     without tolls the least length. `hops` is infinite where no path leads.
     """
 
-    def __init__(self, arms: Arms, source: int, blocked: np.ndarray,
+    def __init__(self, arms: Arms, source: int, blocked: np.ndarray | None = None,
                  toll: np.ndarray | None = None) -> None:
         self._source = source
         links = arms.links
+        blocked = np.zeros(arms.count, bool) if blocked is None else blocked
         if links is None:
             self.hops = np.where(blocked, np.inf, 1.0)
             self.hops[source] = 0

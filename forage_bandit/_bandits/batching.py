@@ -53,8 +53,8 @@ class Batched(Walker):
         if self.blocked.any() or not self.wanted[goal]:
             # The nearest open arm stands in for one that is closed.
             routes = self.routes()
-            away = Routes(self.arms, goal, np.zeros(self.arms.count, bool)).hops
-            goal = int(np.where(self.open_goals(routes), away, np.inf).argmin())
+            away = Routes(self.arms, goal).hops
+            goal = int(np.where(self.open_goals(routes.hops), away, np.inf).argmin())
         self.head_for(goal, self._batch, routes)
 
     def visit(self, arm: int) -> None:

@@ -67,7 +67,7 @@ def _belief(order: _Order, prior: str) -> Belief:
     if prior == 'correlated' and 'prior_covariance' not in options:
         return FieldBelief(arms.links, noise_std, mean, options.take('prior_std', None, positive),
                            options.take('length_scale', None, number, 0.1, 100),
-                           options.take('half_life', None, number, 8))
+                           options.take('half_life', None, number, 8), _exponent(options, True))
     if noise_std is None:
         raise ValueError("noise_std is needed to weigh readings against a prior of one's own")
     if prior == 'correlated':
@@ -79,13 +79,13 @@ def _belief(order: _Order, prior: str) -> Belief:
     return IndependentBelief(arms.count, noise_std, mean, (noise_std / deviations) ** 2)
 
 
-def _exponent(options: Options) -> float:
-    return options.take('exponent', 1.0, number, 0.1, 10)
+def _exponent(options: Options, learnt: bool = False) -> float:
+    return options.take('exponent', 0.5 if learnt else 1.0, number, 0.1, 10)
 
 
 def _ucl(order: _Order, blocks: bool) -> Chooser:
     belief = _belief(order, _prior(order.options, 'flat'))
-    return Ucl(belief, order.rng, _exponent(order.options), blocks)
+    return Ucl(belief, order.rng, _exponent(order.options, isinstance(belief, FieldBelief)), blocks)
 
 
 def _graphical(order: _Order) -> Chooser:
@@ -99,7 +99,7 @@ def _graphical(order: _Order) -> Chooser:
     else:
         choice = HighestLimit(order.rng, options.choice('ties', 'random', 'nearest') == 'nearest')
     clock = options.take('clock', 'elapsed' if learnt else 'goal', one_of, ('goal', 'elapsed'))
-    rules = Rules(_exponent(options), clock == 'elapsed',
+    rules = Rules(_exponent(options, learnt), clock == 'elapsed',
                   options.choice('transit_rewards', True, False),
                   options.choice('leave_early', learnt, not learnt))
     return GraphicalBlockUcl(order.arms, belief, order.start, choice, rules)

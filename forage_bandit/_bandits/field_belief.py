@@ -13,14 +13,11 @@ from .schedule import credible_width
 
 _REFIT_GROWTH = 1.2  # of the steps between fits
 _SURPRISE = 5.0  # standard deviations of a prediction
-OPT = 1.3
-EXPO = 0.7
-HET = 0.45
-FITW = 0.65
-REGROW = 1.3
-MIN_AMPLITUDE = 3
-PEAK_ROUGH = 0.055
-MIN_ROUGH = 0.06
+_OPTIMISM = 1.25  # the limit of an unexplored arm, in heights of the best peak so far
+_FAINTEST = 4.0  # noises: the least height that is looked for
+_LEAST_ROUGH = 0.06  # of the amplitude
+_PEAK_ROUGH = 0.033  # of a peak's height, since peaks are sharper than the plain
+_NEW_HEIGHT = 1.3  # a peak so much higher than the last brings a new fit
 _SURVEY_AFTER = 10  # steps an arm, after which a peak one arm wide is credible anywhere
 _FINEST_NOISE = 1e-3  # of the readings' range
 
@@ -33,12 +30,12 @@ class FieldBelief(Belief):
 
     def __init__(self, links: sparse.csr_matrix, noise_std: float | None, prior_mean: np.ndarray,
                  prior_std: float | None, length_scale: float | None,
-                 half_life: float | None) -> None:
+                 half_life: float | None, exponent: float) -> None:
         self._kernel = GraphKernel(links)
         self._readings = Readings(self._kernel.count, noise_std, changing=half_life is not None)
         self.weights, self.noise = self._readings.weights, self._readings.noise
         self._prior_mean, self._prior_std = prior_mean, prior_std
-        self._length_scale, self._half_life = length_scale, half_life
+        self._length_scale, self._half_life, self._exponent = length_scale, half_life, exponent
         self._shape = Shape()
         self._factors: dict[float, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
         self._posterior: Posterior | None = None
@@ -62,10 +59,10 @@ class FieldBelief(Belief):
         elif self.doubted == arm:
             self.doubted, self._stale = None, True
         self._moments = None
-        if self.weights[arm] and self._posterior:
-            w = self.weights[arm]
-            if readings.totals[arm] / w - self._level - 2 * self._noise_std / w ** 0.5 > REGROW * max(self._height, self._noise_std):
-                self._stale = True
+        if total_weight := self.weights.item(arm):
+            height = (readings.totals.item(arm) / total_weight - self._level
+                      - 2 * self._noise_std / total_weight ** 0.5)
+            self._stale |= height > _NEW_HEIGHT * max(self._height, self._noise_std)
 
     def _surprising(self, arm: int, reward: float, weight: float) -> bool:
         if not self.weights.any():
@@ -82,14 +79,6 @@ class FieldBelief(Belief):
             base = self._prior_mean + (self._level + (self._readings.offset or 0.0))
             self._moments = base + self._amplitude * means, self._amplitude * deviations
         return self._moments
-
-    def limits(self, width: float) -> np.ndarray:
-        means, deviations = self.moments()
-        if not self.weights.any():
-            return deviations
-        base = self._prior_mean + (self._level + (self._readings.offset or 0.0))
-        raised = np.clip((means - base) / max(self._height, self._amplitude), 0, 1)
-        return means + width * deviations * (1 + HET * np.minimum(raised, 1 - raised))
 
     def _current(self) -> Posterior:
         refit = self._stale or self._steps >= _REFIT_GROWTH * self._fitted_at + 4
@@ -135,19 +124,17 @@ class FieldBelief(Belief):
         rough = fitted ** 2 * shape.roughness
         if self._prior_std:
             return self._prior_std, np.full(count, max(rough / self._prior_std ** 2, 1e-4))
-        height = max(0.0, float((values - 2 * noise / np.sqrt(weights)).max()))
-        self._height = height
-        z = credible_width(10 + self._steps, EXPO)
-        # A peak as high as the best so far must be credible wherever nothing has been read.
-        smooth = max(FITW ** 2 * (fitted ** 2 - rough),
-                     (OPT * height / z) ** 2 - rough,
-                     (MIN_AMPLITUDE * noise / z) ** 2)
+        self._height = height = max(0.0, float((values - 2 * noise / np.sqrt(weights)).max()))
+        width = credible_width(10 + self._steps, self._exponent)
+        # A peak higher than the best so far must be credible wherever nothing has been read.
+        rival = _OPTIMISM * max(height, noise) / width
+        smooth = max(max(fitted, rival) ** 2 - rough, (_FAINTEST * noise / width) ** 2)
         patience = min(1.0, self._steps / (_SURVEY_AFTER * count)) ** 2
-        rough = max(rough, MIN_ROUGH ** 2 * smooth, (patience * max(height, noise) * OPT / z) ** 2)
+        rough = max(rough, _LEAST_ROUGH ** 2 * smooth, (patience * rival) ** 2)
         heights = np.zeros(count)
         heights[self.weights > 0] = np.clip(values, 0, height)
         heights = self._kernel.nearby_max(heights)
-        return smooth ** 0.5, (rough + (PEAK_ROUGH * heights) ** 2) / smooth
+        return smooth ** 0.5, (rough + (_PEAK_ROUGH * heights) ** 2) / smooth
 
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         means, _ = self.moments()

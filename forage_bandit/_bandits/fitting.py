@@ -15,8 +15,8 @@ from .kernel import GraphKernel
 
 _MOST_ARMS = 160  # the fit looks at no more, so its cost is bounded
 _TOP_ARMS = 32
-USUAL_LENGTH = 4.1
-LENGTH_SD = 0.6
+_USUAL_LENGTH = 3.5  # hops
+_LENGTH_SPREAD = 0.5  # of its logarithm
 
 
 class Shape(NamedTuple):
@@ -34,7 +34,7 @@ class Shape(NamedTuple):
     @property
     def length(self) -> float:
         """In hops."""
-        return USUAL_LENGTH * 2 ** (self.reach / 2)
+        return _USUAL_LENGTH * 2 ** (self.reach / 2)
 
     @property
     def roughness(self) -> float:
@@ -103,5 +103,5 @@ def _surprise(covariance: np.ndarray, values: np.ndarray) -> tuple[float, float]
 
 def _oddness(shape: Shape) -> float:
     """The negative log of a weak prior, which decides while the readings show only noise."""
-    return ((math.log(shape.length / USUAL_LENGTH) / LENGTH_SD) ** 2
+    return ((math.log(shape.length / _USUAL_LENGTH) / _LENGTH_SPREAD) ** 2
             + ((shape.rough - Shape().rough) / 4) ** 2 + (shape.size / 8) ** 2) / 2

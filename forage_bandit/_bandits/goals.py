@@ -5,19 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from .arms import Routes
+from .arms import Arms, Routes
 from .chooser import fair_argmax
 from .walker import Walker
 
-HOP0 = 11
-POWER = 0.8
-GPOW = 1
-CUT = 6
-BLUR = 0.2
-PATHW = 0.0
-AWAY = 0.65
-TOLLW = 1.0
-SAT = 10.0
+_SETTING_OUT = 10.0  # hops that every trip is charged, so that the nearest goal does not always win
+_DISTANCE_POWER = 1.5
+_OUTWARD = 0.6  # of a hop, forgiven for leading away from the best arm
+_PAYBACK = 2.5  # times its detour that a goal's gain must be able to repay
+_LOYALTY = 1.1  # by which a goal already under way is preferred
 
 
 class GoalChoice(Protocol):
@@ -39,53 +35,65 @@ class HighestLimit:
             if walker.wanted[goal] and not walker.blocked.any():
                 return goal, None
         routes = walker.routes()
-        limits[~walker.open_goals(routes)] = -np.inf
+        limits[~walker.open_goals(routes.hops)] = -np.inf
         if self.nearest_ties:
             limits = np.where(limits == limits.max(), -routes.hops, -np.inf)
         return fair_argmax(limits, self.rng), routes
 
 
 class GainPerStep:
-    """The most optimistic gain over the best estimate, for each step of the way there."""
+    """The most optimistic gain over the best estimate, weighed against the way there.
+
+    Goals far from the best arm come first, since the way back passes the nearer ones anyway.
+    That finishes a room or a wing before leaving it.
+    """
 
     def __init__(self, count: int, rng: np.random.Generator, horizon: int | None) -> None:
         # Settles ties by the seed, where rounding would settle them by the readings' units.
         self._jitter = 1 + 1e-4 * rng.random(count)
-        self._horizon = horizon
-        self._home = None
-        self._walk = None
+        self._horizon = horizon or 0
+        self._best, self._from_best = -1, np.zeros(count)
+        self._last_goal: int | None = None
 
     def __call__(self, walker: Walker, width: float, elapsed: int) -> tuple[int, Routes | None]:
         means, deviations = walker.belief.moments()
-        limits = walker.belief.limits(width)
+        limits, here = means + width * deviations, walker.position
         unknown = np.isinf(limits)
         if unknown.any():
             routes = walker.routes()
-            scores = np.where(unknown, self._jitter / (1 + routes.hops), 0)
-            return int(np.where(walker.open_goals(routes), scores, -1).argmax()), routes
-        best = int(means.argmax())
-        here = walker.position
-        if self._home is None or self._home[0] != best:
-            self._home = best, Routes(walker.arms, best, walker.blocked).hops
-        back = self._home[1]
-        height = max(means[best] - means.mean(), deviations[best])
-        gains = np.minimum(np.maximum(limits - means[best], 0) / height, SAT)
-        future = max(elapsed, len(means))
-        toll = (limits.max() - limits) / (np.ptp(limits) or 1.0)
-        routes = None if here == best else walker.routes((toll + self._jitter - 1) / 2)
-        hops = back if routes is None else routes.hops
-        detour = hops + back - back[here]
-        gains = np.where(gains * future >= CUT * detour, gains, 0) ** GPOW
-        value = gains
-        if BLUR:
-            if self._walk is None:
-                from scipy import sparse
-                a = (walker.arms.links > 0) + sparse.identity(len(means))
-                a = sparse.diags(1 / np.asarray(a.sum(1)).ravel()) @ a
-                self._walk = (a @ a @ a).tocsr()
-            value = gains ** (1 - BLUR) * (self._walk @ (self._walk @ gains)) ** BLUR * (gains > 0)
-        scores = value * self._jitter / (hops - AWAY * (back - back[here]) + HOP0) ** POWER
-        goal = int(scores.argmax())
-        if routes is None and goal != here:
-            routes = walker.routes((toll + self._jitter - 1) / 2)
-        return goal, routes
+            scores = np.where(unknown & walker.wanted, self._jitter / (1 + routes.hops), 0)
+            if scores.any():
+                return int(scores.argmax()), routes
+            limits[unknown] = limits[~unknown].min(initial=0)
+
+        def by_the_best_way() -> Routes:
+            toll = (limits.max() - limits) / (np.ptp(limits) or 1.0)
+            return walker.routes((toll + self._jitter - 1) / 2)
+
+        # Most decisions are to stay at the best arm, whose distances are known.
+        found = None if here == self._best and not walker.blocked.any() else by_the_best_way()
+        hops = found.hops if found else self._from_best
+        goals = walker.open_goals(hops).nonzero()[0]
+        best = int(goals[means[goals].argmax()])
+        outward = self._distances_from(best, walker.arms)[goals] - self._from_best[here]
+        hops = hops[goals]
+
+        gains = np.maximum(limits[goals] - means[best], 0) * self._jitter[goals]
+        cost_of_a_hop = max(means[best] - means[goals].mean(), deviations[best])
+        gains[gains * self._future(elapsed) < _PAYBACK * cost_of_a_hop * (hops + outward)] = 0
+        if self._last_goal != here:
+            gains[goals == self._last_goal] *= _LOYALTY
+        scores = gains / (_SETTING_OUT + hops - _OUTWARD * outward) ** _DISTANCE_POWER
+        goal = self._last_goal = int(goals[scores.argmax()]) if scores.any() else best
+        return goal, found or (None if goal == here else by_the_best_way())
+
+    def _distances_from(self, best: int, arms: Arms) -> np.ndarray:
+        if best != self._best:
+            self._best, self._from_best = best, Routes(arms, best).hops
+        return self._from_best
+
+    def _future(self, elapsed: int) -> float:
+        """The steps over which a find would pay. A run of unknown length is half over."""
+        if elapsed < self._horizon:
+            return (self._horizon - elapsed) / 2
+        return max(elapsed, len(self._jitter))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-SMOOTHNESS = 2.5
+_SMOOTHNESS = 2.7  # the power of the Laplacian
 _ARMS_PER_CELL, _MIN_CELLS, _MAX_CELLS = 5, 200, 800
 _BUMPS_PER_CELL = 10
 _DROPPED = 1e9  # the eigenvalue of a mode that must carry no variance
@@ -113,7 +113,7 @@ class GraphKernel:
 
 
 def _power(rates: np.ndarray, length: float) -> np.ndarray:
-    return (1 + length ** 2 * np.maximum(rates, 0)) ** -SMOOTHNESS
+    return (1 + length ** 2 * np.maximum(rates, 0)) ** -_SMOOTHNESS
 
 
 def _partition(adjacency: sparse.csr_matrix) -> np.ndarray:

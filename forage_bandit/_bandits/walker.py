@@ -62,9 +62,9 @@ class Walker(Chooser):
     def routes(self, toll: np.ndarray | None = None) -> Routes:
         return Routes(self.arms, self.position, self.blocked, toll)
 
-    def open_goals(self, routes: Routes) -> np.ndarray:
+    def open_goals(self, hops: np.ndarray) -> np.ndarray:
         """Which arms can be a goal; the present one alone if no other can."""
-        open_ = self.wanted & ~self.blocked & np.isfinite(routes.hops)
+        open_ = self.wanted & ~self.blocked & np.isfinite(hops)
         if not open_.any():
             open_[self.position] = True
         return open_

@@ -303,7 +303,7 @@ class Mission:
         if self._errand is None:
             path = list(walker.route())
             stuck = not path and walker.blocked.any() and np.count_nonzero(
-                walker.open_goals(walker.routes()) & world.searched) <= world.searched[here]
+                walker.open_goals(walker.routes().hops) & world.searched) <= world.searched[here]
         else:
             routes = walker.routes()
             stuck = np.isinf(routes.hops[goal])

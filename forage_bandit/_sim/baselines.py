@@ -41,7 +41,7 @@ class Baseline(ABC):
         self._at, self._time = self._ahead.pop(), self._time + 1
 
     def _routes(self) -> Routes:
-        return Routes(self._arms, self._at, np.zeros(self._arms.count, bool))
+        return Routes(self._arms, self._at)
 
     def _way_to(self, goal: int) -> list[int]:
         return [goal] if goal == self._at else self._routes().path(goal)

@@ -1,0 +1,17 @@
+import pytest
+
+from forage_bandit._cli.main import main
+
+
+@pytest.fixture
+def forage(capsys, tmp_path, monkeypatch):
+    """Runs the command in an empty folder; returns its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def forage(*arguments):
+        try:
+            code = main(list(map(str, arguments)))
+        except SystemExit as ending:
+            code = ending.code
+        return code, *capsys.readouterr()
+    return forage

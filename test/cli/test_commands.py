@@ -1,0 +1,82 @@
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from support import ROOT
+from support.floors import LOWER_DOOR, UPPER_DOOR, save_map, two_rooms
+
+from forage_bandit import __version__
+from forage_bandit._sim.experiments import EXPERIMENTS
+
+
+@pytest.mark.parametrize('command', ['sim', 'graph', 'report', 'bench', 'reproduce'])
+def test_help_has_examples(forage, command):
+    code, out, _ = forage(command, '--help')
+    assert code == 0
+    assert f'examples:\n  forage {command}' in out
+
+
+def test_the_version_is_the_same_everywhere(forage):
+    assert forage('--version') == (0, f'forage {__version__}\n', '')
+    assert f'<version>{__version__}<' in (ROOT / 'package.xml').read_text()
+    assert f"version='{__version__}'" in (ROOT / 'setup.py').read_text()
+
+
+@pytest.mark.parametrize(('arguments', 'words'), [
+    ('', 'required: COMMAND'), ('graph none.yaml', 'No such file'), ('report none', 'No such file'),
+    ('graph map.yaml --patch-size -1', 'patch_size'), ('graph map.yaml --out a.doc', 'must end in'),
+    ('report map.yaml', 'not a forage_bandit log'), ('reproduce exp4', 'must be one of'),
+    ('sim --steps many', 'invalid int'), ('sim --set patchsize=2', 'is it patch_size?'),
+    ('sim --field smoke', 'field must be gas'), ('sim --map none.yaml', 'No such file'),
+    ('sim --log map.yaml', 'not a forage_bandit log'), ('sim --set seed', 'NAME=VALUE'),
+    ('sim --set start=[50,50]', 'the start'), ('bench --policy luck', 'must be one of'),
+    ('bench --policy ucb:speed=2', 'unknown option speed'), ('bench --runs 0', '--runs')])
+def test_an_error_is_one_line(forage, tmp_path, arguments, words):
+    save_map(two_rooms(), tmp_path)
+    code, _, errors = forage(*arguments.split())
+    assert code in (1, 2)
+    assert words in errors
+    assert errors.count('\n') == 1
+
+
+def test_only_plotting_imports_matplotlib_and_only_nodes_import_ros():
+    script = ('import sys, forage_bandit.bounds, forage_bandit._cli.main, '
+              'forage_bandit._ros.simulation; from forage_bandit import *; '
+              'print({"matplotlib", "rclpy"} & set(sys.modules))')
+    assert subprocess.check_output([sys.executable, '-c', script], cwd=ROOT, text=True) == 'set()\n'
+
+
+def test_graph_says_what_was_left_out(forage, tmp_path):
+    code, out, errors = forage('graph', save_map(two_rooms(LOWER_DOOR, UPPER_DOOR), tmp_path),
+                               '--start', 1, 1, '--patch-size', 2)
+    assert code == 0
+    assert out.startswith('9 patches with 12 links cover 24 m2')
+    assert 'left out, not reachable: 23.8 m2' in out
+    assert 'try a patch size of 0.5 m' in errors
+    assert 'cannot be reached' in errors
+    assert Image.open('map-patches.png').width > 600
+
+
+def test_graph_does_not_draw_over_the_map(forage, tmp_path):
+    path = save_map(two_rooms(), tmp_path)
+    Image.open('map.pgm').save('map.png')
+    path.write_text(path.read_text().replace('pgm', 'png'))
+    assert 'is an input' in forage('graph', path, '--out', 'map.png')[2]
+
+
+def test_bench_prints_a_table_and_a_plot(forage, tmp_path):
+    code, out, _ = forage('bench', '--map', save_map(two_rooms(), tmp_path), '--steps', 300,
+                          '--runs', 4)
+    regrets = {line.split()[0]: float(line.split()[1]) for line in out.splitlines()[2:-1]}
+    assert (code, len(regrets)) == (0, 6)
+    assert regrets['graphical_block_ucl'] < regrets['graphical_block_ucl:prior=flat'] / 2
+    assert Image.open('bench.png').width > 500
+
+
+def test_reproduce_draws_every_experiment_the_same_on_any_number_of_cores(forage, tmp_path):
+    code, out, errors = forage('reproduce', '--effort', 0.01)
+    assert code == 0
+    assert {path.stem for path in tmp_path.glob('figures/*.png')} == set(EXPERIMENTS)
+    assert '] 2/2 Block UCL' in errors
+    assert forage('reproduce', 'exp3s', '--effort', 0.01, '--jobs', 1)[1] in out

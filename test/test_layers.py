@@ -1,0 +1,47 @@
+"""Imports point one way: down the layers of docs/architecture.md."""
+
+import ast
+from importlib.util import resolve_name
+
+import pytest
+from support import ROOT
+
+LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'}, {'_sim', '_storage'},
+          {'_mission'}, {'bounds'}, {'_maps', '_bandits'}, {'_checks', '_threads', '__version__'}]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))
+
+
+def imports(path):
+    package = '.'.join(path.relative_to(ROOT).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name('.' * node.level + (node.module or ''), package)
+            yield from (f'{module}.{alias.name}' for alias in node.names)
+
+
+def forbidden(layer, name):
+    top, _, rest = name.partition('.')
+    if top == 'forage_bandit':
+        other = rest.partition('.')[0]
+        return other != layer and DEPTH[other] <= DEPTH[layer]
+    if top.startswith(('rclpy', 'launch', 'tf2')) or top.endswith(('_msgs', '_srvs', '_interfaces')):
+        return layer != '_ros'
+    if top in ('time', 'threading', 'concurrent', 'os', 'pathlib'):
+        return layer in ('_mission', '_bandits')
+    return top == 'matplotlib' and layer != '_report'
+
+
+@pytest.mark.parametrize('layer', sorted(DEPTH.keys() - {'__version__'}))
+def test_a_layer_imports_only_what_it_may(layer):
+    files = [path for path in SOURCES
+             if path.relative_to(ROOT).parts[1].removesuffix('.py') == layer]
+    assert files
+    assert not [(path.name, name) for path in files for name in imports(path)
+                if forbidden(layer, name)]
+
+
+def test_every_module_is_in_a_layer():
+    assert {path.relative_to(ROOT).parts[1].removesuffix('.py') for path in SOURCES} <= DEPTH.keys()
