@@ -92,6 +92,7 @@ class Routes:
 
     def path(self, goal: int) -> list[int]:
         """The arms to step on, ending with the goal; none if it is the source."""
+        assert np.isfinite(self.hops[goal])
         path = []
         while goal != self._source:
             path.append(goal)

@@ -30,7 +30,8 @@ def save_state(path: Path, snapshot: Snapshot, subject: dict[str, Any]) -> None:
     """`subject` holds the settings that must not change for the readings to keep their meaning."""
     memory, sketch = snapshot.knowledge.memory, snapshot.sketch
     header = {'format': _FORMAT, 'version': _VERSION, 'subject': subject,
-              'numbers': memory.numbers, 'progress': asdict(snapshot.progress),
+              'numbers': memory.numbers, 'columns': list(memory.columns),
+              'progress': asdict(snapshot.progress),
               'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
               'resolution': sketch.resolution, 'origin': sketch.origin}
     arrays: dict[str, Any] = {_COLUMN + name: column for name, column in memory.columns.items()}
@@ -76,10 +77,8 @@ def _mismatch(header: dict[str, Any], subject: dict[str, Any]) -> str:
 
 
 def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Snapshot:
-    columns = {name.removeprefix(_COLUMN): column for name, column in arrays.items()
-               if name.startswith(_COLUMN)}
-    if not {'weight', 'total'} <= columns.keys():
-        raise ValueError('it holds no readings')
+    # By the header's list, since damage to a zip's directory can hide a member.
+    columns = {name: arrays[_COLUMN + name] for name in header['columns']}
     x, y = header['position']
     return Snapshot(Knowledge(arrays['points'], Memory(header['numbers'], columns)),
                     Grid(arrays['sketch'], header['resolution'], header['origin']),

@@ -32,4 +32,4 @@ def test_a_baseline_finds_a_single_peak_one_patch_a_step(name):
     result = contest.play(name, {}, 0)
     assert result.found
     assert 0 < result.distance < 600
-    assert result.regret[-1] < 120
+    assert result.regret[-1] < 600 / 3

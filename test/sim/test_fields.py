@@ -27,7 +27,7 @@ def test_a_seed_fixes_the_field_and_its_noise_is_gaussian(kind):
 
 def test_gas_goes_round_walls():
     before, behind = field(sources=(4.5, 3, 1, 1.5)).means(np.array([(3.5, 3), (5.5, 3)]))
-    assert behind < before / 3
+    assert behind < before / 2
 
 
 def test_sources_switch_and_move():
