@@ -99,6 +99,8 @@ class Story:
                         f'{np.count_nonzero(self.world.walker.belief.weights):,} of '
                         f'{self.world.count:,} patches',
             'Sensor noise': f'{noise.std:.3g} ({"given" if noise.given else "estimated"})'}
+        if 'noise' in status:
+            facts['Sensor noise'] = f'{status["noise"]:.3g} (from one reading to the next)'
         if status.get('dropped'):
             facts['Dropped readings'] = ', '.join(f'{count:,} {why.replace("_", " ")}'
                                                   for why, count in status['dropped'].items())

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .._bandits.noise import Noise
 from .._checks import Point
 from .._maps.grid import Grid
 from .._mission.sensing import Sampler
@@ -123,6 +124,9 @@ class _Replay:
         self._parents: dict[str, tuple[str, Any]] = {}
         self._cells: Any = None
         self._lag = self._time = self._placed_at = 0.0
+        # From one reading to the next, since the pulls of a moving robot differ by the field too.
+        self._noise = Noise(None)
+        self._last: float | None = None
 
     def on_transforms(self, message: Any, time: float) -> None:
         for each in message.transforms:
@@ -151,7 +155,11 @@ class _Replay:
     def on_reading(self, message: Any, time: float) -> None:
         stamp = stamp_of(message, time - self._lag) + self._lag
         late = not 0 <= time - stamp <= self._settings.max_reading_age
-        self._sampler.add(self._value_of(message), time if late else stamp, time)
+        value = self._value_of(message)
+        if self._sampler.add(value, time if late else stamp, time):
+            if self._last is not None:
+                self._noise.compare(value - self._last, 1, 1)
+            self._last = value
         self._advance(time)
 
     def _advance(self, time: float) -> None:
@@ -166,5 +174,5 @@ class _Replay:
                              'a topic with --pose, or the frame with --frame')
         self._advance(self._time + self._settings.sample_period + 1)
         self._log.records.append({'type': 'status', 'time': self._time, 'distance': 0.0,
-                                  'dropped': dict(self._sampler.dropped)})
+                                  'dropped': dict(self._sampler.dropped), 'noise': self._noise.std})
         return self._log
