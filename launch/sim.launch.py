@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import yaml
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 
 from forage_bandit._ros.launching import launch_values, typed
 from forage_bandit._ros.settings import NODES
 from forage_bandit._ros.simulation import loopback_only, sim_parameters
-from launch import LaunchContext, LaunchDescription
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Left empty, each keeps the value that the parameter file gives it.

@@ -1,5 +1,4 @@
 import os
-import random
 from contextlib import ExitStack
 
 from hypothesis import HealthCheck, settings
@@ -25,7 +24,7 @@ def pytest_configure():
         import domain_coordinator
         domain = _session.enter_context(domain_coordinator.domain_id())
     except ImportError:
-        domain = random.SystemRandom().randint(1, 101)
+        domain = 1 + os.getpid() % 101  # parallel workers have near, and so different, ids
     os.environ['ROS_DOMAIN_ID'] = str(domain)
 
 

@@ -1,6 +1,7 @@
 """Imports point one way: down the layers of docs/architecture.md."""
 
 import ast
+import re
 from importlib.util import resolve_name
 
 import pytest
@@ -27,7 +28,7 @@ def forbidden(layer, name):
     if top == 'forage_bandit':
         other = rest.partition('.')[0]
         return other != layer and DEPTH[other] <= DEPTH[layer]
-    if top.startswith(('rclpy', 'launch', 'tf2')) or top.endswith(('_msgs', '_srvs', '_interfaces')):
+    if re.match('rclpy|launch|tf2|.*_(msgs|srvs|interfaces)$', top):
         return layer != '_ros'
     if top in ('time', 'threading', 'concurrent', 'os', 'pathlib'):
         return layer in ('_mission', '_bandits')

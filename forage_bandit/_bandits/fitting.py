@@ -66,7 +66,7 @@ def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, star
         return _surprise(covariance, values)
 
     def cost(shape: Shape) -> float:
-        inside = all(low <= step <= high for low, step, high in zip(_LOW, shape, _HIGH, strict=True))
+        inside = all(low <= at <= high for low, at, high in zip(_LOW, shape, _HIGH, strict=True))
         return fit(shape)[0] + _oddness(shape) if inside else math.inf
 
     best = start

@@ -39,8 +39,7 @@ class Coverage:
             doubts.append(f'{count:,} patches make a slow search; try a patch size of '
                           f'{size * math.sqrt(2 * count / _MOST):.1f} m')
         if size < _SMALLEST:
-            doubts.append(f'Nav2 stops up to 0.25 m from a goal, so it may miss such small '
-                          'patches')
+            doubts.append('Nav2 stops up to 0.25 m from a goal, so it may miss such small patches')
         if self.areas['not reachable'] > area / 4:
             doubts.append(f'{self.areas["not reachable"]:,.0f} m2 cannot be reached; is a door '
                           'narrower than the robot, or the start in the wrong place?')

@@ -52,7 +52,8 @@ def test_theorem_3():
 
 def test_runs_stay_below_the_bounds():
     means = [0, 1, 0.5, 2]
-    for name, arms, bound in (('ucl', 4, bounds.ucl_regret), ('block_ucl', 4, bounds.block_ucl_regret),
+    for name, arms, bound in (('ucl', 4, bounds.ucl_regret),
+                              ('block_ucl', 4, bounds.block_ucl_regret),
                               ('graphical_block_ucl', nx.path_graph(4), bounds.graphical_regret)):
         regrets = [simulate(make_policy(name, arms, prior='flat', noise_std=1, seed=seed), means,
                             2000, noise_std=1, seed=seed).regret[-1] for seed in range(10)]
@@ -60,8 +61,10 @@ def test_runs_stay_below_the_bounds():
 
 
 @pytest.mark.parametrize(('call', 'words'), [
-    (lambda: bounds.block_ucl_pulls(0, 1, T), 'gap'), (lambda: bounds.ucl_regret([1], 1, 1), 'horizon'),
-    (lambda: bounds.ucl_regret([], 1, T), 'means'), (lambda: bounds.worst_case_regret(1, T), 'arms'),
+    (lambda: bounds.block_ucl_pulls(0, 1, T), 'gap'),
+    (lambda: bounds.ucl_regret([1], 1, 1), 'horizon'),
+    (lambda: bounds.ucl_regret([], 1, T), 'means'),
+    (lambda: bounds.worst_case_regret(1, T), 'arms'),
     (lambda: bounds.block_ucl_cost([0, 1], 1, T, [[0]]), 'costs')])
 def test_refusals(call, words):
     with pytest.raises(ValueError, match=words):

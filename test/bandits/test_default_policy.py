@@ -20,7 +20,8 @@ HILLS = np.maximum(bump((11, 10), 2.5), 0.6 * bump((2, 3), 2.5))
 
 
 def default(graph=GRID, **options):
-    return make_policy('graphical_block_ucl', graph, **{'start': next(iter(graph)), 'seed': 0} | options)
+    return make_policy('graphical_block_ucl', graph,
+                       **{'start': next(iter(graph)), 'seed': 0} | options)
 
 
 @settings(max_examples=15)
@@ -106,7 +107,8 @@ def test_the_probability_is_exact_where_it_can_be_worked_out():
 
 
 @pytest.mark.parametrize('graph', [nx.star_graph(600), nx.complete_graph(30), nx.path_graph(2),
-                                   nx.balanced_tree(3, 5)], ids=['star', 'complete', 'pair', 'tree'])
+                                   nx.balanced_tree(3, 5)],
+                         ids=['star', 'complete', 'pair', 'tree'])
 def test_graphs_unlike_floors(graph):
     means = np.random.default_rng(8).normal(size=len(graph))
     arms = simulate(default(graph, noise_std=0.1), means, 1500, noise_std=0.1, seed=8).arms

@@ -66,7 +66,8 @@ def test_every_choice_has_the_highest_credible_limit(name, prior):
                'correlated': {'prior_mean': mean, 'prior_covariance': covariance}}[prior]
     policy = make_policy(name, 6, noise_std=0.7, seed=2, prior=prior, **options)
     arms, rewards = [], []
-    for start, length in papers_blocks() if name == 'block_ucl' else ((t, 1) for t in range(1, 999)):
+    blocks = papers_blocks() if name == 'block_ucl' else ((t, 1) for t in range(1, 999))
+    for start, length in blocks:
         if start > 200:
             break
         means, deviations = batch_posterior(mean, covariance, 0.7, np.array(arms, int), rewards)
@@ -88,8 +89,8 @@ def test_every_choice_has_the_highest_credible_limit(name, prior):
 def test_graphical_block_ucl_is_the_papers(graph, transit_rewards):
     rng, at = np.random.default_rng(3), next(iter(graph))
     truth, seen = {node: rng.normal() for node in graph}, {node: [] for node in graph}
-    policy = make_policy('graphical_block_ucl', graph, start=at, prior='flat', noise_std=0.5, seed=4,
-                         transit_rewards=transit_rewards)
+    policy = make_policy('graphical_block_ucl', graph, start=at, prior='flat', noise_std=0.5,
+                         seed=4, transit_rewards=transit_rewards)
     for (start, length), _ in zip(papers_blocks(), range(120), strict=False):
         limits = {node: np.mean(values) + 0.5 * width(start) / len(values) ** 0.5 if values
                   else math.inf for node, values in seen.items()}
@@ -116,13 +117,15 @@ def test_a_block_observed_at_once_is_the_same_as_pull_by_pull():
 
 
 @pytest.mark.parametrize(('name', 'gap', 'runs', 'pulls', 'arrivals'), [
-    ('block_ucl', 0.5, 300, 65.1, 7.0), ('block_ucl', 1, 300, 22.1, 3.7), ('ucl', 1, 60, 16.1, 9.6)])
+    ('block_ucl', 0.5, 300, 65.1, 7.0), ('block_ucl', 1, 300, 22.1, 3.7),
+    ('ucl', 1, 60, 16.1, 9.6)])
 def test_simulated_means_match_independent_ones(name, gap, runs, pulls, arrivals):
     worse = [simulate(make_policy(name, 2, noise_std=1, seed=seed), [gap, 0], 10_000, noise_std=1,
                       seed=[seed, 1]).arms for seed in range(runs)]
     counts = np.array([(arms.sum(), np.count_nonzero(np.diff(arms, prepend=0) == 1))
                        for arms in worse])
-    assert (abs(counts.mean(axis=0) - (pulls, arrivals)) < 3 * counts.std(axis=0) / runs ** 0.5).all()
+    errors = abs(counts.mean(axis=0) - (pulls, arrivals))
+    assert (errors < 3 * counts.std(axis=0) / runs ** 0.5).all()
 
 
 @pytest.mark.parametrize(('ties', 'regret'), [('nearest', 5038), ('random', 3424)])

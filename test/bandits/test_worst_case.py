@@ -25,8 +25,8 @@ def test_ucb_pulls_each_arm_and_then_the_highest_index(alpha):
         if done < N:
             assert not seen[arm]
         else:
-            assert arm == np.argmax([np.mean(values) + math.sqrt(alpha * math.log(done) / len(values))
-                                     for values in seen])
+            assert arm == np.argmax([np.mean(each) + math.sqrt(alpha * math.log(done) / len(each))
+                                     for each in seen])
         seen[arm].append(rewards[arm])
         policy.observe(arm, rewards[arm])
 

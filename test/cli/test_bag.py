@@ -39,14 +39,16 @@ def sweep():
     """A robot mows a room, on a simulated clock. Its odometry is turned by a right angle."""
     grid, rng = floor(9, 5), np.random.default_rng(0)
     yield 0, '/map', message('nav_msgs/OccupancyGrid', header(0, 'map'), message(
-        'nav_msgs/MapMetaData', header(0, '').stamp, 0.1, 90, 50, pose(0.0, 0.0)), grid.data.ravel())
+        'nav_msgs/MapMetaData', header(0, '').stamp, 0.1, 90, 50, pose(0.0, 0.0)),
+        grid.data.ravel())
     yield 0, '/tf_static', link(0, 'map', 'odom', 2.0, 1.0, math.pi / 2)
     for step in range(1, 1600):
         row, along = divmod(step / 40, 8)
         time, x, y = step / 10, 0.5 + (8 - along if row % 2 else along), 0.5 + row
         yield time, '/tf', link(time, 'odom', 'base_link', y - 1, 2 - x)
         yield time, '/pose', message('geometry_msgs/PoseStamped', header(time, 'map'), pose(x, y))
-        yield time, '/wheels', message('geometry_msgs/PoseStamped', header(time, 'odom'), pose(y, x))
+        yield time, '/wheels', message('geometry_msgs/PoseStamped', header(time, 'odom'),
+                                       pose(y, x))
         value = rng.normal(100 * math.exp(-math.dist((x, y), PEAK) ** 2 / 18), NOISE)
         yield time, '/reward', message('std_msgs/Float64', value)
         yield time, '/lux', message('sensor_msgs/Illuminance', header(time, 'eye'), value, 0.0)
@@ -58,7 +60,8 @@ def record(path, storage, without=()):
         for time, topic, each in sweep():
             if topic not in without:
                 if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, each.__msgtype__, typestore=STORE)
+                    connections[topic] = writer.add_connection(topic, each.__msgtype__,
+                                                               typestore=STORE)
                 writer.write(connections[topic], round((1.7e9 + time) * 1e9),
                              STORE.serialize_cdr(each, each.__msgtype__))
     return path
@@ -78,7 +81,8 @@ def test_a_bag_shows_the_field_and_its_noise(forage, tmp_path, storage, without,
 @pytest.mark.parametrize(('without', 'arguments', 'words'), [
     (('/reward',), '', 'name a topic with --reward'), (('/map',), '', 'name a topic with --map'),
     ((), '--pose /wheels', "is in the frame 'odom'"), ((), '--pose /lux', 'which is no pose'),
-    ((), '--reward /lux', 'it finds header, illuminance'), ((), '--map /plan', 'has no topic /plan'),
+    ((), '--reward /lux', 'it finds header, illuminance'),
+    ((), '--map /plan', 'has no topic /plan'),
     (('/pose', '/tf_static'), '', "no pose of 'base_link' in 'map'")])
 def test_what_a_bag_lacks_is_named(forage, tmp_path, without, arguments, words):
     code, _, errors = forage('report', record(tmp_path / 'bag', StoragePlugin.MCAP, without),

@@ -49,7 +49,8 @@ def test_the_page_in_a_browser(forage, log, tmp_path):
     assert not re.search('https?:', page.read_text())
     page.write_text(page.read_text().replace('</body>', DRIVE_PAGE))
     shown = subprocess.run(
-        [browser, '--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-sync',
+        [browser, '--headless', '--disable-gpu', '--disable-quic', '--no-first-run',
+         '--disable-sync',
          '--disable-background-networking', '--disable-component-update', '--dump-dom',
          f'--user-data-dir={tmp_path}/profile', *['--no-sandbox'] * (os.geteuid() == 0),
          page.as_uri()], capture_output=True, text=True, timeout=120).stdout

@@ -53,7 +53,8 @@ def change_map(trial, rng, folder):
 
 def block_unseen(trial, rng, folder):
     x, y = rng.uniform(1, (8, 4))
-    trial.robot.set_map(two_rooms((x, y, x + 1, y + 1), *[LOWER_DOOR, UPPER_DOOR][:rng.integers(3)]))
+    trial.robot.set_map(two_rooms((x, y, x + 1, y + 1),
+                                  *[LOWER_DOOR, UPPER_DOOR][:rng.integers(3)]))
 
 
 def mix_faults(trial, rng, folder):

@@ -145,8 +145,8 @@ def test_stopping_sends_a_goal_where_the_robot_is(probe, start, how):
 def test_a_persons_goal_takes_over(probe, robot, start):
     start(takeover_wait=3)
     probe.more_steps(3)
-    probe.until(lambda: robot.publish('goal_pose', stamped(Pose(1.0, 5.0), header(probe, 'map')), 10)
-                or probe.status['state'] == 'taken_over')
+    goal = stamped(Pose(1.0, 5.0), header(probe, 'map'))
+    probe.until(lambda: robot.publish('goal_pose', goal, 10) or probe.status['state'] == 'taken_over')
     probe.until(lambda: near(robot.body.pose, (1, 5), 0.01))
     probe.more_steps(3)
     probe.until_state('driving', 'sampling')
@@ -173,18 +173,22 @@ def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
     assert finds_peak(probe)
     probe.more_steps(20)
     estimate, doubt = grid_of(estimates[-1]), grid_of(doubts[-1])
-    assert estimate.data[cell_at(estimate, *PEAK)] > 75 > estimate.data[cell_at(estimate, *START)] > 0
+    at_peak, at_start = (estimate.data[cell_at(estimate, *place)] for place in (PEAK, START))
+    assert at_peak > 75 > at_start > 0
     assert doubt.data.max() == 98
     assert len(graphs) == 1
     assert len(graphs[0].markers[0].points) == 2 * 100
     assert {each.ns for each in markers[-1].markers if each.points} == {'trail', 'best'}
     hint = PointStamped(header=header(probe, 'map'), point=Point(x=0.5, y=5.5))
-    probe.until(lambda: robot.publish('clicked_point', hint, 1) or near(robot.body.pose, (0.5, 5.5)))
+    probe.until(lambda: robot.publish('clicked_point', hint, 1)
+                or near(robot.body.pose, (0.5, 5.5)))
 
 
 def test_the_simulated_sensor_works_alone(probe, start):
-    readings, poses = probe.listen(Float64, 'reward', 100), probe.create_publisher(PoseStamped, 'pose', 1)
+    readings = probe.listen(Float64, 'reward', 100)
+    poses = probe.create_publisher(PoseStamped, 'pose', 1)
     probe.create_timer(0.05, lambda: poses.publish(stamped(Pose(3.0, 0.0), header(probe, 'map'))))
     start('sim_sensor', sources=[0, 0, 10, 3], walls=False, rate=200, sensor_noise=0.5)
     probe.until(lambda: len(readings) >= 200)
-    assert sum(each.data for each in readings[:200]) / 200 == pytest.approx(10 / math.e ** 0.5, abs=0.15)
+    mean = sum(each.data for each in readings[:200]) / 200
+    assert mean == pytest.approx(10 / math.e ** 0.5, abs=0.15)

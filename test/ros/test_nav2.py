@@ -44,7 +44,8 @@ def test_nav2_absent_then_inactive_then_crashing(probe, robot, start, nav2_serve
 
 @pytest.mark.parametrize(('script', 'words'), [
     ('abort', 'was aborted'), ('stop_short', 'm short'), ('stall', 'made no progress')])
-def test_failing_goals_set_patches_aside_for_a_while(probe, robot, start, nav2_server, script, words):
+def test_failing_goals_set_patches_aside_for_a_while(probe, robot, start, nav2_server, script,
+                                                     words):
     nav2, forager = nav2_server(robot, script).start(), start(navigation='nav2', goal_timeout=1)
     probe.until(lambda: probe.status.get('set_aside'))
     assert words in forager.output

@@ -50,7 +50,8 @@ def test_a_damaged_state_or_one_of_another_map_is_refused_and_kept(probe, robot,
     assert probe.call('forage/save').success
     assert forager.exit_code(signal.SIGTERM) == 0
     robot.show_map(floor(12, 8, (2.5, 0, 2.7, 7), (7, 1, 7.2, 8)))
-    for content, words in ((state.read_bytes(), 'another map'), (state.read_bytes()[:-9], 'damaged')):
+    for content, words in ((state.read_bytes(), 'another map'),
+                           (state.read_bytes()[:-9], 'damaged')):
         state.write_bytes(content)
         forager = start(state_file=str(state))
         assert forager.exit_code() == 1

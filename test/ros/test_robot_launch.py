@@ -39,14 +39,15 @@ class TfRobot:
         self.robot, self.time, self.localised = robot, 1000.0, True
         self.clock = Clock().clock
         robot.send_pose, robot.send_reading = self.send_pose, self.send_reading
-        robot.publish('tf_static', TFMessage(transforms=[link('base_link', 'nose', self.clock, ARM)]),
-                      LATCHED)
+        arm = link('base_link', 'nose', self.clock, ARM)
+        robot.publish('tf_static', TFMessage(transforms=[arm]), LATCHED)
 
     def send_pose(self, pose):
         self.time += PERIOD
         self.clock.sec, self.clock.nanosec = int(self.time), int(self.time % 1 * 1e9)
         self.robot.publish('/clock', Clock(clock=self.clock))
-        base = link('odom', 'base_link', self.clock, pose.pose.position.x - 1, pose.pose.position.y - 1)
+        x, y, _ = pose_of(pose)
+        base = link('odom', 'base_link', self.clock, x - 1, y - 1)
         base.transform.rotation = pose.pose.orientation
         links = [base, link('map', 'odom', self.clock, 1.0, 1.0)]
         self.robot.publish('tf', TFMessage(transforms=links[:1 + self.localised]), 100)

@@ -41,7 +41,8 @@ def test_the_demo(probe, sim, tmp_path):
 
 
 def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):
-    truth, robot = probe.listen(OccupancyGrid, 'sim/field'), probe.listen(MarkerArray, 'sim/robot', 1)
+    truth = probe.listen(OccupancyGrid, 'sim/field')
+    robot = probe.listen(MarkerArray, 'sim/robot', 1)
     run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 0, '--field', 'radio',
               '--set', 'motion=moving')
     probe.until(lambda: len(truth) > 1 and robot and probe.status['steps'] > 20)

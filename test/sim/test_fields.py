@@ -18,7 +18,8 @@ def field(**settings):
 
 @pytest.mark.parametrize('kind', KINDS)
 def test_a_seed_fixes_the_field_and_its_noise_is_gaussian(kind):
-    first, again, other = (field(field=kind, seed=seed).means(PATCHES.waypoints) for seed in (1, 1, 2))
+    first, again, other = (field(field=kind, seed=seed).means(PATCHES.waypoints)
+                           for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
     rng, noisy = np.random.default_rng(0), field(field=kind, seed=1, sensor_noise=2)
     errors = [noisy.read(PATCHES.waypoints[0], 0, rng) - first[0] for _ in range(800)]

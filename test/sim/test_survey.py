@@ -32,8 +32,10 @@ def test_files_as_spreadsheets_save_them(read, content):
 @pytest.mark.parametrize(('content', 'column', 'words'), [
     (CLEAN, '', 'the column must be named; it has rssi, note'), (CLEAN, 'lux', "no column 'lux'"),
     (CLEAN, 'note', "line 2: 'a' is not"), ('a,b\n1,2\n', '', 'no header row'),
-    ('x,y,rssi\n', '', 'no row has'), (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),
-    ('x;y;v\n1;2;1.234\n', '', 'decimals or thousands'), (CLEAN.encode('utf-16'), 'rssi', 'CSV UTF-8')])
+    ('x,y,rssi\n', '', 'no row has'),
+    (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),
+    ('x;y;v\n1;2;1.234\n', '', 'decimals or thousands'),
+    (CLEAN.encode('utf-16'), 'rssi', 'CSV UTF-8')])
 def test_what_cannot_be_read_is_named(read, content, column, words):
     with pytest.raises(ValueError, match=words):
         read(content, column)
@@ -42,7 +44,8 @@ def test_what_cannot_be_read_is_named(read, content, column, words):
 def test_the_noise_is_replayed_as_it_was_measured():
     rng = np.random.default_rng(0)
     places = rng.uniform(0, (6, 1), (3000, 2))
-    field = SurveyField(np.c_[places, places[:, 0] + (places[:, 0] > 3) * rng.choice([-2, 2], 3000)])
+    noise = (places[:, 0] > 3) * rng.choice([-2, 2], 3000)
+    field = SurveyField(np.c_[places, places[:, 0] + noise])
     quiet, loud = (np.array([field.read((x, 0.5), 0, rng) for _ in range(300)]) for x in (1, 5))
     assert (quiet.mean(), loud.mean()) == pytest.approx((1, 5), abs=0.5)
     assert quiet.std() < 0.1

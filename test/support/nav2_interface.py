@@ -48,7 +48,8 @@ def _correct_wheels():
     """The wheels' CMake files name include folders of the machine that built them."""
     for file in Path(sys.prefix).glob('share/*/cmake/*rosidl_generator_py*.cmake'):
         text = file.read_text()
-        corrected = re.sub(r'/opt/python/[^;"]*/include/python3\.\d+', sysconfig.get_path('include'),
+        corrected = re.sub(r'/opt/python/[^;"]*/include/python3\.\d+',
+                           sysconfig.get_path('include'),
                            re.sub(r'[^;" ]*/numpy/_?core/include', np.get_include(), text))
         if corrected != text:
             file.write_text(corrected)
@@ -62,7 +63,8 @@ def build(folder):
     prefixes = os.environ.get('AMENT_PREFIX_PATH', sys.prefix)
     environment = os.environ | {'AMENT_PREFIX_PATH': prefixes, 'CMAKE_PREFIX_PATH': prefixes,
                                 'PATH': f'{sys.prefix}/bin:{os.environ["PATH"]}'}
-    for command in (['-B', 'build', f'-DCMAKE_INSTALL_PREFIX={folder}/install', '-DBUILD_TESTING=OFF',
+    for command in (['-B', 'build', f'-DCMAKE_INSTALL_PREFIX={folder}/install',
+                     '-DBUILD_TESTING=OFF',
                      f'-DCMAKE_INSTALL_RPATH={folder}/install/lib',
                      f'-DPython3_EXECUTABLE={sys.executable}'],
                     ['--build', 'build', '--parallel', str(os.cpu_count()), '--target', 'install']):
