@@ -3,33 +3,41 @@ PYTHON ?= python3
 ifeq ($(shell $(PYTHON) -c 'import rclpy' 2>/dev/null && echo sourced),sourced)
 VENV ?= .venv-ros
 VENV_FLAGS = --system-site-packages
-EXTRAS ?= test
+SIM_EXTRAS =
+TEST_EXTRAS = [test]
 else
 VENV ?= .venv
-EXTRAS ?= test,bag,ros
+SIM_EXTRAS = [ros]
+TEST_EXTRAS = [ros,bag,test,test-wheels]
 endif
 BIN = $(VENV)/bin
 
-.PHONY: sim test lint setup
+.PHONY: sim test lint animation
 
-sim: setup
+sim: $(VENV)/for-sim
 	@mkdir -p out && rm -f out/sim.jsonl
 	$(BIN)/python -m forage_bandit sim --log out/sim.jsonl $(ARGS)
 	@$(BIN)/python -m forage_bandit report out/sim.jsonl --out out/sim.html
 
-test: setup
-	$(BIN)/python -m pytest $(ARGS)
+animation: sim
+	$(BIN)/python -m forage_bandit report out/sim.jsonl --out docs/images/demo.gif
 
-lint: setup
+# The nodes' tests mostly wait, so three run side by side.
+test: $(VENV)/for-tests
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: $(VENV)/for-tests
 	$(BIN)/python -m pip install --quiet ruff==0.17.8 mypy==2.5.0
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m mypy
 
-setup: $(VENV)/installed
-
-# launch_testing's plugin does not work with pytest 8.4 or later.
-$(VENV)/installed: setup.py
+$(VENV)/for-sim: setup.py
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	@echo "Installing into $(VENV); this takes about a minute."
-	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]' 'pytest<8.4'
-	touch $@
+	$(BIN)/python -m pip install --quiet --editable '.$(SIM_EXTRAS)'
+	@touch $@
+
+# launch_testing's plugin does not work with pytest 8.4 or later.
+$(VENV)/for-tests: $(VENV)/for-sim
+	$(BIN)/python -m pip install --quiet --editable '.$(TEST_EXTRAS)' 'pytest<8.4'
+	@touch $@

@@ -5,6 +5,10 @@ from setuptools import find_packages, setup
 NAME = 'forage_bandit'
 MESSAGES = ['diagnostic-msgs', 'geometry-msgs', 'nav-msgs', 'sensor-msgs', 'std-srvs',
             'visualization-msgs']
+# With these the tests compile nav2_msgs, which has no wheel.
+BUILD_TOOLS = ['ament-cmake', 'ament-cmake-gen-version-h', 'ament-cmake-include-directories',
+               'ament-package', 'domain-coordinator', 'python-cmake-module',
+               'rosidl-core-generators', 'rosidl-default-generators']
 
 
 def ros_wheels(rclpy: str, messages: str) -> list[str]:
@@ -31,7 +35,8 @@ setup(
         'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),
         'bag': ['rosbags>=0.10'],
-        'test': ['pytest', 'hypothesis'],
+        'test': ['pytest', 'pytest-xdist', 'hypothesis'],
+        'test-wheels': ['empy<4', 'river', *(f'ros-jazzy-{name}' for name in BUILD_TOOLS)],
     },
     entry_points={
         'console_scripts': [

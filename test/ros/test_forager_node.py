@@ -1,6 +1,7 @@
 """The forager as a process, over DDS, with a robot that owes nothing to the simulator's nodes."""
 
 import math
+import re
 import signal
 
 import pytest
@@ -13,6 +14,7 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import Illuminance, Imu
 from std_msgs.msg import Float32, Float64
+from support import ROOT
 from support.faults import PEAK, START, seen_from, shifted
 from support.floors import floor, two_rooms
 from support.robot import Robot
@@ -45,6 +47,27 @@ def test_it_says_what_it_waits_for_and_describes_its_parameters(probe, start):
     assert forager.exit_code(signal.SIGINT) == 0
     assert 'waiting for map' in forager.output
     assert 'Traceback' not in forager.output
+
+
+def test_the_reference_lists_its_topics_and_services(probe, start):
+    start(use_keepout=True)
+    namespace = probe.get_namespace()
+    row = r'^\| (in|out|service)[^|]*\| `([\w/]+)` \| (\w+)/(\w+) '
+    listed = {(way, f'{namespace}/{name}', package, kind) for way, name, package, kind
+              in re.findall(row, (ROOT / 'docs/reference.md').read_text(), re.MULTILINE)
+              if not name.startswith('sim/')}
+
+    def offered():
+        asks = {'in': probe.get_subscriber_names_and_types_by_node,
+                'out': probe.get_publisher_names_and_types_by_node,
+                'service': probe.get_service_names_and_types_by_node}
+        return {(way, name, *kinds[0].split('/')[::2]) for way, ask in asks.items()
+                for name, kinds in ask('forager', namespace)
+                if name.startswith(namespace) and '/forager/' not in name}
+
+    probe.until(lambda: ('forager', namespace) in probe.get_node_names_and_namespaces())
+    probe.until(lambda: len(offered()) >= len(listed))
+    assert offered() == listed
 
 
 @pytest.mark.parametrize(('parameters', 'words'), [
@@ -146,7 +169,8 @@ def test_a_persons_goal_takes_over(probe, robot, start):
     start(takeover_wait=3)
     probe.more_steps(3)
     goal = stamped(Pose(1.0, 5.0), header(probe, 'map'))
-    probe.until(lambda: robot.publish('goal_pose', goal, 10) or probe.status['state'] == 'taken_over')
+    probe.until(lambda: robot.publish('goal_pose', goal, 10)
+                or probe.status['state'] == 'taken_over')
     probe.until(lambda: near(robot.body.pose, (1, 5), 0.01))
     probe.more_steps(3)
     probe.until_state('driving', 'sampling')

@@ -1,0 +1,93 @@
+"""The docs' examples run, and their tables say what the code does."""
+
+import ast
+import dataclasses
+import json
+import re
+import shlex
+
+import pytest
+import yaml
+from support import ROOT
+from support.floors import save_map, two_rooms
+
+import forage_bandit
+from forage_bandit import bounds
+from forage_bandit._bandits.factory import POLICIES
+from forage_bandit._checks import describe_range
+from forage_bandit._cli.main import make_parser
+from forage_bandit._mission.events import State
+from forage_bandit._ros.settings import NODES, ForagerSettings
+
+PAGES = {path.name: path for path in [ROOT / 'README.md', *sorted(ROOT.glob('docs/*.md'))]}
+TEXTS = {name: path.read_text() for name, path in PAGES.items()}
+
+
+def blocks(page, language):
+    return re.findall(f'```{language}\n(.*?)```', TEXTS[page], re.DOTALL)
+
+
+def commands(program):
+    lines = '\n'.join(block for page in PAGES for block in blocks(page, 'sh'))
+    found = [shlex.split(line, comments=True) for line in lines.replace('\\\n', '').splitlines()]
+    return [words[1:] for words in found if words[:1] == [program]]
+
+
+def parameter_row(field):
+    default = '""' if field.default == '' else json.dumps(field.default).strip('"')
+    return f'| `{field.name}` | `{default}` | {describe_range(field)} | {field.metadata["text"]} |'
+
+
+@pytest.mark.parametrize('page', [page for page in PAGES if blocks(page, 'python')])
+def test_python_examples_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save_map(two_rooms(), tmp_path)
+    code = '\n'.join(blocks(page, 'python'))
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r'print\(.*  # (.*)', code)
+
+
+@pytest.mark.parametrize('words', commands('forage'), ids=' '.join)
+def test_commands_parse(words):
+    assert make_parser().parse_args(words).command == words[0]
+
+
+def test_launch_arguments_exist():
+    launches = [words[2:] for words in commands('ros2') if words[0] == 'launch']
+    assert launches
+    for file, *arguments in launches:
+        source = (ROOT / 'launch' / file).read_text()
+        for argument in arguments:
+            assert f"'{argument.partition(':=')[0].removesuffix('_topic')}'" in source
+
+
+def test_parameter_files_are_accepted():
+    for text in [(ROOT / 'config/robot.yaml').read_text(), *blocks('robot.md', 'yaml')]:
+        given = yaml.safe_load(text)['/**']['ros__parameters']
+        assert ForagerSettings(**given) != ForagerSettings()
+
+
+def test_the_reference_lists_the_parameters_as_they_are():
+    fields = [field for record in NODES.values() for field in dataclasses.fields(record)]
+    listed = [line for line in TEXTS['reference.md'].splitlines() if re.match(r'\| `\w+` \| `', line)]
+    assert set(listed) <= set(map(parameter_row, fields))
+    assert {row.split('`')[1] for row in listed} == {field.name for field in fields}
+    assert set(map(parameter_row, dataclasses.fields(ForagerSettings))) <= set(listed)
+
+
+def test_every_public_name_is_documented():
+    for page, names in (('library.md', [*forage_bandit.__all__, *POLICIES]),
+                        ('algorithms.md', bounds.__all__),
+                        ('reference.md', [state.value for state in State])):
+        assert [name for name in names if not re.search(rf'`{name}\b', TEXTS[page])] == []
+
+
+@pytest.mark.parametrize('page', PAGES)
+def test_links_files_and_tests_that_are_named_exist(page):
+    tests = {node.name for path in ROOT.glob('test/**/test_*.py')
+             for node in ast.parse(path.read_text()).body if isinstance(node, ast.FunctionDef)}
+    assert set(re.findall(r'`(test_\w+)`', TEXTS[page])) <= tests
+    for link in re.findall(r'\]\(([^)#]+)', TEXTS[page]):
+        assert (PAGES[page].parent / link).exists()
+    for module in re.findall(r'`(_\w+/[\w/]+\.py)`', TEXTS[page]):
+        assert (ROOT / 'forage_bandit' / module).exists()
