@@ -14,7 +14,6 @@ from .schedule import credible_width
 _REFIT_GROWTH = 1.2  # of the steps between fits
 _SURPRISE = 5.0  # standard deviations of a prediction
 _OPTIMISM = 1.25  # the limit of an unexplored arm, in heights of the best peak so far
-_RESTLESSNESS = 0.0  # what it gains at each doubling of the steps an arm
 _FAINTEST = 4.0  # noises: the least height that is looked for
 _LEAST_ROUGH = 0.06  # of the amplitude
 _PEAK_ROUGH = 0.033  # of a peak's height, since peaks are sharper than the plain
@@ -128,8 +127,7 @@ class FieldBelief(Belief):
         self._height = height = max(0.0, float((values - 2 * noise / np.sqrt(weights)).max()))
         width = credible_width(10 + self._steps, self._exponent)
         # A peak higher than the best so far must be credible wherever nothing has been read.
-        optimism = _OPTIMISM + _RESTLESSNESS * np.log2(1 + self._steps / count)
-        rival = optimism * max(height, noise) / width
+        rival = _OPTIMISM * max(height, noise) / width
         smooth = max(max(fitted, rival) ** 2 - rough, (_FAINTEST * noise / width) ** 2)
         patience = min(1.0, self._steps / (_SURVEY_AFTER * count)) ** 2
         rough = max(rough, _LEAST_ROUGH ** 2 * smooth, (patience * rival) ** 2)
