@@ -18,7 +18,7 @@ _FAINTEST = 4.0  # noises: the least height that is looked for
 _LEAST_ROUGH = 0.06  # of the amplitude
 _PEAK_ROUGH = 0.033  # of a peak's height, since peaks are sharper than the plain
 _NEW_HEIGHT = 1.3  # a peak so much higher than the last brings a new fit
-_SURVEY_AFTER = 10  # steps an arm, after which a peak one arm wide is credible anywhere
+_SURVEY_AFTER = 12  # steps an arm, after which a peak one arm wide is credible anywhere
 _FINEST_NOISE = 1e-3  # of the readings' range
 
 
@@ -129,7 +129,9 @@ class FieldBelief(Belief):
         # A peak higher than the best so far must be credible wherever nothing has been read.
         rival = _OPTIMISM * max(height, noise) / width
         smooth = max(max(fitted, rival) ** 2 - rough, (_FAINTEST * noise / width) ** 2)
-        patience = min(1.0, self._steps / (_SURVEY_AFTER * count)) ** 2
+        remembered = min(self._steps, 2 * (self._half_life or np.inf))
+        # It sets in steeply, since one tour is cheaper than many trips.
+        patience = min(1.0, remembered / (_SURVEY_AFTER * count)) ** 6
         rough = max(rough, _LEAST_ROUGH ** 2 * smooth, (patience * rival) ** 2)
         heights = np.zeros(count)
         heights[self.weights > 0] = np.clip(values, 0, height)

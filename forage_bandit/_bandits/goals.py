@@ -13,6 +13,8 @@ _SETTING_OUT = 10.0  # hops that every trip is charged, so that the nearest goal
 _DISTANCE_POWER = 1.5
 _OUTWARD = 0.6  # of a hop, forgiven for leading away from the best arm
 _PAYBACK = 2.5  # times its detour that a goal's gain must be able to repay
+_AT_HOME = 4  # hops from the best arm
+_EAGERNESS = 1.15  # widens the limits away from home, so that trips are few and thorough
 _LOYALTY = 1.1  # by which a goal already under way is preferred
 
 
@@ -57,7 +59,10 @@ class GainPerStep:
 
     def __call__(self, walker: Walker, width: float, elapsed: int) -> tuple[int, Routes | None]:
         means, deviations = walker.belief.moments()
-        limits, here = means + width * deviations, walker.position
+        here = walker.position
+        if self._from_best[here] > _AT_HOME:
+            width *= _EAGERNESS
+        limits = means + width * deviations
         unknown = np.isinf(limits)
         if unknown.any():
             routes = walker.routes()
@@ -93,7 +98,7 @@ class GainPerStep:
         return self._from_best
 
     def _future(self, elapsed: int) -> float:
-        """The steps over which a find would pay. A run of unknown length is half over."""
+        """The steps over which a find would pay; a large floor or a long past promises more."""
         if elapsed < self._horizon:
             return (self._horizon - elapsed) / 2
-        return max(elapsed, len(self._jitter))
+        return 1.5 * len(self._jitter) + elapsed / 3
