@@ -95,7 +95,8 @@ def _graphical(order: _Order) -> Chooser:
     choice: GoalChoice
     if options.take('goal_choice', 'gain' if learnt else 'limit', one_of,
                     ('gain', 'limit')) == 'gain':
-        choice = GainPerStep(order.arms.count, order.rng, order.rounds(None))
+        choice = GainPerStep(order.arms.count, order.rng, order.rounds(None),
+                             belief.half_life if isinstance(belief, FieldBelief) else None)
     else:
         choice = HighestLimit(order.rng, options.choice('ties', 'random', 'nearest') == 'nearest')
     clock = options.take('clock', 'elapsed' if learnt else 'goal', one_of, ('goal', 'elapsed'))

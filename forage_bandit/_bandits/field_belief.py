@@ -35,7 +35,7 @@ class FieldBelief(Belief):
         self._readings = Readings(self._kernel.count, noise_std, changing=half_life is not None)
         self.weights, self.noise = self._readings.weights, self._readings.noise
         self._prior_mean, self._prior_std = prior_mean, prior_std
-        self._length_scale, self._half_life, self._exponent = length_scale, half_life, exponent
+        self._length_scale, self.half_life, self._exponent = length_scale, half_life, exponent
         self._shape = Shape()
         self._factors: dict[float, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
         self._posterior: Posterior | None = None
@@ -82,7 +82,7 @@ class FieldBelief(Belief):
 
     def _current(self) -> Posterior:
         refit = self._stale or self._steps >= _REFIT_GROWTH * self._fitted_at + 4
-        fade = self._half_life and self._steps - self._faded_at >= self._half_life / 8
+        fade = self.half_life and self._steps - self._faded_at >= self.half_life / 8
         if self._posterior is None or refit or fade or self._readings.revised:
             self._posterior = None  # frees it before its successor is built
             self._posterior = self._rebuild(refit or self._readings.revised)
@@ -95,8 +95,8 @@ class FieldBelief(Belief):
 
     def _rebuild(self, refit: bool) -> Posterior:
         readings = self._readings
-        if self._half_life:
-            readings.fade(max(0.5 ** ((self._steps - self._faded_at) / self._half_life), 1e-3))
+        if self.half_life:
+            readings.fade(max(0.5 ** ((self._steps - self._faded_at) / self.half_life), 1e-3))
         read = self.weights > 0
         self._faded_at, self._stale, readings.revised = self._steps, False, False
         values = np.divide(readings.totals, self.weights, out=np.zeros(len(read)), where=read)
@@ -129,7 +129,7 @@ class FieldBelief(Belief):
         # A peak higher than the best so far must be credible wherever nothing has been read.
         rival = _OPTIMISM * max(height, noise) / width
         smooth = max(max(fitted, rival) ** 2 - rough, (_FAINTEST * noise / width) ** 2)
-        remembered = min(self._steps, 2 * (self._half_life or np.inf))
+        remembered = min(self._steps, 2 * (self.half_life or np.inf))
         # It sets in steeply, since one tour is cheaper than many trips.
         patience = min(1.0, remembered / (_SURVEY_AFTER * count)) ** 6
         rough = max(rough, _LEAST_ROUGH ** 2 * smooth, (patience * rival) ** 2)

@@ -50,10 +50,12 @@ class GainPerStep:
     That finishes a room or a wing before leaving it.
     """
 
-    def __init__(self, count: int, rng: np.random.Generator, horizon: int | None) -> None:
+    def __init__(self, count: int, rng: np.random.Generator, horizon: int | None,
+                 half_life: float | None) -> None:
         # Settles ties by the seed, where rounding would settle them by the readings' units.
         self._jitter = 1 + 1e-4 * rng.random(count)
         self._horizon = horizon or 0
+        self._lifetime = 4 * (half_life or np.inf)  # of a find
         self._best, self._from_best = -1, np.zeros(count)
         self._last_goal: int | None = None
 
@@ -99,6 +101,5 @@ class GainPerStep:
 
     def _future(self, elapsed: int) -> float:
         """The steps over which a find would pay; a large floor or a long past promises more."""
-        if elapsed < self._horizon:
-            return (self._horizon - elapsed) / 2
-        return 1.5 * len(self._jitter) + elapsed / 3
+        left = self._horizon - elapsed
+        return min(self._lifetime, left / 2 if left > 0 else 1.5 * len(self._jitter) + elapsed / 3)
