@@ -1,10 +1,13 @@
 import os
+import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
 from forage_bandit._ros.simulation import loopback_only
 
+sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest has no `pythonpath` option
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None,
                           suppress_health_check=list(HealthCheck))
 settings.load_profile('seeded')
