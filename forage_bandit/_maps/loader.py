@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import warnings
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -128,6 +129,9 @@ def _find_image(file: Path, name: str) -> Path:
 def _read_image(file: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """Eight-bit grey, and which pixels are not fully opaque."""
     try:
+        with file.open('rb') as content:
+            if content.read(2) == b'P2':
+                return _read_ascii_pgm(content.read()), None
         with Image.open(file) as image:
             check_size(image.height, image.width)
             if image.mode.startswith('I'):  # 16 bits, which convert() would clip
@@ -140,3 +144,14 @@ def _read_image(file: Path) -> tuple[np.ndarray, np.ndarray | None]:
         raise MapError(f'the image {file} has more than {MAX_CELLS:,} cells') from error
     except (OSError, ValueError) as error:
         raise MapError(f'cannot read the image {file}: {error}') from error
+
+
+def _read_ascii_pgm(text: bytes) -> np.ndarray:
+    """Humble's Pillow cannot read these."""
+    *head, body = re.sub(rb'#[^\r\n]*', b'', text).split(maxsplit=3)
+    columns, rows, white = map(int, head)
+    check_size(rows, columns)
+    greys = np.fromstring(body, sep=' ')
+    if greys.size != rows * columns or not 0 <= greys.min() <= greys.max() <= white > 0:
+        raise ValueError(f'it does not hold {columns} x {rows} values from 0 to {white}')
+    return np.rint(greys * (255 / white)).astype(np.uint8).reshape(rows, columns)

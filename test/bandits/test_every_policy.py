@@ -11,7 +11,7 @@ from forage_bandit import make_policy, simulate
 from forage_bandit._bandits.factory import POLICIES
 
 every_policy = pytest.mark.parametrize('name', POLICIES)
-GRID = nx.relabel_nodes(nx.grid_2d_graph(3, 3), str)
+GRID = nx.relabel_nodes(nx.grid_2d_graph(3, 3), lambda node: str(node))
 MEANS = [0.1, 0.2, 0.3, 0.2, 0.3, 0.5, 0.3, 0.5, 0.9]
 
 

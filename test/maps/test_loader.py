@@ -52,6 +52,14 @@ def test_ascii_pgm_with_windows_line_ends(write, tmp_path):
     assert load_map(path).data.tolist() == TRINARY
 
 
+@pytest.mark.filterwarnings('ignore::DeprecationWarning')
+@pytest.mark.parametrize('text', ['', '2 1 255 7', '2 1 255 7 256', '2 1 0 0 0', '2 1 255 7 x'])
+def test_a_broken_ascii_pgm_is_refused(write, tmp_path, text):
+    (tmp_path / 'a.pgm').write_text(f'P2 {text}')
+    with pytest.raises(MapError, match='cannot read the image'):
+        load_map(write(image='a.pgm'))
+
+
 @pytest.mark.parametrize(('keys', 'words', 'yaw'), [
     ({'free_thresh': 0.25}, '1 pixels of grey 205', 0),
     ({'origin': '[0, 0, 1.5]'}, 'yaw is 1.5', 1.5),
