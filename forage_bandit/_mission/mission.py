@@ -120,7 +120,8 @@ class Mission:
         if self._ended:
             raise ValueError(f'the mission has ended ({self._ended}); reset it to start again')
         self._paused, self._errand = False, None
-        self._others_until = min(self._others_until, self._time)
+        if self._others_until < math.inf:  # the wait is cut short, but not a running goal
+            self._others_until = self._time
 
     def reset(self) -> None:
         self._atlas.forget()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.faults import FAULTS, FIELD, FORAGING, Trial, seen_from, shifted
+from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 
 from forage_bandit._bandits.factory import POLICIES
@@ -48,7 +48,9 @@ def take_over(trial, rng, folder):
 def change_map(trial, rng, folder):
     doors = [door for door in (LOWER_DOOR, UPPER_DOOR) if rng.random() < 0.4]
     grid = shifted(two_rooms(*doors), rng.uniform(-0.05, 0.05))
-    trial.show_map(seen_from(grid, trial.robot.pose.point, rng.uniform(0.2, 12)))
+    seen = seen_from(grid, trial.robot.pose.point, rng.uniform(0.2, 12))
+    # The start stays known: a map that shares no free space with a state file is another map.
+    trial.show_map(replace(seen, data=np.maximum(seen.data, seen_from(grid, START, 0.8).data)))
 
 
 def block_unseen(trial, rng, folder):

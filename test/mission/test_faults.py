@@ -66,6 +66,16 @@ def test_a_persons_goal_takes_over_until_the_robot_has_rested():
     assert not trial.of(Fault)
 
 
+def test_resume_cuts_the_wait_short_but_not_a_persons_running_goal():
+    trial = under_way(takeover_wait=100)
+    trial.person_sends((1.5, 5))
+    trial.mission.resume()
+    assert not trial.of(Goal, trial.run(1))
+    trial.until(lambda: not trial.person_driving)
+    trial.mission.resume()
+    trial.until_in(*FORAGING, seconds=1)
+
+
 @pytest.mark.parametrize(('fault', 'words', 'dropped'), [
     ('silent', 'sensor is silent', set()), ('nan', 'non-finite', {'not_finite'}),
     ('stale', 'stale', {'stale'}), ('no_pose', 'pose is lost', set())])
