@@ -69,7 +69,7 @@ def test_parameter_files_are_accepted():
 
 def test_the_reference_lists_the_parameters_as_they_are():
     fields = [field for record in NODES.values() for field in dataclasses.fields(record)]
-    listed = [line for line in TEXTS['reference.md'].splitlines() if re.match(r'\| `\w+` \| `', line)]
+    listed = re.findall(r'^\| `\w+` \| `.*', TEXTS['reference.md'], re.MULTILINE)
     assert set(listed) <= set(map(parameter_row, fields))
     assert {row.split('`')[1] for row in listed} == {field.name for field in fields}
     assert set(map(parameter_row, dataclasses.fields(ForagerSettings))) <= set(listed)
