@@ -36,7 +36,8 @@ setup(
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),
         'bag': ['rosbags>=0.10'],
         'test': ['pytest', 'pytest-xdist', 'hypothesis'],
-        'test-wheels': ['empy<4', 'river', *(f'ros-jazzy-{name}' for name in BUILD_TOOLS)],
+        'test-wheels': ['catkin-pkg', 'empy<4', 'river', 'setuptools',
+                        *(f'ros-jazzy-{name}' for name in BUILD_TOOLS)],
     },
     entry_points={
         'console_scripts': [

@@ -1,6 +1,8 @@
 import importlib.util
 import itertools
 import shutil
+import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -54,8 +56,9 @@ def nav2_server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         if importlib.util.find_spec('nav2_msgs') is None:
             pytest.importorskip('rosidl_adapter', reason='nav2_msgs cannot be built without rosidl')
-            if not (shutil.which('cmake') and shutil.which('c++')):
-                pytest.skip('nav2_msgs cannot be built without cmake and a C++ compiler')
+            if not (shutil.which('cmake') and shutil.which('c++')
+                    and Path(sysconfig.get_path('include'), 'Python.h').exists()):
+                pytest.skip("nav2_msgs cannot be built without cmake, C++ and Python's headers")
             folder = tmp_path_factory.mktemp('nav2_msgs')
             nav2_interface.build(folder)
             nav2_interface.use(folder, patch)
