@@ -6,8 +6,9 @@ NAME = 'forage_bandit'
 MESSAGES = ['diagnostic-msgs', 'geometry-msgs', 'nav-msgs', 'sensor-msgs', 'std-srvs',
             'visualization-msgs']
 # With these the tests compile nav2_msgs, which has no wheel.
-BUILD_TOOLS = ['ament-cmake', 'ament-cmake-gen-version-h', 'ament-cmake-include-directories',
-               'ament-package', 'domain-coordinator', 'python-cmake-module',
+BUILD_TOOLS = ['ament-cmake', 'ament-cmake-gen-version-h', 'ament-cmake-gmock',
+               'ament-cmake-gtest', 'ament-cmake-include-directories', 'ament-cmake-pytest',
+               'ament-cmake-ros', 'ament-package', 'domain-coordinator', 'python-cmake-module',
                'rosidl-core-generators', 'rosidl-default-generators']
 
 
