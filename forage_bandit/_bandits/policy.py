@@ -37,7 +37,8 @@ class Policy:
             reward = number('reward', float(reward) if _is_flag(reward) else reward,
                             -MAX_REWARD, MAX_REWARD)
         if pulls != 1 and not (type(pulls) is int and 1 < pulls <= self._chooser.held()):
-            pulls = whole('pulls', pulls, 1, max(1, self._chooser.held()))
+            pulls = whole('pulls (at most what next_block gives)', pulls, 1,
+                          max(1, self._chooser.held()))
         self._chooser.learn(index, reward, pulls)
 
     def best(self, tolerance: float | None = None, level: float = 0.95) -> Best | None:

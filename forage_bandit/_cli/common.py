@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,7 +84,8 @@ def _start_worker() -> None:
 def repeater(options: argparse.Namespace) -> Iterator[Callable[..., list[Any]]]:
     """Gives `repeat(label, trial, runs)`, which runs `trial(seed)` on all cores."""
     first = whole('--seed', options.seed, 0)
-    pool = ProcessPoolExecutor(whole('--jobs', options.jobs, 1, 1024), initializer=_start_worker)
+    pool = ProcessPoolExecutor(whole('--jobs', options.jobs, 1, 1024), get_context('spawn'),
+                               _start_worker)
     try:
         yield lambda label, trial, runs: list(
             progress(pool.map(trial, range(first, first + runs)), runs, label))

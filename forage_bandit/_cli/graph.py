@@ -17,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--out', type=Path, metavar='PNG',
                         help='the picture (default: NAME-patches.png, here)')
     add_patch_arguments(parser)
+    parser.add_argument('--free-threshold', type=int, default=50, metavar='N',
+                        help='known cells below this value are free (default: 50)')
     parser.add_argument('--start', type=float, nargs=2, metavar=('X', 'Y'),
                         help='keep what is reachable from here (default: the largest region)')
     parser.add_argument('--keepout', metavar='YAML', help='a keepout mask')
@@ -33,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
     out = output_path(options.out or Path(f'{options.map.stem}-patches.png'), *PICTURES,
                       inputs=map(image_of, filter(None, (options.map, options.keepout))))
     cells = PatchCells(grid, options.patch_size, options.robot_radius, options.start,
-                       keepout=keepout)
+                       free_threshold=options.free_threshold, keepout=keepout)
     coverage = Coverage(cells, keepout)
     print(f'{len(cells.waypoints):,} patches with {len(cells.edges):,} links cover '
           f'{coverage.areas["patches"]:,.0f} m2')

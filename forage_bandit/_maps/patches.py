@@ -152,6 +152,8 @@ def build_patches(grid: Grid, patch_size: float = 1.0, robot_radius: float = 0.2
     `free_threshold` are free. A `costmap` is inflated already, so it blocks at 99 and the radius
     is not added. Cells of 50 or more in the `keepout` mask count as obstacles.
     """
+    if not isinstance(grid, Grid) or not isinstance(keepout, Grid | None):
+        raise MapError('grid and keepout must each be a Grid, such as load_map gives')
     cells = PatchCells(grid, patch_size, robot_radius, start, free_threshold=free_threshold,
                        costmap=costmap, keepout=keepout)
     return Patches(cells.to_graph(), cells)

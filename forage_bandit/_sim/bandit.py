@@ -32,12 +32,15 @@ def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_st
 
     `costs` is a table [from, to], or `costs(from, to, rng)` for random ones.
     """
+    if not isinstance(policy, Policy):
+        raise ValueError(f'policy must come from make_policy, not be {policy!r}')
     names, rng = policy.arms, np.random.default_rng(seed)
     table = _table(rewards, policy)
     if steps is None and table.ndim == 1:
         raise ValueError('steps is needed when rewards holds one mean an arm')
-    steps = whole('steps', len(table) if steps is None else steps, 1,
-                  _MAX_STEPS if table.ndim == 1 else len(table))
+    steps = whole('steps', len(table) if steps is None else steps, 1, _MAX_STEPS)
+    if table.ndim == 2 and steps > len(table):
+        raise ValueError(f'steps is {steps}, but the table of rewards has {len(table)} rows')
     cost_of = _cost_function(costs, policy)
     chosen, lengths = _play(policy, table, steps, number('noise_std', noise_std, 0), rng)
 

@@ -26,6 +26,7 @@ def test_the_version_is_the_same_everywhere(forage):
 @pytest.mark.parametrize(('arguments', 'words'), [
     ('', 'required: COMMAND'), ('graph none.yaml', 'No such file'), ('report none', 'No such file'),
     ('graph map.yaml --patch-size -1', 'patch_size'), ('graph map.yaml --out a.doc', 'must end in'),
+    ('graph map.yaml --free-threshold 0', 'free_threshold'),
     ('report map.yaml', 'not a forage_bandit log'), ('reproduce exp4', 'must be one of'),
     ('sim --steps many', 'invalid int'), ('sim --set patchsize=2', 'is it patch_size?'),
     ('sim --field smoke', 'field must be gas'), ('sim --map none.yaml', 'No such file'),

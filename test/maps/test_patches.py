@@ -121,3 +121,8 @@ def test_refusals(arguments, words):
 def test_too_many_patches_are_refused():
     with pytest.raises(MapError, match='raise patch_size'):
         build_patches(Grid(np.zeros((500, 500)), 1.0), robot_radius=0)
+
+
+def test_a_path_in_place_of_a_grid_is_named():
+    with pytest.raises(MapError, match='such as load_map gives'):
+        build_patches('map.yaml')

@@ -33,3 +33,10 @@ def test_a_baseline_finds_a_single_peak_one_patch_a_step(name):
     assert result.found
     assert 0 < result.distance < 600
     assert result.regret[-1] < 600 / 3
+
+
+def test_a_wrong_kind_of_argument_is_named():
+    with pytest.raises(ValueError, match='from make_policy'):
+        simulate('ucb', [0, 1], 10)
+    with pytest.raises(ValueError, match='has 5 rows'):
+        simulate(make_policy('ucb', 3), np.zeros((5, 3)), 10)
