@@ -22,6 +22,7 @@ from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.rehearsal import Rehearsal
 from forage_bandit._storage.keeper import Keeper
+from forage_bandit._storage.run_log import read_log
 
 
 def megabytes(pid, key='VmRSS'):
@@ -37,7 +38,9 @@ def in_real_time(path, seconds, folder):
     environment = os.environ | loopback_only() | {'ROS_DOMAIN_ID': str(random.randint(1, 101))}
     parameters = (f'map:={path}', 'speed:=1', 'rate:=100', 'sample_period:=2',
                   f'state_file:={folder}/state', f'log_file:={folder}/log')
+    # The robot stamps its poses with its own clock, which is too coarse to time the sensor.
     nodes = [subprocess.Popen([sys.executable, '-m', f'forage_bandit._ros.{name}', '--ros-args',
+                               '-p', f'use_sim_time:={name == "forager"}',
                                *(word for each in parameters for word in ('-p', each))],
                               env=environment)
              for name in ('forager', 'sim_map', 'sim_sensor', 'sim_robot')]
@@ -45,6 +48,8 @@ def in_real_time(path, seconds, folder):
         time.sleep(10)
         before = cpu_seconds(nodes[0].pid)
         time.sleep(seconds)
+        pulls = [each for each in read_log(Path(folder, 'log')).records if each['type'] == 'pull']
+        print(f'{sum(each["count"] for each in pulls):,} readings were used')
         print(f'{(cpu_seconds(nodes[0].pid) - before) / seconds:.1%} of a core, '
               f'{megabytes(nodes[0].pid, "VmHWM"):.0f} MB at most')
     finally:
