@@ -43,11 +43,11 @@ setup(
     entry_points={
         'console_scripts': [
             f'forage = {NAME}._cli.main:main',
-            f'forager = {NAME}._ros.forager:main',
-            f'sim_map = {NAME}._ros.sim_map:main',
-            f'sim_robot = {NAME}._ros.sim_robot:main',
-            f'sim_sensor = {NAME}._ros.sim_sensor:main',
-            f'sim_referee = {NAME}._ros.sim_referee:main',
+            f'forager = {NAME}._ros.forager.node:main',
+            f'sim_map = {NAME}._ros.sim.map:main',
+            f'sim_robot = {NAME}._ros.sim.robot:main',
+            f'sim_sensor = {NAME}._ros.sim.sensor:main',
+            f'sim_referee = {NAME}._ros.sim.referee:main',
         ],
     },
 )

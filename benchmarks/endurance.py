@@ -14,15 +14,15 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from forage_bandit._mission.mission import Mission
-from forage_bandit._mission.world import cut
-from forage_bandit._ros.settings import ForagerSettings
-from forage_bandit._ros.simulation import loopback_only
+from forage_bandit._mission.patch_map import cut
+from forage_bandit._ros.forager.settings import ForagerSettings
+from forage_bandit._ros.sim.run import loopback_only
+from forage_bandit._ros.sim.settings import MODULES
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
-from forage_bandit._sim.rehearsal import Rehearsal
-from forage_bandit._storage.keeper import Keeper
-from forage_bandit._storage.run_log import read_log
+from forage_bandit._sim.in_memory import InMemoryRun
+from forage_bandit._storage.log_reader import read_log
+from forage_bandit._storage.recorder import Recorder
 
 
 def megabytes(pid, key='VmRSS'):
@@ -39,7 +39,7 @@ def in_real_time(path, seconds, folder):
     parameters = (f'map:={path}', 'speed:=1', 'rate:=100', 'sample_period:=2',
                   f'state_file:={folder}/state', f'log_file:={folder}/log')
     # The robot stamps its poses with its own clock, which is too coarse to time the sensor.
-    nodes = [subprocess.Popen([sys.executable, '-m', f'forage_bandit._ros.{name}', '--ros-args',
+    nodes = [subprocess.Popen([sys.executable, '-m', MODULES[name], '--ros-args',
                                '-p', f'use_sim_time:={name == "forager"}',
                                *(word for each in parameters for word in ('-p', each))],
                               env=environment)
@@ -60,17 +60,17 @@ def in_real_time(path, seconds, folder):
 
 def for_a_day(path, folder):
     settings, grid = ForagerSettings(sample_period=2), sim_floor(path)
-    keeper = Keeper(f'{folder}/state', f'{folder}/log', asdict(settings))
-    rehearsal = Rehearsal(Mission(settings), grid, FieldSettings(),
-                          tuple(cut(grid, settings, None).waypoints[0]))
+    recorder = Recorder(f'{folder}/state', f'{folder}/log', asdict(settings))
+    run = InMemoryRun(settings, grid, FieldSettings(), tuple(cut(grid, settings).waypoints[0]))
     for tick in range(1, 24 * 3600 * 4 + 1):
-        for event in rehearsal.step():
-            keeper.record_event(event, rehearsal.time)
+        recorder.tick(run.time)
+        for event in run.step():
+            recorder.note(event)
         if tick % 240 == 0:
-            keeper.write(rehearsal.mission, rehearsal.time, wait=True)
+            recorder.write(run.mission.save, wait=True)
         if tick % (3 * 3600 * 4) == 0:
-            print(f'{rehearsal.time / 3600:.0f} h: {megabytes("self"):.0f} MB, '
-                  f'{rehearsal.mission.progress.distance:.0f} m driven, a log of '
+            print(f'{run.time / 3600:.0f} h: {megabytes("self"):.0f} MB, '
+                  f'{run.mission.status()["distance"]:.0f} m driven, a log of '
                   f'{os.path.getsize(f"{folder}/log") / 1e6:.1f} MB', flush=True)
 
 

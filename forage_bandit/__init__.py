@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._bandits.best import Best
+    from ._bandits.beliefs.best import Best
     from ._bandits.policy import Policy, make_policy
     from ._maps.grid import Grid, MapError
     from ._maps.loader import MapWarning, load_map
     from ._maps.patches import Patches, build_patches
+    from ._mission.mission import Mission
     from ._sim.bandit import Run, simulate
 
 __version__ = '0.1.0'
-__all__ = ['Best', 'Grid', 'MapError', 'MapWarning', 'Patches', 'Policy', 'Run', 'build_patches',
-           'load_map', 'make_policy', 'simulate']
+__all__ = ['Best', 'Grid', 'MapError', 'MapWarning', 'Mission', 'Patches', 'Policy', 'Run',
+           'build_patches', 'load_map', 'make_policy', 'simulate']
 
-_HOMES = ('_maps.patches', '_maps.loader', '_bandits.policy', '_sim.bandit')
+_HOMES = ('_maps.patches', '_maps.loader', '_bandits.policy', '_mission.mission', '_sim.bandit')
 
 
 def __getattr__(name: str) -> Any:

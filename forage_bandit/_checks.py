@@ -2,41 +2,53 @@
 
 import contextlib
 import dataclasses
+import difflib
 import math
 import numbers
-from collections.abc import Sequence
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import yaml
 
 Point = tuple[float, float]
+MAX_REWARD = 1e100  # so that sums of squares stay finite
+
+
+class InputError(ValueError):
+    """A mistake in what the user gave. Any other exception is ours, and keeps its traceback."""
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    """Return the value as a finite float in [low, high], or raise a ValueError naming it."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise ValueError(f'{name} must be a finite number, not {value!r}')
+    """Return the value as a finite float in [low, high], or raise an InputError naming it."""
+    if (isinstance(value, bool) or not isinstance(value, numbers.Real)
+            or not -sys.float_info.max <= _plain(value) <= sys.float_info.max):
+        raise InputError(f'{name} must be a finite number, not {value!r}')
     if not low <= float(value) <= high:
         limits = f'at least {low:g}' if high == math.inf else f'between {low:g} and {high:g}'
-        raise ValueError(f'{name} must be {limits}, not {value!r}')
+        raise InputError(f'{name} must be {limits}, not {value!r}')
     return float(value)
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, int) else float(value)  # a huge int is no float
 
 
 def positive(name: str, value: Any, high: float = math.inf) -> float:
     if number(name, value) <= 0:
-        raise ValueError(f'{name} must be above 0, not {value!r}')
+        raise InputError(f'{name} must be above 0, not {value!r}')
     return number(name, value, 0, high)
 
 
 def whole(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
     if not number(name, value, low, high).is_integer():
-        raise ValueError(f'{name} must be a whole number, not {value!r}')
+        raise InputError(f'{name} must be a whole number, not {value!r}')
     return int(value)
 
 
 def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
     if value not in choices:
-        raise ValueError(f'{name} must be one of {", ".join(map(str, choices))}, not {value!r}')
+        raise InputError(f'{name} must be one of {", ".join(map(str, choices))}, not {value!r}')
     return value
 
 
@@ -46,6 +58,12 @@ def typed_value(text: str) -> Any:
         with contextlib.suppress(ValueError, yaml.YAMLError):
             return parse(text)
     return text
+
+
+def from_text(texts: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters as typed on a command line; their record checks them later."""
+    return {name: text if isinstance(defaults.get(name), str) else typed_value(text)
+            for name, text in texts.items()}
 
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,
@@ -64,9 +82,22 @@ def describe_range(field: dataclasses.Field) -> str:
     return f'{low:g} or more' if math.isfinite(low) else ''
 
 
+def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            near = difflib.get_close_matches(name, list(known), 1)
+            raise InputError(f'unknown parameter {name}' + (f'; is it {near[0]}?' if near else ''))
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
     """Base of the records from which ROS parameters and their reference are derived."""
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the values that this record takes."""
+        return {field.name: values[field.name] for field in dataclasses.fields(cls)
+                if field.name in values}
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -82,9 +113,9 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
         return whole(name, value, *limits)
     if kind is tuple:
         if isinstance(value, str) or not hasattr(value, '__iter__'):
-            raise ValueError(f'{name} must be a list of numbers, not {value!r}')
+            raise InputError(f'{name} must be a list of numbers, not {value!r}')
         return tuple(number(name, item, *limits) for item in value)
     if not isinstance(value, kind):
         wanted = 'true or false' if kind is bool else 'text'
-        raise ValueError(f'{name} must be {wanted}, not {value!r}')
+        raise InputError(f'{name} must be {wanted}, not {value!r}')
     return one_of(name, value, field.metadata['choices']) if field.metadata['choices'] else value

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ._bandits.options import cost_table, finite_array
-from ._bandits.schedule import K
-from ._checks import number, one_of, positive, whole
+from ._bandits.papers.schedule import K
+from ._checks import MAX_REWARD, InputError, number, one_of, positive, whole
 
 __all__ = ['block_ucl_constants', 'block_ucl_cost', 'block_ucl_pulls', 'block_ucl_regret',
            'block_ucl_switches', 'exp3_doubling_regret', 'exp3_regret', 'exp3p_regret',
@@ -26,7 +26,7 @@ _LN2 = math.log(2)
 def _gaps(means: Sequence[float]) -> list[float]:
     values = finite_array('means', means)
     if values.ndim != 1 or not len(values):
-        raise ValueError(f'means must hold one number an arm, not the shape {values.shape}')
+        raise InputError(f'means must hold one number an arm, not the shape {values.shape}')
     return (values.max() - values).tolist()
 
 
@@ -36,16 +36,17 @@ def _logs(horizon: float) -> tuple[float, float]:
 
 
 def _difficulty(gap: float, noise_std: float) -> float:
-    return (2 * _BETA * positive('noise_std', noise_std) / positive('gap', gap)) ** 2
+    ratio = 2 * _BETA * positive('noise_std', noise_std, MAX_REWARD) / positive('gap', gap)
+    return number('noise_std over a gap', ratio, 0, MAX_REWARD) ** 2
 
 
 def _size(arms: int, horizon: int) -> tuple[int, int]:
-    return whole('arms', arms, 1), whole('horizon', horizon, 1)
+    return whole('arms', arms, 1, MAX_REWARD), whole('horizon', horizon, 1, MAX_REWARD)
 
 
 def lai_robbins_regret(means: Sequence[float], noise_std: float, horizon: float) -> float:
     """The leading term of the least regret on Gaussian arms; it binds only as T grows."""
-    variance = positive('noise_std', noise_std) ** 2
+    variance = positive('noise_std', noise_std, MAX_REWARD) ** 2
     log = math.log(number('horizon', horizon, 1))
     return sum(2 * variance / gap for gap in _gaps(means) if gap) * log
 
@@ -87,7 +88,7 @@ def block_ucl_cost(means: Sequence[float], noise_std: float, horizon: float, cos
     """Theorem 1(iii): the expected transition cost, from the expected `costs[from][to]`."""
     gaps, table = _gaps(means), cost_table(costs, len(means))
     if gaps.count(0) > 1:
-        raise ValueError('the cost has no such bound with two best arms')
+        raise InputError('the cost has no such bound with two best arms')
     np.fill_diagonal(table, 0)
     dearest = np.maximum(table, table.T).max(axis=1).tolist()
     at_best = dearest[gaps.index(0)]

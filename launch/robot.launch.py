@@ -6,7 +6,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from forage_bandit._ros.launching import launch_values, typed
+from forage_bandit._ros.common.launching import launch_values, typed
+from forage_bandit._ros.forager.settings import ForagerSettings
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Left empty, each keeps the value that the parameter file gives it.
@@ -21,7 +22,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     time = {'use_sim_time': given['use_sim_time'].lower() == 'true'}
     remappings = [('/tf', 'tf'), ('/tf_static', 'tf_static'),
                   *((topic, given[f'{topic}_topic']) for topic in TOPICS)]
-    chosen = time | typed(launch_values({name: given[name] for name in PARAMETERS}))
+    chosen = time | typed(launch_values({name: given[name] for name in PARAMETERS},
+                                        vars(ForagerSettings())))
     # launch would only warn of a missing file, and the robot would run on other settings.
     file = Path(given['params_file']).expanduser().resolve(strict=True)
     started = [Node(package='forage_bandit', executable='forager', namespace=given['namespace'],

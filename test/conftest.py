@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
-from forage_bandit._ros.simulation import loopback_only
+from forage_bandit._ros.sim.run import loopback_only
 
 sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest has no `pythonpath` option
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None,

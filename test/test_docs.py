@@ -17,7 +17,8 @@ from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._checks import describe_range
 from forage_bandit._cli.main import make_parser
 from forage_bandit._mission.events import State
-from forage_bandit._ros.settings import NODES, ForagerSettings
+from forage_bandit._ros.forager.settings import ForagerSettings
+from forage_bandit._ros.sim.settings import NODES
 
 PAGES = {path.name: path for path in [ROOT / 'README.md', *sorted(ROOT.glob('docs/*.md'))]}
 TEXTS = {name: path.read_text() for name, path in PAGES.items()}

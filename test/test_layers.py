@@ -8,7 +8,8 @@ import pytest
 from support import ROOT
 
 LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'}, {'_sim', '_storage'},
-          {'_mission'}, {'bounds'}, {'_maps', '_bandits'}, {'_checks', '_threads', '__version__'}]
+          {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
+          {'_checks', '_threads', '_tuning', '__version__'}]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))
 
@@ -42,6 +43,16 @@ def test_a_layer_imports_only_what_it_may(layer):
     assert files
     assert not [(path.name, name) for path in files for name in imports(path)
                 if forbidden(layer, name)]
+
+
+@pytest.mark.parametrize(('folder', 'other'), [
+    ('_ros/forager', r'_sim\b|_ros\.sim\b'), ('_ros/common', r'_sim\b|_ros\.(sim|forager)\b'),
+    ('_bandits/beliefs', r'_bandits\.(policies|papers)')])
+def test_the_forager_owes_nothing_to_the_simulator_nor_a_belief_to_a_policy(folder, other):
+    names = [name for path in (ROOT / 'forage_bandit' / folder).glob('*.py')
+             for name in imports(path)]
+    assert names
+    assert not [name for name in names if re.search(other, name)]
 
 
 def test_every_module_is_in_a_layer():

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .._checks import number, whole
+from .._checks import InputError, number, whole
 
 MAX_ARMS = 1_000_000
 
@@ -26,7 +26,7 @@ class Arms:
         elif isinstance(graph_or_count, numbers.Real):
             self.names = list(range(whole('the number of arms', graph_or_count, 1, MAX_ARMS)))
         else:
-            raise ValueError(f'arms must be a networkx graph or a number, not {graph_or_count!r}')
+            raise InputError(f'arms must be a networkx graph or a number, not {graph_or_count!r}')
         self.count = whole('the number of arms', len(self.names), 1, MAX_ARMS)
         self.indices = {name: index for index, name in enumerate(self.names)}
         if isinstance(graph_or_count, nx.Graph):
@@ -46,7 +46,7 @@ class Arms:
         parts, part = csgraph.connected_components(links, connection='strong')
         if parts > 1:
             kind = 'not strongly connected' if graph.is_directed() else 'disconnected'
-            raise ValueError(f'the graph is {kind}: it has {parts} parts, and no round trip joins '
+            raise InputError(f'the graph is {kind}: it has {parts} parts, and no round trip joins '
                              f'{self.names[0]!r} and {self.names[np.argmax(part != part[0])]!r}')
         return links
 
@@ -54,7 +54,7 @@ class Arms:
         try:
             return self.indices[name]
         except (KeyError, TypeError):
-            raise ValueError(f'unknown {role} {name!r}') from None
+            raise InputError(f'unknown {role} {name!r}') from None
 
     @cached_property
     def span(self) -> int:

@@ -4,31 +4,30 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
-from .._checks import number, whole
+from .._checks import MAX_REWARD, InputError, number, whole
 from .arms import Arms
-from .beliefs import Belief
-from .best import Best, assess
-from .chooser import Chooser
-from .factory import build_chooser
-from .randomised import Randomised
-
-MAX_REWARD = 1e100  # so that sums of squares stay finite
+from .bandit import Bandit
+from .beliefs.base import Belief
+from .beliefs.best import Best, assess
+from .factory import build_bandit
+from .papers.randomised import Randomised
 
 
 class Policy:
     """A bandit policy, made by `make_policy`. `arms` names its arms, in the graph's order."""
 
-    def __init__(self, name: str, arms: Arms, chooser: Chooser) -> None:
-        self._name, self._arms, self._chooser = name, arms, chooser
+    def __init__(self, name: str, arms: Arms, bandit: Bandit) -> None:
+        self._name, self._arms, self._bandit, self._strategy = name, arms, bandit, bandit.strategy
+        self._learn = bandit.observe if bandit.belief else bandit.strategy.learn
         self.arms: tuple[Any, ...] = tuple(arms.names)
 
     def next_arm(self) -> Any:
         """The arm to pull: on a graph, the current one or a neighbour. Asking changes nothing."""
-        return self.arms[self._chooser.choose()]
+        return self.arms[self._strategy.choose()]
 
     def next_block(self) -> tuple[Any, int]:
         """The next arm, and for how many pulls the policy will keep to it whatever they pay."""
-        return self.next_arm(), self._chooser.held()
+        return self.next_arm(), self._strategy.held()
 
     def observe(self, arm: Hashable, reward: float, pulls: int = 1) -> None:
         """Learn an arm's reward, or the mean reward of several pulls of a block."""
@@ -36,10 +35,10 @@ class Policy:
         if type(reward) is not float or not -MAX_REWARD <= reward <= MAX_REWARD:
             reward = number('reward', float(reward) if _is_flag(reward) else reward,
                             -MAX_REWARD, MAX_REWARD)
-        if pulls != 1 and not (type(pulls) is int and 1 < pulls <= self._chooser.held()):
+        if pulls != 1 and not (type(pulls) is int and 1 < pulls <= self._strategy.held()):
             pulls = whole('pulls (at most what next_block gives)', pulls, 1,
-                          max(1, self._chooser.held()))
-        self._chooser.learn(index, reward, pulls)
+                          max(1, self._strategy.held()))
+        self._learn(index, reward, pulls)
 
     def best(self, tolerance: float | None = None, level: float = 0.95) -> Best | None:
         """The best arm so far with a credible interval at `level`; None before any reward."""
@@ -56,15 +55,15 @@ class Policy:
 
     def probabilities(self) -> dict[Any, float]:
         """Each arm's chance of being drawn in this round, for the Exp3 family and Lep."""
-        chooser = getattr(self._chooser, 'inner', self._chooser)
-        if not isinstance(chooser, Randomised):
-            raise ValueError(f'{self._name} does not draw its arms, so it has no probabilities')
-        return dict(zip(self.arms, chooser.probabilities().tolist(), strict=True))
+        strategy = getattr(self._strategy, 'inner', self._strategy)
+        if not isinstance(strategy, Randomised):
+            raise InputError(f'{self._name} does not draw its arms, so it has no probabilities')
+        return dict(zip(self.arms, strategy.probabilities().tolist(), strict=True))
 
     def _belief(self) -> Belief:
-        belief = getattr(self._chooser, 'belief', None)
+        belief = self._bandit.belief
         if belief is None:
-            raise ValueError(f'{self._name} keeps estimates only when it is given a graph')
+            raise InputError(f'{self._name} keeps estimates only when it is given a graph')
         return belief
 
 
@@ -82,5 +81,5 @@ def make_policy(name: str, arms: Any, *, start: Hashable | None = None,
     """
     known = Arms(arms)
     index = None if start is None else known.index(start, 'start')
-    chooser = build_chooser(name, known, index, {'noise_std': noise_std, 'seed': seed, **options})
-    return Policy(name, known, chooser)
+    bandit = build_bandit(name, known, index, {'noise_std': noise_std, 'seed': seed, **options})
+    return Policy(name, known, bandit)

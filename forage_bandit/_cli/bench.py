@@ -51,10 +51,10 @@ def run(options: argparse.Namespace) -> None:
 
     from .._bandits.factory import POLICIES
     from .._maps.loader import image_of
-    from .._mission.world import cut
+    from .._mission.patch_map import cut
     from .._report.curves import write_panels
     from .._sim.baselines import BASELINES, MAX_GP_ARMS
-    from .._sim.contest import Contest
+    from .._sim.comparison import Comparison
     from .._sim.experiments.figure import Panel, measured
     from .._sim.fields import FieldSettings
     from .._sim.floors import sim_floor
@@ -62,11 +62,11 @@ def run(options: argparse.Namespace) -> None:
     field = FieldSettings(field=options.field or 'gas', column=options.column or '',
                           motion=options.motion, motion_period=options.motion_period,
                           patch_size=options.patch_size, robot_radius=options.robot_radius)
-    patches = cut(sim_floor(options.map, field.field, field.column), field, None)
+    patches = cut(sim_floor(options.map, field.field, field.column), field)
     count, out = len(patches.waypoints), output_path(
         options.out, *PICTURES, inputs=[image_of(options.map)] if options.map else [])
     steps = max(1000, 3 * count) if options.steps is None else options.steps
-    contest = Contest(patches, field, whole('--steps', steps, 5, 10_000_000))
+    comparison = Comparison(patches, field, whole('--steps', steps, 5, 10_000_000))
     runs, trials = whole('--runs', options.runs, 2, 100_000), {}
     for label in options.policy or _USUAL:
         name, *settings = label.split(':')
@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> None:
                           stacklevel=1)
         else:
             trials[label] = partial(
-                contest.play, one_of('--policy', name, (*POLICIES, *BASELINES)),
+                comparison.play, one_of('--policy', name, (*POLICIES, *BASELINES)),
                 {option: typed_value(text) for option, text in assignments(settings).items()})
     with repeater(options) as repeat:
         results = {label: repeat(label, trial, runs) for label, trial in trials.items()}

@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._checks import whole
+from .._checks import InputError, whole
 
 _T = TypeVar('_T')
 _BAR = 30
@@ -44,7 +44,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 def assignments(texts: list[str]) -> dict[str, str]:
     for text in texts:
         if '=' not in text:
-            raise ValueError(f'expected NAME=VALUE, not {text!r}')
+            raise InputError(f'expected NAME=VALUE, not {text!r}')
     return dict(text.split('=', 1) for text in texts)
 
 
@@ -52,9 +52,9 @@ def output_path(path: Path, *suffixes: str, inputs: Iterable[Path] = ()) -> Path
     """Checked, and its folder made, before any long work."""
     path = path.expanduser()
     if path.suffix.lower() not in suffixes:
-        raise ValueError(f'{path} must end in {", ".join(suffixes)}')
+        raise InputError(f'{path} must end in {", ".join(suffixes)}')
     if path.resolve() in (each.resolve() for each in inputs):
-        raise ValueError(f'{path} is an input, and is not overwritten')
+        raise InputError(f'{path} is an input, and is not overwritten')
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 

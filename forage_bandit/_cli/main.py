@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from .._checks import InputError
 from .._threads import limit_blas_threads
 from . import bench, graph, report, reproduce, sim
 from .common import show_warnings_plainly
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             show_warnings_plainly()
             return options.run(options) or 0
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         text = ' '.join(str(error).split())
         if isinstance(error, OSError) and error.filename:
             text = f'{error.filename}: {error.strerror}'

@@ -34,10 +34,10 @@ def run(options: argparse.Namespace) -> None:
     from .._mission.settings import MissionSettings
     from .._report.page import write_html
     from .._report.pictures import FRAMES, write_gif, write_png
-    from .._report.story import Story
+    from .._report.replay import Replay
     from .._report.table import write_csv
     from .._storage.bag import BagTopics, is_bag, read_bag
-    from .._storage.run_log import read_log
+    from .._storage.log_reader import read_log
 
     source = options.log.expanduser()
     outs = [output_path(out, '.html', '.png', '.gif', '.csv', inputs=[source])
@@ -50,19 +50,16 @@ def run(options: argparse.Namespace) -> None:
                        partial(progress, label='reading'))
     else:
         log = read_log(source)
-    try:
-        story = Story(log)
-    except (KeyError, TypeError) as error:
-        raise ValueError(f'{source} has a damaged record ({error!r})') from error
+    replay = Replay(log)
     for out in outs:
         match out.suffix.lower():
             case '.html':
-                write_html(story, out, source.resolve().name)
+                write_html(replay, out, source.resolve().name)
             case '.png':
-                write_png(story, out)
+                write_png(replay, out)
             case '.gif':
-                frames = min(FRAMES, len(story.values))
-                write_gif(story, out, progress(story.replay(frames), frames, 'drawing'))
+                frames = min(FRAMES, len(replay.values))
+                write_gif(replay, out, progress(replay.stages(frames), frames, 'drawing'))
             case '.csv':
-                write_csv(story, out)
+                write_csv(replay, out)
         print(f'report: {out}')

@@ -9,6 +9,7 @@ examples:
 
 import argparse
 
+from .._checks import from_text
 from .common import add_field_arguments, assignments
 
 
@@ -23,12 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from .._ros.settings import from_text
-    from .._ros.simulation import run_processes, sim_parameters
+    from .._ros.sim.run import run_processes, sim_parameters
+    from .._ros.sim.settings import DEFAULTS
 
     flags = {'map': options.map, 'max_steps': options.steps, 'seed': options.seed,
              'speed': options.speed, 'log_file': options.log, 'field': options.field,
              'column': options.column}
     given = {name: value for name, value in flags.items() if value is not None}
-    given |= {name: from_text(name, text) for name, text in assignments(options.set).items()}
+    given |= from_text(assignments(options.set), DEFAULTS)
     return run_processes(sim_parameters(given))

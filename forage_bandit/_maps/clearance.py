@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,8 +16,8 @@ def erode(free: np.ndarray, radius: float) -> np.ndarray:
     a stack of rows, and each row's width is reached by widening the one before.
     """
     radius += 1e-6  # a float32 resolution must not decide an exact fit
-    reach = int(radius)
     rows, columns = free.shape
+    reach = int(min(radius, rows))
     if 2 * reach >= min(rows, columns):
         return np.zeros_like(free)
     run = np.pad(free, ((reach, reach), (1, 1)))
@@ -30,13 +31,14 @@ def erode(free: np.ndarray, radius: float) -> np.ndarray:
     return clear
 
 
-def nearest_cell(start: Cell, wanted: np.ndarray, passable: np.ndarray, limit: int) -> Cell | None:
-    """The first non-zero cell of `wanted` within `limit` steps over passable cells."""
-    rows, columns = wanted.shape
+def nearest_cell(start: Cell, wanted: Callable[[Cell], object], passable: np.ndarray,
+                 limit: int) -> Cell | None:
+    """The first wanted cell within `limit` steps over passable cells."""
+    rows, columns = passable.shape
     queue, seen = deque([(start, 0)]), {start}
     while queue:
         (row, column), steps = queue.popleft()
-        if wanted[row, column]:
+        if wanted((row, column)):
             return row, column
         if steps == limit:
             continue

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import number, positive
+from .._checks import InputError, number, positive
 
 MAX_CELLS = 64_000_000
+MAX_METRES = 1e9  # from the map frame's origin
 UNKNOWN, FREE, INSCRIBED, OCCUPIED = -1, 0, 99, 100
 
 
-class MapError(ValueError):
+class MapError(InputError):
     """A map that cannot be read or has no room for the robot."""
 
 
@@ -39,8 +40,10 @@ class Grid:
         if len(self.origin) != 3:
             raise MapError(f'origin must be (x, y, yaw), not {self.origin!r}')
         object.__setattr__(self, 'data', np.asarray(self.data, np.int8))
-        object.__setattr__(self, 'resolution', positive('resolution', self.resolution))
-        object.__setattr__(self, 'origin', tuple(number('origin', v) for v in self.origin))
+        object.__setattr__(self, 'resolution',
+                           number('resolution', positive('resolution', self.resolution), 1e-6, 1e6))
+        object.__setattr__(self, 'origin', tuple(number('origin', value, -MAX_METRES, MAX_METRES)
+                                                 for value in self.origin))
 
 
 def to_world(grid: Grid, row: Any, column: Any) -> tuple[Any, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from .._checks import number, one_of, positive
+from .._checks import InputError, number, one_of, positive
 from .grid import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid, MapError, check_size
 
 _REQUIRED = ('image', 'resolution', 'origin', 'negate', 'free_thresh', 'occupied_thresh')
@@ -31,7 +31,7 @@ def load_map(path: str | os.PathLike) -> Grid:
         grid, doubts = _load(file)
     except OSError as error:
         raise MapError(f'{file}: {error.strerror or error}') from error
-    except ValueError as error:
+    except InputError as error:
         raise MapError(f'{file}: {error}') from error
     for doubt in doubts:
         warnings.warn(f'{file}: {doubt}', MapWarning, stacklevel=2)
@@ -76,7 +76,7 @@ def _read_yaml(file: Path) -> dict[str, Any]:
         raise MapError("this is not a map's YAML file; give the .yaml that names the image")
     try:
         meta = yaml.safe_load(file.read_bytes())
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise MapError('not valid YAML: ' + ' '.join(str(error).split())) from error
     if not isinstance(meta, dict):
         raise MapError(f'expected lines of "key: value" for {", ".join(_REQUIRED)}')
@@ -153,5 +153,5 @@ def _read_ascii_pgm(text: bytes) -> np.ndarray:
     check_size(rows, columns)
     greys = np.fromstring(body, sep=' ')
     if greys.size != rows * columns or not 0 <= greys.min() <= greys.max() <= white > 0:
-        raise ValueError(f'it does not hold {columns} x {rows} values from 0 to {white}')
+        raise InputError(f'it does not hold {columns} x {rows} values from 0 to {white}')
     return np.rint(greys * (255 / white)).astype(np.uint8).reshape(rows, columns)

@@ -1,6 +1,8 @@
 """Turns a grid into a graph of robot-sized patches."""
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 
 import networkx as nx
 import numpy as np
@@ -8,8 +10,19 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._checks import Point, number, positive
+from .._tuning import TUNING
 from .clearance import erode, nearest_cell
-from .grid import INSCRIBED, OCCUPIED, Grid, MapError, cell_at, resample, to_world
+from .grid import (
+    INSCRIBED,
+    MAX_METRES,
+    OCCUPIED,
+    Grid,
+    MapError,
+    cell_at,
+    resample,
+    to_cells,
+    to_world,
+)
 from .tiling import label_pieces, tile_axes, touching_pieces, waypoint_cells
 
 MAX_PATCHES = 200_000
@@ -36,14 +49,17 @@ class Patches:
 
 
 class PatchCells:
-    """The cell-level side of the patches, which the layers above share."""
+    """The cell-level side of the patches, which the layers above share.
+
+    With no `start`, it keeps the floor at the first of the `places` that is on one, or the largest.
+    """
 
     def __init__(self, grid: Grid, patch_size: float, robot_radius: float, start: Point | None, *,
                  free_threshold: float = 50, costmap: bool = False,
-                 keepout: Grid | None = None) -> None:
+                 keepout: Grid | None = None, places: Sequence[Point] = ()) -> None:
         self.grid = grid
-        self.patch_size = positive('patch_size', patch_size)
-        radius = number('robot_radius', robot_radius, 0)
+        self.patch_size = positive('patch_size', patch_size, MAX_METRES)
+        radius = number('robot_radius', robot_radius, 0, MAX_METRES)
         if self.patch_size < grid.resolution * (1 - 1e-6):
             raise MapError(f'patch_size {patch_size:g} is below the cell size {grid.resolution:g}')
         threshold = number('free_threshold', free_threshold, 1, OCCUPIED)
@@ -64,7 +80,9 @@ class PatchCells:
         if not count:
             raise MapError(f'the map has no free space for a robot of radius {radius:g} m')
         pairs = touching_pieces(self.labels, count, *axes)
-        kept = self._reachable(pairs, count, start)
+        links = sparse.coo_matrix((np.ones(len(pairs), bool), pairs.T), (count + 1, count + 1))
+        _, self._region = csgraph.connected_components(links, directed=False)
+        kept = np.flatnonzero(self._region == self._region[self._first_label(start, places)])
         if len(kept) > MAX_PATCHES:
             raise MapError(f'the map gives {len(kept):,} patches, over the limit of '
                            f'{MAX_PATCHES:,}; raise patch_size')
@@ -79,23 +97,44 @@ class PatchCells:
         rows, columns = waypoint_cells(self.labels, count, tightness, *axes)
         self.waypoints = np.column_stack(to_world(grid, rows[kept], columns[kept]))
 
-    def _reachable(self, pairs: np.ndarray, count: int, start: Point | None) -> np.ndarray:
-        links = sparse.coo_matrix((np.ones(len(pairs), bool), pairs.T), (count + 1, count + 1))
-        _, region = csgraph.connected_components(links, directed=False)
+    def _first_label(self, start: Point | None, places: Sequence[Point]) -> int:
         if start is None:
-            areas = np.zeros(count + 1)
-            for band in np.array_split(self.labels, 16):  # bincount makes an int64 copy
-                areas += np.bincount(band.ravel(), minlength=count + 1)
-            return np.flatnonzero(region == np.bincount(region[1:], areas[1:]).argmax())
-        x, y = (number('start', value) for value in start)
+            return next(filter(None, map(self.floor_label, places)), 0) or int(self.areas.argmax())
+        x, y = (number('start', value, -MAX_METRES, MAX_METRES) for value in start)
         label = self._label_near((x, y), self.start_reach)
         if not label:
             raise MapError(f'the start ({x:.2f}, {y:.2f}) is not in free space that the robot fits')
-        return np.flatnonzero(region == region[label])
+        return label
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """For each label, the square metres of its region on which the robot can stand."""
+        cells = np.zeros(len(self._region))
+        for band in np.array_split(self.labels, 16):  # bincount makes an int64 copy
+            cells += np.bincount(band.ravel(), minlength=len(cells))
+        cells[0] = 0
+        return np.bincount(self._region, cells)[self._region] * self.grid.resolution ** 2
+
+    @cached_property
+    def _is_floor(self) -> np.ndarray:
+        return self.areas >= min(TUNING.pocket, self.areas.max() / 10)
+
+    def floor_label(self, point: Point) -> int:
+        """The piece from which a robot at this point would set out, or 0.
+
+        A robot in a pocket that its radius cuts off has driven in, so it can drive out.
+        """
+        label = self._label_near(point, self.start_reach)
+        if not label or self._is_floor[label]:
+            return label
+        cell = cell_at(self.grid, *point)
+        found = cell and nearest_cell(cell, lambda at: self._is_floor[self.labels[at]], self.free,
+                                      math.ceil(TUNING.pocket_reach / self.grid.resolution))
+        return int(self.labels[found]) if found else 0
 
     def _label_near(self, point: Point, steps: int) -> int:
         cell = cell_at(self.grid, *point)
-        found = cell and nearest_cell(cell, self.labels, self.free, steps)
+        found = cell and nearest_cell(cell, self.labels.item, self.free, steps)
         return int(self.labels[found]) if found else 0
 
     def locate(self, point: Point) -> int | None:
@@ -103,6 +142,19 @@ class PatchCells:
         if cell is None or not self.free[cell]:
             return None
         return self.nearest(point, self._fringe)
+
+    def locate_all(self, points: np.ndarray) -> np.ndarray:
+        """The patch at or beside each point, or -1. An obstacle may have appeared on one."""
+        cells = np.floor(to_cells(self.grid, *points.T))
+        inside = np.flatnonzero(((cells >= 0) & (self.labels.shape > cells.T).T).all(axis=0))
+        flat = np.ravel_multi_index(tuple(cells[:, inside].astype(int)), self.labels.shape)
+        flat, first, which = np.unique(flat, return_index=True, return_inverse=True)
+        labels = self.labels.ravel()[flat]
+        for each in np.flatnonzero(labels == 0):
+            labels[each] = self._label_near(points[inside[first[each]]].tolist(), self._fringe)
+        patches = np.full(len(points), _LEFT_OUT)
+        patches[inside] = self.node_of_label[labels[which]]
+        return patches
 
     def nearest(self, point: Point, steps: int) -> int | None:
         """The patch first met over free cells; the point's own cell need not be free."""

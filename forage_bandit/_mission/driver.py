@@ -5,16 +5,33 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .._checks import Point
-from .events import Event, Fault, Goal, Outcome, Pose, Stop
-from .setbacks import Setbacks
+from .._tuning import TUNING
+from .events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
+from .failed_patches import FailedPatches
+from .robot_state import RobotState
+from .search import Search
 from .settings import MissionSettings
 
-NEAR = 0.3  # metres; Nav2 calls a goal reached at 0.25
-_STEP = 0.1  # metres that count as progress
-_RESEND = 3.0  # seconds of standstill after which an unanswered goal is taken as lost
-_GRACE = 1.0  # seconds for the pose, or news of a takeover, to catch up with an outcome
-_LONGEST_BACKOFF = 5.0
 _ENDINGS = (Outcome.SUCCEEDED, Outcome.ABORTED, Outcome.CANCELED)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a task and the driver see at one step."""
+
+    settings: MissionSettings
+    search: Search
+    robot: RobotState
+    here: int
+    time: float
+    safe: Callable[[Point], bool]  # whether the robot fits there on the newest map
+
+    @property
+    def still_for(self) -> float:
+        return self.time - self.robot.moved_at
+
+    def metres_to(self, point: Point) -> float:
+        return math.dist(self.robot.pose.point, point)
 
 
 @dataclass
@@ -23,8 +40,10 @@ class _Leg:
 
     patch: int
     goal: Goal
+    exact: Pose | None
     progress_at: float
     closest: float
+    closer_at: float
     outcome: Outcome | None = None
     outcome_at: float = 0.0
     resends: int = 0
@@ -33,109 +52,136 @@ class _Leg:
 
 
 class Driver:
-    """`aim(patch, final)` gives the pose to drive to, or None while that is not safe."""
-
-    def __init__(self, settings: MissionSettings, setbacks: Setbacks,
-                 emit: Callable[[Event], None], aim: Callable[[int, bool], Pose | None]) -> None:
-        self._settings, self._setbacks, self._emit, self._aim = settings, setbacks, emit, aim
-        self.route: list[int] = []  # the patches still to pass, ending with the goal
+    def __init__(self, failed: FailedPatches, emit: Emit) -> None:
+        self._failed, self._emit = failed, emit
         self.refusals = 0  # in a row, by the navigation stack
+        self._route: list[int] = []  # the patches still to pass, ending with the goal
         self._leg: _Leg | None = None
         self._last_id = 0
-        self._running = False  # the last goal may still be moving the robot
+        self._moving: RobotState | None = None  # the robot, while our last goal may be moving it
+
+    @property
+    def goal(self) -> int | None:
+        """The patch at the route's end."""
+        return self._route[-1] if self._route else None
+
+    @property
+    def waypoint(self) -> Pose | None:
+        return self._leg.goal.pose if self._leg else None
+
+    def follow(self, scene: Scene, path: list[int] | None) -> None:
+        """`path` leads from the robot's patch to the goal; None says that no way is open."""
+        self._route = [] if path is None else path or [scene.here]
+        if path is not None:
+            self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
+
+    def replan(self) -> None:
+        self._route = []
 
     def stop(self, withdraw: bool = True) -> None:
-        if self._running and withdraw:
-            self._emit(Stop())
-        self._running, self._leg, self.route = False, None, []
+        if self._moving and withdraw:
+            self._emit(Stop(self._moving.pose))
+        self._moving, self._leg, self._route = None, None, []
 
     def rename(self, patch_now: Callable[[int], int | None],
                still_safe: Callable[[Point], bool]) -> None:
         """Keep the running goal across a new map, so that the robot is not interrupted."""
-        leg, self.route = self._leg, []
+        leg, self._route = self._leg, []
         patch = patch_now(leg.patch) if leg else None
         if leg is None or patch is None or not still_safe(leg.goal.pose.point):
             self.stop()
         else:
-            leg.patch, leg.entered = patch, {patch_now(each) or 0 for each in leg.entered}
+            leg.patch = patch
+            leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
-    def on_outcome(self, goal_id: int, outcome: Outcome, time: float) -> None:
-        if self._leg is None or not self.is_current(goal_id):
-            return  # a goal that we replaced comes back aborted
+    def on_outcome(self, outcome: Outcome, time: float) -> None:
+        """Of the present waypoint."""
+        assert self._leg is not None
         self._leg.outcome, self._leg.outcome_at = outcome, time
         self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
         if outcome in _ENDINGS:
-            self._running = False
+            self._moving = None
 
-    def is_current(self, goal_id: int) -> bool:
-        return self._leg is not None and goal_id == self._leg.goal.id
-
-    def arrived(self, base: Point, still_for: float) -> bool:
+    def arrived(self, scene: Scene) -> bool:
         """Whether the robot has come to rest at the route's end, or as near as it will get."""
         leg = self._leg
-        if leg is None or self.route != [leg.patch]:
+        if leg is None or self._route != [leg.patch]:
             return False
-        if math.dist(base, leg.goal.pose.point) <= NEAR:
-            return leg.outcome is Outcome.SUCCEEDED or still_for >= _GRACE
-        return leg.inside_for >= self._settings.goal_timeout
+        if scene.metres_to(leg.goal.pose.point) <= TUNING.near:
+            return (leg.outcome is Outcome.SUCCEEDED
+                    or min(scene.still_for, scene.time - leg.closer_at) >= TUNING.grace)
+        return leg.inside_for >= scene.settings.goal_timeout
 
-    def drive(self, here: int, base: Point, waypoint: Callable[[int], Point], time: float,
-              still_for: float) -> None:
-        route = self.route
-        if here in route:
-            del route[:min(route.index(here) + 1, len(route) - 1)]
-        while len(route) > 1 and math.dist(base, waypoint(route[0])) < self._settings.pass_radius:
-            self._setbacks.reached(route.pop(0))
-        leg = self._leg
-        if leg is None or leg.patch != route[0]:
-            self._send(base, time)
-        elif leg.outcome is Outcome.UNAVAILABLE:
-            if time - leg.outcome_at >= min(self.refusals, _LONGEST_BACKOFF):
-                self._send(base, time)
-        else:
-            self._watch(leg, here, base, time, still_for)
+    def drive(self, scene: Scene, exact: Pose | None = None) -> bool:
+        """Return whether there is a route. `exact` is the pose in which to end it."""
+        route, waypoint = self._route, scene.search.patches.waypoint
+        if not route:
+            self.stop()
+            return False
+        if scene.here in route:
+            del route[:min(route.index(scene.here) + 1, len(route) - 1)]
+        while len(route) > 1 and scene.metres_to(waypoint(route[0])) < scene.settings.pass_radius:
+            self._failed.reached(route.pop(0))
+        leg, exact = self._leg, exact if len(route) == 1 else None
+        if leg is None or (leg.patch, leg.exact) != (route[0], exact):
+            self._send(scene, exact)
+        elif leg.outcome is not Outcome.UNAVAILABLE:
+            self._watch(leg, scene)
+        elif scene.time - leg.outcome_at >= min(self.refusals, TUNING.longest_backoff):
+            self._send(scene, exact)
+        return True
 
-    def _send(self, base: Point, time: float) -> None:
-        pose = self._aim(self.route[0], len(self.route) == 1)
+    def _aim(self, scene: Scene, exact: Pose | None) -> Pose | None:
+        waypoint = scene.search.patches.waypoint(self._route[0])
+        yaw = scene.robot.facing(waypoint)
+        choices = [Pose(*waypoint, yaw)]
+        if len(self._route) == 1:
+            choices.insert(0, exact or Pose(*scene.robot.base_for_sensor_at(waypoint, yaw), yaw))
+        return next((pose for pose in choices if scene.safe(pose.point)), None)
+
+    def _send(self, scene: Scene, exact: Pose | None) -> None:
+        pose = self._aim(scene, exact)
         if pose is None:
             self.stop()
             return
         self._last_id += 1
-        self._leg = _Leg(self.route[0], Goal(self._last_id, pose), time,
-                         math.dist(base, pose.point))
-        self._running = True
+        self._leg = _Leg(self._route[0], Goal(self._last_id, pose), exact, scene.time,
+                         scene.metres_to(pose.point), scene.time)
+        self._moving = scene.robot
         self._emit(self._leg.goal)
 
-    def _watch(self, leg: _Leg, here: int, base: Point, time: float, still_for: float) -> None:
-        distance = math.dist(base, leg.goal.pose.point)
-        if distance < leg.closest - _STEP or here not in leg.entered or here == leg.patch:
-            if distance < leg.closest - _STEP:
-                leg.closest, self.refusals = distance, 0
+    def _watch(self, leg: _Leg, scene: Scene) -> None:
+        here, time, timeout = scene.here, scene.time, scene.settings.goal_timeout
+        distance = scene.metres_to(leg.goal.pose.point)
+        closer = distance < leg.closest - TUNING.progress
+        if closer:
+            leg.closest, leg.closer_at, self.refusals = distance, time, 0
+        if closer or here not in leg.entered or here == leg.patch:
             leg.inside_for += (time - leg.progress_at) * (here == leg.patch)
             leg.progress_at, leg.resends = time, 0
             leg.entered.add(here)
             return
-        idle = time - leg.progress_at
-        ended = leg.outcome in _ENDINGS
-        if ended and min(idle, time - leg.outcome_at) < _GRACE:
+        idle, ended = time - leg.progress_at, leg.outcome in _ENDINGS
+        resting = min(idle, scene.still_for)
+        if ended and min(idle, time - leg.outcome_at) < TUNING.grace:
             return
-        if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED
-                                 or min(idle, still_for) >= _RESEND):
-            self._setbacks.shun(leg.patch, time)
+        if distance <= TUNING.near and (leg.outcome is Outcome.SUCCEEDED
+                                        or resting >= TUNING.resend):
+            self._failed.shun(leg.patch, time)
             self.stop()
         elif ended:
             aborted = leg.outcome is not Outcome.SUCCEEDED
             self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', time)
-        elif idle >= self._settings.goal_timeout:
+        elif idle >= timeout:
             self._fail(leg, f'made no progress for {idle:.0f} s', time)
-        elif leg.outcome is Outcome.SENT and min(idle, still_for) >= min(
-                _RESEND, self._settings.goal_timeout / 3) * 3 ** leg.resends:
+        elif (leg.outcome is Outcome.SENT
+              and resting >= min(TUNING.resend, timeout / 3) * 3 ** leg.resends):
             leg.resends += 1
             self._emit(leg.goal)
 
     def _fail(self, leg: _Leg, what: str, time: float) -> None:
-        wait = self._setbacks.strike(leg.patch, time)
+        wait = self._failed.strike(leg.patch, time)
         x, y = leg.goal.pose.point
         then = 'trying again' if wait is None else f'setting its patch aside for {wait:.0f} s'
         self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; {then}'))
-        self._leg, self.route = None, []
+        self._leg, self._route = None, []

@@ -1,10 +1,13 @@
 """The records that go into and come out of a mission."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
 from .._checks import Point
+from .._maps.grid import Grid
+from .._maps.patches import PatchCells
 
 
 class Pose(NamedTuple):
@@ -17,7 +20,7 @@ class Pose(NamedTuple):
         return self.x, self.y
 
 
-class Outcome(Enum):
+class Outcome(str, Enum):
     """What the navigation stack can say of a goal."""
 
     SENT = 'sent'  # to someone, who may not have heard
@@ -50,7 +53,9 @@ class Goal:
 
 @dataclass(frozen=True)
 class Stop:
-    """Withdraw the last goal."""
+    """Withdraw the last goal. `pose` is where the robot is."""
+
+    pose: Pose
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,17 @@ class Route:
 
 @dataclass(frozen=True)
 class Pull:
-    """The mean of `count` readings in one patch, and where on average they were taken."""
+    """`count` readings in one patch, and where and when on average they were taken.
+
+    `value` is their mean, without the `unheard` ones that said "no signal" unless all did.
+    """
 
     patch: int
     point: Point
     value: float
     count: int
+    stamp: float
+    unheard: int = 0
 
 
 @dataclass(frozen=True)
@@ -88,7 +98,37 @@ class BestSpot:
     tolerance: float
 
 
-Event = Goal | Stop | Route | Pull | Fault | BestSpot
+@dataclass(frozen=True)
+class NoBest:
+    """The last best spot no longer holds, and there is no other."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    """All that was learnt has been forgotten."""
+
+
+@dataclass(frozen=True)
+class NewPatches:
+    cells: PatchCells
+    keepout: Grid | None
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """The waypoints of all patches that are now set aside."""
+
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class WrongBuilding:
+    """The first map is not the one on which the saved state was recorded."""
+
+
+Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | NewPatches | SetAside
+         | WrongBuilding)
+Emit = Callable[[Event], None]
 
 
 @dataclass
@@ -98,17 +138,3 @@ class Progress:
     steps: int = 0
     duration: float = 0.0
     distance: float = 0.0
-
-
-@dataclass(frozen=True)
-class Status:
-    state: State
-    detail: str
-    steps: int
-    duration: float
-    distance: float
-    patches: int
-    set_aside: int
-    readings: int
-    dropped: dict[str, int]
-    best: BestSpot | None

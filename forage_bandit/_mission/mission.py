@@ -1,326 +1,317 @@
-"""The mission. Feed it with the `on_*` methods, and call `tick` several times a second.
+"""The whole forager, without ROS, a clock, a thread or I/O.
 
-The state is not stored but derived at each tick: the first reason in `_reason_to_stand` that
-holds stops the robot, and otherwise it drives. So no order of faults can leave a state stuck.
-Timeouts run on the mission's own time, which never goes back and skips over stalls.
+The state is not stored but derived at each step: the first reason in `_obstacle` that holds stops
+the robot, and otherwise the task on top of the stack runs.
 """
 
-import math
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from .._bandits.best import best_arm
-from .._checks import Point
-from .._maps.grid import Grid, MapError
-from .atlas import Atlas
-from .driver import NEAR, Driver
-from .events import BestSpot, Event, Fault, Outcome, Pose, Progress, Route, State, Status
-from .knowledge import Snapshot
-from .sensing import Sampler
-from .setbacks import Setbacks
+from .._checks import InputError, Point, number, one_of, refuse_unknown
+from .._maps.grid import MAX_METRES, Grid, MapError
+from .clock import Clock
+from .driver import Driver, Scene
+from .events import Emit, Fault, NewPatches, Outcome, Pose, Progress, Reset, SetAside, State
+from .failed_patches import FailedPatches
+from .inputs import Inputs, real
+from .map_tracker import AtOnce, MapTracker, Submit
+from .robot_state import Takeover
+from .search import Search
 from .settings import MissionSettings
-from .whereabouts import Whereabouts
-from .world import Build, World
+from .snapshot import Snapshot, decode, encode
+from .tasks import GoTo, Report, Stand, Tasks, Trip
+from .verdict import Verdict
 
-_LONGEST_TICK = 2.0  # seconds; in a longer gap we were not listening, so nothing was silent
-_ASSESS_EVERY = 10  # pulls
+_FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Host:
+    """What the package's own node and simulator lend a mission."""
+
+    emit: Emit = _ignore
+    submit: Submit = AtOnce  # runs the cutting of a map
+    saved: bytes | None = None
+    sensor: dict[str, str] = field(default_factory=dict)  # must match the saved state's
 
 
 class Mission:
-    def __init__(self, settings: MissionSettings, snapshot: Snapshot | None = None) -> None:
-        self.settings = settings
-        self.progress = replace(snapshot.progress) if snapshot else Progress()
-        self.best: BestSpot | None = None
-        self.state, self._detail = State.WAITING, 'waiting for map, pose, reward'
-        self._events: list[Event] = []
-        self._atlas = Atlas(settings, snapshot)
-        self._sampler = Sampler(settings)
-        self._setbacks = Setbacks(settings.retry_after)
-        self._driver = Driver(settings, self._setbacks, self._events.append, self._aim)
-        self._robot: Whereabouts | None = None
-        self._here: int | None = None
-        self._stored_position = snapshot.position if snapshot else None
-        self._home = snapshot.home if snapshot else None
-        self._paused = not settings.autostart or bool(snapshot and snapshot.paused)
-        self._errand: Point | None = None  # a place to go to, in place of foraging
-        self._ended = ''
-        self._now: float | None = None
-        self._time = 0.0
-        self._pose_until: float | None = None
-        self._read_at: float | None = None
-        self._others_until = -math.inf  # until when someone else drives
-        self._assessed_at = -math.inf
+    """Give it maps, poses and readings, call `step` a few times a second, and drive to its goal.
 
-    @property
-    def world(self) -> World | None:
-        return self._atlas.world
+    It takes the node's parameters that are not about ROS or files; docs/library.md says more.
+    """
 
-    @property
-    def pose(self) -> Pose | None:
-        return self._robot.pose if self._robot else None
+    def __init__(self, _host: Host | None = None, /, **parameters: Any) -> None:
+        refuse_unknown(parameters, vars(MissionSettings()))
+        host = _host or Host()
+        self._settings = settings = MissionSettings(**parameters)
+        self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
+        saved = Snapshot.empty(settings) if host.saved is None else decode(host.saved, settings,
+                                                                           self._subject)
+        self._emit, self._clock, self._takeover = host.emit, Clock(), Takeover()
+        self._inputs = Inputs(settings, self._clock)
+        self._search = Search(settings, saved.store, saved.memory)
+        self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
+        self._verdict = Verdict(self._search, host.emit)
+        self._failed = FailedPatches(settings.retry_after)
+        self._driver = Driver(self._failed, host.emit)
+        self._tasks = Tasks(paused=saved.paused or not settings.autostart)
+        self._progress, self._position, self._home = saved.progress, saved.position, saved.home
+        self._report: Report = State.WAITING, 'waiting for map, pose, reward'
+        self._last_task: object = None
 
-    # Inputs. `stamp` and `now` are on the caller's clock.
+    @classmethod
+    def load(cls, saved: bytes, /, **parameters: Any) -> 'Mission':
+        """Go on from what `save` gave, or from the content of the node's state file."""
+        if not isinstance(saved, bytes | bytearray):
+            raise InputError(f'a saved state is bytes, not {type(saved).__name__}')
+        return cls(Host(saved=bytes(saved)), **parameters)
 
-    def on_map(self, grid: Grid | None = None, keepout: Grid | None = None) -> None:
-        self._atlas.offer(grid, keepout)
+    def save(self) -> bytes:
+        """All that was learnt, as the content of a state file."""
+        return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
+                               replace(self._progress), self._position, self._home,
+                               self._tasks.paused), self._subject)
 
-    def on_pose(self, pose: Pose, stamp: float, now: float, sensor: Point | None = None,
+    # Inputs. They are taken in at the next step; `time` is when they were measured.
+
+    def on_map(self, grid: Grid) -> None:
+        self._maps.offer(_checked(grid))
+
+    def on_keepout(self, mask: Grid) -> None:
+        """Cells of 50 or more are forbidden."""
+        self._maps.offer_keepout(_checked(mask))
+
+    def on_pose(self, x: float, y: float, yaw: float, time: float, *, sensor: Point | None = None,
                 lasting: bool = False) -> None:
-        """A `lasting` pose holds until the next, as AMCL's does while the robot stands."""
-        sensor = sensor or pose.point
-        if not all(map(math.isfinite, (*pose, *sensor))):
-            return
-        self._advance(now)
-        self._sampler.track.add(min(stamp, now), sensor)
-        self._robot = self._robot or Whereabouts(pose, self._time)
-        self._home = self._home or pose
-        self.progress.distance += self._robot.update(pose, sensor, self._time)
-        fresh_for = math.inf if lasting else self.settings.pose_timeout - abs(now - stamp)
-        self._pose_until = self._time + fresh_for
+        """`sensor` is its (x, y) if not the robot's. A `lasting` pose holds until the next."""
+        pose = Pose(real('x', x), real('y', y), real('yaw', yaw))
+        at_x, at_y = pose.point if sensor is None else (real('sensor', each) for each in sensor)
+        self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting)
+        self._home = self._home or self._inputs.first_pose
 
     def on_pose_lost(self) -> None:
-        if self._pose_until is not None:
-            self._pose_until = -math.inf
+        """The last pose no longer holds."""
+        self._inputs.on_pose_lost()
 
-    def on_reading(self, value: float, stamp: float, now: float) -> None:
-        self._advance(now)
-        if self._sampler.add(value, stamp, now):
-            self._read_at = self._time
+    def on_reading(self, value: float, time: float) -> None:
+        self._inputs.on_reading(real('value', value), real('time', time))
 
-    def on_outcome(self, goal_id: int, outcome: Outcome) -> None:
-        if outcome is Outcome.CANCELED and self._driver.is_current(goal_id):
+    def on_outcome(self, goal: tuple[float, float, float], outcome: str) -> None:
+        """What navigation says of a goal that `step` gave. Only the present one's counts."""
+        known = Outcome(one_of('outcome', outcome, [each.value for each in Outcome]))
+        if tuple(goal) != self._driver.waypoint:
+            return
+        if known is Outcome.CANCELED:
             self.on_other_goal(running=False)
-        self._driver.on_outcome(goal_id, outcome, self._time)
+        else:
+            self._driver.on_outcome(known, self._clock.time)
 
     def on_other_goal(self, running: bool) -> None:
         """Someone else has sent a goal. Call again when it is no longer known to be running."""
-        self._others_until = math.inf if running else self._time + self.settings.takeover_wait
+        self._takeover.note(running, self._clock.time)
         self._driver.stop(withdraw=False)
-
-    def next_build(self) -> Build | None:
-        """The patches to cut, if any are due. Run it anywhere and give the result to `adopt`."""
-        start = self._robot.pose.point if self._robot else self._stored_position
-        return start and self._atlas.order(start, self._here is None)
-
-    def adopt(self, built: World | MapError) -> None:
-        patch_now = self._atlas.adopt(built)
-        if patch_now and isinstance(built, World):
-            self._setbacks.rename(patch_now)
-            self._driver.rename(patch_now, self._atlas.safe)
-            self._sampler.relocate(built.locate)
-            self._review_best(built, force=self.best is None)
 
     # Requests. One that cannot be met raises a ValueError that says why.
 
     def pause(self) -> None:
-        self._paused, self._errand = True, None
+        self._tasks.pause()
 
     def resume(self) -> None:
-        if self._ended:
-            raise ValueError(f'the mission has ended ({self._ended}); reset it to start again')
-        self._paused, self._errand = False, None
-        if self._others_until < math.inf:  # the wait is cut short, but not a running goal
-            self._others_until = self._time
+        self._refuse_if_ended()
+        self._tasks.resume()
+        self._takeover.cut_short()
 
     def reset(self) -> None:
-        self._atlas.forget()
-        self._setbacks.rename(lambda _: None)
-        self._sampler.discard()
+        """Forget all that was learnt, and start again on whatever map there is."""
+        self._search.forget()
+        self._maps.forget()
+        self._failed.rename(lambda _: None)
+        self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
-        self.progress, self.best, self._ended, self._errand = Progress(), None, '', None
+        self._progress, self._tasks = Progress(), Tasks(self._tasks.paused)
+        self._emit(Reset())
+        self._verdict.review(force=True)
 
     def go_home(self) -> None:
+        """Drive to the first pose, and pause there."""
         if self._home is None:
-            raise ValueError('no pose has come yet, so there is no home')
-        self._paused, self._errand, self._driver.route = True, self._home.point, []
+            raise InputError('no pose has come yet, so there is no home')
+        self._tasks.pause(GoTo(self._home.point, self._tasks.ended or 'going home', self._home))
 
-    def hint(self, point: Point) -> None:
-        patch = self.world.nearest(point) if self.world else None
-        if self.world is None or patch is None or not self.world.searched[patch]:
-            raise ValueError(f'({point[0]:.2f}, {point[1]:.2f}) is not on a patch being searched')
-        self.world.walker.visit(patch)
+    def hint(self, x: float, y: float) -> None:
+        """Take readings at this place next."""
+        point = number('x', x, -MAX_METRES, MAX_METRES), number('y', y, -MAX_METRES, MAX_METRES)
+        patch = self._search.patches.nearest(point) if self._search.ready else None
+        if patch is None or not self._search.searched[patch]:
+            raise InputError(f'({x:.2f}, {y:.2f}) is not on a patch being searched')
+        self._refuse_if_ended()
+        self._tasks.visit(point)
 
-    # Outputs.
+    def _refuse_if_ended(self) -> None:
+        if self._tasks.ended:
+            raise InputError(f'the mission has ended ({self._tasks.ended}); reset it to start '
+                             'again')
 
-    def status(self) -> Status:
-        world, progress = self.world, self.progress
-        return Status(self.state, self._detail, progress.steps, progress.duration,
-                      progress.distance, world.count if world else 0,
-                      int(world.walker.blocked.sum()) if world else 0, self._sampler.accepted,
-                      dict(self._sampler.dropped), self.best)
+    # Questions. They change nothing.
 
-    def snapshot(self) -> Snapshot | None:
-        position = self._robot.pose.point if self._robot else self._stored_position
-        if self.world is None or position is None:
-            return None
-        return Snapshot(self._atlas.knowledge(), self.world.sketch, replace(self.progress),
-                        position, self._home, self._paused)
+    def status(self) -> dict[str, Any]:
+        """As in the node's forage/status."""
+        search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
+        return {'state': self._report[0].value, 'detail': self._report[1], **vars(self._progress),
+                'patches': search.patches.count if search.ready else 0,
+                'set_aside': int(search.policy.blocked.sum()) if search.ready else 0,
+                'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
+                'best': best and asdict(best)}
 
-    def tick(self, now: float) -> list[Event]:
-        self._advance(now)
-        world, robot = self.world, self._robot
-        if world and robot:
-            self._place(world, robot)
-            self._learn(world, now)
-        else:
-            self._sampler.discard()
-        reason = self._reason_to_stand()
-        if reason is None:
-            assert world is not None and robot is not None
-            reason = self._drive(world, robot)
-        else:
-            self._driver.stop()
-        if reason[0] is State.HALTED and (self.state, self._detail) != reason:
-            self._events.append(Fault(reason[1]))
-        self.state, self._detail = reason
-        return self._take_events()
+    def estimates(self) -> np.ndarray:
+        """A row for each patch: x, y, the estimated reading and its standard deviation."""
+        if not self._search.ready:
+            return np.zeros((0, 4))
+        return np.column_stack([self._search.patches.waypoints, *self._search.estimates()])
 
-    def shut_down(self) -> list[Event]:
-        self._driver.stop()
-        return self._take_events()
+    # The step.
 
-    def _take_events(self) -> list[Event]:
-        events = self._events.copy()
-        self._events.clear()
-        return events
+    def step(self, time: float) -> tuple[float, float, float] | None:
+        """The (x, y, yaw) to drive to now, or None to stand."""
+        self._advance(number('time', time))
+        self._follow_map()
+        here = self._place()
+        self._learn()
+        report = self._run_task(here)
+        if report[0] is State.HALTED and report != self._report:
+            self._emit(Fault(report[1]))
+        self._report = report
+        return self._driver.waypoint
 
     def _advance(self, now: float) -> None:
-        passed, self._now = 0.0 if self._now is None else now - self._now, now
-        if passed < 0:
-            self._sampler.restart()
-            if self._robot:
-                self._sampler.track.add(now, self._robot.sensor)
-            self._events.append(Fault(f'time jumped back by {-passed:.3g} s'))
-        passed = min(max(passed, 0.0), _LONGEST_TICK)
-        self._time += passed
-        if self.state in (State.DRIVING, State.SAMPLING, State.BLOCKED):
-            self.progress.duration += passed
+        clock, state = self._clock, self._report[0]
+        passed = clock.advance(now)
+        if now < clock.before:
+            self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
+        metres = self._inputs.take_in()
+        if self._inputs.robot:
+            self._position = self._inputs.robot.pose.point
+        # Only what the mission itself spends counts toward its limits.
+        self._progress.duration += passed * (state in _FORAGING)
+        self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
 
-    def _place(self, world: World, robot: Whereabouts) -> None:
-        self._here = world.locate(robot.sensor)
-        if self._here is None:
-            self._here = world.nearest(robot.pose.point)
-        if self._here is not None:
-            self._setbacks.reached(self._here)
-        if robot.moved_at == self._time and self._time < self._others_until < math.inf:
-            self._others_until = self._time + self.settings.takeover_wait
-        self._setbacks.expire(self._time)
-        if self._setbacks.changed or robot.jumped:
-            shunned, blocked = self._setbacks.masks(world.count)
-            world.walker.restrict(world.searched & ~shunned, blocked)
-            self._driver.route, robot.jumped = [], False
-
-    def _learn(self, world: World, now: float) -> None:
-        located = self._pose_until is not None and self._time <= self._pose_until
-        if self._paused or self._ended or self._driver.refusals or not located:
-            self._sampler.discard()
-        for pull in self._sampler.pulls(now, world.locate):
-            if self._ended:
-                break
-            world.learn(pull.patch, pull.value, pull.count)
-            self.progress.steps += 1
-            self._events.append(pull)
-            self._review_best(world)
-            self._check_end(world)
-        self._check_end(world)
-
-    def _review_best(self, world: World, force: bool = False) -> None:
-        belief, steps = world.walker.belief, self.progress.steps
-        patch = best_arm(belief, world.searched)
-        if patch is None:
+    def _follow_map(self) -> None:
+        search = self._search
+        old = search.patches if search.ready else None
+        if self._position is None or not self._maps.update(self._position):
             return
-        moved = self.best is None or world.waypoint(patch) != (self.best.x, self.best.y)
-        if force or moved or steps - self._assessed_at >= _ASSESS_EVERY:
-            self.best, self._assessed_at = world.best_spot(), steps
-            assert self.best is not None
-            self._events.append(self.best)
+        new = search.patches
+        self._emit(NewPatches(new.cells, new.keepout))
+        if old:
+            def patch_now(patch: int) -> int | None:
+                return new.locate(old.waypoint(patch))
 
-    def _check_end(self, world: World) -> None:
-        progress, certainty = self.progress, self.best.probability if self.best else 0.0
-        reached = [name for name, value in (
-            ('max_steps', progress.steps), ('max_duration', progress.duration),
-            ('max_distance', progress.distance), ('confidence', certainty),
-        ) if 0 < getattr(self.settings, name) <= value]
-        if self._ended or not reached:
+            self._failed.rename(patch_now)
+            self._driver.rename(patch_now, self._maps.safe)
+        self._inputs.sampler.relocate(new.locate)
+        self._verdict.review()
+
+    def _place(self) -> int | None:
+        """Tell the policy where the robot is and what is closed; return the robot's patch."""
+        search, robot = self._search, self._inputs.robot
+        if not search.ready or robot is None:
+            return None
+        here = search.patches.locate(robot.sensor)
+        if here is None:
+            here = search.patches.nearest(robot.pose.point)
+        if here is not None:
+            self._failed.reached(here)
+        self._failed.expire(self._clock.time)
+        if self._failed.changed or robot.jumped:
+            shunned, blocked = self._failed.masks(search.patches.count)
+            search.policy.restrict(search.searched & ~shunned, blocked)
+            self._emit(SetAside(search.patches.waypoints[blocked].tolist()))
+            self._driver.replan()
+            robot.jumped = False
+        return here
+
+    def _learn(self) -> None:
+        search, sampler, robot = self._search, self._inputs.sampler, self._inputs.robot
+        if not search.ready or robot is None or self._maps.foreign:
+            sampler.discard(self._clock.now)
             return
-        self._ended, self._driver.route = f'{reached[0]} reached', []
-        self._review_best(world, force=True)
-        if not self._paused:
-            action = self.settings.end_action
-            place = self.best if action == 'best' else self._home if action == 'home' else None
-            self._errand = (place.x, place.y) if place else None
+        if (not self._tasks.current.listens or self._driver.refusals
+                or not robot.located(self._clock.time, self._settings.pose_timeout)):
+            sampler.discard(self._clock.now)
+        self._check_end()
+        for batch in sampler.batches(self._clock.now, search.patches.locate):
+            if not self._tasks.ended:
+                search.learn(batch)
+                self._emit(batch.summary(self._settings.no_signal))
+                self._progress.steps += 1
+                self._verdict.review()
+                self._check_end()
 
-    def _reason_to_stand(self) -> tuple[State, str] | None:
-        world, time, idle = self.world, self._time, self._errand is None
-        if idle and self._ended:
-            return State.FINISHED, self._ended
-        if idle and self._paused:
-            return State.PAUSED, 'call forage/resume to forage'
-        missing = [name for name, known in (
-            ('map', self._atlas.grid), ('pose', self._pose_until),
-            ('reward', self._read_at if idle else True)) if known is None]
-        if missing:
-            stale = self._sampler.dropped['stale'] and 'reward' in missing
+    def _check_end(self) -> None:
+        why = '' if self._tasks.ended else self._verdict.limit_reached(self._progress)
+        if why:
+            self._verdict.review(force=True)
+            action, best, home = self._settings.end_action, self._verdict.best, self._home
+            trips = ([GoTo((best.x, best.y), why)] if action == 'best' and best
+                     else [GoTo(home.point, why, home)] if action == 'home' and home else [])
+            self._tasks.end(why, *trips)
+
+    def _run_task(self, here: int | None) -> Report:
+        while True:
+            task = self._tasks.current
+            if task is not self._last_task:
+                self._last_task = task
+                self._driver.replan()
+            reason = (task.state, task.why) if isinstance(task, Stand) else self._obstacle(here)
+            if reason:
+                self._driver.stop()
+                return reason
+            assert isinstance(task, Trip) and here is not None and self._inputs.robot is not None
+            self._search.policy.move_to(here)
+            report = task.run(Scene(self._settings, self._search, self._inputs.robot, here,
+                                    self._clock.time, self._maps.safe), self._driver)
+            if report is None:
+                self._tasks.done()
+            elif self._driver.refusals and self._driver.waypoint:
+                return State.WAITING, 'waiting for navigation to take a goal'
+            else:
+                return report[0], report[1] or self._verdict.caveat()
+
+    def _obstacle(self, here: int | None) -> Report | None:
+        """Why no trip can go on."""
+        inputs, maps, settings, time = self._inputs, self._maps, self._settings, self._clock.time
+        robot, read_at = inputs.robot, inputs.read_at if self._tasks.current.listens else time
+        if maps.grid is None or robot is None or read_at is None:
+            missing = [name for name, known in (('map', maps.grid), ('pose', robot),
+                                                ('reward', read_at)) if known is None]
+            stale = inputs.sampler.dropped['stale'] and read_at is None
             return State.WAITING, f'waiting for {", ".join(missing)}' + (
                 '; readings come with stale stamps: check use_sim_time' if stale else '')
-        if time > (self._pose_until or 0.0):
+        if not robot.located(time, settings.pose_timeout):
             return State.HALTED, 'the pose is lost or stale'
-        if idle and time - (self._read_at or 0.0) > self.settings.sensor_timeout:
-            return State.HALTED, 'the sensor is silent, or sends only stale or non-finite readings'
-        if time < self._others_until:
+        if time - read_at > settings.sensor_timeout:
+            return State.HALTED, ('the sensor is silent, or sends only stale, non-finite or '
+                                  'out-of-range readings')
+        if self._takeover.holds(time, robot.moved_at, settings.takeover_wait):
             return State.TAKEN_OVER, "someone else's goal has the robot"
-        if self._atlas.problem or world is None:
-            return State.WAITING, self._atlas.problem or 'cutting the map into patches'
-        if self._here is None:
-            return State.WAITING, "the robot is outside the map's patches"
-        if idle and not world.searched.any():
-            return State.WAITING, 'no reachable patch lies in search_polygon'
+        if maps.foreign:
+            return State.HALTED, ('the map is of another building than the readings; give the '
+                                  'old map again, or reset to start on this one')
+        if maps.problem or not self._search.ready:
+            return State.WAITING, maps.problem or 'cutting the map into patches'
+        if here is None:
+            return State.WAITING, 'the robot is not in free space that leads to the floor'
         return None
 
-    def _drive(self, world: World, robot: Whereabouts) -> tuple[State, str]:
-        walker, driver, here = world.walker, self._driver, self._here
-        assert here is not None
-        walker.move_to(here)
-        goal = walker.goal() if self._errand is None else world.closest(self._errand)
-        if driver.route[-1:] != [goal]:
-            self._plan(world, goal)
-        if not driver.route:
-            driver.stop()
-            return State.BLOCKED, 'every way on is set aside; it will be tried again'
-        still_for = self._time - robot.moved_at
-        driver.drive(here, robot.pose.point, world.waypoint, self._time, still_for)
-        if driver.refusals:
-            return State.WAITING, 'waiting for navigation to take a goal'
-        if self._errand is not None:
-            if driver.arrived(robot.pose.point, still_for):
-                self._errand = None
-            return State.RETURNING, self._ended or 'going home'
-        return (State.SAMPLING if here == goal else State.DRIVING), ''
 
-    def _plan(self, world: World, goal: int) -> None:
-        """Give the driver a route, or none if every way is set aside."""
-        walker, here = world.walker, world.walker.position
-        if self._errand is None:
-            path = list(walker.route())
-            stuck = not path and walker.blocked.any() and np.count_nonzero(
-                walker.open_goals(walker.routes().hops) & world.searched) <= world.searched[here]
-        else:
-            routes = walker.routes()
-            stuck = np.isinf(routes.hops[goal])
-            path = [] if stuck else routes.path(goal)
-        self._driver.route = [] if stuck else path or [here]
-        if not stuck:
-            self._events.append(Route([world.waypoint(patch) for patch in (here, *path)]))
-
-    def _aim(self, patch: int, final: bool) -> Pose | None:
-        world, robot = self.world, self._robot
-        assert world is not None and robot is not None
-        waypoint = world.waypoint(patch)
-        yaw = robot.facing(waypoint, NEAR)
-        choices = [Pose(*waypoint, yaw)]
-        if final and self._home and self._errand == self._home.point:
-            choices.insert(0, self._home)
-        elif final:
-            choices.insert(0, Pose(*robot.base_for_sensor_at(waypoint, yaw), yaw))
-        return next((pose for pose in choices if self._atlas.safe(pose.point)), None)
+def _checked(grid: Grid) -> Grid:
+    if not isinstance(grid, Grid):
+        raise MapError(f'a map must be a Grid, such as load_map gives, not {type(grid).__name__}')
+    return grid

@@ -6,9 +6,10 @@ from typing import Any
 import networkx as nx
 
 from .._bandits.arms import Arms
-from .._bandits.factory import POLICIES, PRIORS, build_chooser
-from .._bandits.walker import Walker
-from .._checks import Settings, setting
+from .._bandits.bandit import Bandit
+from .._bandits.factory import POLICIES, PRIORS, build_bandit
+from .._bandits.options import finite_array, interval
+from .._checks import InputError, Settings, setting
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class MissionSettings(PatchSettings):
     policy: str = setting('graphical_block_ucl', 'The bandit policy.', choices=POLICIES)
     prior: str = setting('auto', "Prior of the UCL policies; auto is the policy's default.",
                          choices=('auto', *PRIORS))
-    prior_mean: float = setting(0.0, 'Expected reading, for the independent prior.')
-    prior_std: float = setting(0.0, 'Spread of the field, for the independent prior.', 0)
+    prior_mean: float = setting(0.0, 'Expected reading; the learnt prior fits its own.')
+    prior_std: float = setting(0.0, 'Spread of the field; 0 learns it.', 0)
     noise_std: float = setting(0.0, 'Noise of one sensor message; 0 estimates it.', 0)
     seed: int = setting(0, 'Seed of the random choices.', 0)
     half_life: float = setting(0.0, 'Pulls after which a reading counts half; 0 never forgets.', 0)
@@ -36,6 +37,12 @@ class MissionSettings(PatchSettings):
     minimize: bool = setting(False, 'Seek the lowest reading.')
     sample_period: float = setting(1.0, 'Seconds of readings that make one pull.', 0.001, 3600)
     settle_time: float = setting(0.0, 'Seconds in a patch before its readings count.', 0, 3600)
+    response_time: float = setting(
+        0.0, "The sensor's time constant toward the sought reading, in seconds.", 0, 3600)
+    recovery_time: float = setting(0.0, 'Its time constant back; 0 is `response_time`.', 0, 3600)
+    no_signal: tuple = setting((), 'Readings that mean "too weak to measure".')
+    valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
+    robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
     max_reading_age: float = setting(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
     sensor_timeout: float = setting(15.0, 'Seconds without a reading before the robot halts.', 0.1)
     pose_timeout: float = setting(5.0, 'Seconds without a pose before the robot halts.', 0.1)
@@ -57,26 +64,29 @@ class MissionSettings(PatchSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in ('search_polygon', 'no_signal'):
+            finite_array(name, getattr(self, name))
         corners = len(self.search_polygon)
         if corners and (corners % 2 or corners < 6):
-            raise ValueError(f'search_polygon needs x, y of three or more corners, not {corners} '
+            raise InputError(f'search_polygon needs x, y of three or more corners, not {corners} '
                              'numbers')
-        self.walker(Arms(nx.path_graph(2)), 0)  # the policy refuses what it cannot use
+        if self.valid_range:
+            interval('valid_range', self.valid_range)
+        self.bandit(Arms(nx.path_graph(2)))  # the policy refuses what it cannot use
 
     @property
     def sign(self) -> float:
         """Turns a reading into a reward, and back."""
         return -1.0 if self.minimize else 1.0
 
-    def walker(self, arms: Arms, start: int) -> Walker:
+    def bandit(self, arms: Arms, noise_gain: float = 1.0) -> Bandit:
         options: dict[str, Any] = {
             name: getattr(self, name) or None
-            for name in ('noise_std', 'prior_std', 'half_life', 'horizon', 'batch')}
+            for name in ('prior_std', 'half_life', 'horizon', 'batch')}
+        options['noise_std'] = self.noise_std * noise_gain or None
         options['seed'] = self.seed
         options['prior'] = None if self.prior == 'auto' else self.prior
         options['prior_mean'] = self.sign * self.prior_mean or None
         ends = [self.sign * end for end in self.reward_range]
         options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
-        walker = build_chooser(self.policy, arms, start, options)
-        assert isinstance(walker, Walker)
-        return walker
+        return build_bandit(self.policy, arms, 0, options)

@@ -14,36 +14,36 @@ from PIL import Image
 
 from .._maps.grid import to_cells
 from .floor import colour_scale, painted
-from .story import Story, clock, value_range
+from .replay import Replay, clock, value_range
 
 _MOST_POINTS = 5000  # of the trail and the charts
 _MOST_FAULTS = 500
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM = 640, 190, 56, 22  # of a chart
 
 
-def write_html(story: Story, path: Path, title: str) -> None:
-    shown = np.unique(np.linspace(0, len(story.times) - 1, _MOST_POINTS).astype(int))
-    estimate, deviations = story.world.estimates()
-    data = {'times': story.times[shown].round(1).tolist(),
-            'trail': _pixels(story, story.trail[shown]),
-            'patches': _pixels(story, story.world.cells.waypoints),
+def write_html(replay: Replay, path: Path, title: str) -> None:
+    shown = np.unique(np.linspace(0, len(replay.times) - 1, _MOST_POINTS).astype(int))
+    estimate, deviations = replay.search.estimates()
+    data = {'times': replay.times[shown].round(1).tolist(),
+            'trail': _pixels(replay, replay.trail[shown]),
+            'patches': _pixels(replay, replay.search.patches.waypoints),
             'labels': [f'({x:.2f}, {y:.2f}): '
                        + (f'{mean:.4g} ± {deviation:.2g}' if np.isfinite(mean) else 'not read')
                        for (x, y), mean, deviation
-                       in zip(story.world.cells.waypoints, estimate, deviations, strict=True)]}
-    charts = [_chart(name, story.times[shown], values[shown])
-              for name, values in (('Reading', story.values), ('Regret', story.regret))
+                       in zip(replay.search.patches.waypoints, estimate, deviations, strict=True)]}
+    charts = [_chart(name, replay.times[shown], values[shown])
+              for name, values in (('Reading', replay.values), ('Regret', replay.regret))
               if values is not None]
-    faults = [(clock(time), text) for time, text in story.faults[:_MOST_FAULTS]]
-    if len(story.faults) > _MOST_FAULTS:
-        faults.append(('later', f'{len(story.faults) - _MOST_FAULTS:,} more are in the log'))
+    faults = [(clock(time), text) for time, text in replay.faults[:_MOST_FAULTS]]
+    if len(replay.faults) > _MOST_FAULTS:
+        faults.append(('later', f'{len(replay.faults) - _MOST_FAULTS:,} more are in the log'))
     template, script = (Path(__file__).with_suffix(suffix).read_text(encoding='utf-8')
                         for suffix in ('.html', '.js'))
     path.write_text(Template(template).substitute(
-        title=escape(title), facts=_rows(story.facts().items()), last=len(shown) - 1,
-        floors=''.join(_floor(story, *layer) for layer in story.layers()), charts=''.join(charts),
-        fault_count=len(story.faults), faults=_rows(faults),
-        settings=_rows(story.log.settings.items()), data=json.dumps(data), script=script),
+        title=escape(title), facts=_rows(replay.facts().items()), last=len(shown) - 1,
+        floors=''.join(_floor(replay, *layer) for layer in replay.layers()), charts=''.join(charts),
+        fault_count=len(replay.faults), faults=_rows(faults),
+        settings=_rows(replay.log.settings.items()), data=json.dumps(data), script=script),
         encoding='utf-8', errors='replace')
 
 
@@ -52,8 +52,8 @@ def _rows(pairs: Any) -> str:
                    for name, text in pairs)
 
 
-def _pixels(story: Story, points: np.ndarray) -> list[list[float]]:
-    frame = story.raster.frame
+def _pixels(replay: Replay, points: np.ndarray) -> list[list[float]]:
+    frame = replay.raster.frame
     rows, columns = to_cells(frame, *points.T)
     return np.column_stack([columns, len(frame.data) - rows]).round(1).tolist()
 
@@ -64,18 +64,19 @@ def _png(pixels: np.ndarray) -> str:
     return 'data:image/png;base64,' + base64.b64encode(content.getvalue()).decode()
 
 
-def _floor(story: Story, title: str, values: np.ndarray, colours: str) -> str:
-    frame, (low, high) = story.raster.frame, value_range(values)
+def _floor(replay: Replay, title: str, values: np.ndarray, colours: str) -> str:
+    frame, (low, high) = replay.raster.frame, value_range(values)
     scale, (rows, columns) = colour_scale(colours, low, high), frame.data.shape
     ramp = _png(scale.to_rgba(np.linspace(low, high, 64)[None], bytes=True))
     size = max(rows, columns) / 70
     marks = ''.join(f'<circle class="best" cx="{x}" cy="{y}" r="{1.6 * size:.1f}"/>' for x, y in
-                    _pixels(story, np.array([(story.best.x, story.best.y)]))) if story.best else ''
+                    _pixels(replay, np.array([(best.x, best.y)]))) if (best := replay.best) else ''
     return (f'<figure><figcaption>{title} <small>{columns * frame.resolution:.0f} by '
             f'{rows * frame.resolution:.0f} m</small></figcaption>'
             f'<svg class="floor" viewBox="0 0 {columns} {rows}" role="img" aria-label="{title}">'
             f'<image width="{columns}" height="{rows}" '
-            f'href="{_png(painted(story.raster, values, scale))}"/><polyline class="trail"/>{marks}'
+            f'href="{_png(painted(replay.raster, values, scale))}"/>'
+            f'<polyline class="trail"/>{marks}'
             f'<circle class="robot" r="{0.8 * size:.1f}"/></svg>'
             f'<div class="ramp">{low:.4g}<img alt="" src="{ramp}">{high:.4g}</div></figure>')
 

@@ -10,52 +10,51 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from .floor import TRAIL, aspect, colour_scale, painted, show
-from .story import COLOURS, Story, clock, value_range
+from .replay import COLOURS, Replay, clock, value_range
 
 FRAMES = 70
 _FRAME_MS, _LAST_FRAME_MS = 130, 2500
 _STAR = {'marker': '*', 'markersize': 15, 'color': 'white', 'markeredgecolor': 'black'}
 
 
-def write_png(story: Story, path: Path) -> None:
-    layers, frame = story.layers(), story.raster.frame
+def write_png(replay: Replay, path: Path) -> None:
+    layers, frame = replay.layers(), replay.raster.frame
     height = 4.4 * aspect(frame) + 0.7
     figure = Figure((5.4 * len(layers), height + 3.4), constrained_layout=True)
     cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 2.6])
     for column, (title, values, colours) in enumerate(layers):
         axes = figure.add_subplot(cells[0, column], title=title, xlabel='x (m)', ylabel='y (m)')
         scale = colour_scale(colours, *value_range(values))
-        show(axes, frame, painted(story.raster, values, scale))
+        show(axes, frame, painted(replay.raster, values, scale))
         figure.colorbar(scale, ax=axes, shrink=0.8)
         if not column:
-            axes.plot(*story.trail.T, color=TRAIL, linewidth=1)
-        if story.best:
-            axes.plot(story.best.x, story.best.y, **_STAR)
-    series = [('Reading', story.values), ('Regret', story.regret)][:len(layers) - 1]
+            axes.plot(*replay.trail.T, color=TRAIL, linewidth=1)
+        if replay.best:
+            axes.plot(replay.best.x, replay.best.y, **_STAR)
+    series = [('Reading', replay.values), ('Regret', replay.regret)][:len(layers) - 1]
     for column, (title, line) in enumerate(series):
         figure.add_subplot(cells[1, column], title=title, xlabel='minutes').plot(
-            story.times / 60, line, linewidth=0.8)
+            replay.times / 60, line, linewidth=0.8)
     notes = figure.add_subplot(cells[1, -1])
     notes.axis('off')
-    facts = story.facts() | {'Faults': str(len(story.faults))}
+    facts = replay.facts() | {'Faults': str(len(replay.faults))}
     notes.text(-0.05, 1, '\n'.join(f'{name}: {text}' for name, text in facts.items()), va='top',
                linespacing=1.7, fontsize=9.5)
     figure.savefig(path, dpi=110, format='png')
 
 
-def write_gif(story: Story, path: Path, stages: Iterable[int]) -> None:
-    """`stages` is `story.replay(FRAMES)`, perhaps behind a progress bar."""
-    raster, truth = story.raster, story.truth
+def write_gif(replay: Replay, path: Path, stages: Iterable[int]) -> None:
+    """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
+    raster, truth = replay.raster, replay.truth
     panels = 1 if truth is None else 2
     width = 4.6 if panels == 2 else 6.4
     figure = Figure((width * panels, width * aspect(raster.frame) + 0.35), dpi=100)
     canvas = FigureCanvasAgg(figure)
     figure.subplots_adjust(0.005, 0.005, 0.995, 1 - 0.35 / figure.get_figheight(), 0.02)
     all_axes = figure.subplots(1, panels, squeeze=False)[0]
-    scale = colour_scale(COLOURS, *value_range(story.layers()[0][1] if truth is None else truth))
-    images = [show(axes, raster.frame,
-                   painted(raster, np.zeros(story.world.count) if truth is None else truth, scale))
-              for axes in all_axes]
+    scale = colour_scale(COLOURS, *value_range(replay.layers()[0][1] if truth is None else truth))
+    shown = np.zeros(replay.search.patches.count) if truth is None else truth
+    images = [show(axes, raster.frame, painted(raster, shown, scale)) for axes in all_axes]
     for axes in all_axes:
         axes.axis('off')
     all_axes[0].set_title('True field, hidden from the robot', fontsize=11)
@@ -66,13 +65,13 @@ def write_gif(story: Story, path: Path, stages: Iterable[int]) -> None:
               for axes in all_axes]
     frames: list[Any] = []
     for pulls in stages:
-        images[-1].set_data(painted(raster, story.world.estimates()[0], scale))
-        trail.set_data(*story.trail[:pulls].T)
+        images[-1].set_data(painted(raster, replay.search.estimates()[0], scale))
+        trail.set_data(*replay.trail[:pulls].T)
         for robot in robots:
-            robot.set_data(*story.trail[pulls - 1:pulls].T)
-        if best := story.world.best_spot():
+            robot.set_data(*replay.trail[pulls - 1:pulls].T)
+        if best := replay.search.best_spot():
             star.set_data([best.x], [best.y])
-        belief.set_title(f'What it believes after {clock(story.times[pulls - 1])}', fontsize=11)
+        belief.set_title(f'What it believes after {clock(replay.times[pulls - 1])}', fontsize=11)
         canvas.draw()
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert('RGB'))
     palette = frames[-1].quantize(128)  # one for all frames, so that only changes are stored

@@ -4,12 +4,12 @@ import csv
 import math
 from pathlib import Path
 
-from .story import Story
+from .replay import Replay
 
 
-def write_csv(story: Story, path: Path) -> None:
-    world = story.world
-    columns = (*world.cells.waypoints.round(3).T, *world.estimates(), world.walker.belief.weights)
+def write_csv(replay: Replay, path: Path) -> None:
+    search = replay.search
+    columns = (*search.patches.waypoints.round(3).T, *search.estimates(), search.belief.weights)
     with path.open('w', newline='', encoding='utf-8') as file:
         writer = csv.writer(file)
         writer.writerow(['x', 'y', 'value', 'std', 'readings'])

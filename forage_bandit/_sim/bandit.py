@@ -8,7 +8,7 @@ import numpy as np
 
 from .._bandits.options import cost_table, finite_array, per_arm
 from .._bandits.policy import Policy
-from .._checks import number, whole
+from .._checks import MAX_REWARD, InputError, number, whole
 
 _MAX_STEPS = 100_000_000
 
@@ -33,16 +33,17 @@ def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_st
     `costs` is a table [from, to], or `costs(from, to, rng)` for random ones.
     """
     if not isinstance(policy, Policy):
-        raise ValueError(f'policy must come from make_policy, not be {policy!r}')
+        raise InputError(f'policy must come from make_policy, not be {policy!r}')
     names, rng = policy.arms, np.random.default_rng(seed)
     table = _table(rewards, policy)
     if steps is None and table.ndim == 1:
-        raise ValueError('steps is needed when rewards holds one mean an arm')
+        raise InputError('steps is needed when rewards holds one mean an arm')
     steps = whole('steps', len(table) if steps is None else steps, 1, _MAX_STEPS)
     if table.ndim == 2 and steps > len(table):
-        raise ValueError(f'steps is {steps}, but the table of rewards has {len(table)} rows')
+        raise InputError(f'steps is {steps}, but the table of rewards has {len(table)} rows')
     cost_of = _cost_function(costs, policy)
-    chosen, lengths = _play(policy, table, steps, number('noise_std', noise_std, 0), rng)
+    noise_std = number('noise_std', noise_std, 0, MAX_REWARD)
+    chosen, lengths = _play(policy, table, steps, noise_std, rng)
 
     arms = np.repeat(chosen, lengths)
     if table.ndim == 1:
@@ -83,7 +84,7 @@ def _table(rewards: Any, policy: Policy) -> np.ndarray:
         return per_arm('rewards', rewards, policy._arms)
     table, count = finite_array('rewards', rewards), len(policy.arms)
     if table.ndim not in (1, 2) or table.shape[-1] != count:
-        raise ValueError(f'rewards must be {count} means or a table of {count} columns, not the '
+        raise InputError(f'rewards must be {count} means or a table of {count} columns, not the '
                          f'shape {table.shape}')
     return table
 

@@ -8,8 +8,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._bandits.arms import Arms, Routes
-from .._bandits.beliefs import Belief, IndependentBelief, JointBelief
-from .._bandits.chooser import fair_argmax
+from .._bandits.beliefs.base import Belief
+from .._bandits.beliefs.given import IndependentBelief, JointBelief
+from .._bandits.policies.base import fair_argmax
 
 MAX_GP_ARMS = 3500  # its covariance is dense
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from .._checks import Point, setting
+from .._checks import MAX_REWARD, InputError, Point, setting
 from .._maps.patches import PatchCells
 from .._mission.settings import PatchSettings
-from .walking import WalkingDistances
+from .geodesic import GeodesicDistances
 
 
 class Kind(NamedTuple):
-    """`shape(height, straight, walking)` is one source's reading at distances in widths."""
+    """`shape(height, straight, around)` is one source's reading at distances in widths."""
 
     shape: Callable[[float, np.ndarray, np.ndarray], np.ndarray]
     combine: Callable[..., np.ndarray]
@@ -25,10 +25,10 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    'gas': Kind(lambda height, _, walking: height * np.exp(-walking ** 2 / 2),
+    'gas': Kind(lambda height, _, around: height * np.exp(-around ** 2 / 2),
                 np.max, (1.0, 0.7, 0.5), (2.0, 4.0), 0.15),
-    'radio': Kind(lambda dbm, straight, walking: dbm - 20 * np.log10(1 + straight)
-                  - np.minimum(0.4 * np.maximum(walking - straight, 0), 25),
+    'radio': Kind(lambda dbm, straight, around: dbm - 20 * np.log10(1 + straight)
+                  - np.minimum(0.4 * np.maximum(around - straight, 0), 25),
                   np.max, (-30.0, -39.0), (1.0, 1.5), 4.0),
     'radiation': Kind(lambda counts, straight, _: 10 + counts / (1 + straight ** 2),
                       np.sum, (500.0, 300.0, 200.0), (1.5, 3.0), 30.0),
@@ -44,13 +44,14 @@ class FieldSettings(PatchSettings):
     motion: str = setting('still', 'The first source wanders, or the sources swap heights.',
                           choices=('still', 'moving', 'switching'))
     motion_period: float = setting(60.0, 'Seconds for one patch of wandering, or one swap.', 0.01)
-    sensor_noise: float = setting(-1.0, "Standard deviation of a reading; -1 suits the field.", -1)
+    sensor_noise: float = setting(-1.0, "Standard deviation of a reading; -1 suits the field.", -1,
+                                  MAX_REWARD)
     seed: int = setting(0, 'Seed of the field and of its noise.', 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.sources) % 4 or min(self.sources[3::4], default=1) <= 0:
-            raise ValueError('sources must be fours of x, y, height and a width above 0, not '
+            raise InputError('sources must be fours of x, y, height and a width above 0, not '
                              f'{list(self.sources)}')
 
     @property
@@ -82,9 +83,9 @@ class SourceField(Field):
         self.noise_std = (self._kind.noise_std if settings.sensor_noise < 0
                           else settings.sensor_noise)
         self._rng = np.random.default_rng([settings.seed, 1])
-        self._walking = None
+        self._geodesic = None
         if patches and settings.walls:
-            self._walking = WalkingDistances(patches.grid, tuple(patches.waypoints[0]))
+            self._geodesic = GeodesicDistances(patches.grid, tuple(patches.waypoints[0]))
         self._sources = np.reshape(settings.sources or self._scattered(), (-1, 4))
         self._wandered: list[int] = []
         self._graph = patches.to_graph() if patches and settings.motion == 'moving' else None
@@ -125,11 +126,11 @@ class SourceField(Field):
         return waypoints[trail[epoch]]
 
     def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
-        nodes = self._walking.nodes(points) if self._walking else np.zeros(0)
+        nodes = self._geodesic.nodes(points) if self._geodesic else np.zeros(0)
         readings = []
         for x, y, height, width in self._sources_at(time).tolist():
             straight = np.hypot(points[:, 0] - x, points[:, 1] - y)
-            walking = self._walking.between((x, y), nodes) if self._walking else straight
+            around = self._geodesic.between((x, y), nodes) if self._geodesic else straight
             readings.append(self._kind.shape(height, straight / width,
-                                             np.maximum(walking, straight) / width))
+                                             np.maximum(around, straight) / width))
         return self._kind.combine(readings, axis=0)

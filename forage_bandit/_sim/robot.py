@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
 from .._checks import Point
@@ -12,7 +12,8 @@ from .._maps.grid import Grid, cell_at, to_cells, to_world
 from .._mission.events import Pose
 
 _DETOURS = (1.0, 4.0, 16.0)  # metres round start and goal within which a way is sought
-_ESCAPE = 1.0  # metres over which it backs out of a spot too tight for it
+_ESCAPE = 3.0  # metres
+_POCKET = 4.0  # square metres
 
 
 class SimRobot:
@@ -25,6 +26,9 @@ class SimRobot:
         self._grid = grid
         self._free = (grid.data >= 0) & (grid.data < 50)
         self._safe = erode(self._free, self._radius / grid.resolution)
+        self._regions, _ = ndimage.label(self._safe)
+        self._tight = np.bincount(self._regions.ravel()) * grid.resolution ** 2 < _POCKET
+        self._tight[0] = True
 
     @property
     def moving(self) -> bool:
@@ -62,9 +66,13 @@ class SimRobot:
     def _way_round(self, start: Point, goal: Point) -> list[Point]:
         grid = self._grid
         first, last = cell_at(grid, *start), cell_at(grid, *goal)
-        first = first and nearest_cell(first, self._safe, self._free,
-                                       round(_ESCAPE / grid.resolution))
         if first is None or last is None or not self._safe[last]:
+            return []
+        # It got into a tight spot or a pocket, so it can squeeze out again.
+        regions = self._regions
+        steps = round(_ESCAPE / grid.resolution) if self._tight[regions[first]] else 0
+        first = nearest_cell(first, lambda cell: regions[cell] == regions[last], self._free, steps)
+        if first is None:
             return []
         for detour in _DETOURS:
             margin = round(detour / grid.resolution)

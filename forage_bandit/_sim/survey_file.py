@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._checks import InputError
 from .fields import KINDS
 
 _MAX_BYTES = 200_000_000
@@ -18,15 +19,15 @@ def read_survey(name: str, column: str = '') -> np.ndarray:
     """The rows (x, y, reading) that have all three."""
     path = Path(name).expanduser()
     if not path.is_file():
-        raise ValueError(f'field must be {", ".join(KINDS)} or a CSV file, not {name!r}')
+        raise InputError(f'field must be {", ".join(KINDS)} or a CSV file, not {name!r}')
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise ValueError(f'larger than the limit of {_MAX_BYTES // 10 ** 6} MB')
+            raise InputError(f'larger than the limit of {_MAX_BYTES // 10 ** 6} MB')
         return _parse(path.read_text(encoding='utf-8-sig').splitlines(), column)
     except UnicodeDecodeError as error:
-        raise ValueError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f'{path}: {error}') from error
+        raise InputError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
+    except (InputError, csv.Error) as error:
+        raise InputError(f'{path}: {error}') from error
 
 
 def _key(name: str) -> str:
@@ -40,7 +41,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
             names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if {'x', 'y'} <= set(map(_key, names)):
                 return number, separator, names
-    raise ValueError('no header row names the columns x and y')
+    raise InputError('no header row names the columns x and y')
 
 
 def _chosen(names: list[str], column: str) -> list[int]:
@@ -49,10 +50,10 @@ def _chosen(names: list[str], column: str) -> list[int]:
     wanted = _key(column) or ('value' if 'value' in others or len(others) != 1 else others[0])
     if wanted not in keys:
         problem = f'there is no column {column!r}' if column else 'the column must be named'
-        raise ValueError(f'{problem}; it has {", ".join(others) or "only x and y"}')
+        raise InputError(f'{problem}; it has {", ".join(others) or "only x and y"}')
     for key in ('x', 'y', wanted):
         if keys.count(key) > 1:
-            raise ValueError(f'two columns are named {key!r}')
+            raise InputError(f'two columns are named {key!r}')
     return [keys.index(key) for key in ('x', 'y', wanted)]
 
 
@@ -64,7 +65,7 @@ def _parse(lines: list[str], column: str) -> np.ndarray:
     for row in reader:
         line = top + reader.line_num
         if any(cell.strip() for cell in row[len(names):]):
-            raise ValueError(f'line {line} has more cells than the header; are its decimal commas '
+            raise InputError(f'line {line} has more cells than the header; are its decimal commas '
                              'unquoted?')
         cells = [row[index].strip() if index < len(row) else '' for index in chosen]
         if row != names and not any(cell.casefold() in _EMPTY for cell in cells):
@@ -72,7 +73,7 @@ def _parse(lines: list[str], column: str) -> np.ndarray:
     mark = _decimal_mark(table, separator)
     rows = [[_number(cell, mark, line) for cell in cells] for line, cells in table]
     if not rows:
-        raise ValueError(f'no row has x, y and {names[chosen[2]].strip()}')
+        raise InputError(f'no row has x, y and {names[chosen[2]].strip()}')
     return np.array(rows)
 
 
@@ -84,7 +85,7 @@ def _decimal_mark(table: list[tuple[int, list[str]]], separator: str) -> str:
             return ',' if cell.rfind(',') > cell.rfind('.') else '.'
     for line, cell in marked:
         if ',' in cell or separator == ';':
-            raise ValueError(f'line {line}: {cell!r} may have decimals or thousands; save the '
+            raise InputError(f'line {line}: {cell!r} may have decimals or thousands; save the '
                              'numbers without a thousands separator, or as 1.2340')
     return '.'
 
@@ -97,5 +98,5 @@ def _number(cell: str, mark: str, line: int) -> float:
             return value
     except ValueError:
         pass
-    raise ValueError(f'line {line}: {cell!r} is not a plain finite number with {mark!r} as its '
+    raise InputError(f'line {line}: {cell!r} is not a plain finite number with {mark!r} as its '
                      'decimal mark')

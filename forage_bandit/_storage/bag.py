@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .._bandits.noise import Noise
-from .._checks import Point
+from .._bandits.beliefs.noise import Noise
+from .._checks import InputError, Point
 from .._maps.grid import Grid
-from .._mission.sensing import Sampler
+from .._mission.patch_map import cut
+from .._mission.sampler import Sampler
 from .._mission.settings import MissionSettings
-from .._mission.world import cut
 from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of
-from .run_log import RunLog, event_record, grid_record
+from .log_reader import RunLog
+from .run_log import event_record, grid_record
 
 _TF = 'tf2_msgs/msg/TFMessage'
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose')
@@ -47,12 +48,12 @@ def read_bag(path: Path, topics: BagTopics, settings: MissionSettings, watch: Wa
         from rosbags.rosbag2 import ReaderError
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        raise ValueError("a bag needs the rosbags library: pip install '.[bag]'") from None
+        raise InputError("a bag needs the rosbags library: pip install '.[bag]'") from None
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
             return _read(reader, topics, settings, watch)
     except (AnyReaderError, ReaderError, FileNotFoundError) as error:
-        raise ValueError(f'{path} cannot be read as a rosbag2 recording: {error}') from error
+        raise InputError(f'{path} cannot be read as a rosbag2 recording: {error}') from error
 
 
 def _choose(reader: Any, role: str, name: str, fitting: list[str]) -> str:
@@ -63,7 +64,7 @@ def _choose(reader: Any, role: str, name: str, fitting: list[str]) -> str:
     named = [topic for topic in fitting if topic.rpartition('/')[2] == role] or fitting
     if len(named) != 1:
         problem = f'the bag has no topic {name}' if name else f'name a topic with --{role}'
-        raise ValueError(f'{problem}; it has ' + ', '.join(f'{t} ({k})' for t, k in types.items()))
+        raise InputError(f'{problem}; it has ' + ', '.join(f'{t} ({k})' for t, k in types.items()))
     return named[0]
 
 
@@ -77,7 +78,7 @@ def _read(reader: Any, topics: BagTopics, settings: MissionSettings, watch: Watc
     def chosen(role: str, *kinds: str) -> str:
         topic = _choose(reader, role, getattr(topics, role), of_type(*kinds))
         if role != 'reward' and types[topic] not in kinds:
-            raise ValueError(f'{topic} carries {types[topic]}, which is no {role}')
+            raise InputError(f'{topic} carries {types[topic]}, which is no {role}')
         return topic
 
     def messages(*names: str) -> Iterable[tuple[str, float, Any]]:
@@ -97,22 +98,22 @@ def _read(reader: Any, topics: BagTopics, settings: MissionSettings, watch: Watc
         pose = (_choose(reader, 'pose', '', on_map) if on_map or not of_type(_TF)
                 else of_type(_TF)[0])
     poses = of_type(_TF) if types[pose] == _TF else [pose]
-    replay = _Replay(grid_of(last_map), frame, topics, settings)
+    playback = _Playback(grid_of(last_map), frame, topics, settings)
     count = sum(each.msgcount for each in reader.connections if each.topic in (reward, *poses))
     for topic, time, message in watch(messages(reward, *poses), count):
         if topic == reward:
-            replay.on_reading(message, time)
+            playback.on_reading(message, time)
         elif types[topic] == _TF:
-            replay.on_transforms(message, time)
+            playback.on_transforms(message, time)
         elif frame_of(message) == frame:
-            replay.on_position(pose_of(message).point, stamp_of(message, time), time)
+            playback.on_position(pose_of(message).point, stamp_of(message, time), time)
         else:
-            raise ValueError(f'{topic} is in the frame {frame_of(message)!r} and the map in '
+            raise InputError(f'{topic} is in the frame {frame_of(message)!r} and the map in '
                              f'{frame!r}; name another with --pose, such as /tf')
-    return replay.finish()
+    return playback.finish()
 
 
-class _Replay:
+class _Playback:
     """Runs on the bag's time of receipt, since stamps may be of a simulated clock, or absent."""
 
     def __init__(self, grid: Grid, frame: str, topics: BagTopics,
@@ -120,7 +121,7 @@ class _Replay:
         self._grid, self._frame, self._settings = grid, frame, settings
         self._sensor, self._value_of = topics.frame.lstrip('/'), field_reader(topics.reward_field)
         self._sampler = Sampler(settings)
-        self._log = RunLog(asdict(settings), [grid_record('map', grid, 0.0)])
+        self._log = RunLog(asdict(settings), [grid_record('map', grid)])
         self._parents: dict[str, tuple[str, Any]] = {}
         self._cells: Any = None
         self._lag = self._time = self._placed_at = 0.0
@@ -147,7 +148,7 @@ class _Replay:
 
     def on_position(self, point: Point, stamp: float, time: float) -> None:
         if math.isfinite(sum(point)):
-            self._cells = self._cells or cut(self._grid, self._settings, point)
+            self._cells = self._cells or cut(self._grid, self._settings, [point])
             self._lag, self._placed_at = time - stamp, time
             self._sampler.track.add(time, point)
             self._advance(time)
@@ -156,7 +157,7 @@ class _Replay:
         stamp = stamp_of(message, time - self._lag) + self._lag
         late = not 0 <= time - stamp <= self._settings.max_reading_age
         value = self._value_of(message)
-        if self._sampler.add(value, time if late else stamp, time):
+        if self._sampler.add(value, time if late else stamp, 0.0):
             if self._last is not None:
                 self._noise.compare(value - self._last, 1, 1)
             self._last = value
@@ -165,14 +166,18 @@ class _Replay:
     def _advance(self, time: float) -> None:
         if self._cells and time - self._time >= _TICK:
             self._time = time
-            self._log.records += [event_record(pull, time)
-                                  for pull in self._sampler.pulls(time, self._cells.locate)]
+            self._log.records += [
+                event_record(batch.summary(self._settings.no_signal))
+                | {'time': time, 'elapsed': time}
+                for batch in self._sampler.batches(time, self._cells.locate)]
 
     def finish(self) -> RunLog:
         if self._cells is None:
-            raise ValueError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}; name '
+            raise InputError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}; name '
                              'a topic with --pose, or the frame with --frame')
-        self._advance(self._time + self._settings.sample_period + 1)
+        for _ in range(2):  # to place the last readings, and to close their pull
+            self._advance(self._time + self._settings.sample_period + 1)
         self._log.records.append({'type': 'status', 'time': self._time, 'distance': 0.0,
-                                  'dropped': dict(self._sampler.dropped), 'noise': self._noise.std})
+                                  'dropped': dict(self._sampler.dropped)})
+        self._log.noise = self._noise.std
         return self._log

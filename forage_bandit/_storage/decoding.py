@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._checks import InputError
 from .._maps.grid import Grid, MapError
 from .._mission.events import Pose
 
@@ -49,7 +50,7 @@ def grid_of(message: Any) -> Grid:
 def field_reader(path: str) -> Callable[[Any], float]:
     """Follows a path such as `cells[2].ppm`. An index past the end reads as nan."""
     if _STEP.sub('', '.' + path):
-        raise ValueError(f'reward_field {path!r} is not a path like `data` or `cells[2].ppm`')
+        raise InputError(f'reward_field {path!r} is not a path like `data` or `cells[2].ppm`')
     steps = [name or int(index or dotted) for name, index, dotted in _STEP.findall('.' + path)]
 
     def read(message: Any) -> float:
@@ -66,6 +67,6 @@ def field_reader(path: str) -> Callable[[Any], float]:
                 return float(value)
         names = getattr(value, '_fields_and_field_types', getattr(value, '__annotations__', ()))
         found = ', '.join(name for name in names if name[0] != '_') or type(value).__name__
-        raise ValueError(f'reward_field {path!r} does not lead to a number; there it finds {found}')
+        raise InputError(f'reward_field {path!r} does not lead to a number; there it finds {found}')
 
     return read

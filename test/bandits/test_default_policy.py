@@ -1,5 +1,7 @@
 """Graphical Block UCL with the belief that it learns."""
 
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -39,7 +41,7 @@ def test_it_finds_the_peak_without_being_told_the_noise(noise_std):
     run = simulate(policy, HILLS, 1000, noise_std=noise_std, seed=1)
     assert np.median(HILLS[run.arms[-200:]]) > 0.9
     assert run.regret[-1] < 200
-    assert policy._chooser.belief.noise.std == pytest.approx(noise_std, rel=0.2, abs=1e-9)
+    assert policy._bandit.belief.noise.std == pytest.approx(noise_std, rel=0.2, abs=1e-9)
 
 
 def test_it_beats_the_flat_prior_by_far():
@@ -113,3 +115,33 @@ def test_graphs_unlike_floors(graph):
     means = np.random.default_rng(8).normal(size=len(graph))
     arms = simulate(default(graph, noise_std=0.1), means, 1500, noise_std=0.1, seed=8).arms
     assert np.median(means[arms[-300:]]) >= np.quantile(means, 0.97)
+
+
+@pytest.mark.parametrize('scale', [1, 1e-200])
+@pytest.mark.filterwarnings('error::RuntimeWarning')
+def test_a_noiseless_peak_whose_tail_is_tiny(scale):
+    graph = nx.grid_2d_graph(30, 30)
+    means = scale * np.exp(-((np.array(graph.nodes) - 25) ** 2).sum(axis=1) / 3)
+    policy = default(graph)
+    simulate(policy, means, 900)
+    assert (policy.best().arm, policy.best().mean) == ((25, 25), pytest.approx(scale, rel=0.01))
+
+
+def test_optimism_changes_where_it_goes_and_not_what_it_believes():
+    rng, policies = np.random.default_rng(0), [default(exponent=each) for each in (0.1, 5)]
+    for index in range(0, 196, 3):
+        reward = rng.normal(HILLS[index], 0.1)
+        for policy in policies:
+            policy.observe(policy.arms[index], reward)
+    assert policies[0].estimates() == policies[1].estimates()
+    timid, bold = (simulate(policy, HILLS, 300, noise_std=0.1, seed=0) for policy in policies)
+    assert timid.switches[-1] < bold.switches[-1]
+
+
+def test_a_decoy_is_not_certain_while_most_of_the_floor_is_unread():
+    graph = nx.grid_2d_graph(40, 40)
+    policy, rng = default(graph, noise_std=0.1), np.random.default_rng(0)
+    for arm in [*GRID] * 3:
+        policy.observe(arm, rng.normal(np.exp(-math.dist(arm, (5, 5)) ** 2 / 12), 0.1))
+    assert math.dist(policy.best().arm, (5, 5)) <= 1
+    assert policy.best().probability < 0.5

@@ -6,9 +6,12 @@ from itertools import groupby, pairwise
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from forage_bandit import make_policy, simulate
 from forage_bandit._bandits.factory import POLICIES
+from forage_bandit._checks import InputError
 
 every_policy = pytest.mark.parametrize('name', POLICIES)
 GRID = nx.relabel_nodes(nx.grid_2d_graph(3, 3), lambda node: str(node))
@@ -107,3 +110,54 @@ def test_the_adapter_walks_to_a_choice_and_holds_it_for_a_batch():
     stays = [len(list(group)) for _, group in groupby(simulate(policy, MEANS, 2000).arms)][:-1]
     assert {1, 6} <= set(stays)
     assert all(stay == 1 or stay % 6 == 0 for stay in stays)
+
+
+@pytest.mark.parametrize('features', [None, np.full((3, 2), 0.5), np.full((4, 3, 2), 0.5)])
+def test_lep_without_a_graph_can_be_pickled(features):
+    policy = make_policy('lep', 3, features=features, seed=4)
+    copy = pickle.loads(pickle.dumps(policy))
+    assert (simulate(copy, MEANS[:3], 50).arms == simulate(policy, MEANS[:3], 50).arms).all()
+
+
+@every_policy
+@pytest.mark.parametrize('seed', range(3))
+def test_no_question_changes_a_choice(name, seed):
+    graph = nx.grid_2d_graph(7, 7)
+
+    def choices(curious):
+        policy, rng, arms = make_policy(name, graph, seed=seed), np.random.default_rng(seed), []
+        for _ in range(200):
+            if curious:
+                policy.estimates(), policy.best()
+                if name.startswith(('exp3', 'lep')):
+                    policy.probabilities()
+            arms.append(policy.next_arm())
+            policy.observe(arms[-1], np.clip(rng.normal(sum(arms[-1]) / 15, 0.2), 0, 1))
+        return arms
+    assert choices(True) == choices(False)
+
+
+EXTREMES = st.sampled_from([5e-324, 1e-300, 1e-200, 1e-9, 1.0, 1e99, 1e300, 10 ** 400])
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([
+    ('graphical_block_ucl', {}, 'noise_std'), ('graphical_block_ucl', {}, 'prior_std'),
+    ('graphical_block_ucl', {}, 'prior_mean'), ('graphical_block_ucl', {}, 'half_life'),
+    ('graphical_block_ucl', {}, 'horizon'), ('ucl', {'noise_std': 1}, 'prior_std'),
+    ('ucl', {'prior_std': 1}, 'noise_std'), ('ucl', {'prior_covariance': np.eye(9)}, 'noise_std'),
+    ('ucb', {}, 'alpha'), ('exp3', {}, 'gamma'), ('exp3p', {}, 'delta'), ('exp3p', {}, 'horizon'),
+    ('exp3s', {}, 'alpha'), ('exp3s', {}, 'hardness'), ('lep', {}, 'eta')]), EXTREMES,
+    st.sampled_from([1e-310, 1e-200, 1.0, 1e99]), st.booleans())
+@pytest.mark.filterwarnings('error::RuntimeWarning', 'ignore:the reward')
+def test_an_extreme_number_is_refused_by_name_or_works(case, value, scale, noisy):
+    name, others, option = case
+    try:
+        policy = make_policy(name, GRID, seed=0, **others, **{option: value})
+    except InputError as error:
+        assert option in str(error)
+        return
+    simulate(policy, np.multiply(MEANS, scale), 40, noise_std=noisy * scale / 50, seed=0)
+    best = policy.best()
+    assert math.isfinite(best.low + best.high)
+    assert 0 <= best.probability <= 1

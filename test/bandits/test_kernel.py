@@ -6,8 +6,8 @@ import pytest
 
 from forage_bandit import make_policy, simulate
 from forage_bandit._bandits.arms import Arms
-from forage_bandit._bandits.kernel import GraphKernel
-from forage_bandit._bandits.posterior import Posterior
+from forage_bandit._bandits.beliefs.kernel import GraphKernel
+from forage_bandit._bandits.beliefs.posterior import Posterior
 
 
 def rooms(side):

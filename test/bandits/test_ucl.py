@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import norm
 
 from forage_bandit import make_policy, simulate
-from forage_bandit._bandits.schedule import block_length, credible_width
+from forage_bandit._bandits.papers.schedule import block_length, credible_width
 
 
 def width(time):
@@ -94,7 +94,7 @@ def test_graphical_block_ucl_is_the_papers(graph, transit_rewards):
     for (start, length), _ in zip(papers_blocks(), range(120), strict=False):
         limits = {node: np.mean(values) + 0.5 * width(start) / len(values) ** 0.5 if values
                   else math.inf for node, values in seen.items()}
-        goal = policy.arms[policy._chooser.goal()]
+        goal = policy.arms[policy._strategy.goal()]
         assert limits[goal] == pytest.approx(max(limits.values()))
         transit = max(nx.shortest_path_length(graph, at, goal) - 1, 0)
         for step in range(transit + length):

@@ -27,6 +27,9 @@ def test_the_version_is_the_same_everywhere(forage):
     ('', 'required: COMMAND'), ('graph none.yaml', 'No such file'), ('report none', 'No such file'),
     ('graph map.yaml --patch-size -1', 'patch_size'), ('graph map.yaml --out a.doc', 'must end in'),
     ('graph map.yaml --free-threshold 0', 'free_threshold'),
+    ('graph map.yaml --robot-radius 1e308', 'robot_radius'),
+    ('graph map.yaml --robot-radius 1e8', 'no free space'),
+    ('bench --policy ucl:noise_std=1e300', 'noise_std'),
     ('report map.yaml', 'not a forage_bandit log'), ('reproduce exp4', 'must be one of'),
     ('sim --steps many', 'invalid int'), ('sim --set patchsize=2', 'is it patch_size?'),
     ('sim --field smoke', 'field must be gas'), ('sim --map none.yaml', 'No such file'),
@@ -41,9 +44,15 @@ def test_an_error_is_one_line(forage, tmp_path, arguments, words):
     assert errors.count('\n') == 1
 
 
+def test_a_fault_of_ours_is_not_shown_as_the_users(forage, tmp_path, monkeypatch):
+    monkeypatch.setattr('forage_bandit._maps.patches.erode', lambda *_: int('a bug'))
+    with pytest.raises(ValueError, match='invalid literal'):
+        forage('graph', save_map(two_rooms(), tmp_path))
+
+
 def test_only_plotting_imports_matplotlib_and_only_nodes_import_ros():
     script = ('import sys, forage_bandit.bounds, forage_bandit._cli.main, '
-              'forage_bandit._ros.simulation; from forage_bandit import *; '
+              'forage_bandit._ros.sim.run; from forage_bandit import *; '
               'print({"matplotlib", "rclpy"} & set(sys.modules))')
     assert subprocess.check_output([sys.executable, '-c', script], cwd=ROOT, text=True) == 'set()\n'
 

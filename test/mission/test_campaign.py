@@ -9,7 +9,6 @@ from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._mission.events import Goal, Pull, State
-from forage_bandit._storage.state_file import load_state, save_state
 
 pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
@@ -18,34 +17,32 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize('seed', range(metafunc.config.getoption('missions')))
 
 
-def restart(trial, rng, folder):
-    if snapshot := trial.mission.snapshot():
-        save_state(folder / 'state', snapshot, {})
-    trial.restart(load_state(folder / 'state', {}))
+def restart(trial, rng):
+    trial.restart()
 
 
-def pause(trial, rng, folder):
+def pause(trial, rng):
     trial.mission.pause()
     assert not trial.of(Goal, trial.run(rng.uniform(1, 20)))
     trial.mission.resume()
 
 
-def go_home(trial, rng, folder):
-    if trial.mission.pose:
+def go_home(trial, rng):
+    if trial.of(Goal):
         trial.mission.go_home()
         trial.run(rng.uniform(1, 40))
         trial.mission.resume()
 
 
-def set_time_back(trial, rng, folder):
+def set_time_back(trial, rng):
     trial.time = rng.uniform(0, trial.time)
 
 
-def take_over(trial, rng, folder):
+def take_over(trial, rng):
     trial.person_sends(rng.uniform(1, 4, 2).tolist())
 
 
-def change_map(trial, rng, folder):
+def change_map(trial, rng):
     doors = [door for door in (LOWER_DOOR, UPPER_DOOR) if rng.random() < 0.4]
     grid = shifted(two_rooms(*doors), rng.uniform(-0.05, 0.05))
     seen = seen_from(grid, trial.robot.pose.point, rng.uniform(0.2, 12))
@@ -53,28 +50,39 @@ def change_map(trial, rng, folder):
     trial.show_map(replace(seen, data=np.maximum(seen.data, seen_from(grid, START, 0.8).data)))
 
 
-def block_unseen(trial, rng, folder):
+def block_unseen(trial, rng):
     x, y = rng.uniform(1, (8, 4))
     trial.robot.set_map(two_rooms((x, y, x + 1, y + 1),
                                   *[LOWER_DOOR, UPPER_DOOR][:rng.integers(3)]))
 
 
-def mix_faults(trial, rng, folder):
+def misplace(trial, rng):
+    """The localiser puts the robot in a wall, off the map or in another room, for a while."""
+    x, _, yaw = trial.robot.pose
+    trial.believed_pose = [(x, -0.4), (5, 3), (x, 6.4), rng.uniform(-3, 12, 2)][rng.integers(4)]
+    trial.believed_pose = (*trial.believed_pose, yaw)
+    if rng.random() < 0.5:
+        rng.choice([change_map, restart])(trial, rng)
+    trial.run(rng.uniform(0.25, 10))
+    trial.believed_pose = None
+
+
+def mix_faults(trial, rng):
     trial.faults = {fault for fault in FAULTS if rng.random() < 0.15}
 
 
 MISHAPS = (restart, pause, go_home, set_time_back, take_over, change_map, change_map, block_unseen,
-           mix_faults, mix_faults, mix_faults)
+           misplace, misplace, mix_faults, mix_faults, mix_faults)
 
 
-def test_mission(seed, tmp_path):
+def test_mission(seed):
     rng = np.random.default_rng(seed)
     policy = rng.choice(POLICIES).item() if rng.random() < 0.4 else 'graphical_block_ucl'
     trial = Trial(field=replace(FIELD, seed=seed), seed=seed, policy=policy, retry_after=10,
                   minimize=rng.random() < 0.2, noise_std=rng.choice([0, 0.1]), goal_timeout=10,
                   settle_time=rng.choice([0, 0, 1.5]), sensor_timeout=5)
     for mishap in rng.choice(MISHAPS, 14):
-        mishap(trial, rng, tmp_path)
+        mishap(trial, rng)
         trial.run(rng.uniform(0.25, 30))
 
     trial.faults = set()
@@ -84,9 +92,12 @@ def test_mission(seed, tmp_path):
     trial.until_in(*FORAGING, seconds=200)
     pulls = trial.of(Pull, trial.run(60))
     assert len(pulls) >= 10
-    assert trial.mission.state is not State.HALTED
-    assert trial.mission.progress.steps == len(trial.of(Pull))
-    assert np.isfinite(trial.mission.world.walker.belief.moments()[0]).all()
+    assert trial.state is not State.HALTED
+    assert trial.status['steps'] == len(trial.of(Pull))
+    assert trial.stored()['count'].sum() == sum(pull.count for pull in trial.of(Pull))
+    assert not np.isinf(trial.mission.estimates()).any()
     # A hint shows that the robot can still be driven anywhere.
-    trial.until(lambda: not trial.mission.world.walker.blocked.any())
-    trial.until(lambda: trial.mission.hint((7.5, 1.5)) or trial.at((7.5, 1.5), 0.8))
+    trial.until(lambda: not trial.status['set_aside'])
+    trial.run(80)  # a patch that was too small to stop in is no goal for so long
+    trial.mission.hint(7.5, 1.5)
+    trial.until(lambda: trial.at((7.5, 1.5), 0.8), 60)

@@ -1,23 +1,36 @@
 """One fault at a time."""
 
-import numpy as np
+import math
+from dataclasses import replace
+
 import pytest
-from support.faults import FORAGING, PEAK, START, Trial, seen_from, shifted
+from support import published
+from support.faults import FIELD, FORAGING, PEAK, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 
-from forage_bandit._mission.atlas import AnotherMapError
-from forage_bandit._mission.events import BestSpot, Fault, Goal, Pull, State, Stop
+from forage_bandit import Grid, load_map
+from forage_bandit._mission.events import (
+    BestSpot,
+    Fault,
+    Goal,
+    NewPatches,
+    Pull,
+    State,
+    Stop,
+    WrongBuilding,
+)
+
+ANOTHER_BUILDING = floor(12, 8, (2.5, 0, 2.7, 7), (7, 1, 7.2, 8))
 
 
 def under_way(**settings):
     trial = Trial(**settings)
-    trial.until(lambda: trial.mission.state is State.DRIVING and trial.mission.progress.steps > 5)
+    trial.until(lambda: trial.state is State.DRIVING and trial.status['steps'] > 5)
     return trial
 
 
 def readings_known(trial):
-    columns = trial.mission.snapshot().knowledge.memory.columns
-    return columns['weight'].sum() + columns['odd_weight'].sum()
+    return trial.stored()['count'].sum()
 
 
 def test_goals_that_we_preempt_blame_no_patch():
@@ -34,7 +47,7 @@ def test_goals_are_sent_again_but_rarely_until_navigation_takes_one(fault):
     assert 2 <= len(trial.of(Goal, trial.run(25))) <= 12
     trial.faults = set()
     trial.until(lambda: trial.at(PEAK), 200)
-    assert not trial.mission.status().set_aside
+    assert not trial.status['set_aside']
 
 
 @pytest.mark.parametrize(('fault', 'words'), [
@@ -52,8 +65,9 @@ def test_a_door_that_keeps_failing_is_routed_round():
     trial = Trial(retry_after=600)
     trial.robot.set_map(two_rooms((4, 0.1, 6, 3)))
     trial.until_in(*FORAGING)
-    trial.until(lambda: trial.mission.hint((7.5, 1.5)) or trial.at((7.5, 1.5)), 300)
-    assert 0 < trial.mission.status().set_aside <= 6
+    trial.mission.hint(7.5, 1.5)
+    trial.until(lambda: trial.at((7.5, 1.5)), 300)
+    assert 0 < trial.status['set_aside'] <= 6
 
 
 def test_a_persons_goal_takes_over_until_the_robot_has_rested():
@@ -61,7 +75,7 @@ def test_a_persons_goal_takes_over_until_the_robot_has_rested():
     trial.person_sends((1.5, 5))
     trial.until(lambda: not trial.person_driving)
     assert not trial.of(Goal, trial.run(9))
-    assert trial.mission.state is State.TAKEN_OVER
+    assert trial.state is State.TAKEN_OVER
     trial.until_in(*FORAGING, seconds=2)
     assert not trial.of(Fault)
 
@@ -83,11 +97,11 @@ def test_a_lost_input_halts_the_mission_and_says_so(fault, words, dropped):
     trial = under_way(sensor_timeout=1, pose_timeout=1)
     trial.faults = {fault}
     events = trial.run(20)
-    assert trial.mission.state is State.HALTED
+    assert trial.state is State.HALTED
     assert [words in each.text for each in trial.of(Fault, events)] == [True]
     assert trial.of(Stop, events)
     assert not trial.robot.moving
-    assert set(trial.mission.status().dropped) == dropped
+    assert set(trial.status['dropped']) == dropped
     trial.faults = set()
     trial.until_in(*FORAGING, seconds=1)
 
@@ -117,16 +131,16 @@ def test_what_lies_behind_a_closed_door_is_known_again_when_it_opens():
     trial.until_in(State.PAUSED)
     trial.show_map(two_rooms(LOWER_DOOR, UPPER_DOOR))
     trial.run(1)
-    assert trial.mission.best.x < 5
+    assert trial.best[0] < 5
     trial.show_map(two_rooms())
     trial.run(1)
-    assert np.hypot(trial.mission.best.x - PEAK[0], trial.mission.best.y - PEAK[1]) < 1.1
+    assert math.dist(trial.best, PEAK) < 1.1
 
 
 def test_the_robot_works_on_while_a_map_is_rebuilt_and_an_unchanged_map_is_not():
     trial = under_way()
     trial.show_map(two_rooms())
-    assert trial.mission.next_build() is None
+    assert not trial.of(NewPatches, trial.run(1))
     trial.faults = {'slow_builds'}
     trial.show_map(shifted(two_rooms(), 0.02))
     trial.until(lambda: trial.at(PEAK))
@@ -139,7 +153,7 @@ def test_a_robot_that_starts_against_a_wall_sets_out():
 
 def test_no_goal_lies_in_a_keepout_zone():
     trial = Trial()
-    trial.mission.on_map(keepout=floor(10, 6, (7, 3, 10, 6)))
+    trial.mission.on_keepout(floor(10, 6, (7, 3, 10, 6)))
     goals = trial.of(Goal, trial.run(300))
     assert any(goal.pose.x > 6 for goal in goals)
     assert not any(goal.pose.x > 6.8 and goal.pose.y > 2.8 for goal in goals)
@@ -148,11 +162,128 @@ def test_no_goal_lies_in_a_keepout_zone():
 def test_a_restart_announces_the_best_spot_again_but_not_on_another_map():
     trial = Trial()
     trial.run(300)
-    snapshot, best = trial.mission.snapshot(), trial.mission.best
-    trial.restart(snapshot)
+    best = trial.best
+    trial.restart()
     again = trial.of(BestSpot, trial.run(trial.tick))[0]
-    assert (again.x, again.y) == (best.x, best.y)
-    trial.grid = floor(12, 8, (2, 0, 2.2, 7), (7, 1, 7.2, 8))
-    trial.restart(snapshot)
-    with pytest.raises(AnotherMapError):
-        trial.run(1)
+    assert (again.x, again.y) == best
+    trial.grid = ANOTHER_BUILDING
+    trial.restart()
+    assert trial.of(WrongBuilding, trial.run(1))
+    assert (trial.state, trial.status['best']) == (State.HALTED, None)
+
+
+@pytest.mark.parametrize('way_on', ['old map', 'reset'])
+def test_another_buildings_map_halts_a_running_mission_and_costs_no_reading(way_on):
+    trial = Trial()
+    trial.run(100)
+    trial.show_map(ANOTHER_BUILDING)
+    trial.run(1)
+    known = readings_known(trial)
+    assert not trial.of(Goal, trial.run(20))
+    assert (trial.state, readings_known(trial)) == (State.HALTED, known)
+    assert 'another building' in trial.status['detail']
+    trial.show_map(two_rooms()) if way_on == 'old map' else trial.mission.reset()
+    trial.until_in(*FORAGING, seconds=1)
+    assert readings_known(trial) == pytest.approx(known if way_on == 'old map' else 0, abs=5)
+    assert (trial.status['patches'] == 60) == (way_on == 'old map')
+
+
+def test_a_running_map_that_is_corrected_by_a_metre_is_no_other_building():
+    trial = under_way()
+    trial.show_map(Grid(two_rooms().data, 0.1, (-1.0, 0.75, 0.0)))
+    assert 'the map has moved by 1.' in trial.of(Fault, trial.run(1))[0].text
+    assert trial.state is not State.HALTED
+
+
+@pytest.mark.parametrize('new_map', [False, True])
+@pytest.mark.parametrize('at_first', [False, True])
+def test_a_pose_that_is_in_an_obstacle_for_a_moment_does_not_trap_it(new_map, at_first):
+    grid = floor(10, 6, (2, 2, 4, 4))
+    trial = Trial(grid, start=(1.95, 3.0), autostart=False)
+    trial.run(0 if at_first else 2)
+    trial.believed_pose = (2.4, 3.0, 0.0)
+    trial.mission.resume()
+    if new_map:
+        trial.show_map(shifted(grid, 0.02))
+    trial.run(2)
+    assert (trial.state, 'not in free space' in trial.status['detail']) == (State.WAITING, True)
+    trial.believed_pose = None
+    trial.until_in(*FORAGING, seconds=1)
+    trial.until(lambda: trial.at(PEAK))
+
+
+def test_a_robot_docked_in_a_pocket_searches_the_floor():
+    trial = Trial(floor(10, 6, (1.0, 0.5, 1.2, 1.2), (0, 1.0, 1.2, 1.2)), start=(0.5, 0.5))
+    trial.run(1)
+    assert trial.status['patches'] > 55
+    trial.until(lambda: trial.at(PEAK))
+
+
+@pytest.mark.parametrize('pocket', [(-8.22, 1.93), (6.73, 0.98)])
+def test_the_pockets_of_the_small_house(pocket):
+    grid = load_map(published('maps/aws_small_house/map.yaml'))
+    trial = Trial(grid, replace(FIELD, sources=(0, 0, 1, 2.5)), pocket, confidence=0.9)
+    trial.until_in(State.FINISHED, seconds=3000)
+    assert trial.status['patches'] > 170
+    assert math.dist(trial.best, (0, 0)) < 1.5
+
+
+def test_a_pose_in_a_sealed_cupboard_claims_nothing():
+    trial = Trial(floor(10, 6, (1.0, 0, 1.2, 1.2), (0, 1.0, 1.2, 1.2)), start=(0.5, 0.5))
+    trial.run(60)
+    assert (trial.state, trial.status['best']) == (State.WAITING, None)
+
+
+def test_a_small_room_behind_a_shut_door_is_searched_and_said_to_be_small():
+    trial = Trial(floor(20, 6, (2.9, 0, 3.1, 6)))
+    trial.until_in(*FORAGING)
+    assert trial.status['detail'].startswith('only 13 m2 can be reached')
+
+
+def test_pushing_a_paused_robot_counts_toward_no_limit():
+    trial = Trial(autostart=False, max_distance=3)
+    trial.robot.go_to((8, 1.5))
+    trial.run(20)
+    assert trial.at((8, 1.5))
+    assert (trial.state, trial.status['distance']) == (State.PAUSED, 0)
+
+
+@pytest.mark.parametrize('seed', range(10))
+def test_one_hint_is_enough_also_through_a_new_map(seed):
+    trial = Trial(field=replace(FIELD, seed=seed), seed=seed)
+    trial.run(1 + 3.25 * seed)
+    trial.mission.hint(0.5, 5.5)
+    trial.run(1)
+    trial.show_map(shifted(two_rooms(), 0.02))
+    trial.until(lambda: trial.at((0.5, 5.5)), 30)
+    trial.until(lambda: trial.at(PEAK))
+
+
+def test_late_stamps_make_pulls_no_shorter():
+    def seconds(faults):
+        trial = Trial(max_steps=100, end_action='stay')
+        trial.faults = faults
+        trial.until_in(State.FINISHED)
+        return trial.time
+    assert seconds({'late'}) == pytest.approx(seconds(set()), rel=0.1)
+
+
+@pytest.mark.parametrize('tick', [0.05, 0.5])
+def test_a_noisy_pose_is_no_driving(tick):
+    trial = Trial(tick=tick, search_polygon=(1, 1, 2, 1, 2, 2, 1, 2))
+    trial.faults = {'pose_noise'}
+    trial.run(300)
+    assert trial.status['distance'] < 1
+    trial.person_sends((3, 4))
+    trial.until(lambda: not trial.person_driving)
+    trial.until_in(*FORAGING, seconds=21)  # noise may complete its last stride
+
+
+def test_the_distance_is_right_with_a_noisy_pose():
+    trial, metres = Trial(), 0.0
+    trial.faults = {'pose_noise'}
+    for _ in range(400):
+        before = trial.robot.pose.point
+        trial.run(trial.tick)
+        metres += math.dist(before, trial.robot.pose.point)
+    assert trial.status['distance'] == pytest.approx(metres, rel=0.15)

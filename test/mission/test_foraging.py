@@ -7,10 +7,9 @@ from itertools import pairwise
 import pytest
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 
+from forage_bandit import Mission
 from forage_bandit._bandits.factory import POLICIES
-from forage_bandit._mission.events import BestSpot, Goal, Pose, Pull, Route, State, Stop
-from forage_bandit._mission.mission import Mission
-from forage_bandit._mission.settings import MissionSettings
+from forage_bandit._mission.events import BestSpot, Goal, Pull, Route, State, Stop
 from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
 from forage_bandit._sim.fields import FieldSettings
 
@@ -34,18 +33,18 @@ def test_every_policy_can_drive(policy):
 
 
 def test_it_says_what_it_waits_for():
-    mission = Mission(MissionSettings())
-    mission.on_pose(Pose(*START), 1, 1)
-    assert mission.tick(1) == []
-    assert mission.status().detail == 'waiting for map, reward'
+    mission = Mission()
+    mission.on_pose(*START, 0, 1)
+    assert mission.step(1) is None
+    assert mission.status()['detail'] == 'waiting for map, reward'
 
 
 def test_the_robot_flows_through_waypoints_and_goals_face_the_way():
     trial, rests = Trial(), 0
     trial.until_in(*FORAGING)
     trial.run(5)
+    trial.mission.hint(8.5, 1.5)
     while not trial.at((8.5, 1.5)):
-        trial.mission.hint((8.5, 1.5))
         for goal in trial.of(Goal, trial.run(trial.tick)):
             x, y, _ = trial.robot.pose
             assert goal.pose.yaw == pytest.approx(math.atan2(goal.pose.y - y, goal.pose.x - x))
@@ -66,9 +65,9 @@ def test_only_the_search_polygon_is_searched():
     trial = Trial(search_polygon=(5, 0, 10, 0, 10, 3, 5, 3), max_steps=200)
     trial.until_in(State.FINISHED)
     assert trial.at((8.5, 2.5), 1.1)
-    assert trial.mission.best.y < 3
+    assert trial.best[1] < 3
     with pytest.raises(ValueError, match='not on a patch being searched'):
-        trial.mission.hint(PEAK)
+        trial.mission.hint(*PEAK)
 
 
 @pytest.mark.parametrize(('limit', 'value'), [('max_steps', 30), ('max_duration', 40),
@@ -76,14 +75,13 @@ def test_only_the_search_polygon_is_searched():
 def test_each_limit_ends_the_mission(limit, value):
     trial = Trial(end_action='stay', **{limit: value})
     trial.until_in(State.FINISHED)
-    status = trial.mission.status()
-    reached = {'max_steps': status.steps, 'max_duration': status.duration,
-               'max_distance': status.distance, 'confidence': status.best.probability}[limit]
+    status = trial.status
+    reached = status['best']['probability'] if limit == 'confidence' else status[limit[4:]]
     assert value <= reached <= value * 1.12
-    assert status.detail == f'{limit} reached'
+    assert status['detail'] == f'{limit} reached'
     assert not trial.run(30)
     assert not trial.robot.moving
-    assert limit != 'confidence' or math.dist((status.best.x, status.best.y), PEAK) < 1.6
+    assert limit != 'confidence' or math.dist(trial.best, PEAK) < 1.6
 
 
 def test_it_goes_home_at_the_end_and_a_reset_starts_afresh():
@@ -93,17 +91,17 @@ def test_it_goes_home_at_the_end_and_a_reset_starts_afresh():
     with pytest.raises(ValueError, match='reset it'):
         trial.mission.resume()
     trial.mission.reset()
-    assert not trial.mission.world.walker.belief.weights.any()
+    assert (len(trial.stored()['count']), trial.status['best']) == (0, None)
     trial.until_in(*FORAGING, seconds=1)
 
 
 def test_pause_stops_the_robot_and_resume_goes_on():
     trial = Trial(autostart=False)
-    assert trial.run(10) == []
+    assert not trial.of(Goal, trial.run(10))
     trial.mission.resume()
-    trial.until(lambda: trial.mission.state is State.DRIVING and trial.robot.moving)
+    trial.until(lambda: trial.state is State.DRIVING and trial.robot.moving)
     trial.mission.pause()
-    assert trial.run(30) == [Stop()]
+    assert list(map(type, trial.run(30))) == [Stop]
     assert not trial.robot.moving
     trial.mission.resume()
     assert trial.of(Pull, trial.run(5))
@@ -112,8 +110,10 @@ def test_pause_stops_the_robot_and_resume_goes_on():
 @pytest.mark.parametrize(('settings', 'words'), [
     ({'patch_size': -1}, 'patch_size must be between'), ({'seed': 1.5}, 'seed must be a whole'),
     ({'minimize': 'yes'}, 'minimize must be true or false'), ({'policy': 'best'}, 'policy must be'),
+    ({'patchsize': 1}, 'is it patch_size'), ({'log_file': 'run'}, 'unknown parameter log_file'),
+    ({'noise_std': 1e300}, 'noise_std must be'), ({'valid_range': (1,)}, 'valid_range must be'),
     ({'search_polygon': (0, 0, 1, 1)}, 'three or more corners'),
     ({'policy': 'exp3', 'prior': 'flat'}, 'unknown option prior')])
 def test_a_bad_setting_is_named(settings, words):
     with pytest.raises(ValueError, match=words):
-        MissionSettings(**settings)
+        Mission(**settings)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from forage_bandit._mission.sensing import Sampler
+from forage_bandit._mission.sampler import Sampler
 from forage_bandit._mission.settings import MissionSettings
 
 
@@ -12,8 +12,8 @@ def drive(rate, delay=0.0, speed=0.25, seconds=40, **settings):
     for now in np.arange(0, seconds + 8, 0.1):
         sampler.track.add(now, (speed * now, 0.0))
         while stamps and stamps[-1] + delay <= now:
-            sampler.add(int(speed * stamps[-1]), stamps.pop(), now)
-        pulls += sampler.pulls(now, lambda point: int(point[0]))
+            sampler.add(int(speed * stamps[-1]), stamps.pop(), delay)
+        pulls += [batch.summary(()) for batch in sampler.batches(now, lambda at: int(at[0]))]
     return sampler, pulls
 
 
@@ -26,8 +26,9 @@ def test_every_reading_goes_to_the_patch_where_it_was_taken(rate, delay):
 
 
 @pytest.mark.parametrize('rate', [5, 100])
-def test_a_pull_lasts_a_sample_period_whatever_the_rate(rate):
-    _, pulls = drive(rate, speed=0, sample_period=2)
+@pytest.mark.parametrize('delay', [0, 2, 4])
+def test_a_pull_lasts_a_sample_period_whatever_the_rate(rate, delay):
+    _, pulls = drive(rate, delay, speed=0, sample_period=2)
     assert [pull.count for pull in pulls] == [2 * rate] * 20
 
 

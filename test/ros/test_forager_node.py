@@ -22,7 +22,7 @@ from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._maps.grid import cell_at
 from forage_bandit._mission.events import Pose
-from forage_bandit._ros.messages import LATCHED, grid_to_ros, header, stamped
+from forage_bandit._ros.common.messages import LATCHED, grid_to_ros, header, stamped
 from forage_bandit._storage.decoding import grid_of, pose_of
 
 
@@ -204,8 +204,11 @@ def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
     assert len(graphs[0].markers[0].points) == 2 * 100
     assert {each.ns for each in markers[-1].markers if each.points} == {'trail', 'best'}
     hint = PointStamped(header=header(probe, 'map'), point=Point(x=0.5, y=5.5))
-    probe.until(lambda: robot.publish('clicked_point', hint, 1)
-                or near(robot.body.pose, (0.5, 5.5)))
+    clicks = probe.create_publisher(PointStamped, 'clicked_point', 1)
+    probe.until(clicks.get_subscription_count)
+    probe.more_steps(5)
+    clicks.publish(hint)
+    probe.until(lambda: near(robot.body.pose, (0.5, 5.5)))
 
 
 def test_the_simulated_sensor_works_alone(probe, start):

@@ -1,4 +1,6 @@
 import random
+import resource
+import shutil
 import signal
 
 import pytest
@@ -6,14 +8,17 @@ import pytest
 pytest.importorskip('rclpy')
 
 from geometry_msgs.msg import PoseStamped
+from support import ROOT
 from support.floors import floor
 
-from forage_bandit._storage.run_log import read_log
-from forage_bandit._storage.state_file import load_state
+from forage_bandit import Mission
+from forage_bandit._storage.log_reader import read_log
 
-SUBJECT = {'reward_type': 'std_msgs/msg/Float64', 'reward_field': 'data', 'minimize': False,
-           'policy': 'graphical_block_ucl'}
 MOST_LOST = 30  # pulls: three seconds
+
+
+def steps_in(state):
+    return Mission.load(state.read_bytes()).status()['steps']
 
 
 def test_it_resumes_after_kill_9(probe, robot, start, tmp_path, request):
@@ -28,7 +33,7 @@ def test_it_resumes_after_kill_9(probe, robot, start, tmp_path, request):
         moments = iter(range(rng.randrange(80), -1, -1))
         probe.until(lambda: not next(moments))  # noqa: B023
         forager.kill()
-        steps = load_state(state, SUBJECT).progress.steps
+        steps = steps_in(state)
         assert steps > saved
         saved = steps
         losses.append(probe.status['steps'] - saved)
@@ -60,7 +65,39 @@ def test_a_damaged_state_or_one_of_another_map_is_refused_and_kept(probe, robot,
         assert state.read_bytes() == content
 
 
-def test_a_full_disk_is_reported_and_the_mission_goes_on(probe, robot, start):
-    start(log_file='/dev/full')
-    probe.until_says('No space left on device')
-    probe.more_steps(10)
+def test_a_disk_that_fills_in_mid_line_stops_nothing_and_is_caught_up_on(probe, robot, start,
+                                                                         tmp_path):
+    log = tmp_path / 'log'
+    # Its own output is a file too, so the log is made the larger one.
+    log.write_text('{"type": "start", "format": "forage_bandit log"' + '\n' * 200_000)
+    forager = start(log_file=str(log))
+    probe.more_steps(20)
+    for room in (70, 900):
+        resource.prlimit(forager.popen.pid, resource.RLIMIT_FSIZE,
+                         (log.stat().st_size + room, resource.RLIM_INFINITY))
+        probe.until_says('File too large')
+        probe.more_steps(25)
+    resource.prlimit(forager.popen.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    probe.until(lambda: 'File too large' not in probe.status['detail'])
+    assert forager.exit_code(signal.SIGINT) == 0
+    run = read_log(log)
+    stamps = [record['stamp'] for record in run.records if record['type'] == 'pull']
+    assert len(stamps) == len(set(stamps)) == run.records[-1]['steps']
+
+
+def test_a_reset_before_the_first_map_empties_the_state_file(probe, start, tmp_path):
+    state = shutil.copy(ROOT / 'test/storage/state_v1.npz', tmp_path / 'state')
+    forager = start(state_file=str(state))
+    probe.until(lambda: probe.status['steps'] == 120)
+    assert probe.call('forage/reset').success
+    probe.until(lambda: steps_in(state) == 0)
+    assert forager.exit_code(signal.SIGINT) == 0
+    assert steps_in(state) == 0
+
+
+def test_a_second_forager_cannot_have_the_same_state_file(probe, new_probe, start, tmp_path):
+    start(state_file=str(tmp_path / 'state'))
+    probe.until_state('waiting')
+    second = start(beside=new_probe(), state_file=str(tmp_path / 'state'))
+    assert second.exit_code() == 1
+    assert 'in use by another forager' in second.output

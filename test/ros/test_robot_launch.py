@@ -20,7 +20,7 @@ from support.robot import PERIOD
 from support.ros import Process
 from tf2_msgs.msg import TFMessage
 
-from forage_bandit._ros.messages import LATCHED
+from forage_bandit._ros.common.messages import LATCHED
 from forage_bandit._storage.decoding import pose_of
 
 ARM = 0.4  # metres from the base to the sensor

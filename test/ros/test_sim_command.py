@@ -12,8 +12,8 @@ from support.ros import Process
 from support.scenario import SPEED, STEPS, Scenario
 from visualization_msgs.msg import MarkerArray
 
-from forage_bandit._report.story import Story
-from forage_bandit._storage.run_log import read_log
+from forage_bandit._report.replay import Replay
+from forage_bandit._storage.log_reader import read_log
 
 
 @pytest.fixture
@@ -37,7 +37,21 @@ def test_the_demo(probe, sim, tmp_path):
     scenario.check()
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
-    assert 'Regret' in Story(read_log(log)).facts()
+    assert 'Regret' in Replay(read_log(log)).facts()
+
+
+def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
+    def records(speed, seed):
+        log = tmp_path / f'{speed}-{seed}.jsonl'
+        run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 40, '--speed', speed,
+                  '--seed', seed, '--log', log, '--set', 'rate=7')
+        assert run.exit_code() == 0
+        return {kind: [record | {'run': '', 'elapsed': 0} for record in read_log(log).records
+                       if record['type'] == kind] for kind in ('pull', 'goal', 'best', 'truth')}
+
+    first = records(200, 1)
+    assert len(first['pull']) == 40
+    assert first == records(25, 1) != records(200, 2)
 
 
 def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):

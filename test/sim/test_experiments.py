@@ -5,7 +5,7 @@ from support.floors import two_rooms
 from forage_bandit import make_policy, simulate
 from forage_bandit._maps.patches import PatchCells
 from forage_bandit._sim.baselines import BASELINES
-from forage_bandit._sim.contest import Contest
+from forage_bandit._sim.comparison import Comparison
 from forage_bandit._sim.experiments.flights import compare_tails
 from forage_bandit._sim.experiments.worst_case import table_against_ucb
 from forage_bandit._sim.fields import FieldSettings
@@ -27,9 +27,9 @@ def test_the_table_that_defeats_ucb_does_not_defeat_exp3():
 
 @pytest.mark.parametrize('name', BASELINES)
 def test_a_baseline_finds_a_single_peak_one_patch_a_step(name):
-    contest = Contest(PatchCells(two_rooms(), 1.0, 0.22, None),
+    comparison = Comparison(PatchCells(two_rooms(), 1.0, 0.22, None),
                       FieldSettings(sources=(8.5, 4.5, 1, 3), sensor_noise=0.05), 600)
-    result = contest.play(name, {}, 0)
+    result = comparison.play(name, {}, 0)
     assert result.found
     assert 0 < result.distance < 600
     assert result.regret[-1] < 600 / 3

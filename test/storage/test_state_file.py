@@ -1,106 +1,137 @@
-import errno
+import io
 import json
-import os
+import math
+import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import ROOT
 from support.faults import Trial
+from support.fuzz import edited, edits
 
+from forage_bandit import Mission
 from forage_bandit._bandits.factory import POLICIES
-from forage_bandit._mission.events import Pull
-from forage_bandit._storage import state_file
-from forage_bandit._storage.keeper import Keeper
-from forage_bandit._storage.run_log import read_log
-from forage_bandit._storage.state_file import StateFileError, load_state, save_state
+from forage_bandit._mission.snapshot import StateError
 
-SUBJECT = {'reward_type': 'std_msgs/msg/Float64', 'reward_field': 'data', 'minimize': False,
-           'policy': 'graphical_block_ucl'}
+pytestmark = pytest.mark.filterwarnings('ignore:the reward')
+# The best spot and its value, as the release that stored each file gave them.
+TOLD = {'': (8.45, 4.45, 1.0), '_exp3': (8.45, 5.45, 1.009), '_ucb': (7.45, 2.45, 0.634),
+        '_lep': (8.45, 5.45, 0.931), '_block_ucl': (9.45, 4.45, 0.987),
+        '_minimize': (8.45, 4.45, -0.996)}
+RELEASED = {'': {}, '_exp3': {'policy': 'exp3'}, '_ucb': {'policy': 'ucb'},
+            '_lep': {'policy': 'lep'}, '_block_ucl': {'policy': 'block_ucl'},
+            '_minimize': {'minimize': True, 'prior_mean': 5.0}}
+
+
+def released(name):
+    return (ROOT / f'test/storage/state_v1{name}.npz').read_bytes()
+
+
+def opened(saved):
+    arrays = dict(np.load(io.BytesIO(saved)))
+    return json.loads(arrays.pop('header').tobytes()), arrays
+
+
+def packed(header, arrays):
+    content = io.BytesIO()
+    np.savez(content, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    return content.getvalue()
 
 
 @pytest.fixture(scope='module')
-def trial():
+def saved():
     trial = Trial()
     trial.run(60)
-    return trial
-
-
-@pytest.fixture
-def path(trial, tmp_path):
-    save_state(tmp_path / 'state', trial.mission.snapshot(), SUBJECT)
-    return tmp_path / 'state'
+    return trial.mission.save()
 
 
 @pytest.mark.parametrize('policy', POLICIES)
-@pytest.mark.filterwarnings('ignore:the reward')
-def test_every_policy_remembers_all_across_a_restart(policy, tmp_path):
+def test_every_policy_remembers_all_across_a_restart(policy):
     trial = Trial(policy=policy)
     trial.run(120)
-    before = trial.mission.snapshot()
-    save_state(tmp_path / 'state', before, SUBJECT)
-    trial.restart(load_state(tmp_path / 'state', SUBJECT))
-    trial.build()
-    after = trial.mission.snapshot()
-    assert (after.progress, after.home) == (before.progress, before.home)
-    for name in before.knowledge.memory.numbers.keys() - {'field'}:  # that is fitted again
-        assert after.knowledge.memory.numbers[name] == before.knowledge.memory.numbers[name]
-    for name, column in before.knowledge.memory.columns.items():
-        assert after.knowledge.memory.columns[name] == pytest.approx(column)
+    before, estimates = opened(trial.mission.save()), trial.mission.estimates()
+    trial.restart()
+    trial.mission.step(trial.time)  # cuts the map, but it has no pose to go on from
+    assert trial.status['patches'] == 60
+    np.testing.assert_equal(opened(trial.mission.save()), before)
+    np.testing.assert_allclose(trial.mission.estimates(), estimates, atol=0.1)
 
 
-def test_version_1_opens():
-    snapshot = load_state(ROOT / 'test/storage/state_v1.npz', SUBJECT)
-    trial = Trial()
-    trial.restart(snapshot)
-    trial.run(trial.tick)
-    assert trial.mission.progress.steps == 120
-    assert (trial.mission.best.x, trial.mission.best.y) == pytest.approx((8.5, 4.5), abs=0.1)
+@pytest.mark.parametrize('name', RELEASED)
+def test_version_1_opens_whole(name):
+    (old_header, old), trial = opened(released(name)), Trial(**RELEASED[name])
+    trial.restart(released(name))
+    trial.mission.step(0)
+    header, arrays = opened(trial.mission.save())
+    assert header['version'] == 2
+    assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
+    assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
+                                                if key in ('column:weight', 'column:odd_weight'))
+    for column in {'log_weight', 'w0', 'w1'} & {key[14:] for key in old}:
+        assert arrays[f'policy:{column}'].sum() == pytest.approx(
+            old[f'column:policy.{column}'].sum())
+    assert (*trial.best, trial.status['best']['value']) == pytest.approx(TOLD[name], abs=0.01)
+    trial.run(30)
+    assert trial.status['steps'] > old_header['progress']['steps'] + 20
 
 
-def test_damage_anywhere_is_refused_or_harmless(path):
-    whole, sound = path.read_bytes(), load_state(path, SUBJECT)
-    flipped = (whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1:]
-               for at in range(0, len(whole), 7))
-    for content in (b'', b'junk', whole[:len(whole) // 2], *flipped):
-        path.write_bytes(content)
+def test_a_flipped_bit_anywhere_is_refused_or_harmless(saved):
+    flipped = (saved[:at] + bytes([saved[at] ^ 0x55]) + saved[at + 1:]
+               for at in range(0, len(saved), 29))
+    for content in (b'', b'junk', saved[:len(saved) // 2], *flipped):
         try:
-            columns = load_state(path, SUBJECT).knowledge.memory.columns
-        except StateFileError as error:
-            assert str(path) in str(error)
-            assert path.read_bytes() == content
+            mission = Mission.load(content)
+        except StateError as error:
+            assert 'damaged' in str(error)
         else:
-            np.testing.assert_equal(columns, sound.knowledge.memory.columns)
+            np.testing.assert_equal(opened(mission.save()), opened(saved))
 
 
-def test_another_sensor_or_a_later_version_is_refused(path, trial, monkeypatch):
-    with pytest.raises(StateFileError, match="reward_field 'data', not 'lux'"):
-        load_state(path, SUBJECT | {'reward_field': 'lux'})
-    with monkeypatch.context() as later:
-        later.setattr(state_file, '_VERSION', 2)
-        save_state(path, trial.mission.snapshot(), SUBJECT)
-    with pytest.raises(StateFileError, match='version 2'):
-        load_state(path, SUBJECT)
+@pytest.mark.parametrize('version', [1, 2])
+def test_a_nan_in_any_array_is_refused(saved, version):
+    header, arrays = opened(saved if version == 2 else released(''))
+    for name in (name for name, values in arrays.items() if values.size):
+        spoilt = arrays[name].astype(float)
+        spoilt.flat[0] = math.nan
+        with pytest.raises(StateError, match='damaged'):
+            Mission.load(packed(header, arrays | {name: spoilt}))
 
 
-def test_a_pickle_is_not_loaded(tmp_path):
-    np.savez(tmp_path / 'state.npz', header=np.array([json], object).astype(str).astype(object))
-    with pytest.raises(StateFileError, match='allow_pickle'):
-        load_state(tmp_path / 'state.npz', SUBJECT)
+@settings(max_examples=200)
+@given(st.sampled_from(sorted(RELEASED)), st.booleans(), edits)
+@pytest.mark.filterwarnings('error::RuntimeWarning')
+def test_an_edited_state_is_refused_or_runs(name, migrated, edit):
+    content = Mission.load(released(name), **RELEASED[name]).save() if migrated else released(name)
+    header, arrays = opened(content)
+    header, arrays = edited([header, {key: each.tolist() if each.size < 500 else each
+                                      for key, each in arrays.items()}], edit, least_depth=2)
+    trial = Trial(**RELEASED[name])
+    try:
+        trial.restart(packed(header, {key: _array(each) for key, each in arrays.items()}))
+    except StateError:
+        return
+    trial.run(3)
+    assert 'NaN' not in json.dumps(trial.status)
 
 
-def test_a_full_disk_is_reported_harms_nothing_and_is_caught_up_on(path, trial, monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+def _array(value):
+    try:
+        return np.array(value)
+    except ValueError:
+        return np.array(value, object)
 
-    before, log = path.read_bytes(), path.with_name('log')
-    keeper = Keeper(str(path), str(log), SUBJECT)
-    with monkeypatch.context() as disk:
-        disk.setattr(os, 'fsync', full)
-        disk.setattr('forage_bandit._storage.run_log.append', full)
-        keeper.record_event(Pull(0, (1, 1), 0.5, 1), 1.0)
-        keeper.write(trial.mission, 1.0, wait=True)
-    assert ['No space left' in text for text in keeper.problems.values()] == [True, True]
-    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
-    keeper.write(trial.mission, 2.0, wait=True)
-    assert not keeper.problems
-    assert [record['type'] for record in read_log(log).records] == ['map', 'pull']
+
+def test_other_settings_or_a_later_version_are_refused(saved):
+    with pytest.raises(StateError, match='minimize False, not True'):
+        Mission.load(saved, minimize=True)
+    header, arrays = opened(saved)
+    with pytest.raises(StateError, match='version 3'):
+        Mission.load(packed(header | {'version': 3}, arrays))
+
+
+def test_a_pickle_is_not_loaded(saved):
+    header, arrays = opened(saved)
+    with pytest.raises(StateError, match='allow_pickle'):
+        Mission.load(packed(header, arrays | {'points': np.array([zipfile.Path], object)}))

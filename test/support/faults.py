@@ -1,6 +1,8 @@
 """A mission in memory, among robots, sensors and maps that misbehave on request."""
 
+import io
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
@@ -8,10 +10,9 @@ from scipy import ndimage
 from forage_bandit import Grid
 from forage_bandit._maps.grid import cell_at
 from forage_bandit._mission.events import Goal, Outcome, State
-from forage_bandit._mission.mission import Mission
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
-from forage_bandit._sim.rehearsal import Rehearsal
+from forage_bandit._sim.in_memory import InMemoryRun
 
 from .floors import two_rooms
 
@@ -19,7 +20,7 @@ START, PEAK = (1.5, 1.5), (8.5, 4.5)
 FIELD = FieldSettings(sources=(*PEAK, 1.0, 2.5), walls=False, sensor_noise=0.1)
 FORAGING = (State.DRIVING, State.SAMPLING)
 FAULTS = ('nav_down', 'goals_lost', 'aborts', 'stops_short', 'stuck', 'silent', 'nan', 'stale',
-          'spikes', 'no_pose', 'slow_builds')
+          'spikes', 'no_pose', 'slow_builds', 'pose_noise', 'late')
 
 
 def clearance(grid):
@@ -41,28 +42,53 @@ def seen_from(grid, point, reach):
                 grid.resolution, grid.origin)
 
 
-class Trial(Rehearsal):
+class SlowJob:
+    """The cutting of a map, which does not end while the fault lasts."""
+
+    def __init__(self, job, faults):
+        self.result, self.done = job, lambda: 'slow_builds' not in faults()
+
+
+class Trial(InMemoryRun):
     """`faults` holds those in force. Every goal is checked against the newest map."""
 
     def __init__(self, grid=None, field=FIELD, start=START, tick=0.25, **settings):
-        self.faults, self.events, self.person_driving, self._built = set(), [], False, None
-        grid = grid or two_rooms()
-        super().__init__(Mission(MissionSettings(**settings)), grid, field, start, tick)
-        self.show_map(grid)
+        self.faults, self.events, self.person_driving = set(), [], False
+        self.believed_pose, self._late = None, []  # a pose in place of the true one
+        super().__init__(MissionSettings(**settings), grid or two_rooms(), field, start, tick,
+                         submit=lambda job: SlowJob(job, lambda: self.faults))
+        self.show_map(self.grid)
+
+    @property
+    def status(self):
+        return self.mission.status()
+
+    @property
+    def state(self):
+        return State(self.status['state'])
+
+    @property
+    def best(self):
+        return self.status['best']['x'], self.status['best']['y']
+
+    def stored(self):
+        """The readings in the saved state, as the format's page describes them."""
+        arrays = np.load(io.BytesIO(self.mission.save()))
+        return {name[8:]: arrays[name] for name in arrays if name.startswith('reading:')}
 
     def show_map(self, grid):
         self.grid, self._clearance = grid, clearance(grid)
         self.mission.on_map(grid)
 
-    def restart(self, snapshot):
-        self.mission, self._built, self.goal = Mission(self.mission.settings, snapshot), None, None
-        self.mission.on_map(self.grid)
+    def restart(self, saved=None, **changes):
+        self.settings = replace(self.settings, **changes)
+        self.start(saved or self.mission.save())
         if self.person_driving:
             self.mission.on_other_goal(running=True)
 
     def person_sends(self, point):
         if self.goal:
-            self.mission.on_outcome(self.goal.id, Outcome.ABORTED)
+            self.mission.on_outcome(self.goal.pose, Outcome.ABORTED)
         self.goal, self.person_driving = None, True
         self.robot.go_to(point)
         self.mission.on_other_goal(running=True)
@@ -82,7 +108,7 @@ class Trial(Rehearsal):
         raise AssertionError(f'not within {seconds} s: {self.mission.status()}')
 
     def until_in(self, *states, seconds=600):
-        self.until(lambda: self.mission.state in states, seconds)
+        self.until(lambda: self.state in states, seconds)
 
     def at(self, point, within=0.6):
         return math.dist(self.robot.pose.point, point) < within
@@ -91,7 +117,7 @@ class Trial(Rehearsal):
         return [each for each in (self.events if events is None else events) if type(each) is kind]
 
     def _end_goal(self, outcome):
-        self.mission.on_outcome(self.goal.id, outcome)
+        self.mission.on_outcome(self.goal.pose, outcome)
         self.halt()
 
     def move(self):
@@ -108,37 +134,38 @@ class Trial(Rehearsal):
             self.mission.on_other_goal(running=False)
 
     def localise(self):
+        x, y, yaw = self.believed_pose or self.robot.pose
+        if 'pose_noise' in self.faults:
+            x, y = self.rng.normal((x, y), 0.05)
         if 'no_pose' not in self.faults:
-            super().localise()
+            self.mission.on_pose(x, y, yaw, self.time)
 
     def sense(self):
         if 'nan' in self.faults:
-            self.mission.on_reading(self.rng.choice([math.nan, math.inf]), self.time, self.time)
+            self.mission.on_reading(self.rng.choice([math.nan, math.inf]), self.time)
         elif 'stale' in self.faults:
-            self.mission.on_reading(1e6, self.time - 100, self.time)
+            self.mission.on_reading(1e6, self.time - 100)
         elif 'spikes' in self.faults and self.rng.random() < 0.02:
-            self.mission.on_reading(50.0, self.time, self.time)
+            self.mission.on_reading(50.0, self.time)
+        elif 'late' in self.faults:
+            self._late.append((self.field.read(self.robot.pose.point, 0, self.rng), self.time))
+            while self._late[0][1] <= self.time - 2:
+                self.mission.on_reading(*self._late.pop(0))
         elif 'silent' not in self.faults:
             super().sense()
 
-    def build(self):
-        self._built = self._built or self.mission.next_build()
-        if self._built and 'slow_builds' not in self.faults:
-            self.mission.adopt(self._built())
-            self._built = None
-
     def navigate(self, goal: Goal):
-        assert self._clearance(goal.pose.point) > self.mission.settings.robot_radius, 'unsafe goal'
+        assert self._clearance(goal.pose.point) > self.settings.robot_radius, 'unsafe goal'
         assert not self.person_driving, "a goal replaced a person's"
         if 'nav_down' in self.faults:
-            self.mission.on_outcome(goal.id, Outcome.UNAVAILABLE)
+            self.mission.on_outcome(goal.pose, Outcome.UNAVAILABLE)
         elif 'goals_lost' in self.faults:
-            self.mission.on_outcome(goal.id, Outcome.SENT)
+            self.mission.on_outcome(goal.pose, Outcome.SENT)
         else:
             replaced = self.goal
             super().navigate(goal)
-            if replaced and replaced.id != goal.id:  # as Nav2 ends a preempted goal
-                self.mission.on_outcome(replaced.id, Outcome.ABORTED)
+            if replaced and replaced.pose != goal.pose:  # as Nav2 ends a preempted goal
+                self.mission.on_outcome(replaced.pose, Outcome.ABORTED)
 
     def halt(self):
         assert not self.person_driving, "a person's goal was cancelled"

@@ -5,7 +5,7 @@ import sys
 
 from ament_index_python import get_packages_with_prefixes
 
-from forage_bandit._ros.settings import NODES
+from forage_bandit._ros.sim.settings import MODULES
 
 from . import ROOT
 
@@ -16,9 +16,9 @@ def environment_with_package(prefix):
     for folder in ('share/ament_index/resource_index/packages', 'lib/forage_bandit'):
         (prefix / folder).mkdir(parents=True)
     (prefix / 'share/ament_index/resource_index/packages/forage_bandit').touch()
-    for node in NODES:
+    for node, module in MODULES.items():
         script = prefix / 'lib/forage_bandit' / node
-        script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m forage_bandit._ros.{node} "$@"\n')
+        script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m {module} "$@"\n')
         script.chmod(0o755)
     return {'AMENT_PREFIX_PATH': f'{prefix}:{os.environ["AMENT_PREFIX_PATH"]}',
             'PYTHONPATH': f'{ROOT}:{os.environ.get("PYTHONPATH", "")}'}

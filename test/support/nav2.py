@@ -7,7 +7,7 @@ from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalRespons
 from rclpy.task import Future
 
 from forage_bandit._mission.events import Pose
-from forage_bandit._ros.messages import header, stamped
+from forage_bandit._ros.common.messages import header, stamped
 from forage_bandit._storage.decoding import pose_of
 
 from .robot import PERIOD

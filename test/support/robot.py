@@ -7,7 +7,7 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Float64
 
 from forage_bandit._mission.events import Pose
-from forage_bandit._ros.messages import LATCHED, grid_to_ros, header, stamped
+from forage_bandit._ros.common.messages import LATCHED, grid_to_ros, header, stamped
 from forage_bandit._sim.robot import SimRobot
 from forage_bandit._sim.survey import make_field
 from forage_bandit._storage.decoding import pose_of

@@ -16,7 +16,8 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from forage_bandit._ros.messages import LATCHED
+from forage_bandit._ros.common.messages import LATCHED
+from forage_bandit._ros.sim.settings import MODULES
 
 from . import ROOT
 
@@ -90,7 +91,7 @@ class Process:
     def of_node(cls, probe, folder, name, **parameters):
         file = folder / f'parameters-{time.monotonic_ns()}.yaml'
         file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
-        return cls(probe, folder, ['-m', f'forage_bandit._ros.{name}', '--ros-args', '-r',
+        return cls(probe, folder, ['-m', MODULES[name], '--ros-args', '-r',
                                    f'__ns:={probe.get_namespace()}', '--params-file', file])
 
     @property

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 from scipy.special import exprel
 
-from ..._bandits.beliefs import covariance_root
+from ..._bandits.beliefs.given import covariance_root
 from ..._bandits.policy import make_policy
 from ..bandit import simulate
 from .figure import Figure, Panel, Repeat, survival

@@ -1,0 +1,44 @@
+"""What every belief offers."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from .history import History
+from .noise import Noise
+
+
+class Belief(ABC):
+    """A Gaussian posterior. `weights` counts each arm's readings.
+
+    Only `update` and `derive` change what is believed; every other method is a question.
+    """
+
+    weights: np.ndarray
+    noise: Noise
+    doubted: int | None = None  # an arm whose last reading wants a second look
+
+    @abstractmethod
+    def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
+        """Take the mean of `weight` readings, which took `pulls` steps."""
+
+    @abstractmethod
+    def derive(self, history: History) -> None:
+        """Take all earlier pulls at once, before any update."""
+
+    @abstractmethod
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each arm's mean and standard deviation, which is infinite where nothing is known."""
+
+    def limits(self, width: float) -> np.ndarray:
+        """The upper credible limits, `width` standard deviations above the means."""
+        means, deviations = self.moments()
+        return means + width * deviations
+
+    @abstractmethod
+    def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Joint draws of some arms' means, as [arm, draw]."""
+
+    def could_hide(self, reward: float) -> np.ndarray:
+        """From 0 to 1, how well a peak of this mean that the prior lacks would hide at each arm."""
+        return np.zeros(len(self.weights))

@@ -1,0 +1,64 @@
+"""The best arm so far, and how sure that is."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from ..._tuning import TUNING
+from .base import Belief
+
+
+@dataclass(frozen=True)
+class Best:
+    """An arm, its mean reward with a credible interval, and the chance that no other arm is
+    better by more than `tolerance`."""
+
+    arm: Any
+    mean: float
+    low: float
+    high: float
+    probability: float
+    tolerance: float
+
+
+def best_arm(belief: Belief, among: np.ndarray | bool = True) -> int | None:
+    """The arm with the highest estimate, of those that were read."""
+    candidates = (belief.weights > 0) & among
+    if not candidates.any():
+        return None
+    return int(np.where(candidates, belief.moments()[0], -np.inf).argmax())
+
+
+def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
+           among: np.ndarray | bool = True) -> Best | None:
+    """The default tolerance is a tenth of the best estimate's height above the average one."""
+    arm = best_arm(belief, among)
+    if arm is None:
+        return None
+    means, deviations = belief.moments()
+    if tolerance is None:
+        tolerance = max(0.0, float(means[arm] - means[np.isfinite(deviations)].mean()))
+        tolerance *= TUNING.tolerance
+    reach = NormalDist().inv_cdf((1 + level) / 2) * float(deviations[arm])
+    spreads = np.maximum(deviations + deviations[arm], 1e-300)
+    with np.errstate(over='ignore'):
+        threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)
+    threats[arm] = -np.inf
+    count = min(TUNING.most_rivals, int(np.count_nonzero(threats > -TUNING.no_chance)))
+    rivals = np.argsort(-threats)[:count]
+    if not len(rivals):
+        probability = 1.0
+    elif np.isinf(deviations[rivals]).any():
+        probability = 0.0
+    else:
+        # A generator of its own: asking must not change the policy's later choices.
+        draws = belief.sample(np.r_[arm, rivals], TUNING.draws, np.random.default_rng(0))
+        probability = float(np.mean(draws[1:].max(axis=0) <= draws[0] + tolerance))
+    mean = float(means[arm])
+    # The highest peak is as likely in one part of the floor as in another.
+    hiding = belief.could_hide(mean + tolerance)
+    hiding[arm] = 0
+    probability *= 1 - float(hiding.mean(where=among))
+    return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)

@@ -1,0 +1,186 @@
+"""The default belief: a joint Gaussian on the graph that learns the field's scale as it goes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from ..._tuning import TUNING
+from .base import Belief
+from .fitting import Shape, fit_shape
+from .history import History
+from .kernel import Factors, GraphKernel
+from .posterior import Posterior
+from .sums import ArmSums
+
+_LEAST_ROUGHNESS = 0.01  # of the amplitude; it keeps the matrices well posed
+_MOST_UPDATES = 40  # arms, beyond which conditioning afresh is cheaper
+
+
+@dataclass(frozen=True, eq=False)
+class FieldPrior:
+    """A Gaussian prior. `level` and `noise` are rewards; the others are in units of the noise."""
+
+    level: float
+    noise: float
+    amplitude: float  # the standard deviation of the smooth part
+    roughness: float  # that of each arm's own part
+    heights: np.ndarray  # of the highest mean at or beside each arm
+    factors: Factors
+
+    def nuggets(self) -> np.ndarray:
+        """Each arm's own variance, in units of the smooth part's."""
+        return (max(self.roughness / self.amplitude, _LEAST_ROUGHNESS) ** 2
+                + (TUNING.peak_roughness * self.heights / self.amplitude) ** 2)
+
+
+class Conditioned:
+    """A prior's posterior, which catches up with the sums when it is asked."""
+
+    def __init__(self, belief: 'LearntBelief', prior: FieldPrior) -> None:
+        self._kernel, self._sums, self._prior = belief.kernel, belief.sums, prior
+        self._base = belief.prior_mean + (prior.level + (belief.sums.offset or 0.0))
+        self._unit = prior.amplitude * prior.noise
+        self._posterior: Posterior | None = None
+        self._weights, self._totals = np.zeros((2, self._kernel.count))
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        self._catch_up()
+        return self._moments
+
+    def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        deviations = self._catch_up().deviations(arms, draws, rng).astype(float)
+        return self._moments[0][arms, None] + self._unit * deviations
+
+    def could_hide(self, reward: float) -> np.ndarray:
+        """The likelihood of the reward at each arm: the posterior divided by the prior."""
+        means, deviations = self._catch_up().moments()
+        variances = np.maximum(deviations ** 2, 1e-12)
+        precisions = np.maximum(1 / variances - 1 / (1 + self._prior.nuggets()), 1e-9)
+        shortfalls = (reward - self._base) / self._unit - means / variances / precisions
+        return np.exp(-precisions * np.maximum(shortfalls, 0) ** 2 / 2)
+
+    def _catch_up(self) -> Posterior:
+        sums, prior = self._sums, self._prior
+        changed = (sums.weights != self._weights).nonzero()[0]
+        if self._posterior is None or len(changed) > _MOST_UPDATES:
+            self._posterior = None  # frees it before its successor is built
+            self._posterior = Posterior(
+                self._kernel, prior.factors, prior.nuggets(),
+                np.where(sums.weights > 0, sums.means() - prior.level, 0) / self._unit,
+                sums.weights * prior.amplitude ** 2)
+        elif not len(changed):
+            return self._posterior
+        else:
+            for arm in changed.tolist():
+                weight = sums.weights.item(arm) - self._weights.item(arm)
+                mean = (sums.totals.item(arm) - self._totals.item(arm)) / weight
+                self._posterior.update(arm, (mean - prior.level) / self._unit,
+                                       weight * prior.amplitude ** 2)
+        self._weights[changed], self._totals[changed] = sums.weights[changed], sums.totals[changed]
+        means, deviations = self._posterior.moments()
+        self._moments = self._base + self._unit * means, self._unit * deviations
+        return self._posterior
+
+
+class LearntBelief(Belief):
+    """Its `prior` is fitted by marginal likelihood, and is None until something was read.
+
+    `prior_mean` is added to the fitted mean. `prior_std` and `length_scale` replace their fits.
+    """
+
+    def __init__(self, links: sparse.csr_matrix, noise_std: float | None, prior_mean: np.ndarray,
+                 prior_std: float | None, length_scale: float | None,
+                 half_life: float | None) -> None:
+        self.kernel = GraphKernel(links)
+        self.sums = ArmSums(self.kernel.count, noise_std, changing=half_life is not None)
+        self.weights, self.noise = self.sums.weights, self.sums.noise
+        self.prior_mean, self.prior_std, self.half_life = prior_mean, prior_std, half_life
+        self.prior: FieldPrior | None = None
+        self.steps = self._fitted_at = self._faded_at = 0
+        self._length_scale, self._shape, self._level = length_scale, Shape(), 0.0
+        self._conditioned: Conditioned | None = None
+        self._range = 0.0, 0.0  # of the arms' means at the last fit
+
+    def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
+        sums, reward = self.sums, reward - self.prior_mean.item(arm)
+        self.steps += pulls
+        unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
+        sums.add(arm, reward, weight)
+        settled = self.doubted == arm
+        if unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
+            self.doubted = arm
+        elif settled:
+            self.doubted = None
+        if (settled or unexpected or sums.revised or self._outgrows_fit(arm)
+                or self.steps >= TUNING.refit_growth * self._fitted_at + 4):
+            self._refresh(refit=True)
+        elif self.half_life and self.steps - self._faded_at >= self.half_life / 8:
+            self._refresh(refit=False)
+
+    def derive(self, history: History) -> None:
+        self.sums.derive(replace(history, rewards=history.rewards - self.prior_mean[history.arms]),
+                         0.5 ** (history.ages / (self.half_life or np.inf)))
+        self.steps = self._faded_at = round(history.pulls.sum())
+        self._refresh(refit=True)
+
+    def _out_of_range(self, reward: float, weight: float) -> bool:
+        if self.prior is None:
+            return True
+        (low, high), value = self._range, reward - (self.sums.offset or 0.0)
+        margin = max(high - low, TUNING.spike * self.prior.noise / weight ** 0.5)
+        return not low - margin <= value <= high + margin
+
+    def _outgrows_fit(self, arm: int) -> bool:
+        weight, prior = self.weights.item(arm), self.prior
+        if prior is None or not weight:
+            return weight > 0
+        height = (self.sums.totals.item(arm) / weight - prior.level) / prior.noise
+        return (height - 2 / weight ** 0.5 > TUNING.new_height * max(self._height, 1)
+                or height < -1 / TUNING.finest_noise ** 2)
+
+    def _refresh(self, refit: bool) -> None:
+        sums = self.sums
+        if self.half_life:
+            sums.fade(max(0.5 ** ((self.steps - self._faded_at) / self.half_life), 1e-3))
+        self._faded_at, sums.revised, self._conditioned = self.steps, False, None
+        read, means, earlier = self.weights > 0, sums.means(), self.prior
+        if not read.any():
+            self.prior = None
+            return
+        self._range = low, high = float(means[read].min()), float(means[read].max())
+        sums.tolerance = TUNING.spike_share * (high - low)
+        noise = max(self.noise.std, TUNING.finest_noise * (high - low)) or 1.0
+        noise = max(noise, 1e-300, 1e-15 * max(-low, high))  # the precision of the means
+        if refit:
+            self._fitted_at = self.steps
+            self._shape, level = fit_shape(self.kernel, means / noise, self.weights, self._shape,
+                                           self._length_scale)
+            self._level = level * noise
+        shape, heights = self._shape, np.where(read, means - self._level, 0) / noise
+        self._height = max(0.0, float((heights[read] - 2 / np.sqrt(self.weights[read])).max()))
+        length = self._length_scale or shape.length
+        amplitude = shape.amplitude * (1 - shape.roughness) ** 0.5
+        self.prior = FieldPrior(
+            self._level, noise,
+            float(np.clip(self.prior_std / noise, 1e-6, 1e6)) if self.prior_std else amplitude,
+            shape.amplitude * shape.roughness ** 0.5,
+            self.kernel.nearby_max(np.clip(heights, 0, self._height)),
+            earlier.factors if earlier and earlier.factors.length == length
+            else self.kernel.factors(length))
+
+    def _posterior(self) -> Conditioned:
+        assert self.prior is not None
+        self._conditioned = self._conditioned or Conditioned(self, self.prior)
+        return self._conditioned
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.prior is None:
+            return self.prior_mean, np.full(self.kernel.count, np.inf)
+        return self._posterior().moments()
+
+    def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        return self._posterior().sample(arms, draws, rng)
+
+    def could_hide(self, reward: float) -> np.ndarray:
+        return self._posterior().could_hide(reward)

@@ -1,0 +1,43 @@
+"""The sensor's noise: given, or estimated from repeated readings."""
+
+from collections import deque
+
+import numpy as np
+
+from ..._tuning import TUNING
+
+
+class Noise:
+    """The standard deviation of one reading; 0 while nothing is known of it."""
+
+    def __init__(self, given: float | None) -> None:
+        self.given = given is not None
+        self.std = given or 0.0
+        self._residuals: deque[float] = deque(maxlen=TUNING.residuals_kept)
+        self._unused = 0
+
+    def compare(self, difference: float, weight: float, other_weight: float) -> None:
+        """Learn from the difference of two means of the same arm."""
+        if self.given:
+            return
+        self._residuals.append(abs(difference) / (1 / weight + 1 / other_weight) ** 0.5)
+        self._unused += 1
+        if self._unused * 16 >= len(self._residuals):
+            self._unused, self.std = 0, usual_size(np.array(self._residuals))
+
+    def derive(self, residuals: np.ndarray) -> None:
+        if not self.given:
+            self._residuals.extend(residuals[-TUNING.residuals_kept:].tolist())
+            self.std = usual_size(np.array(self._residuals))
+
+
+def usual_size(residuals: np.ndarray) -> float:
+    """Their root mean square, without the spikes."""
+    sizes = np.sort(residuals)
+    # A coarse sensor mostly repeats itself, so the median leaves out the repeats.
+    changes = sizes[sizes > 1e-9 * sizes.max(initial=0)]
+    if not len(changes):
+        return 0.0
+    median = changes[(len(changes) - 1) // 2]
+    usual = sizes[sizes <= TUNING.odd_residual * median] / median  # tiny units must not underflow
+    return float(median * np.sqrt(np.mean(usual ** 2)))

@@ -1,0 +1,94 @@
+"""Each arm's rewards in sum, with lone spikes kept out."""
+
+import numpy as np
+
+from ..._tuning import TUNING
+from .history import History, lone_spikes
+from .noise import Noise
+
+
+class ArmSums:
+    """Sufficient statistics, relative to the first reward so that an offset costs no precision.
+
+    A reward that disagrees with its arm's mean waits for the arm's next reward, which sides
+    with one of the two. `revised` says that something once taken in has been dropped.
+    """
+
+    def __init__(self, count: int, noise_std: float | None, changing: bool) -> None:
+        self.noise = Noise(noise_std)
+        self.weights, self.totals, self.pulls = np.zeros((3, count))
+        self.offset: float | None = None
+        self.revised = False
+        self.tolerance = 0.0  # disagreements smaller than this are not worth a second look
+        self.waiting: dict[int, tuple[float, float]] = {}
+        self._changing = changing
+        self._opening: list[tuple[int, float, float]] | None = None if self.noise.given else []
+
+    def means(self) -> np.ndarray:
+        """Relative to the offset; 0 where nothing was read."""
+        return np.divide(self.totals, self.weights, out=np.zeros(len(self.weights)),
+                         where=self.weights > 0)
+
+    def add(self, arm: int, reward: float, weight: float) -> None:
+        if self.offset is None:
+            self.offset = reward
+        value = reward - self.offset
+        if self._opening is None:
+            self._screen(arm, value, weight)
+            return
+        if self._opening:
+            _, last, last_weight = self._opening[-1]
+            self.noise.compare(value - last, weight, last_weight)
+        self._opening.append((arm, value, weight))
+        if len(self._opening) >= TUNING.opening:
+            opening, self._opening = self._opening, None
+            for each in opening:
+                self._screen(*each, measure=False)
+
+    def _screen(self, arm: int, value: float, weight: float, measure: bool = True) -> None:
+        taken, known = [(value, weight)], self.weights.item(arm)
+        if known > 0:
+            gap = abs(value - self.totals.item(arm) / known)
+            limit = max(TUNING.spike * self.noise.std * (1 / weight + 1 / known) ** 0.5,
+                        self.tolerance)
+            rival = self.waiting.pop(arm, None)
+            if rival and abs(value - rival[0]) < gap:
+                gap, known = abs(value - rival[0]), rival[1]
+                taken.append(rival)
+                if self._changing or self.pulls[arm] == 1:
+                    self.weights[arm] = self.totals[arm] = self.pulls[arm] = 0
+                    self.revised = True
+            elif gap > limit and not rival:
+                self.waiting[arm] = value, weight
+                taken = []
+            if measure:
+                self.noise.compare(gap, weight, known)
+        for each, each_weight in taken:
+            self.weights[arm] += each_weight
+            self.totals[arm] += each_weight * each
+            self.pulls[arm] += 1
+
+    def derive(self, history: History, fading: np.ndarray) -> None:
+        """`fading` is the share of each row's weight that is left."""
+        if self._opening is not None and history.pulls.sum() < TUNING.opening:
+            for row in zip(history.arms.tolist(), history.rewards.tolist(),
+                           history.weights.tolist(), strict=True):
+                self.add(*row)
+            return
+        self.noise.derive(history[~history.spikes].residuals())
+        weights = history.weights * fading
+        kept = ~history.spikes & (weights > 1e-6)
+        kept[kept] = ~lone_spikes(history.arms[kept], history.rewards[kept], weights[kept],
+                                  self.noise.std)
+        if kept.any():
+            self.offset, self._opening = float(np.median(history.rewards[kept])), None
+            values = history.rewards - self.offset
+            for sums, column in ((self.weights, weights), (self.totals, weights * values),
+                                 (self.pulls, history.pulls)):
+                sums[:] = np.bincount(history.arms[kept], column[kept], len(sums))
+
+    def fade(self, factor: float) -> None:
+        self.weights *= factor
+        self.totals *= factor
+        gone = self.weights < 1e-6
+        self.weights[gone] = self.totals[gone] = self.pulls[gone] = 0

@@ -1,0 +1,37 @@
+"""UCL and Block UCL (Srivastava, Reverdy and Leonard, sections II-B and III-A)."""
+
+import numpy as np
+
+from ..policies.base import Memory, Strategy, fair_argmax
+from ..policies.optimism import Outlook
+from .schedule import block_length, credible_width
+
+
+class Ucl(Strategy):
+    """Pulls the arm with the highest credible limit: once, or for a block."""
+
+    def __init__(self, outlook: Outlook, rng: np.random.Generator, exponent: float,
+                 blocks: bool) -> None:
+        self._outlook, self._rng, self._exponent, self._blocks = outlook, rng, exponent, blocks
+        self._time, self._arm, self._left = 1, 0, 0
+
+    def choose(self) -> int:
+        if self._left <= 0:
+            limits = self._outlook.limits(credible_width(self._time, self._exponent))
+            self._arm = fair_argmax(limits, self._rng)
+            self._left = block_length(self._time) if self._blocks else 1
+        return self._arm
+
+    def held(self) -> int:
+        return self._left
+
+    def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
+        self._time += pulls
+        self._left -= pulls
+
+    def memory(self) -> Memory:
+        return Memory({'time': [self._time], 'left': [max(self._left, 0)]}, {}, {'arm': self._arm})
+
+    def recall(self, memory: Memory) -> None:
+        self._time, self._arm = max(1, int(memory.number('time'))), memory.marks.get('arm', 0)
+        self._left = int(memory.number('left')) if 'arm' in memory.marks else 0

@@ -1,0 +1,93 @@
+"""What the policies that walk a graph share: a position, a goal and the way there."""
+
+from abc import abstractmethod
+from collections import deque
+
+import numpy as np
+
+from ..arms import Arms, Routes
+from .base import Memory, Strategy, marks
+
+
+class GraphStrategy(Strategy):
+    """Walks a fewest-hops path to a goal, then stays for some pulls; the arrival is the first."""
+
+    def __init__(self, arms: Arms, start: int) -> None:
+        self.arms, self.position = arms, start
+        self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
+        self.wanted = np.ones(arms.count, bool)  # the others are only passed through
+        self._goal: int | None = None
+        self._stay = 0
+        self._route: deque[int] | None = None  # None: to be found again
+
+    @abstractmethod
+    def _decide(self) -> None:
+        """Call `head_for` with the next goal."""
+
+    def head_for(self, goal: int, stay: int, routes: Routes | None = None) -> None:
+        self._goal, self._stay = goal, stay
+        self._route = deque(routes.path(goal)) if routes else None
+
+    def memory(self) -> Memory:
+        return Memory({'stay': [max(self._stay, 0)]}, {}, marks(goal=self._goal))
+
+    def recall(self, memory: Memory) -> None:
+        self._goal, self._route = memory.marks.get('goal'), None
+        self._stay = int(memory.number('stay'))
+
+    def goal(self) -> int:
+        self.route()
+        assert self._goal is not None
+        return self._goal
+
+    def route(self) -> deque[int]:
+        """The arms still to step on, ending with the goal; none when at the goal."""
+        while self._goal is None or self._route is None:
+            if self._goal is None:
+                self._decide()
+            elif self._goal == self.position:
+                self._route = deque()
+            elif np.isfinite((routes := self.routes()).hops[self._goal]):
+                self._route = deque(routes.path(self._goal))
+            else:
+                self._goal = None
+        return self._route
+
+    def routes(self, toll: np.ndarray | None = None) -> Routes:
+        return Routes(self.arms, self.position, self.blocked, toll)
+
+    def open_goals(self, hops: np.ndarray) -> np.ndarray:
+        """Which arms can be a goal; the present one alone if no other can."""
+        open_ = self.wanted & ~self.blocked & np.isfinite(hops)
+        if not open_.any():
+            open_[self.position] = True
+        return open_
+
+    def restrict(self, wanted: np.ndarray, blocked: np.ndarray) -> None:
+        self.wanted, self.blocked, self._route = wanted, blocked, None
+        if self._goal is not None and (blocked[self._goal] or not wanted[self._goal]):
+            self._goal = None
+
+    def move_to(self, arm: int) -> None:
+        if arm == self.position:
+            return
+        self.position = arm
+        if self._route and arm in self._route:
+            while self._route.popleft() != arm:
+                pass
+        else:
+            self._route = None
+
+    def choose(self) -> int:
+        route = self.route()
+        return route[0] if route else self.position
+
+    def _count_stay(self, arm: int, pulls: int) -> bool:
+        """Move to an arm that was pulled; return whether the pulls were spent at the goal."""
+        self.move_to(arm)
+        if arm != self._goal:
+            return False
+        self._stay -= pulls
+        if self._stay <= 0:
+            self._goal = None
+        return True

@@ -1,0 +1,58 @@
+"""A coarse picture of a map, to tell a changed building from another one."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from .._tuning import TUNING
+from .grid import FREE, OCCUPIED, UNKNOWN, Grid, resample, to_world
+
+_BLOCK = 0.25  # metres
+_MOST_BLOCKS = 250_000
+
+
+def fingerprint(grid: Grid, free: np.ndarray) -> Grid:
+    """Blocks of cells: occupied if any is an obstacle, else free if any is free."""
+    side = max(1, round(_BLOCK / grid.resolution),
+               math.ceil(math.sqrt(free.size / _MOST_BLOCKS)))
+
+    def any_in_block(cells: np.ndarray) -> np.ndarray:
+        for axis in (0, 1):
+            cells = np.logical_or.reduceat(cells, np.arange(0, cells.shape[axis], side), axis)
+        return cells
+
+    data = np.select([any_in_block(~free & (grid.data >= 0)), any_in_block(free)],
+                     [OCCUPIED, FREE], UNKNOWN)
+    return Grid(data, grid.resolution * side, grid.origin)
+
+
+def same_building(a: Grid, b: Grid) -> bool:
+    """Whether two fingerprints share free space, and few walls of one stand in the other's open."""
+    for mine, theirs in ((a.data, resample(b, a)), (b.data, resample(a, b))):
+        if not ((mine == FREE) & (theirs == FREE)).any():
+            return False
+        open_space = ndimage.binary_erosion(theirs == FREE, np.ones((3, 3)))
+        near_wall = ndimage.binary_dilation(theirs == OCCUPIED, np.ones((3, 3)))
+        conflicts, matches = (np.count_nonzero(where & (mine == OCCUPIED))
+                              for where in (open_space, near_wall))
+        if conflicts > TUNING.most_conflict * (conflicts + matches):
+            return False
+    return True
+
+
+def shift_between(old: Grid, new: Grid) -> float | None:
+    """The metres by which a building has moved on the map, or None if it is another building."""
+    if same_building(old, new):
+        return 0.0
+    reach = math.ceil(TUNING.map_shift / old.resolution)
+    wider = Grid(np.pad(old.data, reach, constant_values=UNKNOWN), old.resolution,
+                 (*to_world(old, -reach - 0.5, -reach - 0.5), old.origin[2]))
+    theirs, shape = resample(new, wider), wider.data.shape
+    overlap = sum(np.fft.irfft2(np.fft.rfft2(theirs == kind)
+                                * np.fft.rfft2(wider.data == kind).conj(), shape)
+                  for kind in (OCCUPIED, FREE))
+    nearby = np.roll(overlap, (reach, reach), (0, 1))[:2 * reach + 1, :2 * reach + 1]
+    row, column = (int(index) - reach for index in np.unravel_index(nearby.argmax(), nearby.shape))
+    moved = Grid(old.data, old.resolution, (*to_world(old, row - 0.5, column - 0.5), old.origin[2]))
+    return math.hypot(row, column) * old.resolution if same_building(moved, new) else None

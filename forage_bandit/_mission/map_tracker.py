@@ -1,0 +1,138 @@
+"""The succession of maps: which to cut next, and whether it shows the same building."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .._checks import Point
+from .._maps.fingerprint import shift_between
+from .._maps.grid import Grid, MapError, same_grid
+from .derivation import Derived, Evidence
+from .events import Emit, Fault, WrongBuilding
+from .patch_map import PatchMap
+from .search import Search
+
+
+class Pending(Protocol):
+    """As concurrent.futures.Future."""
+
+    def done(self) -> bool: ...
+
+    def result(self) -> Any: ...
+
+
+Submit = Callable[[Callable[[], Any]], Pending]
+
+
+class AtOnce:
+    """Runs a job on the spot."""
+
+    def __init__(self, job: Callable[[], Any]) -> None:
+        self._result = job()
+
+    def done(self) -> bool:
+        return True
+
+    def result(self) -> Any:
+        return self._result
+
+
+@dataclass(frozen=True, eq=False)
+class _Cut:
+    """The slow part of taking a new map, which may run on any thread."""
+
+    grid: Grid
+    keepout: Grid | None
+    places: list[Point]
+    evidence: Evidence
+    known: Grid | None  # the fingerprint of the map on which the readings were taken
+
+    def __call__(self) -> tuple[Derived, float | None] | MapError:
+        """With the metres by which the building has moved, or None if it is another."""
+        try:
+            patches = PatchMap(self.evidence.model.settings, self.grid, self.keepout, self.places)
+        except MapError as error:
+            return error
+        shift = shift_between(self.known, patches.fingerprint) if self.known else 0.0
+        return self.evidence.derive(patches), shift
+
+
+class MapTracker:
+    """What it orders depends on the maps and on which floor the robot is, never on a bad pose."""
+
+    def __init__(self, search: Search, known: Grid | None, submit: Submit, emit: Emit) -> None:
+        self._search, self._submit, self._emit = search, submit, emit
+        self.grid: Grid | None = None
+        self.keepout: Grid | None = None
+        self.fingerprint = known
+        self.problem = ''  # why the newest map gave no patches
+        self.foreign = False  # the newest map is of another building
+        self._anchor: list[Point] = []  # the robot's last place on the patches
+        self._ordered: _Cut | None = None
+        self._pending: Pending | None = None
+
+    def offer(self, grid: Grid) -> None:
+        """SLAM sends unchanged maps again; those cost only the comparison."""
+        if not same_grid(grid, self.grid):
+            self.grid = _own_copy(grid)
+
+    def offer_keepout(self, keepout: Grid) -> None:
+        if not same_grid(keepout, self.keepout):
+            self.keepout = _own_copy(keepout)
+
+    def forget(self) -> None:
+        """With no readings left, any building will do."""
+        self.fingerprint = self._search.patches.fingerprint if self._search.ready else None
+        if self.foreign or self._pending:
+            self._ordered = self._pending = None
+
+    def update(self, position: Point) -> bool:
+        """Return whether the search has moved onto new patches."""
+        if self._pending is None and self.grid is not None and self._due(position):
+            evidence = self._search.evidence()
+            self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], evidence,
+                                 self.fingerprint if len(evidence.rows) else None)
+            self._pending = self._submit(self._ordered)
+        if self._pending is None or not self._pending.done():
+            return False
+        outcome, self._pending = self._pending.result(), None
+        if isinstance(outcome, MapError):
+            self.problem = str(outcome)
+            return False
+        return self._adopt(*outcome)
+
+    def _due(self, position: Point) -> bool:
+        last = self._ordered
+        if last is None or last.grid is not self.grid or last.keepout is not self.keepout:
+            return True
+        if self.problem or self.foreign:
+            return False
+        if self._search.patches.nearest(position) is not None:
+            self._anchor = [position]
+        return self._search.patches.on_another_floor(position)
+
+    def _adopt(self, derived: Derived, shift: float | None) -> bool:
+        # A running map may be corrected. One that starts elsewhere has another frame.
+        self.problem, self.foreign = '', shift is None or bool(shift and not self._search.ready)
+        if self.foreign:
+            if not self._search.ready:
+                self._emit(WrongBuilding())
+            return False
+        if shift:
+            self._emit(Fault(f'the map has moved by {shift:.1f} m, and the readings have not'))
+        self._search.adopt(derived)
+        self.fingerprint = derived.patches.fingerprint
+        return True
+
+    def safe(self, point: Point) -> bool:
+        """Whether the robot fits at a point on the newest map, cut yet or not."""
+        patches = self._search.patches
+        assert self.grid is not None
+        if patches.grid is self.grid and patches.keepout is self.keepout:
+            return patches.cells.fits(point)
+        return patches.cells.would_fit(point, self.grid, self.keepout)
+
+
+def _own_copy(grid: Grid) -> Grid:
+    """The caller may go on drawing in its array."""
+    return Grid(grid.data.copy(), grid.resolution, grid.origin)

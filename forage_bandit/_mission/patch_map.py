@@ -1,0 +1,75 @@
+"""A map cut into patches, as the mission uses it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._bandits.arms import Arms
+from .._checks import Point
+from .._maps.fingerprint import fingerprint
+from .._maps.grid import Grid, cell_at
+from .._maps.patches import PatchCells
+from .settings import PatchSettings
+
+
+def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
+        keepout: Grid | None = None) -> PatchCells:
+    """The floor at the first of the places that is on one; else the largest."""
+    return PatchCells(grid, settings.patch_size, settings.robot_radius, None, keepout=keepout,
+                      free_threshold=settings.free_threshold, costmap=settings.costmap,
+                      places=places)
+
+
+class PatchMap:
+    def __init__(self, settings: PatchSettings, grid: Grid, keepout: Grid | None,
+                 places: Sequence[Point]) -> None:
+        self.grid, self.keepout = grid, keepout
+        self.cells = cut(grid, settings, places, keepout)
+        self.fingerprint = fingerprint(grid, self.cells.free)
+        self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
+        self.arms = Arms(self.cells.to_graph())
+        areas = self.cells.areas
+        self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
+        self._located: tuple[object, int | None] = None, None
+        self._floor: tuple[object, int] = None, 0
+
+    def waypoint(self, patch: int) -> Point:
+        x, y = self.waypoints[patch].tolist()
+        return x, y
+
+    def locate(self, point: Point) -> int | None:
+        cell = cell_at(self.grid, *point)
+        if cell != self._located[0]:  # a fast sensor asks for one cell many times
+            self._located = cell, self.cells.locate(point)
+        return self._located[1]
+
+    def _floor_label(self, point: Point) -> int:
+        cell = cell_at(self.grid, *point)
+        if cell != self._floor[0]:
+            self._floor = cell, self.cells.floor_label(point)
+        return self._floor[1]
+
+    def nearest(self, point: Point) -> int | None:
+        """The patch from which a robot at this point would set out."""
+        patch = self.cells.node_of_label.item(self._floor_label(point))
+        return None if patch < 0 else patch
+
+    def on_another_floor(self, point: Point) -> bool:
+        """Whether the point is on a part of the map that these patches do not reach."""
+        return bool(self._floor_label(point)) and self.nearest(point) is None
+
+    def closest(self, point: Point) -> int:
+        """As `nearest`, but through walls if need be."""
+        patch = self.nearest(point)
+        if patch is None:
+            return int(np.linalg.norm(self.waypoints - point, axis=1).argmin())
+        return patch
+
+    def inside(self, polygon: Sequence[float]) -> np.ndarray:
+        """The patches within a polygon, by the even-odd rule; all are inside no polygon."""
+        inside = np.full(self.count, not polygon)
+        corners, (x, y) = np.reshape(polygon, (-1, 2)), self.waypoints.T
+        for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            side = (x - x1) * (y2 - y1) - (y - y1) * (x2 - x1)
+            inside ^= ((y1 > y) != (y2 > y)) & ((side < 0) == (y2 > y1))
+        return inside

@@ -1,0 +1,146 @@
+"""What the robot is doing. Tasks form a stack: the top one runs, and the one below goes on after.
+
+A new kind of behaviour is a new class here, pushed by the request or the rule that calls for it.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._checks import Point
+from .driver import Driver, Scene
+from .events import Pose, State
+
+Report = tuple[State, str]
+_BLOCKED = State.BLOCKED, 'every way on is set aside; it will be tried again'
+_HINT_PULLS = 3
+
+
+class Task:
+    listens = False  # readings are taken, so the sensor is needed and the limits are counted
+
+
+@dataclass
+class Stand(Task):
+    """It needs no input, and lasts until it is taken off the stack."""
+
+    state: State
+    why: str
+
+
+_PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')
+
+
+class Trip(Task, ABC):
+    """It needs a map and a pose."""
+
+    @abstractmethod
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        """Drive on; return None when done."""
+
+
+class Forage(Trip):
+    """Go wherever the policy says."""
+
+    listens = True
+
+    def run(self, scene: Scene, driver: Driver) -> Report:
+        search, policy = scene.search, scene.search.policy
+        if not search.searched.any():
+            driver.stop()
+            return State.WAITING, 'no reachable patch lies in search_polygon'
+        goal = policy.goal()
+        if driver.goal != goal:
+            path = list(policy.route())
+            walled_in = not path and policy.blocked.any() and np.count_nonzero(
+                policy.open_goals(policy.routes().hops) & search.searched
+            ) <= search.searched[scene.here]
+            driver.follow(scene, None if walled_in else path)
+        if not driver.drive(scene):
+            return _BLOCKED
+        return (State.SAMPLING if scene.here == goal else State.DRIVING), ''
+
+
+@dataclass
+class Visit(Trip):
+    """Take a few pulls at a place, whatever is believed of it; give up if it cannot be reached."""
+
+    point: Point
+    arrived_at: int | None = None  # in pulls
+    listens = True
+
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        patch, pulls = scene.search.patches.nearest(self.point), scene.search.store.pulls
+        if self.arrived_at is None and patch == scene.here:
+            self.arrived_at = pulls
+        done = self.arrived_at is not None and pulls - self.arrived_at > _HINT_PULLS
+        if done or patch is None or not scene.search.policy.wanted[patch]:
+            return None
+        if not _drive_to(scene, driver, patch):
+            return None
+        return (State.SAMPLING if scene.here == patch else State.DRIVING), ''
+
+
+@dataclass
+class GoTo(Trip):
+    """Drive to a place and come to rest: on `pose` exactly, if that is given and safe."""
+
+    point: Point
+    why: str
+    pose: Pose | None = None
+
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        if not _drive_to(scene, driver, scene.search.patches.closest(self.point), self.pose):
+            return _BLOCKED
+        return None if driver.arrived(scene) else (State.RETURNING, self.why)
+
+
+def _drive_to(scene: Scene, driver: Driver, patch: int, pose: Pose | None = None) -> bool:
+    if driver.goal != patch:
+        routes = scene.search.policy.routes()
+        driver.follow(scene, routes.path(patch) if np.isfinite(routes.hops[patch]) else None)
+    return driver.drive(scene, pose)
+
+
+class Tasks:
+    """The stack. At its bottom lies foraging, or standing because the mission has ended."""
+
+    def __init__(self, paused: bool) -> None:
+        self._stack: list[Task] = [Forage(), _PAUSE] if paused else [Forage()]
+
+    @property
+    def current(self) -> Task:
+        top = self._stack[-1]
+        return self._stack[0] if top is _PAUSE and self.ended else top
+
+    @property
+    def ended(self) -> str:
+        """Why the mission has ended, if it has."""
+        bottom = self._stack[0]
+        return bottom.why if isinstance(bottom, Stand) else ''
+
+    @property
+    def paused(self) -> bool:
+        return _PAUSE in self._stack
+
+    def done(self) -> None:
+        self._stack.pop()
+
+    def pause(self, *first: Trip) -> None:
+        self.resume()
+        self._stack += [_PAUSE, *first]
+
+    def resume(self) -> None:
+        self._stack[1:] = [task for task in self._stack[1:] if isinstance(task, Visit)]
+
+    def visit(self, point: Point) -> None:
+        """In place of an earlier hint. A pause goes on until it is lifted."""
+        self._stack[1:] = [Visit(point), *self._orders()]
+
+    def end(self, why: str, *last: Trip) -> None:
+        """A robot that was told to pause or to go home does that, and makes no last trip."""
+        self._stack = [Stand(State.FINISHED, why), *(self._orders() or last)]
+
+    def _orders(self) -> list[Task]:
+        return [task for task in self._stack[1:] if not isinstance(task, Visit)]

@@ -1,0 +1,1 @@
+"""What the forager and the simulator share."""

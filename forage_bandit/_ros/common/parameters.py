@@ -1,0 +1,45 @@
+"""Declares a Settings record's fields as a node's parameters."""
+
+import dataclasses
+import math
+import sys
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+
+from ..._checks import InputError, Settings, describe_range
+
+_S = TypeVar('_S', bound=Settings)
+
+
+def declare(node: Node, kind: type[_S]) -> _S:
+    """Read loosely, so that `1` does for `1.0`; check; then declare what is really in force."""
+    given = {}
+    for field in dataclasses.fields(kind):
+        loose = node.declare_parameter(field.name, None, ParameterDescriptor(dynamic_typing=True))
+        node.undeclare_parameter(field.name)
+        if loose.value is not None:
+            given[field.name] = loose.value
+    try:
+        settings = kind(**given)
+    except InputError as error:
+        raise InputError(f'bad parameter: {error}') from error
+    for field in dataclasses.fields(kind):
+        value = getattr(settings, field.name)
+        node.declare_parameter(field.name, (list(value) or None) if type(value) is tuple else value,
+                               _descriptor(field), ignore_override=True)
+    return settings
+
+
+def _descriptor(field: dataclasses.Field) -> Any:
+    kind, low, high = type(field.default), field.metadata['low'], field.metadata['high']
+    descriptor = ParameterDescriptor(description=field.metadata['text'], read_only=True,
+                                     additional_constraints=describe_range(field),
+                                     dynamic_typing=kind is tuple)
+    if kind is float and math.isfinite(low):
+        descriptor.floating_point_range = [FloatingPointRange(
+            from_value=float(low), to_value=float(min(high, sys.float_info.max)))]
+    elif kind is int:
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=min(high, 2 ** 63 - 1))]
+    return descriptor

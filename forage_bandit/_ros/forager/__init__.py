@@ -1,0 +1,1 @@
+"""The decision node. docs/reference.md lists its topics, services and parameters."""

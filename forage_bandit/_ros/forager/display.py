@@ -1,0 +1,108 @@
+"""What RViz and Foxglove show. No picture is made unless someone subscribes."""
+
+import math
+import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Path
+from rclpy.node import Node
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ..._checks import Point
+from ..._maps.patches import PatchCells
+from ..._maps.raster import PatchRaster
+from ..._mission.events import BestSpot, Event, NewPatches, NoBest, Pose, Pull, Route, SetAside
+from ..._mission.mission import Mission
+from ..common.markers import marker
+from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, stamped
+
+_TRAIL = 1000  # points
+_MOST_BUSY = 0.1  # the share of the time that drawing may take
+
+
+class Display:
+    """The mission's thread only copies a few arrays; another builds and sends the pictures."""
+
+    def __init__(self, node: Node, period: float) -> None:
+        self._node, self._period = node, period
+        self._path = node.create_publisher(Path, 'forage/path', LATCHED)
+        self._best_pose = node.create_publisher(PoseStamped, 'forage/best_pose', LATCHED)
+        self._estimate, self._uncertainty = (
+            node.create_publisher(OccupancyGrid, f'forage/{name}', LATCHED)
+            for name in ('estimate', 'uncertainty'))
+        self._graph, self._markers = (node.create_publisher(MarkerArray, f'forage/{name}', LATCHED)
+                                      for name in ('graph', 'markers'))
+        self._cells: PatchCells | None = None
+        self._trail: deque[Point] = deque(maxlen=_TRAIL)
+        self._blocked: list[Point] = []
+        self._best: list[Point] = []
+        self._raster: tuple[PatchCells, PatchRaster] | None = None
+        self._graph_of: PatchCells | None = None
+        self._worker = ThreadPoolExecutor(1)
+        self._drawing: Future | None = None
+        self._due = 0.0
+
+    def note(self, event: Event, head: Header) -> None:
+        match event:
+            case Route(points):
+                self._path.publish(path_to_ros(points, head))
+            case BestSpot(x, y):
+                self._best = [(x, y)]
+                self._best_pose.publish(stamped(Pose(x, y), head))
+            case NoBest():  # a latched message ends only with its publisher
+                self._best = []
+                self._node.destroy_publisher(self._best_pose)
+                self._best_pose = self._node.create_publisher(PoseStamped, 'forage/best_pose',
+                                                              LATCHED)
+            case Pull(point=point) if not self._trail or math.dist(point, self._trail[-1]) > 0.2:
+                self._trail.append(point)
+            case NewPatches(cells):
+                self._cells = cells
+            case SetAside(points):
+                self._blocked = points
+
+    def update(self, mission: Mission, frame: str) -> None:
+        if self._cells is None or time.monotonic() < self._due or (self._drawing
+                                                                   and not self._drawing.done()):
+            return
+        if self._drawing:
+            self._drawing.result()  # a fault in drawing must not pass in silence
+        watched = [publisher for publisher in (self._estimate, self._uncertainty, self._graph,
+                                               self._markers) if publisher.get_subscription_count()]
+        self._due = time.monotonic() + self._period
+        if watched:
+            self._drawing = self._worker.submit(
+                self._draw, watched, self._cells, mission.estimates(), list(self._trail),
+                header(self._node, frame))
+
+    def close(self) -> None:
+        self._worker.shutdown()
+
+    def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
+              trail: list[Point], head: Header) -> None:
+        began = time.monotonic()
+        for publisher, values in ((self._estimate, estimates[:, 2]),
+                                  (self._uncertainty, estimates[:, 3])):
+            if publisher in watched:
+                if self._raster is None or self._raster[0] is not cells:
+                    self._raster = cells, PatchRaster(cells)
+                publisher.publish(grid_to_ros(self._raster[1].shades(values), head))
+        if self._graph in watched and self._graph_of is not cells:
+            self._graph_of = cells
+            ends = cells.waypoints[cells.edges.ravel()].tolist()
+            self._graph.publish(MarkerArray(markers=[
+                marker('graph', Marker.LINE_LIST, ends, 0.03, (0.3, 0.3, 0.3, 0.5), head)]))
+        if self._markers in watched:
+            self._markers.publish(MarkerArray(markers=[
+                marker('blocked', Marker.CUBE_LIST, self._blocked, cells.patch_size / 2,
+                       (0.1, 0.1, 0.1, 0.9), head),
+                marker('trail', Marker.LINE_STRIP, trail if len(trail) > 1 else [], 0.06,
+                       (1.0, 0.6, 0.0, 1.0), head),
+                marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
+                       (1.0, 1.0, 0.0, 1.0), head)]))
+        self._due = max(self._due, began + (time.monotonic() - began) / _MOST_BUSY)

@@ -1,0 +1,200 @@
+"""Carries messages to a Mission, and its decisions back."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import PointStamped
+from nav_msgs.msg import OccupancyGrid
+from rclpy.clock import Clock, ClockType
+from std_srvs.srv import Trigger
+
+from ..._checks import InputError
+from ..._mission.events import Event, Fault, Goal, Stop, WrongBuilding
+from ..._mission.map_tracker import AtOnce
+from ..._mission.mission import Host, Mission
+from ..._mission.settings import MissionSettings
+from ..._mission.snapshot import StateError
+from ..._storage.decoding import frame_of, grid_of
+from ..._storage.recorder import Recorder
+from ..common.lockstep import Baton, Turn
+from ..common.messages import LATCHED, header_at, now
+from ..common.parameters import declare
+from ..common.process import ProcessNode, run
+from .display import Display
+from .navigation import NAVIGATORS
+from .poses import POSE_SOURCES
+from .readings import ReadingSource
+from .reporting import Reporter
+from .settings import ForagerSettings
+
+_TICK = 0.1  # seconds
+_HOUSEKEEPING = 1.0  # wall seconds between saves and reports
+_WIND_DOWN = 2.0  # wall seconds allowed for stopping the robot
+
+
+class Forager(ProcessNode):
+    def __init__(self) -> None:
+        super().__init__('forager')
+        self._settings = settings = declare(self, ForagerSettings)
+        self._turn = Turn(self, 'forager', self._take_turn) if settings.lockstep else None
+        self._readings = ReadingSource(self, settings, self._turn)
+        self._recorder = Recorder(settings.state_file, settings.log_file, asdict(settings))
+        self._events: list[Event] = []
+        self._mission = mission = self._make_mission()
+        self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
+        self._poses = POSE_SOURCES[settings.pose_source](self, settings, mission, self._turn)
+        self._reporter, self._display = Reporter(self), Display(self, settings.display_period)
+        self._frame = self._map_problem = self._state = ''
+        self._keepout_due, self._time = settings.use_keepout, 0.0
+        self._held_map: Any = None  # until the keepout mask has come
+
+        self.create_subscription(OccupancyGrid, 'map', self._on_map,
+                                 LATCHED if settings.map_latched else 1)
+        if settings.use_keepout:
+            self.create_subscription(OccupancyGrid, 'keepout_filter_mask', self._on_keepout,
+                                     LATCHED)
+        self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
+        for name, request in (('pause', mission.pause), ('resume', mission.resume),
+                              ('reset', mission.reset), ('home', mission.go_home),
+                              ('save', self._save)):
+            self.create_service(Trigger, f'forage/{name}', partial(self._serve, request))
+        if not self._turn:
+            self.create_timer(min(_TICK, max(0.01, settings.sample_period / 2)),
+                              lambda: self._tick(now(self)))
+        # On the wall clock, so that it still speaks while simulated time stands still.
+        self.create_timer(_HOUSEKEEPING, self._housekeeping,
+                          clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _make_mission(self) -> Mission:
+        settings, file = self._settings, self._recorder.state_file
+        host = Host(self._events.append, AtOnce if self._turn else ThreadPoolExecutor(1).submit,
+                    file.read() if file else None,
+                    {'reward_type': settings.reward_type, 'reward_field': settings.reward_field})
+        name = settings.robot_name or self.get_namespace().strip('/')
+        try:
+            return Mission(host, **MissionSettings.pick(asdict(settings) | {'robot_name': name}))
+        except StateError as error:
+            assert file is not None
+            raise file.refusal(error) from error
+
+    def _take_grid(self, give: Callable[[Any], None], message: OccupancyGrid) -> bool:
+        try:
+            give(grid_of(message))
+        except InputError as error:
+            self._map_problem = f'a map was ignored: {error}'
+            return False
+        self._map_problem = ''
+        return True
+
+    def _on_map(self, message: OccupancyGrid) -> None:
+        self._held_map = message if self._keepout_due else None
+        if not self._keepout_due and self._take_grid(self._mission.on_map, message):
+            self._frame = frame_of(message) or 'map'
+            if self._turn:
+                self._turn.wake()
+
+    def _on_keepout(self, message: OccupancyGrid) -> None:
+        if self._take_grid(self._mission.on_keepout, message):
+            self._keepout_due = False
+            if self._held_map:
+                self._on_map(self._held_map)
+
+    def _on_hint(self, message: PointStamped) -> None:
+        try:
+            if frame_of(message) != self._frame:
+                raise InputError(f"its frame {frame_of(message)!r} is not the map's")
+            self._mission.hint(message.point.x, message.point.y)
+        except InputError as error:
+            self.get_logger().warning(f'the hint is ignored: {error}')
+
+    def _serve(self, request: Callable[[], None], _: Any, response: Any) -> Any:
+        try:
+            request()
+        except InputError as error:
+            response.message = str(error)
+            return response
+        self._step(self._time)
+        self._recorder.write(self._mission.save, asked=True)
+        self._report()
+        response.success, response.message = True, self._state
+        return response
+
+    def _save(self) -> None:
+        if not self._settings.state_file:
+            raise InputError('the parameter state_file is not set')
+        self._recorder.write(self._mission.save, wait=True, asked=True)
+        if self._recorder.problems:
+            raise InputError('; '.join(self._recorder.problems.values()))
+
+    def _take_turn(self, baton: Baton) -> bool:
+        if self._frame:
+            self._tick(baton.time)
+            baton.goals, baton.state = self._navigator.sent, self._state
+        return bool(self._frame)
+
+    def _tick(self, time: float) -> None:
+        self._poses.poll(self._frame, time)
+        self._readings.poll(self._mission, self._time, time)
+        self._navigator.poll()
+        self._step(time)
+
+    def _step(self, time: float) -> None:
+        self._time = time
+        self._mission.step(time)
+        self._carry_out_events()
+        self._display.update(self._mission, self._frame)
+        if self._mission.status()['state'] != self._state:
+            self._report()
+
+    def _carry_out_events(self) -> None:
+        self._recorder.tick(self._time)
+        events = self._events.copy()
+        self._events.clear()
+        for event in events:
+            head = header_at(self._time, self._frame)
+            self._recorder.note(event)
+            self._display.note(event, head)
+            match event:
+                case Goal(pose=pose):
+                    self._navigator.send(pose, head)
+                case Stop(pose):
+                    self._navigator.stop(pose, head)
+                case Fault(text):
+                    self.get_logger().warning(text)
+                case WrongBuilding() if self._recorder.state_file:
+                    raise self._recorder.state_file.refusal('it was recorded on another map')
+
+    def _report(self) -> None:
+        status = self._mission.status()
+        problems = [self._map_problem, self._poses.problem, self._navigator.problem,
+                    *self._recorder.problems.values(), self._readings.problem(),
+                    'waiting for keepout_filter_mask' * self._keepout_due,
+                    'use_sim_time is set, and /clock has not come' * (not (self._turn or now(self)))]
+        self._state = status['state']
+        if self._reporter.report(status, list(filter(None, problems))):
+            self._recorder.record({'type': 'status', **status})
+
+    def _housekeeping(self) -> None:
+        self._recorder.write(self._mission.save)
+        self._report()
+
+    def wind_down(self, spin: Callable[[], None]) -> None:
+        for timer in self.timers:
+            timer.cancel()
+        self._frame, frame = '', self._frame  # takes no more turns
+        if self._poses.latest:
+            self._navigator.stop(self._poses.latest, header_at(self._time, frame))
+        deadline = time.monotonic() + _WIND_DOWN
+        while self._navigator.poll() and time.monotonic() < deadline:
+            spin()
+        self._display.close()
+        self._recorder.record({'type': 'status', **self._mission.status()})
+        self._recorder.write(self._mission.save, wait=True)
+
+
+def main() -> int:
+    return run(Forager, 'forager')

@@ -1,0 +1,49 @@
+"""Tells people and programs how the mission is going."""
+
+import json
+import time
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from ..._mission.events import State
+from ..common.messages import LATCHED, header
+
+_REPEAT = 10.0  # wall seconds between reminders of what is being waited for
+_WORKING = (State.DRIVING, State.SAMPLING)
+_LEVELS = {State.HALTED: DiagnosticStatus.ERROR, State.BLOCKED: DiagnosticStatus.ERROR,
+           State.WAITING: DiagnosticStatus.WARN, State.TAKEN_OVER: DiagnosticStatus.WARN}
+
+
+class Reporter:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._status = node.create_publisher(String, 'forage/status', LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, 'diagnostics', 10)
+        self._said, self._said_at = '', 0.0
+
+    def report(self, status: dict[str, Any], problems: list[str]) -> bool:
+        """Return whether there was news."""
+        state = State(status['state'])
+        detail = '; '.join(filter(None, [status['detail'], *problems]))
+        fields = status | {'detail': detail}
+        self._status.publish(String(data=json.dumps(fields)))
+        usual = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        level = _LEVELS.get(state, usual)
+        name = 'foraging' if state in _WORKING else state.value
+        text = ': '.join(filter(None, [name, detail]))
+        self._diagnostics.publish(DiagnosticArray(header=header(self._node, ''), status=[
+            DiagnosticStatus(level=level, name=f'{self._node.get_name()}: mission', message=text,
+                             hardware_id=self._node.get_namespace(),
+                             values=[KeyValue(key=key, value=str(value))
+                                     for key, value in fields.items()])]))
+        news, troubled = text != self._said, level != DiagnosticStatus.OK
+        if news or (troubled and time.monotonic() - self._said_at > _REPEAT):
+            self._said, self._said_at = text, time.monotonic()
+            if troubled and (problems or not news or state is not State.WAITING):
+                self._node.get_logger().warning(text)
+            else:
+                self._node.get_logger().info(text)
+        return news

@@ -1,0 +1,34 @@
+"""The forager's parameters. Nothing here needs ROS, so the reference is checked without it."""
+
+from dataclasses import dataclass
+
+from ..._checks import InputError, Settings, setting
+from ..._mission.settings import MissionSettings
+from ..._storage.decoding import POSE_TYPES
+
+
+@dataclass(frozen=True)
+class LockstepSettings(Settings):
+    lockstep: bool = setting(False, 'Take turns with the simulator, which sets this itself.')
+
+
+@dataclass(frozen=True)
+class ForagerSettings(LockstepSettings, MissionSettings):
+    navigation: str = setting('topic', 'Publish `goal_pose`, or call NavigateToPose.',
+                              choices=('topic', 'nav2'))
+    pose_source: str = setting('topic', 'Subscribe to `pose`, or ask TF.', choices=('topic', 'tf'))
+    pose_type: str = setting(POSE_TYPES[0], 'Type of the `pose` topic.', choices=POSE_TYPES)
+    base_frame: str = setting('base_link', "The robot's frame, for TF.")
+    sensor_frame: str = setting('', "The sensor's frame, for TF; empty means `base_frame`.")
+    reward_type: str = setting('std_msgs/msg/Float64', 'Type of the `reward` topic.')
+    reward_field: str = setting('data', 'Its field, such as `illuminance` or `cells[2].ppm`.')
+    map_latched: bool = setting(True, 'False for a map whose publisher is volatile.')
+    use_keepout: bool = setting(False, 'Wait for a mask on `keepout_filter_mask`, and respect it.')
+    state_file: str = setting('', 'Where what was learnt is kept; empty keeps nothing.')
+    log_file: str = setting('', "Where the run's record is appended; empty records nothing.")
+    display_period: float = setting(1.0, 'Seconds between updates of the RViz topics.', 0.1, 3600)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lockstep and (self.navigation, self.pose_source) != ('topic', 'topic'):
+            raise InputError('lockstep needs navigation and pose_source to be topic')

@@ -1,0 +1,1 @@
+"""The simulator's nodes. The forager imports none of this."""

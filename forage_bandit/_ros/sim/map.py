@@ -1,0 +1,28 @@
+"""Publishes a map file, or the demo floor, latched on `map`."""
+
+import sys
+
+from nav_msgs.msg import OccupancyGrid
+
+from ..._sim.floors import sim_floor
+from ..common.messages import LATCHED, grid_to_ros, header
+from ..common.parameters import declare
+from ..common.process import ProcessNode, run
+from .settings import MapSettings
+
+
+class MapPublisher(ProcessNode):
+    def __init__(self) -> None:
+        super().__init__('sim_map')
+        settings = declare(self, MapSettings)
+        grid = sim_floor(settings.map, settings.field, settings.column)
+        self.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
+            grid_to_ros(grid, header(self, 'map')))
+
+
+def main() -> int:
+    return run(MapPublisher, 'sim_map')
+
+
+if __name__ == '__main__':
+    sys.exit(main())

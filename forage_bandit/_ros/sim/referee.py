@@ -1,0 +1,106 @@
+"""Knows the true field: shows it, scores the run, prints progress and the summary, and ends."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid
+from std_msgs.msg import String
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ..._maps.raster import PatchRaster
+from ..._mission.events import State
+from ..._sim.score import Scorer
+from ..._storage import run_log
+from ..common.lockstep import Baton
+from ..common.markers import marker
+from ..common.messages import LATCHED, grid_to_ros, header, now
+from ..common.parameters import declare
+from ..common.process import run
+from .field import FieldNode
+from .settings import RefereeSettings
+
+_SCORE_PERIOD = 0.4  # simulated seconds
+_PROGRESS_PERIOD = 2.0  # wall seconds
+_MOST_SCORES = 2000
+
+
+class Referee(FieldNode):
+    def __init__(self) -> None:
+        super().__init__('sim_referee')
+        self._settings = declare(self, RefereeSettings)
+        self.follow_robot(self._settings, PoseStamped, True, 'referee' * self._settings.lockstep)
+        self._scorer: Scorer | None = None
+        self._status: dict[str, Any] = {}
+        self._scores: list[tuple[float, float]] = []
+        self._shown: object = None
+        self._spoke_at = 0.0
+        self._truth = self.create_publisher(OccupancyGrid, 'sim/field', LATCHED)
+        self._robot = self.create_publisher(MarkerArray, 'sim/robot', 1)
+        self.create_subscription(String, 'forage/status', self._on_status, LATCHED)
+        self._time = 0.0
+        if not self._settings.lockstep:
+            self.create_timer(_SCORE_PERIOD, lambda: self._score(now(self)))
+
+    def _on_status(self, message: String) -> None:
+        self._status = json.loads(message.data)
+        self.done = self._scorer is not None and self._status['state'] == State.FINISHED
+
+    def take_turn(self, baton: Baton) -> bool:
+        """It keeps the baton at the end, so that time stops there."""
+        if self._scorer or baton.state not in (State.WAITING, State.PAUSED):
+            self._score(baton.time)
+        return baton.state != State.FINISHED
+
+    def _score(self, seconds: float) -> None:
+        settings, status, self._time = self._settings, self._status, seconds
+        if not (self.field and self.patches and self.position
+                and (settings.lockstep or status.get('readings'))):
+            return
+        if self._scorer is None:
+            self._scorer = Scorer(self.field, self.patches.waypoints, settings.sample_period,
+                                  -1.0 if settings.minimize else 1.0, seconds)
+        self._scorer.follow(self.position, seconds)
+        self._scores.append((seconds, self._scorer.regret))
+        if len(self._scores) > 2 * _MOST_SCORES:
+            self._scores = self._scores[::2]
+        self._show(self._scorer)
+        if status and time.monotonic() - self._spoke_at > _PROGRESS_PERIOD:
+            self._spoke_at, best = time.monotonic(), status['best']
+            print(f'step {status["steps"]}/{settings.max_steps or "-"}, {status["state"]}, '
+                  f'{status["distance"]:.0f} m driven, regret {self._scorer.regret:.0f}'
+                  + (f', best ({best["x"]:.1f}, {best["y"]:.1f})' if best else ''), flush=True)
+
+    def _show(self, scorer: Scorer) -> None:
+        assert self.patches is not None and self.position is not None
+        head = header(self, 'map')
+        if self._truth.get_subscription_count() and self._shown is not scorer.truth:
+            self._shown = scorer.truth
+            self._truth.publish(grid_to_ros(PatchRaster(self.patches).shades(scorer.truth), head))
+        if self._robot.get_subscription_count():
+            self._robot.publish(MarkerArray(markers=[marker(
+                'robot', Marker.SPHERE_LIST, [self.position],
+                max(0.3, 2 * self._settings.robot_radius), (0.0, 0.8, 0.2, 1.0), head)]))
+
+    def wind_down(self, spin: Callable[[], None]) -> None:
+        status, scorer = self._status, self._scorer
+        if scorer is None or self.position is None or not status:
+            return
+        best = status['best'] and (status['best']['x'], status['best']['y'])
+        print('\n  '.join(['summary', *scorer.summary(best, self.position, status['steps'],
+                                                      status['distance'])]), flush=True)
+        if self._settings.log_file:
+            run_log.append(Path(self._settings.log_file).expanduser(), [run_log.truth_record(
+                scorer.waypoints, scorer.truth, self._scores, self._time)])
+
+
+def main() -> int:
+    return run(Referee, 'sim_referee')
+
+
+if __name__ == '__main__':
+    sys.exit(main())

@@ -1,0 +1,97 @@
+"""The simulated mission's parameters, and running its nodes without the launch system."""
+
+import importlib.util
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..._checks import InputError, refuse_unknown
+from ..._sim.demo import DEMO_PARAMETERS
+from ..._sim.fields import KINDS
+from ..._sim.floors import sim_floor
+from ..._sim.survey import make_field
+from ..._storage.run_log import check_appendable
+from .settings import DEFAULTS, MODULES, NODES
+
+# The long timeouts suit a slow sensor, and a hiccup of the machine if lockstep is turned off.
+_SIMULATED = {'max_steps': 400, 'sample_period': 2.0, 'lockstep': True, 'pose_timeout': 60.0,
+              'sensor_timeout': 60.0, 'max_reading_age': 30.0}
+_EXIT_TIMEOUT = 10.0
+
+
+def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
+    """One set for all the nodes, checked before any of them starts."""
+    refuse_unknown(given, DEFAULTS)
+    kind = given.get('field', 'gas')
+    demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
+    if kind != 'gas':  # the demo's sources are in the units of gas
+        demo.pop('sources', None)
+    parameters: dict[str, Any] = _SIMULATED | demo | given
+    settings: dict[str, Any] = {node: record(**record.pick(parameters))
+                                for node, record in NODES.items()}
+    sensor = settings['sim_sensor']
+    with warnings.catch_warnings():
+        warnings.simplefilter('ignore')  # the nodes give them
+        grid = sim_floor(settings['sim_map'].map, sensor.field, sensor.column)
+        make_field(sensor, settings['sim_robot'].patches(grid))
+    if parameters.get('log_file'):
+        check_appendable(Path(parameters['log_file']).expanduser())
+    # A ROS list holds one type, and cannot be empty.
+    lists = {name: [float(item) for item in value] for name, value in parameters.items()
+             if isinstance(value, list)}
+    return {name: value for name, value in (parameters | lists).items() if value != []} | {
+        'use_sim_time': True}
+
+
+def loopback_only() -> dict[str, str]:
+    """The environment in which no real robot on the network can hear a simulation's goals."""
+    humble = {'ROS_LOCALHOST_ONLY': '1'} if os.environ.get('ROS_DISTRO') == 'humble' else {}
+    return {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST', **humble}
+
+
+def run_processes(parameters: dict[str, Any]) -> int:
+    """Run until one node ends, which the referee does when the mission has."""
+    if importlib.util.find_spec('rclpy') is None:
+        raise InputError("ROS 2 is needed: source an installation, or pip install '.[ros]'")
+    environment = os.environ | loopback_only()
+    environment.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
+    environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
+    print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, 'parameters.yaml')
+        file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
+        processes = {node: subprocess.Popen(
+            [sys.executable, '-m', MODULES[node], '--ros-args', '--params-file', file],
+            env=environment) for node in NODES}
+        try:
+            while all(process.poll() is None for process in processes.values()):
+                time.sleep(0.1)
+        except KeyboardInterrupt:
+            pass
+        codes = _stop(processes)
+    failed = [f'{node} exited with {code}' for node, code in codes.items()
+              if code not in (0, -signal.SIGINT, -signal.SIGTERM)]
+    if failed:
+        raise InputError(', '.join(failed))
+    return 0
+
+
+def _stop(processes: dict[str, subprocess.Popen]) -> dict[str, int]:
+    for process in processes.values():
+        process.terminate()
+    for process in processes.values():
+        try:
+            process.wait(_EXIT_TIMEOUT)
+        except subprocess.TimeoutExpired:
+            process.kill()
+    return {node: process.wait() for node, process in processes.items()}

@@ -1,0 +1,61 @@
+"""The simulated nodes' parameters. Nothing here needs ROS."""
+
+from dataclasses import dataclass, fields
+
+from ..._checks import InputError, Settings, setting
+from ..._maps.grid import Grid
+from ..._maps.patches import PatchCells
+from ..._mission.patch_map import cut
+from ..._mission.settings import PatchSettings
+from ..._sim.fields import FieldSettings
+from ..._storage.decoding import POSE_TYPES
+from ..forager.settings import ForagerSettings, LockstepSettings
+
+
+@dataclass(frozen=True)
+class SensorSettings(LockstepSettings, FieldSettings):
+    rate: float = setting(5.0, 'Readings a second.', 0.01, 10_000)
+    pose_type: str = setting(POSE_TYPES[0], 'Type of the `pose` topic.', choices=POSE_TYPES)
+
+
+@dataclass(frozen=True)
+class RefereeSettings(LockstepSettings, FieldSettings):
+    sample_period: float = setting(1.0, "The forager's, as the unit of regret.", 0.001, 3600)
+    minimize: bool = setting(False, "The forager's.")
+    max_steps: int = setting(0, "The forager's, to show progress.", 0)
+    log_file: str = setting('', "The forager's, to which the truth and the score are added.")
+
+
+@dataclass(frozen=True)
+class RobotSettings(LockstepSettings, PatchSettings):
+    start: tuple = setting((), '[x, y] where the robot starts; if empty, the seed picks a patch.')
+    seed: int = setting(0, 'Seed of the start.', 0)
+    drive_speed: float = setting(0.5, 'Metres a second.', 0.01, 10)
+    speed: float = setting(20.0, 'Simulated seconds a second, if the machine keeps up.', 0.1, 200)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.start) not in (0, 2):
+            raise InputError(f'start must be [x, y], not {list(self.start)}')
+
+    def patches(self, grid: Grid) -> PatchCells:
+        """The floor on which the robot starts."""
+        patches = cut(grid, self, [self.start] if self.start else [])
+        if self.start and not patches.floor_label(self.start):
+            raise InputError(f'the start ({self.start[0]:.2f}, {self.start[1]:.2f}) is not in '
+                             'free space that leads to the floor')
+        return patches
+
+
+@dataclass(frozen=True)
+class MapSettings(Settings):
+    map: str = setting('', "A map_server YAML file; empty is the demo floor or a survey's ground.")
+    field: str = setting('gas', "The sensor's.")
+    column: str = setting('', "The sensor's.")
+
+
+NODES: dict[str, type[Settings]] = {
+    'sim_map': MapSettings, 'sim_robot': RobotSettings, 'sim_sensor': SensorSettings,
+    'sim_referee': RefereeSettings, 'forager': ForagerSettings}
+MODULES = {node: 'forage_bandit._ros.' + node.replace('sim_', 'sim.') for node in NODES}
+DEFAULTS = {field.name: field.default for kind in NODES.values() for field in fields(kind)}

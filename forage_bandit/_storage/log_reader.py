@@ -1,0 +1,179 @@
+"""Reads a run log of any version. Each record is checked here, and a damaged one is skipped."""
+
+import base64
+import json
+import zlib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._checks import MAX_REWARD, InputError, number, one_of, whole
+from .._maps.grid import MAX_METRES, Grid, check_size
+from .._mission.events import BestSpot
+from .._mission.settings import MissionSettings
+from .._mission.stored import MOST, array, coordinates, flag
+from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
+
+_TYPES = ('start', 'map', 'keepout', 'status', 'truth', *EVENT_TYPES.values())
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
+_LONGEST_PAUSE = 24 * 3600.0  # seconds between two records of version 1; more is a clock's step
+
+
+@dataclass
+class RunLog:
+    """The records of the last run, with those of the runs that it resumed.
+
+    Each has `elapsed`: seconds since the first run began, whatever the clock did.
+    """
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    records: list[Record] = field(default_factory=list)
+    damaged_lines: int = 0
+    noise: float | None = None  # of a bag's readings
+
+
+class _LaterVersionError(Exception):
+    pass
+
+
+def recorded_grid(record: Record) -> Grid:
+    rows, columns = (whole('shape', side, 1) for side in record['shape'])
+    check_size(rows, columns)
+    stream = zlib.decompressobj()
+    cells = stream.decompress(base64.b64decode(record['data']), rows * columns + 1)
+    if not stream.eof:  # only then has the checksum been compared
+        raise InputError('the map is cut short')
+    return Grid(np.frombuffer(cells, np.int8).reshape(rows, columns), record['resolution'],
+                record['origin'])
+
+
+def read_log(path: Path) -> RunLog:
+    if not opens_as_log(path):
+        raise InputError(f'{path} is not a forage_bandit log')
+    runs = _Runs()
+    with path.open('rb') as file:
+        for line_number, line in enumerate(file, 1):
+            try:
+                record = _checked(json.loads(line)) if line.strip() else None
+            except _DAMAGE:
+                runs.skip(line.strip(), line_number)
+            except _LaterVersionError as error:
+                raise InputError(f'{path} has version {error}, and this release reads versions 1 '
+                                 f'to {VERSION}') from None
+            else:
+                if record:
+                    runs.take(record, line_number)
+    if runs.headless_from:
+        raise InputError(f'{path}: the line that starts the last run is damaged or missing, at or '
+                         f'before line {runs.headless_from}, so its settings are unknown; restore '
+                         'it, or cut the file there to see the run before')
+    if runs.log is None:
+        raise InputError(f'{path} ends before its first record')
+    return runs.log
+
+
+class _Runs:
+    """Follows where runs begin, and gives their records one timeline."""
+
+    def __init__(self) -> None:
+        self.log: RunLog | None = None
+        self.headless_from = 0  # the line from which records belong to a run with no start
+        self._start: Record = {}
+        self._cut_start: bool | None = None  # whether the last line surely was one, if perhaps
+        self._base = self._elapsed = 0.0
+        self._last: Record = {}
+        self._foraging = False
+        self._pulls: set[str] = set()
+
+    def skip(self, line: bytes, line_number: int) -> None:
+        if self.log:
+            self.log.damaged_lines += 1
+        if line.startswith(b'{"type": "star') or b'"settings": {' in line:
+            self._cut_start = True
+        elif OPENING.startswith(line):
+            self._cut_start = bool(self._cut_start)
+
+    def take(self, record: Record, line_number: int) -> None:
+        cut_start, self._cut_start = self._cut_start, None
+        if record['type'] == 'start':
+            self._begin(record)
+            return
+        if self.log is None or self._of_another_run(record, cut_start):
+            self._begin({'resumed': False, 'settings': {}, 'run': record.get('run')})
+            self.headless_from = line_number
+        assert self.log is not None
+        if record['type'] == 'pull' and 'run' not in record:
+            # Version 1 wrote records again after a write that failed halfway.
+            if (text := repr(record)) in self._pulls:
+                return
+            self._pulls.add(text)
+        record['elapsed'] = self._elapsed = self._time_of(record)
+        if record['type'] == 'reset':
+            self.log.records = [r for r in self.log.records if r['type'] in ('map', 'keepout')]
+        else:
+            self.log.records.append(record)
+
+    def _of_another_run(self, record: Record, cut_start: bool | None) -> bool:
+        if 'run' in record:
+            return bool(record['run'] != self._start.get('run'))
+        if cut_start is False:  # too little is left of the line to tell, but this is how runs open
+            return record['type'] == 'map' or record.get('readings') == 0
+        return bool(cut_start)
+
+    def _begin(self, start: Record) -> None:
+        if not (self.log and start['resumed']):
+            self.log, self._elapsed = RunLog(), 0.0
+        self.log.settings, self._start, self.headless_from = start['settings'], start, 0
+        self._base, self._last, self._foraging, self._pulls = self._elapsed, {}, False, set()
+
+    def _time_of(self, record: Record) -> float:
+        if 'elapsed' in record:
+            return float(max(self._elapsed, self._base + record['elapsed']))
+        if record['type'] in ('truth', 'map', 'keepout'):  # those are written out of turn
+            return self._elapsed
+        settings = self._start['settings']
+        longest = _LONGEST_PAUSE if not self._foraging else (
+            60 + settings.get('sample_period', 0) + settings.get('sensor_timeout', 0))
+        gap, self._last = record['time'] - self._last.get('time', record['time']), record
+        if record['type'] == 'status':
+            self._foraging = record.get('state') in ('driving', 'sampling')
+        return self._elapsed + (gap if 0 < gap <= longest else 0.0)
+
+
+def _checked(record: Record) -> Record:
+    kind = one_of('type', record['type'], _TYPES)
+    if kind == 'start':
+        if record['format'] == FORMAT and whole('version', record['version'], 1) > VERSION:
+            raise _LaterVersionError(record['version'])
+        flag('resumed', record['resumed'])
+        MissionSettings(**MissionSettings.pick(dict(record['settings'].items())))
+        return record
+    number('time', record['time'], -MOST, MOST)
+    number('elapsed', record.get('elapsed', 0), 0, MOST)
+    if kind in ('map', 'keepout'):
+        recorded_grid(record)
+    elif kind == 'pull':
+        record['point'] = coordinates('point', record['point'], 2)
+        record['value'] = number('value', record['value'], -2 * MAX_REWARD, 2 * MAX_REWARD)
+        record['count'] = count = whole('count', record['count'], 1, 1e12)
+        record['unheard'] = whole('unheard', record.get('unheard', 0), 0, count)
+        record['stamp'] = number('stamp', record.get('stamp', record['time']), -MOST, MOST)
+    elif kind == 'best':
+        coordinates('best', [record['x'], record['y']], 2)
+        number('probability', record['probability'], 0, 1)
+        for each in fields(BestSpot):
+            number(each.name, record[each.name])
+    elif kind == 'status':
+        number('distance', record['distance'], 0)
+        for count in record['dropped'].values():
+            whole('dropped', count, 0)
+    elif kind == 'fault':
+        record['text'] = str(record['text'])
+    elif kind == 'truth':
+        count = whole('the number of points', len(record['values']), 1)
+        array('points', record['points'], -MAX_METRES, MAX_METRES, (count, 2))
+        array('values', record['values'], -MAX_REWARD, MAX_REWARD, (count,))
+        array('regret', record['regret'], -MOST, MOST, (max(1, len(record['regret'])), 2))
+    return record

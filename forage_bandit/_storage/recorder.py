@@ -1,0 +1,126 @@
+"""Writes a mission's state file and log as it runs. A failing disk stops neither."""
+
+import secrets
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from .._checks import InputError
+from .._maps.grid import Grid
+from .._mission.clock import Clock
+from .._mission.events import Event, NewPatches, Pull, Reset
+from . import run_log
+from .run_log import Record
+from .state_file import StateFile
+
+_MAP_PERIOD = 60.0  # seconds between the maps of a SLAM run in the log
+_MOST_UNWRITTEN = 20_000  # records kept in memory while the disk is full
+_SAVE_RATE = 150_000  # bytes a second; a large state is saved less often, to spare flash memory
+
+
+class Recorder:
+    """Writing happens on a thread, so that a slow disk does not hold up the robot."""
+
+    def __init__(self, state_file: str, log_file: str, settings: dict[str, Any]) -> None:
+        state_path, self._log_path = (Path(name).expanduser().resolve() if name else None
+                                      for name in (state_file, log_file))
+        if state_path and state_path == self._log_path:
+            raise InputError(f'state_file and log_file are both {state_path}')
+        if self._log_path:
+            run_log.check_appendable(self._log_path)
+            self._log_path.parent.mkdir(parents=True, exist_ok=True)
+        self.state_file = StateFile(state_path) if state_path else None
+        self.problems: dict[str, str] = {}
+        self._clock, self._run = Clock(), secrets.token_hex(3)
+        resumed = bool(state_path and state_path.exists())
+        self._new = [run_log.start_record(settings, resumed) | {'run': self._run}]
+        self._unwritten: list[Record] = []  # the writing thread's
+        self._lost = 0
+        self._grids: dict[str, Grid | None] = {}
+        self._logged: dict[str, Grid] = {}
+        self._logged_at = -_MAP_PERIOD
+        self._owned = self._changed = False  # a state of another building is never written over
+        self._save_at = 0.0
+        self._worker = ThreadPoolExecutor(1)
+        self._writing: Future | None = None
+
+    def tick(self, now: float) -> None:
+        self._clock.advance(now)
+
+    def record(self, record: Record) -> None:
+        if self._log_path:
+            self._new.append(self._stamped(record))
+
+    def _stamped(self, record: Record) -> Record:
+        return record | {'time': self._clock.now, 'elapsed': round(self._clock.time, 3),
+                         'run': self._run}
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, NewPatches):
+            self._grids = {'map': event.cells.grid, 'keepout': event.keepout}
+        if isinstance(event, NewPatches | Pull | Reset):
+            self._owned = self._changed = True
+        if type(event) in run_log.EVENT_TYPES:
+            self.record(run_log.event_record(event))
+
+    def write(self, save: Callable[[], bytes], wait: bool = False, asked: bool = False) -> None:
+        """Write what is new. Unless it is to wait, it skips its turn while the disk is busy.
+
+        `asked` saves the state at once, and also before any map has come.
+        """
+        if self._writing:
+            if not wait and not self._writing.done():
+                self._save_at, self._changed = self._save_at * (not asked), self._changed or asked
+                return
+            writing, self._writing = self._writing, None
+            writing.result()  # a fault of ours must not pass in silence
+        state = None
+        due = (self._changed or 'state_file' in self.problems) and monotonic() >= self._save_at
+        if self.state_file and (asked or due or (wait and self._owned)):
+            state, self._changed = save(), False
+            self._save_at = monotonic() + len(state) / _SAVE_RATE
+        new, self._new = self._new, []
+        self._writing = self._worker.submit(self._write, state, new, self._grids_due(wait),
+                                            self._stamped({}))
+        if wait:
+            self._writing.result()
+
+    def close(self) -> None:
+        self._worker.shutdown()
+        if self.state_file:
+            self.state_file.close()
+
+    def _grids_due(self, wait: bool) -> dict[str, Grid]:
+        if not wait and self._clock.time - self._logged_at < _MAP_PERIOD:
+            return {}
+        grids = {kind: grid for kind, grid in self._grids.items()
+                 if grid is not None and grid is not self._logged.get(kind)}
+        if grids:
+            self._logged, self._logged_at = self._logged | grids, self._clock.time
+        return grids
+
+    def _write(self, state: bytes | None, new: list[Record], grids: dict[str, Grid],
+               stamp: Record) -> None:
+        file, log, records = self.state_file, self._log_path, self._unwritten
+        if state and file:
+            self._attempt('state_file', file.path, lambda: file.write(state))
+        if not log:
+            return
+        room = max(0, _MOST_UNWRITTEN - len(records))
+        if self._lost and room:
+            text = f'{self._lost:,} records were lost while the log could not be written'
+            new, self._lost = [{'type': 'fault', 'text': text} | stamp, *new], 0
+        self._lost += len(new[room:])
+        records += new[:room] + [run_log.grid_record(*item) | stamp for item in grids.items()]
+        if records:
+            self._attempt('log_file', log, lambda: run_log.append(log, records))
+
+    def _attempt(self, name: str, path: Path, write: Callable[[], None]) -> None:
+        others = {key: text for key, text in self.problems.items() if key != name}
+        try:
+            write()
+        except OSError as error:
+            others[name] = f'cannot write {name} {path}: {error.strerror or error}'
+        self.problems = others  # replaced whole, since another thread reads it

@@ -1,0 +1,85 @@
+"""Every constant that was chosen rather than derived, with its reason.
+
+benchmarks/ablation.py measures what the rules of the default policy buy.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # The kernel.
+    smoothness: float = 2.7  # power of the Laplacian: between a cusp and a Gaussian bump
+    arms_per_cell: int = 5  # a cell is then narrower than any length that is fitted
+    fewest_cells: int = 200  # up to so many arms the kernel is exact
+    most_cells: int = 800  # a step costs their square
+    largest_cell: int = 110  # arms; memory grows with it, so beyond it cells are added
+    bumps_per_cell: int = 10  # a cell and its neighbours
+    blur: float = 0.35  # diffusion steps for each arm of a cell: about half a cell's width
+
+    # The fit.
+    refit_growth: float = 1.2  # of the steps between fits, so that their cost stays a small share
+    new_height: float = 1.3  # a peak so much higher than the last makes the fit stale
+    fitted_arms: int = 160  # bounds the cost of a fit
+    usual_length: float = 3.5  # hops; decides while the readings show only noise
+    length_spread: float = 0.5  # of its logarithm: a factor of three is rare
+    finest_noise: float = 1e-3  # of the readings' range; a noiseless field must stay well posed
+    peak_roughness: float = 0.033  # of a peak's height, since peaks are sharper than the plain
+
+    # Noise and spikes.
+    residuals_kept: int = 512  # gives the noise to 3%, and follows a change
+    opening: int = 7  # readings held back until an unknown noise has a first estimate
+    odd_residual: float = 7.0  # median residuals: about five standard deviations
+    spike: float = 6.0  # standard deviations between two means of an arm: never by chance
+    spike_share: float = 0.25  # of the readings' range; a smaller spike can do little harm
+
+    # Certainty.
+    draws: int = 400  # gives a probability to 2.5% at worst
+    most_rivals: int = 4000  # bounds the cost of drawing them
+    no_chance: float = 4.5  # standard deviations, beyond which an arm is not drawn
+    tolerance: float = 0.1  # of the peak's height: differences that few users mind
+
+    # Optimism.
+    exponent: float = 0.5  # of the time in the credibility level; the paper's 1 tours too soon
+    rival_height: float = 1.25  # times the best peak: what must be credible on unread floor
+    faintest: float = 4.0  # noises: the least height that is looked for on a flat floor
+    survey_after: float = 12  # steps an arm, after which a peak one arm wide is credible too
+
+    # The goal choice.
+    setting_out: float = 10.0  # hops charged to every trip, or the nearest goal would always win
+    distance_power: float = 1.5  # above 1, so that a room is finished before a far one is begun
+    outward: float = 0.6  # of a hop, forgiven for leading away from the best arm: home is passed
+    payback: float = 2.5  # times its detour that a goal's gain must be able to repay
+    at_home: int = 4  # hops from the best arm
+    eagerness: float = 1.15  # widens the limits away from home, so that trips are few and thorough
+    toll: float = 1.0  # of equally short paths, take the one with the highest limits
+
+    # The reading store.
+    raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz
+    merged_rows: int = 8192  # keeps the state file near half a megabyte
+    square: float = 0.25  # metres within which old readings merge: half the least useful patch
+
+    # The map.
+    pocket: float = 4.0  # square metres: less room is a corner behind furniture, not a floor
+    pocket_reach: float = 3.0  # metres over which the way out of a pocket is sought
+    most_conflict: float = 0.3  # of the walls; moved furniture stays below, another floor above
+    map_shift: float = 3.0  # metres by which a loop closure may move a running map
+
+    # The robot.
+    jump: float = 2.0  # metres between two poses that mean relocalisation rather than driving
+    stride: float = 0.25  # metres; a localiser that wanders by centimetres stays within it
+    pose_wait: float = 0.5  # seconds that a reading waits for a later pose; AMCL sends none at rest
+    longest_gap: float = 2.0  # seconds between steps or poses; a longer gap is a stall
+
+    # Driving.
+    near: float = 0.3  # metres; Nav2 calls a goal reached at 0.25
+    progress: float = 0.1  # metres toward a goal that show the robot is not stuck
+    resend: float = 3.0  # seconds of standstill after which an unanswered goal is taken as lost
+    grace: float = 1.0  # seconds for the pose, or news of a takeover, to catch up with an outcome
+    longest_backoff: float = 5.0  # seconds between goals to a stack that takes none
+    strikes: int = 2  # one failure may be a restart of Nav2, or a goal of someone else's
+    longest_retry: int = 8  # times retry_after, so that a door that opens is still noticed
+    assess_every: int = 10  # pulls; drawing the probability costs several steps
+
+
+TUNING = Tuning()
