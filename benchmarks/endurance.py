@@ -1,83 +1,87 @@
-"""The node's share of a core and its memory, with a 100 Hz sensor. Needs ROS 2 and Linux.
+"""Memory over a long mission. Needs ROS 2 and Linux.
 
-    python benchmarks/endurance.py MAP.yaml [SECONDS]   # the nodes, in real time
-    python benchmarks/endurance.py MAP.yaml day         # 24 hours of a mission in memory
+    python benchmarks/endurance.py MAP.yaml day     # 24 hours in memory
+    python benchmarks/endurance.py MAP.yaml shift   # the node for 8 hours over DDS, with charging
 """
 
 import os
-import random
-import re
-import subprocess
+
+os.environ['OPENBLAS_NUM_THREADS'] = '1'
+
+import json
+import math
 import sys
 import tempfile
-import time
 from dataclasses import asdict
-from pathlib import Path
 
+import rclpy
+from load import Robot, forager, megabytes
+from sensor_msgs.msg import BatteryState
+from std_msgs.msg import String
+
+from forage_bandit import load_map
 from forage_bandit._mission.patch_map import cut
-from forage_bandit._ros.forager.settings import ForagerSettings
-from forage_bandit._ros.sim.run import loopback_only
-from forage_bandit._ros.sim.settings import MODULES
+from forage_bandit._mission.settings import MissionSettings
+from forage_bandit._ros.common.lockstep import LOSSLESS, Baton
+from forage_bandit._ros.common.messages import LATCHED, header_at
 from forage_bandit._sim.fields import FieldSettings
-from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.in_memory import InMemoryRun
-from forage_bandit._storage.log_reader import read_log
 from forage_bandit._storage.recorder import Recorder
 
-
-def megabytes(pid, key='VmRSS'):
-    return int(re.search(rf'{key}:\s*(\d+)', Path(f'/proc/{pid}/status').read_text())[1]) / 1024
-
-
-def cpu_seconds(pid):
-    user, system = Path(f'/proc/{pid}/stat').read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf('SC_CLK_TCK')
+TICK, HOUR = 0.5, 3600
+LASTS, CHARGES_IN = 1.5 * HOUR, 0.5 * HOUR
 
 
-def in_real_time(path, seconds, folder):
-    environment = os.environ | loopback_only() | {'ROS_DOMAIN_ID': str(random.randint(1, 101))}
-    parameters = (f'map:={path}', 'speed:=1', 'rate:=100', 'sample_period:=2',
-                  f'state_file:={folder}/state', f'log_file:={folder}/log')
-    # The robot stamps its poses with its own clock, which is too coarse to time the sensor.
-    nodes = [subprocess.Popen([sys.executable, '-m', MODULES[name], '--ros-args',
-                               '-p', f'use_sim_time:={name == "forager"}',
-                               *(word for each in parameters for word in ('-p', each))],
-                              env=environment)
-             for name in ('forager', 'sim_map', 'sim_sensor', 'sim_robot')]
-    try:
-        time.sleep(10)
-        before = cpu_seconds(nodes[0].pid)
-        time.sleep(seconds)
-        pulls = [each for each in read_log(Path(folder, 'log')).records if each['type'] == 'pull']
-        print(f'{sum(each["count"] for each in pulls):,} readings were used')
-        print(f'{(cpu_seconds(nodes[0].pid) - before) / seconds:.1%} of a core, '
-              f'{megabytes(nodes[0].pid, "VmHWM"):.0f} MB at most')
-    finally:
-        for node in nodes:
-            node.terminate()
-            node.wait()
+def sizes(folder):
+    return ', '.join(f'{name} {os.path.getsize(f"{folder}/{name}") / 1e6:.2f} MB'
+                     for name in ('state', 'log'))
 
 
-def for_a_day(path, folder):
-    settings, grid = ForagerSettings(sample_period=2), sim_floor(path)
+def day(path, folder):
+    settings, grid = MissionSettings(sample_period=2), load_map(path)
     recorder = Recorder(f'{folder}/state', f'{folder}/log', asdict(settings))
-    run = InMemoryRun(settings, grid, FieldSettings(), tuple(cut(grid, settings).waypoints[0]))
-    for tick in range(1, 24 * 3600 * 4 + 1):
+    run = InMemoryRun(settings, grid, FieldSettings(), cut(grid, settings).waypoints[0], TICK)
+    while run.time < 24 * HOUR:
         recorder.tick(run.time)
         for event in run.step():
             recorder.note(event)
-        if tick % 240 == 0:
+        if run.time % 300 == 0:
             recorder.write(run.mission.save, wait=True)
-        if tick % (3 * 3600 * 4) == 0:
-            print(f'{run.time / 3600:.0f} h: {megabytes("self"):.0f} MB, '
-                  f'{run.mission.status()["distance"]:.0f} m driven, a log of '
-                  f'{os.path.getsize(f"{folder}/log") / 1e6:.1f} MB', flush=True)
+        if run.time % (3 * HOUR) == 0:
+            print(f'{run.time / HOUR:.0f} h: {megabytes("self"):.0f} MB; {sizes(folder)}',
+                  flush=True)
+
+
+def shift(path, folder):
+    """It plays all the other nodes' turns."""
+    robot, baton, answers = Robot(path, LOSSLESS), Baton(), []
+    node, share, lowest, charges = robot.node, 1.0, 1.0, 0
+    turns = node.create_publisher(String, 'lockstep/forager', LATCHED)
+    batteries = node.create_publisher(BatteryState, 'battery', 1)
+    node.create_subscription(String, 'lockstep/referee', answers.append, LATCHED)
+    executor = rclpy.get_global_executor()
+    executor.add_node(node)
+    with forager(folder, 'lockstep:=true', 'battery_topic:=battery') as pid:
+        while baton.time < 8 * HOUR:
+            baton.time, baton.poses, baton.readings = (
+                baton.time + TICK, baton.poses + 1, baton.readings + 1)
+            robot.move(TICK, header_at(baton.time, 'map'))
+            robot.read()
+            docked = math.dist(robot.body.pose.point, robot.start) < 0.2 and not robot.body.moving
+            before, share = share, min(1.0, share + TICK / (CHARGES_IN if docked else -LASTS))
+            lowest, charges = min(lowest, share), charges + (before < 0.9 <= share)
+            batteries.publish(BatteryState(percentage=round(share, 2),
+                                           power_supply_status=1 if docked else 2))
+            turns.publish(String(data=json.dumps(asdict(baton))))
+            while not answers or robot.goals < json.loads(answers[0].data)['goals']:
+                executor.spin_once()
+            answers.clear()
+            if baton.time % HOUR == 0:
+                print(f'{baton.time / HOUR:.0f} h: {megabytes(pid):.0f} MB; {sizes(folder)}; '
+                      f'{charges} charges, {lowest:.0%} at the lowest; {robot.status["state"]}',
+                      flush=True)
 
 
 if __name__ == '__main__':
-    length = sys.argv[2] if len(sys.argv) > 2 else '120'
     with tempfile.TemporaryDirectory() as scratch:
-        if length == 'day':
-            for_a_day(sys.argv[1], scratch)
-        else:
-            in_real_time(sys.argv[1], float(length), scratch)
+        {'day': day, 'shift': shift}[sys.argv[2]](sys.argv[1], scratch)

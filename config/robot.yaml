@@ -16,5 +16,6 @@
 
     goal_timeout: 30.0
     autostart: true
+    # battery_topic: battery_state
     # state_file: ~/forage/state.npz
     # log_file: ~/forage/run.jsonl

@@ -67,10 +67,13 @@ def from_text(texts: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str
 
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,
-            choices: Sequence[str] = ()) -> Any:
-    """Define a field of a Settings record. The default gives the type; a tuple holds numbers."""
-    return dataclasses.field(
-        default=default, metadata={'text': text, 'low': low, 'high': high, 'choices': choices})
+            choices: Sequence[str] = (), live: bool = False) -> Any:
+    """Define a field of a Settings record. The default gives the type; a tuple holds numbers.
+
+    A `live` one may be changed while the mission runs.
+    """
+    return dataclasses.field(default=default, metadata={
+        'text': text, 'low': low, 'high': high, 'choices': choices, 'live': live})
 
 
 def describe_range(field: dataclasses.Field) -> str:
@@ -116,6 +119,6 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
             raise InputError(f'{name} must be a list of numbers, not {value!r}')
         return tuple(number(name, item, *limits) for item in value)
     if not isinstance(value, kind):
-        wanted = 'true or false' if kind is bool else 'text'
+        wanted = 'true or false' if kind is bool else 'text (in quotes, if it looks like a flag)'
         raise InputError(f'{name} must be {wanted}, not {value!r}')
     return one_of(name, value, field.metadata['choices']) if field.metadata['choices'] else value

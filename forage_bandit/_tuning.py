@@ -78,8 +78,16 @@ class Tuning:
     grace: float = 1.0  # seconds for the pose, or news of a takeover, to catch up with an outcome
     longest_backoff: float = 5.0  # seconds between goals to a stack that takes none
     strikes: int = 2  # one failure may be a restart of Nav2, or a goal of someone else's
+    leaps: int = 2  # failures beyond a failed waypoint, after which it is taken for a wall
+    detour: int = 6  # hops that a route may add to go round a failed waypoint
+    first_speed: float = 0.25  # metres a second, until the robot's own is known: a slow robot's
     longest_retry: int = 8  # times retry_after, so that a door that opens is still noticed
     assess_every: int = 10  # pulls; drawing the probability costs several steps
+
+    # The battery.
+    battery_step: float = 0.03  # the drop over which the drain is measured; many report whole %
+    battery_margin: float = 2.0  # times the trip home: a detour, and a drain measured at rest
+    first_drain: float = 1 / 3600  # a second, until it is measured: a battery that lasts an hour
 
 
 TUNING = Tuning()

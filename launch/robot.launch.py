@@ -1,20 +1,39 @@
-"""The forager beside a running Nav2."""
+"""The forager beside a running Nav2, or included in one launch file with it."""
 
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch_ros.actions import Node
 
-from forage_bandit._ros.common.launching import launch_values, typed
+from forage_bandit._ros.common import parameter_file
+from forage_bandit._ros.common.launching import inherited, launch_values
 from forage_bandit._ros.forager.settings import ForagerSettings
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Left empty, each keeps the value that the parameter file gives it.
 PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigation', 'pose_source',
               'base_frame', 'sensor_frame', 'patch_size', 'robot_radius', 'autostart', 'state_file',
-              'log_file')
+              'log_file', 'battery_topic')
 TOPICS = ('reward', 'map', 'pose')
+OUR_SECTIONS = {'**', '*', 'forager'}
+
+
+def parameter_files(context: LaunchContext, time: dict[str, bool]) -> list[str]:
+    """nav2_bringup has a `params_file` and an `autostart` too, and leaves them in scope."""
+    given = dict(context.launch_configurations)
+    # launch would only warn of a missing file, and the robot would run on other settings.
+    files = [Path(given['params_file']).expanduser().resolve(strict=True)]
+    sections = parameter_file.node_names(files[0])
+    nav2s = inherited('params_file', context) and not sections <= OUR_SECTIONS
+    if nav2s:
+        files = [CONFIG / 'robot.yaml', *files * bool(sections & OUR_SECTIONS)]
+    if (nav2s or 'use_composition' in given) and inherited('autostart', context):
+        given['autostart'] = ''
+    chosen = time | launch_values({name: given[name] for name in PARAMETERS},
+                                  vars(ForagerSettings()))
+    return [*(parameter_file.without(file, chosen) for file in files),
+            parameter_file.for_every_node(chosen)]
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -22,12 +41,9 @@ def nodes(context: LaunchContext) -> list[Node]:
     time = {'use_sim_time': given['use_sim_time'].lower() == 'true'}
     remappings = [('/tf', 'tf'), ('/tf_static', 'tf_static'),
                   *((topic, given[f'{topic}_topic']) for topic in TOPICS)]
-    chosen = time | typed(launch_values({name: given[name] for name in PARAMETERS},
-                                        vars(ForagerSettings())))
-    # launch would only warn of a missing file, and the robot would run on other settings.
-    file = Path(given['params_file']).expanduser().resolve(strict=True)
     started = [Node(package='forage_bandit', executable='forager', namespace=given['namespace'],
-                    parameters=[str(file), chosen], remappings=remappings, output='screen')]
+                    parameters=parameter_files(context, time), remappings=remappings,
+                    output='screen')]
     if given['rviz'].lower() == 'true':
         started.append(Node(package='rviz2', executable='rviz2', namespace=given['namespace'],
                             parameters=[time], remappings=remappings,
@@ -36,7 +52,8 @@ def nodes(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([
+    # In a group, so that our defaults do not become those of a file that is included next.
+    return LaunchDescription([GroupAction([
         *(DeclareLaunchArgument(f'{topic}_topic', default_value=topic, description="Its topic.")
           for topic in TOPICS),
         *(DeclareLaunchArgument(name, default_value='', description="The forager's parameter.")
@@ -47,4 +64,4 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument('params_file', default_value=str(CONFIG / 'robot.yaml'),
                               description="The forager's parameters; the arguments override it."),
         OpaqueFunction(function=nodes),
-    ])
+    ])])

@@ -7,7 +7,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 
-from forage_bandit._ros.common.launching import launch_values, typed
+from forage_bandit._ros.common.launching import launch_values
+from forage_bandit._ros.common.parameter_file import for_every_node
 from forage_bandit._ros.sim.run import loopback_only, sim_parameters
 from forage_bandit._ros.sim.settings import DEFAULTS, NODES
 
@@ -31,7 +32,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     stored = yaml.safe_load(Path(given['params_file']).read_bytes())['/**']['ros__parameters']
     chosen = {'max_steps' if name == 'steps' else name: given[name] for name in ARGUMENTS}
-    parameters = typed(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
+    parameters = for_every_node(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
     started = [Node(package='forage_bandit', executable=node, parameters=[parameters],
                     output='screen', on_exit=Shutdown(reason=f'{node} has ended'))
                for node in NODES]

@@ -22,7 +22,7 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     """Keep DDS on loopback and in a domain of its own, before any node starts."""
-    os.environ.update(loopback_only())
+    os.environ.update(loopback_only(), ROS_PYTHON_CHECK_FIELDS='1')  # as Humble always checks
     try:
         import domain_coordinator
         domain = _session.enter_context(domain_coordinator.domain_id())

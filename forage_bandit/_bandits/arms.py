@@ -1,16 +1,16 @@
 """The arms of a bandit, and fewest-hops paths between them."""
 
 import numbers
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._checks import InputError, number, whole
+from .._tuning import TUNING
 
 MAX_ARMS = 1_000_000
 
@@ -18,37 +18,40 @@ MAX_ARMS = 1_000_000
 class Arms:
     """Names and links of the arms. `links` holds edge lengths; None means all arms are adjacent."""
 
-    def __init__(self, graph_or_count: Any) -> None:
-        self.links: sparse.csr_matrix | None = None
-        self.names: list[Hashable]
-        if isinstance(graph_or_count, nx.Graph):
-            self.names = list(graph_or_count)
-        elif isinstance(graph_or_count, numbers.Real):
-            self.names = list(range(whole('the number of arms', graph_or_count, 1, MAX_ARMS)))
-        else:
-            raise InputError(f'arms must be a networkx graph or a number, not {graph_or_count!r}')
-        self.count = whole('the number of arms', len(self.names), 1, MAX_ARMS)
-        self.indices = {name: index for index, name in enumerate(self.names)}
-        if isinstance(graph_or_count, nx.Graph):
-            self.links = self._links_of(graph_or_count)
+    def __init__(self, names: Sequence[Hashable], links: sparse.csr_matrix | None = None) -> None:
+        self.names, self.links, self.count = names, links, len(names)
 
-    def _links_of(self, graph: nx.Graph) -> sparse.csr_matrix:
-        lengths = {}
-        for a, b, length in graph.edges(data='length', default=1.0):
-            if a != b:
-                pair = self.indices[a], self.indices[b]
-                # A stored zero would read as no edge.
-                lengths[pair] = max(number(f'the length of edge {a!r}-{b!r}', length, 0), 1e-12)
-        ends = np.array(list(lengths), np.int32).reshape(-1, 2).T
-        links = sparse.csr_matrix((list(lengths.values()), ends), (self.count,) * 2, float)
-        if not graph.is_directed():
+    @classmethod
+    def of(cls, graph_or_count: Any) -> 'Arms':
+        if isinstance(graph_or_count, numbers.Real):
+            return cls(range(whole('the number of arms', graph_or_count, 1, MAX_ARMS)))
+        import networkx as nx  # here, since the node can do without its 12 MB
+        if not isinstance(graph := graph_or_count, nx.Graph):
+            raise InputError(f'arms must be a networkx graph or a number, not {graph!r}')
+        whole('the number of arms', len(graph), 1, MAX_ARMS)
+        indices = {name: index for index, name in enumerate(graph)}
+        lengths = {(indices[a], indices[b]): number(f'the length of edge {a!r}-{b!r}', length, 0)
+                   for a, b, length in graph.edges(data='length', default=1.0) if a != b}
+        return cls.joined(list(graph), np.array(list(lengths), np.int32).reshape(-1, 2),
+                          np.array(list(lengths.values())), graph.is_directed())
+
+    @classmethod
+    def joined(cls, names: Sequence[Hashable], edges: np.ndarray, lengths: np.ndarray,
+               directed: bool = False) -> 'Arms':
+        # A stored zero would read as no edge.
+        links = sparse.csr_matrix((np.maximum(lengths, 1e-12), edges.T), (len(names),) * 2, float)
+        if not directed:
             links = (links + links.T).tocsr()
         parts, part = csgraph.connected_components(links, connection='strong')
         if parts > 1:
-            kind = 'not strongly connected' if graph.is_directed() else 'disconnected'
+            kind = 'not strongly connected' if directed else 'disconnected'
             raise InputError(f'the graph is {kind}: it has {parts} parts, and no round trip joins '
-                             f'{self.names[0]!r} and {self.names[np.argmax(part != part[0])]!r}')
-        return links
+                             f'{names[0]!r} and {names[int(np.argmax(part != part[0]))]!r}')
+        return cls(names, links)
+
+    @cached_property
+    def indices(self) -> dict[Hashable, int]:
+        return {name: index for index, name in enumerate(self.names)}
 
     def index(self, name: Any, role: str = 'arm') -> int:
         try:
@@ -66,14 +69,14 @@ class Arms:
 
 
 class Routes:
-    """Fewest-hops paths from one arm, round the `blocked` ones.
+    """Fewest-hops paths from one arm, round the `blocked` ones and if it can the `avoided`.
 
     Of equally short paths it takes that with the least `toll` (0 to 1 for each arm entered), or
     without tolls the least length. `hops` is infinite where no path leads.
     """
 
     def __init__(self, arms: Arms, source: int, blocked: np.ndarray | None = None,
-                 toll: np.ndarray | None = None) -> None:
+                 toll: np.ndarray | None = None, avoided: np.ndarray | None = None) -> None:
         self._source = source
         links = arms.links
         blocked = np.zeros(arms.count, bool) if blocked is None else blocked
@@ -84,7 +87,10 @@ class Routes:
             return
         extra = links.data / links.data.max(initial=1e-12) if toll is None else toll[links.indices]
         costs = 1 + extra / (2 * arms.count)  # a whole path's extras stay below one hop
-        costs[blocked[links.indices]] = np.inf
+        if avoided is not None and avoided.any():
+            costs[avoided[links.indices]] += TUNING.detour
+        if blocked.any():
+            costs[blocked[links.indices]] = np.inf
         distances, self._previous = csgraph.dijkstra(
             sparse.csr_matrix((costs, links.indices, links.indptr), links.shape),
             indices=source, return_predecessors=True)

@@ -79,7 +79,7 @@ def make_policy(name: str, arms: Any, *, start: Hashable | None = None,
     On a graph every policy moves along edges from `start`. `noise_std` is that of one reward, and
     is estimated if left out. docs/library.md lists the policies and their options.
     """
-    known = Arms(arms)
+    known = Arms.of(arms)
     index = None if start is None else known.index(start, 'start')
     bandit = build_bandit(name, known, index, {'noise_std': noise_std, 'seed': seed, **options})
     return Policy(name, known, bandit)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -25,6 +25,9 @@ from .grid import (
 )
 from .tiling import label_pieces, tile_axes, touching_pieces, waypoint_cells
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 MAX_PATCHES = 200_000
 _COMFORT = 0.2  # metres of clearance beyond the radius that a waypoint has where it can
 _START_REACH = 1.0  # metres beyond the radius over which a start is moved to where the robot fits
@@ -39,7 +42,7 @@ class Patches:
     `graph` has the nodes 0, 1, ... with their waypoint as 'pos', and 'length' on its edges.
     """
 
-    def __init__(self, graph: nx.Graph, cells: 'PatchCells') -> None:
+    def __init__(self, graph: 'nx.Graph', cells: 'PatchCells') -> None:
         self.graph = graph
         self._cells = cells
 
@@ -184,14 +187,17 @@ class PatchCells:
         """The patch of every stride-th cell, or -1."""
         return self.node_of_label[self.labels[::stride, ::stride]]
 
-    def to_graph(self) -> nx.Graph:
+    def lengths(self) -> np.ndarray:
+        return np.linalg.norm(np.subtract(*self.waypoints[self.edges.T]), axis=1)
+
+    def to_graph(self) -> 'nx.Graph':
+        import networkx as nx  # here, since the node can do without its 12 MB
         graph = nx.Graph()
         graph.add_nodes_from((node, {'pos': (x, y)})
                              for node, (x, y) in enumerate(self.waypoints.tolist()))
         a, b = self.edges.T
-        lengths = np.linalg.norm(self.waypoints[a] - self.waypoints[b], axis=1)
         graph.add_weighted_edges_from(
-            zip(a.tolist(), b.tolist(), lengths.tolist(), strict=True), weight='length')
+            zip(a.tolist(), b.tolist(), self.lengths().tolist(), strict=True), weight='length')
         return graph
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from .._checks import Point
 from .._tuning import TUNING
 from .events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
-from .failed_patches import FailedPatches
+from .failed_patches import FailedPatches, Standing
 from .robot_state import RobotState
 from .search import Search
 from .settings import MissionSettings
 
-_ENDINGS = (Outcome.SUCCEEDED, Outcome.ABORTED, Outcome.CANCELED)
+_ENDINGS = (Outcome.SUCCEEDED, Outcome.ABORTED, Outcome.OBSTRUCTED)
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,26 @@ class _Leg:
     progress_at: float
     closest: float
     closer_at: float
+    preempting: bool  # it replaced a running goal
+    leapt: list[int]  # the failed waypoints that were skipped to reach it
     outcome: Outcome | None = None
     outcome_at: float = 0.0
     resends: int = 0
     inside_for: float = 0.0  # seconds in the patch
     entered: set[int] = field(default_factory=set)
 
+    def inherited_success(self, scene: Scene) -> bool:
+        return (self.preempting and self.outcome is Outcome.SUCCEEDED
+                and scene.metres_to(self.goal.pose.point) > TUNING.near)
+
 
 class Driver:
-    def __init__(self, failed: FailedPatches, emit: Emit) -> None:
-        self._failed, self._emit = failed, emit
+    """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
+
+    def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
+        self._failed, self._emit, self._latency = failed, emit, latency
+        self._leapt: list[int] = []
+        self._failed_at = -math.inf
         self.refusals = 0  # in a row, by the navigation stack
         self._route: list[int] = []  # the patches still to pass, ending with the goal
         self._leg: _Leg | None = None
@@ -71,7 +81,7 @@ class Driver:
 
     def follow(self, scene: Scene, path: list[int] | None) -> None:
         """`path` leads from the robot's patch to the goal; None says that no way is open."""
-        self._route = [] if path is None else path or [scene.here]
+        self._route, self._leapt = [] if path is None else path or [scene.here], []
         if path is not None:
             self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
 
@@ -91,14 +101,15 @@ class Driver:
         if leg is None or patch is None or not still_safe(leg.goal.pose.point):
             self.stop()
         else:
-            leg.patch = patch
+            leg.patch, leg.leapt = patch, []
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
     def on_outcome(self, outcome: Outcome, time: float) -> None:
         """Of the present waypoint."""
         assert self._leg is not None
         self._leg.outcome, self._leg.outcome_at = outcome, time
-        self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
+        if outcome is not Outcome.ACCEPTED:  # a stack in trouble accepts goals too
+            self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
         if outcome in _ENDINGS:
             self._moving = None
 
@@ -114,22 +125,36 @@ class Driver:
 
     def drive(self, scene: Scene, exact: Pose | None = None) -> bool:
         """Return whether there is a route. `exact` is the pose in which to end it."""
-        route, waypoint = self._route, scene.search.patches.waypoint
+        route = self._route
         if not route:
             self.stop()
             return False
         if scene.here in route:
             del route[:min(route.index(scene.here) + 1, len(route) - 1)]
-        while len(route) > 1 and scene.metres_to(waypoint(route[0])) < scene.settings.pass_radius:
-            self._failed.reached(route.pop(0))
+        self._look_ahead(scene)
         leg, exact = self._leg, exact if len(route) == 1 else None
-        if leg is None or (leg.patch, leg.exact) != (route[0], exact):
+        if not leg or (leg.patch, leg.exact) != (route[0], exact) or leg.inherited_success(scene):
             self._send(scene, exact)
         elif leg.outcome is not Outcome.UNAVAILABLE:
             self._watch(leg, scene)
         elif scene.time - leg.outcome_at >= min(self.refusals, TUNING.longest_backoff):
             self._send(scene, exact)
         return True
+
+    def _look_ahead(self, scene: Scene) -> None:
+        """Pass the waypoints that are near or have failed, so that the robot does not slow."""
+        route, waypoint, settings = self._route, scene.search.patches.waypoint, scene.settings
+        # After a failure it goes patch by patch, to find which one is to blame.
+        careful = scene.time - self._failed_at < settings.retry_after
+        lead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed(0.8)
+        metres = scene.metres_to(waypoint(route[0]))
+        while len(route) > 1 and (metres < lead or self._failed.avoided(route[0])):
+            passed = route.pop(0)
+            if self._failed.avoided(passed):
+                self._leapt.append(passed)
+            elif metres < settings.pass_radius:
+                self._failed.reached(passed)
+            metres = scene.metres_to(waypoint(route[0]))
 
     def _aim(self, scene: Scene, exact: Pose | None) -> Pose | None:
         waypoint = scene.search.patches.waypoint(self._route[0])
@@ -146,8 +171,8 @@ class Driver:
             return
         self._last_id += 1
         self._leg = _Leg(self._route[0], Goal(self._last_id, pose), exact, scene.time,
-                         scene.metres_to(pose.point), scene.time)
-        self._moving = scene.robot
+                         scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt)
+        self._moving, self._leapt = scene.robot, []
         self._emit(self._leg.goal)
 
     def _watch(self, leg: _Leg, scene: Scene) -> None:
@@ -167,21 +192,26 @@ class Driver:
             return
         if distance <= TUNING.near and (leg.outcome is Outcome.SUCCEEDED
                                         or resting >= TUNING.resend):
-            self._failed.shun(leg.patch, time)
+            self._failed.too_small(leg.patch, time, scene.settings.retry_after)
             self.stop()
+        elif leg.outcome is Outcome.OBSTRUCTED:
+            self._fail(leg, 'was obstructed', scene, Standing.OBSTRUCTED)
         elif ended:
-            aborted = leg.outcome is not Outcome.SUCCEEDED
-            self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', time)
+            aborted = leg.outcome is Outcome.ABORTED
+            self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
         elif idle >= timeout:
-            self._fail(leg, f'made no progress for {idle:.0f} s', time)
+            self._fail(leg, f'made no progress for {idle:.0f} s', scene)
         elif (leg.outcome is Outcome.SENT
               and resting >= min(TUNING.resend, timeout / 3) * 3 ** leg.resends):
             leg.resends += 1
             self._emit(leg.goal)
 
-    def _fail(self, leg: _Leg, what: str, time: float) -> None:
-        wait = self._failed.strike(leg.patch, time)
+    def _fail(self, leg: _Leg, what: str, scene: Scene,
+              standing: Standing = Standing.SET_ASIDE) -> None:
+        wait = self._failed.strike(leg.patch, standing, scene.time, scene.settings.retry_after)
+        self._failed.leap_failed(leg.leapt, scene.time)
         x, y = leg.goal.pose.point
-        then = 'trying again' if wait is None else f'setting its patch aside for {wait:.0f} s'
-        self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; {then}'))
-        self._leg, self._route = None, []
+        then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
+        self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '
+                         + (f'{then} for {wait:.0f} s' if wait else 'trying again')))
+        self._leg, self._route, self._failed_at = None, [], scene.time

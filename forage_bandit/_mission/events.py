@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._checks import Point
 from .._maps.grid import Grid
@@ -25,9 +25,10 @@ class Outcome(str, Enum):
 
     SENT = 'sent'  # to someone, who may not have heard
     ACCEPTED = 'accepted'
-    UNAVAILABLE = 'unavailable'  # rejected, unanswered or the server has gone: no patch's fault
+    UNAVAILABLE = 'unavailable'  # absent, inactive or in trouble of its own: no patch's fault
     SUCCEEDED = 'succeeded'
-    ABORTED = 'aborted'
+    ABORTED = 'aborted'  # the place cannot be reached
+    OBSTRUCTED = 'obstructed'  # the way failed, which says nothing of the place
     CANCELED = 'canceled'  # by someone else
 
 
@@ -40,6 +41,7 @@ class State(str, Enum):
     DRIVING = 'driving'
     SAMPLING = 'sampling'
     RETURNING = 'returning'
+    CHARGING = 'charging'
     FINISHED = 'finished'
 
 
@@ -109,6 +111,11 @@ class Reset:
 
 
 @dataclass(frozen=True)
+class Changed:
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class NewPatches:
     cells: PatchCells
     keepout: Grid | None
@@ -126,14 +133,14 @@ class WrongBuilding:
     """The first map is not the one on which the saved state was recorded."""
 
 
-Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | NewPatches | SetAside
-         | WrongBuilding)
+Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
+         | SetAside | WrongBuilding)
 Emit = Callable[[Event], None]
 
 
 @dataclass
 class Progress:
-    """The running totals, which outlive a restart."""
+    """The totals of one search, which outlive a restart of the node."""
 
     steps: int = 0
     duration: float = 0.0

@@ -4,24 +4,36 @@ The state is not stored but derived at each step: the first reason in `_obstacle
 the robot, and otherwise the task on top of the stack runs.
 """
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
+from .battery import Battery
 from .clock import Clock
 from .driver import Driver, Scene
-from .events import Emit, Fault, NewPatches, Outcome, Pose, Progress, Reset, SetAside, State
-from .failed_patches import FailedPatches
+from .events import (
+    Changed,
+    Emit,
+    Fault,
+    NewPatches,
+    Outcome,
+    Pose,
+    Progress,
+    Reset,
+    SetAside,
+    State,
+)
+from .failed_patches import FailedPatches, Standing
 from .inputs import Inputs, real
 from .map_tracker import AtOnce, MapTracker, Submit
 from .robot_state import Takeover
 from .search import Search
 from .settings import MissionSettings
 from .snapshot import Snapshot, decode, encode
-from .tasks import GoTo, Report, Stand, Tasks, Trip
+from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
 from .verdict import Verdict
 
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
@@ -39,6 +51,7 @@ class Host:
     submit: Submit = AtOnce  # runs the cutting of a map
     saved: bytes | None = None
     sensor: dict[str, str] = field(default_factory=dict)  # must match the saved state's
+    latency: float = 0.0  # seconds that navigation takes to act on a new goal
 
 
 class Mission:
@@ -59,10 +72,11 @@ class Mission:
         self._search = Search(settings, saved.store, saved.memory)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
         self._verdict = Verdict(self._search, host.emit)
-        self._failed = FailedPatches(settings.retry_after)
-        self._driver = Driver(self._failed, host.emit)
+        self._failed = FailedPatches()
+        self._driver = Driver(self._failed, host.emit, host.latency)
         self._tasks = Tasks(paused=saved.paused or not settings.autostart)
-        self._progress, self._position, self._home = saved.progress, saved.position, saved.home
+        self._battery, self._position, self._first_pose = Battery(), saved.position, saved.home
+        self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
         self._last_task: object = None
 
@@ -76,8 +90,12 @@ class Mission:
     def save(self) -> bytes:
         """All that was learnt, as the content of a state file."""
         return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
-                               replace(self._progress), self._position, self._home,
-                               self._tasks.paused), self._subject)
+                               replace(self._progress), self._position, self._first_pose,
+                               self._tasks.paused, self._settings.search_polygon), self._subject)
+
+    @property
+    def _home(self) -> Pose | None:
+        return Pose(*self._settings.home) if self._settings.home else self._first_pose
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -94,7 +112,7 @@ class Mission:
         pose = Pose(real('x', x), real('y', y), real('yaw', yaw))
         at_x, at_y = pose.point if sensor is None else (real('sensor', each) for each in sensor)
         self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting)
-        self._home = self._home or self._inputs.first_pose
+        self._first_pose = self._first_pose or self._inputs.first_pose
 
     def on_pose_lost(self) -> None:
         """The last pose no longer holds."""
@@ -102,6 +120,10 @@ class Mission:
 
     def on_reading(self, value: float, time: float) -> None:
         self._inputs.on_reading(real('value', value), real('time', time))
+
+    def on_battery(self, share: float, charging: bool) -> None:
+        """`share` is from 0 to 1. From now on the robot goes home to charge in good time."""
+        self._battery.update(number('share', share, 0, 1), bool(charging), self._clock.time)
 
     def on_outcome(self, goal: tuple[float, float, float], outcome: str) -> None:
         """What navigation says of a goal that `step` gave. Only the present one's counts."""
@@ -124,9 +146,29 @@ class Mission:
         self._tasks.pause()
 
     def resume(self) -> None:
+        """A mission that has ended goes on only if its limit has been raised."""
+        if self._tasks.ended and not self._verdict.limit_reached(self._progress):
+            self._tasks = Tasks(paused=False)
         self._refuse_if_ended()
         self._tasks.resume()
         self._takeover.cut_short()
+
+    def restart(self) -> None:
+        """Begin a new search with all that was learnt; the limits count from now."""
+        self._progress, self._tasks = Progress(), Tasks(paused=False)
+        self._takeover.cut_short()
+
+    def configure(self, **parameters: Any) -> None:
+        """Change parameters while it runs. A new polygon is a new search."""
+        old, self._settings = self._settings, self._settings.changed(parameters)
+        self._inputs.sampler.settings = self._settings
+        self._search.configure(self._settings)
+        self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
+        if self._settings.search_polygon != old.search_polygon:
+            self._progress, self._failed.changed = Progress(), True
+            if self._tasks.ended:  # setting a parameter never sets a standing robot off
+                self._tasks = Tasks(paused=True)
+        self._verdict.review(force=True)
 
     def reset(self) -> None:
         """Forget all that was learnt, and start again on whatever map there is."""
@@ -156,8 +198,8 @@ class Mission:
 
     def _refuse_if_ended(self) -> None:
         if self._tasks.ended:
-            raise InputError(f'the mission has ended ({self._tasks.ended}); reset it to start '
-                             'again')
+            raise InputError(f'the mission has ended ({self._tasks.ended}); raise that limit, or '
+                             'restart or reset it')
 
     # Questions. They change nothing.
 
@@ -166,9 +208,9 @@ class Mission:
         search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
         return {'state': self._report[0].value, 'detail': self._report[1], **vars(self._progress),
                 'patches': search.patches.count if search.ready else 0,
-                'set_aside': int(search.policy.blocked.sum()) if search.ready else 0,
+                'set_aside': len(self._failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
-                'best': best and asdict(best)}
+                'best': best and dict(vars(best))}
 
     def estimates(self) -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
@@ -184,6 +226,7 @@ class Mission:
         self._follow_map()
         here = self._place()
         self._learn()
+        self._mind_battery(here)
         report = self._run_task(here)
         if report[0] is State.HALTED and report != self._report:
             self._emit(Fault(report[1]))
@@ -230,9 +273,10 @@ class Mission:
             self._failed.reached(here)
         self._failed.expire(self._clock.time)
         if self._failed.changed or robot.jumped:
-            shunned, blocked = self._failed.masks(search.patches.count)
-            search.policy.restrict(search.searched & ~shunned, blocked)
-            self._emit(SetAside(search.patches.waypoints[blocked].tolist()))
+            standings = self._failed.standings(search.patches.count)
+            search.policy.restrict(search.searched & (standings == Standing.OPEN),
+                                   standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
+            self._emit(SetAside(list(map(search.patches.waypoint, self._failed.set_aside()))))
             self._driver.replan()
             robot.jumped = False
         return here
@@ -263,26 +307,40 @@ class Mission:
                      else [GoTo(home.point, why, home)] if action == 'home' and home else [])
             self._tasks.end(why, *trips)
 
+    def _mind_battery(self, here: int | None) -> None:
+        battery, tasks, home, robot = self._battery, self._tasks, self._home, self._inputs.robot
+        if battery.share is None or tasks.paused or isinstance(tasks.current, Charge):
+            return
+        if battery.filling(self._settings):
+            tasks.charge(battery)
+        elif home and robot and here is not None and not tasks.charging:
+            seconds = self._search.patches.metres_to(home.point)[here] / robot.speed(0.3)
+            if battery.low(seconds, self._settings):
+                tasks.charge(battery, GoTo(home.point, 'going home to charge', home))
+
     def _run_task(self, here: int | None) -> Report:
         while True:
             task = self._tasks.current
             if task is not self._last_task:
                 self._last_task = task
                 self._driver.replan()
-            reason = (task.state, task.why) if isinstance(task, Stand) else self._obstacle(here)
-            if reason:
-                self._driver.stop()
-                return reason
-            assert isinstance(task, Trip) and here is not None and self._inputs.robot is not None
-            self._search.policy.move_to(here)
-            report = task.run(Scene(self._settings, self._search, self._inputs.robot, here,
-                                    self._clock.time, self._maps.safe), self._driver)
-            if report is None:
-                self._tasks.done()
-            elif self._driver.refusals and self._driver.waypoint:
-                return State.WAITING, 'waiting for navigation to take a goal'
+            if isinstance(task, Trip) and not (report := self._obstacle(here)):
+                report = self._travel(task, here)
             else:
-                return report[0], report[1] or self._verdict.caveat()
+                report = task.report(self._settings) if isinstance(task, Stand) else report
+                self._driver.stop()
+            if report:
+                return report
+            self._tasks.done()
+
+    def _travel(self, trip: Trip, here: int | None) -> Report | None:
+        assert here is not None and self._inputs.robot is not None
+        self._search.policy.move_to(here)
+        report = trip.run(Scene(self._settings, self._search, self._inputs.robot, here,
+                                self._clock.time, self._maps.safe), self._driver)
+        if report and self._driver.refusals and self._driver.waypoint:
+            return State.WAITING, 'waiting for navigation to take a goal'
+        return report and (report[0], report[1] or self._verdict.caveat())
 
     def _obstacle(self, here: int | None) -> Report | None:
         """Why no trip can go on."""

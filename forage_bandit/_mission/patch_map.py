@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csgraph
 
 from .._bandits.arms import Arms
 from .._checks import Point
@@ -27,11 +28,12 @@ class PatchMap:
         self.cells = cut(grid, settings, places, keepout)
         self.fingerprint = fingerprint(grid, self.cells.free)
         self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
-        self.arms = Arms(self.cells.to_graph())
+        self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
         areas = self.cells.areas
         self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
         self._located: tuple[object, int | None] = None, None
         self._floor: tuple[object, int] = None, 0
+        self._metres: tuple[object, np.ndarray] = None, np.zeros(0)
 
     def waypoint(self, patch: int) -> Point:
         x, y = self.waypoints[patch].tolist()
@@ -64,6 +66,19 @@ class PatchMap:
         if patch is None:
             return int(np.linalg.norm(self.waypoints - point, axis=1).argmin())
         return patch
+
+    def metres_to(self, point: Point) -> np.ndarray:
+        """The length of the shortest way from each patch."""
+        if point != self._metres[0]:
+            self._metres = point, csgraph.dijkstra(self.arms.links, indices=self.closest(point))
+        return self._metres[1]
+
+    def off_line(self, start: int, end: int) -> np.ndarray:
+        """From 0 to 1, how far each patch lies from the straight line through two of them."""
+        (x, y), (dx, dy) = (self.waypoints - self.waypoints[start]).T, np.subtract(
+            self.waypoint(end), self.waypoint(start))
+        areas = abs(x * dy - y * dx)
+        return areas / (areas.max() or 1.0)
 
     def inside(self, polygon: Sequence[float]) -> np.ndarray:
         """The patches within a polygon, by the even-odd rule; all are inside no polygon."""

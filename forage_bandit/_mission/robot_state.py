@@ -7,7 +7,7 @@ from .._checks import Point
 from .._tuning import TUNING
 from .events import Pose
 
-_JITTERS = 32
+_JITTERS = _SPEEDS = 32
 _STRIDE_IN_JITTERS = 5.5  # eight standard deviations of white noise, which it never crosses
 _LONGEST_STRIDE = 0.75  # metres
 
@@ -53,6 +53,7 @@ class RobotState:
         self.lasting = False  # the pose holds until the next, as AMCL's does while the robot stands
         self.lost = self.jumped = False
         self._odometer = Odometer(pose.point)
+        self._speeds: deque[float] = deque(maxlen=_SPEEDS)
 
     def update(self, pose: Pose, sensor: Point, stamp: float, time: float) -> float:
         """Return the metres newly driven."""
@@ -60,8 +61,15 @@ class RobotState:
         self.pose, self.sensor, self.jumped = pose, sensor, self.jumped or leapt
         stride = self._odometer.stride_to(pose.point, stamp)
         if stride:
+            if not leapt and time > self.moved_at:
+                self._speeds.append(stride / (time - self.moved_at))
             self.moved_at = time
         return 0.0 if leapt else stride
+
+    def speed(self, quantile: float) -> float:
+        """In metres a second, among its recent strides."""
+        speeds = sorted(self._speeds)
+        return speeds[int(quantile * len(speeds))] if len(speeds) > 2 else TUNING.first_speed
 
     def located(self, time: float, timeout: float) -> bool:
         return not self.lost and (self.lasting or time - self.seen_at <= timeout)

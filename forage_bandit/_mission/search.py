@@ -60,6 +60,11 @@ class Search:
         """Move onto a belief that was derived a while ago, and bring it up to date."""
         self._take(derived, self.memory())
 
+    def configure(self, settings: MissionSettings) -> None:
+        self.settings = settings
+        if self._derived:
+            self.searched = self.patches.inside(settings.search_polygon)
+
     def forget(self) -> None:
         self.store.clear()
         self._model, self._unplaced = SensorModel(self.settings), PlacedMemory()
@@ -81,7 +86,7 @@ class Search:
         self.policy.wanted = self.searched = self.patches.inside(self.settings.search_polygon)
         if policy:
             self.policy.move_to(policy.position)
-            self.policy.restrict(policy.wanted, policy.blocked)
+            self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
 
     def learn(self, batch: Batch) -> None:
         assert self._derived is not None

@@ -1,15 +1,19 @@
 """What a mission can be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
-import networkx as nx
+import numpy as np
 
 from .._bandits.arms import Arms
 from .._bandits.bandit import Bandit
 from .._bandits.factory import POLICIES, PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
-from .._checks import InputError, Settings, setting
+from .._checks import InputError, Settings, refuse_unknown, setting
+from .._maps.grid import MAX_METRES
+
+live = partial(setting, live=True)
 
 
 @dataclass(frozen=True)
@@ -43,24 +47,28 @@ class MissionSettings(PatchSettings):
     no_signal: tuple = setting((), 'Readings that mean "too weak to measure".')
     valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
     robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
-    max_reading_age: float = setting(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
-    sensor_timeout: float = setting(15.0, 'Seconds without a reading before the robot halts.', 0.1)
-    pose_timeout: float = setting(5.0, 'Seconds without a pose before the robot halts.', 0.1)
+    max_reading_age: float = live(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
+    sensor_timeout: float = live(15.0, 'Seconds without a reading before the robot halts.', 0.1)
+    pose_timeout: float = live(5.0, 'Seconds without a pose before the robot halts.', 0.1)
 
-    search_polygon: tuple = setting((), '[x1, y1, x2, y2, ...] round the patches to search.')
-    pass_radius: float = setting(0.7, 'Metres from a waypoint at which the next is sent.', 0, 10)
-    goal_timeout: float = setting(30.0, 'Seconds without progress before a goal fails.', 0.1)
-    retry_after: float = setting(60.0, 'Seconds for which a failing patch is first set aside.', 0.1)
-    takeover_wait: float = setting(10.0, "Seconds of standstill after someone else's goal.", 0)
+    search_polygon: tuple = live((), '[x1, y1, x2, y2, ...] round the patches to search.')
+    pass_radius: float = live(0.7, 'Metres from a waypoint at which the next is sent.', 0, 10)
+    goal_timeout: float = live(30.0, 'Seconds without progress before a goal fails.', 0.1)
+    retry_after: float = live(60.0, 'Seconds for which a failing patch is first set aside.', 0.1)
+    takeover_wait: float = live(10.0, "Seconds of standstill after someone else's goal.", 0)
+    home: tuple = live((), '[x, y, yaw] of home, where it charges; empty is the first pose.',
+                       -MAX_METRES, MAX_METRES)
+    battery_reserve: float = live(0.1, 'The share of the charge to arrive home with.', 0, 1)
+    battery_full: float = live(0.95, 'The share of the charge at which to go on.', 0, 1)
 
     autostart: bool = setting(True, 'Start without waiting for the resume service.')
-    max_steps: int = setting(0, 'End after this many pulls; 0 never.', 0)
-    max_duration: float = setting(0.0, 'End after this many seconds of foraging; 0 never.', 0)
-    max_distance: float = setting(0.0, 'End after this many metres; 0 never.', 0)
-    confidence: float = setting(0.0, 'End when the best patch is this certain; 0 never.', 0, 1)
-    tolerance: float = setting(
+    max_steps: int = live(0, 'End after this many pulls; 0 never.', 0)
+    max_duration: float = live(0.0, 'End after this many seconds of foraging; 0 never.', 0)
+    max_distance: float = live(0.0, 'End after this many metres; 0 never.', 0)
+    confidence: float = live(0.0, 'End when the best patch is this certain; 0 never.', 0, 1)
+    tolerance: float = live(
         0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height.", 0)
-    end_action: str = setting('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
+    end_action: str = live('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,9 +78,21 @@ class MissionSettings(PatchSettings):
         if corners and (corners % 2 or corners < 6):
             raise InputError(f'search_polygon needs x, y of three or more corners, not {corners} '
                              'numbers')
+        if len(self.home) not in (0, 3):
+            raise InputError(f'home must be [x, y, yaw], not {list(self.home)}')
+        if self.battery_reserve >= self.battery_full:
+            raise InputError('battery_reserve must be below battery_full')
         if self.valid_range:
             interval('valid_range', self.valid_range)
-        self.bandit(Arms(nx.path_graph(2)))  # the policy refuses what it cannot use
+        # The policy refuses what it cannot use.
+        self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
+
+    def changed(self, changes: dict[str, Any]) -> 'MissionSettings':
+        refuse_unknown(changes, vars(self))
+        for field in fields(self):
+            if field.name in changes and not field.metadata['live']:
+                raise InputError(f'{field.name} can be set only at the start')
+        return replace(self, **changes)
 
     @property
     def sign(self) -> float:

@@ -43,11 +43,12 @@ class Snapshot:
     position: Point | None
     home: Pose | None
     paused: bool
+    polygon: tuple[float, ...]  # to which the progress belongs
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
         return cls(ReadingStore(settings.robot_name, settings.no_signal), PlacedMemory(), None,
-                   Progress(), None, None, False)
+                   Progress(), None, None, False, settings.search_polygon)
 
 
 def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
@@ -57,6 +58,7 @@ def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
         'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
         'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
         'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
+        'polygon': snapshot.polygon,
         'map': grid and {'resolution': grid.resolution, 'origin': grid.origin},
         'policy': {'numbers': memory.numbers, 'columns': list(memory.columns),
                    'marks': memory.marks, 'random': memory.random}}
@@ -111,7 +113,8 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
                  *(number(name, totals[name], 0) for name in ('duration', 'distance'))),
         None if position is None else _point(position),
         None if home is None else Pose(*coordinates('home', home, 3)),
-        flag('paused', header['paused']))
+        flag('paused', header['paused']),
+        tuple(number('polygon', value) for value in header['polygon']))
 
 
 def _point(value: Any) -> Point:

@@ -27,6 +27,7 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray],
     own = {name.removeprefix(_INNER): column for name, column in columns.items()
            if name.startswith(_INNER) and 'policy.weight' not in columns}
     return (header | {'robots': [settings.robot_name], 'pulls': pulls,
+                      'polygon': settings.search_polygon,
                       'sequence': int(np.ceil(rows['count']).sum()),
                       'map': {'resolution': header['resolution'], 'origin': header['origin']},
                       'policy': {'numbers': numbers, 'columns': list(own), 'marks': {},

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._checks import Point
+from .battery import Battery
 from .driver import Driver, Scene
 from .events import Pose, State
+from .settings import MissionSettings
 
 Report = tuple[State, str]
+EMPTY_POLYGON = 'no reachable patch lies in search_polygon'
 _BLOCKED = State.BLOCKED, 'every way on is set aside; it will be tried again'
 _HINT_PULLS = 3
 
@@ -27,6 +30,24 @@ class Stand(Task):
 
     state: State
     why: str
+
+    def report(self, settings: MissionSettings) -> Report | None:
+        """None when it is over."""
+        return self.state, self.why
+
+
+class Charge(Stand):
+    """Stand until the battery is full, or is taken off the charger with enough to go on."""
+
+    def __init__(self, battery: Battery) -> None:
+        super().__init__(State.CHARGING, '')
+        self._battery = battery
+
+    def report(self, settings: MissionSettings) -> Report | None:
+        battery, enough = self._battery, (settings.battery_reserve + settings.battery_full) / 2
+        if battery.full(settings) or (not battery.charging and (battery.share or 0) >= enough):
+            return None
+        return self.state, '' if battery.charging else 'the battery is low, and not on a charger'
 
 
 _PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')
@@ -49,7 +70,7 @@ class Forage(Trip):
         search, policy = scene.search, scene.search.policy
         if not search.searched.any():
             driver.stop()
-            return State.WAITING, 'no reachable patch lies in search_polygon'
+            return State.WAITING, EMPTY_POLYGON
         goal = policy.goal()
         if driver.goal != goal:
             path = list(policy.route())
@@ -98,7 +119,7 @@ class GoTo(Trip):
 
 def _drive_to(scene: Scene, driver: Driver, patch: int, pose: Pose | None = None) -> bool:
     if driver.goal != patch:
-        routes = scene.search.policy.routes()
+        routes = scene.search.policy.routes(scene.search.patches.off_line(scene.here, patch))
         driver.follow(scene, routes.path(patch) if np.isfinite(routes.hops[patch]) else None)
     return driver.drive(scene, pose)
 
@@ -123,6 +144,16 @@ class Tasks:
     @property
     def paused(self) -> bool:
         return _PAUSE in self._stack
+
+    @property
+    def charging(self) -> bool:
+        return any(isinstance(task, Charge) for task in self._stack)
+
+    def charge(self, battery: Battery, *first: Trip) -> None:
+        """In place of a trip home to charge, if there is one."""
+        while self.charging:
+            self.done()
+        self._stack += [Charge(battery), *first]
 
     def done(self) -> None:
         self._stack.pop()

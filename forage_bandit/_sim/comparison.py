@@ -58,7 +58,7 @@ class Comparison:
         if name in BASELINES:
             if options:
                 raise InputError(f'{name} takes no options')
-            return BASELINES[name](Arms(graph), start, noise_std, truth,
+            return BASELINES[name](Arms.of(graph), start, noise_std, truth,
                                    np.random.default_rng([seed, 4]))
         told: dict[str, Any] = {'noise_std': noise_std, 'seed': [seed, 4]}
         if 'ucl' not in name:

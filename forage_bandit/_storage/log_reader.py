@@ -110,6 +110,8 @@ class _Runs:
                 return
             self._pulls.add(text)
         record['elapsed'] = self._elapsed = self._time_of(record)
+        if record['type'] == 'changed':
+            self.log.settings = self.log.settings | record['parameters']
         if record['type'] == 'reset':
             self.log.records = [r for r in self.log.records if r['type'] in ('map', 'keepout')]
         else:
@@ -169,6 +171,8 @@ def _checked(record: Record) -> Record:
         number('distance', record['distance'], 0)
         for count in record['dropped'].values():
             whole('dropped', count, 0)
+    elif kind == 'changed':
+        MissionSettings(**record['parameters'])
     elif kind == 'fault':
         record['text'] = str(record['text'])
     elif kind == 'truth':

@@ -11,12 +11,23 @@ import numpy as np
 
 from .._checks import InputError
 from .._maps.grid import Grid
-from .._mission.events import BestSpot, Event, Fault, Goal, NoBest, Pull, Reset, Route, Stop
+from .._mission.events import (
+    BestSpot,
+    Changed,
+    Event,
+    Fault,
+    Goal,
+    NoBest,
+    Pull,
+    Reset,
+    Route,
+    Stop,
+)
 
 FORMAT, VERSION = 'forage_bandit log', 2
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
-               BestSpot: 'best', NoBest: 'no_best', Reset: 'reset'}
+               BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed'}
 
 Record = dict[str, Any]
 

@@ -14,7 +14,7 @@ def rooms(side):
     """A square, split by a wall that is open at one end only."""
     graph = nx.grid_2d_graph(side, side)
     graph.remove_edges_from(((side // 2 - 1, y), (side // 2, y)) for y in range(1, side))
-    return Arms(graph)
+    return Arms.of(graph)
 
 
 @pytest.mark.parametrize('side', [12, 30])

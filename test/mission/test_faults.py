@@ -8,7 +8,7 @@ from support import published
 from support.faults import FIELD, FORAGING, PEAK, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 
-from forage_bandit import Grid, load_map
+from forage_bandit import Grid, Mission, load_map
 from forage_bandit._mission.events import (
     BestSpot,
     Fault,
@@ -55,7 +55,9 @@ def test_goals_are_sent_again_but_rarely_until_navigation_takes_one(fault):
 def test_when_every_goal_fails_all_is_blocked_and_then_recovers(fault, words):
     trial = under_way(goal_timeout=5, retry_after=120)
     trial.faults = {fault}
-    trial.until_in(State.BLOCKED)
+    # Goals beyond those that end short do move the robot.
+    trial.until(lambda: trial.status['set_aside'] > 3 if 'short' in fault
+                else trial.state is State.BLOCKED)
     assert any(words in each.text for each in trial.of(Fault))
     trial.faults = set()
     trial.until(lambda: trial.at(PEAK), 1200)
@@ -68,6 +70,38 @@ def test_a_door_that_keeps_failing_is_routed_round():
     trial.mission.hint(7.5, 1.5)
     trial.until(lambda: trial.at((7.5, 1.5)), 300)
     assert 0 < trial.status['set_aside'] <= 6
+
+
+def test_waypoints_that_fail_round_the_start_do_not_wall_the_robot_in():
+    trial = Trial(start=(0.5, 0.5), retry_after=3000)
+    trial.robot.set_map(two_rooms(*[(x - 0.05, y - 0.05, x + 0.05, y + 0.05)
+                                    for x, y in ((1.45, 0.55), (0.55, 1.45), (1.45, 1.45))]))
+    trial.until(lambda: trial.at(PEAK), 200)
+    assert 0 < trial.status['set_aside'] <= 3
+
+
+def test_a_wing_behind_shut_doors_is_not_tried_patch_by_patch():
+    trial = Trial(retry_after=3000)
+    trial.robot.set_map(two_rooms(LOWER_DOOR, UPPER_DOOR))
+    trial.run(600)
+    assert len(trial.of(Fault)) <= 16
+    assert trial.state in FORAGING
+
+
+@pytest.mark.parametrize('outcome', ['unavailable', 'obstructed'])
+def test_failures_that_do_not_blame_the_place_set_nothing_aside(outcome):
+    mission, goals = Mission(), set()
+    mission.on_map(two_rooms())
+    for time in range(200):
+        mission.on_pose(*START, 0, time)
+        mission.on_reading(time % 3, time)
+        goal = mission.step(time)
+        if goal and math.dist(goal[:2], START) > 0.3 and time % 5 == 0:
+            mission.on_outcome(goal, 'accepted')
+            mission.on_outcome(goal, outcome)
+            goals.add(goal[:2])
+        assert mission.status()['set_aside'] == 0
+    assert len(goals) >= (4 if outcome == 'obstructed' else 1)
 
 
 def test_a_persons_goal_takes_over_until_the_robot_has_rested():

@@ -95,6 +95,43 @@ def test_it_goes_home_at_the_end_and_a_reset_starts_afresh():
     trial.until_in(*FORAGING, seconds=1)
 
 
+def test_a_finished_mission_goes_on_with_a_higher_limit_or_starts_again_without_forgetting():
+    trial = Trial(max_steps=60)
+    trial.until_in(State.FINISHED)
+    trial.mission.configure(max_steps=90)
+    assert not trial.of(Goal, trial.run(5))
+    trial.mission.resume()
+    trial.until(lambda: trial.state is State.FINISHED and trial.status['steps'] == 90)
+    trial.mission.restart()
+    assert (trial.status['steps'], math.dist(trial.best, PEAK) < 1.1) == (0, True)
+    trial.until(lambda: trial.state is State.FINISHED and trial.status['steps'] == 90)
+    assert trial.stored()['pulls'].sum() == pytest.approx(180)
+
+
+@pytest.mark.parametrize('how', ['restart', 'configure'])
+def test_a_new_polygon_is_a_new_search_with_no_best_spot_yet(how):
+    left, right = (0, 0, 4, 0, 4, 6, 0, 6), (6, 0, 10, 0, 10, 6, 6, 6)
+    trial = Trial(search_polygon=left, max_steps=80)
+    trial.until_in(State.FINISHED)
+    trial.restart(search_polygon=right) if how == 'restart' else trial.mission.configure(
+        search_polygon=right)
+    trial.run(trial.tick)
+    assert (trial.state is State.FINISHED, trial.status['best']) == (False, None)
+    trial.mission.resume()
+    trial.until_in(State.FINISHED)
+    assert trial.at(PEAK, 1.1)
+
+
+@pytest.mark.parametrize(('changes', 'words'), [
+    ({'patch_size': 2}, 'only at the start'), ({'confidence': 2}, 'confidence must be'),
+    ({'max_steps': 5, 'search_polygon': [1]}, 'three or more'), ({'limit': 1}, 'unknown')])
+def test_a_bad_change_is_refused_whole(changes, words):
+    trial = Trial()
+    with pytest.raises(ValueError, match=words):
+        trial.mission.configure(**changes)
+    assert len(trial.of(Pull, trial.run(20))) > 10
+
+
 def test_pause_stops_the_robot_and_resume_goes_on():
     trial = Trial(autostart=False)
     assert not trial.of(Goal, trial.run(10))

@@ -1,8 +1,5 @@
-import importlib.util
 import itertools
-import shutil
-import sysconfig
-from pathlib import Path
+import os
 
 import pytest
 
@@ -50,17 +47,18 @@ def start(probe, processes, tmp_path):
 
 
 @pytest.fixture(scope='session')
-def nav2_server(tmp_path_factory):
-    """The scripted server's class, once its interface package can be imported."""
-    from support import nav2_interface
+def provide(tmp_path_factory):
+    """Makes an interface package importable."""
+    from support import interfaces
+    folder = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        if importlib.util.find_spec('nav2_msgs') is None:
-            pytest.importorskip('rosidl_adapter', reason='nav2_msgs cannot be built without rosidl')
-            if not (shutil.which('cmake') and shutil.which('c++')
-                    and Path(sysconfig.get_path('include'), 'Python.h').exists()):
-                pytest.skip("nav2_msgs cannot be built without cmake, C++ and Python's headers")
-            folder = tmp_path_factory.mktemp('nav2_msgs')
-            nav2_interface.build(folder)
-            nav2_interface.use(folder, patch)
-        from support.nav2 import ScriptedNav2
-        yield ScriptedNav2
+        yield lambda package: interfaces.provide(
+            package, folder.parent if 'PYTEST_XDIST_WORKER' in os.environ else folder, patch)
+
+
+@pytest.fixture(scope='session')
+def nav2_server(provide):
+    """The scripted server's class."""
+    provide('nav2_msgs')
+    from support.nav2 import ScriptedNav2
+    return ScriptedNav2

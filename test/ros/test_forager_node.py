@@ -1,5 +1,6 @@
 """The forager as a process, over DDS, with a robot that owes nothing to the simulator's nodes."""
 
+import json
 import math
 import re
 import signal
@@ -11,8 +12,9 @@ pytest.importorskip('rclpy')
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rcl_interfaces.srv import DescribeParameters
-from sensor_msgs.msg import Illuminance, Imu
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import BatteryState, Illuminance, Imu
 from std_msgs.msg import Float32, Float64
 from support import ROOT
 from support.faults import PEAK, START, seen_from, shifted
@@ -55,7 +57,7 @@ def test_the_reference_lists_its_topics_and_services(probe, start):
     row = r'^\| (in|out|service)[^|]*\| `([\w/]+)` \| (\w+)/(\w+) '
     listed = {(way, f'{namespace}/{name}', package, kind) for way, name, package, kind
               in re.findall(row, (ROOT / 'docs/reference.md').read_text(), re.MULTILINE)
-              if not name.startswith('sim/')}
+              if not name.startswith('sim/') and package != 'forage_bandit_msgs'}
 
     def offered():
         asks = {'in': probe.get_subscriber_names_and_types_by_node,
@@ -63,7 +65,8 @@ def test_the_reference_lists_its_topics_and_services(probe, start):
                 'service': probe.get_service_names_and_types_by_node}
         return {(way, name, *kinds[0].split('/')[::2]) for way, ask in asks.items()
                 for name, kinds in ask('forager', namespace)
-                if name.startswith(namespace) and '/forager/' not in name}
+                if name.startswith(namespace) and '/forager/' not in name
+                and 'forage_bandit_msgs' not in kinds[0] and '/_action/' not in name}
 
     probe.until(lambda: ('forager', namespace) in probe.get_node_names_and_namespaces())
     probe.until(lambda: len(offered()) >= len(listed))
@@ -141,6 +144,65 @@ def test_a_sensor_that_fails_halts_the_robot(probe, robot, start):
     assert probe.status['dropped']['not_finite'] > 5
     del robot.send_reading
     probe.more_steps(3)
+
+
+def test_parameters_can_be_set_while_it_runs_and_a_stale_best_pose_is_withdrawn(probe, robot,
+                                                                                start):
+    def set_parameter(name, value):
+        return probe.call('forager/set_parameters', SetParameters, parameters=[
+            Parameter(name, value=value).to_parameter_msg()]).results[0]
+
+    def latched():
+        heard = []
+        probe.create_subscription(PoseStamped, 'forage/best_pose', heard.append, LATCHED)
+        for _ in range(2):
+            count = len(probe.heard['forage/status'])
+            probe.until(lambda: len(probe.heard['forage/status']) > count)  # noqa: B023
+        return heard
+
+    diagnostics = probe.listen(DiagnosticArray, 'diagnostics', 10)
+    start()
+    probe.more_steps(12)
+    assert 'must be between' in set_parameter('confidence', 2).reason
+    assert not set_parameter('patch_size', 2.0).successful
+    assert set_parameter('max_duration', 1).successful
+    probe.until_state('finished')
+    assert latched()
+    values = {each.key: each.value for each in diagnostics[-1].status[0].values}
+    assert json.loads(values['best'])['x'] == float(values['best.x'])
+    assert set_parameter('max_duration', 0).successful
+    assert probe.call('forage/restart').success
+    probe.until_state('driving', 'sampling')
+    assert probe.call('forage/pause').success
+    assert probe.call('forage/reset').success
+    assert not latched()
+
+
+def test_it_goes_home_to_charge_and_goes_on(probe, robot, start):
+    battery = BatteryState(percentage=80.0)
+    probe.create_timer(0.1, lambda: robot.publish('battery', battery))
+    start(battery_topic='battery')
+    probe.until(lambda: not near(robot.body.pose, START, 3))
+    battery.percentage = 9.0
+    probe.until_says('not on a charger')
+    assert near(robot.body.pose, START, 0.1)
+    battery.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_CHARGING
+    probe.until(lambda: (probe.status['state'], probe.status['detail']) == ('charging', ''))
+    battery.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_FULL
+    probe.until(lambda: not near(robot.body.pose, START, 3))
+
+
+def test_no_reading_of_a_fast_sensor_is_lost(probe, robot, start):
+    start()
+    probe.more_steps(3)
+    robot.send_reading = lambda value: None
+    counts = probe.heard['forage/status']
+    said = len(counts)
+    probe.until(lambda: len(counts) > said + 1)
+    before, burst = probe.status['readings'], iter(range(50))
+    robot.send_reading = lambda value: [robot.publish('reward', Float64(data=value))
+                                        for _ in range(40 * (next(burst, None) is not None))]
+    probe.until(lambda: probe.status['readings'] == before + 2000)
 
 
 def test_the_services(probe, robot, start):

@@ -6,10 +6,12 @@ import signal
 import pytest
 
 pytest.importorskip('launch_testing')
+pytest.importorskip('launch_xml')
 pytest.importorskip('ros2launch')
 pytest.importorskip('tf2_ros')
 
 from geometry_msgs.msg import PoseStamped, TransformStamped
+from rcl_interfaces.srv import GetParameters
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Illuminance
 from std_msgs.msg import Header
@@ -61,17 +63,75 @@ class TfRobot:
                                               illuminance=100 - self.sensor_gap() ** 2))
 
 
-def test_one_launch_line_and_a_sensor_topic(probe, robot, processes, nav2_server, tmp_path,
-                                            monkeypatch):
+NAV2_PARAMETERS = 'bt_navigator: {ros__parameters: {global_frame: map}}\n'
+OUR_PARAMETERS = '/**/forager: {ros__parameters: {patch_size: 2, autostart: false}}\n'
+# It declares and reads its arguments as nav2_bringup's bringup_launch.py does.
+BRINGUP = """<launch>
+  <arg name="params_file" default="$(dirname)/nav2.yaml"/><arg name="autostart" default="true"/>
+  <arg name="use_composition" default="True"/>
+  <log message="Nav2 has $(var params_file) and $(var autostart)."/>
+</launch>"""
+
+
+def include(file, **arguments):
+    return f'<include file="{file}">' + ''.join(
+        f'<arg name="{name}" value="{value}"/>' for name, value in arguments.items()) + '</include>'
+
+
+@pytest.fixture
+def launch(probe, processes, tmp_path, monkeypatch):
     for name, value in environment_with_package(tmp_path).items():
         monkeypatch.setenv(name, value)
+
+    def launch(file, *arguments):
+        processes.append(Process(probe, tmp_path, [
+            '-c', 'import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())', 'launch', file,
+            f'namespace:={probe.get_namespace()}', *arguments]))
+        return processes[-1]
+    return launch
+
+
+def parameters(probe, *names):
+    values = probe.call('forager/get_parameters', GetParameters, names=names).values
+    return [{1: each.bool_value, 3: each.double_value, 4: each.string_value}[each.type]
+            for each in values]
+
+
+@pytest.mark.parametrize(('first', 'section', 'nav2', 'ours', 'expected'), [
+    ('nav2', '', {'autostart': 'false'}, {}, ['tf', 1.0, True]),
+    ('ours', '', {}, {}, ['tf', 1.0, True]),
+    ('nav2', OUR_PARAMETERS, {}, {}, ['tf', 2.0, False]),
+    ('nav2', '', {}, {'autostart': 'false'}, ['tf', 1.0, False]),
+    ('nav2', '', {}, {'params_file': 'ours.yaml'}, ['topic', 2.0, False])])
+def test_in_one_file_with_nav2_each_keeps_its_own_arguments(probe, launch, nav2_server, tmp_path,
+                                                            first, section, nav2, ours, expected):
+    (tmp_path / 'nav2.yaml').write_text(NAV2_PARAMETERS + section)
+    (tmp_path / 'ours.yaml').write_text(OUR_PARAMETERS)
+    (tmp_path / 'bringup.xml').write_text(BRINGUP)
+    ours = {name: tmp_path / text if 'file' in name else text for name, text in ours.items()}
+    includes = [include(tmp_path / 'bringup.xml', **nav2),
+                include(ROOT / 'launch/robot.launch.py', **ours)][::1 if first == 'nav2' else -1]
+    (tmp_path / 'both.xml').write_text(f'<launch>{"".join(includes)}</launch>')
+    both = launch(tmp_path / 'both.xml')
+    assert parameters(probe, 'pose_source', 'patch_size', 'autostart') == expected
+    assert f'nav2.yaml and {nav2.get("autostart", "true")}.' in both.output
+
+
+def test_arguments_beat_the_foragers_own_section_and_stay_text(probe, launch, tmp_path):
+    (tmp_path / 'ours.yaml').write_text(OUR_PARAMETERS)
+    launch(ROOT / 'launch/robot.launch.py', f'params_file:={tmp_path}/ours.yaml', 'patch_size:=3',
+           'reward_type:=geometry_msgs/msg/Point', 'reward_field:=y', 'base_frame:=1e3')
+    assert parameters(probe, 'patch_size', 'reward_field', 'base_frame', 'autostart') == [
+        3.0, 'y', '1e3', False]
+
+
+def test_one_launch_line_and_a_sensor_topic(probe, robot, launch, nav2_server, tmp_path):
     tf, nav2 = TfRobot(robot), nav2_server(robot).start()
     best = probe.listen(PoseStamped, 'forage/best_pose')
-    processes.append(launch := Process(probe, tmp_path, [
-        '-c', 'import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())', 'launch',
-        ROOT / 'launch/robot.launch.py', f'namespace:={probe.get_namespace()}', 'reward_topic:=lux',
+    launch = launch(
+        ROOT / 'launch/robot.launch.py', 'reward_topic:=lux',
         'reward_type:=sensor_msgs/msg/Illuminance', 'reward_field:=illuminance', 'patch_size:=1',
-        'sensor_frame:=nose', 'use_sim_time:=true', f'state_file:={tmp_path}/state']))
+        'sensor_frame:=nose', 'use_sim_time:=true', f'state_file:={tmp_path}/state')
     probe.until(lambda: best and math.dist(pose_of(best[-1]).point, PEAK) < 0.2, seconds=120)
 
     tf.localised = False

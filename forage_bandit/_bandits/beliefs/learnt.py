@@ -49,8 +49,10 @@ class Conditioned:
         return self._moments
 
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        deviations = self._catch_up().deviations(arms, draws, rng).astype(float)
-        return self._moments[0][arms, None] + self._unit * deviations
+        values = self._catch_up().deviations(arms, draws, rng)
+        values *= self._unit
+        values += self._moments[0][arms, None]
+        return values
 
     def could_hide(self, reward: float) -> np.ndarray:
         """The likelihood of the reward at each arm: the posterior divided by the prior."""

@@ -8,7 +8,6 @@ weights' covariance and its own cell's block and loadings.
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from .given import covariance_root
 from .kernel import Factors, GraphKernel
 
 _MEAN_PRECISION = 1e-2  # of the field's mean, in units of its amplitude
@@ -92,19 +91,27 @@ class Posterior:
 
     def deviations(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws about the mean, as [arm, draw]."""
-        # Pivoted, since rounding leaves the covariance only semidefinite.
-        factor, order, rank, _ = lapack.dpstrf(self._covariance, lower=True)
-        weights = np.empty((len(factor), draws))
-        weights[order - 1] = np.tril(factor)[:, :rank] @ rng.standard_normal((rank, draws))
+        weights, result = _draw(self._covariance, draws, rng), np.empty((len(arms), draws))
         cells, slots = self._kernel.cell[arms], self._kernel.slot[arms]
-        result = np.empty((len(arms), draws), np.float32)
-        for cell in np.unique(cells):
-            own = slots[cells == cell]
-            block = self._blocks[cell] if self._filled[cell] else self._prior_blocks(cell[None])[0]
-            root = covariance_root(block[np.ix_(own, own)])
-            result[cells == cell] = (self._loadings[cell, own] @ weights[self._ids[cell]]
-                                     + root @ rng.standard_normal((len(own), draws)))
+        order = np.argsort(cells, kind='stable')
+        for rows in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
+            cell, own = cells[rows[0]], slots[rows]
+            if self._filled[cell]:
+                block = self._blocks[cell, own][:, own]
+            else:
+                roots = self._roots[cell, own]
+                block = roots @ roots.T + np.diag(self._nuggets[cell, own])
+            result[rows] = (self._loadings[cell, own] @ weights[self._ids[cell]]
+                            + _draw(block, draws, rng))
         return result
+
+
+def _draw(covariance: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """By a pivoted factor, since rounding leaves a covariance only semidefinite."""
+    factor, order, rank, _ = lapack.dpstrf(covariance, lower=True)
+    result = np.empty((len(factor), draws))
+    result[order - 1] = np.tril(factor)[:, :rank] @ rng.standard_normal((rank, draws))
+    return result
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ class GraphStrategy(Strategy):
     def __init__(self, arms: Arms, start: int) -> None:
         self.arms, self.position = arms, start
         self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
+        self.avoided = np.zeros(arms.count, bool)  # entered only to save a long way round
         self.wanted = np.ones(arms.count, bool)  # the others are only passed through
         self._goal: int | None = None
         self._stay = 0
@@ -54,7 +55,7 @@ class GraphStrategy(Strategy):
         return self._route
 
     def routes(self, toll: np.ndarray | None = None) -> Routes:
-        return Routes(self.arms, self.position, self.blocked, toll)
+        return Routes(self.arms, self.position, self.blocked, toll, self.avoided)
 
     def open_goals(self, hops: np.ndarray) -> np.ndarray:
         """Which arms can be a goal; the present one alone if no other can."""
@@ -63,8 +64,8 @@ class GraphStrategy(Strategy):
             open_[self.position] = True
         return open_
 
-    def restrict(self, wanted: np.ndarray, blocked: np.ndarray) -> None:
-        self.wanted, self.blocked, self._route = wanted, blocked, None
+    def restrict(self, wanted: np.ndarray, avoided: np.ndarray, blocked: np.ndarray) -> None:
+        self.wanted, self.avoided, self.blocked, self._route = wanted, avoided, blocked, None
         if self._goal is not None and (blocked[self._goal] or not wanted[self._goal]):
             self._goal = None
 

@@ -34,9 +34,10 @@ def declare(node: Node, kind: type[_S]) -> _S:
 
 def _descriptor(field: dataclasses.Field) -> Any:
     kind, low, high = type(field.default), field.metadata['low'], field.metadata['high']
-    descriptor = ParameterDescriptor(description=field.metadata['text'], read_only=True,
+    live = field.metadata['live']  # loosely typed, so that `1` does for `1.0` later too
+    descriptor = ParameterDescriptor(description=field.metadata['text'], read_only=not live,
                                      additional_constraints=describe_range(field),
-                                     dynamic_typing=kind is tuple)
+                                     dynamic_typing=kind is tuple or live)
     if kind is float and math.isfinite(low):
         descriptor.floating_point_range = [FloatingPointRange(
             from_value=float(low), to_value=float(min(high, sys.float_info.max)))]

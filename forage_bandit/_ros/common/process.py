@@ -38,7 +38,7 @@ def run(make_node: Callable[[], ProcessNode], name: str) -> int:
         executor.add_node(node)
         try:
             while not signals and not node.done:
-                executor.spin_once(timeout_sec=0.1)
+                executor.spin_once(timeout_sec=0.3)  # longer than a tick, or it wakes twice
         finally:
             if rclpy.ok():
                 node.wind_down(lambda: executor.spin_once(timeout_sec=0.02))

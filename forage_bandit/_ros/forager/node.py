@@ -5,10 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import OccupancyGrid
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
@@ -31,7 +33,7 @@ from .readings import ReadingSource
 from .reporting import Reporter
 from .settings import ForagerSettings
 
-_TICK = 0.1  # seconds
+_TICK = 0.2  # seconds; waking costs more than the work, and no decision needs it sooner
 _HOUSEKEEPING = 1.0  # wall seconds between saves and reports
 _WIND_DOWN = 2.0  # wall seconds allowed for stopping the robot
 
@@ -59,9 +61,17 @@ class Forager(ProcessNode):
                                      LATCHED)
         self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
         for name, request in (('pause', mission.pause), ('resume', mission.resume),
-                              ('reset', mission.reset), ('home', mission.go_home),
-                              ('save', self._save)):
+                              ('restart', mission.restart), ('reset', mission.reset),
+                              ('home', mission.go_home), ('save', self._save)):
             self.create_service(Trigger, f'forage/{name}', partial(self._serve, request))
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self._battery = self._action = None
+        if settings.battery_topic:
+            from .battery import BatterySource
+            self._battery = BatterySource(self, settings.battery_topic)
+        if find_spec('forage_bandit_msgs'):
+            from .search_action import SearchAction
+            self._action = SearchAction(self, mission, self._settle)
         if not self._turn:
             self.create_timer(min(_TICK, max(0.01, settings.sample_period / 2)),
                               lambda: self._tick(now(self)))
@@ -73,7 +83,8 @@ class Forager(ProcessNode):
         settings, file = self._settings, self._recorder.state_file
         host = Host(self._events.append, AtOnce if self._turn else ThreadPoolExecutor(1).submit,
                     file.read() if file else None,
-                    {'reward_type': settings.reward_type, 'reward_field': settings.reward_field})
+                    {'reward_type': settings.reward_type, 'reward_field': settings.reward_field},
+                    NAVIGATORS[settings.navigation].latency)
         name = settings.robot_name or self.get_namespace().strip('/')
         try:
             return Mission(host, **MissionSettings.pick(asdict(settings) | {'robot_name': name}))
@@ -117,11 +128,25 @@ class Forager(ProcessNode):
         except InputError as error:
             response.message = str(error)
             return response
+        self._settle()
+        response.success, response.message = True, self._state
+        return response
+
+    def _settle(self) -> None:
+        """After a request: act on it, save it and say so, at once."""
         self._step(self._time)
         self._recorder.write(self._mission.save, asked=True)
         self._report()
-        response.success, response.message = True, self._state
-        return response
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        changes = MissionSettings.pick({each.name: () if each.value is None else each.value
+                                        for each in parameters})
+        try:
+            if changes:
+                self._mission.configure(**changes)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
 
     def _save(self) -> None:
         if not self._settings.state_file:
@@ -139,6 +164,8 @@ class Forager(ProcessNode):
     def _tick(self, time: float) -> None:
         self._poses.poll(self._frame, time)
         self._readings.poll(self._mission, self._time, time)
+        if self._battery:
+            self._battery.poll(self._mission, time)
         self._navigator.poll()
         self._step(time)
 
@@ -169,14 +196,17 @@ class Forager(ProcessNode):
                     raise self._recorder.state_file.refusal('it was recorded on another map')
 
     def _report(self) -> None:
-        status = self._mission.status()
+        status, clockless = self._mission.status(), not (self._turn or now(self))
         problems = [self._map_problem, self._poses.problem, self._navigator.problem,
                     *self._recorder.problems.values(), self._readings.problem(),
+                    self._battery.problem if self._battery else '',
                     'waiting for keepout_filter_mask' * self._keepout_due,
-                    'use_sim_time is set, and /clock has not come' * (not (self._turn or now(self)))]
+                    'use_sim_time is set, and /clock has not come' * clockless]
         self._state = status['state']
         if self._reporter.report(status, list(filter(None, problems))):
             self._recorder.record({'type': 'status', **status})
+        if self._action:
+            self._action.report(status, header_at(self._time, self._frame))
 
     def _housekeeping(self) -> None:
         self._recorder.write(self._mission.save)
@@ -188,8 +218,11 @@ class Forager(ProcessNode):
         self._frame, frame = '', self._frame  # takes no more turns
         if self._poses.latest:
             self._navigator.stop(self._poses.latest, header_at(self._time, frame))
-        deadline = time.monotonic() + _WIND_DOWN
-        while self._navigator.poll() and time.monotonic() < deadline:
+        action, deadline = self._action, time.monotonic() + _WIND_DOWN
+        if action:
+            action.abort()
+        while (self._navigator.poll() or (action and action.answering())) and (
+                time.monotonic() < deadline):
             spin()
         self._display.close()
         self._recorder.record({'type': 'status', **self._mission.status()})

@@ -35,7 +35,7 @@ class TopicPose:
         kind = message_type('pose_type', settings.pose_type)
         # AMCL latches its last pose, and sends no other until the robot moves.
         self._inboxes = [turn.queue('poses', kind, 'pose')] if turn else [
-            Inbox(node, kind, 'pose', qos) for qos in [LATCHED] * self._lasting + [best_effort(5)]]
+            Inbox(node, kind, 'pose', qos) for qos in [LATCHED] * self._lasting + [best_effort(2)]]
 
     def poll(self, frame: str, now: float) -> None:
         messages = self._held + [each for inbox in self._inboxes for each in inbox.take()]
@@ -65,7 +65,7 @@ class TfPose:
         self._buffer = buffer = tf2_ros.Buffer()
         # As tf2_ros's listener subscribes, which would wake the executor for each message.
         fixed = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._feeds = [(Inbox(node, TFMessage, '/tf', QoSProfile(depth=200)), buffer.set_transform),
+        self._feeds = [(Inbox(node, TFMessage, '/tf', QoSProfile(depth=400)), buffer.set_transform),
                        (Inbox(node, TFMessage, '/tf_static', fixed), buffer.set_transform_static)]
         self.problem, self._polled_at = '', 0.0
         self.latest: Pose | None = None

@@ -25,7 +25,8 @@ class ReadingSource:
         """Readings with no stamp are taken to have come evenly since the last poll."""
         messages = self._inbox.take()
         span = min(max(now - since, 0), self._settings.max_reading_age) if self._heard else 0.0
-        for later, message in zip(range(len(messages) - 1, -1, -1), messages, strict=True):
+        for count, message in enumerate(messages, 1):
+            later = len(messages) - count + (0 if self._settings.lockstep else 0.5)
             arrival = now - span * later / len(messages)
             mission.on_reading(self._value_of(message), stamp_of(message, arrival))
             self._heard = True

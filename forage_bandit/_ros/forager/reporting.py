@@ -17,6 +17,14 @@ _LEVELS = {State.HALTED: DiagnosticStatus.ERROR, State.BLOCKED: DiagnosticStatus
            State.WAITING: DiagnosticStatus.WARN, State.TAKEN_OVER: DiagnosticStatus.WARN}
 
 
+def _key_values(fields: dict[str, Any]) -> list[KeyValue]:
+    """A dict is given as JSON, and each of its items under a key of its own, such as `best.x`."""
+    items = fields | {f'{key}.{part}': value for key, parts in fields.items()
+                      if isinstance(parts, dict) for part, value in parts.items()}
+    return [KeyValue(key=key, value=value if isinstance(value, str) else json.dumps(value))
+            for key, value in items.items()]
+
+
 class Reporter:
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -25,11 +33,10 @@ class Reporter:
         self._said, self._said_at = '', 0.0
 
     def report(self, status: dict[str, Any], problems: list[str]) -> bool:
-        """Return whether there was news."""
+        """Add the problems to the status's detail; return whether there was news."""
         state = State(status['state'])
-        detail = '; '.join(filter(None, [status['detail'], *problems]))
-        fields = status | {'detail': detail}
-        self._status.publish(String(data=json.dumps(fields)))
+        detail = status['detail'] = '; '.join(filter(None, [status['detail'], *problems]))
+        self._status.publish(String(data=json.dumps(status)))
         usual = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         level = _LEVELS.get(state, usual)
         name = 'foraging' if state in _WORKING else state.value
@@ -37,8 +44,7 @@ class Reporter:
         self._diagnostics.publish(DiagnosticArray(header=header(self._node, ''), status=[
             DiagnosticStatus(level=level, name=f'{self._node.get_name()}: mission', message=text,
                              hardware_id=self._node.get_namespace(),
-                             values=[KeyValue(key=key, value=str(value))
-                                     for key, value in fields.items()])]))
+                             values=_key_values(status))]))
         news, troubled = text != self._said, level != DiagnosticStatus.OK
         if news or (troubled and time.monotonic() - self._said_at > _REPEAT):
             self._said, self._said_at = text, time.monotonic()

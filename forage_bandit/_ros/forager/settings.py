@@ -24,6 +24,7 @@ class ForagerSettings(LockstepSettings, MissionSettings):
     reward_field: str = setting('data', 'Its field, such as `illuminance` or `cells[2].ppm`.')
     map_latched: bool = setting(True, 'False for a map whose publisher is volatile.')
     use_keepout: bool = setting(False, 'Wait for a mask on `keepout_filter_mask`, and respect it.')
+    battery_topic: str = setting('', 'A sensor_msgs/BatteryState: go home to charge, then go on.')
     state_file: str = setting('', 'Where what was learnt is kept; empty keeps nothing.')
     log_file: str = setting('', "Where the run's record is appended; empty records nothing.")
     display_period: float = setting(1.0, 'Seconds between updates of the RViz topics.', 0.1, 3600)

@@ -6,13 +6,10 @@ import random
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 import warnings
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from ..._checks import InputError, refuse_unknown
 from ..._sim.demo import DEMO_PARAMETERS
@@ -20,6 +17,7 @@ from ..._sim.fields import KINDS
 from ..._sim.floors import sim_floor
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
+from ..common.parameter_file import for_every_node
 from .settings import DEFAULTS, MODULES, NODES
 
 # The long timeouts suit a slow sensor, and a hiccup of the machine if lockstep is turned off.
@@ -67,18 +65,15 @@ def run_processes(parameters: dict[str, Any]) -> int:
     environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
     print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, 'parameters.yaml')
-        file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
-        processes = {node: subprocess.Popen(
-            [sys.executable, '-m', MODULES[node], '--ros-args', '--params-file', file],
-            env=environment) for node in NODES}
-        try:
-            while all(process.poll() is None for process in processes.values()):
-                time.sleep(0.1)
-        except KeyboardInterrupt:
-            pass
-        codes = _stop(processes)
+    arguments = '--ros-args', '--params-file', for_every_node(parameters)
+    processes = {node: subprocess.Popen([sys.executable, '-m', module, *arguments], env=environment)
+                 for node, module in MODULES.items()}
+    try:
+        while all(process.poll() is None for process in processes.values()):
+            time.sleep(0.1)
+    except KeyboardInterrupt:
+        pass
+    codes = _stop(processes)
     failed = [f'{node} exited with {code}' for node, code in codes.items()
               if code not in (0, -signal.SIGINT, -signal.SIGTERM)]
     if failed:

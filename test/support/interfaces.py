@@ -1,16 +1,22 @@
-"""Builds a nav2_msgs that holds only NavigateToPose, with Jazzy's fields, where Nav2 is absent."""
+"""Builds our own interfaces, and a nav2_msgs with only Jazzy's NavigateToPose, where absent."""
 
 import ctypes
+import fcntl
+import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-FILES = {
+from . import ROOT
+
+NAV2_FILES = {
     'action/NavigateToPose.action': """\
 geometry_msgs/PoseStamped pose
 string behavior_tree
@@ -55,10 +61,13 @@ def _correct_wheels():
             file.write_text(corrected)
 
 
-def build(folder):
-    for name, text in FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text)
+def _build(package, folder):
+    if package == 'nav2_msgs':
+        for name, text in NAV2_FILES.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+    else:
+        shutil.copytree(ROOT / 'interfaces' / package, folder, dirs_exist_ok=True)
     _correct_wheels()
     prefixes = os.environ.get('AMENT_PREFIX_PATH', sys.prefix)
     environment = os.environ | {'AMENT_PREFIX_PATH': prefixes, 'CMAKE_PREFIX_PATH': prefixes,
@@ -73,9 +82,20 @@ def build(folder):
         assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
 
 
-def use(folder, patch):
-    """Make the built package importable here and in the processes started from now on."""
-    packages = next((folder / 'install').glob('**/*-packages/nav2_msgs')).parent
+def provide(package, shared_folder, patch):
+    """Make a package importable here and in the processes started from now on."""
+    if importlib.util.find_spec(package):
+        return
+    pytest.importorskip('rosidl_adapter', reason=f'{package} cannot be built without rosidl')
+    if not (shutil.which('cmake') and shutil.which('c++')
+            and Path(sysconfig.get_path('include'), 'Python.h').exists()):
+        pytest.skip(f"{package} cannot be built without cmake, C++ and Python's headers")
+    folder = shared_folder / package
+    with (shared_folder / 'building').open('w') as lock:  # once for all parallel workers
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / 'install').exists():
+            _build(package, folder)
+    packages = next((folder / 'install').glob(f'**/*-packages/{package}')).parent
     patch.syspath_prepend(packages)
     patch.setenv('PYTHONPATH', str(packages), prepend=':')
     patch.setenv('LD_LIBRARY_PATH', str(folder / 'install/lib'), prepend=':')

@@ -1,0 +1,246 @@
+"""The README's robot command beside a real Nav2 and its loopback simulator, in real time.
+
+    python benchmarks/beside_nav2.py MAP.yaml TRIAL --sim 'COMMAND' --nav2 'COMMAND' [--seed N]
+
+`--sim` starts the map server and the simulator, with {map}, {x} and {y} filled in; `--nav2` starts
+the navigation servers. The package must be installed. The trials are `peak`, `leg` (ten waypoints
+against one goal), `faults` (Nav2 restarted, two takeovers, a way that is blocked) and `load`.
+"""
+
+import argparse
+import json
+import math
+import os
+import random
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import rclpy
+import tf2_ros
+from geometry_msgs.msg import PointStamped
+from load import BARE, compare
+from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
+from nav_msgs.msg import OccupancyGrid
+from rclpy.action import ActionClient
+from rclpy.time import Time
+from std_msgs.msg import Float64, String
+from std_srvs.srv import Trigger
+
+from forage_bandit import Grid, load_map
+from forage_bandit._maps.grid import to_world
+from forage_bandit._mission.events import Pose
+from forage_bandit._mission.patch_map import cut
+from forage_bandit._ros.common.messages import LATCHED, grid_to_ros, header, stamped
+from forage_bandit._ros.sim.run import loopback_only
+from forage_bandit._sim.fields import FieldSettings
+from forage_bandit._sim.score import Scorer
+from forage_bandit._sim.survey import make_field
+from forage_bandit._storage.log_reader import read_log
+
+
+class Bench:
+    """Plays the sensor and the people."""
+
+    def __init__(self, options, stack):
+        self.options, self._stack, self.status, self.at = options, stack, {}, None
+        self.folder = Path(tempfile.mkdtemp(prefix='beside_nav2_'))
+        self.grid, self.rng = load_map(options.map), np.random.default_rng(options.seed)
+        self.patches = cut(self.grid, FieldSettings(robot_radius=0.4))
+        self.field = make_field(FieldSettings(seed=options.seed), self.patches)
+        self.scorer = Scorer(self.field, self.patches.waypoints, 1, 1)
+        self.start = tuple(self.rng.choice(self.patches.waypoints).tolist())
+        self.node, self._tf = rclpy.create_node('bench'), tf2_ros.Buffer()
+        self._listener = tf2_ros.TransformListener(self._tf, self.node)
+        self._readings = self.node.create_publisher(Float64, 'gas', 10)
+        self._hints = self.node.create_publisher(PointStamped, 'clicked_point', 1)
+        self.node.create_subscription(String, 'forage/status', self._on_status, LATCHED)
+        self.node.create_timer(0.01 if options.trial == 'load' else 0.2, self._sense)
+        self.most_set_aside = 0
+        self.run(options.sim.format(map=options.map, x=self.start[0], y=self.start[1]))
+        self.nav2 = self.run(options.nav2)
+
+    def run(self, command):
+        with (self.folder / 'output').open('a') as output:
+            process = subprocess.Popen(shlex.split(command), stdout=output, stderr=output,
+                                       start_new_session=True)
+        self._stack.callback(kill, process)
+        return process
+
+    def forage(self, *arguments, **parameters):
+        (self.folder / 'robot.yaml').write_text(json.dumps({'/**': {'ros__parameters': {
+            'navigation': 'nav2', 'pose_source': 'tf', 'sample_period': 2.0} | parameters}}))
+        return self.run('ros2 launch forage_bandit robot.launch.py reward_topic:=/gas '
+                        f'log_file:={self.folder}/log params_file:={self.folder}/robot.yaml '
+                        + ' '.join(arguments))
+
+    def _on_status(self, message):
+        self.status = json.loads(message.data)
+        self.most_set_aside = max(self.most_set_aside, self.status['set_aside'])
+
+    def _sense(self):
+        with suppress(tf2_ros.TransformException):
+            at = self._tf.lookup_transform('map', 'base_link', Time()).transform.translation
+            self.at = at.x, at.y
+            self._readings.publish(Float64(data=self.field.read(self.at, 0, self.rng)))
+
+    def until(self, condition, seconds=180):
+        """Return how long it took."""
+        began = time.monotonic()
+        while not condition():
+            if time.monotonic() > began + seconds:
+                sys.exit(f'gave up at {self.at}: {self.status}; see {self.folder}')
+            rclpy.spin_once(self.node, timeout_sec=0.05)
+        return time.monotonic() - began
+
+    def wait(self, seconds):
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end, 2 * seconds)
+
+    def call(self, service):
+        client = self.node.create_client(Trigger, service)
+        self.until(client.service_is_ready)
+        self.until(client.call_async(Trigger.Request()).done)
+
+    def pose(self, point, yaw=0.0):
+        return stamped(Pose(*point, yaw), header(self.node, 'map'))
+
+    def send(self, kind, name, **goal):
+        """A person's goal, sent until it is accepted. Gives the future of its result."""
+        client = ActionClient(self.node, kind, name)
+        self.until(client.server_is_ready)
+        while True:
+            self.wait(1)
+            self.until((answer := client.send_goal_async(kind.Goal(**goal))).done)
+            if answer.result().accepted:
+                return answer.result().get_result_async()
+
+    def hint(self, point):
+        message = PointStamped(header=header(self.node, 'map'))
+        message.point.x, message.point.y = point
+        self._hints.publish(message)
+
+    def near(self, point, metres):
+        return self.at and math.dist(self.at, point) < metres
+
+    def hops_away(self, hops):
+        """The waypoints of a shortest path of so many hops from the robot."""
+        paths = nx.single_source_shortest_path(self.patches.to_graph(), self.patches.nearest(
+            self.at, self.patches.start_reach), hops)
+        longest = [path for path in paths.values() if len(path) == hops + 1]
+        return self.patches.waypoints[longest[self.rng.integers(len(longest))]].tolist()
+
+    def faults(self):
+        return [each['text'] for each in read_log(self.folder / 'log').records
+                if each['type'] == 'fault']
+
+
+def kill(process):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def finish(bench):
+    seconds = bench.until(lambda: bench.status.get('state') == 'finished', 3600)
+    bench.wait(2)
+    print(f'{math.dist(bench.at, bench.scorer.peak):.1f} m from the peak and '
+          f'{bench.scorer.shortfall(bench.at):.0%} below it after {seconds:.0f} s and '
+          f'{bench.status["distance"]:.0f} m; {bench.most_set_aside} patches set aside; '
+          f'faults: {bench.faults()}')
+
+
+def peak(bench):
+    bench.forage(confidence=0.95)
+    finish(bench)
+
+
+def leg(bench):
+    """Each starts from the same pose, and is timed until it is within 0.5 m of the end."""
+    bench.forage('autostart:=false')
+    bench.until(lambda: bench.status.get('patches'))
+    for _ in range(3):
+        first, second, *_, end = bench.hops_away(10)
+        start, times = bench.pose(first, math.atan2(second[1] - first[1], second[0] - first[0])), []
+        for ours in (False, True):
+            bench.until(bench.send(NavigateToPose, 'navigate_to_pose', pose=start).done)
+            if ours:
+                bench.hint(end)
+                bench.wait(1)
+                bench.call('forage/resume')
+            else:
+                result = bench.send(NavigateToPose, 'navigate_to_pose', pose=bench.pose(end))
+            times.append(bench.until(lambda: bench.near(end, 0.5)))  # noqa: B023
+            bench.call('forage/pause') if ours else bench.until(result.done)
+        print(f'one goal {times[0]:.1f} s, ten waypoints {times[1]:.1f} s: '
+              f'{times[1] / times[0]:.2f}', flush=True)
+
+
+def load(bench):
+    launch = bench.forage(f'state_file:={bench.folder}/state')
+    bare = bench.run(shlex.join([*BARE, 'std_msgs/msg/Float64=/gas', 'tf2_msgs/msg/TFMessage=/tf']))
+    bench.until(lambda: bench.status.get('distance', 0) > 1)
+    forager, = Path(f'/proc/{launch.pid}/task/{launch.pid}/children').read_text().split()
+    compare(forager, bare.pid, bench.wait, 60)
+
+
+def faults(bench):
+    def goes_on(after):
+        steps = bench.status['steps']
+        seconds = bench.until(lambda: bench.status['state'] in ('driving', 'sampling')
+                              and bench.status['steps'] > steps + 1)
+        print(f'foraging {seconds:.0f} s after {after}; {bench.most_set_aside} set aside',
+              flush=True)
+
+    # Only Nav2's costmaps are told of the obstacle.
+    maps = bench.node.create_publisher(OccupancyGrid, 'map', LATCHED)
+    known = bench.node.create_publisher(OccupancyGrid, 'known_map', LATCHED)
+    known.publish(grid_to_ros(bench.grid, header(bench.node, 'map')))
+    bench.forage('map_topic:=/known_map', takeover_wait=5.0)
+    bench.until(lambda: bench.status.get('distance', 0) > 2)
+    kill(bench.nav2)
+    bench.until(lambda: bench.status['state'] == 'waiting')
+    bench.nav2 = bench.run(bench.options.nav2)
+    goes_on('Nav2 was started again')
+    for kind, name in ((FollowWaypoints, 'follow_waypoints'),
+                       (NavigateThroughPoses, 'navigate_through_poses')):
+        for attempt in (1, 2):  # noqa: B007
+            result = bench.send(kind, name, poses=list(map(bench.pose, bench.hops_away(4)[2::2])))
+            bench.until(result.done)
+            if result.result().status == 4:
+                break
+        assert bench.status['state'] == 'taken_over' and result.result().status == 4
+        goes_on(f'{name} succeeded at attempt {attempt}')
+
+    centre, data = bench.hops_away(7)[-1], bench.grid.data.copy()
+    x, y = to_world(bench.grid, *np.indices(data.shape))
+    data[abs(np.hypot(x - centre[0], y - centre[1]) - 1.8) < 0.1] = 100
+    maps.publish(grid_to_ros(Grid(data, bench.grid.resolution, bench.grid.origin),
+                             header(bench.node, 'map')))
+    bench.hint(centre)
+    bench.until(lambda: bench.status['set_aside'], 400)
+    bench.until(lambda: not bench.near(centre, 4), 900)
+    goes_on('it left a place that was walled in')
+    print(bench.faults())
+
+
+if __name__ == '__main__':
+    parser = argparse.ArgumentParser()
+    parser.add_argument('map')
+    parser.add_argument('trial', choices=('peak', 'leg', 'faults', 'load'))
+    parser.add_argument('--sim', required=True)
+    parser.add_argument('--nav2', required=True)
+    parser.add_argument('--seed', type=int, default=0)
+    options = parser.parse_args()
+    os.environ.update(loopback_only())
+    os.environ.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
+    rclpy.init()
+    with ExitStack() as stack:
+        globals()[options.trial](Bench(options, stack))

@@ -1,0 +1,64 @@
+"""Parameter files for our nodes. Nothing here needs ROS."""
+
+import atexit
+import os
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..._checks import InputError
+
+_VALUES = 'ros__parameters'
+
+
+class _Quoting(yaml.SafeDumper):
+    """ROS reads a bare `y`, `n` or `1e3` as a flag or a number, though PyYAML does not."""
+
+
+_Quoting.add_representer(str, lambda dumper, text: dumper.represent_scalar(
+    'tag:yaml.org,2002:str', text, style='"'))
+
+
+def for_every_node(values: dict[str, Any]) -> str:
+    """The path of a file that lasts as long as this process."""
+    return _temporary(yaml.dump({'/**': {_VALUES: values}}, Dumper=_Quoting))
+
+
+def without(file: Path, names: Collection[str]) -> str:
+    """A copy that lacks some parameters, since a node's own section beats any later `/**`."""
+    root = _compose(file)
+    for _, values in _sections(root):
+        values.value = [pair for pair in values.value if pair[0].value not in names]
+    return _temporary(yaml.serialize(root))  # as nodes, so that each value keeps its spelling
+
+
+def node_names(file: Path) -> set[str]:
+    """The last word of each section's name, such as `forager` or `**`."""
+    return {name.rpartition('/')[2] for name, _ in _sections(_compose(file))}
+
+
+def _compose(file: Path) -> Any:
+    try:
+        root = yaml.compose(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f'{file} is not valid YAML: {" ".join(str(error).split())}') from error
+    if not _sections(root):
+        raise InputError(f'{file} has no section with {_VALUES}')
+    return root
+
+
+def _sections(node: Any, name: str = '') -> list[tuple[str, Any]]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return [section for key, value in pairs if isinstance(value, yaml.MappingNode) for section in (
+        [(name, value)] if key.value == _VALUES else _sections(value, key.value))]
+
+
+def _temporary(text: str) -> str:
+    handle, path = tempfile.mkstemp('.yaml', 'forage_')
+    with os.fdopen(handle, 'w', encoding='utf-8') as file:
+        file.write(text)
+    atexit.register(os.unlink, path)
+    return path

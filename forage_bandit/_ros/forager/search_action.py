@@ -1,0 +1,140 @@
+"""The action forage/search and the typed status. They need the package forage_bandit_msgs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from forage_bandit_msgs.action import Search
+from forage_bandit_msgs.msg import Spot, Status
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.task import Future
+from std_msgs.msg import Header
+
+from ..._checks import InputError
+from ..._mission.events import Pose, State
+from ..._mission.mission import Mission
+from ..._mission.tasks import EMPTY_POLYGON
+from ..._storage.decoding import frame_of
+from ..common.messages import LATCHED, stamped
+
+_LIMITS = ('max_steps', 'max_duration', 'max_distance', 'confidence')
+_USUAL_CONFIDENCE = 0.95  # for a goal with no limit, which would never end
+
+
+class SearchAction:
+    """A goal sets the node's parameters, so that they always say what is in force."""
+
+    def __init__(self, node: Node, mission: Mission, settle: Callable[[], None]) -> None:
+        self._node, self._mission, self._settle = node, mission, settle
+        self._publisher = node.create_publisher(Status, 'forage/typed_status', LATCHED)
+        self._server = ActionServer(node, Search, 'forage/search', self._execute,
+                                    handle_accepted_callback=self._take,
+                                    cancel_callback=self._cancel)
+        self._goal: Any = None
+        self._results: dict[bytes, Future] = {}
+        self._status, self._polygon_frame = Status(), ''
+
+    async def _execute(self, goal: Any) -> Any:
+        name = bytes(goal.goal_id.uuid)
+        result = await self._results[name]
+        del self._results[name]
+        return result
+
+    def _take(self, goal: Any) -> None:
+        self._results[bytes(goal.goal_id.uuid)] = Future()
+        goal.execute()
+        try:
+            self._set_parameters(goal.request)
+        except InputError as error:
+            self._answer(goal, goal.abort, Search.Result(error_code=Search.Result.INVALID_GOAL,
+                                                         error_msg=str(error)))
+            return
+        self.abort(Search.Result.PREEMPTED, 'another search has taken its place')
+        if not goal.request.keep_readings:
+            self._mission.reset()
+        self._mission.restart()
+        self._goal, self._polygon_frame = goal, frame_of(goal.request.polygon)
+        self._settle()
+
+    def _set_parameters(self, request: Any) -> None:
+        self._check_frame(frame_of(request.polygon))
+        limits = {name: getattr(request, name) for name in _LIMITS}
+        if not any(limits.values()):
+            limits['confidence'] = _USUAL_CONFIDENCE
+        corners = [value for each in request.polygon.polygon.points for value in (each.x, each.y)]
+        answer = self._node.set_parameters_atomically([
+            Parameter('search_polygon', Parameter.Type.DOUBLE_ARRAY, corners),
+            *(Parameter(name, value=value) for name, value in limits.items())])
+        if not answer.successful:
+            raise InputError(answer.reason)
+
+    def _check_frame(self, frame: str) -> None:
+        known = self._status.header.frame_id
+        if frame and known and frame != known:
+            raise InputError(f'the polygon is in the frame {frame!r}, and the map in {known!r}')
+
+    def _cancel(self, goal: Any) -> Any:
+        if goal is self._goal:
+            self._mission.pause()
+        return CancelResponse.ACCEPT
+
+    def report(self, status: dict[str, Any], head: Header) -> None:
+        self._status = _typed(status, head)
+        self._publisher.publish(self._status)
+        goal, results = self._goal, Search.Result
+        if goal is None:
+            return
+        goal.publish_feedback(Search.Feedback(status=self._status))
+        try:
+            self._check_frame(self._polygon_frame)  # the goal may have come before the map
+        except InputError as error:
+            self._mission.pause()
+            self.abort(results.INVALID_GOAL, str(error))
+            return
+        if goal.is_cancel_requested:
+            self._end(goal.canceled, results.NONE, '')
+        elif status['detail'].startswith(EMPTY_POLYGON):
+            self._mission.pause()
+            self.abort(results.NO_FLOOR, EMPTY_POLYGON)
+        elif status['state'] == State.FINISHED:
+            self._finish(status)
+
+    def _finish(self, status: dict[str, Any]) -> None:
+        best, wanted = status['best'], self._node.get_parameter('confidence').value
+        if best is None:
+            self.abort(Search.Result.NOTHING_READ, f'{status["detail"]} before any reading there')
+        elif best['probability'] < wanted:
+            self.abort(Search.Result.NOT_CONFIDENT, f'{status["detail"]} at a probability of '
+                                                    f'{best["probability"]:.2f}, not {wanted:g}')
+        else:
+            self._end(self._goal.succeed, Search.Result.NONE, '')
+
+    def abort(self, code: int = Search.Result.SHUT_DOWN, why: str = 'the node is ending') -> None:
+        if self._goal:
+            self._end(self._goal.abort, code, why)
+
+    def _end(self, transition: Callable[[], None], code: int, why: str) -> None:
+        goal, self._goal = self._goal, None
+        self._answer(goal, transition, Search.Result(
+            error_code=code, error_msg=why, has_best=self._status.has_best, best=self._status.best))
+
+    def _answer(self, goal: Any, transition: Callable[[], None], result: Any) -> None:
+        transition()
+        self._results[bytes(goal.goal_id.uuid)].set_result(result)
+        self._node.executor.wake()
+
+    def answering(self) -> bool:
+        return bool(self._results)
+
+
+def _typed(status: dict[str, Any], head: Header) -> Any:
+    best = status['best']
+    message = Status(header=head, has_best=bool(best), dropped=sum(status['dropped'].values()))
+    for name in ('state', 'detail', 'steps', 'duration', 'distance', 'patches', 'set_aside',
+                 'readings'):
+        setattr(message, name, status[name])
+    if best:
+        numbers = {name: float(value) for name, value in best.items()}
+        message.best = Spot(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)
+    return message

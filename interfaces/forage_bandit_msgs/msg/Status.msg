@@ -1,0 +1,29 @@
+# How a mission is going: forage/status, with types.
+
+string WAITING=waiting
+string HALTED=halted
+string PAUSED=paused
+string TAKEN_OVER=taken_over
+string ALL_BLOCKED=all_blocked
+string DRIVING=driving
+string SAMPLING=sampling
+string RETURNING=returning
+string CHARGING=charging
+string FINISHED=finished
+
+std_msgs/Header header  # in the map's frame
+string state
+string detail           # the reason, in words
+
+# Of this search.
+uint64 steps
+float64 duration        # seconds
+float64 distance        # metres
+
+uint32 patches
+uint32 set_aside
+uint64 readings
+uint64 dropped
+
+bool has_best
+Spot best
