@@ -22,7 +22,6 @@ from forage_bandit._checks import typed_value
 from forage_bandit._tuning import TUNING, Tuning
 
 WITHOUT = {'nothing': {}, 'rival_height': {'rival_height': 0}, 'faintest': {'faintest': 0},
-           'peak_roughness': {'peak_roughness': 0},
            'setting_out': {'setting_out': 1, 'outward': 0}, 'distance_power': {'distance_power': 1},
            'outward': {'outward': 0}, 'payback': {'payback': 0}, 'eagerness': {'eagerness': 1},
            'toll': {'toll': 0}}

@@ -24,7 +24,6 @@ class Tuning:
     usual_length: float = 3.5  # hops; decides while the readings show only noise
     length_spread: float = 0.5  # of its logarithm: a factor of three is rare
     finest_noise: float = 1e-3  # of the readings' range; a noiseless field must stay well posed
-    peak_roughness: float = 0.033  # of a peak's height, since peaks are sharper than the plain
 
     # Noise and spikes.
     residuals_kept: int = 512  # gives the noise to 3%, and follows a change

@@ -33,7 +33,6 @@ class GraphKernel:
     def __init__(self, links: sparse.csr_matrix) -> None:
         self.count = links.shape[0]
         adjacency = ((links + links.T) > 0).astype(float).tocsr()
-        self._near = adjacency + sparse.identity(self.count, format='csr')
         self.cell = _partition(adjacency)
         sizes = np.bincount(self.cell)
         self.shape = len(sizes), int(sizes.max())
@@ -58,10 +57,6 @@ class GraphKernel:
         result = np.zeros(self.shape)
         result.ravel()[self.flat] = values
         return result
-
-    def nearby_max(self, values: np.ndarray) -> np.ndarray:
-        """The largest value among each arm and its neighbours."""
-        return np.maximum.reduceat(values[self._near.indices], self._near.indptr[:-1])
 
     def _strongest(self, blurred: sparse.coo_matrix) -> tuple[np.ndarray, np.ndarray]:
         """The bumps that matter most in each cell, and their heights at its arms."""

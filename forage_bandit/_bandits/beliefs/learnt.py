@@ -25,13 +25,13 @@ class FieldPrior:
     noise: float
     amplitude: float  # the standard deviation of the smooth part
     roughness: float  # that of each arm's own part
-    heights: np.ndarray  # of the highest mean at or beside each arm
+    height: float  # of the highest arm above the level, less its error
     factors: Factors
 
-    def nuggets(self) -> np.ndarray:
+    @property
+    def nugget(self) -> float:
         """Each arm's own variance, in units of the smooth part's."""
-        return (max(self.roughness / self.amplitude, _LEAST_ROUGHNESS) ** 2
-                + (TUNING.peak_roughness * self.heights / self.amplitude) ** 2)
+        return max(self.roughness / self.amplitude, _LEAST_ROUGHNESS) ** 2
 
 
 class Conditioned:
@@ -58,7 +58,7 @@ class Conditioned:
         """The likelihood of the reward at each arm: the posterior divided by the prior."""
         means, deviations = self._catch_up().moments()
         variances = np.maximum(deviations ** 2, 1e-12)
-        precisions = np.maximum(1 / variances - 1 / (1 + self._prior.nuggets()), 1e-9)
+        precisions = np.maximum(1 / variances - 1 / (1 + self._prior.nugget), 1e-9)
         shortfalls = (reward - self._base) / self._unit - means / variances / precisions
         return np.exp(-precisions * np.maximum(shortfalls, 0) ** 2 / 2)
 
@@ -68,7 +68,7 @@ class Conditioned:
         if self._posterior is None or len(changed) > _MOST_UPDATES:
             self._posterior = None  # frees it before its successor is built
             self._posterior = Posterior(
-                self._kernel, prior.factors, prior.nuggets(),
+                self._kernel, prior.factors, np.full(self._kernel.count, prior.nugget),
                 np.where(sums.weights > 0, sums.means() - prior.level, 0) / self._unit,
                 sums.weights * prior.amplitude ** 2)
         elif not len(changed):
@@ -138,7 +138,7 @@ class LearntBelief(Belief):
         if prior is None or not weight:
             return weight > 0
         height = (self.sums.totals.item(arm) / weight - prior.level) / prior.noise
-        return (height - 2 / weight ** 0.5 > TUNING.new_height * max(self._height, 1)
+        return (height - 2 / weight ** 0.5 > TUNING.new_height * max(prior.height, 1)
                 or height < -1 / TUNING.finest_noise ** 2)
 
     def _refresh(self, refit: bool) -> None:
@@ -159,15 +159,14 @@ class LearntBelief(Belief):
             self._shape, level = fit_shape(self.kernel, means / noise, self.weights, self._shape,
                                            self._length_scale)
             self._level = level * noise
-        shape, heights = self._shape, np.where(read, means - self._level, 0) / noise
-        self._height = max(0.0, float((heights[read] - 2 / np.sqrt(self.weights[read])).max()))
+        shape = self._shape
+        heights = (means[read] - self._level) / noise - 2 / np.sqrt(self.weights[read])
         length = self._length_scale or shape.length
         amplitude = shape.amplitude * (1 - shape.roughness) ** 0.5
         self.prior = FieldPrior(
             self._level, noise,
             float(np.clip(self.prior_std / noise, 1e-6, 1e6)) if self.prior_std else amplitude,
-            shape.amplitude * shape.roughness ** 0.5,
-            self.kernel.nearby_max(np.clip(heights, 0, self._height)),
+            shape.amplitude * shape.roughness ** 0.5, max(0.0, float(heights.max())),
             earlier.factors if earlier and earlier.factors.length == length
             else self.kernel.factors(length))
 

@@ -44,11 +44,11 @@ class Optimism:
     def _widen(self, prior: FieldPrior) -> FieldPrior:
         belief = self._belief
         width = credible_width(10 + belief.steps, self._exponent)
-        rival = TUNING.rival_height * max(prior.heights.max(), 1) / width
+        rival = TUNING.rival_height * max(prior.height, 1) / width
         variance = max(prior.amplitude ** 2, rival ** 2 - prior.roughness ** 2,
                        (TUNING.faintest / width) ** 2)
         remembered = min(belief.steps, 2 * (belief.half_life or np.inf))
         # It sets in steeply, since one tour is cheaper than many trips.
-        patience = min(1.0, remembered / (TUNING.survey_after * len(prior.heights))) ** 6
+        patience = min(1.0, remembered / (TUNING.survey_after * len(belief.weights))) ** 6
         return replace(prior, amplitude=variance ** 0.5,
                        roughness=max(prior.roughness, patience * rival))
