@@ -30,7 +30,8 @@ def blocks(page, language):
 
 def commands(program):
     lines = '\n'.join(block for page in PAGES for block in blocks(page, 'sh'))
-    found = [shlex.split(line, comments=True) for line in lines.replace('\\\n', '').splitlines()]
+    found = [shlex.split(line, comments=True) for line in
+             lines.replace('\\\n', '').replace(',\n', ',').splitlines()]
     return [words[1:] for words in found if words[:1] == [program]]
 
 

@@ -19,7 +19,8 @@ def test_help_has_examples(forage, command):
 
 def test_the_version_is_the_same_everywhere(forage):
     assert forage('--version') == (0, f'forage {__version__}\n', '')
-    assert f'<version>{__version__}<' in (ROOT / 'package.xml').read_text()
+    for folder in (ROOT, ROOT / 'interfaces/forage_bandit_msgs'):
+        assert f'<version>{__version__}<' in (folder / 'package.xml').read_text()
     assert f"version='{__version__}'" in (ROOT / 'setup.py').read_text()
 
 
