@@ -77,6 +77,7 @@ class Tuning:
     grace: float = 1.0  # seconds for the pose, or news of a takeover, to catch up with an outcome
     longest_backoff: float = 5.0  # seconds between goals to a stack that takes none
     strikes: int = 2  # one failure may be a restart of Nav2, or a goal of someone else's
+    refusals: int = 4  # of one goal, before another is tried to see whose trouble it is
     leaps: int = 2  # failures beyond a failed waypoint, after which it is taken for a wall
     detour: int = 6  # hops that a route may add to go round a failed waypoint
     first_speed: float = 0.25  # metres a second, until the robot's own is known: a slow robot's

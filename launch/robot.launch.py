@@ -4,6 +4,7 @@ from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
+from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common import parameter_file
@@ -29,6 +30,9 @@ def parameter_files(context: LaunchContext, time: dict[str, bool]) -> list[str]:
     if nav2s:
         files = [CONFIG / 'robot.yaml', *files * bool(sections & OUR_SECTIONS)]
     if (nav2s or 'use_composition' in given) and inherited('autostart', context):
+        if given['autostart'].lower() == 'false':
+            get_logger('forage_bandit').warning(
+                "autostart is taken for Nav2's; to hold the forager, give it to its own include")
         given['autostart'] = ''
     chosen = time | launch_values({name: given[name] for name in PARAMETERS},
                                   vars(ForagerSettings()))

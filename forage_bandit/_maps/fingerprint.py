@@ -32,10 +32,9 @@ def same_building(a: Grid, b: Grid) -> bool:
     for mine, theirs in ((a.data, resample(b, a)), (b.data, resample(a, b))):
         if not ((mine == FREE) & (theirs == FREE)).any():
             return False
-        open_space = ndimage.binary_erosion(theirs == FREE, np.ones((3, 3)))
-        near_wall = ndimage.binary_dilation(theirs == OCCUPIED, np.ones((3, 3)))
+        open_space = ndimage.binary_erosion(theirs == FREE, np.ones((3, 3)), border_value=1)
         conflicts, matches = (np.count_nonzero(where & (mine == OCCUPIED))
-                              for where in (open_space, near_wall))
+                              for where in (open_space, _near_wall(theirs)))
         if conflicts > TUNING.most_conflict * (conflicts + matches):
             return False
     return True
@@ -55,4 +54,12 @@ def shift_between(old: Grid, new: Grid) -> float | None:
     nearby = np.roll(overlap, (reach, reach), (0, 1))[:2 * reach + 1, :2 * reach + 1]
     row, column = (int(index) - reach for index in np.unravel_index(nearby.argmax(), nearby.shape))
     moved = Grid(old.data, old.resolution, (*to_world(old, row - 0.5, column - 0.5), old.origin[2]))
-    return math.hypot(row, column) * old.resolution if same_building(moved, new) else None
+    # Some shift lines up a corner of any two floors; a correction keeps nearly all of the walls.
+    kept = _near_wall(resample(new, moved))[old.data == OCCUPIED]
+    if kept.sum() < (1 - TUNING.most_conflict) * len(kept) or not same_building(moved, new):
+        return None
+    return math.hypot(row, column) * old.resolution
+
+
+def _near_wall(blocks: np.ndarray) -> np.ndarray:
+    return ndimage.binary_dilation(blocks == OCCUPIED, np.ones((3, 3)))

@@ -1,5 +1,7 @@
 """When to go home to charge, and when to go on."""
 
+from collections import deque
+
 from .._tuning import TUNING
 from .settings import MissionSettings
 
@@ -8,22 +10,32 @@ class Battery:
     """`share` is the charge, from 0 to 1, and None until it is known."""
 
     def __init__(self) -> None:
+        self._drains: deque[tuple[float, float]] = deque(maxlen=16)  # down to which share, how fast
+        self.forget()
+
+    def forget(self) -> None:
+        """Until the next news."""
         self.share: float | None = None
         self.charging = False
-        self._drain = 0.0  # the share a second, at its fastest so far
+        self._recent: deque[float] = deque(maxlen=3)
         self._mark: tuple[float, float] | None = None  # a time, and the share then
 
-    def update(self, share: float, charging: bool, time: float) -> None:
-        self.share, self.charging = share, charging
-        if charging or self._mark is None or share > self._mark[1] + TUNING.battery_step:
+    def update(self, reported: float, charging: bool, time: float) -> None:
+        self._recent.append(reported)
+        self.share = share = sorted(self._recent)[len(self._recent) // 2]  # past one wild sample
+        self.charging, mark = charging, self._mark
+        rebound = mark is not None and share > mark[1] + TUNING.battery_step
+        while rebound and not charging and self._drains and self._drains[-1][0] < share:
+            self._drains.pop()  # that drop was a sag, and no drain
+        if charging or mark is None or rebound:
             self._mark = time, share
-        elif self._mark[1] - share >= TUNING.battery_step and time > self._mark[0]:
-            # One wild reading must not rule for good, so the fastest rate slowly gives way.
-            self._drain = max(0.9 * self._drain, (self._mark[1] - share) / (time - self._mark[0]))
+        elif mark[1] - share >= TUNING.battery_step and time > mark[0]:
+            self._drains.append((share, (mark[1] - share) / (time - mark[0])))
             self._mark = time, share
 
     def low(self, seconds_home: float, settings: MissionSettings) -> bool:
-        needed = TUNING.battery_margin * seconds_home * (self._drain or TUNING.first_drain)
+        drain = max((rate for _, rate in self._drains), default=TUNING.first_drain)
+        needed = TUNING.battery_margin * seconds_home * drain
         return self.share is not None and self.share <= settings.battery_reserve + needed
 
     def filling(self, settings: MissionSettings) -> bool:

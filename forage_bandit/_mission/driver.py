@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from .._checks import Point
 from .._tuning import TUNING
 from .events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
@@ -12,7 +14,8 @@ from .robot_state import RobotState
 from .search import Search
 from .settings import MissionSettings
 
-_ENDINGS = (Outcome.SUCCEEDED, Outcome.ABORTED, Outcome.OBSTRUCTED)
+_FAILURES = (Outcome.ABORTED, Outcome.OBSTRUCTED)
+_ENDINGS = (Outcome.SUCCEEDED, *_FAILURES)
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class _Leg:
     outcome: Outcome | None = None
     outcome_at: float = 0.0
     resends: int = 0
+    probing: int | None = None  # the patch whose goals were refused, if this leg is to see why
     inside_for: float = 0.0  # seconds in the patch
     entered: set[int] = field(default_factory=set)
 
@@ -63,6 +67,7 @@ class Driver:
     def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
         self._failed, self._emit, self._latency = failed, emit, latency
         self._leapt: list[int] = []
+        self._suspect: int | None = None  # a patch that was refused while another was taken
         self._failed_at = -math.inf
         self.refusals = 0  # in a row, by the navigation stack
         self._route: list[int] = []  # the patches still to pass, ending with the goal
@@ -101,7 +106,7 @@ class Driver:
         if leg is None or patch is None or not still_safe(leg.goal.pose.point):
             self.stop()
         else:
-            leg.patch, leg.leapt = patch, []
+            leg.patch, leg.leapt, leg.probing, self._suspect = patch, [], None, None
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
     def on_outcome(self, outcome: Outcome, time: float) -> None:
@@ -133,20 +138,37 @@ class Driver:
             del route[:min(route.index(scene.here) + 1, len(route) - 1)]
         self._look_ahead(scene)
         leg, exact = self._leg, exact if len(route) == 1 else None
-        if not leg or (leg.patch, leg.exact) != (route[0], exact) or leg.inherited_success(scene):
+        if leg and leg.probing == route[0] and leg.outcome is not Outcome.UNAVAILABLE:
+            if leg.outcome is Outcome.SUCCEEDED or scene.time - leg.progress_at >= TUNING.resend:
+                self._suspect = route[0]
+                self._send(scene, exact)
+        elif leg and leg.outcome is Outcome.UNAVAILABLE and route[0] in (leg.patch, leg.probing):
+            self._try_again(leg, scene, exact)
+        elif (not leg or (leg.patch, leg.exact) != (route[0], exact)
+              or leg.inherited_success(scene)):
             self._send(scene, exact)
-        elif leg.outcome is not Outcome.UNAVAILABLE:
+        else:
             self._watch(leg, scene)
-        elif scene.time - leg.outcome_at >= min(self.refusals, TUNING.longest_backoff):
-            self._send(scene, exact)
         return True
+
+    def _try_again(self, leg: _Leg, scene: Scene, exact: Pose | None) -> None:
+        """Now and then it sends the robot's own patch, to see whether any goal is taken."""
+        if scene.time - leg.outcome_at < min(self.refusals, TUNING.longest_backoff):
+            return
+        if leg.patch == self._suspect:
+            self._fail(leg, 'was refused, though another was taken', scene, Standing.OBSTRUCTED)
+            self.refusals = 0
+        elif self.refusals % TUNING.refusals or leg.probing is not None or leg.patch == scene.here:
+            self._send(scene, exact)
+        else:
+            self._send(scene, None, probe=True)
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
         route, waypoint, settings = self._route, scene.search.patches.waypoint, scene.settings
         # After a failure it goes patch by patch, to find which one is to blame.
         careful = scene.time - self._failed_at < settings.retry_after
-        lead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed(0.8)
+        lead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed()
         metres = scene.metres_to(waypoint(route[0]))
         while len(route) > 1 and (metres < lead or self._failed.avoided(route[0])):
             passed = route.pop(0)
@@ -156,22 +178,27 @@ class Driver:
                 self._failed.reached(passed)
             metres = scene.metres_to(waypoint(route[0]))
 
-    def _aim(self, scene: Scene, exact: Pose | None) -> Pose | None:
-        waypoint = scene.search.patches.waypoint(self._route[0])
+    def _aim(self, scene: Scene, patch: int, exact: Pose | None) -> Pose | None:
+        waypoint = scene.search.patches.waypoint(patch)
         yaw = scene.robot.facing(waypoint)
         choices = [Pose(*waypoint, yaw)]
-        if len(self._route) == 1:
-            choices.insert(0, exact or Pose(*scene.robot.base_for_sensor_at(waypoint, yaw), yaw))
+        if exact:
+            choices[:0] = [Pose(x, y, exact.yaw) for x, y
+                           in np.linspace(exact.point, waypoint, 20, endpoint=False).tolist()]
+        elif self._route == [patch]:
+            choices.insert(0, Pose(*scene.robot.base_for_sensor_at(waypoint, yaw), yaw))
         return next((pose for pose in choices if scene.safe(pose.point)), None)
 
-    def _send(self, scene: Scene, exact: Pose | None) -> None:
-        pose = self._aim(scene, exact)
+    def _send(self, scene: Scene, exact: Pose | None, probe: bool = False) -> None:
+        patch = scene.here if probe else self._route[0]
+        pose = self._aim(scene, patch, exact)
         if pose is None:
             self.stop()
             return
         self._last_id += 1
-        self._leg = _Leg(self._route[0], Goal(self._last_id, pose), exact, scene.time,
-                         scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt)
+        self._leg = _Leg(patch, Goal(self._last_id, pose), exact, scene.time,
+                         scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
+                         probing=self._route[0] if probe else None)
         self._moving, self._leapt = scene.robot, []
         self._emit(self._leg.goal)
 
@@ -180,9 +207,13 @@ class Driver:
         distance = scene.metres_to(leg.goal.pose.point)
         closer = distance < leg.closest - TUNING.progress
         if closer:
-            leg.closest, leg.closer_at, self.refusals = distance, time, 0
-        if closer or here not in leg.entered or here == leg.patch:
-            leg.inside_for += (time - leg.progress_at) * (here == leg.patch)
+            leg.closest, leg.closer_at, self._suspect = distance, time, None
+        if closer or (here == leg.patch and time - leg.outcome_at >= TUNING.resend):
+            self.refusals = 0
+        # A trip to an exact pose is not done just because it is in the patch.
+        inside = here == leg.patch and not (leg.exact and leg.outcome in _FAILURES)
+        if closer or here not in leg.entered or inside:
+            leg.inside_for += (time - leg.progress_at) * inside
             leg.progress_at, leg.resends = time, 0
             leg.entered.add(here)
             return

@@ -28,6 +28,12 @@ def real(name: str, value: Any) -> float:
         return math.inf
 
 
+def reals(name: str, values: Any, count: int) -> tuple[float, ...]:
+    if not hasattr(values, '__len__') or len(values) != count:
+        raise InputError(f'{name} must be {count} numbers, not {values!r}')
+    return tuple(real(name, value) for value in values)
+
+
 class Inputs:
     """`robot` is None until a pose has come, and `read_at` until a sound reading has."""
 
@@ -36,18 +42,18 @@ class Inputs:
         self.robot: RobotState | None = None
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
-        self._clock = clock
+        self._clock, self._lost = clock, False
         self._poses: deque[tuple[Pose, Point, float, bool]] = deque(maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
 
     def on_pose(self, pose: Pose, sensor: Point, stamp: float, lasting: bool) -> None:
         if all(abs(each) <= MAX_METRES for each in (*pose, *sensor)) and math.isfinite(stamp):
             self._poses.append((pose, sensor, stamp, lasting))
+            self._lost = False
             self.first_pose = self.first_pose or pose
 
     def on_pose_lost(self) -> None:
-        if self.robot:
-            self.robot.lost = True
+        self._lost = True
 
     def on_reading(self, value: float, stamp: float) -> None:
         self._readings.append((value, stamp))
@@ -63,8 +69,10 @@ class Inputs:
             pose, sensor, stamp, lasting = self._poses.popleft()
             robot = self.robot = self.robot or RobotState(pose, clock.time)
             metres += robot.update(pose, sensor, stamp, clock.time)
-            robot.seen_at, robot.lasting, robot.lost = clock.time - clock.age(stamp), lasting, False
+            robot.seen_at, robot.lasting = clock.time - clock.age(stamp), lasting
             sampler.track.add(min(stamp, clock.now), sensor)
+        if self.robot:
+            self.robot.lost = self._lost
         while self._readings:
             value, stamp = self._readings.popleft()
             if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):

@@ -27,7 +27,7 @@ from .events import (
     State,
 )
 from .failed_patches import FailedPatches, Standing
-from .inputs import Inputs, real
+from .inputs import Inputs, real, reals
 from .map_tracker import AtOnce, MapTracker, Submit
 from .robot_state import Takeover
 from .search import Search
@@ -36,6 +36,7 @@ from .snapshot import Snapshot, decode, encode
 from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
 from .verdict import Verdict
 
+_SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
 
@@ -63,7 +64,7 @@ class Mission:
     def __init__(self, _host: Host | None = None, /, **parameters: Any) -> None:
         refuse_unknown(parameters, vars(MissionSettings()))
         host = _host or Host()
-        self._settings = settings = MissionSettings(**parameters)
+        self._settings = self._first_settings = settings = MissionSettings(**parameters)
         self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
         saved = Snapshot.empty(settings) if host.saved is None else decode(host.saved, settings,
                                                                            self._subject)
@@ -89,9 +90,12 @@ class Mission:
 
     def save(self) -> bytes:
         """All that was learnt, as the content of a state file."""
+        # A polygon or a limit that was set later will not be in force after a restart.
+        paused = self._tasks.paused or any(
+            getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
         return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
                                replace(self._progress), self._position, self._first_pose,
-                               self._tasks.paused, self._settings.search_polygon), self._subject)
+                               paused, self._settings.search_polygon), self._subject)
 
     @property
     def _home(self) -> Pose | None:
@@ -110,7 +114,7 @@ class Mission:
                 lasting: bool = False) -> None:
         """`sensor` is its (x, y) if not the robot's. A `lasting` pose holds until the next."""
         pose = Pose(real('x', x), real('y', y), real('yaw', yaw))
-        at_x, at_y = pose.point if sensor is None else (real('sensor', each) for each in sensor)
+        at_x, at_y = pose.point if sensor is None else reals('sensor', sensor, 2)
         self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting)
         self._first_pose = self._first_pose or self._inputs.first_pose
 
@@ -128,7 +132,7 @@ class Mission:
     def on_outcome(self, goal: tuple[float, float, float], outcome: str) -> None:
         """What navigation says of a goal that `step` gave. Only the present one's counts."""
         known = Outcome(one_of('outcome', outcome, [each.value for each in Outcome]))
-        if tuple(goal) != self._driver.waypoint:
+        if reals('goal', goal, 3) != self._driver.waypoint:
             return
         if known is Outcome.CANCELED:
             self.on_other_goal(running=False)
@@ -151,12 +155,17 @@ class Mission:
             self._tasks = Tasks(paused=False)
         self._refuse_if_ended()
         self._tasks.resume()
-        self._takeover.cut_short()
+        self._stop_waiting()
 
     def restart(self) -> None:
         """Begin a new search with all that was learnt; the limits count from now."""
         self._progress, self._tasks = Progress(), Tasks(paused=False)
+        self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        """For a person who has gone, or for a battery that has fallen silent."""
         self._takeover.cut_short()
+        self._battery.forget()
 
     def configure(self, **parameters: Any) -> None:
         """Change parameters while it runs. A new polygon is a new search."""
@@ -178,6 +187,7 @@ class Mission:
         self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
         self._progress, self._tasks = Progress(), Tasks(self._tasks.paused)
+        self._battery.forget()
         self._emit(Reset())
         self._verdict.review(force=True)
 
@@ -242,7 +252,7 @@ class Mission:
         if self._inputs.robot:
             self._position = self._inputs.robot.pose.point
         # Only what the mission itself spends counts toward its limits.
-        self._progress.duration += passed * (state in _FORAGING)
+        self._progress.duration += passed * (state in _FORAGING and self._tasks.current.listens)
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
 
     def _follow_map(self) -> None:
@@ -314,7 +324,7 @@ class Mission:
         if battery.filling(self._settings):
             tasks.charge(battery)
         elif home and robot and here is not None and not tasks.charging:
-            seconds = self._search.patches.metres_to(home.point)[here] / robot.speed(0.3)
+            seconds = self._search.patches.metres_to(home.point)[here] / robot.speed()
             if battery.low(seconds, self._settings):
                 tasks.charge(battery, GoTo(home.point, 'going home to charge', home))
 

@@ -66,10 +66,10 @@ class RobotState:
             self.moved_at = time
         return 0.0 if leapt else stride
 
-    def speed(self, quantile: float) -> float:
-        """In metres a second, among its recent strides."""
+    def speed(self) -> float:
+        """In metres a second, when it is under way: slower strides include a stop."""
         speeds = sorted(self._speeds)
-        return speeds[int(quantile * len(speeds))] if len(speeds) > 2 else TUNING.first_speed
+        return speeds[len(speeds) * 4 // 5] if len(speeds) > 2 else TUNING.first_speed
 
     def located(self, time: float, timeout: float) -> bool:
         return not self.lost and (self.lasting or time - self.seen_at <= timeout)

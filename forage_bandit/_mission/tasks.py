@@ -105,15 +105,20 @@ class Visit(Trip):
 
 @dataclass
 class GoTo(Trip):
-    """Drive to a place and come to rest: on `pose` exactly, if that is given and safe."""
+    """Drive to a place and come to rest: on `pose`, or as near to it as is safe, if that is given.
+
+    If the place cannot be reached it waits to try again, or with no `pose` gives up.
+    """
 
     point: Point
     why: str
     pose: Pose | None = None
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        if not _drive_to(scene, driver, scene.search.patches.closest(self.point), self.pose):
-            return _BLOCKED
+        patch = scene.search.patches.closest(self.point)
+        if scene.search.policy.avoided[patch] or not _drive_to(scene, driver, patch, self.pose):
+            driver.stop()
+            return _BLOCKED if self.pose else None
         return None if driver.arrived(scene) else (State.RETURNING, self.why)
 
 

@@ -86,6 +86,7 @@ class _Runs:
         self._last: Record = {}
         self._foraging = False
         self._pulls: set[str] = set()
+        self._earlier: set[str] = set()
 
     def skip(self, line: bytes, line_number: int) -> None:
         if self.log:
@@ -100,6 +101,8 @@ class _Runs:
         if record['type'] == 'start':
             self._begin(record)
             return
+        if record.get('run') != self._start.get('run') and record.get('run') in self._earlier:
+            return  # of a forager that still writes to the same file
         if self.log is None or self._of_another_run(record, cut_start):
             self._begin({'resumed': False, 'settings': {}, 'run': record.get('run')})
             self.headless_from = line_number
@@ -125,6 +128,7 @@ class _Runs:
         return bool(cut_start)
 
     def _begin(self, start: Record) -> None:
+        self._earlier.update(filter(None, [self._start.get('run')]))
         if not (self.log and start['resumed']):
             self.log, self._elapsed = RunLog(), 0.0
         self.log.settings, self._start, self.headless_from = start['settings'], start, 0
@@ -146,6 +150,8 @@ class _Runs:
 
 def _checked(record: Record) -> Record:
     kind = one_of('type', record['type'], _TYPES)
+    if 'run' in record:
+        record['run'] = str(record['run'])
     if kind == 'start':
         if record['format'] == FORMAT and whole('version', record['version'], 1) > VERSION:
             raise _LaterVersionError(record['version'])

@@ -65,3 +65,33 @@ def test_a_paused_robot_stays_and_a_finished_one_goes_home():
     trial.until(lambda: trial.charges == 1, 1000)
     trial.until_in(State.FINISHED)
     assert trial.at(START)
+
+
+@pytest.mark.parametrize('samples', [1, 6])
+def test_a_sag_of_the_battery_does_not_keep_it_near_home(samples):
+    trial = Powered(lasts=5000, dock=None)
+    trial.run(10)
+    for _ in range(samples):
+        trial.mission.on_battery(0.0, False)
+    trial.until(lambda: trial.at(PEAK))
+    assert not trial.of(Goal, trial.run(200)) or trial.at(PEAK, 3)
+
+
+def test_resume_frees_it_from_a_battery_that_fell_silent_while_charging():
+    trial = Trial()
+    trial.mission.on_battery(0.5, True)
+    trial.until_in(State.CHARGING)
+    trial.mission.resume()
+    trial.until_in(*FORAGING, seconds=1)
+
+
+def test_an_abort_beside_the_dock_is_tried_again_and_a_dock_at_a_wall_is_approached():
+    trial = Powered(dock=None, home=(0.2, 2.5, 0))
+    trial.run(20)
+    trial.share = 0.1
+    trial.until(lambda: trial.at((0.2, 2.5), 0.75))
+    trial.faults = {'aborts'}
+    trial.run(trial.tick)
+    trial.faults = set()
+    trial.until_in(State.CHARGING)
+    assert trial.at((0.2, 2.5), 0.15)

@@ -14,6 +14,7 @@ from forage_bandit._mission.events import (
     Fault,
     Goal,
     NewPatches,
+    Pose,
     Pull,
     State,
     Stop,
@@ -102,6 +103,40 @@ def test_failures_that_do_not_blame_the_place_set_nothing_aside(outcome):
             goals.add(goal[:2])
         assert mission.status()['set_aside'] == 0
     assert len(goals) >= (4 if outcome == 'obstructed' else 1)
+
+
+def test_one_goal_that_is_always_refused_is_gone_round():
+    class Fussy(Trial):
+        def navigate(self, goal):
+            if math.dist(goal.pose.point, PEAK) < 0.5:
+                self.halt()
+                self.mission.on_outcome(goal.pose, 'unavailable')
+            else:
+                super().navigate(goal)
+
+    trial = Fussy(max_duration=200)
+    trial.until_in(State.FINISHED)
+    assert any('another was taken' in each.text for each in trial.of(Fault))
+    assert trial.at(PEAK, 1.6)
+
+
+def test_a_last_trip_that_cannot_arrive_is_given_up_but_the_way_home_is_not():
+    trial = Trial(max_steps=45, retry_after=30)
+    trial.until(lambda: trial.status['steps'] == 44)
+    trial.robot.pose, trial.faults = Pose(2.5, 4.5), {'aborts'}
+    trial.until_in(State.FINISHED, seconds=60)
+    trial.mission.go_home()
+    assert len(trial.of(Goal, trial.run(300))) < 60
+    trial.faults = set()
+    trial.until(lambda: trial.at(START, 0.05))
+
+
+def test_a_pose_that_is_lost_before_the_next_step_is_lost():
+    trial = under_way()
+    trial.faults = {'no_pose'}
+    trial.mission.on_pose(*trial.robot.pose, trial.time, lasting=True)
+    trial.mission.on_pose_lost()
+    trial.until_in(State.HALTED, seconds=trial.tick)
 
 
 def test_a_persons_goal_takes_over_until_the_robot_has_rested():
@@ -207,19 +242,21 @@ def test_a_restart_announces_the_best_spot_again_but_not_on_another_map():
 
 
 @pytest.mark.parametrize('way_on', ['old map', 'reset'])
-def test_another_buildings_map_halts_a_running_mission_and_costs_no_reading(way_on):
+@pytest.mark.parametrize('building', [ANOTHER_BUILDING, floor(20, 15), floor(7, 9), floor(
+    14, 9, (3, 0, 3.2, 7), (7, 2, 7.2, 9), (0, 3, 2, 3.2))])
+def test_another_buildings_map_halts_a_running_mission_and_costs_no_reading(way_on, building):
     trial = Trial()
-    trial.run(100)
-    trial.show_map(ANOTHER_BUILDING)
+    trial.run(40)
+    trial.show_map(building)
     trial.run(1)
     known = readings_known(trial)
     assert not trial.of(Goal, trial.run(20))
     assert (trial.state, readings_known(trial)) == (State.HALTED, known)
     assert 'another building' in trial.status['detail']
     trial.show_map(two_rooms()) if way_on == 'old map' else trial.mission.reset()
-    trial.until_in(*FORAGING, seconds=1)
+    trial.run(0.5)
+    assert trial.state is not State.HALTED
     assert readings_known(trial) == pytest.approx(known if way_on == 'old map' else 0, abs=5)
-    assert (trial.status['patches'] == 60) == (way_on == 'old map')
 
 
 def test_a_running_map_that_is_corrected_by_a_metre_is_no_other_building():

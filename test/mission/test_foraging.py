@@ -122,6 +122,15 @@ def test_a_new_polygon_is_a_new_search_with_no_best_spot_yet(how):
     assert trial.at(PEAK, 1.1)
 
 
+def test_a_search_that_was_set_while_it_ran_comes_back_paused():
+    trial = Trial()
+    trial.mission.configure(search_polygon=(0, 0, 4, 0, 4, 6, 0, 6))
+    trial.run(20)
+    trial.restart()
+    assert not trial.of(Goal, trial.run(5))
+    assert trial.state is State.PAUSED
+
+
 @pytest.mark.parametrize(('changes', 'words'), [
     ({'patch_size': 2}, 'only at the start'), ({'confidence': 2}, 'confidence must be'),
     ({'max_steps': 5, 'search_polygon': [1]}, 'three or more'), ({'limit': 1}, 'unknown')])

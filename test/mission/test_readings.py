@@ -61,6 +61,8 @@ def test_units_do_not_matter_even_with_no_noise(scale):
     (lambda mission: mission.on_map('map.yaml'), 'must be a Grid'),
     (lambda mission: mission.step(math.nan), 'time must be a finite'),
     (lambda mission: mission.on_outcome((0, 0, 0), 'fine'), 'outcome must be one of'),
+    (lambda mission: mission.on_outcome(None, 'aborted'), 'goal must be 3 numbers'),
+    (lambda mission: mission.on_pose(0, 0, 0, 0, sensor=(1, 2, 3)), 'sensor must be 2'),
     (lambda mission: mission.load('state.npz'), 'is bytes')])
 def test_a_wrong_call_is_named(call, words):
     with pytest.raises(ValueError, match=words):

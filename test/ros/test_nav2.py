@@ -9,11 +9,12 @@ import pytest
 
 pytest.importorskip('rclpy')
 
-from action_msgs.msg import GoalStatus
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from std_msgs.msg import Empty
 from support.faults import PEAK
 from support.robot import Robot
 
+from forage_bandit._ros.common.messages import LATCHED
 from forage_bandit._ros.forager.nav2_outcomes import judge
 from forage_bandit._storage.decoding import pose_of
 
@@ -99,6 +100,18 @@ def test_another_kind_of_goal_takes_over_too(probe, start, nav2_server, action):
     assert (probe.status['state'], nav2.running) == ('taken_over', None)
     tell(GoalStatus.STATUS_SUCCEEDED)
     probe.until(lambda: nav2.running)
+
+
+def test_a_takeover_ends_when_nav2_is_replaced_in_the_midst_of_it(probe, start, nav2_server):
+    robot = Robot(probe, speed=0.02)
+    nav2 = nav2_server(robot).start()
+    start(navigation='nav2', goal_timeout=60)
+    probe.until(lambda: nav2.running)
+    nav2.other_action('follow_waypoints')(GoalStatus.STATUS_EXECUTING)
+    probe.until_state('taken_over')
+    # DDS takes a while to miss a killed server, so the new one appears beside it.
+    probe.create_publisher(GoalStatusArray, 'follow_waypoints/_action/status', LATCHED)
+    probe.until_state('driving', 'sampling')
 
 
 def test_a_goal_in_flight_is_withdrawn_when_someone_takes_over(probe, start, nav2_server):

@@ -77,6 +77,15 @@ def test_a_fresh_run_in_the_same_file_is_read_alone(tmp_path):
     assert texts(tmp_path / 'log') == ['b']
 
 
+def test_of_two_foragers_with_one_log_the_later_is_read(tmp_path):
+    earlier = Recorder('', str(tmp_path / 'log'), {})
+    earlier.write(bytes, wait=True)
+    write(tmp_path / 'log', 'b')
+    earlier.note(Fault('a'))
+    earlier.write(bytes, wait=True)
+    assert texts(tmp_path / 'log') == ['b']
+
+
 def test_the_replay_believes_what_the_mission_did(tmp_path):
     estimates = record_run(tmp_path / 'log').mission.estimates()
     replay = Replay(read_log(tmp_path / 'log'))

@@ -43,19 +43,26 @@ class _OthersGoals:
         self._inbox = Inbox(node, GoalStatusArray, f'{action}/_action/status', LATCHED, raw=True)
         self._began = time.monotonic()
         self._known: set[bytes] = set()
+        self._running_on: set[bytes] = set()
         self.running = False
+
+    def _servers(self) -> set[bytes]:
+        return {bytes(each.endpoint_gid)
+                for each in self._node.get_publishers_info_by_topic(self._inbox.topic)}
 
     def poll(self) -> bool:
         """Return whether a new goal has come. Nav2 ends some at once if ours is running."""
         lists = self._inbox.take()
         if not lists:
-            self.running = self.running and bool(self._node.count_publishers(self._inbox.topic))
+            # A server that has gone or is new says nothing of the old one's goals.
+            self.running = self.running and self._servers() == self._running_on
             return False
         body = lists[-1][8:24] + bytes(3) + lists[-1][24:]  # after the encoding and the length
         goals = np.frombuffer(body, _ENTRY, len(body) // _ENTRY.itemsize)
         goals = goals[goals['mark'] != _OUR_MARK]
         self.running = bool(np.isin(goals['status'], (GoalStatus.STATUS_ACCEPTED,
                                                       GoalStatus.STATUS_EXECUTING)).any())
+        self._running_on = self._servers() if self.running else set()
         known, self._known = self._known, set(goals['id'].tolist())
         # The list that was latched before we came is history.
         return bool(self._known - known) and time.monotonic() - self._began > _ANSWER_TIMEOUT
