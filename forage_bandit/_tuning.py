@@ -37,6 +37,13 @@ class Tuning:
     most_rivals: int = 4000  # bounds the cost of drawing them
     no_chance: float = 4.5  # standard deviations, beyond which an arm is not drawn
     tolerance: float = 0.1  # of the peak's height: differences that few users mind
+    neighbours: int = 12  # round the best arm, to be read: a peak may be sharper than the fit
+    unconfirmed: tuple = (0.3, 0.25, 0.05)  # the risk in one visit; in an unread arm 1, 2 hops off
+    misfit: float = 1.2  # the best arm is chosen for its luck, and a peak is sharper than the fit
+    revisit: int = 10  # steps after which coming back to an arm is another visit
+    flank_depth: float = 0.6  # of a peak's height, down to which its flank is trusted to show
+    widest_peak: int = 30  # hops
+    caution: float = 2.0  # times the share of the floor that could hide a peak, in a mission
 
     # Optimism.
     exponent: float = 0.5  # of the time in the credibility level; the paper's 1 tours too soon
@@ -51,12 +58,33 @@ class Tuning:
     payback: float = 2.5  # times its detour that a goal's gain must be able to repay
     at_home: int = 4  # hops from the best arm
     eagerness: float = 1.15  # widens the limits away from home, so that trips are few and thorough
+    tour_reach: float = 20.0  # arms that one reading clears of a hidden peak
     toll: float = 1.0  # of equally short paths, take the one with the highest limits
 
     # The reading store.
     raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz
     merged_rows: int = 8192  # keeps the state file near half a megabyte
     square: float = 0.25  # metres within which old readings merge: half the least useful patch
+
+    # The sensor.
+    warp_pairs: int = 8  # of neighbours, before a logarithmic scale is considered
+    warp_gain: float = 0.05  # nats a pair: less comes from any smooth peak
+    warp_evidence: float = 6.0  # nats in all, against chance
+    warp_squeeze: float = 0.25  # of the usual difference, that must be left at the top
+    usual_confidence: float = 0.92  # to which the floor is checked when none is asked for
+    same_place: float = 0.2  # metres, over which even a steep field changes little
+    odd: float = 3.0  # times as far out as all else, that a glitch at the very same place lies
+    warm_up: int = 300  # pulls at the start that a drift may void: it bounds a false alarm's cost
+    drift_places: int = 4  # in a row that must have moved the same way
+    drift_share: float = 0.1  # of the readings' range; less cannot move the peak far
+    wild: float = 10.0  # times the range of all else: no slope within a patch explains so much
+    witnesses: int = 3  # later pulls at a place that make an earlier one a glitch
+    # Pulls, and the noises by which they must fall short: a longer look finds a fainter change.
+    change_windows: tuple = ((12, 4.0), (60, 1.5))
+    stuck_after: float = 30.0  # seconds of one value from a noisy sensor
+    covered: float = 0.9  # the share of the floor after which one value throughout is suspect
+    constant_pulls: int = 40  # and at least so many, for a floor of a few patches
+    hop_speed: float = 0.5  # metres a second, by which a sample period is turned into hops
 
     # The map.
     pocket: float = 4.0  # square metres: less room is a corner behind furniture, not a floor

@@ -11,6 +11,7 @@ from scipy.sparse import csgraph
 
 from .._checks import InputError, number, whole
 from .._tuning import TUNING
+from .beliefs.kernel import GraphKernel
 
 MAX_ARMS = 1_000_000
 
@@ -58,6 +59,11 @@ class Arms:
             return self.indices[name]
         except (KeyError, TypeError):
             raise InputError(f'unknown {role} {name!r}') from None
+
+    @cached_property
+    def kernel(self) -> GraphKernel:
+        """Kept, since a belief is derived again more often than its graph changes."""
+        return GraphKernel(self.links)
 
     @cached_property
     def span(self) -> int:

@@ -40,6 +40,7 @@ class _Request:
     rng: np.random.Generator
     noise_std: float | None
     start: int
+    pace: float  # pulls in the time of one hop
     batch: int = 1
     belief: Belief | None = None
     features: NearbyReadings | None = None
@@ -72,7 +73,7 @@ def _belief(request: _Request, prior: str) -> Belief:
     mean = options.take('prior_mean', np.zeros(arms.count), per_arm, arms)
     if prior == 'correlated' and 'prior_covariance' not in options:
         whole('the number of arms under the learnt prior', arms.count, 1, MAX_KERNEL_ARMS)
-        return LearntBelief(arms.links, noise_std, mean,
+        return LearntBelief(arms, noise_std, mean,
                             options.take('prior_std', None, positive, MAX_REWARD),
                             options.take('length_scale', None, number, 0.1, 100),
                             options.take('half_life', None, number, 8))
@@ -93,7 +94,8 @@ def _outlook(request: _Request, default_prior: str) -> tuple[Belief, Outlook, fl
     belief = request.belief = _belief(request, _prior(request.options, default_prior))
     learnt = isinstance(belief, LearntBelief)
     exponent = request.options.take('exponent', TUNING.exponent if learnt else 1.0, number, 0.1, 10)
-    outlook = Optimism(belief, exponent) if isinstance(belief, LearntBelief) else belief
+    outlook = (Optimism(belief, exponent, request.pace) if isinstance(belief, LearntBelief)
+               else belief)
     return belief, outlook, exponent
 
 
@@ -109,7 +111,7 @@ def _graphical(request: _Request) -> Strategy:
     choice: GoalChoice
     if options.take('goal_choice', 'gain' if learnt else 'limit', one_of,
                     ('gain', 'limit')) == 'gain':
-        choice = GainPerStep(outlook, request.arms.count, request.rng, request.rounds(None),
+        choice = GainPerStep(outlook, belief, request.rng, request.rounds(None), request.pace,
                              belief.half_life if isinstance(belief, LearntBelief) else None)
     else:
         choice = HighestLimit(outlook, request.rng,
@@ -117,7 +119,8 @@ def _graphical(request: _Request) -> Strategy:
     clock = options.take('clock', 'elapsed' if learnt else 'goal', one_of, ('goal', 'elapsed'))
     rules = Rules(exponent, clock == 'elapsed',
                   options.choice('transit_rewards', True, False),
-                  options.choice('leave_early', learnt, not learnt))
+                  options.choice('leave_early', learnt, not learnt),
+                  request.pace if learnt else 1.0)
     return GraphicalBlockUcl(request.arms, belief, request.start, choice, rules)
 
 
@@ -171,14 +174,15 @@ _BUILDERS: dict[str, Callable[[_Request], Strategy]] = {
 POLICIES = tuple(_BUILDERS)
 
 
-def build_bandit(name: str, arms: Arms, start: int | None, given: dict[str, Any]) -> Bandit:
+def build_bandit(name: str, arms: Arms, start: int | None, given: dict[str, Any],
+                 pace: float = 1.0) -> Bandit:
     """On a graph its strategy is a GraphStrategy. With no start, it begins at a random arm."""
     options = Options(one_of('policy', name, POLICIES), given)
     rng = options.take('seed', None, _generator) or np.random.default_rng()
     if start is None:
         start = int(rng.integers(arms.count))
     noise_std = options.take('noise_std', None, positive, MAX_REWARD)
-    request = _Request(arms, options, rng, noise_std, start)
+    request = _Request(arms, options, rng, noise_std, start, pace)
     if name != 'graphical_block_ucl':
         request.batch = options.take('batch', 1 if name == 'block_ucl' else arms.span, whole, 1)
     strategy = _BUILDERS[name](request)

@@ -1,14 +1,15 @@
 """Derives a belief from stored readings. It touches nothing else, so any thread may run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._bandits.bandit import Bandit
 from .._bandits.beliefs.history import History
 from .patch_map import PatchMap
-from .reading_store import grouped, merged
+from .reading_store import VOID, grouped, merged
 from .sensor_model import SensorModel
+from .warp import Warp, fit_warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,20 +21,36 @@ class Evidence:
     model: SensorModel
 
     def history(self, patches: PatchMap) -> History:
-        """The rows that lie on the patches, gathered into pulls again."""
+        return self.placed_history(patches)[0]
+
+    def placed_history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
+        """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
         arms = patches.cells.locate_all(np.column_stack([self.rows['x'], self.rows['y']]))
-        rows, arms = self.rows[arms >= 0], arms[arms >= 0]
+        kept = (arms >= 0) & (self.rows['spike'] != VOID)
+        rows, arms = self.rows[kept], arms[kept]
         rows['value'] = self.model.settings.sign * self.model.values(rows)
         rows, first = merged(rows, grouped(rows['pull'], rows['robot'], arms, rows['spike']))
         return History(arms[first], rows['value'], rows['count'],
                        np.sqrt(rows['squares'] / np.maximum(rows['count'] - 1, 1)),
                        np.maximum(rows['pulls'].round(), 1),
-                       np.maximum(self.pulls - 1 - rows['pull'], 0), rows['spike'] > 0)
+                       np.maximum(self.pulls - 1 - rows['pull'], 0), rows['spike'] > 0
+                       ), rows['x'] + 1j * rows['y']
+
+    def warp(self, history: History, patches: PatchMap) -> Warp:
+        settings = self.model.settings
+        if not settings.learns_sensor or settings.noise_std:
+            return Warp()
+        steps = np.diff(np.unique(self.rows['value'][self.rows['count'] == 1]))
+        return fit_warp(patches.arms.links, *history[~history.spikes].sums(patches.count),
+                        float(steps.min()) if len(steps) else 0.0)
 
     def derive(self, patches: PatchMap) -> 'Derived':
+        history, places = self.placed_history(patches)
+        warp = self.warp(history, patches)
         bandit = self.model.settings.bandit(patches.arms, self.model.noise_gain())
-        bandit.derive(self.history(patches))
-        return Derived(patches, bandit, self)
+        bandit.derive(replace(history, rewards=warp(history.rewards),
+                              scatter=history.scatter / warp.stretch(history.rewards)))
+        return Derived(patches, bandit, warp, self, history, places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,4 +59,7 @@ class Derived:
 
     patches: PatchMap
     bandit: Bandit
+    warp: Warp  # from rewards to what the belief takes
     evidence: Evidence
+    history: History
+    places: np.ndarray

@@ -111,6 +111,14 @@ class Reset:
 
 
 @dataclass(frozen=True)
+class Void:
+    """Pulls are no longer believed: from the `oldest` to the `newest`, where 0 is the latest."""
+
+    oldest: int
+    newest: int
+
+
+@dataclass(frozen=True)
 class Changed:
     parameters: dict[str, Any]
 
@@ -134,7 +142,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | WrongBuilding)
+         | SetAside | Void | WrongBuilding)
 Emit = Callable[[Event], None]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
+from .._tuning import TUNING
 from .battery import Battery
 from .clock import Clock
 from .driver import Driver, Scene
@@ -28,7 +29,9 @@ from .events import (
 )
 from .failed_patches import FailedPatches, Standing
 from .inputs import Inputs, real, reals
+from .intake import Intake
 from .map_tracker import AtOnce, MapTracker, Submit
+from .readout import estimates
 from .robot_state import Takeover
 from .search import Search
 from .settings import MissionSettings
@@ -70,9 +73,10 @@ class Mission:
                                                                            self._subject)
         self._emit, self._clock, self._takeover = host.emit, Clock(), Takeover()
         self._inputs = Inputs(settings, self._clock)
-        self._search = Search(settings, saved.store, saved.memory)
+        self._search = Search(settings, saved.store, saved.memory, host.emit)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
         self._verdict = Verdict(self._search, host.emit)
+        self._intake = Intake(self._search, host.emit)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)
         self._tasks = Tasks(paused=saved.paused or not settings.autostart)
@@ -163,8 +167,9 @@ class Mission:
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
-        """For a person who has gone, or for a battery that has fallen silent."""
+        """For a person who has gone, a battery that is silent or a sensor that seems stuck."""
         self._takeover.cut_short()
+        self._intake.forgive()
         self._battery.forget()
 
     def configure(self, **parameters: Any) -> None:
@@ -183,6 +188,7 @@ class Mission:
         """Forget all that was learnt, and start again on whatever map there is."""
         self._search.forget()
         self._maps.forget()
+        self._intake.forget()
         self._failed.rename(lambda _: None)
         self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
@@ -226,7 +232,7 @@ class Mission:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
         if not self._search.ready:
             return np.zeros((0, 4))
-        return np.column_stack([self._search.patches.waypoints, *self._search.estimates()])
+        return np.column_stack([self._search.patches.waypoints, *estimates(self._search)])
 
     # The step.
 
@@ -300,13 +306,16 @@ class Mission:
                 or not robot.located(self._clock.time, self._settings.pose_timeout)):
             sampler.discard(self._clock.now)
         self._check_end()
+        resting = self._clock.time - robot.moved_at > TUNING.longest_gap
         for batch in sampler.batches(self._clock.now, search.patches.locate):
-            if not self._tasks.ended:
-                search.learn(batch)
-                self._emit(batch.summary(self._settings.no_signal))
+            if self._tasks.ended:
+                break
+            if self._intake.take(batch, self._clock.time, resting):
                 self._progress.steps += 1
-                self._verdict.review()
-                self._check_end()
+            else:
+                sampler.refuse(batch, 'stuck')
+            self._verdict.review()
+            self._check_end()
 
     def _check_end(self) -> None:
         why = '' if self._tasks.ended else self._verdict.limit_reached(self._progress)
@@ -350,7 +359,7 @@ class Mission:
                                 self._clock.time, self._maps.safe), self._driver)
         if report and self._driver.refusals and self._driver.waypoint:
             return State.WAITING, 'waiting for navigation to take a goal'
-        return report and (report[0], report[1] or self._verdict.caveat())
+        return report and (report[0], report[1] or self._verdict.caveat() or self._intake.note)
 
     def _obstacle(self, here: int | None) -> Report | None:
         """Why no trip can go on."""
@@ -367,6 +376,8 @@ class Mission:
         if time - read_at > settings.sensor_timeout:
             return State.HALTED, ('the sensor is silent, or sends only stale, non-finite or '
                                   'out-of-range readings')
+        if self._intake.fault and self._tasks.current.listens:
+            return State.HALTED, self._intake.fault
         if self._takeover.holds(time, robot.moved_at, settings.takeover_wait):
             return State.TAKEN_OVER, "someone else's goal has the robot"
         if maps.foreign:

@@ -16,6 +16,7 @@ from .._tuning import TUNING
 ROW = np.dtype([(name, float) for name in (
     'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
     'fall', 'spike')])
+LONE, VOID = 1, 2  # values of the column `spike`
 _AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall')
 _SHORTEST_SLOPE = 0.25  # seconds; over less, a slope is all noise
 
@@ -39,6 +40,12 @@ class ReadingStore:
     def clear(self) -> None:
         """The numbering goes on, so that no name is used twice."""
         self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
+
+    def void(self, first: int, last: int) -> None:
+        """These pulls are kept, but no longer believed."""
+        self._rows = self._rows.copy()
+        rows = self.rows()
+        rows['spike'][(rows['pull'] >= first) & (rows['pull'] <= last)] = VOID
 
     def add(self, readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""
@@ -88,7 +95,7 @@ class ReadingStore:
         """Lone spikes merge apart, or they could never again be told from the rest."""
         kinds, usual = self._kinds(rows), rows['spike'] == 0
         columns = kinds[usual], rows['value'][usual], rows['count'][usual]
-        rows['spike'][usual] = lone_spikes(*columns, usual_size(residuals(*columns)))
+        rows['spike'][usual] = LONE * lone_spikes(*columns, usual_size(residuals(*columns)))
         return merged(rows, grouped(kinds, rows['spike']))[0]
 
 

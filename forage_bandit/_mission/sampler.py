@@ -106,6 +106,10 @@ class Sampler:
         self._open = []
         self._forget_track(now)
 
+    def refuse(self, batch: Batch, why: str) -> None:
+        self.accepted -= len(batch.readings)
+        self.dropped[why] += len(batch.readings)
+
     def relocate(self, locate: Locate) -> None:
         """Name the open pull's patch anew, for a new map."""
         self._patch = None if self._point is None else locate(self._point)

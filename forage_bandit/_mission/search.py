@@ -1,27 +1,35 @@
 """The readings, what is believed because of them, and the policy that reads the belief."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._bandits.beliefs.base import Belief
-from .._bandits.beliefs.best import assess, best_arm
+from .._bandits.beliefs.best import best_arm
+from .._bandits.beliefs.history import History
 from .._bandits.policies.on_graph import GraphStrategy
+from .._tuning import TUNING
+from .contradictions import Contradiction, Contradictions
 from .derivation import Derived, Evidence
-from .events import BestSpot
+from .events import Emit, Void
 from .patch_map import PatchMap
 from .placed_memory import PlacedMemory
 from .reading_store import ReadingStore
 from .sampler import Batch
+from .sensor_health import SensorHealth
 from .sensor_model import SensorModel
 from .settings import MissionSettings
+from .warp import Warp
 
 
 class Search:
     """Until the first `adopt` it has no patches, and only holds what it was given."""
 
     def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
-                 memory: PlacedMemory | None = None) -> None:
-        self.settings = settings
+                 memory: PlacedMemory | None = None, emit: Emit = lambda _: None) -> None:
+        self.settings, self.health, self._emit = settings, SensorHealth(), emit
         self.store = store or ReadingStore(settings.robot_name, settings.no_signal)
+        self._began = self.store.pulls
         self.searched = np.zeros(0, bool)  # the patches in the polygon
         self._model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
@@ -48,6 +56,11 @@ class Search:
         assert isinstance(strategy, GraphStrategy)
         return strategy
 
+    @property
+    def warp(self) -> Warp:
+        assert self._derived is not None
+        return self._derived.warp
+
     def evidence(self) -> Evidence:
         return Evidence(self.store.rows(), self.store.pulls, self._model)
 
@@ -67,6 +80,7 @@ class Search:
 
     def forget(self) -> None:
         self.store.clear()
+        self.health = SensorHealth()
         self._model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
@@ -78,45 +92,66 @@ class Search:
         since = Evidence(now.rows[now.rows['pull'] >= derived.evidence.pulls], now.pulls,
                          now.model).history(derived.patches)
         for belief in derived.bandit.beliefs():
-            for pull in zip(since.arms.tolist(), since.rewards.tolist(), since.weights.tolist(),
-                            strict=True):
+            for pull in zip(since.arms.tolist(), derived.warp(since.rewards).tolist(),
+                            since.weights.tolist(), strict=True):
                 belief.update(*pull)
         policy = self.policy if earlier and earlier.patches is derived.patches else None
         self._derived, self._unplaced = derived, memory.hand_to(derived.bandit, derived.patches)
+        self._contradictions = Contradictions(derived.history, derived.places,
+                                              derived.evidence.pulls, self._began)
+        self._note_fit(derived.history)
         self.policy.wanted = self.searched = self.patches.inside(self.settings.search_polygon)
         if policy:
             self.policy.move_to(policy.position)
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
 
-    def learn(self, batch: Batch) -> None:
+    def _note_fit(self, history: History) -> None:
+        low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
+        self._fitted = np.count_nonzero(self.belief.weights), 2 * low - high, 2 * high - low
+
+    def learn(self, batch: Batch) -> Contradiction | None:
+        """Return what this pull has shown not to hold, which is then no longer believed."""
         assert self._derived is not None
         rows = self.store.add(batch.readings, np.ones(len(batch.readings)))
-        bandit, outdated = self._derived.bandit, not self._model.covers(rows, self.store.rows()[:1])
+        self._emit(batch.summary(self.settings.no_signal))
+        outdated = not self._model.covers(rows, self.store.rows()[:1])
         if outdated:
             self._model = SensorModel.of(self.settings, self.store.rows())
         reward = self.settings.sign * float(self._model.values(rows).mean())
-        bandit.observe(batch.patch, reward, 1, len(rows))
-        if outdated:
-            self.adopt(self._derived)
+        self._derived.bandit.observe(batch.patch, float(self.warp(reward)), 1, len(rows))
+        found = None
+        if self.settings.learns_sensor and not outdated:
+            found = self._contradictions.add(self.store.pulls - 1, batch, reward,
+                                             self.health.resolution)
+            outdated = self._warp_is_outdated(reward)
+        if found:
+            self.void(found.first, found.last)
+        elif outdated:
+            self._derive_again()
+        return found
 
-    def estimates(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
-        means, deviations = self.belief.moments()
-        known = np.isfinite(deviations)
-        return (np.where(known, self.settings.sign * means, np.nan),
-                np.where(known, deviations, np.nan))
+    def _warp_is_outdated(self, reward: float) -> bool:
+        read, low, high = self._fitted
+        if (np.count_nonzero(self.belief.weights) <= TUNING.refit_growth * read + 2
+                and low <= reward <= high):
+            return False
+        evidence = self.evidence()
+        history = evidence.history(self.patches)
+        self._note_fit(history)
+        return not evidence.warp(history, self.patches).resembles(self.warp)
+
+    def void(self, first: int, last: int) -> None:
+        self.store.void(first, last)
+        self._emit(Void(self.store.pulls - 1 - first, self.store.pulls - 1 - last))
+        self._derive_again()
+
+    def _derive_again(self) -> None:
+        assert self._derived is not None
+        self._model = replace(self._model)  # so that a derivation under way is known to be old
+        self.adopt(self._derived)
 
     def best_patch(self) -> int | None:
         return best_arm(self.belief, self.searched) if self._heard() else None
-
-    def best_spot(self) -> BestSpot | None:
-        best = assess(self.belief, self.settings.tolerance or None, among=self.searched)
-        if best is None or not self._heard():
-            return None
-        sign = self.settings.sign
-        low, high = sorted((sign * best.low, sign * best.high))
-        return BestSpot(*self.patches.waypoint(best.arm), sign * best.mean, low, high,
-                        best.probability, best.tolerance)
 
     def _heard(self) -> bool:
         """Whether any reading was more than "no signal"."""

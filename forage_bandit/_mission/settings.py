@@ -12,6 +12,7 @@ from .._bandits.factory import POLICIES, PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
 from .._checks import InputError, Settings, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
+from .._tuning import TUNING
 
 live = partial(setting, live=True)
 
@@ -99,6 +100,12 @@ class MissionSettings(PatchSettings):
         """Turns a reading into a reward, and back."""
         return -1.0 if self.minimize else 1.0
 
+    @property
+    def learns_sensor(self) -> bool:
+        """Whether the readings may be warped and doubted. A prior that is given is trusted."""
+        return (self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
+                and not (self.prior_mean or self.prior_std))
+
     def bandit(self, arms: Arms, noise_gain: float = 1.0) -> Bandit:
         options: dict[str, Any] = {
             name: getattr(self, name) or None
@@ -109,4 +116,5 @@ class MissionSettings(PatchSettings):
         options['prior_mean'] = self.sign * self.prior_mean or None
         ends = [self.sign * end for end in self.reward_range]
         options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
-        return build_bandit(self.policy, arms, 0, options)
+        pace = max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
+        return build_bandit(self.policy, arms, 0, options, pace)

@@ -23,7 +23,7 @@ _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
     'x': (-MAX_METRES, MAX_METRES), 'y': (-MAX_METRES, MAX_METRES), 'value': (-2e100, 2e100),
-    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 1)}
+    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2)}
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError,
            ArithmeticError, MemoryError, SyntaxError, zipfile.BadZipFile, zlib.error)
 

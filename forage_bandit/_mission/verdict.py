@@ -2,6 +2,7 @@
 
 from .._tuning import TUNING
 from .events import BestSpot, Emit, NoBest, Progress
+from .readout import best_spot
 from .search import Search
 
 
@@ -11,24 +12,31 @@ class Verdict:
     def __init__(self, search: Search, emit: Emit) -> None:
         self._search, self._emit = search, emit
         self.best: BestSpot | None = None
-        self._assessed: tuple[int, object] = 0, None  # at which pull, and on which patches
+        self._assessed = 0, 0  # at which pull, and on how many patches
+        self._insist_on: float | None = None
 
     def review(self, force: bool = False) -> None:
         search, best = self._search, self.best
         patch = search.best_patch() if search.ready else None
-        if patch is None:
-            if best:
-                self.best = None
-                self._emit(NoBest())
-            return
         pulls, count = self._assessed
-        if (force or best is None or search.patches.waypoint(patch) != (best.x, best.y)
-                or search.store.pulls - pulls >= TUNING.assess_every
-                or search.patches.count != count):
-            self.best, self._assessed = search.best_spot(), (search.store.pulls,
-                                                             search.patches.count)
-            assert self.best is not None
-            self._emit(self.best)
+        if patch is None:
+            self.best = self._insist_on = None
+            if best:
+                self._emit(NoBest())
+        elif (force or best is None or search.patches.waypoint(patch) != (best.x, best.y)
+              or search.store.pulls - pulls >= TUNING.assess_every
+              or search.patches.count != count):
+            self._assess()
+        if search.ready:
+            search.policy.insist_on = self._insist_on
+
+    def _assess(self) -> None:
+        search, found = self._search, best_spot(self._search)
+        assert found is not None
+        (self.best, tolerance), self._assessed = found, (search.store.pulls, search.patches.count)
+        sure = self.best.probability >= (search.settings.confidence or TUNING.usual_confidence)
+        self._insist_on = None if sure else tolerance
+        self._emit(self.best)
 
     def limit_reached(self, progress: Progress) -> str:
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,

@@ -23,7 +23,7 @@ _WIDTH, _HEIGHT, _LEFT, _BOTTOM = 640, 190, 56, 22  # of a chart
 
 def write_html(replay: Replay, path: Path, title: str) -> None:
     shown = np.unique(np.linspace(0, len(replay.times) - 1, _MOST_POINTS).astype(int))
-    estimate, deviations = replay.search.estimates()
+    estimate, deviations = replay.estimates()
     data = {'times': replay.times[shown].round(1).tolist(),
             'trail': _pixels(replay, replay.trail[shown]),
             'patches': _pixels(replay, replay.search.patches.waypoints),

@@ -65,11 +65,11 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[int]) -> None:
               for axes in all_axes]
     frames: list[Any] = []
     for pulls in stages:
-        images[-1].set_data(painted(raster, replay.search.estimates()[0], scale))
+        images[-1].set_data(painted(raster, replay.estimates()[0], scale))
         trail.set_data(*replay.trail[:pulls].T)
         for robot in robots:
             robot.set_data(*replay.trail[pulls - 1:pulls].T)
-        if best := replay.search.best_spot():
+        if best := replay.best_spot():
             star.set_data([best.x], [best.y])
         belief.set_title(f'What it believes after {clock(replay.times[pulls - 1])}', fontsize=11)
         canvas.draw()

@@ -1,5 +1,6 @@
 """A run as its log tells it, with the belief replayed on the last map."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
@@ -9,6 +10,7 @@ from scipy.spatial import cKDTree
 
 from .._checks import InputError
 from .._maps.raster import PatchRaster
+from .._mission import readout
 from .._mission.events import BestSpot
 from .._mission.patch_map import PatchMap
 from .._mission.reading_store import ReadingStore
@@ -45,7 +47,7 @@ class Replay:
         for _ in self.stages(1):
             pass
         told = self._last('best', 'no_best')
-        self.best = self.search.best_spot() if told is None else (
+        self.best = self.best_spot() if told is None else (
             BestSpot(**{field.name: told[field.name] for field in fields(BestSpot)})
             if told['type'] == 'best' else None)
 
@@ -66,24 +68,35 @@ class Replay:
 
     def stages(self, count: int) -> Iterator[int]:
         """Derive `search` from ever more of the pulls; yield their number at each stage."""
-        store, done = ReadingStore('', self.settings.no_signal), 0
+        store, records = ReadingStore('', self.settings.no_signal), deque(self._all('pull', 'void'))
         for end in np.unique(np.linspace(0, len(self.values), count + 1).round().astype(int))[1:]:
-            for pull in self._pulls[done:end]:
-                self._store(pull, store)
+            while records and (store.pulls < end or records[0]['type'] == 'void'):
+                self._store(records.popleft(), store)
             self.search = Search(self.settings, store)
             self.search.adopt(self.search.evidence().derive(self._patches))
-            yield (done := int(end))
+            yield int(end)
 
     def _store(self, pull: dict[str, Any], store: ReadingStore) -> None:
+        if pull['type'] == 'void':
+            store.void(store.pulls - 1 - pull['oldest'], store.pulls - 1 - pull['newest'])
+            return
         values = pull['value'], *self.settings.no_signal[:1]
         counts = np.array([pull['count'] - pull['unheard'], pull['unheard']] if values[1:]
                           else [pull['count']], float)
         readings = np.array([(pull['stamp'], *pull['point'], value) for value in values])
         store.add(readings[counts > 0], counts[counts > 0])
 
+    def estimates(self) -> tuple[np.ndarray, np.ndarray]:
+        return readout.estimates(self.search)
+
+    def best_spot(self) -> BestSpot | None:
+        found = readout.best_spot(self.search)
+        return found[0] if found else None
+
     def facts(self) -> dict[str, str]:
         best, status = self.best, self._last('status') or {}
         noise = self.search.belief.noise
+        at_best = self.search.warp.stretch(self.settings.sign * best.value) if best else 1.0
         # The last status is old if the node was killed, and the trail cuts corners.
         distance = max(status.get('distance', 0), np.hypot(*np.diff(self.trail, axis=0).T).sum())
         facts = {} if best is None else {
@@ -102,7 +115,8 @@ class Replay:
                         f'{len(self.values):,} pulls, on '
                         f'{np.count_nonzero(self.search.belief.weights):,} of '
                         f'{self._patches.count:,} patches',
-            'Sensor noise': f'{noise.std:.3g} ({"given" if noise.given else "estimated"})'}
+            'Sensor noise': f'{noise.std * at_best:.3g} '
+                            f'({"given" if noise.given else "estimated"})'}
         if self.log.noise is not None:
             facts['Sensor noise'] = f'{self.log.noise:.3g} (from one reading to the next)'
         if status.get('dropped'):
@@ -114,7 +128,7 @@ class Replay:
 
     def layers(self) -> list[tuple[str, np.ndarray, str]]:
         """The title, each patch's value and the colour map of every picture of the floor."""
-        estimate, deviations = self.search.estimates()
+        estimate, deviations = self.estimates()
         layers = [('Estimate', estimate, COLOURS), ('Uncertainty', deviations, 'Purples')]
         return layers + ([] if self.truth is None else [('True field', self.truth, COLOURS)])
 

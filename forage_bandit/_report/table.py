@@ -9,7 +9,7 @@ from .replay import Replay
 
 def write_csv(replay: Replay, path: Path) -> None:
     search = replay.search
-    columns = (*search.patches.waypoints.round(3).T, *search.estimates(), search.belief.weights)
+    columns = (*search.patches.waypoints.round(3).T, *replay.estimates(), search.belief.weights)
     with path.open('w', newline='', encoding='utf-8') as file:
         writer = csv.writer(file)
         writer.writerow(['x', 'y', 'value', 'std', 'readings'])

@@ -177,6 +177,8 @@ def _checked(record: Record) -> Record:
         number('distance', record['distance'], 0)
         for count in record['dropped'].values():
             whole('dropped', count, 0)
+    elif kind == 'void':
+        whole('newest', record['newest'], 0, whole('oldest', record['oldest'], 0, MOST))
     elif kind == 'changed':
         MissionSettings(**record['parameters'])
     elif kind == 'fault':

@@ -22,12 +22,14 @@ from .._mission.events import (
     Reset,
     Route,
     Stop,
+    Void,
 )
 
 FORMAT, VERSION = 'forage_bandit log', 2
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
-               BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed'}
+               BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
+               Void: 'void'}
 
 Record = dict[str, Any]
 

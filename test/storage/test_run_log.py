@@ -89,7 +89,7 @@ def test_of_two_foragers_with_one_log_the_later_is_read(tmp_path):
 def test_the_replay_believes_what_the_mission_did(tmp_path):
     estimates = record_run(tmp_path / 'log').mission.estimates()
     replay = Replay(read_log(tmp_path / 'log'))
-    assert replay.search.estimates()[0] == pytest.approx(estimates[:, 2], abs=0.1)
+    assert replay.estimates()[0] == pytest.approx(estimates[:, 2], abs=0.1)
 
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):

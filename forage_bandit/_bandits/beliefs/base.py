@@ -16,6 +16,7 @@ class Belief(ABC):
 
     weights: np.ndarray
     noise: Noise
+    misfit = 1.0  # widens the best arm's interval, where the prior is only a fit
     doubted: int | None = None  # an arm whose last reading wants a second look
 
     @abstractmethod
@@ -39,6 +40,10 @@ class Belief(ABC):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws of some arms' means, as [arm, draw]."""
 
-    def could_hide(self, reward: float) -> np.ndarray:
-        """From 0 to 1, how well a peak of this mean that the prior lacks would hide at each arm."""
+    def could_hide(self, best: int, tolerance: float) -> np.ndarray:
+        """From 0 to 1, how well a peak that beats the best arm would hide at each arm."""
         return np.zeros(len(self.weights))
+
+    def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
+        """The arms to read before this one can count as a peak, with their hops from it."""
+        return {}

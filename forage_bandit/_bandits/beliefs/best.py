@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from ..._tuning import TUNING
 from .base import Belief
@@ -32,8 +33,12 @@ def best_arm(belief: Belief, among: np.ndarray | bool = True) -> int | None:
 
 
 def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
-           among: np.ndarray | bool = True) -> Best | None:
-    """The default tolerance is a tenth of the best estimate's height above the average one."""
+           among: np.ndarray | bool = True, readable: np.ndarray | bool = True,
+           caution: float = 1.0) -> Best | None:
+    """The default tolerance is a tenth of the best estimate's height above the average one.
+
+    `caution` multiplies the risk of a hidden peak, for one who stops at the first high answer.
+    """
     arm = best_arm(belief, among)
     if arm is None:
         return None
@@ -41,7 +46,7 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
     if tolerance is None:
         tolerance = max(0.0, float(means[arm] - means[np.isfinite(deviations)].mean()))
         tolerance *= TUNING.tolerance
-    reach = NormalDist().inv_cdf((1 + level) / 2) * float(deviations[arm])
+    reach = NormalDist().inv_cdf((1 + level) / 2) * belief.misfit * float(deviations[arm])
     spreads = np.maximum(deviations + deviations[arm], 1e-300)
     with np.errstate(over='ignore'):
         threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)
@@ -58,7 +63,19 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
         probability = float(np.mean(draws[1:].max(axis=0) <= draws[0] + tolerance))
     mean = float(means[arm])
     # The highest peak is as likely in one part of the floor as in another.
-    hiding = belief.could_hide(mean + tolerance)
+    hiding = belief.could_hide(arm, tolerance)
     hiding[arm] = 0
-    probability *= 1 - float(hiding.mean(where=among))
+    probability *= (1 - float(hiding.mean(where=among))) ** caution
+    for hops in belief.unconfirmed(arm, np.ones(len(means), bool) & readable).values():
+        probability *= 1 - TUNING.unconfirmed[hops]
     return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
+
+
+def doubts(belief: Belief, best: int, tolerance: float) -> np.ndarray:
+    """How much each arm, until it is read again, takes from the best one's probability."""
+    means, deviations = belief.moments()
+    with np.errstate(over='ignore'):
+        rivalry = ndtr((means - means[best] - tolerance) / np.maximum(deviations, 1e-300))
+    hiding = belief.could_hide(best, tolerance)
+    # A reading clears the floor round it too.
+    return np.maximum(rivalry, hiding * min(1.0, TUNING.tour_reach / len(means)))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csgraph
 
 from ..._tuning import TUNING
+from ..arms import Arms
 from .base import Belief
 from .fitting import Shape, fit_shape
+from .hiding import uncleared
 from .history import History
-from .kernel import Factors, GraphKernel
+from .kernel import Factors
 from .posterior import Posterior
 from .sums import ArmSums
 
@@ -91,10 +93,12 @@ class LearntBelief(Belief):
     `prior_mean` is added to the fitted mean. `prior_std` and `length_scale` replace their fits.
     """
 
-    def __init__(self, links: sparse.csr_matrix, noise_std: float | None, prior_mean: np.ndarray,
+    misfit = TUNING.misfit
+
+    def __init__(self, arms: Arms, noise_std: float | None, prior_mean: np.ndarray,
                  prior_std: float | None, length_scale: float | None,
                  half_life: float | None) -> None:
-        self.kernel = GraphKernel(links)
+        self.kernel, self._links = arms.kernel, arms.links
         self.sums = ArmSums(self.kernel.count, noise_std, changing=half_life is not None)
         self.weights, self.noise = self.sums.weights, self.sums.noise
         self.prior_mean, self.prior_std, self.half_life = prior_mean, prior_std, half_life
@@ -110,7 +114,9 @@ class LearntBelief(Belief):
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
         sums.add(arm, reward, weight)
         settled = self.doubted == arm
-        if unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
+        if 0 < sums.falling <= TUNING.change_windows[0][0] < sums.pulls[arm]:
+            self.doubted, settled = arm, False  # long enough to tell whether its peak has gone
+        elif unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
             self.doubted = arm
         elif settled:
             self.doubted = None
@@ -152,7 +158,7 @@ class LearntBelief(Belief):
             return
         self._range = low, high = float(means[read].min()), float(means[read].max())
         sums.tolerance = TUNING.spike_share * (high - low)
-        noise = max(self.noise.std, TUNING.finest_noise * (high - low)) or 1.0
+        noise = max(self.noise.long_run(), TUNING.finest_noise * (high - low)) or 1.0
         noise = max(noise, 1e-300, 1e-15 * max(-low, high))  # the precision of the means
         if refit:
             self._fitted_at = self.steps
@@ -183,5 +189,18 @@ class LearntBelief(Belief):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         return self._posterior().sample(arms, draws, rng)
 
-    def could_hide(self, reward: float) -> np.ndarray:
-        return self._posterior().could_hide(reward)
+    def could_hide(self, best: int, tolerance: float) -> np.ndarray:
+        low, high = self._range
+        if high - low <= 1e-12 * abs(self.sums.offset or 0.0):  # the sensor may say that anywhere
+            return (self.weights == 0) + float(self.weights.all())
+        means, deviations = self.moments()
+        return np.maximum(self._posterior().could_hide(means[best] + tolerance), uncleared(
+            self._links, best, self.weights > 0, means, means + 2 * deviations))
+
+    def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
+        """The unread arms round it, and itself until it has been seen on a second visit."""
+        hops = csgraph.dijkstra(self._links, indices=arm, unweighted=True, limit=2)
+        near = np.flatnonzero(np.isfinite(hops) & (hops > 0) & readable)
+        near = near[np.argsort(hops[near], kind='stable')][:TUNING.neighbours]
+        unread = {each: int(hops[each]) for each in near[self.weights[near] == 0].tolist()}
+        return unread | ({arm: 0} if len(near) and self.sums.visits[arm] < 2 else {})

@@ -15,6 +15,25 @@ class Noise:
         self.std = given or 0.0
         self._residuals: deque[float] = deque(maxlen=TUNING.residuals_kept)
         self._unused = 0
+        self._last = self._products = self._squares = self._pairs = 0.0
+
+    def follow(self, residual: float, same_arm: bool) -> None:
+        """Learn how much of its noise a pull shares with the one before."""
+        if self.given or not self.std or abs(residual := residual / self.std) > TUNING.spike:
+            return
+        if same_arm:
+            keep = 1 - 1 / TUNING.residuals_kept
+            self._products = keep * self._products + residual * self._last
+            self._squares = keep * self._squares + (residual ** 2 + self._last ** 2) / 2
+            self._pairs = keep * self._pairs + 1
+        self._last = residual
+
+    def long_run(self) -> float:
+        """The independent noise that would leave a long mean as uncertain."""
+        if not self._squares:
+            return self.std
+        shared = min(max(self._products / self._squares - 2 / self._pairs ** 0.5, 0), 0.9)
+        return self.std * ((1 + shared) / (1 - shared)) ** 0.5
 
     def compare(self, difference: float, weight: float, other_weight: float) -> None:
         """Learn from the difference of two means of the same arm."""

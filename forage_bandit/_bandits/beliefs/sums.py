@@ -16,9 +16,11 @@ class ArmSums:
 
     def __init__(self, count: int, noise_std: float | None, changing: bool) -> None:
         self.noise = Noise(noise_std)
-        self.weights, self.totals, self.pulls = np.zeros((3, count))
+        self.weights, self.totals, self.pulls, self.visits = np.zeros((4, count))
+        self._visited_at, self._steps, self._last_arm = np.full(count, -np.inf), 0, -1
         self.offset: float | None = None
         self.revised = False
+        self.falling = 0  # rewards in a row that were far below their arm's mean
         self.tolerance = 0.0  # disagreements smaller than this are not worth a second look
         self.waiting: dict[int, tuple[float, float]] = {}
         self._changing = changing
@@ -32,8 +34,15 @@ class ArmSums:
     def add(self, arm: int, reward: float, weight: float) -> None:
         if self.offset is None:
             self.offset = reward
-        value = reward - self.offset
+        value, stayed = reward - self.offset, arm == self._last_arm
+        self._steps, self._last_arm, self.falling = self._steps + 1, arm, self.falling * stayed
+        if not stayed and self._steps - self._visited_at[arm] >= TUNING.revisit:
+            self._visited_at[arm] = self._steps
+            self.visits[arm] += 1
         if self._opening is None:
+            if self.pulls[arm] >= TUNING.revisit:
+                self.noise.follow((value - self.totals.item(arm) / self.weights.item(arm))
+                                  * weight ** 0.5, stayed)
             self._screen(arm, value, weight)
             return
         if self._opening:
@@ -51,15 +60,19 @@ class ArmSums:
             gap = abs(value - self.totals.item(arm) / known)
             limit = max(TUNING.spike * self.noise.std * (1 / weight + 1 / known) ** 0.5,
                         self.tolerance)
+            fallen = gap > limit and value * known < self.totals.item(arm)
+            self.falling = (self.falling + 1) * fallen
             rival = self.waiting.pop(arm, None)
             if rival and abs(value - rival[0]) < gap:
                 gap, known = abs(value - rival[0]), rival[1]
                 taken.append(rival)
                 if self._changing or self.pulls[arm] == 1:
                     self.weights[arm] = self.totals[arm] = self.pulls[arm] = 0
+                    self.visits[arm] = 1
                     self.revised = True
             elif gap > limit and not rival:
                 self.waiting[arm] = value, weight
+                self.visits[arm] = 1  # it was not seen again as it had been
                 taken = []
             if measure:
                 self.noise.compare(gap, weight, known)
@@ -86,6 +99,23 @@ class ArmSums:
             for sums, column in ((self.weights, weights), (self.totals, weights * values),
                                  (self.pulls, history.pulls)):
                 sums[:] = np.bincount(history.arms[kept], column[kept], len(sums))
+            self._follow(history[kept], values[kept])
+
+    def _follow(self, history: History, values: np.ndarray) -> None:
+        """Derive what depends on the order of the pulls."""
+        arms, count = history.arms, len(self.weights)
+        stayed = np.r_[False, arms[1:] == arms[:-1]]
+        first, last = np.full(count, np.inf), np.full(count, -np.inf)
+        np.minimum.at(first, arms, -history.ages)
+        np.maximum.at(last, arms[~stayed], -history.ages[~stayed])
+        again = last - first >= TUNING.revisit
+        again[arms[history.pulls > TUNING.revisit]] = True  # merged rows are of many visits
+        self.visits[:] = (self.weights > 0) * (1 + again)
+        self._visited_at, self._last_arm = np.where(self.visits, first, -np.inf), int(arms[-1])
+        usable = (self.pulls[arms] > TUNING.revisit) & (history.pulls == 1)
+        sizes = (values - self.means()[arms]) * history.weights ** 0.5
+        for each in np.flatnonzero(usable)[-TUNING.residuals_kept:].tolist():
+            self.noise.follow(sizes.item(each), stayed.item(each))
 
     def fade(self, factor: float) -> None:
         self.weights *= factor

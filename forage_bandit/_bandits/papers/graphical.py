@@ -16,6 +16,7 @@ class Rules:
     elapsed_clock: bool  # frames count every step, not only those at a goal
     transit_rewards: bool
     leave_early: bool  # only the best estimate is given whole blocks
+    pace: float  # pulls that count as one step of the credibility level
 
 
 class GraphicalBlockUcl(GraphStrategy):
@@ -34,13 +35,13 @@ class GraphicalBlockUcl(GraphStrategy):
             if routes.hops[doubted] <= 2 and self.open_goals(routes.hops)[doubted]:
                 self.head_for(doubted, 1, routes)
                 return
-        width = credible_width(time, self._rules.exponent)
+        width = credible_width(1 + (time - 1) / self._rules.pace, self._rules.exponent)
         goal, found = self._choose_goal(self, width, self._elapsed)
         self.head_for(goal, block_length(time), found)
         if self._rules.leave_early:
             means, _ = self._choose_goal.outlook.moments()
             among = self.open_goals(found.hops) if found else self.wanted
-            self._on_trial = bool((means[among] > means[goal]).any())
+            self._on_trial = self.insist_on is not None or bool((means[among] > means[goal]).any())
 
     def held(self) -> int:
         return 1 if self._route or self._rules.leave_early else self._stay

@@ -7,7 +7,7 @@ K = math.sqrt(2 * math.pi * math.e)
 _inverse_cdf = NormalDist().inv_cdf
 
 
-def credible_width(time: int, exponent: float = 1.0) -> float:
+def credible_width(time: float, exponent: float = 1.0) -> float:
     """The standard normal's 1 - 1/(K t^exponent) quantile."""
     return -_inverse_cdf(time ** -exponent / K)  # the lower tail, since 1 - p rounds to 1
 

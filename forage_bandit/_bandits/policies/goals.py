@@ -7,6 +7,8 @@ import numpy as np
 
 from ..._tuning import TUNING
 from ..arms import Arms, Routes
+from ..beliefs.base import Belief
+from ..beliefs.best import doubts
 from .base import fair_argmax
 from .on_graph import GraphStrategy
 from .optimism import Outlook
@@ -49,9 +51,9 @@ class GainPerStep:
     That finishes a room or a wing before leaving it.
     """
 
-    def __init__(self, outlook: Outlook, count: int, rng: np.random.Generator, horizon: int | None,
-                 half_life: float | None) -> None:
-        self.outlook = outlook
+    def __init__(self, outlook: Outlook, belief: Belief, rng: np.random.Generator,
+                 horizon: int | None, pace: float, half_life: float | None) -> None:
+        self.outlook, self._belief, self._pace, count = outlook, belief, pace, len(belief.weights)
         # Settles ties by the seed, where rounding would settle them by the readings' units.
         self._jitter = 1 + 1e-4 * rng.random(count)
         self._horizon = horizon or 0
@@ -81,6 +83,8 @@ class GainPerStep:
         hops = found.hops if found else self._from_best
         goals = policy.open_goals(hops).nonzero()[0]
         best = int(goals[means[goals].argmax()])
+        if self._best >= 0 and self._from_best[best] > 2:  # another peak, which is to be climbed
+            policy.checking = False
         outward = self._distances_from(best, policy.arms)[goals] - self._from_best[here]
         hops = hops[goals]
 
@@ -91,7 +95,30 @@ class GainPerStep:
         scores = gains / (TUNING.setting_out + hops
                           - TUNING.outward * outward) ** TUNING.distance_power
         goal = int(goals[scores.argmax()]) if scores.any() else best
+        # Staying costs no detour, so on a plateau it would always win.
+        level = means[best] - means[goal] <= 1e-6 * deviations[best]
+        settled = goal == best or policy.checking or (goal == here and level)
+        policy.checking = False
+        if settled and policy.insist_on is not None:
+            goal = self._check(policy, goals, hops, policy.insist_on)
+            policy.checking = goal != best
         return goal, found or (None if goal == here else by_the_best_way())
+
+    def _check(self, policy: GraphStrategy, goals: np.ndarray, hops: np.ndarray,
+               tolerance: float) -> int:
+        """With nothing left to gain: the best arm, or what stands between it and certainty."""
+        best, open_ = self._best, np.zeros(len(self._jitter), bool)
+        open_[goals] = True
+        scores = np.zeros(len(open_))
+        scores[list(self._belief.unconfirmed(best, open_))] = 1
+        if scores[best] and policy.position == best:  # a second visit needs a step away
+            scores[self._from_best == 1] += 0.5
+            scores[best] = 0
+        if not scores.any():
+            scores = doubts(self._belief, best, tolerance)
+            scores[scores < 1e-4] = 0
+        scores = (scores * self._jitter)[goals] / (2 + hops) ** 2
+        return int(goals[scores.argmax()]) if scores.any() else best
 
     def _distances_from(self, best: int, arms: Arms) -> np.ndarray:
         if best != self._best:
@@ -100,5 +127,6 @@ class GainPerStep:
 
     def _future(self, elapsed: int) -> float:
         """The steps over which a find would pay; a large floor or a long past promises more."""
-        left = self._horizon - elapsed
-        return min(self._lifetime, left / 2 if left > 0 else 1.5 * len(self._jitter) + elapsed / 3)
+        left, past = (self._horizon - elapsed) / self._pace, elapsed / self._pace
+        return min(self._lifetime / self._pace,
+                   left / 2 if left > 0 else 1.5 * len(self._jitter) + past / 3)

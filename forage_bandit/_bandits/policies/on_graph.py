@@ -17,6 +17,8 @@ class GraphStrategy(Strategy):
         self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
         self.avoided = np.zeros(arms.count, bool)  # entered only to save a long way round
         self.wanted = np.ones(arms.count, bool)  # the others are only passed through
+        self.insist_on: float | None = None  # a tolerance, at which the best must be made certain
+        self.checking = False  # what stands in the way of that, and not to be drawn back halfway
         self._goal: int | None = None
         self._stay = 0
         self._route: deque[int] | None = None  # None: to be found again
@@ -30,11 +32,12 @@ class GraphStrategy(Strategy):
         self._route = deque(routes.path(goal)) if routes else None
 
     def memory(self) -> Memory:
-        return Memory({'stay': [max(self._stay, 0)]}, {}, marks(goal=self._goal))
+        return Memory({'stay': [max(self._stay, 0)], 'checking': [self.checking]}, {},
+                      marks(goal=self._goal))
 
     def recall(self, memory: Memory) -> None:
         self._goal, self._route = memory.marks.get('goal'), None
-        self._stay = int(memory.number('stay'))
+        self._stay, self.checking = int(memory.number('stay')), bool(memory.number('checking'))
 
     def goal(self) -> int:
         self.route()

@@ -24,8 +24,8 @@ class Optimism:
     Real fields are flat with rare peaks, which a fitted Gaussian thinks impossible.
     """
 
-    def __init__(self, belief: LearntBelief, exponent: float) -> None:
-        self._belief, self._exponent = belief, exponent
+    def __init__(self, belief: LearntBelief, exponent: float, pace: float) -> None:
+        self._belief, self._exponent, self._pace = belief, exponent, pace
         self._widened: tuple[FieldPrior, Conditioned] | None = None
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -43,11 +43,14 @@ class Optimism:
 
     def _widen(self, prior: FieldPrior) -> FieldPrior:
         belief = self._belief
-        width = credible_width(10 + belief.steps, self._exponent)
-        rival = TUNING.rival_height * max(prior.height, 1) / width
+        hops = belief.steps / self._pace
+        width = credible_width(10 + hops, self._exponent)
+        # That of the readings of one hop, so that the sensor's rate does not matter.
+        noise = min(1.0, belief.sums.pulls.sum() / self._pace / belief.weights.sum()) ** 0.5
+        rival = TUNING.rival_height * max(prior.height, noise) / width
         variance = max(prior.amplitude ** 2, rival ** 2 - prior.roughness ** 2,
-                       (TUNING.faintest / width) ** 2)
-        remembered = min(belief.steps, 2 * (belief.half_life or np.inf))
+                       (TUNING.faintest * noise / width) ** 2)
+        remembered = min(hops, 2 * (belief.half_life or np.inf) / self._pace)
         # It sets in steeply, since one tour is cheaper than many trips.
         patience = min(1.0, remembered / (TUNING.survey_after * len(belief.weights))) ** 6
         return replace(prior, amplitude=variance ** 0.5,

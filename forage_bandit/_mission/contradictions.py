@@ -1,0 +1,101 @@
+"""Finds pulls that later ones at the same place belie: a glitch, a drift, or a changed field."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from .._bandits.beliefs.history import History, residuals
+from .._bandits.beliefs.noise import usual_size
+from .._tuning import TUNING
+from .sampler import Batch
+
+_KEPT = 4096  # pulls
+
+
+class Contradiction(NamedTuple):
+    first: int  # the pulls that no longer hold
+    last: int
+    changed: bool  # the field has, so that nothing earlier holds
+
+
+class Contradictions:
+    """Watches the recent pulls, as plain rewards."""
+
+    def __init__(self, history: History, places: np.ndarray, pulls: int, began: int) -> None:
+        self._began = began  # the pull at which the sensor may have been switched on
+        self._revisits: deque[tuple[int, int, float]] = deque(maxlen=TUNING.drift_places)
+        self._columns = [column[~history.spikes][-_KEPT:] for column in (
+            pulls - 1 - history.ages, history.arms, places, history.rewards)]
+
+    def add(self, number: int, batch: Batch, reward: float,
+            resolution: float) -> Contradiction | None:
+        new = number, batch.patch, complex(*batch.readings[0, 1:3]), reward
+        self._columns = [np.append(column[1 - _KEPT:], each)
+                         for column, each in zip(self._columns, new, strict=True)]
+        self._numbers, self._arms, places, self._rewards = self._columns
+        here = np.flatnonzero(self._arms == batch.patch)
+        beside = here[abs(places[here] - places[-1]) <= TUNING.same_place]
+        return (self._warm_up(here, resolution) or self._change(beside)
+                or self._glitch(beside, resolution, TUNING.odd)
+                or (self._glitch(here, resolution, TUNING.wild) if len(here) > len(beside)
+                    else None))
+
+    def _noise(self) -> float:
+        return usual_size(residuals(self._arms, self._rewards, np.ones(len(self._arms))))
+
+    def _warm_up(self, here: np.ndarray, resolution: float) -> Contradiction | None:
+        """Several places that were read at the start all read lower now, or all higher."""
+        numbers = self._numbers[here]
+        early = (numbers >= self._began) & (numbers < min(self._began + TUNING.warm_up,
+                                                          numbers[-1] - 2 * TUNING.revisit))
+        if not early.any() or self._arms[-1] in [arm for arm, _, _ in self._revisits]:
+            return None
+        first = early.argmax()
+        self._revisits.append((self._arms[-1], int(numbers[first]),
+                               self._rewards[-1] - self._rewards[here[first]]))
+        _, firsts, gaps = zip(*self._revisits, strict=True)
+        least = max(min(gaps), -max(gaps))
+        if (len(gaps) < TUNING.drift_places
+                or least <= max(TUNING.drift_share * np.ptp(self._rewards), 2 * resolution)
+                or least <= 2 * self._noise()):
+            return None
+        return Contradiction(self._began, max(firsts), False)
+
+    def _change(self, here: np.ndarray) -> Contradiction | None:
+        """A peak that was long seen here has lost half its height."""
+        rewards = self._rewards[here]
+        for window, spreads in TUNING.change_windows:
+            before, now = rewards[:-window], rewards[-window:]
+            if len(before) < TUNING.change_windows[0][0]:
+                break
+            if np.median(before) <= np.median(now):
+                continue
+            was, loss = np.median(before), np.median(before) - max(now.mean(), np.median(now))
+            others = self._rewards[self._arms != self._arms[-1]]
+            low, high = np.quantile(others, (0.1, 0.9)) if len(others) else (now.mean(),) * 2
+            spread = np.abs(np.diff(rewards)).mean()
+            # A sensor that has stopped varying may be stuck instead.
+            sound = np.ptp(now[-window // 3:]) > 0 or not np.ptp(before) or now[-1] == low
+            peak = was >= low + 0.7 * (high - low)
+            if sound and peak and loss > max((was - low) / 2, spreads * spread):
+                return Contradiction(0, int(self._numbers[here[-window // 2]]), True)
+        return None
+
+    def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Contradiction | None:
+        """One stretch of time that lies so many times farther out than any other."""
+        if len(here) <= TUNING.witnesses:
+            return None
+        rewards, since = self._rewards, self._rewards[here[-TUNING.witnesses:]]
+        odd = here[abs(rewards[here] - since.mean()).argmax()]
+        gap = rewards[odd] - since.mean()
+        least = max(resolution, np.ptp(since) / 2, 1e-12 * abs(since.mean()))
+        if abs(gap) <= max(np.ptp(rewards) / 4, TUNING.spike * least):
+            return None
+        shares = (rewards - since.mean()) / gap
+        normal = np.flatnonzero(shares < 0.5)
+        first, last = normal[normal < odd].max(initial=-1) + 1, normal[normal > odd].min() - 1
+        others = abs(np.delete(shares, slice(first, last + 1))).max()
+        if others > 1 / times or abs(gap) <= TUNING.spike * self._noise():
+            return None
+        return Contradiction(int(self._numbers[first]), int(self._numbers[last]), False)

@@ -1,0 +1,43 @@
+"""What is believed, in the sensor's own units."""
+
+import numpy as np
+
+from .._bandits.beliefs.best import assess
+from .._tuning import TUNING
+from .events import BestSpot
+from .search import Search
+
+
+def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:
+    """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
+    (means, deviations), warp = search.belief.moments(), search.warp
+    known = np.isfinite(deviations)
+    return (np.where(known, _as_readings(search, means), np.nan),
+            np.where(known, deviations * warp.stretch(warp.undo(means)), np.nan))
+
+
+def best_spot(search: Search) -> tuple[BestSpot, float] | None:
+    """With its tolerance on the belief's scale."""
+    patch = search.best_patch()
+    if patch is None:
+        return None
+    (means, deviations), warp = search.belief.moments(), search.warp
+    top, known = warp.undo(means[patch]), means[np.isfinite(deviations)]
+    height = min(top - warp.undo(known).mean(), (means[patch] - known.mean()) * warp.stretch(top))
+    tolerance = search.settings.tolerance or TUNING.tolerance * max(0.0, float(height))
+    best = assess(search.belief, float(warp(top + tolerance) - warp(top)), among=search.searched,
+                  readable=search.policy.wanted, caution=TUNING.caution)
+    assert best is not None
+    value, *ends = _as_readings(search, np.array([best.mean, best.low, best.high])).tolist()
+    return BestSpot(*search.patches.waypoint(patch), value, min(ends), max(ends), best.probability,
+                    tolerance), best.tolerance
+
+
+def _as_readings(search: Search, warped: np.ndarray) -> np.ndarray:
+    """Within what the sensor can read: counts are not negative, nor detections above one."""
+    low, high = search.settings.valid_range or (-np.inf, np.inf)
+    read = search.store.rows()['value']
+    if len(read) and read.min() >= 0 and (read.min() == 0 or search.warp.knee):
+        low = max(low, 0.0)
+        high = min(high, 1.0) if read.max() == 1 == search.health.resolution else high
+    return np.clip(search.settings.sign * search.warp.undo(warped), low, high)
