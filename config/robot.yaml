@@ -12,7 +12,8 @@
     noise_std: 0.0         # of one message; 0 estimates it
     minimize: false
     sample_period: 2.0
-    settle_time: 0.0       # raise it for a slow sensor, such as a metal-oxide one
+    response_time: 0.0     # seconds, for a slow sensor such as a metal-oxide one
+    # no_signal: [0.0]     # what the driver says when it hears nothing
 
     goal_timeout: 30.0
     autostart: true

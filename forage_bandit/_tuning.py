@@ -72,6 +72,7 @@ class Tuning:
     warp_evidence: float = 6.0  # nats in all, against chance
     warp_squeeze: float = 0.25  # of the usual difference, that must be left at the top
     usual_confidence: float = 0.92  # to which the floor is checked when none is asked for
+    checking_hops: float = 4.0  # for each patch, after which that is given up: several tours
     same_place: float = 0.2  # metres, over which even a steep field changes little
     odd: float = 3.0  # times as far out as all else, that a glitch at the very same place lies
     warm_up: int = 300  # pulls at the start that a drift may void: it bounds a false alarm's cost
@@ -82,6 +83,7 @@ class Tuning:
     # Pulls, and the noises by which they must fall short: a longer look finds a fainter change.
     change_windows: tuple = ((12, 4.0), (60, 1.5))
     stuck_after: float = 30.0  # seconds of one value from a noisy sensor
+    stuck_pulls: int = 5  # and at least so many pulls, since a pause may take as long
     covered: float = 0.9  # the share of the floor after which one value throughout is suspect
     constant_pulls: int = 40  # and at least so many, for a floor of a few patches
     hop_speed: float = 0.5  # metres a second, by which a sample period is turned into hops

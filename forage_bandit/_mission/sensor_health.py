@@ -56,7 +56,8 @@ class SensorHealth:
 
     def stuck(self) -> bool:
         """It was noisy by several steps, and has long repeated a value that is not its rail."""
-        if len(self._changes) < _CHANGES or self._time - self._changes[-1][0] < TUNING.stuck_after:
+        if (len(self._changes) < _CHANGES or self.constant_for < TUNING.stuck_pulls
+                or self._time - self._changes[-1][0] < TUNING.stuck_after):
             return False
         times, values = np.transpose(self._changes)
         steps = np.diff(values)

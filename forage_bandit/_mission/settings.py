@@ -101,6 +101,11 @@ class MissionSettings(PatchSettings):
         return -1.0 if self.minimize else 1.0
 
     @property
+    def pace(self) -> float:
+        """The pulls in the time of one hop."""
+        return max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
+
+    @property
     def learns_sensor(self) -> bool:
         """Whether the readings may be warped and doubted. A prior that is given is trusted."""
         return (self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
@@ -116,5 +121,4 @@ class MissionSettings(PatchSettings):
         options['prior_mean'] = self.sign * self.prior_mean or None
         ends = [self.sign * end for end in self.reward_range]
         options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
-        pace = max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
-        return build_bandit(self.policy, arms, 0, options, pace)
+        return build_bandit(self.policy, arms, 0, options, self.pace)

@@ -2,6 +2,7 @@
 
 from .._tuning import TUNING
 from .events import BestSpot, Emit, NoBest, Progress
+from .reading_store import VOID
 from .readout import best_spot
 from .search import Search
 
@@ -34,9 +35,17 @@ class Verdict:
         search, found = self._search, best_spot(self._search)
         assert found is not None
         (self.best, tolerance), self._assessed = found, (search.store.pulls, search.patches.count)
-        sure = self.best.probability >= (search.settings.confidence or TUNING.usual_confidence)
-        self._insist_on = None if sure else tolerance
+        self._insist_on = tolerance if self.best.probability < self._wanted() else None
         self._emit(self.best)
+
+    def _wanted(self) -> float:
+        """The probability to check the floor for. Unasked, that must not keep it from the peak."""
+        search, settings = self._search, self._search.settings
+        rows = search.store.rows()
+        pulls = rows['pulls'][rows['spike'] != VOID].sum()
+        patient = pulls < TUNING.checking_hops * settings.pace * search.patches.count
+        unasked = patient and not settings.horizon and not settings.half_life
+        return settings.confidence or TUNING.usual_confidence * unasked
 
     def limit_reached(self, progress: Progress) -> str:
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,

@@ -136,6 +136,16 @@ def test_a_peak_that_goes_is_noticed_and_the_new_one_found(fading):
     trial.until(lambda: trial.at(CORNER, 1.1) and trial.status['best']['probability'] > 0.9, 400)
 
 
+def test_a_floor_of_which_it_cannot_be_sure_does_not_keep_it_touring():
+    trial = Sensing(lambda t, at: t.rng.normal(bump(at), 0.5), tolerance=1e-6)
+    trial.run(600)
+    before = trial.status['distance']
+    trial.run(300)
+    assert trial.status['best']['probability'] < 0.92
+    assert trial.status['distance'] - before < 75
+    assert trial.at(PEAK, 2.5)
+
+
 def test_readings_that_look_like_no_signal_or_a_lag_are_said_to():
     trial = Sensing(lambda t, at: t.noisy(-60 - at[0]) if t.rng.random() < 0.9 else 0)
     trial.until(lambda: 'readings of 0 lie far from all others' in trial.status['detail'], 100)

@@ -1,0 +1,14 @@
+"""The demo over DDS, seed after seed: how far from the peak does the robot end? Needs ROS 2.
+
+    python benchmarks/demo.py [RUNS]
+"""
+
+import re
+import subprocess
+import sys
+
+for seed in range(int(sys.argv[1]) if sys.argv[1:] else 20):
+    output = subprocess.check_output([sys.executable, '-m', 'forage_bandit', 'sim', '--speed',
+                                      '200', '--seed', str(seed)],
+                                     stderr=subprocess.DEVNULL, text=True)
+    print(f'seed {seed}:', *re.findall('(?:robot|regret): .*', output), flush=True)
