@@ -239,8 +239,10 @@ class Mission:
     def step(self, time: float) -> tuple[float, float, float] | None:
         """The (x, y, yaw) to drive to now, or None to stand."""
         self._advance(number('time', time))
-        self._follow_map()
+        new_map = self._follow_map()
         here = self._place()
+        if new_map:
+            self._verdict.review()
         self._learn()
         self._mind_battery(here)
         report = self._run_task(here)
@@ -261,11 +263,11 @@ class Mission:
         self._progress.duration += passed * (state in _FORAGING and self._tasks.current.listens)
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
 
-    def _follow_map(self) -> None:
+    def _follow_map(self) -> bool:
         search = self._search
         old = search.patches if search.ready else None
         if self._position is None or not self._maps.update(self._position):
-            return
+            return False
         new = search.patches
         self._emit(NewPatches(new.cells, new.keepout))
         if old:
@@ -275,7 +277,7 @@ class Mission:
             self._failed.rename(patch_now)
             self._driver.rename(patch_now, self._maps.safe)
         self._inputs.sampler.relocate(new.locate)
-        self._verdict.review()
+        return True
 
     def _place(self) -> int | None:
         """Tell the policy where the robot is and what is closed; return the robot's patch."""
@@ -290,6 +292,7 @@ class Mission:
         self._failed.expire(self._clock.time)
         if self._failed.changed or robot.jumped:
             standings = self._failed.standings(search.patches.count)
+            search.too_small = standings == Standing.TOO_SMALL
             search.policy.restrict(search.searched & (standings == Standing.OPEN),
                                    standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
             self._emit(SetAside(list(map(search.patches.waypoint, self._failed.set_aside()))))

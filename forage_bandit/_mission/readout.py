@@ -25,8 +25,8 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
     top, known = warp.undo(means[patch]), means[np.isfinite(deviations)]
     height = min(top - warp.undo(known).mean(), (means[patch] - known.mean()) * warp.stretch(top))
     tolerance = search.settings.tolerance or TUNING.tolerance * max(0.0, float(height))
-    best = assess(search.belief, float(warp(top + tolerance) - warp(top)), among=search.searched,
-                  readable=search.policy.wanted, caution=TUNING.caution)
+    best = assess(search.belief, float(warp(top + tolerance) - warp(top)), caution=TUNING.caution,
+                  among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
     value, *ends = _as_readings(search, np.array([best.mean, best.low, best.high])).tolist()
     return BestSpot(*search.patches.waypoint(patch), value, min(ends), max(ends), best.probability,

@@ -31,6 +31,7 @@ class Search:
         self.store = store or ReadingStore(settings.robot_name, settings.no_signal)
         self._began = self.store.pulls
         self.searched = np.zeros(0, bool)  # the patches in the polygon
+        self.too_small: np.ndarray | bool = False  # to stop in, so that no claim is about them
         self._model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
         self._derived: Derived | None = None
@@ -104,6 +105,8 @@ class Search:
         if policy:
             self.policy.move_to(policy.position)
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
+        else:
+            self.too_small = False
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
@@ -150,8 +153,12 @@ class Search:
         self._model = replace(self._model)  # so that a derivation under way is known to be old
         self.adopt(self._derived)
 
+    def candidates(self) -> np.ndarray:
+        usable = self.searched & np.logical_not(self.too_small)
+        return usable if usable.any() else self.searched
+
     def best_patch(self) -> int | None:
-        return best_arm(self.belief, self.searched) if self._heard() else None
+        return best_arm(self.belief, self.candidates()) if self._heard() else None
 
     def _heard(self) -> bool:
         """Whether any reading was more than "no signal"."""

@@ -14,6 +14,7 @@ from forage_bandit._mission.events import (
     Fault,
     Goal,
     NewPatches,
+    Outcome,
     Pose,
     Pull,
     State,
@@ -358,3 +359,17 @@ def test_the_distance_is_right_with_a_noisy_pose():
         trial.run(trial.tick)
         metres += math.dist(before, trial.robot.pose.point)
     assert trial.status['distance'] == pytest.approx(metres, rel=0.15)
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_slivers_that_the_robot_stops_short_of_do_not_keep_it_unsure(seed):
+    class WithinTolerance(Trial):
+        def move(self):
+            if self.goal and self.at(self.goal.pose.point, 0.25):
+                self._end_goal(Outcome.SUCCEEDED)
+            super().move()
+
+    field = replace(FIELD, sources=(7.5, 5.6, 1, 1.5), sensor_noise=0.03, seed=seed)
+    trial = WithinTolerance(floor(10, 5.4), field, tick=0.2, confidence=0.95, seed=seed)
+    trial.until_in(State.FINISHED, seconds=300)
+    assert trial.at((7.5, 5), 1.3)
