@@ -7,6 +7,7 @@ from collections.abc import Callable
 import rclpy
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from ..._checks import InputError
@@ -18,6 +19,10 @@ class ProcessNode(Node):
     """A node that can end its process, and act while the context is still up."""
 
     done = False
+
+    def ignore_clock(self) -> None:
+        """For a node that has the time from elsewhere, and need not wake for /clock."""
+        self.set_parameters([Parameter('use_sim_time', value=False)])
 
     def wind_down(self, spin: Callable[[], None]) -> None:
         """Last words; `spin` handles callbacks for a moment."""

@@ -29,6 +29,7 @@ class FieldNode(ProcessNode):
         self._grid: Grid | None = None
         self._turn = Turn(self, role, self._on_turn) if role else None
         if self._turn:
+            self.ignore_clock()
             self._poses = self._turn.queue('poses', pose_type, 'pose')
         else:
             self.create_subscription(pose_type, 'pose', self._on_pose, best_effort(1))

@@ -15,6 +15,7 @@ class MapPublisher(ProcessNode):
     def __init__(self) -> None:
         super().__init__('sim_map')
         settings = declare(self, MapSettings)
+        self.ignore_clock()
         grid = sim_floor(settings.map, settings.field, settings.column)
         self.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
             grid_to_ros(grid, header(self, 'map')))

@@ -18,7 +18,7 @@ from ..._sim.score import Scorer
 from ..._storage import run_log
 from ..common.lockstep import Baton
 from ..common.markers import marker
-from ..common.messages import LATCHED, grid_to_ros, header, now
+from ..common.messages import LATCHED, grid_to_ros, header_at, now
 from ..common.parameters import declare
 from ..common.process import run
 from .field import FieldNode
@@ -77,7 +77,7 @@ class Referee(FieldNode):
 
     def _show(self, scorer: Scorer) -> None:
         assert self.patches is not None and self.position is not None
-        head = header(self, 'map')
+        head = header_at(self._time, 'map')
         if self._truth.get_subscription_count() and self._shown is not scorer.truth:
             self._shown = scorer.truth
             self._truth.publish(grid_to_ros(PatchRaster(self.patches).shades(scorer.truth), head))

@@ -26,6 +26,7 @@ class RobotNode(ProcessNode):
     def __init__(self) -> None:
         super().__init__('sim_robot')
         self._settings = settings = declare(self, RobotSettings)
+        self.ignore_clock()
         self._robot: SimRobot | None = None
         self._step = min(_LONGEST_STEP, settings.speed / _LEAST_RATE)
         self._steps, self._frame = 0, ''
