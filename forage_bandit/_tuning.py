@@ -58,8 +58,22 @@ class Tuning:
     payback: float = 2.5  # times its detour that a goal's gain must be able to repay
     at_home: int = 4  # hops from the best arm
     eagerness: float = 1.15  # widens the limits away from home, so that trips are few and thorough
-    tour_reach: float = 20.0  # arms that one reading clears of a hidden peak
     toll: float = 1.0  # of equally short paths, take the one with the highest limits
+
+    # Tours.
+    farthest_sight: int = 5  # hops over which a reading can clear the floor
+    lagging_sight: int = 2  # a slow sensor smears a flank, and a plume has none upwind
+    sight_grain: float = 0.15  # of a patch; a finer obstacle still blocks the view
+    detour_toll: float = 0.3  # of a hop, that is driven extra to read floor of more interest
+    clear_rise: float = 4.0  # standard deviations, by which the best must stand out to be climbed
+    promise: float = 0.5  # of the best one's height, above which the limits choose the goals
+    first_looks: tuple = (4, 2, 1)  # hops within which all is seen, while nothing stands out
+    first_slack: float = 0.1  # the share of the floor that each such look may leave out
+    tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
+    still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out
+    mend_every: int = 6  # pulls
+    stops_drawn_in: int = 3
+    least_saving: float = 0.5  # hops, for which a tour's order is changed
 
     # The reading store.
     raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz

@@ -1,9 +1,9 @@
-"""The arms of a bandit, and fewest-hops paths between them."""
+"""The arms of a bandit, and shortest paths between them."""
 
 import numbers
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,11 +16,19 @@ from .beliefs.kernel import GraphKernel
 MAX_ARMS = 1_000_000
 
 
+class Layout(NamedTuple):
+    """Arms that are places on a floor. A hop is then a length: the side of a patch."""
+
+    ways: sparse.csr_matrix  # the hops of each link, and of each open diagonal
+    sight: sparse.csr_matrix  # one more than the whole hops to each near arm in a straight line
+
+
 class Arms:
     """Names and links of the arms. `links` holds edge lengths; None means all arms are adjacent."""
 
     def __init__(self, names: Sequence[Hashable], links: sparse.csr_matrix | None = None) -> None:
         self.names, self.links, self.count = names, links, len(names)
+        self.layout: Layout | None = None
 
     @classmethod
     def of(cls, graph_or_count: Any) -> 'Arms':
@@ -60,6 +68,10 @@ class Arms:
         except (KeyError, TypeError):
             raise InputError(f'unknown {role} {name!r}') from None
 
+    def neighbours(self, arm: int) -> np.ndarray:
+        assert self.links is not None
+        return self.links.indices[self.links.indptr[arm]:self.links.indptr[arm + 1]]
+
     @cached_property
     def kernel(self) -> GraphKernel:
         """Kept, since a belief is derived again more often than its graph changes."""
@@ -75,10 +87,11 @@ class Arms:
 
 
 class Routes:
-    """Fewest-hops paths from one arm, round the `blocked` ones and if it can the `avoided`.
+    """Shortest paths from one arm, round the `blocked` ones and if it can the `avoided`.
 
     Of equally short paths it takes that with the least `toll` (0 to 1 for each arm entered), or
-    without tolls the least length. `hops` is infinite where no path leads.
+    without tolls the least length. On a floor the toll lengthens a hop a little. `hops` is infinite
+    where no path leads.
     """
 
     def __init__(self, arms: Arms, source: int, blocked: np.ndarray | None = None,
@@ -91,16 +104,22 @@ class Routes:
             self.hops[source] = 0
             self._previous = np.full(arms.count, source)
             return
-        extra = links.data / links.data.max(initial=1e-12) if toll is None else toll[links.indices]
-        costs = 1 + extra / (2 * arms.count)  # a whole path's extras stay below one hop
-        if avoided is not None and avoided.any():
+        avoided = np.zeros(arms.count, bool) if avoided is None else avoided
+        if arms.layout:
+            links = _open_ways(links, arms.layout.ways, blocked | avoided)
+            costs = links.data * (1 if toll is None else (1 + TUNING.detour_toll * toll)[links.indices])
+        else:
+            extra = (links.data / links.data.max(initial=1e-12) if toll is None
+                     else toll[links.indices])
+            costs = 1 + extra / (2 * arms.count)  # a whole path's extras stay below one hop
+        if avoided.any():
             costs[avoided[links.indices]] += TUNING.detour
         if blocked.any():
             costs[blocked[links.indices]] = np.inf
         distances, self._previous = csgraph.dijkstra(
             sparse.csr_matrix((costs, links.indices, links.indptr), links.shape),
             indices=source, return_predecessors=True)
-        self.hops = np.floor(distances)
+        self.hops = distances if arms.layout else np.floor(distances)
 
     def path(self, goal: int) -> list[int]:
         """The arms to step on, ending with the goal; none if it is the source."""
@@ -110,3 +129,12 @@ class Routes:
             path.append(goal)
             goal = int(self._previous[goal])
         return path[::-1]
+
+
+def _open_ways(links: sparse.csr_matrix, ways: sparse.csr_matrix,
+               closed: np.ndarray) -> sparse.csr_matrix:
+    """Without the diagonals that cut the corner of a closed arm."""
+    if not closed.any():
+        return ways
+    beside = links[np.flatnonzero(closed)]
+    return (ways - ways.multiply((beside.T @ beside > 0) > (links > 0))).tocsr()

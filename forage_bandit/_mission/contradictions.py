@@ -56,7 +56,9 @@ class Contradictions:
                                self._rewards[-1] - self._rewards[here[first]]))
         _, firsts, gaps = zip(*self._revisits, strict=True)
         least = max(min(gaps), -max(gaps))
-        if (len(gaps) < TUNING.drift_places
+        # A drift is greatest at first. Four places that were read later may share a whiff of gas.
+        opening = self._numbers[self._numbers >= self._began][0] + 2 * TUNING.revisit
+        if (len(gaps) < TUNING.drift_places or min(firsts) > opening
                 or least <= max(TUNING.drift_share * np.ptp(self._rewards), 2 * resolution)
                 or least <= 2 * self._noise()):
             return None
@@ -65,6 +67,8 @@ class Contradictions:
     def _change(self, here: np.ndarray) -> Contradiction | None:
         """A peak that was long seen here has lost half its height."""
         rewards = self._rewards[here]
+        if len(here) % 3:  # the medians would be most of a pull's cost
+            return None
         for window, spreads in TUNING.change_windows:
             before, now = rewards[:-window], rewards[-window:]
             if len(before) < TUNING.change_windows[0][0]:

@@ -4,6 +4,7 @@ The state is not stored but derived at each step: the first reason in `_obstacle
 the robot, and otherwise the task on top of the stack runs.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -31,12 +32,14 @@ from .failed_patches import FailedPatches, Standing
 from .inputs import Inputs, real, reals
 from .intake import Intake
 from .map_tracker import AtOnce, MapTracker, Submit
+from .peak_guide import PeakGuide
 from .readout import estimates
 from .robot_state import Takeover
 from .search import Search
 from .settings import MissionSettings
 from .snapshot import Snapshot, decode, encode
 from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
+from .touring import Touring
 from .verdict import Verdict
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
@@ -76,6 +79,7 @@ class Mission:
         self._search = Search(settings, saved.store, saved.memory, host.emit)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
         self._verdict = Verdict(self._search, host.emit)
+        self._guide = PeakGuide(self._search, self._verdict, Touring(self._search))
         self._intake = Intake(self._search, host.emit)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)
@@ -357,7 +361,11 @@ class Mission:
 
     def _travel(self, trip: Trip, here: int | None) -> Report | None:
         assert here is not None and self._inputs.robot is not None
-        self._search.policy.move_to(here)
+        policy, settings = self._search.policy, self._settings
+        policy.move_to(here)
+        policy.guide = self._guide if settings.guided else None
+        policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
+                            ) * TUNING.hop_speed / settings.patch_size
         report = trip.run(Scene(self._settings, self._search, self._inputs.robot, here,
                                 self._clock.time, self._maps.safe), self._driver)
         if report and self._driver.refusals and self._driver.waypoint:

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csgraph
 
-from .._bandits.arms import Arms
+from .._bandits.arms import Arms, Layout, Routes
 from .._checks import Point
 from .._maps.fingerprint import fingerprint
 from .._maps.grid import Grid, cell_at
 from .._maps.patches import PatchCells
-from .settings import PatchSettings
+from .._maps.sight import Sight
+from .._tuning import TUNING
+from .layout import lay_out
+from .settings import MissionSettings, PatchSettings
 
 
 def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
@@ -22,18 +25,37 @@ def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
 
 
 class PatchMap:
-    def __init__(self, settings: PatchSettings, grid: Grid, keepout: Grid | None,
+    def __init__(self, settings: MissionSettings, grid: Grid, keepout: Grid | None,
                  places: Sequence[Point]) -> None:
         self.grid, self.keepout = grid, keepout
         self.cells = cut(grid, settings, places, keepout)
         self.fingerprint = fingerprint(grid, self.cells.free)
         self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
         self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
+        self.sight = Sight(grid, ~self.cells.free, TUNING.sight_grain * settings.patch_size)
+        if settings.guided:
+            lags = settings.response_time or settings.recovery_time
+            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
+                                       TUNING.lagging_sight if lags else TUNING.farthest_sight)
         areas = self.cells.areas
         self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
         self._located: tuple[object, int | None] = None, None
         self._floor: tuple[object, int] = None, 0
         self._metres: tuple[object, np.ndarray] = None, np.zeros(0)
+        self._hops: tuple[object, np.ndarray] = None, np.zeros(0)
+
+    @property
+    def layout(self) -> Layout:
+        assert self.arms.layout is not None
+        return self.arms.layout
+
+    def hops_from(self, patch: int) -> np.ndarray:
+        if patch != self._hops[0]:
+            self._hops = patch, Routes(self.arms, patch).hops
+        return self._hops[1]
+
+    def near(self, patch: int, hops: float) -> np.ndarray:
+        return np.isfinite(csgraph.dijkstra(self.layout.ways, indices=patch, limit=hops))
 
     def waypoint(self, patch: int) -> Point:
         x, y = self.waypoints[patch].tolist()

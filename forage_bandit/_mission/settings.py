@@ -106,10 +106,14 @@ class MissionSettings(PatchSettings):
         return max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
 
     @property
+    def guided(self) -> bool:
+        """Whether it is the default policy, which travels in metres and plans tours."""
+        return self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
+
+    @property
     def learns_sensor(self) -> bool:
         """Whether the readings may be warped and doubted. A prior that is given is trusted."""
-        return (self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
-                and not (self.prior_mean or self.prior_std))
+        return self.guided and not (self.prior_mean or self.prior_std)
 
     def bandit(self, arms: Arms, noise_gain: float = 1.0) -> Bandit:
         options: dict[str, Any] = {

@@ -2,7 +2,6 @@
 
 from .._tuning import TUNING
 from .events import BestSpot, Emit, NoBest, Progress
-from .reading_store import VOID
 from .readout import best_spot
 from .search import Search
 
@@ -14,38 +13,44 @@ class Verdict:
         self._search, self._emit = search, emit
         self.best: BestSpot | None = None
         self._assessed = 0, 0  # at which pull, and on how many patches
-        self._insist_on: float | None = None
+        self.tolerance = 0.0  # the best spot's, on the belief's scale
+        self._was_sure = False
 
     def review(self, force: bool = False) -> None:
         search, best = self._search, self.best
         patch = search.best_patch() if search.ready else None
         pulls, count = self._assessed
         if patch is None:
-            self.best = self._insist_on = None
+            self.best = None
             if best:
                 self._emit(NoBest())
         elif (force or best is None or search.patches.waypoint(patch) != (best.x, best.y)
               or search.store.pulls - pulls >= TUNING.assess_every
               or search.patches.count != count):
             self._assess()
-        if search.ready:
-            search.policy.insist_on = self._insist_on
 
     def _assess(self) -> None:
         search, found = self._search, best_spot(self._search)
         assert found is not None
-        (self.best, tolerance), self._assessed = found, (search.store.pulls, search.patches.count)
-        self._insist_on = tolerance if self.best.probability < self._wanted() else None
+        (self.best, self.tolerance), self._assessed = found, (search.store.pulls,
+                                                              search.patches.count)
+        self._was_sure = self.best.probability >= self._usual()
         self._emit(self.best)
 
-    def _wanted(self) -> float:
-        """The probability to check the floor for. Unasked, that must not keep it from the peak."""
+    def _usual(self) -> float:
+        return TUNING.still_sure if self._was_sure else TUNING.usual_confidence
+
+    def wanted(self) -> float | None:
+        """The probability to check the floor for; None leaves the policy to its limits.
+
+        Unasked, checking must not keep the robot from the peak, nor end all search for good.
+        """
         search, settings = self._search, self._search.settings
-        rows = search.store.rows()
-        pulls = rows['pulls'][rows['spike'] != VOID].sum()
-        patient = pulls < TUNING.checking_hops * settings.pace * search.patches.count
-        unasked = patient and not settings.horizon and not settings.half_life
-        return settings.confidence or TUNING.usual_confidence * unasked
+        if settings.confidence or settings.horizon or settings.half_life:
+            return settings.confidence or None
+        patience = TUNING.survey_after if self._was_sure else TUNING.checking_hops
+        hops = search.belief.steps / settings.pace
+        return self._usual() if hops < patience * search.patches.count else None
 
     def limit_reached(self, progress: Progress) -> str:
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,

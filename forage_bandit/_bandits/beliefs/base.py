@@ -16,6 +16,7 @@ class Belief(ABC):
 
     weights: np.ndarray
     noise: Noise
+    steps = 0  # the pulls that were taken, if they are counted
     misfit = 1.0  # widens the best arm's interval, where the prior is only a fit
     doubted: int | None = None  # an arm whose last reading wants a second look
 

@@ -1,11 +1,11 @@
 """The best arm so far, and how sure that is."""
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from ..._tuning import TUNING
 from .base import Belief
@@ -47,35 +47,31 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
         tolerance = max(0.0, float(means[arm] - means[np.isfinite(deviations)].mean()))
         tolerance *= TUNING.tolerance
     reach = NormalDist().inv_cdf((1 + level) / 2) * belief.misfit * float(deviations[arm])
+    # The highest peak is as likely in one part of the floor as in another.
+    hiding = belief.could_hide(arm, tolerance)
+    hiding[arm] = 0
+    probability = (1 - float(hiding.mean(where=among))) ** caution
+    for hops in belief.unconfirmed(arm, np.ones(len(means), bool) & readable).values():
+        probability *= 1 - TUNING.unconfirmed[hops]
+    # The error of the draws counts for less where the product is small anyway.
+    probability *= _unbeaten(belief, arm, tolerance, among,
+                             math.ceil(TUNING.draws * max(probability, 0.2) ** 2))
+    mean = float(means[arm])
+    return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
+
+
+def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bool,
+              draws: int) -> float:
+    """The share of joint draws in which no arm beats this one by more than the tolerance."""
+    means, deviations = belief.moments()
     spreads = np.maximum(deviations + deviations[arm], 1e-300)
     with np.errstate(over='ignore'):
         threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)
     threats[arm] = -np.inf
-    count = min(TUNING.most_rivals, int(np.count_nonzero(threats > -TUNING.no_chance)))
-    rivals = np.argsort(-threats)[:count]
-    if not len(rivals):
-        probability = 1.0
-    elif np.isinf(deviations[rivals]).any():
-        probability = 0.0
-    else:
-        # A generator of its own: asking must not change the policy's later choices.
-        draws = belief.sample(np.r_[arm, rivals], TUNING.draws, np.random.default_rng(0))
-        probability = float(np.mean(draws[1:].max(axis=0) <= draws[0] + tolerance))
-    mean = float(means[arm])
-    # The highest peak is as likely in one part of the floor as in another.
-    hiding = belief.could_hide(arm, tolerance)
-    hiding[arm] = 0
-    probability *= (1 - float(hiding.mean(where=among))) ** caution
-    for hops in belief.unconfirmed(arm, np.ones(len(means), bool) & readable).values():
-        probability *= 1 - TUNING.unconfirmed[hops]
-    return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
-
-
-def doubts(belief: Belief, best: int, tolerance: float) -> np.ndarray:
-    """How much each arm, until it is read again, takes from the best one's probability."""
-    means, deviations = belief.moments()
-    with np.errstate(over='ignore'):
-        rivalry = ndtr((means - means[best] - tolerance) / np.maximum(deviations, 1e-300))
-    hiding = belief.could_hide(best, tolerance)
-    # A reading clears the floor round it too.
-    return np.maximum(rivalry, hiding * min(1.0, TUNING.tour_reach / len(means)))
+    rivals = np.flatnonzero(threats > -TUNING.no_chance)
+    rivals = rivals[np.argsort(-threats[rivals])[:TUNING.most_rivals]]
+    if not len(rivals) or np.isinf(deviations[rivals]).any():
+        return float(not len(rivals))
+    # A generator of its own: asking must not change the policy's later choices.
+    values = belief.sample(np.r_[arm, rivals], draws, np.random.default_rng(0))
+    return float(np.mean(values[1:].max(axis=0) <= values[0] + tolerance))

@@ -9,7 +9,7 @@ from ..._tuning import TUNING
 from ..arms import Arms
 from .base import Belief
 from .fitting import Shape, fit_shape
-from .hiding import uncleared
+from .hiding import Flank
 from .history import History
 from .kernel import Factors
 from .posterior import Posterior
@@ -98,7 +98,7 @@ class LearntBelief(Belief):
     def __init__(self, arms: Arms, noise_std: float | None, prior_mean: np.ndarray,
                  prior_std: float | None, length_scale: float | None,
                  half_life: float | None) -> None:
-        self.kernel, self._links = arms.kernel, arms.links
+        self.kernel, self._arms = arms.kernel, arms
         self.sums = ArmSums(self.kernel.count, noise_std, changing=half_life is not None)
         self.weights, self.noise = self.sums.weights, self.sums.noise
         self.prior_mean, self.prior_std, self.half_life = prior_mean, prior_std, half_life
@@ -194,12 +194,13 @@ class LearntBelief(Belief):
         if high - low <= 1e-12 * abs(self.sums.offset or 0.0):  # the sensor may say that anywhere
             return (self.weights == 0) + float(self.weights.all())
         means, deviations = self.moments()
-        return np.maximum(self._posterior().could_hide(means[best] + tolerance), uncleared(
-            self._links, best, self.weights > 0, means, means + 2 * deviations))
+        return np.maximum(
+            self._posterior().could_hide(means[best] + tolerance),
+            Flank(self._arms, best, self.weights > 0, means).uncleared(means + 2 * deviations))
 
     def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
         """The unread arms round it, and itself until it has been seen on a second visit."""
-        hops = csgraph.dijkstra(self._links, indices=arm, unweighted=True, limit=2)
+        hops = csgraph.dijkstra(self._arms.links, indices=arm, unweighted=True, limit=2)
         near = np.flatnonzero(np.isfinite(hops) & (hops > 0) & readable)
         near = near[np.argsort(hops[near], kind='stable')][:TUNING.neighbours]
         unread = {each: int(hops[each]) for each in near[self.weights[near] == 0].tolist()}

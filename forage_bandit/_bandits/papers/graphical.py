@@ -1,6 +1,7 @@
 """Graphical Block UCL (Srivastava, Reverdy and Leonard, section IV)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from ..arms import Arms
 from ..beliefs.base import Belief
@@ -36,12 +37,14 @@ class GraphicalBlockUcl(GraphStrategy):
                 self.head_for(doubted, 1, routes)
                 return
         width = credible_width(1 + (time - 1) / self._rules.pace, self._rules.exponent)
-        goal, found = self._choose_goal(self, width, self._elapsed)
+        choose = partial(self._choose_goal, self, width, self._elapsed)
+        goal, found = self.guide(choose) if self.guide else choose(True)
         self.head_for(goal, block_length(time), found)
-        if self._rules.leave_early:
+        self._on_trial = self.restless
+        if self._rules.leave_early and not self.restless:
             means, _ = self._choose_goal.outlook.moments()
             among = self.open_goals(found.hops) if found else self.wanted
-            self._on_trial = self.insist_on is not None or bool((means[among] > means[goal]).any())
+            self._on_trial = bool((means[among] > means[goal]).any())
 
     def held(self) -> int:
         return 1 if self._route or self._rules.leave_early else self._stay

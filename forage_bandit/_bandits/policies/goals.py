@@ -8,19 +8,17 @@ import numpy as np
 from ..._tuning import TUNING
 from ..arms import Arms, Routes
 from ..beliefs.base import Belief
-from ..beliefs.best import doubts
 from .base import fair_argmax
-from .on_graph import GraphStrategy
+from .on_graph import Choice, GraphStrategy
 from .optimism import Outlook
-
-Choice = tuple[int, Routes | None]
 
 
 class GoalChoice(Protocol):
     outlook: Outlook
 
-    def __call__(self, policy: GraphStrategy, width: float, elapsed: int) -> Choice:
-        """The goal, given the limits' width, and the routes if they were needed to find it."""
+    def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
+                 among: np.ndarray | bool) -> Choice:
+        """Given the limits' width. Only a guide leaves arms out of `among`."""
 
 
 @dataclass
@@ -31,7 +29,8 @@ class HighestLimit:
     rng: np.random.Generator
     nearest_ties: bool
 
-    def __call__(self, policy: GraphStrategy, width: float, elapsed: int) -> Choice:
+    def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
+                 among: np.ndarray | bool) -> Choice:
         limits = self.outlook.limits(width)
         if not self.nearest_ties:
             goal = fair_argmax(limits, self.rng)
@@ -60,10 +59,11 @@ class GainPerStep:
         self._lifetime = 4 * (half_life or np.inf)  # of a find
         self._best, self._from_best = -1, np.zeros(count)
 
-    def __call__(self, policy: GraphStrategy, width: float, elapsed: int) -> Choice:
+    def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
+                 among: np.ndarray | bool) -> Choice:
         means, deviations = self.outlook.moments()
         here = policy.position
-        if self._from_best[here] > TUNING.at_home:
+        if among is True and self._from_best[here] > TUNING.at_home:
             width *= TUNING.eagerness
         limits = means + width * deviations
         unknown = np.isinf(limits)
@@ -83,42 +83,18 @@ class GainPerStep:
         hops = found.hops if found else self._from_best
         goals = policy.open_goals(hops).nonzero()[0]
         best = int(goals[means[goals].argmax()])
-        if self._best >= 0 and self._from_best[best] > 2:  # another peak, which is to be climbed
-            policy.checking = False
         outward = self._distances_from(best, policy.arms)[goals] - self._from_best[here]
         hops = hops[goals]
 
-        gains = np.maximum(limits[goals] - means[best], 0) * self._jitter[goals]
+        gains = np.maximum(limits[goals] - means[best], 0) * (self._jitter * among)[goals]
         cost_of_a_hop = max(means[best] - means[goals].mean(), deviations[best])
         detours = cost_of_a_hop * (hops + outward)
-        gains[gains * self._future(elapsed) < TUNING.payback * detours] = 0
+        gains[gains * min(self._future(elapsed), policy.hops_left / 2)
+              < TUNING.payback * detours] = 0
         scores = gains / (TUNING.setting_out + hops
                           - TUNING.outward * outward) ** TUNING.distance_power
         goal = int(goals[scores.argmax()]) if scores.any() else best
-        # Staying costs no detour, so on a plateau it would always win.
-        level = means[best] - means[goal] <= 1e-6 * deviations[best]
-        settled = goal == best or policy.checking or (goal == here and level)
-        policy.checking = False
-        if settled and policy.insist_on is not None:
-            goal = self._check(policy, goals, hops, policy.insist_on)
-            policy.checking = goal != best
         return goal, found or (None if goal == here else by_the_best_way())
-
-    def _check(self, policy: GraphStrategy, goals: np.ndarray, hops: np.ndarray,
-               tolerance: float) -> int:
-        """With nothing left to gain: the best arm, or what stands between it and certainty."""
-        best, open_ = self._best, np.zeros(len(self._jitter), bool)
-        open_[goals] = True
-        scores = np.zeros(len(open_))
-        scores[list(self._belief.unconfirmed(best, open_))] = 1
-        if scores[best] and policy.position == best:  # a second visit needs a step away
-            scores[self._from_best == 1] += 0.5
-            scores[best] = 0
-        if not scores.any():
-            scores = doubts(self._belief, best, tolerance)
-            scores[scores < 1e-4] = 0
-        scores = (scores * self._jitter)[goals] / (2 + hops) ** 2
-        return int(goals[scores.argmax()]) if scores.any() else best
 
     def _distances_from(self, best: int, arms: Arms) -> np.ndarray:
         if best != self._best:

@@ -1,24 +1,30 @@
 """What the policies that walk a graph share: a position, a goal and the way there."""
 
+import math
 from abc import abstractmethod
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
 from ..arms import Arms, Routes
 from .base import Memory, Strategy, marks
 
+Choice = tuple[int, Routes | None]  # a goal, and the routes if they were needed to find it
+Choose = Callable[[np.ndarray | bool], Choice]  # from the arms that may be tried
+
 
 class GraphStrategy(Strategy):
-    """Walks a fewest-hops path to a goal, then stays for some pulls; the arrival is the first."""
+    """Walks a shortest path to a goal, then stays for some pulls; the arrival is the first."""
 
     def __init__(self, arms: Arms, start: int) -> None:
         self.arms, self.position = arms, start
         self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
         self.avoided = np.zeros(arms.count, bool)  # entered only to save a long way round
         self.wanted = np.ones(arms.count, bool)  # the others are only passed through
-        self.insist_on: float | None = None  # a tolerance, at which the best must be made certain
-        self.checking = False  # what stands in the way of that, and not to be drawn back halfway
+        self.guide: Callable[[Choose], Choice] | None = None  # has the last word on the goal
+        self.restless = False  # the guide wants to be asked again after every pull
+        self.hops_left = math.inf  # until the mission ends
         self._goal: int | None = None
         self._stay = 0
         self._route: deque[int] | None = None  # None: to be found again
@@ -32,12 +38,11 @@ class GraphStrategy(Strategy):
         self._route = deque(routes.path(goal)) if routes else None
 
     def memory(self) -> Memory:
-        return Memory({'stay': [max(self._stay, 0)], 'checking': [self.checking]}, {},
-                      marks(goal=self._goal))
+        return Memory({'stay': [max(self._stay, 0)]}, {}, marks(goal=self._goal))
 
     def recall(self, memory: Memory) -> None:
         self._goal, self._route = memory.marks.get('goal'), None
-        self._stay, self.checking = int(memory.number('stay')), bool(memory.number('checking'))
+        self._stay = int(memory.number('stay'))
 
     def goal(self) -> int:
         self.route()

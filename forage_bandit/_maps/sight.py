@@ -1,0 +1,44 @@
+"""Which points of a floor a straight line joins."""
+
+import math
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from .grid import Grid, to_cells
+
+_SAMPLES_AT_ONCE = 200_000  # bounds the memory
+
+
+def any_in_blocks(cells: np.ndarray, side: int) -> np.ndarray:
+    """Whether any cell of each square block is set."""
+    cells = np.pad(cells, [(0, -size % side) for size in cells.shape])
+    rows = np.logical_or.reduce([cells[offset::side] for offset in range(side)])
+    return np.logical_or.reduce([rows[:, offset::side] for offset in range(side)])
+
+
+class Sight:
+    """`opaque` marks the grid's cells that stop a line. They are coarsened to `grain` metres."""
+
+    def __init__(self, grid: Grid, opaque: np.ndarray, grain: float = 0.0) -> None:
+        self._grid, self._side = grid, max(1, int(grain / grid.resolution))
+        self._opaque = any_in_blocks(opaque, self._side)
+
+    def joins(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """For each pair of (x, y), whether nothing lies between them."""
+        first, last = (np.array(to_cells(self._grid, *points.T), np.float32) / self._side
+                       for points in (starts, ends))
+        steps = math.ceil(np.hypot(*(last - first)).max(initial=0))
+        shares = np.arange(1, steps, dtype=np.float32) / max(steps, 1)
+        clear, chunk = np.ones(len(starts), bool), max(1, _SAMPLES_AT_ONCE // max(steps, 1))
+        for at in range(0, len(starts), chunk):
+            a, b = first[:, at:at + chunk, None], last[:, at:at + chunk, None]
+            rows, columns = (a + (b - a) * shares).astype(np.int32)
+            clear[at:at + chunk] = ~self._opaque.take(rows * self._opaque.shape[1] + columns,
+                                                      mode='clip').any(axis=1)
+        return clear
+
+    def pairs(self, points: np.ndarray, others: cKDTree, reach: float) -> np.ndarray:
+        """Records of `i`, `j` and the metres `v`, for the points and others that see each other."""
+        near = cKDTree(points).sparse_distance_matrix(others, reach, output_type='ndarray')
+        return near[self.joins(points[near['i']], others.data[near['j']])]

@@ -1,0 +1,152 @@
+"""A tour of few stops from which a set of doubts can be cleared."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from .._tuning import TUNING
+
+_MOST_DISTANCES = 1_000_000  # stops times patches; a larger floor is planned a part at a time
+_MOST_STOPS = 400
+
+
+@dataclass(frozen=True)
+class Errand:
+    """`covers[patch, doubt]` is 1 if a reading at the patch should clear that doubt."""
+
+    covers: sparse.csr_matrix
+    doubts: np.ndarray  # the weight of each
+    slack: float = 0.0  # the weight that may be left
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """Each is a distance for every patch; infinite from the robot where it may not stop."""
+
+    robot: np.ndarray
+    end: np.ndarray | None = None  # where the robot goes afterwards
+    mates: list[np.ndarray] = field(default_factory=list)  # by way of their present goals
+
+
+class Tour:
+    """It is mended as doubts come and go, and not made afresh, so that the robot keeps to it."""
+
+    def __init__(self, ways: sparse.csr_matrix, stops: list[int]) -> None:
+        self._ways, self.stops = ways, stops
+        self._own: list[int] = []  # the robot's share, in order
+        self._distances: dict[int, np.ndarray] = {}
+        self._most = int(np.clip(_MOST_DISTANCES // ways.shape[0], 8, _MOST_STOPS))
+        self._asked = 0
+
+    def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
+        if errand.doubts.sum() <= errand.slack:
+            return None
+        self._asked += 1
+        head = self._own[0] if self._own else None
+        if (head is None or self._asked >= TUNING.mend_every or np.isinf(drivers.robot[head])
+                or not errand.doubts[_covered(errand, head)].any()):
+            self._asked = 0
+            self._mend(errand, drivers)
+        return self._own[0] if self._own else None
+
+    def _mend(self, errand: Errand, drivers: Drivers) -> None:
+        stops, kept = self._choose(errand, drivers.robot)
+        self._distances = {stop: self._from(stop) for stop in stops}
+        between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
+        own = _share(between, [each[stops] for each in (drivers.robot, *drivers.mates)])
+        if not drivers.mates and 2 * kept > len(stops):
+            own = list(range(len(stops)))  # as they were; the new ones are then moved into place
+        ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
+        own = _shortened(own, between, drivers.robot[stops], ends)
+        others = [stops[each] for each in sorted(set(range(len(stops))) - set(own))]
+        self._own = self._drawn_in([stops[each] for each in own], others, errand, drivers)
+        self.stops = self._own + others
+
+    def _from(self, patch: int) -> np.ndarray:
+        if patch not in self._distances:
+            self._distances[patch] = csgraph.dijkstra(self._ways, indices=patch).astype(np.float32)
+        return self._distances[patch]
+
+    def _choose(self, errand: Errand, from_robot: np.ndarray) -> tuple[list[int], int]:
+        """The old stops that still serve, then each that clears most; and how many are old."""
+        left, stops = errand.doubts.copy(), []
+        for stop in self.stops:
+            if np.isfinite(from_robot[stop]) and left[covered := _covered(errand, stop)].any():
+                stops.append(stop)
+                left[covered] = 0
+        kept = len(stops)
+        useful = np.flatnonzero((errand.covers @ errand.doubts > 0) & np.isfinite(from_robot))
+        useful = useful[np.argsort(from_robot[useful], kind='stable')][:6 * self._most]
+        covers = errand.covers[useful]
+        while len(useful) and len(stops) < self._most and left.sum() > errand.slack:
+            gains = (covers @ left).round(6)
+            if not gains.any():
+                break
+            stops.append(int(useful[gains.argmax()]))
+            left[_covered(errand, stops[-1])] = 0
+        return stops, kept
+
+    def _drawn_in(self, own: list[int], others: list[int], errand: Errand,
+                  drivers: Drivers) -> list[int]:
+        """Move the next stops toward the way past them, as far as they still do their part."""
+        counts = np.asarray(errand.covers[own + others].sum(axis=0)).ravel()
+        done: list[int] = []
+        while own and len(done) < TUNING.stops_drawn_in:
+            stop = own.pop(0)
+            counts[covered := _covered(errand, stop)] -= 1
+            part = np.zeros(len(counts))
+            part[covered] = errand.doubts[covered] * (counts[covered] == 0)
+            if part.any():
+                after = self._from(own[0]) if own else 0 if drivers.end is None else drivers.end
+                ways = (self._from(done[-1]) if done else drivers.robot) + after
+                able = (errand.covers @ part >= part.sum() * (1 - 1e-9)) & np.isfinite(drivers.robot)
+                best = int(np.where(able, ways, np.inf).argmin())
+                done.append(best if ways[best] < ways[stop] - 0.1 else stop)
+                counts[_covered(errand, done[-1])] += 1
+        return done + own
+
+
+def _covered(errand: Errand, patch: int) -> np.ndarray:
+    covers = errand.covers
+    return covers.indices[covers.indptr[patch]:covers.indptr[patch + 1]]
+
+
+def _share(between: np.ndarray, starts: list[np.ndarray]) -> list[int]:
+    """The first driver's stops, if whoever can reach one soonest takes it, again and again."""
+    arrivals, own = np.array(starts, float), []
+    taken = np.zeros(len(between))
+    for _ in between:
+        driver, stop = np.unravel_index((arrivals + taken).argmin(), arrivals.shape)
+        arrivals[driver], taken[stop] = arrivals[driver, stop] + between[stop], np.inf
+        own += [] if driver else [int(stop)]
+    return own
+
+
+def _shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
+               ends: np.ndarray) -> list[int]:
+    """Reverse a stretch or move a stop, for as long as that saves something."""
+    count = len(between)
+    table = np.zeros((count + 2, count + 2), np.float32)
+    table[:count, :count] = between
+    table[count, :count] = table[:count, count] = starts
+    table[count + 1, :count] = table[:count, count + 1] = ends
+    path = [count, *order, count + 1]
+    while len(order) > 1:
+        gaps = table[np.ix_(path, path)]
+        legs = gaps.diagonal(1)
+        reversals = np.triu(legs[:, None] + legs - gaps[:-1, :-1] - gaps[1:, 1:], 2)
+        moves = ((legs[:-1] + legs[1:] - gaps.diagonal(2))[:, None]
+                 + legs - gaps[1:-1, :-1] - gaps[1:-1, 1:])
+        stops = np.arange(len(moves))
+        moves[stops, stops] = moves[stops, stops + 1] = 0
+        if max(reversals.max(), moves.max()) < TUNING.least_saving:
+            break
+        if reversals.max() >= moves.max():
+            first, last = divmod(int(reversals.argmax()), len(legs))
+            path[first + 1:last + 1] = path[last:first:-1]
+        else:
+            stop, leg = divmod(int(moves.argmax()), len(legs))
+            path.insert(leg + (leg <= stop), path.pop(stop + 1))
+    return path[1:-1]
