@@ -14,9 +14,10 @@ from itertools import pairwise, product
 import numpy as np
 
 from forage_bandit import build_patches, load_map, make_policy, simulate
-from forage_bandit._sim.fields import KINDS, FieldSettings
+from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.survey import make_field
 
+KINDS = 'gas', 'radio', 'radiation'
 CHECKS, SEEDS = (0, 50, 100, 200, 400, 800, 1600), range(20)
 
 

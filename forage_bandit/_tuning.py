@@ -67,10 +67,11 @@ class Tuning:
     detour_toll: float = 0.3  # of a hop, that is driven extra to read floor of more interest
     clear_rise: float = 4.0  # standard deviations, by which the best must stand out to be climbed
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
-    first_looks: tuple = (4, 2, 1)  # hops within which all is seen, while nothing stands out
+    first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
     still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out
+    arms_a_pull: int = 16_000  # on a floor of more patches, a goal is reconsidered less often
     mend_every: int = 6  # pulls
     stops_drawn_in: int = 3
     least_saving: float = 0.5  # hops, for which a tour's order is changed
@@ -87,6 +88,7 @@ class Tuning:
     warp_squeeze: float = 0.25  # of the usual difference, that must be left at the top
     usual_confidence: float = 0.92  # to which the floor is checked when none is asked for
     checking_hops: float = 4.0  # for each patch, after which that is given up: several tours
+    resting_hops: float = 12.0  # for each patch, after which a sure robot looks round again
     same_place: float = 0.2  # metres, over which even a steep field changes little
     odd: float = 3.0  # times as far out as all else, that a glitch at the very same place lies
     warm_up: int = 300  # pulls at the start that a drift may void: it bounds a false alarm's cost

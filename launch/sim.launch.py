@@ -21,7 +21,7 @@ ARGUMENTS = {
     'speed': 'Times real time.',
     'policy': 'The bandit policy.',
     'prior': 'auto, flat, independent or correlated.',
-    'field': 'gas, radio, radiation or a survey CSV.',
+    'field': 'gas, radio, radiation, geiger, lux, rssi, mox, detector or a survey CSV.',
     'column': "The survey's column of readings.",
     'motion': 'still, moving or switching sources.',
     'log_file': "Where the run's record is appended.",

@@ -19,6 +19,7 @@ from forage_bandit._cli.main import make_parser
 from forage_bandit._mission.events import State
 from forage_bandit._ros.forager.settings import ForagerSettings
 from forage_bandit._ros.sim.settings import NODES
+from forage_bandit._sim.kinds import KINDS, REAL_SENSORS
 
 PAGES = {path.name: path for path in [ROOT / 'README.md', *sorted(ROOT.glob('docs/*.md'))]}
 TEXTS = {name: path.read_text() for name, path in PAGES.items()}
@@ -67,6 +68,13 @@ def test_parameter_files_are_accepted():
     for text in [(ROOT / 'config/robot.yaml').read_text(), *blocks('robot.md', 'yaml')]:
         given = yaml.safe_load(text)['/**']['ros__parameters']
         assert ForagerSettings(**given) != ForagerSettings()
+
+
+@pytest.mark.parametrize('kind', REAL_SENSORS)
+def test_each_real_sensor_has_a_parameter_file_with_its_datasheet(kind):
+    given = yaml.safe_load((ROOT / f'config/{kind}.yaml').read_text())['/**']['ros__parameters']
+    assert ForagerSettings(**given).navigation == 'nav2'
+    assert KINDS[kind].instrument.datasheet.items() <= given.items()
 
 
 def test_the_reference_lists_the_parameters_as_they_are():

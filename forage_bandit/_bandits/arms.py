@@ -107,7 +107,8 @@ class Routes:
         avoided = np.zeros(arms.count, bool) if avoided is None else avoided
         if arms.layout:
             links = _open_ways(links, arms.layout.ways, blocked | avoided)
-            costs = links.data * (1 if toll is None else (1 + TUNING.detour_toll * toll)[links.indices])
+            costs = links.data * (1 if toll is None
+                                  else (1 + TUNING.detour_toll * toll)[links.indices])
         else:
             extra = (links.data / links.data.max(initial=1e-12) if toll is None
                      else toll[links.indices])

@@ -19,11 +19,12 @@ _BAR = 30
 PICTURES = ('.png', '.svg', '.pdf')
 
 
-def add_field_arguments(parser: argparse.ArgumentParser) -> None:
+def add_field_arguments(parser: argparse.ArgumentParser, more: str = '') -> None:
     parser.add_argument('--map', metavar='YAML', help='a map_server map (default: the demo floor, '
                         'or the ground that a survey covers)')
     parser.add_argument('--field', metavar='KIND',
-                        help='gas (default), radio, radiation, or a survey CSV with x and y')
+                        help='gas (default), radio or radiation with Gaussian noise; the real '
+                             'sensors geiger, lux, rssi, mox or detector; or a survey CSV' + more)
     parser.add_argument('--column', metavar='NAME', help="the survey's column of readings")
 
 

@@ -25,15 +25,21 @@ class Contradictions:
     def __init__(self, history: History, places: np.ndarray, pulls: int, began: int) -> None:
         self._began = began  # the pull at which the sensor may have been switched on
         self._revisits: deque[tuple[int, int, float]] = deque(maxlen=TUNING.drift_places)
-        self._columns = [column[~history.spikes][-_KEPT:] for column in (
-            pulls - 1 - history.ages, history.arms, places, history.rewards)]
+        self._numbers, self._arms, self._places, self._rewards = (
+            column[~history.spikes][-_KEPT:]
+            for column in (pulls - 1 - history.ages, history.arms, places, history.rewards))
+
+    def inherit(self, earlier: 'Contradictions') -> None:
+        """Across a new map, which may come every second."""
+        self._revisits = earlier._revisits
 
     def add(self, number: int, batch: Batch, reward: float,
             resolution: float) -> Contradiction | None:
-        new = number, batch.patch, complex(*batch.readings[0, 1:3]), reward
-        self._columns = [np.append(column[1 - _KEPT:], each)
-                         for column, each in zip(self._columns, new, strict=True)]
-        self._numbers, self._arms, places, self._rewards = self._columns
+        self._numbers, self._arms, self._places, self._rewards = (
+            np.append(column[1 - _KEPT:], new) for column, new in (
+                (self._numbers, number), (self._arms, batch.patch),
+                (self._places, complex(*batch.readings[0, 1:3])), (self._rewards, reward)))
+        places = self._places
         here = np.flatnonzero(self._arms == batch.patch)
         beside = here[abs(places[here] - places[-1]) <= TUNING.same_place]
         return (self._warm_up(here, resolution) or self._change(beside)
@@ -49,7 +55,8 @@ class Contradictions:
         numbers = self._numbers[here]
         early = (numbers >= self._began) & (numbers < min(self._began + TUNING.warm_up,
                                                           numbers[-1] - 2 * TUNING.revisit))
-        if not early.any() or self._arms[-1] in [arm for arm, _, _ in self._revisits]:
+        stuck = len(self._rewards) > 2 and not np.ptp(self._rewards[-3:])
+        if stuck or not early.any() or self._arms[-1] in [arm for arm, _, _ in self._revisits]:
             return None
         first = early.argmax()
         self._revisits.append((self._arms[-1], int(numbers[first]),
@@ -100,6 +107,7 @@ class Contradictions:
         normal = np.flatnonzero(shares < 0.5)
         first, last = normal[normal < odd].max(initial=-1) + 1, normal[normal > odd].min() - 1
         others = abs(np.delete(shares, slice(first, last + 1))).max()
-        if others > 1 / times or abs(gap) <= TUNING.spike * self._noise():
+        brief = last - first < max(TUNING.revisit, len(rewards) / 2)  # else now is the glitch
+        if not brief or others > 1 / times or abs(gap) <= TUNING.spike * self._noise():
             return None
         return Contradiction(int(self._numbers[first]), int(self._numbers[last]), False)

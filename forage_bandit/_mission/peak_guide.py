@@ -1,4 +1,4 @@
-"""Guides the default policy: it climbs by its limits, and checks the rest of the floor in one tour."""
+"""Lets the default policy climb by its limits, and has it check the rest in one tour."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -27,16 +27,17 @@ class PeakGuide:
         if best is None or means[best] - floor <= TUNING.clear_rise * deviations[best]:
             return self._look_round(choose)
         promising = means >= floor + TUNING.promise * (means[best] - floor)
-        if self._on_tour:  # it must not be drawn back halfway
-            promising &= search.patches.near(policy.position, TUNING.at_home)
-            promising &= search.patches.hops_from(best) > 2
-        goal, routes = choose(promising)
         claim = self._verdict.best
         policy.restless = claim is None or claim.probability < wanted
-        # Staying costs no detour, so on a plateau it would always win.
-        level = goal == policy.position and means[best] - means[goal] <= 1e-6 * deviations[best]
-        if (promising[goal] and goal != best and not level) or not policy.restless:
-            self._on_tour &= policy.restless
+        if not policy.restless:
+            self._on_tour = False
+            return choose(promising)
+        # The patches that were read can wait until no better peak can hide.
+        fresh = promising & (search.belief.weights == 0)
+        if self._on_tour:  # it must not be drawn back halfway
+            fresh &= search.patches.near(policy.position, TUNING.at_home)
+        goal, routes = choose(fresh) if fresh.any() else (best, None)
+        if fresh[goal]:
             return goal, routes
         routes = routes or policy.routes()
         hops = np.where(policy.open_goals(routes.hops), routes.hops, np.inf)
@@ -46,7 +47,7 @@ class PeakGuide:
             self._on_tour = errand is not None
         if errand is None:
             errand = self._rival(best, hops)
-        return goal if errand is None else errand, routes
+        return choose(promising) if errand is None else (errand, routes)
 
     def _look_round(self, choose: Choose) -> Choice:
         """Nothing stands out yet: see the floor from afar, and then ever more closely."""

@@ -35,6 +35,8 @@ class Search:
         self._model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
         self._derived: Derived | None = None
+        self._contradictions: Contradictions | None = None
+        self._fitted = 0, 0.0, 0.0  # the patches that were read, and the rewards that were foreseen
 
     @property
     def ready(self) -> bool:
@@ -98,8 +100,10 @@ class Search:
                 belief.update(*pull)
         policy = self.policy if earlier and earlier.patches is derived.patches else None
         self._derived, self._unplaced = derived, memory.hand_to(derived.bandit, derived.patches)
-        self._contradictions = Contradictions(derived.history, derived.places,
-                                              derived.evidence.pulls, self._began)
+        watched, self._contradictions = self._contradictions, Contradictions(
+            derived.history, derived.places, derived.evidence.pulls, self._began)
+        if watched and not policy:
+            self._contradictions.inherit(watched)
         self._note_fit(derived.history)
         self.policy.wanted = self.searched = self.patches.inside(self.settings.search_polygon)
         if policy:
@@ -110,7 +114,7 @@ class Search:
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
-        self._fitted = np.count_nonzero(self.belief.weights), 2 * low - high, 2 * high - low
+        self._fitted = int(np.count_nonzero(self.belief.weights)), 2 * low - high, 2 * high - low
 
     def learn(self, batch: Batch) -> Contradiction | None:
         """Return what this pull has shown not to hold, which is then no longer believed."""
@@ -123,7 +127,7 @@ class Search:
         reward = self.settings.sign * float(self._model.values(rows).mean())
         self._derived.bandit.observe(batch.patch, float(self.warp(reward)), 1, len(rows))
         found = None
-        if self.settings.learns_sensor and not outdated:
+        if self.settings.learns_sensor and self._contradictions and not outdated:
             found = self._contradictions.add(self.store.pulls - 1, batch, reward,
                                              self.health.resolution)
             outdated = self._warp_is_outdated(reward)

@@ -101,7 +101,7 @@ class Tour:
             if part.any():
                 after = self._from(own[0]) if own else 0 if drivers.end is None else drivers.end
                 ways = (self._from(done[-1]) if done else drivers.robot) + after
-                able = (errand.covers @ part >= part.sum() * (1 - 1e-9)) & np.isfinite(drivers.robot)
+                able = (errand.covers @ part >= 0.999 * part.sum()) & np.isfinite(drivers.robot)
                 best = int(np.where(able, ways, np.inf).argmin())
                 done.append(best if ways[best] < ways[stop] - 0.1 else stop)
                 counts[_covered(errand, done[-1])] += 1

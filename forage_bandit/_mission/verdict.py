@@ -48,7 +48,7 @@ class Verdict:
         search, settings = self._search, self._search.settings
         if settings.confidence or settings.horizon or settings.half_life:
             return settings.confidence or None
-        patience = TUNING.survey_after if self._was_sure else TUNING.checking_hops
+        patience = TUNING.resting_hops if self._was_sure else TUNING.checking_hops
         hops = search.belief.steps / settings.pace
         return self._usual() if hops < patience * search.patches.count else None
 

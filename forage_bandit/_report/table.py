@@ -1,8 +1,11 @@
-"""A run's patches as CSV, which the simulator can take as a field."""
+"""Tables as CSV. That of a run's patches can be the simulator's field."""
 
 import csv
 import math
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from .replay import Replay
 
@@ -10,8 +13,18 @@ from .replay import Replay
 def write_csv(replay: Replay, path: Path) -> None:
     search = replay.search
     columns = (*search.patches.waypoints.round(3).T, *replay.estimates(), search.belief.weights)
+    write_rows([dict(zip(('x', 'y', 'value', 'std', 'readings'), row, strict=True))
+                for row in np.transpose(columns).tolist()], path)
+
+
+def write_rows(rows: list[dict[str, Any]], path: Path) -> None:
     with path.open('w', newline='', encoding='utf-8') as file:
         writer = csv.writer(file)
-        writer.writerow(['x', 'y', 'value', 'std', 'readings'])
-        writer.writerows([f'{cell:.12g}' if math.isfinite(cell) else '' for cell in row]
-                         for row in zip(*columns, strict=True))
+        writer.writerow(rows[0])
+        writer.writerows(map(_cell, row.values()) for row in rows)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):  # a spreadsheet must not take it for a formula
+        return "'" * value.lstrip().startswith(tuple('=+-@')) + value
+    return f'{float(value):.12g}' if math.isfinite(value) else ''

@@ -25,6 +25,9 @@ class Result:
     found: bool
     distance: float
 
+    def summary(self) -> dict[str, Any]:
+        return {'regret': self.regret[-1], 'found': self.found, 'metres': self.distance}
+
 
 @dataclass(frozen=True)
 class Comparison:

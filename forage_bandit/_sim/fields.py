@@ -3,43 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from .._checks import MAX_REWARD, InputError, Point, setting
 from .._maps.patches import PatchCells
+from .._maps.sight import Sight
 from .._mission.settings import PatchSettings
 from .geodesic import GeodesicDistances
+from .kinds import KINDS, Paths
 
-
-class Kind(NamedTuple):
-    """`shape(height, straight, around)` is one source's reading at distances in widths."""
-
-    shape: Callable[[float, np.ndarray, np.ndarray], np.ndarray]
-    combine: Callable[..., np.ndarray]
-    heights: tuple[float, ...]
-    widths: tuple[float, float]
-    noise_std: float
-
-
-KINDS = {
-    'gas': Kind(lambda height, _, around: height * np.exp(-around ** 2 / 2),
-                np.max, (1.0, 0.7, 0.5), (2.0, 4.0), 0.15),
-    'radio': Kind(lambda dbm, straight, around: dbm - 20 * np.log10(1 + straight)
-                  - np.minimum(0.4 * np.maximum(around - straight, 0), 25),
-                  np.max, (-30.0, -39.0), (1.0, 1.5), 4.0),
-    'radiation': Kind(lambda counts, straight, _: 10 + counts / (1 + straight ** 2),
-                      np.sum, (500.0, 300.0, 200.0), (1.5, 3.0), 30.0),
-}
+Sensor = Callable[[Point, float], float]  # from a place and a time to the next reading
 
 
 @dataclass(frozen=True)
 class FieldSettings(PatchSettings):
-    field: str = setting('gas', f'{", ".join(KINDS)}, or the path of a survey CSV.')
+    field: str = setting('gas', 'A kind of field, or the path of a survey CSV.')
     column: str = setting('', "The survey's column of readings, if it has several.")
     sources: tuple = setting((), '[x, y, height, width, ...]; if empty, the seed places them.')
+    source_count: int = setting(-1, 'How many of the sources are there; -1 is all.', -1)
     walls: bool = setting(True, 'Walls shape the field. If not, given sources need no map.')
     motion: str = setting('still', 'The first source wanders, or the sources swap heights.',
                           choices=('still', 'moving', 'switching'))
@@ -55,6 +40,11 @@ class FieldSettings(PatchSettings):
                              f'{list(self.sources)}')
 
     @property
+    def datasheet(self) -> dict[str, Any]:
+        """What the forager is to be told of the sensor."""
+        return KINDS[self.field].instrument.datasheet if self.field in KINDS else {}
+
+    @property
     def needs_map(self) -> bool:
         return self.field in KINDS and (self.walls or not self.sources or self.motion == 'moving')
 
@@ -65,6 +55,16 @@ class Field(ABC):
     @abstractmethod
     def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
         """The mean reading at each (x, y)."""
+
+    def levels(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        """The quantity that is sought, of which the reading is a function."""
+        return self.means(points, time)
+
+    def expert(self, reading: float) -> float:
+        return reading
+
+    def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
+        return partial(self.read, rng=rng)
 
     def epoch(self, time: float) -> int:
         """The field is the same at all times of one epoch."""
@@ -83,13 +83,19 @@ class SourceField(Field):
         self.noise_std = (self._kind.noise_std if settings.sensor_noise < 0
                           else settings.sensor_noise)
         self._rng = np.random.default_rng([settings.seed, 1])
-        self._geodesic = None
+        self._geodesic = self._sight = None
         if patches and settings.walls:
             self._geodesic = GeodesicDistances(patches.grid, tuple(patches.waypoints[0]))
+            self._sight = Sight(patches.grid, ~patches.free)
         self._sources = np.reshape(settings.sources or self._scattered(), (-1, 4))
+        if settings.source_count > len(self._sources):
+            raise InputError(f'source_count is {settings.source_count}, but the field has '
+                             f'{len(self._sources)} sources; give more in sources')
+        if settings.source_count >= 0:
+            self._sources = self._sources[:settings.source_count]
         self._wandered: list[int] = []
         self._graph = patches.to_graph() if patches and settings.motion == 'moving' else None
-        self.means(self._sources[:, :2])  # refuses a misplaced source now, not at the first reading
+        self.means(np.zeros((1, 2)))  # refuses a misplaced source now, not at the first reading
 
     def _scattered(self) -> list[float]:
         """Sources on waypoints, each the farthest of a few candidates from those before it."""
@@ -110,7 +116,7 @@ class SourceField(Field):
         sources, epoch = self._sources.copy(), self.epoch(time)
         if self._settings.motion == 'switching':
             sources[:, 2] = np.roll(sources[:, 2], epoch)
-        elif epoch:
+        elif epoch and len(sources):
             sources[0, :2] = self._wander(epoch)
         return sources
 
@@ -125,12 +131,31 @@ class SourceField(Field):
             trail += nx.shortest_path(self._graph, trail[-1], goal)[1:] or [goal]
         return waypoints[trail[epoch]]
 
-    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
-        nodes = self._geodesic.nodes(points) if self._geodesic else np.zeros(0)
-        readings = []
+    def levels(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        nodes, kind = self._geodesic.nodes(points) if self._geodesic else np.zeros(0), self._kind
+        parts = []
         for x, y, height, width in self._sources_at(time).tolist():
             straight = np.hypot(points[:, 0] - x, points[:, 1] - y)
             around = self._geodesic.between((x, y), nodes) if self._geodesic else straight
-            readings.append(self._kind.shape(height, straight / width,
-                                             np.maximum(around, straight) / width))
-        return self._kind.combine(readings, axis=0)
+            parts.append(kind.shape(height, Paths(straight / width,
+                                                  np.maximum(around, straight) / width,
+                                                  partial(self._hidden, (x, y), points))))
+        if not parts:  # the background is what is left of a source far away
+            far = np.full(len(points), 1000.0)
+            return kind.shape(kind.heights[0], Paths(far, far, lambda: far > 0))
+        return kind.combine(parts, axis=0)
+
+    def _hidden(self, source: Point, points: np.ndarray) -> np.ndarray:
+        if self._sight is None:
+            return np.zeros(len(points), bool)
+        return ~self._sight.joins(points, np.broadcast_to(source, points.shape))
+
+    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        return self._kind.instrument.nominal(self.levels(points, time))
+
+    def expert(self, reading: float) -> float:
+        return self._kind.instrument.expert(reading)
+
+    def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
+        instrument = self._kind.instrument(rng, period, self.noise_std)
+        return lambda point, time: instrument(self.levels(np.array([point]), time).item(), point)

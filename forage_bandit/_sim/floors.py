@@ -3,7 +3,7 @@
 from .._maps.grid import Grid
 from .._maps.loader import load_map
 from .demo import demo_floor
-from .fields import KINDS
+from .kinds import KINDS
 from .survey import footprint
 from .survey_file import read_survey
 

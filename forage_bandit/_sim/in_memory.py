@@ -21,14 +21,16 @@ class InMemoryRun:
     """Each part of a tick is a method of its own, so that a test can make it misbehave."""
 
     def __init__(self, settings: MissionSettings, grid: Grid, field: FieldSettings, start: Point,
-                 tick: float = 0.25, speed: float = 0.5, submit: Submit = AtOnce) -> None:
+                 tick: float = 0.25, speed: float = 0.5, submit: Submit = AtOnce,
+                 scored: bool = True) -> None:
         patches = cut(grid, settings, [start])
         self.settings, self.grid, self.tick, self.time = settings, grid, tick, 0.0
         self.field = make_field(field, patches)
         self.robot = SimRobot(grid, settings.robot_radius, speed, Pose(*start))
         self.scorer = Scorer(self.field, patches.waypoints, settings.sample_period, settings.sign)
         self.rng = np.random.default_rng([field.seed, 2])
-        self._submit = submit
+        self.sensor = self.field.sensor(self.rng, tick)
+        self._submit, self._scored = submit, scored
         self.start()
 
     def start(self, saved: bytes | None = None) -> None:
@@ -43,7 +45,8 @@ class InMemoryRun:
         self.move()
         self.localise()
         self.sense()
-        self.scorer.follow(self.robot.pose.point, self.time)
+        if self._scored:
+            self.scorer.follow(self.robot.pose.point, self.time)
         self.mission.step(self.time)
         events = self._events.copy()
         self._events.clear()
@@ -64,8 +67,7 @@ class InMemoryRun:
         self.mission.on_pose(*self.robot.pose, self.time)
 
     def sense(self) -> None:
-        self.mission.on_reading(self.field.read(self.robot.pose.point, self.time, self.rng),
-                                self.time)
+        self.mission.on_reading(self.sensor(self.robot.pose.point, self.time), self.time)
 
     def navigate(self, goal: Goal) -> None:
         self.goal = goal if self.robot.go_to(goal.pose.point) else None

@@ -9,7 +9,8 @@ from scipy.spatial import cKDTree
 from .._checks import Point
 from .._maps.grid import FREE, UNKNOWN, Grid, check_size
 from .._maps.patches import PatchCells
-from .fields import KINDS, Field, FieldSettings, SourceField
+from .fields import Field, FieldSettings, SourceField
+from .kinds import KINDS
 from .survey_file import read_survey
 
 _SMOOTHING = 0.35  # metres

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .._checks import InputError
-from .fields import KINDS
+from .kinds import KINDS
 
 _MAX_BYTES = 200_000_000
 _EMPTY = {'', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-'}

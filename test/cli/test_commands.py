@@ -1,3 +1,4 @@
+import csv
 import subprocess
 import sys
 
@@ -36,7 +37,9 @@ def test_the_version_is_the_same_everywhere(forage):
     ('sim --field smoke', 'field must be gas'), ('sim --map none.yaml', 'No such file'),
     ('sim --log map.yaml', 'not a forage_bandit log'), ('sim --set seed', 'NAME=VALUE'),
     ('sim --set start=[50,50]', 'the start'), ('bench --policy luck', 'must be one of'),
-    ('bench --policy ucb:speed=2', 'unknown option speed'), ('bench --runs 0', '--runs')])
+    ('bench --policy ucb:speed=2', 'unknown option speed'), ('bench --runs 0', '--runs'),
+    ('bench --field mox --steps 9', 'give --minutes'),
+    ('bench --policy gp_ucb --patch-size 0.25', 'no other policy')])
 def test_an_error_is_one_line(forage, tmp_path, arguments, words):
     save_map(two_rooms(), tmp_path)
     code, _, errors = forage(*arguments.split())
@@ -83,6 +86,16 @@ def test_bench_prints_a_table_and_a_plot(forage, tmp_path):
     assert (code, len(regrets)) == (0, 6)
     assert regrets['graphical_block_ucl'] < regrets['graphical_block_ucl:prior=flat'] / 2
     assert Image.open('bench.png').width > 500
+
+
+def test_bench_drives_in_minutes_with_a_real_sensor_and_writes_a_row_a_run(forage, tmp_path):
+    code, out, _ = forage('bench', '--map', save_map(two_rooms(), tmp_path), '--field', 'rssi',
+                          '--minutes', 4, '--runs', 2, '--out', 'runs.csv', '--out', 'a.png')
+    rows = list(csv.DictReader((tmp_path / 'runs.csv').read_text().splitlines()))
+    assert (code, len(rows), 'minutes away' in out) == (0, 8, True)
+    assert [(row['policy'], row['seed'], row['found'], row['fooled']) for row in rows[:2]] == [
+        ('graphical_block_ucl', seed, '1', '0') for seed in '01']
+    assert all(0 <= float(row['minutes_away']) <= 4 for row in rows)
 
 
 def test_reproduce_draws_every_experiment_the_same_on_any_number_of_cores(forage, tmp_path):

@@ -5,7 +5,8 @@ from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 
 from forage_bandit._maps.patches import PatchCells
 from forage_bandit._mission.events import Pose
-from forage_bandit._sim.fields import KINDS, FieldSettings
+from forage_bandit._sim.fields import FieldSettings
+from forage_bandit._sim.kinds import KINDS, REAL_SENSORS
 from forage_bandit._sim.robot import SimRobot
 from forage_bandit._sim.survey import make_field
 
@@ -16,7 +17,7 @@ def field(**settings):
     return make_field(FieldSettings(**settings), PATCHES)
 
 
-@pytest.mark.parametrize('kind', KINDS)
+@pytest.mark.parametrize('kind', sorted(KINDS.keys() - set(REAL_SENSORS)))
 def test_a_seed_fixes_the_field_and_its_noise_is_gaussian(kind):
     first, again, other = (field(field=kind, seed=seed).means(PATCHES.waypoints)
                            for seed in (1, 1, 2))
@@ -24,6 +25,42 @@ def test_a_seed_fixes_the_field_and_its_noise_is_gaussian(kind):
     rng, noisy = np.random.default_rng(0), field(field=kind, seed=1, sensor_noise=2)
     errors = [noisy.read(PATCHES.waypoints[0], 0, rng) - first[0] for _ in range(800)]
     assert (np.mean(errors), np.std(errors)) == pytest.approx((0, 2), abs=0.2)
+
+
+def readings(kind, point, count=4000, source=(2.5, 3.5), period=1.0, **settings):
+    made = field(field=kind, sources=(*source, KINDS[kind].heights[0], 1), **settings)
+    sensor = made.sensor(np.random.default_rng(0), period)
+    return np.array([sensor(point, 0) for _ in range(count)]), made.means(np.array([point]))[0]
+
+
+def test_counts_are_poisson_and_a_wall_weakens_them():
+    counts, mean = readings('geiger', (4.5, 3.5))
+    assert (counts.mean(), counts.var()) == pytest.approx((mean, mean), rel=0.08)
+    behind = (6.5, 3.5)
+    assert readings('geiger', behind, 1)[1] < readings('geiger', behind, 1, walls=False)[1] / 2
+
+
+def test_light_casts_shadows_and_its_noise_grows_with_it():
+    (lit, _), (dark, _) = readings('lux', (4.5, 3.5)), readings('lux', (5.5, 3.5))
+    assert lit.mean() > 10 * dark.mean()
+    assert lit.std() > 10 * dark.std()
+
+
+def test_a_receiver_gives_whole_dbm_and_zero_when_deaf():
+    near, far = readings('rssi', (3.5, 3.5))[0], readings('rssi', (9.5, 3.5), source_count=0)[0]
+    assert (near == near.round()).all()
+    assert (near < 0).all()
+    assert not far.any()
+
+
+def test_a_metal_oxide_sensor_recovers_slowly_and_a_detector_says_yes_or_no():
+    sensor = field(field='mox', sources=(1.5, 1.5, 30, 0.3)).sensor(np.random.default_rng(0), 1)
+    in_gas = [sensor((1.5, 1.5), 0) for _ in range(20)][-1]
+    after_12_s = [sensor((9.5, 5.5), 0) for _ in range(12)][-1]
+    assert (after_12_s - in_gas) / (30_000 - in_gas) == pytest.approx(0.63, abs=0.02)
+    detections, mean = readings('detector', (3.5, 3.5))
+    assert set(detections) == {0, 1}
+    assert detections.mean() == pytest.approx(mean, abs=0.1)
 
 
 def test_gas_goes_round_walls():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from ..._tuning import TUNING
 from ..arms import Arms
 from ..beliefs.base import Belief
 from ..policies.base import Memory
@@ -56,7 +57,9 @@ class GraphicalBlockUcl(GraphStrategy):
         heeded = self.heeds(arm)
         self._elapsed += pulls
         self._goal_steps += pulls * self._count_stay(arm, pulls)
-        if heeded and (self._on_trial or (self._rules.leave_early and self._belief.doubted == arm)):
+        due = not self.guide or self._elapsed % (1 + self.arms.count // TUNING.arms_a_pull) == 0
+        if heeded and ((self._on_trial and due)
+                       or (self._rules.leave_early and self._belief.doubted == arm)):
             self._goal = None
 
     def memory(self) -> Memory:

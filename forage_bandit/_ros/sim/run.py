@@ -13,8 +13,9 @@ from typing import Any
 
 from ..._checks import InputError, refuse_unknown
 from ..._sim.demo import DEMO_PARAMETERS
-from ..._sim.fields import KINDS
+from ..._sim.fields import FieldSettings
 from ..._sim.floors import sim_floor
+from ..._sim.kinds import KINDS
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
 from ..common.parameter_file import for_every_node
@@ -33,7 +34,8 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
-    parameters: dict[str, Any] = _SIMULATED | demo | given
+    parameters: dict[str, Any] = (_SIMULATED | demo | FieldSettings(field=kind).datasheet
+                                  | given)
     settings: dict[str, Any] = {node: record(**record.pick(parameters))
                                 for node, record in NODES.items()}
     sensor = settings['sim_sensor']

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 from std_msgs.msg import Float64
 
+from ..._sim.fields import Sensor as SensorModel
 from ..common.lockstep import LOSSLESS, Baton
 from ..common.messages import message_type, now
 from ..common.parameters import declare
@@ -20,6 +21,7 @@ class Sensor(FieldNode):
         self.follow_robot(settings, message_type('pose_type', settings.pose_type),
                           settings.needs_map, 'sensor' * settings.lockstep)
         self._rng, self._rate = np.random.default_rng([settings.seed, 2]), settings.rate
+        self._sensor: SensorModel | None = None
         self._readings = self.create_publisher(Float64, 'reward',
                                                LOSSLESS if settings.lockstep else 10)
         if not settings.lockstep:
@@ -33,7 +35,8 @@ class Sensor(FieldNode):
 
     def _read(self, time: float) -> None:
         if self.field and self.position:
-            self._readings.publish(Float64(data=self.field.read(self.position, time, self._rng)))
+            self._sensor = self._sensor or self.field.sensor(self._rng, 1 / self._rate)
+            self._readings.publish(Float64(data=self._sensor(self.position, time)))
         else:
             self.get_logger().info(f'waiting for {"map" if self.position else "pose"}',
                                    throttle_duration_sec=10.0)

@@ -1,0 +1,146 @@
+"""Whole missions in memory with the simulator's sensors, on the demo floor or on given maps.
+
+    python benchmarks/missions.py calibration [MAP.yaml...]   # draws calibration.png
+    python benchmarks/missions.py recovery [MAP.yaml...]      # after the source is carried off
+    python benchmarks/missions.py rules [MAP.yaml...]         # what each rule of the tour buys
+    python benchmarks/missions.py scale MAP.yaml              # the time of a step at 50,000 patches
+"""
+
+import os
+
+os.environ['OPENBLAS_NUM_THREADS'] = '1'
+
+import argparse
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+
+from forage_bandit._mission.patch_map import cut
+from forage_bandit._report.curves import write_panels
+from forage_bandit._sim.experiments.figure import Curve, Panel
+from forage_bandit._sim.fields import FieldSettings
+from forage_bandit._sim.floors import sim_floor
+from forage_bandit._sim.kinds import REAL_SENSORS
+from forage_bandit._sim.survey import make_field
+from forage_bandit._sim.timed import TICK, TimedComparison, at_peak
+from forage_bandit._tuning import TUNING, Tuning
+
+SENSORS = ('gas', *REAL_SENSORS)
+WITHOUT = {
+    'nothing': {}, 'the tour': {'checking_hops': 0, 'resting_hops': 0},
+    'promise': {'promise': -9}, 'clear_rise': {'clear_rise': 0},
+    'detour_toll': {'detour_toll': 1e-3},
+    'stops_drawn_in': {'stops_drawn_in': 0}, 'still_sure': {'still_sure': 0.92},
+    'lagging_sight': {'lagging_sight': 5}}
+
+
+@cache
+def comparison(path, kind, minutes=20, **more):
+    field = FieldSettings(field=kind, **more)
+    return TimedComparison(cut(sim_floor(path), field), field, round(minutes * 60 / TICK))
+
+
+def claims(case):
+    """Every 30 s: the probability, whether it was of the peak, and whether the interval held."""
+    path, kind, seed = case
+    run, rows = comparison(path, kind, 12).start(seed), []
+    points = comparison(path, kind, 12).patches.waypoints
+    for tick in range(1, 1441):
+        run.step()
+        if tick % 60 == 0 and (best := run.mission.status()['best']):
+            point, sensor = (best['x'], best['y']), run.field.sensor(run.rng, TICK)
+            values = [sensor(point, 0) for _ in range(150)]
+            truth = np.mean(values) if kind == 'detector' else run.field.means(np.array([point]))[0]
+            rows.append((best['probability'], at_peak(run.field, points, point)[0],
+                         best['low'] <= truth <= best['high'], SENSORS.index(kind)))
+    return rows
+
+
+def calibration(pool, cases):
+    said, right, held, kinds = np.concatenate(list(pool.map(claims, cases))).T
+    print(f'{len(said)} claims; those of 90% or more were right in {right[said >= 0.9].mean():.1%} '
+          f'of {(said >= 0.9).sum()}; the interval held in {held.mean():.0%}: '
+          + ', '.join(f'{kind} {held[kinds == index].mean():.0%}'
+                      for index, kind in enumerate(SENSORS)))
+    bins = [some for low, high in pairwise((0, 0.1, 0.3, 0.5, 0.7, 0.85, 0.92, 0.97, 1.001))
+            if (some := (low <= said) & (said < high)).any()]
+    x, y = (np.array([column[some].mean() for some in bins]) for column in (said, right))
+    band = 1.96 * np.sqrt(y * (1 - y) / [some.sum() for some in bins])
+    write_panels([Panel('', 'stated probability', 'share that was of the peak', [
+        Curve('missions', x, y, band), Curve('as stated', x, x)])], Path('calibration.png'))
+
+
+def recover(case):
+    """The minutes until the status says so, and until the robot is at the next peak."""
+    path, kind, seed = case
+    timed = comparison(path, kind)
+    run, points = timed.start(seed), timed.patches.waypoints
+    while run.time < 900:
+        run.step()
+    moved = make_field(replace(timed.field, seed=seed + 1000), timed.patches)
+    if (not at_peak(run.field, points, run.robot.pose.point)[0]
+            or moved.levels(np.array([run.robot.pose.point]))[0] > np.median(moved.levels(points))):
+        return None  # there is no fall to notice
+    run.sensor, noticed = moved.sensor(run.rng, TICK), np.inf
+    while run.time < 2700 and not at_peak(moved, points, run.robot.pose.point)[0]:
+        run.step()
+        if 'faded or moved' in run.mission.status()['detail']:
+            noticed = min(noticed, run.time)
+    return (noticed - 900) / 60, (run.time - 900) / 60
+
+
+def recovery(pool, cases):
+    minutes = np.array(list(filter(None, pool.map(recover, cases))))
+    print(f'{len(minutes)} runs; noticed in {np.isfinite(minutes[:, 0]).sum()}, after a median of '
+          f'{np.median(minutes[:, 0]):.1f} min; at the new peak after a median of '
+          f'{np.median(minutes[:, 1]):.1f} min, and at worst {minutes[:, 1].max():.1f}')
+
+
+def play(changes, case):
+    vars(TUNING).update(vars(Tuning(**changes)))
+    result = comparison(*case[:2]).play('graphical_block_ucl', {}, case[2])
+    return result.away[-1], result.found, result.sure, result.fooled
+
+
+def rules(pool, cases):
+    for rule, changes in WITHOUT.items():
+        away, *shares = np.transpose(list(pool.map(partial(play, changes), cases)))
+        print(f'without {rule}: {np.exp(np.log(away + 0.1).mean()):.2f} minutes away, '
+              + ', '.join(f'{name} {share.mean():.0%}' for name, share
+                          in zip(('found', 'sure', 'fooled'), shares, strict=True)), flush=True)
+
+
+def scale(_, cases):
+    run, times = comparison(cases[0][0], 'radio', patch_size=0.395).start(0), []
+    run.step()
+    step = run.mission.step
+
+    def timed_step(now):
+        began = time.process_time()
+        step(now)
+        times.append(time.process_time() - began)
+
+    run.mission.step = timed_step
+    for _ in range(1200):
+        run.step()
+    print(f'{run.mission.status()["patches"]:,} patches, {run.mission.status()["steps"]} pulls: '
+          f'{1000 * np.mean(times):.1f} ms a step, median {1000 * np.median(times):.1f}, longest '
+          f'{max(times):.2f} s')
+
+
+if __name__ == '__main__':
+    parts = {part.__name__: part for part in (calibration, recovery, rules, scale)}
+    parser = argparse.ArgumentParser()
+    parser.add_argument('part', choices=parts)
+    parser.add_argument('maps', nargs='*', default=[''])
+    parser.add_argument('--seeds', type=int, default=8)
+    parser.add_argument('--jobs', type=int)
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.jobs) as processes:
+        parts[options.part](processes, list(product(options.maps, SENSORS,
+                                                    range(100, 100 + options.seeds))))

@@ -1,0 +1,119 @@
+"""What `forage bench` does."""
+
+import argparse
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._bandits.factory import POLICIES
+from .._checks import InputError, number, one_of, typed_value, whole
+from .._maps.loader import image_of
+from .._maps.patches import PatchCells
+from .._mission.patch_map import cut
+from .._report.curves import write_panels
+from .._report.table import write_rows
+from .._sim.baselines import BASELINES, MAX_GP_ARMS
+from .._sim.comparison import Comparison
+from .._sim.experiments.figure import Panel, measured
+from .._sim.fields import FieldSettings
+from .._sim.floors import sim_floor
+from .._sim.kinds import REAL_SENSORS
+from .._sim.timed import TICK, TimedComparison
+from .common import PICTURES, assignments, output_path, repeater
+
+_IN_STEPS = ['graphical_block_ucl', 'graphical_block_ucl:prior=flat', 'survey', 'hill_climbing',
+             'g_ucb', 'gp_ucb']
+_IN_MINUTES = ['graphical_block_ucl', 'gp_ucb', 'hill_climbing', 'survey']
+
+
+def bench(options: argparse.Namespace) -> None:
+    kinds = ['gas', *REAL_SENSORS] if options.field == 'sensors' else [options.field or 'gas']
+    timed = options.minutes is not None or kinds[-1] in REAL_SENSORS
+    if timed and options.steps is not None:
+        raise InputError('a real sensor is read in time, so give --minutes and not --steps')
+    fields = [FieldSettings(field=kind, column=options.column or '', motion=options.motion,
+                            motion_period=options.motion_period, patch_size=options.patch_size,
+                            robot_radius=options.robot_radius) for kind in kinds]
+    patches = cut(sim_floor(options.map, kinds[0], fields[0].column), fields[0])
+    inputs = [Path(kinds[0]), *([image_of(options.map)] if options.map else [])]
+    outs = [output_path(out, *PICTURES, '.csv', inputs=inputs)
+            for out in options.out or [Path('bench.png')]]
+    players = _players(options.policy or (_IN_MINUTES if timed else _IN_STEPS), patches)
+    runs, panels, rows = whole('--runs', options.runs, 2, 100_000), [], []
+    with repeater(options) as repeat:
+        for field in fields:
+            comparison = _comparison(options, patches, field, timed)
+            results = {label: repeat(label, partial(comparison.play, *player), runs)
+                       for label, player in players.items()}
+            panels.append((_in_minutes if timed else _in_steps)(results, patches, field.field))
+            rows += [{'policy': label, 'field': field.field, 'seed': options.seed + index}
+                     | result.summary() for label, each in results.items()
+                     for index, result in enumerate(each)]
+    for out in outs:
+        table = out.suffix.lower() == '.csv'
+        write_rows(rows, out) if table else write_panels(panels, out)
+        print(f'{"runs" if table else "plot"}: {out}')
+
+
+def _players(labels: list[str], patches: PatchCells) -> dict[str, tuple[str, dict[str, Any]]]:
+    players = {}
+    for label in labels:
+        name, *settings = label.split(':')
+        if name == 'gp_ucb' and len(patches.waypoints) > MAX_GP_ARMS:
+            why = f'gp_ucb is left out: it is too slow above {MAX_GP_ARMS:,} patches'
+            if set(labels) == {label}:
+                raise InputError(f'{why}, and no other policy is given')
+            warnings.warn(why, stacklevel=1)
+        else:
+            players[label] = one_of('--policy', name, (*POLICIES, *BASELINES)), {
+                option: typed_value(text) for option, text in assignments(settings).items()}
+    return players
+
+
+def _comparison(options: argparse.Namespace, patches: PatchCells, field: FieldSettings,
+                timed: bool) -> Comparison | TimedComparison:
+    count = len(patches.waypoints)
+    if timed:
+        minutes = max(20, count // 10) if options.minutes is None else options.minutes
+        return TimedComparison(patches, field,
+                               round(number('--minutes', minutes, 0.1, 100_000) * 60 / TICK))
+    steps = max(1000, 3 * count) if options.steps is None else options.steps
+    return Comparison(patches, field, whole('--steps', steps, 5, 10_000_000))
+
+
+def _in_steps(results: dict[str, list], patches: PatchCells, _: str) -> Panel:
+    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
+    count, steps = len(patches.waypoints), len(runs[0].regret)
+    times = np.unique(np.linspace(1, steps, 200).astype(int))
+    print(f'{count:,} patches, {steps:,} steps, {len(runs)} runs; ± is a 95% interval')
+    print(f'{"":{width}}  {"regret":>15}  ends at the peak  metres driven')
+    for label, each in results.items():
+        curves.append(curve := measured(label, times, [run.regret[times - 1] for run in each]))
+        assert curve.band is not None
+        print(f'{label:{width}}  {curve.y[-1]:7,.0f} ± {curve.band[-1]:<5,.0f}  {_ending(each)}')
+    return Panel(f'{count:,} patches, {len(runs)} runs', 'steps', 'regret', curves)
+
+
+def _in_minutes(results: dict[str, list], patches: PatchCells, field: str) -> Panel:
+    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
+    ticks = np.unique(np.linspace(1, len(runs[0].away), 200).astype(int))
+    print(f'{field}: {len(patches.waypoints):,} patches, {ticks[-1] * TICK / 60:g} minutes, '
+          f'{len(runs)} runs; ± is a 95% interval')
+    print(f'{"":{width}}  {"minutes away":>13}  ends at the peak  metres driven  sure  fooled')
+    for label, each in results.items():
+        curves.append(curve := measured(label, ticks * TICK / 60,
+                                        [run.away[ticks - 1] for run in each]))
+        assert curve.band is not None
+        claims = '' if label in BASELINES else (f'{np.mean([run.sure for run in each]):6.0%}'
+                                                f'{np.mean([run.fooled for run in each]):8.0%}')
+        print(f'{label:{width}}  {curve.y[-1]:6.1f} ± {curve.band[-1]:<4.1f}  {_ending(each)}'
+              f'{claims}', flush=True)
+    return Panel(Path(field).name, 'minutes', 'minutes away from the peak', curves)
+
+
+def _ending(runs: list) -> str:
+    return (f'{np.mean([run.found for run in runs]):16.0%}  '
+            f'{np.mean([run.distance for run in runs]):13,.0f}')
