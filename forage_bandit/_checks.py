@@ -68,9 +68,10 @@ def from_text(texts: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,
             choices: Sequence[str] = (), live: bool = False) -> Any:
-    """Define a field of a Settings record. The default gives the type; a tuple holds numbers.
+    """Define a field of a Settings record. The default gives the type.
 
-    A `live` one may be changed while the mission runs.
+    A tuple holds numbers, and None is a number that may be left out. A `live` one may be changed
+    while the mission runs.
     """
     return dataclasses.field(default=default, metadata={
         'text': text, 'low': low, 'high': high, 'choices': choices, 'live': live})
@@ -110,7 +111,9 @@ class Settings:
 def _checked(field: dataclasses.Field, value: Any) -> Any:
     name, kind = field.name, type(field.default)
     limits = field.metadata['low'], field.metadata['high']
-    if kind is float:
+    if field.default is None and value is None:
+        return None
+    if kind is float or field.default is None:
         return number(name, value, *limits)
     if kind is int:
         return whole(name, value, *limits)

@@ -27,6 +27,7 @@ class Tuning:
 
     # Noise and spikes.
     residuals_kept: int = 512  # gives the noise to 3%, and follows a change
+    high_share: float = 0.3  # of the range, above which the noise is that of a peak
     opening: int = 7  # readings held back until an unknown noise has a first estimate
     odd_residual: float = 7.0  # median residuals: about five standard deviations
     spike: float = 6.0  # standard deviations between two means of an arm: never by chance
@@ -75,6 +76,33 @@ class Tuning:
     mend_every: int = 6  # pulls
     stops_drawn_in: int = 3
     least_saving: float = 0.5  # hops, for which a tour's order is changed
+
+    # Hot spots.
+    usual_radius: float = 1.5  # patches
+    probe_reach: float = 1.0  # of the radius
+    counted_reach: float = 0.87  # of that, which a stop is counted on for: passing must do
+    sure_reach: float = 0.65
+    overshoot: float = 0.583
+    glance: float = 4.0  # readings, if the margin is one noise
+    coarse_margin: float = 1.7  # noises of a second's readings
+    gauge_pulls: int = 8  # from which a noise is estimated
+    usual_level: float = 0.4  # the quantile of the floor that is taken for its background
+    least_noise: float = 0.5  # of the margin, in a second: so much is assumed of a hot place
+    glances: float = 12.0  # times the usual look, after which a place is left undecided
+    shortest_look: float = 20.0  # seconds; the bounds of that
+    longest_look: float = 90.0
+    short_stay: float = 6.0  # seconds at a stop, after which its rim is left to other stops
+    slope: float = 0.75  # of the margin below the threshold, down to which a hot spot's slope runs
+    lead: float = 0.4  # the same, from which a rise is climbed
+    worth_a_look: float = 1.0  # standard deviations by which a peak rises above its pass
+    climb_width: float = 1.5  # the same, by which a neighbour must be able to beat the top
+    distinct: float = 2.5  # the same, for it to be listed
+    through_wall: float = 3.0  # patches
+    flat_share: float = 0.5  # of the patches that must be read before the floor is called flat
+    last_retries: float = 3.0  # times retry_after, that a sweep waits for floor that is set aside
+    patrol_part: float = 0.25  # of a round, whose places count as seen equally long ago
+    change_noises: float = 4.0  # standard deviations between two rounds
+    change_reach: float = 2.0  # radii round a change, within which earlier readings are voided
 
     # The reading store.
     raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz

@@ -71,8 +71,11 @@ class PatchCells:
         self._radius = 0.0 if costmap else radius
         room = self.free & (grid.data < INSCRIBED) if costmap else self.free
         inflation = self._radius / grid.resolution
+        self.keepout_area = 0.0
         if keepout is not None:
-            room = room & (resample(keepout, grid) < KEEPOUT)
+            allowed = resample(keepout, grid) < KEEPOUT
+            self.keepout_area = np.count_nonzero(room & ~allowed) * grid.resolution ** 2
+            room = room & allowed
         # Twice the radius, in steps along the axes, reaches into a square corner.
         self._fringe = math.ceil(2 * (_COSTMAP_INSCRIBED if costmap else radius)
                                  / grid.resolution) + 2
@@ -98,7 +101,8 @@ class PatchCells:
         margins = (math.sqrt(0.5), max(1.0, _COMFORT / grid.resolution))
         tightness = np.add(*((~erode(room, inflation + m)).view(np.uint8) for m in margins))
         rows, columns = waypoint_cells(self.labels, count, tightness, *axes)
-        self.waypoints = np.column_stack(to_world(grid, rows[kept], columns[kept]))
+        self._points = np.column_stack(to_world(grid, rows, columns))
+        self.waypoints = self._points[kept]
 
     def _first_label(self, start: Point | None, places: Sequence[Point]) -> int:
         if start is None:
@@ -110,13 +114,23 @@ class PatchCells:
         return label
 
     @cached_property
-    def areas(self) -> np.ndarray:
-        """For each label, the square metres of its region on which the robot can stand."""
+    def piece_areas(self) -> np.ndarray:
+        """For each label, the square metres on which the robot can stand."""
         cells = np.zeros(len(self._region))
         for band in np.array_split(self.labels, 16):  # bincount makes an int64 copy
             cells += np.bincount(band.ravel(), minlength=len(cells))
         cells[0] = 0
-        return np.bincount(self._region, cells)[self._region] * self.grid.resolution ** 2
+        return cells * self.grid.resolution ** 2
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """For each label, those of its whole region."""
+        return np.bincount(self._region, self.piece_areas)[self._region]
+
+    def other_floors(self) -> tuple[np.ndarray, np.ndarray]:
+        """A point and the area of each piece of the rooms that cannot be reached."""
+        others = (self.node_of_label == _LEFT_OUT) & (self.areas >= TUNING.pocket)
+        return self._points[others], self.piece_areas[others]
 
     @cached_property
     def _is_floor(self) -> np.ndarray:

@@ -20,15 +20,20 @@ class Evidence:
     pulls: int
     model: SensorModel
 
+    def rewards(self) -> np.ndarray:
+        """The rows that are believed, with what each says of the field as its value."""
+        rows = self.rows[self.rows['spike'] != VOID]
+        rows['value'] = self.model.settings.sign * self.model.values(rows)
+        return rows
+
     def history(self, patches: PatchMap) -> History:
         return self.placed_history(patches)[0]
 
     def placed_history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
         """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
-        arms = patches.cells.locate_all(np.column_stack([self.rows['x'], self.rows['y']]))
-        kept = (arms >= 0) & (self.rows['spike'] != VOID)
-        rows, arms = self.rows[kept], arms[kept]
-        rows['value'] = self.model.settings.sign * self.model.values(rows)
+        rows = self.rewards()
+        arms = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+        rows, arms = rows[arms >= 0], arms[arms >= 0]
         rows, first = merged(rows, grouped(rows['pull'], rows['robot'], arms, rows['spike']))
         return History(arms[first], rows['value'], rows['count'],
                        np.sqrt(rows['squares'] / np.maximum(rows['count'] - 1, 1)),

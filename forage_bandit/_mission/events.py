@@ -1,7 +1,7 @@
 """The records that go into and come out of a mission."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -101,6 +101,45 @@ class BestSpot:
 
 
 @dataclass(frozen=True)
+class Spot:
+    """A peak. `probability` is that it passes the threshold, or with none that it is distinct."""
+
+    x: float
+    y: float
+    value: float
+    low: float
+    high: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    """As in the status; docs/reference.md describes the fields."""
+
+    verdict: str = 'incomplete'
+    summary: str = 'nothing has been read yet'
+    hotspots: list[Spot] = field(default_factory=list)
+    undecided: list[Spot] = field(default_factory=list)
+    cleared: float = 0.0
+    areas: dict[str, float] = field(default_factory=dict)
+    alarms: list[Spot] = field(default_factory=list)
+    flat: bool = False
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {'areas': dict(self.areas)} | {
+            name: [dict(vars(spot)) for spot in getattr(self, name)]
+            for name in ('hotspots', 'undecided', 'alarms')}
+
+    def differs_from(self, other: 'Findings') -> bool:
+        """By more than a slight change of the numbers."""
+        return self._gist() != other._gist() or abs(self.cleared - other.cleared) >= 0.05
+
+    def _gist(self) -> tuple:
+        return self.verdict, self.flat, [[(spot.x, spot.y) for spot in spots]
+                                         for spots in (self.hotspots, self.undecided, self.alarms)]
+
+
+@dataclass(frozen=True)
 class NoBest:
     """The last best spot no longer holds, and there is no other."""
 
@@ -116,6 +155,7 @@ class Void:
 
     oldest: int
     newest: int
+    disc: tuple[float, float, float] | None = None  # only those within this x, y and radius
 
 
 @dataclass(frozen=True)
@@ -142,7 +182,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Void | WrongBuilding)
+         | SetAside | Void | WrongBuilding | Findings)
 Emit = Callable[[Event], None]
 
 

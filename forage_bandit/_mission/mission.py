@@ -14,6 +14,8 @@ from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
 from .._tuning import TUNING
 from .battery import Battery
+from .claims.readout import estimates
+from .claims.verdict import Verdict
 from .clock import Clock
 from .driver import Driver, Scene
 from .events import (
@@ -32,15 +34,12 @@ from .failed_patches import FailedPatches, Standing
 from .inputs import Inputs, real, reals
 from .intake import Intake
 from .map_tracker import AtOnce, MapTracker, Submit
-from .peak_guide import PeakGuide
-from .readout import estimates
+from .planning.planner import Planner
 from .robot_state import Takeover
 from .search import Search
 from .settings import MissionSettings
 from .snapshot import Snapshot, decode, encode
 from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
-from .touring import Touring
-from .verdict import Verdict
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
@@ -78,8 +77,8 @@ class Mission:
         self._inputs = Inputs(settings, self._clock)
         self._search = Search(settings, saved.store, saved.memory, host.emit)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
-        self._verdict = Verdict(self._search, host.emit)
-        self._guide = PeakGuide(self._search, self._verdict, Touring(self._search))
+        self._verdict = Verdict(self._search, saved.sweep, host.emit)
+        self._planner = Planner(self._search, self._verdict)
         self._intake = Intake(self._search, host.emit)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)
@@ -103,7 +102,8 @@ class Mission:
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
         return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
                                replace(self._progress), self._position, self._first_pose,
-                               paused, self._settings.search_polygon), self._subject)
+                               paused, self._settings.search_polygon, self._verdict.sweep.saved()),
+                      self._subject)
 
     @property
     def _home(self) -> Pose | None:
@@ -168,6 +168,7 @@ class Mission:
     def restart(self) -> None:
         """Begin a new search with all that was learnt; the limits count from now."""
         self._progress, self._tasks = Progress(), Tasks(paused=False)
+        self._verdict.begin_search()
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
@@ -184,6 +185,7 @@ class Mission:
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
             self._progress, self._failed.changed = Progress(), True
+            self._verdict.swept = False
             if self._tasks.ended:  # setting a parameter never sets a standing robot off
                 self._tasks = Tasks(paused=True)
         self._verdict.review(force=True)
@@ -199,7 +201,7 @@ class Mission:
         self._progress, self._tasks = Progress(), Tasks(self._tasks.paused)
         self._battery.forget()
         self._emit(Reset())
-        self._verdict.review(force=True)
+        self._verdict.forget()
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""
@@ -230,7 +232,7 @@ class Mission:
                 'patches': search.patches.count if search.ready else 0,
                 'set_aside': len(self._failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
-                'best': best and dict(vars(best))}
+                'best': best and dict(vars(best)), **self._verdict.findings.as_dict()}
 
     def estimates(self) -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
@@ -299,6 +301,9 @@ class Mission:
             search.too_small = standings == Standing.TOO_SMALL
             search.policy.restrict(search.searched & (standings == Standing.OPEN),
                                    standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
+            search.policy.move_to(search.policy.position if here is None else here)
+            search.shut_off = bool(standings.any()) and (
+                (standings > Standing.OPEN) | np.isinf(search.policy.routes().hops))
             self._emit(SetAside(list(map(search.patches.waypoint, self._failed.set_aside()))))
             self._driver.replan()
             robot.jumped = False
@@ -321,6 +326,7 @@ class Mission:
                 self._progress.steps += 1
             else:
                 sampler.refuse(batch, 'stuck')
+            self._planner.notice_change()
             self._verdict.review()
             self._check_end()
 
@@ -329,6 +335,8 @@ class Mission:
         if why:
             self._verdict.review(force=True)
             action, best, home = self._settings.end_action, self._verdict.best, self._home
+            if self._settings.threshold is not None and not self._verdict.findings.hotspots:
+                best = None
             trips = ([GoTo((best.x, best.y), why)] if action == 'best' and best
                      else [GoTo(home.point, why, home)] if action == 'home' and home else [])
             self._tasks.end(why, *trips)
@@ -363,7 +371,7 @@ class Mission:
         assert here is not None and self._inputs.robot is not None
         policy, settings = self._search.policy, self._settings
         policy.move_to(here)
-        policy.guide = self._guide if settings.guided else None
+        policy.guide = self._planner.guide if settings.guided else None
         policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
                             ) * TUNING.hop_speed / settings.patch_size
         report = trip.run(Scene(self._settings, self._search, self._inputs.robot, here,

@@ -10,6 +10,7 @@ from .._checks import Point
 from .._maps.fingerprint import fingerprint
 from .._maps.grid import Grid, cell_at
 from .._maps.patches import PatchCells
+from .._maps.polygon import inside
 from .._maps.sight import Sight
 from .._tuning import TUNING
 from .layout import lay_out
@@ -37,7 +38,10 @@ class PatchMap:
             lags = settings.response_time or settings.recovery_time
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
                                        TUNING.lagging_sight if lags else TUNING.farthest_sight)
-        areas = self.cells.areas
+        self._ways = self.arms.layout.ways if self.arms.layout else self.arms.links
+        self._steps: np.ndarray | None = None
+        self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
+        self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas
         self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
         self._located: tuple[object, int | None] = None, None
         self._floor: tuple[object, int] = None, 0
@@ -55,7 +59,7 @@ class PatchMap:
         return self._hops[1]
 
     def near(self, patch: int, hops: float) -> np.ndarray:
-        return np.isfinite(csgraph.dijkstra(self.layout.ways, indices=patch, limit=hops))
+        return np.isfinite(csgraph.dijkstra(self._ways, indices=patch, limit=hops))
 
     def waypoint(self, patch: int) -> Point:
         x, y = self.waypoints[patch].tolist()
@@ -102,11 +106,15 @@ class PatchMap:
         areas = abs(x * dy - y * dx)
         return areas / (areas.max() or 1.0)
 
+    def steps(self) -> np.ndarray:
+        """The two ends of every way, in both directions."""
+        if self._steps is None:
+            self._steps = np.array(self._ways.nonzero(), np.int64)
+        return self._steps
+
     def inside(self, polygon: Sequence[float]) -> np.ndarray:
-        """The patches within a polygon, by the even-odd rule; all are inside no polygon."""
-        inside = np.full(self.count, not polygon)
-        corners, (x, y) = np.reshape(polygon, (-1, 2)), self.waypoints.T
-        for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
-            side = (x - x1) * (y2 - y1) - (y - y1) * (x2 - x1)
-            inside ^= ((y1 > y) != (y2 > y)) & ((side < 0) == (y2 > y1))
-        return inside
+        return inside(polygon, self.waypoints)
+
+    def unreachable_area(self, polygon: Sequence[float]) -> float:
+        points, areas = self.cells.other_floors()
+        return float(areas[inside(polygon, points)].sum())

@@ -41,11 +41,12 @@ class ReadingStore:
         """The numbering goes on, so that no name is used twice."""
         self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
 
-    def void(self, first: int, last: int) -> None:
-        """These pulls are kept, but no longer believed."""
+    def void(self, first: int, last: int, disc: Sequence[float] | None = None) -> None:
+        """These pulls are kept, but no longer believed. `disc` is an x, y and radius to keep to."""
         self._rows = self._rows.copy()
         rows = self.rows()
-        rows['spike'][(rows['pull'] >= first) & (rows['pull'] <= last)] = VOID
+        inside = not disc or np.hypot(rows['x'] - disc[0], rows['y'] - disc[1]) <= disc[2]
+        rows['spike'][(rows['pull'] >= first) & (rows['pull'] <= last) & inside] = VOID
 
     def add(self, readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""

@@ -1,5 +1,6 @@
 """The readings, what is believed because of them, and the policy that reads the belief."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,6 +33,8 @@ class Search:
         self._began = self.store.pulls
         self.searched = np.zeros(0, bool)  # the patches in the polygon
         self.too_small: np.ndarray | bool = False  # to stop in, so that no claim is about them
+        self.shut_off: np.ndarray | bool = False  # by patches that are set aside
+        self.on_readings: Callable[[np.ndarray], None] = lambda _: None  # new rows, as rewards
         self._model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
         self._derived: Derived | None = None
@@ -110,7 +113,7 @@ class Search:
             self.policy.move_to(policy.position)
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
         else:
-            self.too_small = False
+            self.too_small = self.shut_off = False
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
@@ -121,10 +124,12 @@ class Search:
         assert self._derived is not None
         rows = self.store.add(batch.readings, np.ones(len(batch.readings)))
         self._emit(batch.summary(self.settings.no_signal))
-        outdated = not self._model.covers(rows, self.store.rows()[:1])
+        outdated = not self._model.covers(rows)
         if outdated:
             self._model = SensorModel.of(self.settings, self.store.rows())
-        reward = self.settings.sign * float(self._model.values(rows).mean())
+        rows = Evidence(rows, self.store.pulls, self._model).rewards()
+        reward = float(rows['value'].mean())
+        self.on_readings(rows)
         self._derived.bandit.observe(batch.patch, float(self.warp(reward)), 1, len(rows))
         found = None
         if self.settings.learns_sensor and self._contradictions and not outdated:
@@ -147,9 +152,9 @@ class Search:
         self._note_fit(history)
         return not evidence.warp(history, self.patches).resembles(self.warp)
 
-    def void(self, first: int, last: int) -> None:
-        self.store.void(first, last)
-        self._emit(Void(self.store.pulls - 1 - first, self.store.pulls - 1 - last))
+    def void(self, first: int, last: int, disc: tuple[float, float, float] | None = None) -> None:
+        self.store.void(first, last, disc)
+        self._emit(Void(self.store.pulls - 1 - first, self.store.pulls - 1 - last, disc))
         self._derive_again()
 
     def _derive_again(self) -> None:
@@ -162,9 +167,8 @@ class Search:
         return usable if usable.any() else self.searched
 
     def best_patch(self) -> int | None:
-        return best_arm(self.belief, self.candidates()) if self._heard() else None
+        return best_arm(self.belief, self.candidates()) if self.heard() else None
 
-    def _heard(self) -> bool:
+    def heard(self) -> bool:
         """Whether any reading was more than "no signal"."""
-        first = self.store.rows()['value'][:1].tolist()
-        return self._model.weakest is not None or not set(first) <= set(self.settings.no_signal)
+        return self._model.heard or not self.settings.no_signal

@@ -11,29 +11,34 @@ from .settings import MissionSettings
 
 @dataclass(frozen=True)
 class SensorModel:
-    """`weakest` stands in for "no signal"; it is None until both kinds of reading have come."""
+    """`weakest` stands in for "no signal"; it is None until it is needed and can be set."""
 
     settings: MissionSettings
     weakest: float | None = None
+    heard: bool = False  # more than "no signal"
+    deaf: bool = False  # at some time
 
     @classmethod
     def of(cls, settings: MissionSettings, rows: np.ndarray) -> 'SensorModel':
         unheard = np.isin(rows['value'], settings.no_signal)
-        if unheard.all() or not unheard.any():
-            return cls(settings)
-        rewards = settings.sign * rows['value'][~unheard]
+        heard, deaf = not unheard.all(), bool(unheard.any())
+        known = [] if settings.threshold is None else [settings.threshold]
+        rewards = settings.sign * np.r_[rows['value'][~unheard], known]
+        if not deaf or not len(rewards):
+            return cls(settings, None, heard, deaf)
         margin = float(np.ptp(rewards)) / 10 or max(1.0, 1e-6 * abs(rewards[0]))
-        return cls(settings, settings.sign * (float(rewards.min()) - margin))
+        return cls(settings, settings.sign * (float(rewards.min()) - margin), heard, deaf)
 
-    def covers(self, new: np.ndarray, first: np.ndarray) -> bool:
-        """Whether it still holds for a new pull, given the store's first row."""
+    def covers(self, new: np.ndarray) -> bool:
+        """Whether it still holds for a new pull."""
         no_signal, sign = self.settings.no_signal, self.settings.sign
         if not no_signal:
             return True
         unheard = np.isin(new['value'], no_signal)
-        if self.weakest is None:
-            return bool((unheard == np.isin(first['value'], no_signal)).all())
-        return bool((sign * new['value'][~unheard] > sign * self.weakest).all())
+        if (unheard.any() and not self.deaf) or (not unheard.all() and not self.heard):
+            return False
+        return self.weakest is None or bool(
+            (sign * new['value'][~unheard] > sign * self.weakest).all())
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The field at each row, in the sensor's units. A first-order lag is undone."""

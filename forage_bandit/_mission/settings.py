@@ -10,7 +10,7 @@ from .._bandits.arms import Arms
 from .._bandits.bandit import Bandit
 from .._bandits.factory import POLICIES, PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
-from .._checks import InputError, Settings, refuse_unknown, setting
+from .._checks import MAX_REWARD, InputError, Settings, number, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
 from .._tuning import TUNING
 
@@ -62,11 +62,18 @@ class MissionSettings(PatchSettings):
     battery_reserve: float = live(0.1, 'The share of the charge to arrive home with.', 0, 1)
     battery_full: float = live(0.95, 'The share of the charge at which to go on.', 0, 1)
 
+    threshold: float | None = setting(None, 'Find every place above this reading, and then end.',
+                                      -MAX_REWARD, MAX_REWARD)
+    hotspot_radius: float = setting(
+        0.0, 'Metres; the smallest hot region that must not be missed. 0 is 1.5 patches.', 0, 100)
+    patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
+
     autostart: bool = setting(True, 'Start without waiting for the resume service.')
     max_steps: int = live(0, 'End after this many pulls; 0 never.', 0)
     max_duration: float = live(0.0, 'End after this many seconds of foraging; 0 never.', 0)
     max_distance: float = live(0.0, 'End after this many metres; 0 never.', 0)
-    confidence: float = live(0.0, 'End when the best patch is this certain; 0 never.', 0, 1)
+    confidence: float = live(0.0, 'End when the best patch is this certain; 0 never. With a '
+                             '`threshold`, that of each decision; 0 is 0.95.', 0, 1)
     tolerance: float = live(
         0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height.", 0)
     end_action: str = live('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
@@ -85,8 +92,17 @@ class MissionSettings(PatchSettings):
             raise InputError('battery_reserve must be below battery_full')
         if self.valid_range:
             interval('valid_range', self.valid_range)
+        self._check_planning()
         # The policy refuses what it cannot use.
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
+
+    def _check_planning(self) -> None:
+        for name in ('threshold', 'patrol'):
+            if getattr(self, name) is not getattr(MissionSettings, name) and not self.guided:
+                raise InputError(f'{name} needs the default policy and prior')
+        if 0 < self.hotspot_radius < self.patch_size:  # no stop could clear its own patch
+            object.__setattr__(self, 'patch_size',
+                               number('hotspot_radius', self.hotspot_radius, 0.05))
 
     def changed(self, changes: dict[str, Any]) -> 'MissionSettings':
         refuse_unknown(changes, vars(self))
@@ -99,6 +115,15 @@ class MissionSettings(PatchSettings):
     def sign(self) -> float:
         """Turns a reading into a reward, and back."""
         return -1.0 if self.minimize else 1.0
+
+    @property
+    def radius(self) -> float:
+        return self.hotspot_radius or TUNING.usual_radius * self.patch_size
+
+    @property
+    def sureness(self) -> float:
+        """The confidence at which a place counts as decided."""
+        return self.confidence or 0.95
 
     @property
     def pace(self) -> float:

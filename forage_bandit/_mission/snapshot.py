@@ -11,6 +11,7 @@ import numpy as np
 
 from .._checks import InputError, Point, number, whole
 from .._maps.grid import MAX_METRES, Grid
+from .claims.sweep import SweepMemory, question
 from .events import Pose, Progress
 from .placed_memory import PlacedMemory
 from .reading_store import ROW, ReadingStore
@@ -18,7 +19,7 @@ from .settings import MissionSettings
 from .snapshot_v1 import migrate
 from .stored import MOST, array, coordinates, flag
 
-_FORMAT, _VERSION = 'forage_bandit state', 2
+_FORMAT, _VERSION = 'forage_bandit state', 3
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
@@ -44,11 +45,12 @@ class Snapshot:
     home: Pose | None
     paused: bool
     polygon: tuple[float, ...]  # to which the progress belongs
+    sweep: SweepMemory
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
         return cls(ReadingStore(settings.robot_name, settings.no_signal), PlacedMemory(), None,
-                   Progress(), None, None, False, settings.search_polygon)
+                   Progress(), None, None, False, settings.search_polygon, SweepMemory())
 
 
 def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
@@ -58,11 +60,13 @@ def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
         'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
         'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
         'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
-        'polygon': snapshot.polygon,
+        'polygon': snapshot.polygon, 'round_from': snapshot.sweep.round_from,
+        'known_spots': snapshot.sweep.known.tolist(), 'question': snapshot.sweep.question,
         'map': grid and {'resolution': grid.resolution, 'origin': grid.origin},
         'policy': {'numbers': memory.numbers, 'columns': list(memory.columns),
                    'marks': memory.marks, 'random': memory.random}}
     arrays = {'header': np.frombuffer(json.dumps(header).encode(), np.uint8),
+              'cleared': snapshot.sweep.cleared.astype(np.float32),
               'points': memory.points, **({'fingerprint': grid.data} if grid else {}),
               **{f'reading:{name}': store.rows()[name] for name in ROW.names or ()},
               **{f'policy:{name}': column for name, column in memory.columns.items()}}
@@ -94,7 +98,7 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
 
 
 def _check_origin(header: dict[str, Any], subject: dict[str, Any]) -> None:
-    if header['format'] != _FORMAT or header['version'] not in (1, _VERSION):
+    if header['format'] != _FORMAT or header['version'] not in range(1, _VERSION + 1):
         raise StateError(f'it has version {header["version"]}, and this release reads versions 1 '
                          f'to {_VERSION}')
     changes = [f'it was recorded with {name} {stored!r}, not {subject[name]!r}'
@@ -114,7 +118,17 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         None if position is None else _point(position),
         None if home is None else Pose(*coordinates('home', home, 3)),
         flag('paused', header['paused']),
-        tuple(number('polygon', value) for value in header['polygon']))
+        tuple(number('polygon', value) for value in header['polygon']),
+        _sweep(header, arrays, settings) if header['version'] >= 3 else SweepMemory())
+
+
+def _sweep(header: dict[str, Any], arrays: dict[str, np.ndarray],
+           settings: MissionSettings) -> SweepMemory:
+    cleared = array('cleared', arrays['cleared'], -MAX_METRES, MAX_METRES).reshape(-1, 2)
+    return SweepMemory(
+        cleared if header['question'] == question(settings) else cleared[:0],
+        whole('round_from', header['round_from'], 0, header['pulls']) * settings.patrol,
+        np.reshape([_point(spot) for spot in header['known_spots']], (-1, 2)))
 
 
 def _point(value: Any) -> Point:

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 
 from .._checks import InputError
 from .._maps.raster import PatchRaster
-from .._mission import readout
+from .._mission.claims import readout
 from .._mission.events import BestSpot
 from .._mission.patch_map import PatchMap
 from .._mission.reading_store import ReadingStore

@@ -41,6 +41,9 @@ class Belief(ABC):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws of some arms' means, as [arm, draw]."""
 
+    def pulls_at(self, arm: int) -> float:
+        return float(self.weights[arm])
+
     def could_hide(self, best: int, tolerance: float) -> np.ndarray:
         """From 0 to 1, how well a peak that beats the best arm would hide at each arm."""
         return np.zeros(len(self.weights))

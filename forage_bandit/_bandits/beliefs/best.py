@@ -47,6 +47,7 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
         tolerance = max(0.0, float(means[arm] - means[np.isfinite(deviations)].mean()))
         tolerance *= TUNING.tolerance
     reach = NormalDist().inv_cdf((1 + level) / 2) * belief.misfit * float(deviations[arm])
+    reach *= belief.noise.excess_at_top()
     # The highest peak is as likely in one part of the floor as in another.
     hiding = belief.could_hide(arm, tolerance)
     hiding[arm] = 0
@@ -64,7 +65,8 @@ def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bo
               draws: int) -> float:
     """The share of joint draws in which no arm beats this one by more than the tolerance."""
     means, deviations = belief.moments()
-    spreads = np.maximum(deviations + deviations[arm], 1e-300)
+    excess = belief.noise.excess_at_top()
+    spreads = np.maximum(excess * (deviations + deviations[arm]), 1e-300)
     with np.errstate(over='ignore'):
         threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)
     threats[arm] = -np.inf
@@ -74,4 +76,5 @@ def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bo
         return float(not len(rivals))
     # A generator of its own: asking must not change the policy's later choices.
     values = belief.sample(np.r_[arm, rivals], draws, np.random.default_rng(0))
+    values += (excess - 1) * (values - means[np.r_[arm, rivals], None])
     return float(np.mean(values[1:].max(axis=0) <= values[0] + tolerance))

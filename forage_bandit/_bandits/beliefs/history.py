@@ -35,6 +35,13 @@ class History:
         within = self.scatter[self.weights > 1]
         return within if within.any() else residuals(0 * self.arms, self.rewards, self.weights)
 
+    def high_residuals(self) -> np.ndarray:
+        """Those of the arms with high means."""
+        weights, totals = self.sums(0)
+        means = totals[self.arms] / weights[self.arms]
+        least = means.min() + TUNING.high_share * np.ptp(means) if len(means) else 0.0
+        return residuals(self.arms, self.rewards, self.weights, (self.pulls == 1) & (means >= least))
+
 
 def residuals(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,
               usable: np.ndarray | bool = True) -> np.ndarray:

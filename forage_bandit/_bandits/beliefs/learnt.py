@@ -158,6 +158,7 @@ class LearntBelief(Belief):
             return
         self._range = low, high = float(means[read].min()), float(means[read].max())
         sums.tolerance = TUNING.spike_share * (high - low)
+        sums.high = low + TUNING.high_share * (high - low)
         noise = max(self.noise.long_run(), TUNING.finest_noise * (high - low)) or 1.0
         noise = max(noise, 1e-300, 1e-15 * max(-low, high))  # the precision of the means
         if refit:
@@ -188,6 +189,9 @@ class LearntBelief(Belief):
 
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         return self._posterior().sample(arms, draws, rng)
+
+    def pulls_at(self, arm: int) -> float:
+        return float(self.sums.pulls[arm])
 
     def could_hide(self, best: int, tolerance: float) -> np.ndarray:
         low, high = self._range

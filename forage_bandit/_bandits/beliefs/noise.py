@@ -14,6 +14,7 @@ class Noise:
         self.given = given is not None
         self.std = given or 0.0
         self._residuals: deque[float] = deque(maxlen=TUNING.residuals_kept)
+        self._high: deque[float] = deque(maxlen=TUNING.residuals_kept // 4)  # of high readings
         self._unused = 0
         self._last = self._products = self._squares = self._pairs = 0.0
 
@@ -35,17 +36,27 @@ class Noise:
         shared = min(max(self._products / self._squares - 2 / self._pairs ** 0.5, 0), 0.9)
         return self.std * ((1 + shared) / (1 - shared)) ** 0.5
 
-    def compare(self, difference: float, weight: float, other_weight: float) -> None:
+    def compare(self, difference: float, weight: float, other_weight: float,
+                high: bool = False) -> None:
         """Learn from the difference of two means of the same arm."""
         if self.given:
             return
         self._residuals.append(abs(difference) / (1 / weight + 1 / other_weight) ** 0.5)
+        if high:
+            self._high.append(self._residuals[-1])
         self._unused += 1
         if self._unused * 16 >= len(self._residuals):
             self._unused, self.std = 0, usual_size(np.array(self._residuals))
 
-    def derive(self, residuals: np.ndarray) -> None:
+    def excess_at_top(self) -> float:
+        """By how many times high readings are noisier, as a detector's are; at least 1."""
+        if len(self._high) < TUNING.opening or not self.std:
+            return 1.0
+        return max(1.0, usual_size(np.array(self._high)) / self.std)
+
+    def derive(self, residuals: np.ndarray, high: np.ndarray) -> None:
         if not self.given:
+            self._high.extend(high.tolist())
             self._residuals.extend(residuals[-TUNING.residuals_kept:].tolist())
             self.std = usual_size(np.array(self._residuals))
 

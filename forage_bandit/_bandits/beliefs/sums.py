@@ -22,6 +22,7 @@ class ArmSums:
         self.revised = False
         self.falling = 0  # rewards in a row that were far below their arm's mean
         self.tolerance = 0.0  # disagreements smaller than this are not worth a second look
+        self.high = np.inf  # from which a reward counts as high
         self.waiting: dict[int, tuple[float, float]] = {}
         self._changing = changing
         self._opening: list[tuple[int, float, float]] | None = None if self.noise.given else []
@@ -60,6 +61,7 @@ class ArmSums:
             gap = abs(value - self.totals.item(arm) / known)
             limit = max(TUNING.spike * self.noise.std * (1 / weight + 1 / known) ** 0.5,
                         self.tolerance)
+            high = value + self.totals.item(arm) / known >= 2 * self.high
             fallen = gap > limit and value * known < self.totals.item(arm)
             self.falling = (self.falling + 1) * fallen
             rival = self.waiting.pop(arm, None)
@@ -75,7 +77,7 @@ class ArmSums:
                 self.visits[arm] = 1  # it was not seen again as it had been
                 taken = []
             if measure:
-                self.noise.compare(gap, weight, known)
+                self.noise.compare(gap, weight, known, high)
         for each, each_weight in taken:
             self.weights[arm] += each_weight
             self.totals[arm] += each_weight * each
@@ -88,7 +90,8 @@ class ArmSums:
                            history.weights.tolist(), strict=True):
                 self.add(*row)
             return
-        self.noise.derive(history[~history.spikes].residuals())
+        self.noise.derive(history[~history.spikes].residuals(),
+                          history[~history.spikes].high_residuals())
         weights = history.weights * fading
         kept = ~history.spikes & (weights > 1e-6)
         kept[kept] = ~lone_spikes(history.arms[kept], history.rewards[kept], weights[kept],

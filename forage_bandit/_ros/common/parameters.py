@@ -37,7 +37,7 @@ def _descriptor(field: dataclasses.Field) -> Any:
     live = field.metadata['live']  # loosely typed, so that `1` does for `1.0` later too
     descriptor = ParameterDescriptor(description=field.metadata['text'], read_only=not live,
                                      additional_constraints=describe_range(field),
-                                     dynamic_typing=kind is tuple or live)
+                                     dynamic_typing=kind is tuple or live or field.default is None)
     if kind is float and math.isfinite(low):
         descriptor.floating_point_range = [FloatingPointRange(
             from_value=float(low), to_value=float(min(high, sys.float_info.max)))]

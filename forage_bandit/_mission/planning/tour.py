@@ -1,12 +1,13 @@
 """A tour of few stops from which a set of doubts can be cleared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .._tuning import TUNING
+from ..._tuning import TUNING
 
 _MOST_DISTANCES = 1_000_000  # stops times patches; a larger floor is planned a part at a time
 _MOST_STOPS = 400
@@ -20,12 +21,22 @@ class Errand:
     doubts: np.ndarray  # the weight of each
     slack: float = 0.0  # the weight that may be left
 
+    def with_visits(self, patches: list[int], weight: float = 1.0) -> 'Errand':
+        """And these patches, each of which must be driven to."""
+        if not patches:
+            return self
+        visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
+                                   (self.covers.shape[0], len(patches)))
+        return Errand(sparse.hstack([self.covers, visits], 'csr'),
+                      np.r_[self.doubts, np.full(len(patches), weight)], self.slack)
+
 
 @dataclass(frozen=True)
 class Drivers:
-    """Each is a distance for every patch; infinite from the robot where it may not stop."""
+    """The arrays hold a distance for every patch; infinite where the robot may not stop."""
 
     robot: np.ndarray
+    path: Callable[[int], list[int]]  # the robot's to a patch
     end: np.ndarray | None = None  # where the robot goes afterwards
     mates: list[np.ndarray] = field(default_factory=list)  # by way of their present goals
 
@@ -49,10 +60,19 @@ class Tour:
                 or not errand.doubts[_covered(errand, head)].any()):
             self._asked = 0
             self._mend(errand, drivers)
+        # A stop is skipped if the way to the next one does its work.
+        while (len(self._own) > 1 and np.isfinite(drivers.robot[self._own[1]])
+               and self._missed(errand, drivers, 1) <= self._missed(errand, drivers, 0)):
+            self.stops.remove(self._own.pop(0))
         return self._own[0] if self._own else None
 
+    def _missed(self, errand: Errand, drivers: Drivers, skipped: int) -> float:
+        passed = np.zeros(errand.covers.shape[0])
+        passed[self.stops[skipped:] + drivers.path(self._own[skipped])] = 1
+        return float(errand.doubts[errand.covers.T @ passed == 0].sum().round(6))
+
     def _mend(self, errand: Errand, drivers: Drivers) -> None:
-        stops, kept = self._choose(errand, drivers.robot)
+        stops, kept = self._choose(errand, drivers)
         self._distances = {stop: self._from(stop) for stop in stops}
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
         own = _share(between, [each[stops] for each in (drivers.robot, *drivers.mates)])
@@ -69,14 +89,16 @@ class Tour:
             self._distances[patch] = csgraph.dijkstra(self._ways, indices=patch).astype(np.float32)
         return self._distances[patch]
 
-    def _choose(self, errand: Errand, from_robot: np.ndarray) -> tuple[list[int], int]:
+    def _choose(self, errand: Errand, drivers: Drivers) -> tuple[list[int], int]:
         """The old stops that still serve, then each that clears most; and how many are old."""
-        left, stops = errand.doubts.copy(), []
+        left, stops, from_robot = errand.doubts.copy(), [], drivers.robot
         for stop in self.stops:
             if np.isfinite(from_robot[stop]) and left[covered := _covered(errand, stop)].any():
                 stops.append(stop)
                 left[covered] = 0
         kept = len(stops)
+        for patch in drivers.path(stops[0]) if stops else ():
+            left[_covered(errand, patch)] = 0
         useful = np.flatnonzero((errand.covers @ errand.doubts > 0) & np.isfinite(from_robot))
         useful = useful[np.argsort(from_robot[useful], kind='stable')][:6 * self._most]
         covers = errand.covers[useful]

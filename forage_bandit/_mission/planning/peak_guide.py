@@ -1,15 +1,18 @@
 """Lets the default policy climb by its limits, and has it check the rest in one tour."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import ndtr
 
-from .._bandits.beliefs.hiding import Flank, within
-from .._bandits.policies.on_graph import Choice, Choose
-from .._tuning import TUNING
-from .search import Search
+from ..._bandits.beliefs.hiding import Flank, within
+from ..._bandits.policies.on_graph import Choice, Choose
+from ..._tuning import TUNING
+from ..search import Search
 from .tour import Drivers, Errand
 from .touring import Touring
-from .verdict import Verdict
+from ..claims.readout import low_ground, stands_out
+from ..claims.verdict import Verdict
 
 
 class PeakGuide:
@@ -22,11 +25,10 @@ class PeakGuide:
         policy.restless = False
         if wanted is None:
             return choose(True)
-        best, (means, deviations) = search.best_patch(), search.belief.moments()
-        floor = 0.0 if best is None else np.quantile(means[search.belief.weights > 0], 0.1)
-        if best is None or means[best] - floor <= TUNING.clear_rise * deviations[best]:
+        best, (means, _) = search.best_patch(), search.belief.moments()
+        if best is None or not stands_out(search, best):
             return self._look_round(choose)
-        promising = means >= floor + TUNING.promise * (means[best] - floor)
+        promising = means >= means[best] - (1 - TUNING.promise) * (means[best] - low_ground(search))
         claim = self._verdict.best
         policy.restless = claim is None or claim.probability < wanted
         if not policy.restless:
@@ -43,7 +45,7 @@ class PeakGuide:
         hops = np.where(policy.open_goals(routes.hops), routes.hops, np.inf)
         errand = self._confirm(best, hops)
         if errand is None:
-            errand = self._check_floor(best, hops, wanted)
+            errand = self._check_floor(best, hops, routes.path, wanted)
             self._on_tour = errand is not None
         if errand is None:
             errand = self._rival(best, hops)
@@ -60,7 +62,7 @@ class PeakGuide:
             unseen = (covers @ (1.0 - unread) == 0) & np.isfinite(hops)
             stop = self._touring.next_stop(
                 Errand(covers, unseen.astype(float), TUNING.first_slack * search.searched.sum()),
-                Drivers(hops))
+                Drivers(hops, routes.path))
             if stop is not None:
                 return stop, routes
         return choose(True)
@@ -74,7 +76,8 @@ class PeakGuide:
         return min((patch for patch in due if np.isfinite(hops[patch])), key=hops.item,
                    default=None)
 
-    def _check_floor(self, best: int, hops: np.ndarray, wanted: float) -> int | None:
+    def _check_floor(self, best: int, hops: np.ndarray, path: Callable[[int], list[int]],
+                     wanted: float) -> int | None:
         """The next stop of the tour that leaves no room for a higher peak."""
         search, belief = self._search, self._search.belief
         (means, deviations), read = belief.moments(), belief.weights > 0
@@ -87,7 +90,7 @@ class PeakGuide:
         back = search.patches.hops_from(best)
         stop = self._touring.next_stop(
             Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding, slack),
-            Drivers(hops, back))
+            Drivers(hops, path, back))
         asked = bool(search.settings.confidence)
         if stop is None or asked or 2 * (hops[stop] + back[stop]) <= search.policy.hops_left:
             return stop
@@ -96,6 +99,7 @@ class PeakGuide:
     def _rival(self, best: int, hops: np.ndarray) -> int | None:
         """The patch that is likeliest to beat the best one, for its distance."""
         means, deviations = self._search.belief.moments()
+        deviations = deviations * self._search.belief.noise.excess_at_top()
         with np.errstate(over='ignore'):
             rivalry = ndtr((means - means[best] - self._verdict.tolerance)
                            / np.maximum(deviations, 1e-300))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .patch_map import PatchMap
-from .search import Search
+from ..patch_map import PatchMap
+from ..search import Search
 from .tour import Drivers, Errand, Tour
 
 

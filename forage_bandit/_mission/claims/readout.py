@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from .._bandits.beliefs.best import assess
-from .._tuning import TUNING
-from .events import BestSpot
-from .search import Search
+from ..._bandits.beliefs.best import assess
+from ..._tuning import TUNING
+from ..events import BestSpot, Spot
+from ..search import Search
+
+_INTERVAL = 1.959964  # standard deviations to each side, for 95%
 
 
 def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:
@@ -28,9 +30,26 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
     best = assess(search.belief, float(warp(top + tolerance) - warp(top)), caution=TUNING.caution,
                   among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
-    value, *ends = _as_readings(search, np.array([best.mean, best.low, best.high])).tolist()
-    return BestSpot(*search.patches.waypoint(patch), value, min(ends), max(ends), best.probability,
-                    tolerance), best.tolerance
+    return BestSpot(**vars(spot_at(search, patch, best.probability)),
+                    tolerance=tolerance), best.tolerance
+
+
+def spot_at(search: Search, patch: int, probability: float) -> Spot:
+    means, deviations = search.belief.moments()
+    reach = _INTERVAL * search.belief.misfit * search.belief.noise.excess_at_top() * deviations[patch]
+    value, *ends = _as_readings(search, means[patch] + np.array([0, -reach, reach])).tolist()
+    return Spot(*search.patches.waypoint(patch), value, min(ends), max(ends), probability)
+
+
+def stands_out(search: Search, patch: int) -> bool:
+    """Whether a patch is clearly above the low ground."""
+    means, deviations = search.belief.moments()
+    return bool(means[patch] - low_ground(search) > TUNING.clear_rise * deviations[patch])
+
+
+def low_ground(search: Search) -> float:
+    means = search.belief.moments()[0][search.belief.weights > 0]
+    return float(np.partition(means, len(means) // 10)[len(means) // 10])
 
 
 def _as_readings(search: Search, warped: np.ndarray) -> np.ndarray:

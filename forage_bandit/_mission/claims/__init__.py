@@ -1,0 +1,1 @@
+"""What the mission says of the floor: the best spot, the hot spots and the all-clear."""

@@ -1,0 +1,189 @@
+"""Decides for every place whether a hot region lies round it."""
+
+import math
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from ..._tuning import TUNING
+from ..search import Search
+from ..settings import MissionSettings
+from .gauge import Gauge
+from .peaks import Peak, local_peaks, shines_through
+from .probes import Probes
+
+
+class Ground(IntEnum):
+    """What is known of a place. A patch is as the last of these that any of its probes is."""
+
+    CLEAR = 0
+    HOT = 1  # or on the slope of a hot spot, and not shown to be clear
+    UNDECIDED = 2  # after a long look
+    UNCHECKED = 3
+
+
+@dataclass
+class SweepMemory:
+    """What a sweep knows beyond the readings."""
+
+    cleared: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # the probes' places
+    round_from: int = 0  # the pull at which a patrol's present round began
+    known: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # spots that raise no alarm
+    question: list[float | None] = field(default_factory=list)  # of which the probes are cleared
+
+
+def question(settings: MissionSettings) -> list[float | None]:
+    return [settings.threshold, settings.radius, settings.sureness]
+
+
+class Tally:
+    """For each probe, how many readings bear on it and how far they fall short in sum."""
+
+    def __init__(self, probes: Probes, gauge: Gauge, cleared: np.ndarray) -> None:
+        self._gauge, self.cleared = gauge, cleared
+        self.counts, self.shortfalls = np.zeros((2, probes.count))
+        self.hot = np.zeros(probes.count, bool)
+
+    def add(self, rows: np.ndarray, pairs: np.ndarray, confidence: float) -> None:
+        gauge, rows, touched = self._gauge, rows[pairs['i']], np.unique(pairs['j'])
+        np.add.at(self.counts, pairs['j'], rows['count'])
+        np.add.at(self.shortfalls, pairs['j'], rows['count'] * gauge.shortfalls(rows['value']))
+        counts, shortfalls = self.counts[touched], self.shortfalls[touched]
+        needed, low = gauge.needed(confidence), gauge.evidence(counts, shortfalls)
+        self.cleared[touched] = low >= np.where(self.cleared[touched], 0, needed)
+        self.cleared &= self.counts > 0
+        # Any of very many places could seem hot by chance, but only its own could seem clear.
+        self.hot[touched] = (gauge.evidence(counts, -shortfalls)
+                             >= needed + math.log(len(self.counts)))
+
+
+class Sweep:
+    """`leads` are the peaks worth climbing, of which `suspects` seem hot and `tops` surely are."""
+
+    def __init__(self, search: Search, memory: SweepMemory) -> None:
+        self._search, self.memory = search, memory
+        self._built: tuple[object, float, int] | None = None  # for a belief, at some steps, a round
+        self._stale = True
+        self._probes: Probes | None = None
+        self.tops: list[Peak] = []
+        self.suspects: list[Peak] = []
+        self.leads: list[int] = []
+        search.on_readings = self._add
+
+    @property
+    def probes(self) -> Probes:
+        assert self._probes is not None
+        return self._probes
+
+    def saved(self) -> SweepMemory:
+        """Its memory, brought up to date."""
+        if self._probes:
+            self.memory.cleared = self._probes.points[self.total.cleared]
+        return self.memory
+
+    def forget(self) -> None:
+        self.memory, self._probes, self._built = SweepMemory(), None, None
+
+    def refresh(self) -> None:
+        belief, built, asked = self._search.belief, self._built, question(self._search.settings)
+        if self.memory.question != asked:
+            if self._probes:
+                self.memory.cleared, self._probes = np.zeros((0, 2)), None
+            self.memory.question, built = asked, None
+        if (built is None or built[0] is not belief or built[2] != self.memory.round_from
+                or belief.steps >= TUNING.refit_growth * built[1] + 4):
+            self._build(same_round=built is not None and built[2] == self.memory.round_from)
+        if self._stale:
+            self._find_tops()
+        self._stale = False
+
+    def _build(self, same_round: bool) -> None:
+        search, memory, old = self._search, self.saved(), self._probes
+        this_round = old.points[self.round.cleared] if old and same_round else np.zeros((0, 2))
+        if old is None or old.patches is not search.patches:
+            self._probes = Probes(search.patches, TUNING.probe_reach * search.settings.radius)
+            self._slopes = np.zeros(search.patches.count, bool)
+        evidence, probes = search.evidence(), self.probes
+        history = evidence.history(search.patches)
+        self.gauge = Gauge.of(search, history[~history.spikes])
+        self.total = self.round = Tally(probes, self.gauge, probes.at(memory.cleared))
+        if memory.round_from:
+            self.round = Tally(probes, self.gauge, probes.at(this_round))
+        self._built = search.belief, search.belief.steps, memory.round_from
+        self.seen = np.zeros(probes.count)  # the last pull before this round that bore on each
+        self._add(evidence.rewards())
+
+    def _add(self, rows: np.ndarray) -> None:
+        if self._built is None or self._built[0] is not self._search.belief:
+            return
+        pairs, self._stale = self.probes.bearing(np.column_stack([rows['x'], rows['y']])), True
+        self.total.add(rows, pairs, self._search.settings.sureness)
+        if self.round is not self.total:
+            pulls = rows['pull'][pairs['i']]
+            new = pulls >= self.memory.round_from
+            self.round.add(rows, pairs[new], self._search.settings.sureness)
+            np.maximum.at(self.seen, pairs['j'][~new], pulls[~new])
+
+    def changed(self) -> np.ndarray:
+        """The probes that this round has read quite otherwise than the earlier ones."""
+        now, total, gauge = self.round, self.total, self.gauge
+        both = np.flatnonzero((now.counts >= gauge.glance) & (total.counts - now.counts > 0.5))
+        counts, before = now.counts[both], total.counts[both] - now.counts[both]
+        levels = (now.shortfalls[both] / counts,
+                  (total.shortfalls[both] - now.shortfalls[both]) / before)
+        least = np.maximum(TUNING.change_noises * gauge.noise * np.sqrt(1 / counts + 1 / before),
+                           gauge.margin / 2)
+        # On a hot spot's slope, any two passes differ.
+        return both[(abs(levels[0] - levels[1]) > least) & (np.maximum(*levels) > gauge.margin / 2)]
+
+    def _find_tops(self) -> None:
+        search, gauge, patches = self._search, self.gauge, self._search.patches
+        (means, deviations), sloped = search.belief.moments(), self._slopes
+        self.tops, self.suspects, self.leads = [], [], []
+        self._slopes = np.zeros(patches.count, bool)
+        if np.isinf(gauge.noise) or np.isinf(deviations).any() or not search.heard():
+            return
+        level, lead, foot, last_foot = search.warp(
+            gauge.threshold - np.array([0, TUNING.lead, TUNING.slope, 1]) * gauge.margin)
+        hot = self.probes.any_of(self.total.hot)
+        # What was a slope stays one, or the robot would be called back for a slight change.
+        raised = ((means >= np.where(sloped, last_foot, foot)) | hot) & search.searched
+        for peak in local_peaks(patches, means, deviations, raised) if raised.any() else ():
+            top = peak.patch
+            if (peak.clarity < TUNING.worth_a_look or not (hot[top] or means[top] > lead)
+                    or shines_through(patches, means, top, raised & (search.belief.weights > 0))):
+                continue
+            self.leads.append(top)
+            self.suspects += [peak] * bool(hot[top] or means[top] > level)
+            above = hot[top] or means[top] - level > TUNING.no_chance * deviations[top]
+            distinct = (peak.clarity >= TUNING.distinct
+                        and peak.rise >= TUNING.tolerance * (means[top] - foot))
+            if above and distinct and search.belief.pulls_at(top) >= TUNING.witnesses:
+                self.tops.append(peak)
+        if self.tops:
+            inside = np.flatnonzero(raised)
+            parts = csgraph.connected_components(patches.layout.ways[inside][:, inside])[1]
+            proven = [peak.patch for peak in self.tops] + np.flatnonzero(hot & raised).tolist()
+            self._slopes[inside] = np.isin(parts, parts[inside.searchsorted(proven)])
+
+    def grounds(self, tally: Tally) -> np.ndarray:
+        """The Ground of each probe."""
+        sloping = self._slopes[self.probes.patch] & (tally.counts >= self.gauge.glance)
+        grounds = np.select([tally.cleared, tally.hot | sloping, tally.counts >= self.gauge.patience],
+                            [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED], Ground.UNCHECKED)
+        # A region that is smaller than the radius need not be found, but is not passed over.
+        level = self._search.warp(self.gauge.threshold)
+        for peak in self.suspects:
+            own = (self.probes.patch == peak.patch) & (grounds != Ground.UNCHECKED)
+            if peak in self.tops:
+                grounds[own] = Ground.HOT
+            elif not self._slopes[peak.patch] and self._search.belief.moments()[0][peak.patch] > level:
+                grounds[own & (grounds == Ground.CLEAR)] = Ground.UNDECIDED
+        return grounds
+
+    def patch_grounds(self) -> np.ndarray:
+        grounds = np.zeros(self._search.patches.count, int)
+        np.maximum.at(grounds, self.probes.patch, self.grounds(self.total))
+        return grounds

@@ -1,0 +1,120 @@
+"""What the mission claims to have found, and whether that or another limit ends it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..._tuning import TUNING
+from ..events import BestSpot, Emit, Findings, NoBest, Progress
+from ..search import Search
+from .findings import peak_findings, threshold_findings
+from .readout import best_spot
+from .sweep import Sweep, SweepMemory
+
+
+class Verdict:
+    """It is reviewed after pulls and maps, and never because someone asks."""
+
+    def __init__(self, search: Search, memory: SweepMemory, emit: Emit) -> None:
+        self._search, self._emit = search, emit
+        self.sweep = Sweep(search, memory)
+        self.best: BestSpot | None = None
+        self.tolerance = 0.0  # the best spot's, on the belief's scale
+        self.findings = self._told = Findings()
+        self.swept = False  # nothing that can be decided is left
+        self._assessed = -1, 0  # at which pull, and on how many patches
+        self._was_sure = False
+
+    def review(self, force: bool = False) -> None:
+        search, best = self._search, self.best
+        if not search.ready:
+            return
+        patch, (pulls, count) = search.best_patch(), self._assessed
+        place = None if patch is None else search.patches.waypoint(patch)
+        due = (force or pulls < 0 or search.store.pulls - pulls >= TUNING.assess_every
+               or search.patches.count != count)
+        if due or place != (best and (best.x, best.y)):
+            self._assess()
+        if due:
+            self._assessed = search.store.pulls, search.patches.count
+            self._find(force)
+
+    def _assess(self) -> None:
+        found, earlier = best_spot(self._search), self.best
+        self.best, self.tolerance = found or (None, 0.0)
+        self._was_sure = self.best is not None and self.best.probability >= self._usual()
+        if self.best or earlier:
+            self._emit(self.best or NoBest())
+
+    def _find(self, force: bool) -> None:
+        search, told = self._search, self._told
+        if search.settings.threshold is None:
+            found = peak_findings(search, self.best, self.tolerance)
+        else:
+            self.sweep.refresh()
+            found = threshold_findings(search, self.sweep)
+        if search.settings.patrol and (memory := self.sweep.memory).round_from:
+            found = replace(found, alarms=[spot for spot in found.hotspots if all(
+                math.dist((spot.x, spot.y), known) > 2 * search.settings.radius
+                for known in memory.known)])
+        self.findings = found
+        if found.differs_from(told) or (force and found != told):
+            self._told = found
+            self._emit(found)
+
+    def begin_round(self) -> None:
+        """Of a patrol. The hot spots that raise no alarm are those of the first that still hold."""
+        self.review(force=True)
+        memory, found = self.sweep.memory, self.findings
+        memory.round_from = max(1, self._search.store.pulls)
+        memory.known = np.reshape([(spot.x, spot.y) for spot in found.hotspots
+                                   if spot not in found.alarms], (-1, 2))
+
+    def begin_search(self) -> None:
+        """It takes the alarms as heard."""
+        self.swept, self.findings = False, replace(self.findings, alarms=[])
+        self.sweep.memory.known = np.reshape(
+            [(spot.x, spot.y) for spot in self.findings.hotspots], (-1, 2))
+
+    def forget(self) -> None:
+        self.sweep.forget()
+        self.swept, self.findings = False, Findings()
+        self.review(force=True)
+
+    def _usual(self) -> float:
+        return TUNING.still_sure if self._was_sure else TUNING.usual_confidence
+
+    def wanted(self) -> float | None:
+        """The probability to check the floor for; None leaves the policy to its limits.
+
+        Unasked, checking must not keep the robot from the peak, nor end all search for good.
+        """
+        search, settings = self._search, self._search.settings
+        if settings.confidence or settings.horizon or settings.half_life:
+            return settings.confidence or None
+        patience = TUNING.resting_hops if self._was_sure else TUNING.checking_hops
+        hops = search.belief.steps / settings.pace
+        return self._usual() if hops < patience * search.patches.count else None
+
+    def limit_reached(self, progress: Progress) -> str:
+        settings = self._search.settings
+        if self.swept:
+            return 'the sweep is done'
+        totals = {'max_steps': progress.steps, 'max_duration': progress.duration,
+                  'max_distance': progress.distance}
+        if self.best and settings.threshold is None and not settings.patrol:
+            totals['confidence'] = self.best.probability
+        return next((f'{name} reached' for name, value in totals.items()
+                     if 0 < getattr(settings, name) <= value), '')
+
+    def caveat(self) -> str:
+        """What a user must know before trusting the claim."""
+        patches = self._search.patches
+        if self.findings.alarms:
+            return 'a new hot spot at ' + ' and '.join(f'({spot.x:.1f}, {spot.y:.1f})'
+                                                       for spot in self.findings.alarms)
+        if patches.area < patches.largest_area / 4:
+            return (f'only {patches.area:.0f} m2 can be reached and are searched; another part of '
+                    f'the map has {patches.largest_area:.0f} m2')
+        return 'the floor is flat within the noise' * self.findings.flat

@@ -1,0 +1,1 @@
+"""Where the default policy goes when its limits alone would waste travel."""

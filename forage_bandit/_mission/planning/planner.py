@@ -1,0 +1,61 @@
+"""Chooses who guides the default policy, and says when a sweep or a round of a patrol is over."""
+
+import numpy as np
+
+from ..._bandits.policies.on_graph import Choice, Choose
+from ..._tuning import TUNING
+from ..claims.verdict import Verdict
+from ..search import Search
+from .peak_guide import PeakGuide
+from .sweep_guide import SweepGuide
+from .touring import Touring
+
+
+class Planner:
+    def __init__(self, search: Search, verdict: Verdict) -> None:
+        self._search, self._verdict, touring = search, verdict, Touring(search)
+        self._peak = PeakGuide(search, verdict, touring)
+        self._sweep = SweepGuide(search, verdict.sweep, touring)
+        self._idle_from: int | None = None  # a pull
+
+    def guide(self, choose: Choose) -> Choice:
+        search, verdict, policy = self._search, self._verdict, self._search.policy
+        if search.settings.threshold is None and not self._patrolling():
+            return self._peak(choose)
+        policy.restless = True
+        if choice := self._sweep():
+            return choice
+        if not self._awaits_retry():
+            self._idle_from = None
+            self._sweep.begin_round()
+            if search.settings.patrol:
+                verdict.begin_round()
+            verdict.swept = not search.settings.patrol
+        return policy.position, None
+
+    def _patrolling(self) -> bool:
+        """With no threshold, a patrol begins when the search for the best spot would end."""
+        verdict, found = self._verdict, self._verdict.findings
+        if not self._search.settings.patrol:
+            return False
+        if not verdict.sweep.memory.round_from and (found.verdict == 'found' or found.flat
+                                                      or verdict.wanted() is None):
+            verdict.begin_round()
+        return bool(verdict.sweep.memory.round_from)
+
+    def _awaits_retry(self) -> bool:
+        """Floor that was set aside gets another chance before it is reported as not covered."""
+        search, settings = self._search, self._search.settings
+        self._idle_from = self._idle_from or search.store.pulls
+        waited = (search.store.pulls - self._idle_from) * settings.sample_period
+        return bool(self._verdict.findings.areas.get('set_aside')
+                    and waited < TUNING.last_retries * settings.retry_after)
+
+    def notice_change(self) -> None:
+        """On a patrol, a place that reads otherwise than before loses its earlier readings."""
+        search, sweep = self._search, self._verdict.sweep
+        if search.settings.patrol and (began := sweep.memory.round_from):
+            sweep.refresh()
+            if len(changed := sweep.changed()):
+                x, y = np.asarray(sweep.probes.points[changed[0]]).tolist()
+                search.void(0, began - 1, (x, y, TUNING.change_reach * search.settings.radius))

@@ -1,0 +1,98 @@
+"""Leads the robot over all that is undecided, and to the top of each hot region."""
+
+import numpy as np
+from scipy import sparse
+
+from ..._bandits.policies.on_graph import Choice
+from ..._checks import Point
+from ..._tuning import TUNING
+from ..claims.sweep import Ground, Sweep
+from ..search import Search
+from .tour import Drivers, Errand
+from .touring import Touring
+
+
+class SweepGuide:
+    def __init__(self, search: Search, sweep: Sweep, touring: Touring) -> None:
+        self._search, self._sweep, self._touring = search, sweep, touring
+        self._stays: dict[Point, float] = {}  # seconds at each stop, in this round
+        self._covers: tuple[object, sparse.csr_matrix] | None = None
+        self._climbing_to: Point | None = None
+        self._last: tuple[object, int] = None, 0  # the stop, and the pull at which it was chosen
+
+    def begin_round(self) -> None:
+        self._stays, self._covers = {}, None
+
+    def __call__(self) -> Choice | None:
+        """None when no open patch has anything left to decide."""
+        search, sweep, policy = self._search, self._sweep, self._search.policy
+        sweep.refresh()
+        self._note_stay()
+        doubts = (sweep.grounds(sweep.round) == Ground.UNCHECKED) & search.searched[sweep.probes.patch]
+        covers = self._covering()
+        gains = covers @ doubts.astype(float)
+        routes = policy.routes(1 - gains / (gains.max() or 1.0))
+        hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
+        due = [patch for patch in self._climbs() if np.isfinite(hops[patch])]
+        stop = min((patch for patch in due if hops[patch] <= TUNING.at_home), key=hops.item,
+                   default=None)
+        self._climbing_to = None if stop is None else search.patches.waypoint(stop)
+        if stop is None:
+            doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
+            if sweep.round is not sweep.total and doubts.any():
+                span = TUNING.patrol_part * np.ptp(sweep.seen)
+                doubts &= sweep.seen <= sweep.seen[doubts].min() + span
+            stop = self._touring.next_stop(Errand(covers, doubts.astype(float)).with_visits(due),
+                                           Drivers(hops, routes.path))
+        if stop is None and np.isinf(sweep.gauge.noise):
+            stop = policy.position
+        self._last = stop is not None and search.patches.waypoint(stop), search.store.pulls
+        return None if stop is None else (stop, routes)
+
+    def _note_stay(self) -> None:
+        search, (stop, pulls) = self._search, self._last
+        if stop == (here := search.patches.waypoint(search.policy.position)):
+            before = self._stays.get(here, 0.0)
+            self._stays[here] = before + (search.store.pulls - pulls) * search.settings.sample_period
+            if self._stage(before) != self._stage(self._stays[here]):
+                self._covers = None
+
+    def _stage(self, seconds: float) -> int:
+        return (seconds >= TUNING.short_stay) + (seconds >= 2 * TUNING.longest_look)
+
+    def _covering(self) -> sparse.csr_matrix:
+        """A stay that goes on is not counted on for the rim: the robot may stand a little off."""
+        probes = self._sweep.probes
+        if self._covers is None or self._covers[0] is not probes:
+            stages, gaps = np.zeros(probes.patches.count, int), probes.gaps
+            stayed = probes.patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
+            stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
+                                                   int)[stayed >= 0]
+            rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))
+            reach = np.array([TUNING.counted_reach, TUNING.sure_reach, 0])[stages[rows]]
+            own = (probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
+            covers = gaps.copy()
+            covers.data = ((gaps.data <= reach * probes.reach) | own).astype(float)
+            covers.eliminate_zeros()
+            self._covers = probes, covers
+        return self._covers[1]
+
+    def _climbs(self) -> list[int]:
+        """The patches that are due at suspected peaks: their tops, and unread ones beside those."""
+        search, sweep, belief, due = self._search, self._sweep, self._search.belief, []
+        means, limits = belief.moments()[0], belief.limits(TUNING.climb_width)
+        if self._climbing_to is not None:  # a peak that is gone from nearer by must not turn it back
+            patch = search.patches.locate(self._climbing_to)
+            if patch is not None and not belief.weights[patch]:
+                due.append(patch)
+        for top in sweep.leads:
+            due += [each for each in (top, *search.patches.arms.neighbours(top).tolist())
+                    if not belief.weights[each] and limits[each] > means[top]]
+        for peak in sweep.suspects:
+            proven = peak in sweep.tops or np.isfinite(peak.clarity)
+            pulls = TUNING.witnesses + 1 if proven else (
+                TUNING.longest_look / search.settings.sample_period)
+            if belief.pulls_at(peak.patch) < pulls:
+                due.append(peak.patch)
+        return [patch for patch in due
+                if self._stage(self._stays.get(search.patches.waypoint(patch), 0)) < 2]
