@@ -5,7 +5,7 @@
     patch_size: 1.0
     robot_radius: 0.22
     sample_period: 2.0
-    max_steps: 400
+    # max_steps: 400   # by default; with a threshold it ends when all is decided
     seed: 0
 
     field: gas

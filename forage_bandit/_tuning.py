@@ -83,7 +83,7 @@ class Tuning:
     counted_reach: float = 0.87  # of that, which a stop is counted on for: passing must do
     sure_reach: float = 0.65
     overshoot: float = 0.583
-    glance: float = 4.0  # readings, if the margin is one noise
+    glance: float = 3.0  # readings, if the margin is one noise
     coarse_margin: float = 1.7  # noises of a second's readings
     gauge_pulls: int = 8  # from which a noise is estimated
     usual_level: float = 0.4  # the quantile of the floor that is taken for its background
@@ -92,11 +92,12 @@ class Tuning:
     shortest_look: float = 20.0  # seconds; the bounds of that
     longest_look: float = 90.0
     short_stay: float = 6.0  # seconds at a stop, after which its rim is left to other stops
-    slope: float = 0.75  # of the margin below the threshold, down to which a hot spot's slope runs
+    slope: float = 0.85  # of the margin below the threshold, down to which a hot spot's slope runs
     lead: float = 0.4  # the same, from which a rise is climbed
-    worth_a_look: float = 1.0  # standard deviations by which a peak rises above its pass
+    distinct: float = 2.5  # standard deviations by which a peak must rise above its pass
+    distinct_alone: float = 1.0  # the same, if it is the highest within two radii
     climb_width: float = 1.5  # the same, by which a neighbour must be able to beat the top
-    distinct: float = 2.5  # the same, for it to be listed
+    pass_pulls: int = 3  # at the pass to a peak that is not yet distinct
     through_wall: float = 3.0  # patches
     flat_share: float = 0.5  # of the patches that must be read before the floor is called flat
     last_retries: float = 3.0  # times retry_after, that a sweep waits for floor that is set aside

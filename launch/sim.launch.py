@@ -24,6 +24,10 @@ ARGUMENTS = {
     'field': 'gas, radio, radiation, geiger, lux, rssi, mox, detector or a survey CSV.',
     'column': "The survey's column of readings.",
     'motion': 'still, moving or switching sources.',
+    'source_count': 'How many of the sources are there.',
+    'threshold': 'Find every place above this reading, and end then.',
+    'hotspot_radius': 'Metres; the smallest hot region that must not be missed.',
+    'patrol': 'Keep checking the floor.',
     'log_file': "Where the run's record is appended.",
 }
 

@@ -4,6 +4,7 @@ examples:
   forage sim
   forage sim --map depot.yaml --steps 600 --log run.jsonl
   forage sim --field survey.csv --column rssi_1 --map flat.yaml
+  forage sim --threshold 0.35 --source-count 0
   forage sim --set policy=exp3s --set motion=switching
 """
 
@@ -18,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--steps', type=int, metavar='N', help='pulls to make (default: 400)')
     parser.add_argument('--seed', type=int, metavar='N', help='of everything random (default: 0)')
     parser.add_argument('--speed', type=float, metavar='X', help='times real time (default: 20)')
+    parser.add_argument('--threshold', type=float, metavar='X',
+                        help='find every place above this reading')
+    parser.add_argument('--source-count', type=int, metavar='N', help='0 for none (default: all)')
     parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the nodes; may be repeated')
@@ -29,7 +33,8 @@ def run(options: argparse.Namespace) -> int:
 
     flags = {'map': options.map, 'max_steps': options.steps, 'seed': options.seed,
              'speed': options.speed, 'log_file': options.log, 'field': options.field,
-             'column': options.column}
+             'column': options.column, 'threshold': options.threshold,
+             'source_count': options.source_count}
     given = {name: value for name, value in flags.items() if value is not None}
     given |= from_text(assignments(options.set), DEFAULTS)
     return run_processes(sim_parameters(given))

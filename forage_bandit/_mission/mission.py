@@ -87,6 +87,7 @@ class Mission:
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
         self._last_task: object = None
+        self._set_aside: list[Point] = []
 
     @classmethod
     def load(cls, saved: bytes, /, **parameters: Any) -> 'Mission':
@@ -304,7 +305,10 @@ class Mission:
             search.policy.move_to(search.policy.position if here is None else here)
             search.shut_off = bool(standings.any()) and (
                 (standings > Standing.OPEN) | np.isinf(search.policy.routes().hops))
-            self._emit(SetAside(list(map(search.patches.waypoint, self._failed.set_aside()))))
+            points = list(map(search.patches.waypoint, self._failed.set_aside()))
+            if points != self._set_aside:
+                self._set_aside = points
+                self._emit(SetAside(points))
             self._driver.replan()
             robot.jumped = False
         return here
@@ -335,6 +339,8 @@ class Mission:
         if why:
             self._verdict.review(force=True)
             action, best, home = self._settings.end_action, self._verdict.best, self._home
+            if self._verdict.swept:
+                why += f': {self._verdict.findings.summary}'
             if self._settings.threshold is not None and not self._verdict.findings.hotspots:
                 best = None
             trips = ([GoTo((best.x, best.y), why)] if action == 'best' and best

@@ -78,7 +78,8 @@ class Replay:
 
     def _store(self, pull: dict[str, Any], store: ReadingStore) -> None:
         if pull['type'] == 'void':
-            store.void(store.pulls - 1 - pull['oldest'], store.pulls - 1 - pull['newest'])
+            store.void(store.pulls - 1 - pull['oldest'], store.pulls - 1 - pull['newest'],
+                       pull['disc'])
             return
         values = pull['value'], *self.settings.no_signal[:1]
         counts = np.array([pull['count'] - pull['unheard'], pull['unheard']] if values[1:]

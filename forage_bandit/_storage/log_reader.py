@@ -11,7 +11,7 @@ import numpy as np
 
 from .._checks import MAX_REWARD, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
-from .._mission.events import BestSpot
+from .._mission.events import BestSpot, Spot
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, flag
 from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
@@ -169,16 +169,19 @@ def _checked(record: Record) -> Record:
         record['unheard'] = whole('unheard', record.get('unheard', 0), 0, count)
         record['stamp'] = number('stamp', record.get('stamp', record['time']), -MOST, MOST)
     elif kind == 'best':
-        coordinates('best', [record['x'], record['y']], 2)
-        number('probability', record['probability'], 0, 1)
-        for each in fields(BestSpot):
-            number(each.name, record[each.name])
+        _check_spot(record, BestSpot)
+    elif kind == 'findings':
+        _check_findings(record)
+    elif kind == 'set_aside':
+        for point in record['points']:
+            coordinates('point', point, 2)
     elif kind == 'status':
         number('distance', record['distance'], 0)
         for count in record['dropped'].values():
             whole('dropped', count, 0)
     elif kind == 'void':
         whole('newest', record['newest'], 0, whole('oldest', record['oldest'], 0, MOST))
+        record['disc'] = record.get('disc') and coordinates('disc', record['disc'], 3)
     elif kind == 'changed':
         MissionSettings(**record['parameters'])
     elif kind == 'fault':
@@ -189,3 +192,20 @@ def _checked(record: Record) -> Record:
         array('values', record['values'], -MAX_REWARD, MAX_REWARD, (count,))
         array('regret', record['regret'], -MOST, MOST, (max(1, len(record['regret'])), 2))
     return record
+
+
+def _check_spot(spot: Record, kind: type) -> None:
+    coordinates('a spot', [spot['x'], spot['y']], 2)
+    number('probability', spot['probability'], 0, 1)
+    for each in fields(kind):
+        number(each.name, spot[each.name])
+
+
+def _check_findings(record: Record) -> None:
+    one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
+    number('cleared', record['cleared'], 0, 1)
+    record['summary'], record['flat'] = str(record['summary']), flag('flat', record['flat'])
+    for area in record['areas'].values():
+        number('an area', area, 0)
+    for spot in record['hotspots'] + record['undecided'] + record['alarms']:
+        _check_spot(spot, Spot)

@@ -16,20 +16,22 @@ from .._mission.events import (
     Changed,
     Event,
     Fault,
+    Findings,
     Goal,
     NoBest,
     Pull,
     Reset,
     Route,
+    SetAside,
     Stop,
     Void,
 )
 
-FORMAT, VERSION = 'forage_bandit log', 2
+FORMAT, VERSION = 'forage_bandit log', 3
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Void: 'void'}
+               Void: 'void', Findings: 'findings', SetAside: 'set_aside'}
 
 Record = dict[str, Any]
 
@@ -40,7 +42,8 @@ def start_record(settings: dict[str, Any], resumed: bool) -> Record:
 
 
 def event_record(event: Event) -> Record:
-    return {'type': EVENT_TYPES[type(event)], **vars(event)}
+    fields = event.as_dict() if isinstance(event, Findings) else vars(event)
+    return {'type': EVENT_TYPES[type(event)], **fields}
 
 
 def truth_record(points: np.ndarray, values: np.ndarray, regret: list[tuple[float, float]],

@@ -7,32 +7,11 @@ import numpy as np
 import pytest
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 from support.floors import floor
+from support.sensing import Sensing, bump
 
-from forage_bandit._mission.events import BestSpot, Fault, State, Void
+from forage_bandit._mission.events import Fault, State, Void
 
 CORNER = (1.5, 4.5)
-
-
-def bump(point, peak=PEAK):
-    return math.exp(-math.dist(point, peak) ** 2 / 12.5)
-
-
-class Sensing(Trial):
-    """`read(trial, point)` is the sensor."""
-
-    def __init__(self, read, seed=0, grid=None, **settings):
-        super().__init__(grid, replace(FIELD, seed=seed), tick=0.5, seed=seed, **settings)
-        self.read = read
-
-    def sense(self):
-        self.mission.on_reading(self.read(self, self.robot.pose.point), self.time)
-
-    def noisy(self, mean):
-        return self.rng.normal(mean, 0.1)
-
-    def never_sure_of_a_wrong_place(self, peak=PEAK):
-        return all(math.dist((best.x, best.y), peak) < 1.6 for best in self.of(BestSpot)
-                   if best.probability >= 0.9)
 
 
 def counts(trial, point):

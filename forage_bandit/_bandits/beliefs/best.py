@@ -34,10 +34,10 @@ def best_arm(belief: Belief, among: np.ndarray | bool = True) -> int | None:
 
 def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
            among: np.ndarray | bool = True, readable: np.ndarray | bool = True,
-           caution: float = 1.0) -> Best | None:
+           cautious: bool = False) -> Best | None:
     """The default tolerance is a tenth of the best estimate's height above the average one.
 
-    `caution` multiplies the risk of a hidden peak, for one who stops at the first high answer.
+    A `cautious` answer is for one who stops at the first high one.
     """
     arm = best_arm(belief, among)
     if arm is None:
@@ -51,21 +51,21 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
     # The highest peak is as likely in one part of the floor as in another.
     hiding = belief.could_hide(arm, tolerance)
     hiding[arm] = 0
-    probability = (1 - float(hiding.mean(where=among))) ** caution
+    probability = (1 - float(hiding.mean(where=among))) ** (TUNING.caution if cautious else 1)
     for hops in belief.unconfirmed(arm, np.ones(len(means), bool) & readable).values():
         probability *= 1 - TUNING.unconfirmed[hops]
     # The error of the draws counts for less where the product is small anyway.
-    probability *= _unbeaten(belief, arm, tolerance, among,
+    probability *= _unbeaten(belief, arm, tolerance, among, cautious,
                              math.ceil(TUNING.draws * max(probability, 0.2) ** 2))
     mean = float(means[arm])
     return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
 
 
 def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bool,
-              draws: int) -> float:
+              cautious: bool, draws: int) -> float:
     """The share of joint draws in which no arm beats this one by more than the tolerance."""
     means, deviations = belief.moments()
-    excess = belief.noise.excess_at_top()
+    excess = belief.noise.excess_at_top() * (belief.misfit if cautious else 1)
     spreads = np.maximum(excess * (deviations + deviations[arm]), 1e-300)
     with np.errstate(over='ignore'):
         threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)

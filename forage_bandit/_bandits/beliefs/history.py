@@ -40,7 +40,8 @@ class History:
         weights, totals = self.sums(0)
         means = totals[self.arms] / weights[self.arms]
         least = means.min() + TUNING.high_share * np.ptp(means) if len(means) else 0.0
-        return residuals(self.arms, self.rewards, self.weights, (self.pulls == 1) & (means >= least))
+        usable = (self.pulls == 1) & (means >= least)
+        return residuals(self.arms, self.rewards, self.weights, usable)
 
 
 def residuals(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,

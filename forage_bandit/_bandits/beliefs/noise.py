@@ -65,7 +65,8 @@ def usual_size(residuals: np.ndarray) -> float:
     """Their root mean square, without the spikes."""
     sizes = np.sort(residuals)
     # A coarse sensor mostly repeats itself, so the median leaves out the repeats.
-    changes = sizes[sizes > 1e-9 * sizes.max(initial=0)]
+    # What is only rounding is judged without the two largest, which one wild reading causes.
+    changes = sizes[sizes > 1e-9 * (sizes[:-2].max(initial=0) or sizes.max(initial=0))]
     if not len(changes):
         return 0.0
     median = changes[(len(changes) - 1) // 2]

@@ -24,8 +24,8 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
     (means, deviations), level = search.belief.moments(), search.warp(sweep.gauge.threshold)
 
     def spot(patch: int, least: float = 0.0) -> Spot:
-        chance = ndtr((means[patch] - level) / max(deviations[patch] * search.belief.misfit, 1e-300))
-        return spot_at(search, patch, max(least, float(chance)))
+        spread = max(deviations[patch] * search.belief.misfit, 1e-300)
+        return spot_at(search, patch, max(least, float(ndtr((means[patch] - level) / spread))))
 
     spots = [spot(peak.patch, settings.sureness) for peak in sweep.tops[:_MOST_LISTED]]
     areas = _areas(search, grounds)

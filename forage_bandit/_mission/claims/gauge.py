@@ -47,7 +47,7 @@ class Gauge:
         believed = search.belief.noise
         noise = max(noise, believed.std * believed.given) * (
             believed.long_run() / believed.std if believed.std else 1)
-        if (rise := means[weights > 0].max() - threshold) > 0:  # its flanks may raise the whole floor
+        if (rise := means[weights > 0].max() - threshold) > 0:  # its flanks may raise all the floor
             margin = max(margin, min(TUNING.coarse_margin * noise / rate ** 0.5, rise / 4))
         margin = max(margin, noise / (TUNING.longest_look * rate) ** 0.5 * 3,
                      1e-9 * abs(threshold)) or 1.0
@@ -56,8 +56,9 @@ class Gauge:
         return cls(threshold, margin, max(noise, TUNING.least_noise * margin * glance ** 0.5), rate)
 
     def shortfalls(self, rewards: np.ndarray) -> np.ndarray:
-        """How far readings are below the threshold. One that is wildly low must clear nothing."""
-        return np.minimum(self.threshold - rewards, 2 * self.margin + 3 * self.noise)
+        """How far readings are below the threshold. One wild reading must decide nothing."""
+        return np.clip(self.threshold - rewards, -TUNING.wild * self.margin - 3 * self.noise,
+                       2 * self.margin + 3 * self.noise)
 
     def evidence(self, counts: np.ndarray, shortfalls: np.ndarray) -> np.ndarray:
         """The log likelihood ratio for a field below the threshold, against one that is at it.
@@ -81,5 +82,5 @@ class Gauge:
     @property
     def patience(self) -> float:
         """The readings after which a place is left undecided."""
-        return max(self.glance, float(np.clip(TUNING.glances * self.glance / self.rate,
-                                              TUNING.shortest_look, TUNING.longest_look)) * self.rate)
+        return min(max(TUNING.glances * self.glance, TUNING.shortest_look * self.rate),
+                   TUNING.longest_look * self.rate)

@@ -12,6 +12,7 @@ class Peak(NamedTuple):
     patch: int
     rise: float  # above the pass that leads to a higher peak; infinite for the highest
     clarity: float  # that rise in standard deviations
+    saddle: int  # the pass
 
 
 def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
@@ -29,7 +30,7 @@ def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
     a, b = a[border][order], b[border][order]
     _, first = np.unique(top[a] * len(rank) + top[b], return_index=True)
     joined: dict[int, int] = {}
-    peaks = {patch: Peak(patch, np.inf, np.inf) for patch in np.unique(top[among]).tolist()}
+    peaks = {patch: Peak(patch, np.inf, np.inf, patch) for patch in np.unique(top[among]).tolist()}
 
     def summit(patch: int) -> int:
         while patch in joined:
@@ -41,8 +42,13 @@ def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
         if low != high:
             joined[low], rise = high, float(means[low] - means[a[each]])
             spread = float(np.hypot(deviations[low], deviations[a[each]]))
-            peaks[low] = Peak(low, rise, rise / max(spread, 1e-300))
+            peaks[low] = Peak(low, rise, rise / max(spread, 1e-300), a.item(each))
     return sorted(peaks.values(), key=lambda peak: -rank[peak.patch])
+
+
+def stands_alone(patches: PatchMap, means: np.ndarray, peak: int, metres: float) -> bool:
+    return bool(means[peak] >= means[np.hypot(*(patches.waypoints - patches.waypoints[peak]).T)
+                                     <= metres].max())
 
 
 def shines_through(patches: PatchMap, means: np.ndarray, peak: int, among: np.ndarray) -> bool:

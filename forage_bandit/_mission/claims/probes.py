@@ -22,8 +22,8 @@ class Probes:
             np.arange((anchor + step / 2) % step, size, step)
             for anchor, size in zip(to_cells(grid, 0.0, 0.0), grid.data.shape, strict=True)))
         owners = cells.node_of_label[cells.labels[rows.astype(int), columns.astype(int)]]
-        points = np.column_stack(to_world(grid, rows[owners >= 0] - 0.5, columns[owners >= 0] - 0.5))
-        owners = owners[owners >= 0]
+        rows, columns, owners = (each[owners >= 0] for each in (rows, columns, owners))
+        points = np.column_stack(to_world(grid, rows - 0.5, columns - 0.5))
         seen = patches.sight.joins(points, patches.waypoints[owners])
         bare = np.setdiff1d(np.arange(patches.count), owners[seen])
         self.points = np.r_[points[seen], patches.waypoints[bare]]

@@ -27,7 +27,7 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
     top, known = warp.undo(means[patch]), means[np.isfinite(deviations)]
     height = min(top - warp.undo(known).mean(), (means[patch] - known.mean()) * warp.stretch(top))
     tolerance = search.settings.tolerance or TUNING.tolerance * max(0.0, float(height))
-    best = assess(search.belief, float(warp(top + tolerance) - warp(top)), caution=TUNING.caution,
+    best = assess(search.belief, float(warp(top + tolerance) - warp(top)), cautious=True,
                   among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
     return BestSpot(**vars(spot_at(search, patch, best.probability)),
@@ -35,8 +35,8 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
 
 
 def spot_at(search: Search, patch: int, probability: float) -> Spot:
-    means, deviations = search.belief.moments()
-    reach = _INTERVAL * search.belief.misfit * search.belief.noise.excess_at_top() * deviations[patch]
+    belief, (means, deviations) = search.belief, search.belief.moments()
+    reach = _INTERVAL * belief.misfit * belief.noise.excess_at_top() * deviations[patch]
     value, *ends = _as_readings(search, means[patch] + np.array([0, -reach, reach])).tolist()
     return Spot(*search.patches.waypoint(patch), value, min(ends), max(ends), probability)
 

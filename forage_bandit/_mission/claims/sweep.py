@@ -11,7 +11,7 @@ from ..._tuning import TUNING
 from ..search import Search
 from ..settings import MissionSettings
 from .gauge import Gauge
-from .peaks import Peak, local_peaks, shines_through
+from .peaks import Peak, local_peaks, shines_through, stands_alone
 from .probes import Probes
 
 
@@ -152,13 +152,16 @@ class Sweep:
         raised = ((means >= np.where(sloped, last_foot, foot)) | hot) & search.searched
         for peak in local_peaks(patches, means, deviations, raised) if raised.any() else ():
             top = peak.patch
-            if (peak.clarity < TUNING.worth_a_look or not (hot[top] or means[top] > lead)
+            if means[top] <= (foot if hot[top] else lead):
+                continue
+            alone = stands_alone(patches, means, top, 2 * search.settings.radius)
+            if ((peak.clarity < TUNING.distinct and not alone)
                     or shines_through(patches, means, top, raised & (search.belief.weights > 0))):
                 continue
             self.leads.append(top)
             self.suspects += [peak] * bool(hot[top] or means[top] > level)
             above = hot[top] or means[top] - level > TUNING.no_chance * deviations[top]
-            distinct = (peak.clarity >= TUNING.distinct
+            distinct = (peak.clarity >= TUNING.distinct_alone
                         and peak.rise >= TUNING.tolerance * (means[top] - foot))
             if above and distinct and search.belief.pulls_at(top) >= TUNING.witnesses:
                 self.tops.append(peak)
@@ -171,16 +174,13 @@ class Sweep:
     def grounds(self, tally: Tally) -> np.ndarray:
         """The Ground of each probe."""
         sloping = self._slopes[self.probes.patch] & (tally.counts >= self.gauge.glance)
-        grounds = np.select([tally.cleared, tally.hot | sloping, tally.counts >= self.gauge.patience],
+        grounds = np.select([tally.cleared, sloping, tally.counts >= self.gauge.patience],
                             [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED], Ground.UNCHECKED)
         # A region that is smaller than the radius need not be found, but is not passed over.
-        level = self._search.warp(self.gauge.threshold)
         for peak in self.suspects:
-            own = (self.probes.patch == peak.patch) & (grounds != Ground.UNCHECKED)
-            if peak in self.tops:
-                grounds[own] = Ground.HOT
-            elif not self._slopes[peak.patch] and self._search.belief.moments()[0][peak.patch] > level:
-                grounds[own & (grounds == Ground.CLEAR)] = Ground.UNDECIDED
+            if peak in self.tops or not self._slopes[peak.patch]:
+                own = (self.probes.patch == peak.patch) & (grounds != Ground.UNCHECKED)
+                grounds[own] = Ground.HOT if peak in self.tops else Ground.UNDECIDED
         return grounds
 
     def patch_grounds(self) -> np.ndarray:

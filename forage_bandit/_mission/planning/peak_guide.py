@@ -8,11 +8,11 @@ from scipy.special import ndtr
 from ..._bandits.beliefs.hiding import Flank, within
 from ..._bandits.policies.on_graph import Choice, Choose
 from ..._tuning import TUNING
+from ..claims.readout import low_ground, stands_out
+from ..claims.verdict import Verdict
 from ..search import Search
 from .tour import Drivers, Errand
 from .touring import Touring
-from ..claims.readout import low_ground, stands_out
-from ..claims.verdict import Verdict
 
 
 class PeakGuide:
@@ -98,8 +98,9 @@ class PeakGuide:
 
     def _rival(self, best: int, hops: np.ndarray) -> int | None:
         """The patch that is likeliest to beat the best one, for its distance."""
-        means, deviations = self._search.belief.moments()
-        deviations = deviations * self._search.belief.noise.excess_at_top()
+        belief = self._search.belief
+        means, deviations = belief.moments()
+        deviations = deviations * belief.noise.excess_at_top() * belief.misfit
         with np.errstate(over='ignore'):
             rivalry = ndtr((means - means[best] - self._verdict.tolerance)
                            / np.maximum(deviations, 1e-300))

@@ -28,7 +28,8 @@ class SweepGuide:
         search, sweep, policy = self._search, self._sweep, self._search.policy
         sweep.refresh()
         self._note_stay()
-        doubts = (sweep.grounds(sweep.round) == Ground.UNCHECKED) & search.searched[sweep.probes.patch]
+        doubts = sweep.grounds(sweep.round) == Ground.UNCHECKED
+        doubts &= search.searched[sweep.probes.patch]
         covers = self._covering()
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
@@ -53,7 +54,8 @@ class SweepGuide:
         search, (stop, pulls) = self._search, self._last
         if stop == (here := search.patches.waypoint(search.policy.position)):
             before = self._stays.get(here, 0.0)
-            self._stays[here] = before + (search.store.pulls - pulls) * search.settings.sample_period
+            seconds = (search.store.pulls - pulls) * search.settings.sample_period
+            self._stays[here] = before + seconds
             if self._stage(before) != self._stage(self._stays[here]):
                 self._covers = None
 
@@ -78,7 +80,7 @@ class SweepGuide:
         return self._covers[1]
 
     def _climbs(self) -> list[int]:
-        """The patches that are due at suspected peaks: their tops, and unread ones beside those."""
+        """What is due at suspected peaks: their tops, unread patches beside them, and passes."""
         search, sweep, belief, due = self._search, self._sweep, self._search.belief, []
         means, limits = belief.moments()[0], belief.limits(TUNING.climb_width)
         if self._climbing_to is not None:  # a peak that is gone from nearer by must not turn it back
@@ -94,5 +96,7 @@ class SweepGuide:
                 TUNING.longest_look / search.settings.sample_period)
             if belief.pulls_at(peak.patch) < pulls:
                 due.append(peak.patch)
+            if peak not in sweep.tops and belief.pulls_at(peak.saddle) < TUNING.pass_pulls:
+                due.append(peak.saddle)
         return [patch for patch in due
                 if self._stage(self._stays.get(search.patches.waypoint(patch), 0)) < 2]

@@ -49,15 +49,20 @@ class Tour:
         self._own: list[int] = []  # the robot's share, in order
         self._distances: dict[int, np.ndarray] = {}
         self._most = int(np.clip(_MOST_DISTANCES // ways.shape[0], 8, _MOST_STOPS))
-        self._asked = 0
+        self._asked = self._fewest = 0
 
     def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
         if errand.doubts.sum() <= errand.slack:
             return None
         self._asked += 1
-        head = self._own[0] if self._own else None
-        if (head is None or self._asked >= TUNING.mend_every or np.isinf(drivers.robot[head])
-                or not errand.doubts[_covered(errand, head)].any()):
+        head, left = self._own[0] if self._own else None, np.count_nonzero(errand.doubts)
+        done = (head is None or np.isinf(drivers.robot[head])
+                or not errand.doubts[_covered(errand, head)].any())
+        # Only progress allows a change of mind, so the robot cannot dither between two plans.
+        if not done and left >= self._fewest:
+            return head
+        self._fewest = left
+        if done or self._asked >= TUNING.mend_every:
             self._asked = 0
             self._mend(errand, drivers)
         # A stop is skipped if the way to the next one does its work.

@@ -7,19 +7,29 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseArray, PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
-from std_msgs.msg import Header
+from std_msgs.msg import Bool, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..._checks import Point
 from ..._maps.patches import PatchCells
 from ..._maps.raster import PatchRaster
-from ..._mission.events import BestSpot, Event, NewPatches, NoBest, Pose, Pull, Route, SetAside
+from ..._mission.events import (
+    BestSpot,
+    Event,
+    Findings,
+    NewPatches,
+    NoBest,
+    Pose,
+    Pull,
+    Route,
+    SetAside,
+)
 from ..._mission.mission import Mission
 from ..common.markers import marker
-from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, stamped
+from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 
 _TRAIL = 1000  # points
 _MOST_BUSY = 0.1  # the share of the time that drawing may take
@@ -32,6 +42,10 @@ class Display:
         self._node, self._period = node, period
         self._path = node.create_publisher(Path, 'forage/path', LATCHED)
         self._best_pose = node.create_publisher(PoseStamped, 'forage/best_pose', LATCHED)
+        self._hotspots = node.create_publisher(PoseArray, 'forage/hotspots', LATCHED)
+        self._alarm = node.create_publisher(Bool, 'forage/alarm', LATCHED)
+        self._alarm.publish(Bool(data=False))
+        self._found = Findings()
         self._estimate, self._uncertainty = (
             node.create_publisher(OccupancyGrid, f'forage/{name}', LATCHED)
             for name in ('estimate', 'uncertainty'))
@@ -61,6 +75,12 @@ class Display:
                                                               LATCHED)
             case Pull(point=point) if not self._trail or math.dist(point, self._trail[-1]) > 0.2:
                 self._trail.append(point)
+            case Findings(hotspots=spots, alarms=alarms):
+                self._hotspots.publish(PoseArray(header=head, poses=[
+                    pose_to_ros(Pose(spot.x, spot.y)) for spot in spots]))
+                if bool(alarms) != bool(self._found.alarms):
+                    self._alarm.publish(Bool(data=bool(alarms)))
+                self._found = event
             case NewPatches(cells):
                 self._cells = cells
             case SetAside(points):
@@ -103,6 +123,10 @@ class Display:
                        (0.1, 0.1, 0.1, 0.9), head),
                 marker('trail', Marker.LINE_STRIP, trail if len(trail) > 1 else [], 0.06,
                        (1.0, 0.6, 0.0, 1.0), head),
+                *(marker(name, Marker.SPHERE_LIST, [(spot.x, spot.y) for spot in spots],
+                         cells.patch_size * 1.5, colour, head) for name, spots, colour in (
+                    ('hotspots', self._found.hotspots, (1.0, 0.0, 0.0, 0.5)),
+                    ('undecided', self._found.undecided, (0.6, 0.3, 1.0, 0.5)))),
                 marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
                        (1.0, 1.0, 0.0, 1.0), head)]))
         self._due = max(self._due, began + (time.monotonic() - began) / _MOST_BUSY)

@@ -38,7 +38,7 @@ class Reporter:
         detail = status['detail'] = '; '.join(filter(None, [status['detail'], *problems]))
         self._status.publish(String(data=json.dumps(status)))
         usual = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
-        level = _LEVELS.get(state, usual)
+        level = DiagnosticStatus.ERROR if status['alarms'] else _LEVELS.get(state, usual)
         name = 'foraging' if state in _WORKING else state.value
         text = ': '.join(filter(None, [name, detail]))
         self._diagnostics.publish(DiagnosticArray(header=header(self._node, ''), status=[

@@ -102,8 +102,13 @@ class SearchAction:
 
     def _finish(self, status: dict[str, Any]) -> None:
         best, wanted = status['best'], self._node.get_parameter('confidence').value
-        if best is None:
+        if best is None and status['verdict'] != 'clear':
             self.abort(Search.Result.NOTHING_READ, f'{status["detail"]} before any reading there')
+        elif self._node.get_parameter_or('threshold').value is not None:
+            if status['verdict'] == 'incomplete':
+                self.abort(Search.Result.NOT_CONFIDENT, status['summary'])
+            else:
+                self._end(self._goal.succeed, Search.Result.NONE, status['summary'])
         elif best['probability'] < wanted:
             self.abort(Search.Result.NOT_CONFIDENT, f'{status["detail"]} at a probability of '
                                                     f'{best["probability"]:.2f}, not {wanted:g}')

@@ -91,8 +91,12 @@ class Referee(FieldNode):
         if scorer is None or self.position is None or not status:
             return
         best = status['best'] and (status['best']['x'], status['best']['y'])
-        print('\n  '.join(['summary', *scorer.summary(best, self.position, status['steps'],
-                                                      status['distance'])]), flush=True)
+        lines = scorer.summary(best, self.position, status['steps'], status['distance'])
+        if self._settings.threshold is not None:
+            lines = [f'verdict: {status["verdict"]}', status['summary'], *(
+                f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
+                for spot in status['hotspots']), lines[-1]]
+        print('\n  '.join(['summary', *lines]), flush=True)
         if self._settings.log_file:
             run_log.append(Path(self._settings.log_file).expanduser(), [run_log.truth_record(
                 scorer.waypoints, scorer.truth, self._scores, self._time)])

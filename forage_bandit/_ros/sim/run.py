@@ -34,6 +34,8 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
+    if given.get('threshold') is not None and not given.get('patrol'):  # it ends by itself
+        demo['max_steps'] = 0
     parameters: dict[str, Any] = (_SIMULATED | demo | FieldSettings(field=kind).datasheet
                                   | given)
     settings: dict[str, Any] = {node: record(**record.pick(parameters))
@@ -48,8 +50,8 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     # A ROS list holds one type, and cannot be empty.
     lists = {name: [float(item) for item in value] for name, value in parameters.items()
              if isinstance(value, list)}
-    return {name: value for name, value in (parameters | lists).items() if value != []} | {
-        'use_sim_time': True}
+    return {name: value for name, value in (parameters | lists).items()
+            if value not in ([], None)} | {'use_sim_time': True}
 
 
 def loopback_only() -> dict[str, str]:

@@ -22,6 +22,7 @@ class SensorSettings(LockstepSettings, FieldSettings):
 class RefereeSettings(LockstepSettings, FieldSettings):
     sample_period: float = setting(1.0, "The forager's, as the unit of regret.", 0.001, 3600)
     minimize: bool = setting(False, "The forager's.")
+    threshold: float | None = setting(None, "The forager's.")
     max_steps: int = setting(0, "The forager's, to show progress.", 0)
     log_file: str = setting('', "The forager's, to which the truth and the score are added.")
 

@@ -1,0 +1,156 @@
+"""Every place above a threshold, the all-clear, and the patrol."""
+
+import math
+
+import pytest
+from support.faults import FORAGING
+from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
+from support.sensing import Sensing
+
+from forage_bandit import Grid, Mission
+from forage_bandit._mission.events import Findings, State
+
+HALL = floor(16, 9)
+SOURCES = (2.5, 7.0), (8.0, 2.0), (14.0, 7.0)
+
+
+def leaks(*sources, height=1.5, width=1.3):
+    return lambda trial, at: trial.noisy(height * max(
+        (math.exp(-(math.dist(at, source) / width) ** 2 / 2) for source in sources), default=0))
+
+
+def swept(read, seed=0, grid=None, **settings):
+    trial = Sensing(read, seed, grid, **{'threshold': 0.5} | settings)
+    trial.until_in(State.FINISHED, seconds=3000)
+    return trial
+
+
+def named(spots, sources):
+    return len(spots) == len(sources) and all(
+        any(math.dist((spot['x'], spot['y']), source) < 1.2 for spot in spots)
+        for source in sources)
+
+
+@pytest.mark.parametrize('seed', range(2))
+def test_it_finds_three_sources_and_ends_by_itself(seed):
+    status = swept(leaks(*SOURCES), seed, HALL).status
+    assert named(status['hotspots'], SOURCES)
+    assert (status['verdict'], status['cleared'] > 0.95) == ('found', True)
+    assert all(spot['low'] < spot['value'] < spot['high'] and spot['probability'] > 0.95
+               for spot in status['hotspots'])
+
+
+def test_an_all_clear_is_quick_states_its_terms_and_outlives_a_restart():
+    trial = swept(leaks(), grid=HALL, hotspot_radius=2, confidence=0.99)
+    status = trial.status
+    assert (status['verdict'], status['cleared'], status['hotspots']) == ('clear', 1, [])
+    assert 'of 2 m radius or more, at 99% confidence' in status['summary']
+    assert status['distance'] < status['patches'] / 2
+    assert trial.of(Findings)[-1].verdict == 'clear'
+    trial.restart()
+    trial.run(1)
+    assert trial.status['verdict'] == 'clear'
+    trial.restart(threshold=0.02)
+    trial.run(1)
+    assert trial.status['verdict'] == 'incomplete'
+
+
+def test_zero_is_a_threshold_and_minimize_seeks_what_is_below():
+    status = swept(lambda t, at: 1 - 2 * leaks((8, 4))(t, at), threshold=0, minimize=True).status
+    assert named(status['hotspots'], [(8, 4)])
+    assert status['summary'].startswith('1 hot spot below 0')
+
+
+def test_a_room_behind_a_shut_door_is_never_clear():
+    status = swept(leaks((8.5, 3)), grid=two_rooms(LOWER_DOOR, UPPER_DOOR)).status
+    assert status['verdict'] == 'incomplete'
+    assert status['cleared'] == pytest.approx(0.5, abs=0.03)
+    assert 'not covered: 24 m2 unreachable' in status['summary']
+
+
+def test_nor_is_one_whose_door_is_shut_though_the_map_shows_it_open():
+    trial = Sensing(leaks((8.5, 3)), threshold=0.5, retry_after=10)
+    trial.robot.set_map(two_rooms(LOWER_DOOR, UPPER_DOOR))
+    trial.until_in(State.FINISHED, seconds=3000)
+    assert trial.status['verdict'] == 'incomplete'
+    assert trial.status['areas']['set_aside'] > 12
+
+
+def test_an_all_clear_names_the_floor_that_the_user_left_out():
+    trial = Sensing(leaks((9, 3)), threshold=0.5, search_polygon=[0, 0, 5, 0, 5, 6, 0, 6])
+    mask = floor(2, 2, (0, 0, 2, 2), origin=(0.0, 4.0))
+    trial.mission.on_keepout(Grid(mask.data, mask.resolution, mask.origin))
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'clear'
+    assert '4 m2 kept out, 25 m2 outside the polygon' in trial.status['summary']
+
+
+def test_a_field_at_the_threshold_is_reported_as_undecided():
+    status = swept(lambda t, at: t.noisy(0.5 * (math.dist(at, (8, 3)) < 2))).status
+    assert (status['verdict'], status['hotspots']) == ('incomplete', [])
+    assert any(math.dist((spot['x'], spot['y']), (8, 3)) < 2 for spot in status['undecided'])
+    assert status['duration'] < 600
+
+
+@pytest.mark.parametrize('seed', range(4))
+def test_a_region_of_the_radius_that_barely_passes_is_not_cleared(seed):
+    source = 2 + 3.7 * seed, 2.2 + 1.6 * seed
+    trial = swept(lambda t, at: t.noisy(0.55 * (math.dist(at, source) < 1.5)), seed, HALL)
+    assert trial.status['verdict'] != 'clear'
+
+
+def test_a_radius_below_the_patch_size_makes_the_patches_smaller():
+    status = swept(leaks((3.2, 2.1), width=0.4), grid=floor(5, 4), hotspot_radius=0.5).status
+    assert (status['patches'], named(status['hotspots'], [(3.2, 2.1)])) == (80, True)
+
+
+@pytest.mark.parametrize('value', [1e30, 30, -1e30])
+def test_one_wild_reading_is_no_hot_spot(value):
+    trial = swept(lambda t, at: value if t.time == 20 else t.noisy(0))
+    assert trial.status['verdict'] == 'clear'
+
+
+def test_a_dead_sensor_gives_no_all_clear_but_a_deaf_radio_does():
+    assert 'may be dead' in swept(lambda *_: 0).status['summary']
+    assert swept(lambda *_: 0, threshold=-60, no_signal=[0]).status['verdict'] == 'clear'
+
+
+def test_with_no_threshold_the_distinct_peaks_are_listed_and_a_flat_floor_is_called_flat():
+    def read(trial, at):
+        return sum(leaks(source, height=height, width=2)(trial, at)
+                   for source, height in zip(SOURCES[::2], (1.5, 1), strict=True))
+
+    trial = Sensing(read, grid=HALL, confidence=0.95)
+    trial.until_in(State.FINISHED, seconds=1500)
+    assert named(trial.status['hotspots'], SOURCES[::2])
+    trial = Sensing(leaks())
+    trial.until(lambda: trial.status['flat'])
+    assert (trial.status['hotspots'], 'flat' in trial.status['detail']) == ([], True)
+
+
+@pytest.mark.parametrize('settings', [{'threshold': 0.5}, {}], ids=['threshold', 'none'])
+def test_a_patrol_raises_an_alarm_for_a_new_leak_alone(settings):
+    old, new = (1.5, 4.5), (8.5, 1.5)
+    trial = Sensing(lambda t, at: leaks(*[old, new][:1 + (t.time > 600)])(t, at), patrol=True,
+                    **settings)
+    trial.run(600)
+    assert (trial.state in FORAGING, trial.status['alarms']) == (True, [])
+    assert not any(found.alarms for found in trial.of(Findings))
+    trial.until(lambda: trial.status['alarms'], seconds=130)
+    trial.run(30)
+    trial.restart()
+    trial.run(2)
+    assert named(trial.status['alarms'], [new])
+    assert named(trial.status['hotspots'], [old, new])
+    assert 'a new hot spot at' in trial.status['detail']
+    trial.mission.restart()
+    trial.run(20)
+    assert trial.status['alarms'] == []
+
+
+@pytest.mark.parametrize(('settings', 'words'), [
+    ({'threshold': 0, 'policy': 'ucb'}, 'threshold needs the default policy'),
+    ({'threshold': math.nan}, 'finite'), ({'hotspot_radius': 0.01}, 'hotspot_radius')])
+def test_bad_settings_are_named(settings, words):
+    with pytest.raises(ValueError, match=words):
+        Mission(**settings)
