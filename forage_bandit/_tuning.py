@@ -138,6 +138,18 @@ class Tuning:
     pocket_reach: float = 3.0  # metres over which the way out of a pocket is sought
     most_conflict: float = 0.3  # of the walls; moved furniture stays below, another floor above
     map_shift: float = 3.0  # metres by which a loop closure may move a running map
+    cut_rate: float = 300.0  # patches a second that are cut again, however little has changed
+    cut_worth: float = 20.0  # and so many for each patch that has
+    least_beyond: float = 1.0  # square metres; less behind an edge of the map is speckle
+    frontier_depth: float = 6.0  # metres that the floor is taken to go on: a room
+    frontier_look: int = 2  # hops from an edge, at which the lidar usually sees past it
+    frontier_wait: float = 12.0  # seconds at an edge before it is given up; SLAM may take ten
+    unsettled: float = 0.5  # what is left of a probability while the map is in doubt
+
+    # Corrections of the pose.
+    least_jump: float = 0.6  # metres; less moves a reading into the next patch at worst
+    largest_closure: float = 3.5  # metres; a longer jump is a robot that was carried or lost
+    map_wait: float = 12.0  # seconds for the corrected map to come
 
     # The robot.
     jump: float = 2.0  # metres between two poses that mean relocalisation rather than driving

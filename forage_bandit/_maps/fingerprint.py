@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from .._tuning import TUNING
 from .grid import FREE, OCCUPIED, UNKNOWN, Grid, resample, to_world
+from .sight import any_in_blocks
 
 _BLOCK = 0.25  # metres
 _MOST_BLOCKS = 250_000
@@ -16,13 +17,7 @@ def fingerprint(grid: Grid, free: np.ndarray) -> Grid:
     """Blocks of cells: occupied if any is an obstacle, else free if any is free."""
     side = max(1, round(_BLOCK / grid.resolution),
                math.ceil(math.sqrt(free.size / _MOST_BLOCKS)))
-
-    def any_in_block(cells: np.ndarray) -> np.ndarray:
-        for axis in (0, 1):
-            cells = np.logical_or.reduceat(cells, np.arange(0, cells.shape[axis], side), axis)
-        return cells
-
-    data = np.select([any_in_block(~free & (grid.data >= 0)), any_in_block(free)],
+    data = np.select([any_in_blocks(~free & (grid.data >= 0), side), any_in_blocks(free, side)],
                      [OCCUPIED, FREE], UNKNOWN)
     return Grid(data, grid.resolution * side, grid.origin)
 
@@ -40,10 +35,10 @@ def same_building(a: Grid, b: Grid) -> bool:
     return True
 
 
-def shift_between(old: Grid, new: Grid) -> float | None:
-    """The metres by which a building has moved on the map, or None if it is another building."""
+def shift_between(old: Grid, new: Grid) -> complex | None:
+    """The x + iy by which a building has moved on the map, or None if it is another building."""
     if same_building(old, new):
-        return 0.0
+        return 0
     reach = math.ceil(TUNING.map_shift / old.resolution)
     wider = Grid(np.pad(old.data, reach, constant_values=UNKNOWN), old.resolution,
                  (*to_world(old, -reach - 0.5, -reach - 0.5), old.origin[2]))
@@ -58,7 +53,12 @@ def shift_between(old: Grid, new: Grid) -> float | None:
     kept = _near_wall(resample(new, moved))[old.data == OCCUPIED]
     if kept.sum() < (1 - TUNING.most_conflict) * len(kept) or not same_building(moved, new):
         return None
-    return math.hypot(row, column) * old.resolution
+    return complex(*moved.origin[:2]) - complex(*old.origin[:2])
+
+
+def mostly_covers(old: Grid, new: Grid) -> bool:
+    """Whether the free space is still largely where it was, as after a closure that bends a map."""
+    return bool(np.mean(resample(new, old)[old.data == FREE] == FREE) >= 0.5)
 
 
 def _near_wall(blocks: np.ndarray) -> np.ndarray:

@@ -70,11 +70,17 @@ def cell_at(grid: Grid, x: float, y: float) -> tuple[int, int] | None:
 def same_grid(a: Grid | None, b: Grid | None) -> bool:
     if a is None or b is None:
         return a is b
-    return (a.resolution, a.origin) == (b.resolution, b.origin) and np.array_equal(a.data, b.data)
+    return same_frame(a, b) and np.array_equal(a.data, b.data)
+
+
+def same_frame(a: Grid, b: Grid) -> bool:
+    return (a.resolution, a.origin, a.data.shape) == (b.resolution, b.origin, b.data.shape)
 
 
 def resample(source: Grid, onto: Grid) -> np.ndarray:
     """The source's values at the centres of another grid's cells; unknown outside it."""
+    if same_frame(source, onto):
+        return source.data.copy()
     result = np.full(onto.data.shape, UNKNOWN, np.int8)
     columns = np.arange(onto.data.shape[1])
     for row, line in enumerate(result):

@@ -67,10 +67,10 @@ class PatchCells:
             raise MapError(f'patch_size {patch_size:g} is below the cell size {grid.resolution:g}')
         threshold = number('free_threshold', free_threshold, 1, OCCUPIED)
         self.free = (grid.data >= 0) & (grid.data < (OCCUPIED if costmap else threshold))
-        self._threshold = INSCRIBED if costmap else threshold
-        self._radius = 0.0 if costmap else radius
+        self.threshold = INSCRIBED if costmap else threshold
+        self.radius = 0.0 if costmap else radius
         room = self.free & (grid.data < INSCRIBED) if costmap else self.free
-        inflation = self._radius / grid.resolution
+        inflation = self.radius / grid.resolution
         self.keepout_area = 0.0
         if keepout is not None:
             allowed = resample(keepout, grid) < KEEPOUT
@@ -186,16 +186,16 @@ class PatchCells:
     def would_fit(self, point: Point, grid: Grid, keepout: Grid | None) -> bool:
         """Whether the robot can stand at a point of a newer map, without cutting that up."""
         cell = cell_at(grid, *point)
-        reach = math.ceil(self._radius / grid.resolution) + 1
+        reach = math.ceil(self.radius / grid.resolution) + 1
         if cell is None:
             return False
         top, left = (max(0, index - reach) for index in cell)
         near = Grid(grid.data[top:cell[0] + reach + 1, left:cell[1] + reach + 1], grid.resolution,
                     (*to_world(grid, top - 0.5, left - 0.5), grid.origin[2]))
-        room = (near.data >= 0) & (near.data < self._threshold)
+        room = (near.data >= 0) & (near.data < self.threshold)
         if keepout is not None:
             room &= resample(keepout, near) < KEEPOUT
-        return bool(erode(room, self._radius / grid.resolution)[cell[0] - top, cell[1] - left])
+        return bool(erode(room, self.radius / grid.resolution)[cell[0] - top, cell[1] - left])
 
     def raster(self, stride: int = 1) -> np.ndarray:
         """The patch of every stride-th cell, or -1."""

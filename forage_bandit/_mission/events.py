@@ -156,6 +156,18 @@ class Void:
     oldest: int
     newest: int
     disc: tuple[float, float, float] | None = None  # only those within this x, y and radius
+    spare: float = 0.0  # all but the last in each square of this side
+
+
+@dataclass(frozen=True)
+class Moved:
+    """Pulls, counted as in Void, lie elsewhere. If `gradual`, by a share that grows with travel."""
+
+    oldest: int
+    newest: int
+    x: float
+    y: float
+    gradual: bool
 
 
 @dataclass(frozen=True)
@@ -182,7 +194,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Void | WrongBuilding | Findings)
+         | SetAside | Void | WrongBuilding | Findings | Moved)
 Emit = Callable[[Event], None]
 
 

@@ -4,13 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from .._checks import Point
-from .._maps.fingerprint import shift_between
-from .._maps.grid import Grid, MapError, same_grid
+from .._maps.fingerprint import mostly_covers, shift_between
+from .._maps.grid import INSCRIBED, Grid, MapError, same_frame, same_grid
+from .._tuning import TUNING
 from .derivation import Derived, Evidence
-from .events import Emit, Fault, WrongBuilding
+from .events import Emit, WrongBuilding
 from .patch_map import PatchMap
 from .search import Search
+from .settings import MissionSettings
 
 
 class Pending(Protocol):
@@ -47,13 +51,13 @@ class _Cut:
     evidence: Evidence
     known: Grid | None  # the fingerprint of the map on which the readings were taken
 
-    def __call__(self) -> tuple[Derived, float | None] | MapError:
-        """With the metres by which the building has moved, or None if it is another."""
+    def __call__(self) -> tuple[Derived, complex | None] | MapError:
+        """With the x + iy by which the building has moved, or None if it is another."""
         try:
             patches = PatchMap(self.evidence.model.settings, self.grid, self.keepout, self.places)
         except MapError as error:
             return error
-        shift = shift_between(self.known, patches.fingerprint) if self.known else 0.0
+        shift = shift_between(self.known, patches.fingerprint) if self.known else 0
         return self.evidence.derive(patches), shift
 
 
@@ -70,11 +74,15 @@ class MapTracker:
         self._anchor: list[Point] = []  # the robot's last place on the patches
         self._ordered: _Cut | None = None
         self._pending: Pending | None = None
+        self.shift: complex = 0  # of the building, on the map that was last adopted
+        self._news = 0.0  # the square metres by which the newest map differs from the last cut
+        self._cut_at, self._doubted = -np.inf, False
 
     def offer(self, grid: Grid) -> None:
         """SLAM sends unchanged maps again; those cost only the comparison."""
         if not same_grid(grid, self.grid):
-            self.grid = _own_copy(grid)
+            last, self.grid = self._ordered, _own_copy(grid)
+            self._news = _difference(last.grid, grid, self._search.settings) if last else np.inf
 
     def offer_keepout(self, keepout: Grid) -> None:
         if not same_grid(keepout, self.keepout):
@@ -86,9 +94,22 @@ class MapTracker:
         if self.foreign or self._pending:
             self._ordered = self._pending = None
 
-    def update(self, position: Point) -> bool:
-        """Return whether the search has moved onto new patches."""
-        if self._pending is None and self.grid is not None and self._due(position):
+    @property
+    def behind(self) -> bool:
+        """Whether a map has come that is not yet cut."""
+        return bool(self._news or self._pending)
+
+    def update(self, position: Point, time: float, idle: bool, closing: bool) -> bool:
+        """Return whether the search has moved onto new patches.
+
+        An `idle` robot may be waiting for them. While a loop is `closing`, the map may bend.
+        """
+        if self.foreign and closing and not self._doubted:
+            self._ordered = None
+        self._doubted = closing
+        if self._pending is None and self.grid is not None and (
+                self._due(position) or self._worth_cutting(time, idle or closing)):
+            self._news, self._cut_at = 0.0, time
             evidence = self._search.evidence()
             self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], evidence,
                                  self.fingerprint if len(evidence.rows) else None)
@@ -101,9 +122,17 @@ class MapTracker:
             return False
         return self._adopt(*outcome)
 
+    def _worth_cutting(self, time: float, urgent: bool) -> bool:
+        """A cut costs by the size of the floor, so on a large one small changes are gathered."""
+        if not self._news or urgent or not self._search.ready or self.problem or self.foreign:
+            return bool(self._news)
+        changed = self._news / self._search.settings.patch_size ** 2
+        return (TUNING.cut_rate * (time - self._cut_at) + TUNING.cut_worth * changed
+                >= self._search.patches.count)
+
     def _due(self, position: Point) -> bool:
         last = self._ordered
-        if last is None or last.grid is not self.grid or last.keepout is not self.keepout:
+        if last is None or last.keepout is not self.keepout:
             return True
         if self.problem or self.foreign:
             return False
@@ -111,15 +140,17 @@ class MapTracker:
             self._anchor = [position]
         return self._search.patches.on_another_floor(position)
 
-    def _adopt(self, derived: Derived, shift: float | None) -> bool:
+    def _adopt(self, derived: Derived, shift: complex | None) -> bool:
+        if (shift is None and self._doubted and self._search.ready and self.fingerprint
+                and mostly_covers(self.fingerprint, derived.patches.fingerprint)):
+            shift = 0
         # A running map may be corrected. One that starts elsewhere has another frame.
         self.problem, self.foreign = '', shift is None or bool(shift and not self._search.ready)
         if self.foreign:
             if not self._search.ready:
                 self._emit(WrongBuilding())
             return False
-        if shift:
-            self._emit(Fault(f'the map has moved by {shift:.1f} m, and the readings have not'))
+        self.shift = shift or 0
         self._search.adopt(derived)
         self.fingerprint = derived.patches.fingerprint
         return True
@@ -131,6 +162,17 @@ class MapTracker:
         if patches.grid is self.grid and patches.keepout is self.keepout:
             return patches.cells.fits(point)
         return patches.cells.would_fit(point, self.grid, self.keepout)
+
+
+def _difference(old: Grid, new: Grid, settings: MissionSettings) -> float:
+    """The square metres that are free, taken or unknown on one and not on the other, or so."""
+    threshold = INSCRIBED if settings.costmap else settings.free_threshold
+    before, after = ((grid.data >= 0).view(np.int8) + (grid.data >= threshold)
+                     for grid in (old, new))
+    if same_frame(old, new):
+        return int(np.count_nonzero(before != after)) * new.resolution ** 2
+    return 1 + abs(int(np.count_nonzero(after)) * new.resolution ** 2
+                   - int(np.count_nonzero(before)) * old.resolution ** 2)
 
 
 def _own_copy(grid: Grid) -> Grid:

@@ -17,6 +17,7 @@ from .battery import Battery
 from .claims.readout import estimates
 from .claims.verdict import Verdict
 from .clock import Clock
+from .corrections import Corrections
 from .driver import Driver, Scene
 from .events import (
     Changed,
@@ -79,6 +80,7 @@ class Mission:
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
         self._verdict = Verdict(self._search, saved.sweep, host.emit)
         self._planner = Planner(self._search, self._verdict)
+        self._corrections = Corrections(self._search, host.emit)
         self._intake = Intake(self._search, host.emit)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)
@@ -264,8 +266,18 @@ class Mission:
         if now < clock.before:
             self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
         metres = self._inputs.take_in()
-        if self._inputs.robot:
-            self._position = self._inputs.robot.pose.point
+        if robot := self._inputs.robot:
+            self._position = robot.pose.point
+            if robot.slip:
+                self._corrections.on_jump(robot.slip, clock.time)
+                robot.slip, robot.jumped = 0, True
+                self._verdict.review(force=True)
+            if self._corrections.settle(complex(*self._position), clock.time):
+                self._verdict.sweep.doubt_all()
+                self._verdict.review(force=True)
+            if state in _FORAGING and self._settings.explore and not self._maps.behind:
+                search = self._search
+                search.frontiers.wait(search.patches, search.policy.position, passed)
         # Only what the mission itself spends counts toward its limits.
         self._progress.duration += passed * (state in _FORAGING and self._tasks.current.listens)
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
@@ -273,8 +285,11 @@ class Mission:
     def _follow_map(self) -> bool:
         search = self._search
         old = search.patches if search.ready else None
-        if self._position is None or not self._maps.update(self._position):
+        idle = self._driver.waypoint is None or bool(old and search.beyond()[search.policy.position])
+        if self._position is None or not self._maps.update(self._position, self._clock.time, idle,
+                                                           self._corrections.closing):
             return False
+        self._corrections.on_map(self._maps.shift, self._clock.time)
         new = search.patches
         self._emit(NewPatches(new.cells, new.keepout))
         if old:

@@ -8,6 +8,7 @@ from scipy.sparse import csgraph
 from .._bandits.arms import Arms, Layout, Routes
 from .._checks import Point
 from .._maps.fingerprint import fingerprint
+from .._maps.frontiers import floor_beyond
 from .._maps.grid import Grid, cell_at
 from .._maps.patches import PatchCells
 from .._maps.polygon import inside
@@ -39,6 +40,7 @@ class PatchMap:
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
                                        TUNING.lagging_sight if lags else TUNING.farthest_sight)
         self._ways = self.arms.layout.ways if self.arms.layout else self.arms.links
+        self.beyond = floor_beyond(self.cells, keepout)
         self._steps: np.ndarray | None = None
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
         self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas

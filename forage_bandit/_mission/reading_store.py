@@ -41,12 +41,32 @@ class ReadingStore:
         """The numbering goes on, so that no name is used twice."""
         self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
 
-    def void(self, first: int, last: int, disc: Sequence[float] | None = None) -> None:
-        """These pulls are kept, but no longer believed. `disc` is an x, y and radius to keep to."""
+    def void(self, first: int, last: int, disc: Sequence[float] | None = None,
+             spare: float = 0.0) -> None:
+        """These pulls are kept, but no longer believed. The options are those of the event Void."""
+        rows, chosen = self._own_copy(first, last)
+        if disc:
+            chosen = chosen[np.hypot(rows['x'] - disc[0], rows['y'] - disc[1])[chosen] <= disc[2]]
+        if spare:
+            chosen = chosen[rows['spike'][chosen] == 0]
+            squares = grouped(rows['x'][chosen] // spare, rows['y'][chosen] // spare)
+            latest = np.full(len(chosen), -1.0)
+            np.maximum.at(latest, squares, pulls := rows['pull'][chosen])
+            chosen = chosen[(pulls < latest[squares]) | (rows['pulls'][chosen] > 1.5)]
+        rows['spike'][chosen] = VOID
+
+    def move(self, first: int, last: int, by: complex, gradual: bool) -> None:
+        rows, chosen = self._own_copy(first, last)
+        places = rows['x'][chosen] + 1j * rows['y'][chosen]
+        travel = abs(np.diff(places, prepend=places[:1])).cumsum()
+        places += by * (travel / travel[-1] if gradual and travel.any() else 1)
+        rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
+
+    def _own_copy(self, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows, which may now be changed, and the indices of those of some pulls."""
         self._rows = self._rows.copy()
         rows = self.rows()
-        inside = not disc or np.hypot(rows['x'] - disc[0], rows['y'] - disc[1]) <= disc[2]
-        rows['spike'][(rows['pull'] >= first) & (rows['pull'] <= last) & inside] = VOID
+        return rows, np.flatnonzero((rows['pull'] >= first) & (rows['pull'] <= last))
 
     def add(self, readings: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""

@@ -52,12 +52,14 @@ class RobotState:
         self.moved_at = self.seen_at = time
         self.lasting = False  # the pose holds until the next, as AMCL's does while the robot stands
         self.lost = self.jumped = False
-        self._odometer = Odometer(pose.point)
+        self.slip: complex = 0  # by which the pose has jumped, since that was last asked
+        self._odometer, self._stamp, self._velocity = Odometer(pose.point), math.nan, 0j
         self._speeds: deque[float] = deque(maxlen=_SPEEDS)
 
     def update(self, pose: Pose, sensor: Point, stamp: float, time: float) -> float:
         """Return the metres newly driven."""
         leapt = math.dist(pose.point, self.pose.point) > TUNING.jump
+        self._watch_for_slip(complex(*pose.point) - complex(*self.pose.point), stamp)
         self.pose, self.sensor, self.jumped = pose, sensor, self.jumped or leapt
         stride = self._odometer.stride_to(pose.point, stamp)
         if stride:
@@ -65,6 +67,17 @@ class RobotState:
                 self._speeds.append(stride / (time - self.moved_at))
             self.moved_at = time
         return 0.0 if leapt else stride
+
+    def _watch_for_slip(self, step: complex, stamp: float) -> None:
+        seconds, self._stamp = abs(stamp - self._stamp), stamp
+        seconds = min(seconds, TUNING.longest_gap) if self.lasting else seconds
+        speed = max(abs(self._velocity), self.speed() if len(self._speeds) > 2 else 1.0)
+        if not math.isnan(seconds) and abs(step) > max(TUNING.least_jump,
+                                                       1.3 * speed * seconds + TUNING.near):
+            # A stop or a turn may have come with it, so only half of the driving is taken off.
+            self.slip += step - self._velocity * min(seconds, TUNING.longest_gap) / 2
+        elif seconds > 0.02:
+            self._velocity = step / seconds
 
     def speed(self) -> float:
         """In metres a second, when it is under way: slower strides include a stop."""

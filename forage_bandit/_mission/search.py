@@ -12,7 +12,8 @@ from .._bandits.policies.on_graph import GraphStrategy
 from .._tuning import TUNING
 from .contradictions import Contradiction, Contradictions
 from .derivation import Derived, Evidence
-from .events import Emit, Void
+from .events import Emit, Moved, Void
+from .frontiers import Frontiers
 from .patch_map import PatchMap
 from .placed_memory import PlacedMemory
 from .reading_store import ReadingStore
@@ -34,6 +35,8 @@ class Search:
         self.searched = np.zeros(0, bool)  # the patches in the polygon
         self.too_small: np.ndarray | bool = False  # to stop in, so that no claim is about them
         self.shut_off: np.ndarray | bool = False  # by patches that are set aside
+        self.frontiers = Frontiers()
+        self.misplaced = False  # the pose has jumped, and the readings have not yet followed
         self.on_readings: Callable[[np.ndarray], None] = lambda _: None  # new rows, as rewards
         self._model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
@@ -86,10 +89,11 @@ class Search:
 
     def forget(self) -> None:
         self.store.clear()
-        self.health = SensorHealth()
+        self.health, self.frontiers = SensorHealth(), Frontiers()
         self._model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
+            self.frontiers.adopt(self.patches)
 
     def _take(self, derived: Derived, memory: PlacedMemory) -> None:
         now, earlier = self.evidence(), self._derived
@@ -114,6 +118,7 @@ class Search:
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
         else:
             self.too_small = self.shut_off = False
+            self.frontiers.adopt(self.patches)
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
@@ -152,10 +157,30 @@ class Search:
         self._note_fit(history)
         return not evidence.warp(history, self.patches).resembles(self.warp)
 
-    def void(self, first: int, last: int, disc: tuple[float, float, float] | None = None) -> None:
-        self.store.void(first, last, disc)
-        self._emit(Void(self.store.pulls - 1 - first, self.store.pulls - 1 - last, disc))
-        self._derive_again()
+    def void(self, first: int, last: int, disc: tuple[float, float, float] | None = None,
+             spare: float = 0.0) -> None:
+        if first <= last:
+            self.store.void(first, last, disc, spare)
+            self._emit(Void(*self._ages(first, last), disc, spare))
+            self._derive_again()
+
+    def thin(self, first: int, last: int) -> None:
+        """Leave one pull a patch, which the next two there overrule."""
+        self.void(first, last, spare=self.settings.patch_size)
+
+    def move(self, first: int, last: int, by: complex, gradual: bool) -> None:
+        if first <= last:
+            self.store.move(first, last, by, gradual)
+            self._emit(Moved(*self._ages(first, last), by.real, by.imag, gradual))
+            self._derive_again()
+
+    def _ages(self, first: int, last: int) -> tuple[int, int]:
+        return self.store.pulls - 1 - first, self.store.pulls - 1 - last
+
+    def beyond(self) -> np.ndarray:
+        """The square metres that are still to be explored behind each patch."""
+        return self.frontiers.beyond * (self.settings.explore & self.candidates()
+                                        & np.logical_not(self.shut_off))
 
     def _derive_again(self) -> None:
         assert self._derived is not None

@@ -67,6 +67,7 @@ class MissionSettings(PatchSettings):
     hotspot_radius: float = setting(
         0.0, 'Metres; the smallest hot region that must not be missed. 0 is 1.5 patches.', 0, 100)
     patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
+    explore: bool = setting(False, 'Go to the edges of the map too.')
 
     autostart: bool = setting(True, 'Start without waiting for the resume service.')
     max_steps: int = live(0, 'End after this many pulls; 0 never.', 0)
@@ -97,7 +98,7 @@ class MissionSettings(PatchSettings):
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
 
     def _check_planning(self) -> None:
-        for name in ('threshold', 'patrol'):
+        for name in ('threshold', 'patrol', 'explore'):
             if getattr(self, name) is not getattr(MissionSettings, name) and not self.guided:
                 raise InputError(f'{name} needs the default policy and prior')
         if 0 < self.hotspot_radius < self.patch_size:  # no stop could clear its own patch

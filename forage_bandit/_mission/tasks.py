@@ -68,7 +68,8 @@ class Forage(Trip):
 
     def run(self, scene: Scene, driver: Driver) -> Report:
         search, policy = scene.search, scene.search.policy
-        if not search.searched.any():
+        if not search.searched.any() and not (scene.settings.explore
+                                              and search.frontiers.beyond.any()):
             driver.stop()
             return State.WAITING, EMPTY_POLYGON
         goal = policy.goal()

@@ -12,6 +12,7 @@ from .._mission.mission import Host, Mission
 from .._mission.patch_map import cut
 from .._mission.settings import MissionSettings
 from .fields import FieldSettings
+from .lidar import MAP_PERIOD, Lidar
 from .robot import SimRobot
 from .score import Scorer
 from .survey import make_field
@@ -22,7 +23,7 @@ class InMemoryRun:
 
     def __init__(self, settings: MissionSettings, grid: Grid, field: FieldSettings, start: Point,
                  tick: float = 0.25, speed: float = 0.5, submit: Submit = AtOnce,
-                 scored: bool = True) -> None:
+                 scored: bool = True, lidar_range: float = 0.0) -> None:
         patches = cut(grid, settings, [start])
         self.settings, self.grid, self.tick, self.time = settings, grid, tick, 0.0
         self.field = make_field(field, patches)
@@ -30,6 +31,7 @@ class InMemoryRun:
         self.scorer = Scorer(self.field, patches.waypoints, settings.sample_period, settings.sign)
         self.rng = np.random.default_rng([field.seed, 2])
         self.sensor = self.field.sensor(self.rng, tick)
+        self.lidar = Lidar(grid, lidar_range) if lidar_range else None
         self._submit, self._scored = submit, scored
         self.start()
 
@@ -38,12 +40,14 @@ class InMemoryRun:
         self.goal: Goal | None = None
         self.mission = Mission(Host(self._events.append, self._submit, saved),
                                **MissionSettings.pick(asdict(self.settings)))
-        self.mission.on_map(self.grid)
+        if not self.lidar:
+            self.mission.on_map(self.grid)
 
     def step(self) -> list[Event]:
         self.time += self.tick
         self.move()
         self.localise()
+        self.look()
         self.sense()
         if self._scored:
             self.scorer.follow(self.robot.pose.point, self.time)
@@ -65,6 +69,12 @@ class InMemoryRun:
 
     def localise(self) -> None:
         self.mission.on_pose(*self.robot.pose, self.time)
+
+    def look(self) -> None:
+        if self.lidar:
+            self.lidar.scan(self.robot.pose.point)
+            if (self.time - self.tick) % MAP_PERIOD < self.tick and (seen := self.lidar.new_map()):
+                self.mission.on_map(seen)
 
     def sense(self) -> None:
         self.mission.on_reading(self.sensor(self.robot.pose.point, self.time), self.time)

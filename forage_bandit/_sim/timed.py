@@ -15,6 +15,7 @@ from .._mission.settings import MissionSettings, PatchSettings
 from .baselines import BASELINES
 from .fields import Field, FieldSettings
 from .in_memory import InMemoryRun
+from .lidar import LIDAR_RANGE
 
 TICK = 0.5  # seconds between readings
 _NEAR = 1.5  # metres from the top tenth of the field, within which the robot is at the peak
@@ -64,7 +65,8 @@ class TimedComparison:
         given = {**PatchSettings.pick(vars(field)), **field.datasheet, 'seed': seed, **parameters}
         settings = MissionSettings(**given)
         x, y = np.random.default_rng([seed, 3]).choice(self.patches.waypoints).tolist()
-        return InMemoryRun(settings, self.patches.grid, field, (x, y), TICK, scored=False)
+        return InMemoryRun(settings, self.patches.grid, field, (x, y), TICK, scored=False,
+                           lidar_range=LIDAR_RANGE * settings.explore)
 
     def play(self, name: str, options: dict[str, Any], seed: int) -> TimedResult:
         claims: list[tuple[float, bool]] = []

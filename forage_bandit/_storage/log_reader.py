@@ -179,9 +179,13 @@ def _checked(record: Record) -> Record:
         number('distance', record['distance'], 0)
         for count in record['dropped'].values():
             whole('dropped', count, 0)
-    elif kind == 'void':
+    elif kind in ('void', 'moved'):
         whole('newest', record['newest'], 0, whole('oldest', record['oldest'], 0, MOST))
         record['disc'] = record.get('disc') and coordinates('disc', record['disc'], 3)
+        record['spare'] = number('spare', record.get('spare', 0), 0, MAX_METRES)
+        if kind == 'moved':
+            coordinates('moved', [record['x'], record['y']], 2)
+            flag('gradual', record['gradual'])
     elif kind == 'changed':
         MissionSettings(**record['parameters'])
     elif kind == 'fault':

@@ -18,6 +18,7 @@ from .._mission.events import (
     Fault,
     Findings,
     Goal,
+    Moved,
     NoBest,
     Pull,
     Reset,
@@ -31,7 +32,7 @@ FORMAT, VERSION = 'forage_bandit log', 3
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Void: 'void', Findings: 'findings', SetAside: 'set_aside'}
+               Void: 'void', Findings: 'findings', SetAside: 'set_aside', Moved: 'moved'}
 
 Record = dict[str, Any]
 

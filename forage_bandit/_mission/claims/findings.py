@@ -15,6 +15,7 @@ from .readout import low_ground, spot_at, stands_out
 from .sweep import Ground, Sweep
 
 _MOST_LISTED = 50
+_OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable'
 _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
               'outside_polygon': 'outside the polygon'}
 
@@ -31,7 +32,7 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
     areas = _areas(search, grounds)
     doubtful = (grounds == Ground.UNDECIDED) & search.searched
     undecided = [spot(patch) for patch in _highest_of_each_part(search, doubtful)]
-    open_ = sum(areas[name] for name in ('undecided', 'unchecked', 'set_aside', 'unreachable'))
+    open_ = sum(areas[name] for name in _OPEN)
     reservation = _reservation(search)
     verdict = ('found' if spots else 'clear' if areas['clear'] and not (
         open_ or areas['hot'] or reservation) else 'incomplete')
@@ -42,7 +43,7 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
              f'{settings.radius:g} m radius or more, at {100 * settings.sureness:g}% confidence',
              _listed('', {name: areas[name] for name in ('undecided', 'unchecked')}),
              _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             reservation]
+             reservation, edges(search)]
     decided = areas['clear'] + areas['hot']
     return Findings(verdict, '; '.join(filter(None, words)), spots, undecided,
                     decided / (decided + open_ or 1.0), areas)
@@ -54,8 +55,7 @@ def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Fi
     hiding = np.ones(search.patches.count) if patch is None else belief.could_hide(patch, tolerance)
     areas = _areas(search, np.where((hiding > 0.5) & (belief.weights == 0), Ground.UNCHECKED,
                                     Ground.CLEAR))
-    share = areas['clear'] / (sum(areas[name] for name in (
-        'clear', 'unchecked', 'set_aside', 'unreachable')) or 1.0)
+    share = areas['clear'] / (sum(areas[name] for name in ('clear', *_OPEN)) or 1.0)
     flat = False
     if patch is not None and stands_out(search, patch):
         spots = _distinct_peaks(search, patch)
@@ -64,7 +64,8 @@ def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Fi
     sure = best and best.probability >= (search.settings.confidence or TUNING.still_sure)
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
              else 'the best spot is found' if sure else 'a better spot may yet be found',
-             _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()})]
+             _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
+             edges(search)]
     return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
                     spots, [], share, areas, flat=flat)
 
@@ -103,12 +104,24 @@ def _areas(search: Search, grounds: np.ndarray) -> dict[str, float]:
     kinds |= {'set_aside': searched & shut, 'outside_polygon': ~searched}
     return {name: float(patches.areas[where].sum()) for name, where in kinds.items()} | {
         'unreachable': patches.unreachable_area(search.settings.search_polygon),
-        'keepout': patches.keepout_area}
+        'keepout': patches.keepout_area, 'unexplored': float(search.beyond().sum())}
+
+
+def edges(search: Search) -> str:
+    """What the open edges of the map mean for a claim."""
+    if not search.settings.explore:
+        open_ = search.patches.beyond[search.searched].sum() >= TUNING.pocket
+        return 'the map has open edges, so this covers the known map only' if open_ else ''
+    if search.beyond().any():
+        return 'the building may go on beyond the map'
+    return "edges of the map that led nowhere were given up" if search.frontiers.given_up else ''
 
 
 def _reservation(search: Search) -> str:
     """Why there can be no all-clear, though all that was searched is clear."""
     values = search.store.rows()['value']
+    if search.misplaced:
+        return 'the pose has just jumped'
     if len(values) > 1 and not np.ptp(values) and search.heard():
         return f'the sensor has read {values[0]:g} throughout, and may be dead'
     return ''

@@ -24,13 +24,17 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
     if patch is None:
         return None
     (means, deviations), warp = search.belief.moments(), search.warp
-    top, known = warp.undo(means[patch]), means[np.isfinite(deviations)]
-    height = min(top - warp.undo(known).mean(), (means[patch] - known.mean()) * warp.stretch(top))
+    top, rest = warp.undo(means[patch]), means[np.isfinite(deviations)]
+    height = min(top - warp.undo(rest).mean(), (means[patch] - rest.mean()) * warp.stretch(top))
     tolerance = search.settings.tolerance or TUNING.tolerance * max(0.0, float(height))
     best = assess(search.belief, float(warp(top + tolerance) - warp(top)), cautious=True,
                   among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
-    return BestSpot(**vars(spot_at(search, patch, best.probability)),
+    beyond, known = search.beyond().sum(), search.patches.areas[search.searched].sum()
+    probability = best.probability * float(known / (known + beyond)) ** TUNING.caution
+    if beyond >= TUNING.pocket or search.misplaced:
+        probability *= TUNING.unsettled
+    return BestSpot(**vars(spot_at(search, patch, probability)),
                     tolerance=tolerance), best.tolerance
 
 

@@ -86,11 +86,15 @@ class Sweep:
     def forget(self) -> None:
         self.memory, self._probes, self._built = SweepMemory(), None, None
 
+    def doubt_all(self) -> None:
+        """Readings have moved, so each place must be cleared by those that now bear on it."""
+        self.memory.cleared, self._probes, self._built = np.zeros((0, 2)), None, None
+
     def refresh(self) -> None:
         belief, built, asked = self._search.belief, self._built, question(self._search.settings)
         if self.memory.question != asked:
             if self._probes:
-                self.memory.cleared, self._probes = np.zeros((0, 2)), None
+                self.doubt_all()
             self.memory.question, built = asked, None
         if (built is None or built[0] is not belief or built[2] != self.memory.round_from
                 or belief.steps >= TUNING.refit_growth * built[1] + 4):

@@ -8,7 +8,7 @@ import numpy as np
 from ..._tuning import TUNING
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
-from .findings import peak_findings, threshold_findings
+from .findings import edges, peak_findings, threshold_findings
 from .readout import best_spot
 from .sweep import Sweep, SweepMemory
 
@@ -24,7 +24,7 @@ class Verdict:
         self.findings = self._told = Findings()
         self.swept = False  # nothing that can be decided is left
         self._assessed = -1, 0  # at which pull, and on how many patches
-        self._was_sure = False
+        self._was_sure, self._edges = False, ''
 
     def review(self, force: bool = False) -> None:
         search, best = self._search, self.best
@@ -58,7 +58,7 @@ class Verdict:
             found = replace(found, alarms=[spot for spot in found.hotspots if all(
                 math.dist((spot.x, spot.y), known) > 2 * search.settings.radius
                 for known in memory.known)])
-        self.findings = found
+        self.findings, self._edges = found, edges(search)
         if found.differs_from(told) or (force and found != told):
             self._told = found
             self._emit(found)
@@ -117,4 +117,5 @@ class Verdict:
         if patches.area < patches.largest_area / 4:
             return (f'only {patches.area:.0f} m2 can be reached and are searched; another part of '
                     f'the map has {patches.largest_area:.0f} m2')
-        return 'the floor is flat within the noise' * self.findings.flat
+        return '; '.join(filter(None, ['the floor is flat within the noise' * self.findings.flat,
+                                       '' if self._search.settings.explore else self._edges]))

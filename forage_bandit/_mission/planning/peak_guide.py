@@ -23,8 +23,9 @@ class PeakGuide:
     def __call__(self, choose: Choose) -> Choice:
         search, policy, wanted = self._search, self._search.policy, self._verdict.wanted()
         policy.restless = False
-        if wanted is None:
+        if wanted is None and not search.beyond().any():
             return choose(True)
+        wanted = wanted or TUNING.usual_confidence
         best, (means, _) = search.best_patch(), search.belief.moments()
         if best is None or not stands_out(search, best):
             return self._look_round(choose)
@@ -43,7 +44,11 @@ class PeakGuide:
             return goal, routes
         routes = routes or policy.routes()
         hops = np.where(policy.open_goals(routes.hops), routes.hops, np.inf)
-        errand = self._confirm(best, hops)
+        rising = np.where(promising & (search.beyond() > 0), hops, np.inf)
+        if rising.min() <= (TUNING.at_home if self._on_tour else len(hops)):
+            errand = self._touring.astir(int(rising.argmin()), hops)
+        else:
+            errand = self._confirm(best, hops)
         if errand is None:
             errand = self._check_floor(best, hops, routes.path, wanted)
             self._on_tour = errand is not None

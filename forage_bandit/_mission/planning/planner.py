@@ -20,18 +20,30 @@ class Planner:
 
     def guide(self, choose: Choose) -> Choice:
         search, verdict, policy = self._search, self._verdict, self._search.policy
+        if not search.searched.any():
+            return self._approach_polygon()
         if search.settings.threshold is None and not self._patrolling():
             return self._peak(choose)
         policy.restless = True
         if choice := self._sweep():
             return choice
-        if not self._awaits_retry():
+        if not (search.misplaced or self._awaits_retry()):
             self._idle_from = None
             self._sweep.begin_round()
             if search.settings.patrol:
                 verdict.begin_round()
             verdict.swept = not search.settings.patrol
         return policy.position, None
+
+    def _approach_polygon(self) -> Choice:
+        """It lies beyond the map: go to the edge that leads most nearly there."""
+        search, policy = self._search, self._search.policy
+        corners, routes = np.reshape(search.settings.search_polygon, (-1, 2)), policy.routes()
+        metres = np.hypot(*(search.patches.waypoints - corners.mean(axis=0)).T)
+        costs = np.where(search.frontiers.beyond > 0,
+                         routes.hops + 2 * metres / search.settings.patch_size, np.inf)
+        policy.restless = True
+        return int(costs.argmin()) if np.isfinite(costs.min()) else policy.position, routes
 
     def _patrolling(self) -> bool:
         """With no threshold, a patrol begins when the search for the best spot would end."""

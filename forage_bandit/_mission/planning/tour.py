@@ -21,14 +21,17 @@ class Errand:
     doubts: np.ndarray  # the weight of each
     slack: float = 0.0  # the weight that may be left
 
-    def with_visits(self, patches: list[int], weight: float = 1.0) -> 'Errand':
+    def with_visits(self, patches: list[int]) -> 'Errand':
         """And these patches, each of which must be driven to."""
-        if not patches:
-            return self
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
-        return Errand(sparse.hstack([self.covers, visits], 'csr'),
-                      np.r_[self.doubts, np.full(len(patches), weight)], self.slack)
+        return self.with_more(visits, np.ones(len(patches)))
+
+    def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'Errand':
+        if not len(doubts):
+            return self
+        return Errand(sparse.hstack([self.covers, covers], 'csr'), np.r_[self.doubts, doubts],
+                      self.slack)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
-"""Keeps a tour across changes of the map."""
+"""Adds the edges of the map to a tour, and keeps the tour while the map changes."""
 
 import numpy as np
 
+from ..._bandits.beliefs.hiding import within
+from ..._tuning import TUNING
 from ..patch_map import PatchMap
 from ..search import Search
 from .tour import Drivers, Errand, Tour
@@ -13,7 +15,21 @@ class Touring:
         self._planned: tuple[PatchMap, Tour] | None = None
 
     def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
-        return self._tour().next_stop(errand, drivers)
+        search, sight = self._search, self._search.patches.layout.sight
+        beyond = search.beyond() * np.isfinite(drivers.robot)
+        if len(edges := np.flatnonzero(beyond)):
+            # A look from nearby may open an edge. If it does not, the robot goes closer.
+            covers = within(sight, np.where(search.belief.weights, 0, TUNING.frontier_look))
+            errand = errand.with_more(covers[:, edges], beyond[edges] + errand.slack + 1)
+        return self.astir(self._tour().next_stop(errand, drivers), drivers.robot)
+
+    def astir(self, stop: int | None, hops: np.ndarray) -> int | None:
+        """At an edge the robot steps aside and back, since SLAM takes scans only as it moves."""
+        search = self._search
+        if stop != search.policy.position or not search.beyond()[stop]:
+            return stop
+        return min((patch for patch in search.patches.arms.neighbours(stop).tolist()
+                    if np.isfinite(hops[patch])), key=search.belief.weights.item, default=stop)
 
     def _tour(self) -> Tour:
         patches, stops = self._search.patches, np.zeros(0, int)

@@ -1,0 +1,95 @@
+"""Follows loop closures and relocalisation with the readings that they have misplaced.
+
+SLAM moves the pose at once, and sends the corrected map within some seconds. It does not say how
+each earlier pose has moved, so that is estimated, and the readings then count for little.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._tuning import TUNING
+from .events import Emit, Fault
+from .search import Search
+
+
+@dataclass
+class _Pending:
+    before: int  # the first pull that is placed by the new pose
+    last: int  # the same for the last jump
+    at: float  # the time of that
+    jump: complex = 0
+    map_shift: complex = 0
+    mapped: bool = False  # the map has changed too
+
+
+class Corrections:
+    def __init__(self, search: Search, emit: Emit) -> None:
+        self._search, self._emit = search, emit
+        self._pending: _Pending | None = None
+        self._sound_from = 0  # the pull after the last correction
+
+    @property
+    def closing(self) -> bool:
+        """Whether a map that is bent may be the same building's."""
+        return bool(self._pending and 0 < abs(self._pending.jump) <= TUNING.largest_closure)
+
+    def _open(self, time: float) -> _Pending:
+        pulls = self._search.store.pulls
+        self._pending = self._pending or _Pending(pulls, pulls, time)
+        self._search.misplaced = True
+        return self._pending
+
+    def on_jump(self, jump: complex, time: float) -> None:
+        if not self._search.store.pulls:
+            return
+        pending, pulls = self._open(time), self._search.store.pulls
+        if not pending.jump:
+            pending.before = pulls
+        pending.jump, pending.last, pending.at = pending.jump + jump, pulls, time
+
+    def on_map(self, shift: complex, time: float) -> None:
+        if shift:
+            self._emit(Fault(f'the map has moved by {abs(shift):.1f} m'))
+        if shift or self._pending:
+            pending = self._open(time)
+            pending.map_shift, pending.mapped = pending.map_shift + shift, True
+
+    def settle(self, position: complex, time: float) -> bool:
+        """Return whether readings have changed."""
+        search, pending = self._search, self._pending
+        if pending is None or not search.ready or time - pending.at < (
+                TUNING.longest_gap if pending.mapped and pending.jump else TUNING.map_wait):
+            return False
+        self._pending, search.misplaced = None, False
+        if pending.last > pending.before:  # between two jumps the pose was wrong
+            search.void(pending.before, pending.last - 1)
+        if max(abs(pending.jump), abs(pending.map_shift)) >= TUNING.least_jump:
+            self._correct(pending, position)
+        return True
+
+    def _correct(self, pending: _Pending, position: complex) -> None:
+        search, jump, last = self._search, pending.jump, pending.before - 1
+        if pending.map_shift and abs(jump - pending.map_shift) < TUNING.least_jump:
+            search.move(0, last, jump, gradual=False)
+            self._emit(Fault(f'the readings were moved with the map, by {abs(jump):.1f} m'))
+            return
+        closure = pending.mapped and TUNING.least_jump <= abs(jump) <= TUNING.largest_closure
+        if closure:
+            search.move(self._loop_start(position, last), last, jump, gradual=True)
+        search.thin(0 if closure else self._sound_from, last)
+        self._sound_from = pending.before
+        self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
+                         + 'were moved with it, and ' * closure
+                         + 'count once a patch until it is read again'))
+
+    def _loop_start(self, position: complex, last: int) -> int:
+        """The error has grown since the robot first came by here, or else since the last jump."""
+        rows = self._search.store.rows()
+        rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
+        places = rows['x'] + 1j * rows['y']
+        near = np.flatnonzero(abs(places - position) <= TUNING.largest_closure)
+        if len(near) and abs(places[near[0]:] - position).max() > 2 * TUNING.largest_closure:
+            return math.floor(rows['pull'][near[0]])
+        return self._sound_from
