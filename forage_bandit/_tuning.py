@@ -71,6 +71,8 @@ class Tuning:
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
+    least_hiding: float = 0.05  # less is not worth a stop
+    least_rivalry: float = 1e-4  # the chance of beating the best, for which a patch is read again
     still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out
     arms_a_pull: int = 16_000  # on a floor of more patches, a goal is reconsidered less often
     mend_every: int = 6  # pulls
@@ -104,6 +106,22 @@ class Tuning:
     patrol_part: float = 0.25  # of a round, whose places count as seen equally long ago
     change_noises: float = 4.0  # standard deviations between two rounds
     change_reach: float = 2.0  # radii round a change, within which earlier readings are voided
+
+    # Teams.
+    silent_after: float = 8.0  # seconds; with a fifth lost, eight in a row hardly ever are
+    unsaved_versions: int = 100_000  # more than a robot gives out between two saves
+    most_absorbed: int = 200  # rows at once, beyond which the belief is derived afresh
+    calibrate_every: float = 15.0  # seconds
+    crossing: float = 0.4  # metres between two readings of the same place
+    crossings: int = 10  # from which a sensor may be found at fault
+    crossing_weight: float = 4.0  # readings in all, from which an offset is estimated
+    crossing_readings: int = 60  # more at one place add nothing: two robots never stand alike
+    clear_bias: float = 2.5  # standard errors; like sensors must not be told apart by chance
+    usual_gain: float = 0.4  # its spread between sensors
+    most_gain: float = 4.0
+    least_shift: float = 0.02  # of a sensor's range, for which the belief is derived again
+    compare_pulls: int = 20  # at the peak, by a robot that has read a rival
+    elbow_room: float = 2.5  # hops between robots that stand
 
     # The reading store.
     raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz

@@ -1,13 +1,13 @@
 """Derives a belief from stored readings. It touches nothing else, so any thread may run it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .._bandits.bandit import Bandit
 from .._bandits.beliefs.history import History
 from .patch_map import PatchMap
-from .reading_store import VOID, grouped, merged
+from .reading_store import ROW, VOID, grouped, merged
 from .sensor_model import SensorModel
 from .warp import Warp, fit_warp
 
@@ -19,12 +19,13 @@ class Evidence:
     rows: np.ndarray
     pulls: int
     model: SensorModel
+    shared: np.ndarray = field(default_factory=lambda: np.zeros(0, ROW))  # the team's rewards
 
     def rewards(self) -> np.ndarray:
         """The rows that are believed, with what each says of the field as its value."""
         rows = self.rows[self.rows['spike'] != VOID]
         rows['value'] = self.model.settings.sign * self.model.values(rows)
-        return rows
+        return np.concatenate([self.shared, rows]) if len(self.shared) else rows
 
     def history(self, patches: PatchMap) -> History:
         return self.placed_history(patches)[0]

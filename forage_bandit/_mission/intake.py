@@ -1,5 +1,7 @@
 """Gives pulls to the search while the sensor is sound, and says what is wrong with it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .._tuning import TUNING
@@ -11,8 +13,8 @@ from .search import Search
 class Intake:
     """`fault` is why the robot must halt; `note` is worth knowing, and halts nothing."""
 
-    def __init__(self, search: Search, emit: Emit) -> None:
-        self._search, self._emit = search, emit
+    def __init__(self, search: Search, emit: Emit, on_change: Callable[[], None]) -> None:
+        self._search, self._emit, self._on_change = search, emit, on_change
         self.forget()
 
     def forget(self) -> None:
@@ -49,6 +51,7 @@ class Intake:
         pulls = search.store.pulls
         if found and found.changed:
             self._changed_at = pulls
+            self._on_change()
             self._emit(Fault('the peak has faded or moved, so earlier readings no longer count'))
         elif found and found.last > found.first:
             self._emit(Fault(f'{found.last - found.first + 1} pulls did not hold when their place '

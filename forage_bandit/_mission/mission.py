@@ -41,6 +41,8 @@ from .search import Search
 from .settings import MissionSettings
 from .snapshot import Snapshot, decode, encode
 from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
+from .team.crew import Crew
+from .team.team import Team
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
@@ -71,6 +73,8 @@ class Mission:
         refuse_unknown(parameters, vars(MissionSettings()))
         host = _host or Host()
         self._settings = self._first_settings = settings = MissionSettings(**parameters)
+        if settings.team and not settings.robot_name:
+            raise InputError('a robot of a team needs a robot_name, or a namespace')
         self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
         saved = Snapshot.empty(settings) if host.saved is None else decode(host.saved, settings,
                                                                            self._subject)
@@ -78,10 +82,13 @@ class Mission:
         self._inputs = Inputs(settings, self._clock)
         self._search = Search(settings, saved.store, saved.memory, host.emit)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
-        self._verdict = Verdict(self._search, saved.sweep, host.emit)
-        self._planner = Planner(self._search, self._verdict)
+        self._team = Team(self._search, saved.team, {'minimize': settings.minimize, **host.sensor},
+                          host.emit)
+        crew = Crew(self._search, self._team)
+        self._verdict = Verdict(self._search, saved.sweep, crew, host.emit)
+        self._planner = Planner(self._search, self._verdict, crew)
         self._corrections = Corrections(self._search, host.emit)
-        self._intake = Intake(self._search, host.emit)
+        self._intake = Intake(self._search, host.emit, self._team.field_changed)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)
         self._tasks = Tasks(paused=saved.paused or not settings.autostart)
@@ -105,8 +112,8 @@ class Mission:
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
         return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
                                replace(self._progress), self._position, self._first_pose,
-                               paused, self._settings.search_polygon, self._verdict.sweep.saved()),
-                      self._subject)
+                               paused, self._settings.search_polygon, self._verdict.sweep.saved(),
+                               self._team.exchange.memory), self._subject)
 
     @property
     def _home(self) -> Pose | None:
@@ -155,6 +162,16 @@ class Mission:
         self._takeover.note(running, self._clock.time)
         self._driver.stop(withdraw=False)
 
+    def on_message(self, message: bytes, time: float) -> None:
+        """From another robot of the team. One that cannot be used is counted and dropped."""
+        number('time', time)
+        self._team.receive(message, self._clock.time)
+
+    def take_messages(self) -> list[bytes]:
+        """For all other robots of the team. They may be lost, repeated or late."""
+        messages, self._team.outbox = self._team.outbox, []
+        return messages
+
     # Requests. One that cannot be met raises a ValueError that says why.
 
     def pause(self) -> None:
@@ -178,6 +195,7 @@ class Mission:
         """For a person who has gone, a battery that is silent or a sensor that seems stuck."""
         self._takeover.cut_short()
         self._intake.forgive()
+        self._team.forgive()
         self._battery.forget()
 
     def configure(self, **parameters: Any) -> None:
@@ -198,6 +216,7 @@ class Mission:
         self._search.forget()
         self._maps.forget()
         self._intake.forget()
+        self._team.forget()
         self._failed.rename(lambda _: None)
         self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
@@ -235,7 +254,8 @@ class Mission:
                 'patches': search.patches.count if search.ready else 0,
                 'set_aside': len(self._failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
-                'best': best and dict(vars(best)), **self._verdict.findings.as_dict()}
+                'best': best and dict(vars(best)), **self._verdict.findings.as_dict(),
+                'team': self._team.status()}
 
     def estimates(self) -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
@@ -250,7 +270,8 @@ class Mission:
         self._advance(number('time', time))
         new_map = self._follow_map()
         here = self._place()
-        if new_map:
+        self._team.learn(self._clock.time)
+        if new_map or self._team.mates:
             self._verdict.review()
         self._learn()
         self._mind_battery(here)
@@ -258,7 +279,19 @@ class Mission:
         if report[0] is State.HALTED and report != self._report:
             self._emit(Fault(report[1]))
         self._report = report
+        self._tell_team()
         return self._driver.waypoint
+
+    def _tell_team(self) -> None:
+        team, search, state = self._team, self._search, self._report[0]
+        if not (self._settings.team and search.ready and self._position):
+            return
+        goal, role = self._driver.goal, self._planner.role
+        team.goal = self._position if goal is None else search.patches.waypoint(goal)
+        holding = role == 'hold' and self._tasks.ended and self._settings.end_action == 'best'
+        team.role = ('fault' if self._intake.fault or team.fault
+                     else role if state in (State.DRIVING, State.SAMPLING) or holding else 'off')
+        team.speak(self._clock.time, self._position)
 
     def _advance(self, now: float) -> None:
         clock, state = self._clock, self._report[0]
@@ -353,12 +386,11 @@ class Mission:
         why = '' if self._tasks.ended else self._verdict.limit_reached(self._progress)
         if why:
             self._verdict.review(force=True)
-            action, best, home = self._settings.end_action, self._verdict.best, self._home
             if self._verdict.swept:
                 why += f': {self._verdict.findings.summary}'
-            if self._settings.threshold is not None and not self._verdict.findings.hotspots:
-                best = None
-            trips = ([GoTo((best.x, best.y), why)] if action == 'best' and best
+            action, home = self._settings.end_action, self._home
+            place = self._planner.resting_place() if action == 'best' else None
+            trips = ([GoTo(place, why)] if place
                      else [GoTo(home.point, why, home)] if action == 'home' and home else [])
             self._tasks.end(why, *trips)
 
@@ -418,6 +450,8 @@ class Mission:
                                   'out-of-range readings')
         if self._intake.fault and self._tasks.current.listens:
             return State.HALTED, self._intake.fault
+        if self._team.fault and self._tasks.current.listens:
+            return State.HALTED, f"the sensor is {self._team.fault}, beside those of the team"
         if self._takeover.holds(time, robot.moved_at, settings.takeover_wait):
             return State.TAKEN_OVER, "someone else's goal has the robot"
         if maps.foreign:

@@ -21,6 +21,7 @@ from .sampler import Batch
 from .sensor_health import SensorHealth
 from .sensor_model import SensorModel
 from .settings import MissionSettings
+from .shared_rows import SharedRows, added_since
 from .warp import Warp
 
 
@@ -37,8 +38,9 @@ class Search:
         self.shut_off: np.ndarray | bool = False  # by patches that are set aside
         self.frontiers = Frontiers()
         self.misplaced = False  # the pose has jumped, and the readings have not yet followed
-        self.on_readings: Callable[[np.ndarray], None] = lambda _: None  # new rows, as rewards
-        self._model = SensorModel.of(settings, self.store.rows())
+        self.listeners: list[Callable[[np.ndarray], None]] = []  # of new rows, as rewards
+        self.shared = SharedRows()
+        self.model = SensorModel.of(settings, self.store.rows())
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
         self._derived: Derived | None = None
         self._contradictions: Contradictions | None = None
@@ -71,7 +73,31 @@ class Search:
         return self._derived.warp
 
     def evidence(self) -> Evidence:
-        return Evidence(self.store.rows(), self.store.pulls, self._model)
+        return Evidence(self.store.rows(), self.store.pulls, self.model, self.shared.rows())
+
+    def share(self, rows: np.ndarray) -> None:
+        """All that the rest of the team has read, in place of what was known of that."""
+        if len(rows) or len(self.shared.rows()):
+            self.shared = SharedRows(rows)
+            self.model = SensorModel.of(self.settings, self.store.rows(), rows)
+            self._derive_again()
+
+    def absorb(self, rows: np.ndarray) -> None:
+        """What the rest of the team has newly read."""
+        if len(rows) > TUNING.most_absorbed or (len(rows) and not self.heard()):
+            self.share(np.concatenate([self.shared.rows(), rows]))
+        elif len(rows):
+            self.shared.add(rows)
+            self._catch_up(rows)
+            for listener in self.listeners:
+                listener(rows)
+
+    def _catch_up(self, rows: np.ndarray) -> None:
+        patches = self.patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+        for patch, row in zip(patches.tolist(), rows[['value', 'count', 'pulls', 'robot']].tolist(),
+                              strict=True):
+            if patch >= 0:
+                self.belief.absorb(patch, float(self.warp(row[0])), *row[1:])
 
     def memory(self) -> PlacedMemory:
         if self._derived is None:
@@ -89,8 +115,9 @@ class Search:
 
     def forget(self) -> None:
         self.store.clear()
+        self.shared = SharedRows()
         self.health, self.frontiers = SensorHealth(), Frontiers()
-        self._model, self._unplaced = SensorModel(self.settings), PlacedMemory()
+        self.model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
             self.frontiers.adopt(self.patches)
@@ -107,10 +134,12 @@ class Search:
                 belief.update(*pull)
         policy = self.policy if earlier and earlier.patches is derived.patches else None
         self._derived, self._unplaced = derived, memory.hand_to(derived.bandit, derived.patches)
+        own = derived.history.ages < derived.evidence.pulls
         watched, self._contradictions = self._contradictions, Contradictions(
-            derived.history, derived.places, derived.evidence.pulls, self._began)
+            derived.history[own], derived.places[own], derived.evidence.pulls, self._began)
         if watched and not policy:
             self._contradictions.inherit(watched)
+        self._catch_up(added_since(derived.evidence.shared, now.shared))
         self._note_fit(derived.history)
         self.policy.wanted = self.searched = self.patches.inside(self.settings.search_polygon)
         if policy:
@@ -129,12 +158,13 @@ class Search:
         assert self._derived is not None
         rows = self.store.add(batch.readings, np.ones(len(batch.readings)))
         self._emit(batch.summary(self.settings.no_signal))
-        outdated = not self._model.covers(rows)
+        outdated = not self.model.covers(rows)
         if outdated:
-            self._model = SensorModel.of(self.settings, self.store.rows())
-        rows = Evidence(rows, self.store.pulls, self._model).rewards()
+            self.model = SensorModel.of(self.settings, self.store.rows(), self.shared.rows())
+        rows = Evidence(rows, self.store.pulls, self.model).rewards()
         reward = float(rows['value'].mean())
-        self.on_readings(rows)
+        for listener in self.listeners:
+            listener(rows)
         self._derived.bandit.observe(batch.patch, float(self.warp(reward)), 1, len(rows))
         found = None
         if self.settings.learns_sensor and self._contradictions and not outdated:
@@ -184,7 +214,7 @@ class Search:
 
     def _derive_again(self) -> None:
         assert self._derived is not None
-        self._model = replace(self._model)  # so that a derivation under way is known to be old
+        self.model = replace(self.model)  # so that a derivation under way is known to be old
         self.adopt(self._derived)
 
     def candidates(self) -> np.ndarray:
@@ -196,4 +226,4 @@ class Search:
 
     def heard(self) -> bool:
         """Whether any reading was more than "no signal"."""
-        return self._model.heard or not self.settings.no_signal
+        return self.model.heard or not self.settings.no_signal

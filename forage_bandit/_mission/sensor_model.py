@@ -19,11 +19,15 @@ class SensorModel:
     deaf: bool = False  # at some time
 
     @classmethod
-    def of(cls, settings: MissionSettings, rows: np.ndarray) -> 'SensorModel':
+    def of(cls, settings: MissionSettings, rows: np.ndarray,
+           shared: np.ndarray | None = None) -> 'SensorModel':
         unheard = np.isin(rows['value'], settings.no_signal)
-        heard, deaf = not unheard.all(), bool(unheard.any())
+        others = np.zeros(0) if shared is None else shared['value']
+        heard, deaf = not unheard.all() or len(others) > 0, bool(unheard.any())
         known = [] if settings.threshold is None else [settings.threshold]
         rewards = settings.sign * np.r_[rows['value'][~unheard], known]
+        # The team's rows hold stand-ins of their own, so they count only if nothing else does.
+        rewards = rewards if len(rewards) else others
         if not deaf or not len(rewards):
             return cls(settings, None, heard, deaf)
         margin = float(np.ptp(rewards)) / 10 or max(1.0, 1e-6 * abs(rewards[0]))

@@ -68,6 +68,7 @@ class MissionSettings(PatchSettings):
         0.0, 'Metres; the smallest hot region that must not be missed. 0 is 1.5 patches.', 0, 100)
     patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
     explore: bool = setting(False, 'Go to the edges of the map too.')
+    team: str = setting('', 'Share readings with the robots of this team.')
 
     autostart: bool = setting(True, 'Start without waiting for the resume service.')
     max_steps: int = live(0, 'End after this many pulls; 0 never.', 0)
@@ -98,9 +99,15 @@ class MissionSettings(PatchSettings):
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
 
     def _check_planning(self) -> None:
-        for name in ('threshold', 'patrol', 'explore'):
-            if getattr(self, name) is not getattr(MissionSettings, name) and not self.guided:
+        for name in ('threshold', 'patrol', 'explore', 'team'):
+            if getattr(self, name) != getattr(MissionSettings, name) and not self.guided:
                 raise InputError(f'{name} needs the default policy and prior')
+        if self.team and (self.patrol or self.half_life):
+            raise InputError("a team keeps no ages of its readings, so it cannot be used with "
+                             'patrol or half_life')
+        for name in ('team', 'robot_name') if self.team else ():
+            if len(getattr(self, name).encode()) > 64 or not getattr(self, name).isprintable():
+                raise InputError(f'{name} must be printable text of up to 64 bytes')
         if 0 < self.hotspot_radius < self.patch_size:  # no stop could clear its own patch
             object.__setattr__(self, 'patch_size',
                                number('hotspot_radius', self.hotspot_radius, 0.05))

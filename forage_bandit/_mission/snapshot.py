@@ -18,6 +18,9 @@ from .reading_store import ROW, ReadingStore
 from .settings import MissionSettings
 from .snapshot_v1 import migrate
 from .stored import MOST, array, coordinates, flag
+from .team.exchange import TeamMemory
+from .team.ledger import Account, Square
+from .team.wire import SQUARE, check_squares
 
 _FORMAT, _VERSION = 'forage_bandit state', 3
 _MOST_BYTES = 1_000_000_000
@@ -46,26 +49,32 @@ class Snapshot:
     paused: bool
     polygon: tuple[float, ...]  # to which the progress belongs
     sweep: SweepMemory
+    team: TeamMemory
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
         return cls(ReadingStore(settings.robot_name, settings.no_signal), PlacedMemory(), None,
-                   Progress(), None, None, False, settings.search_polygon, SweepMemory())
+                   Progress(), None, None, False, settings.search_polygon, SweepMemory(),
+                   TeamMemory())
 
 
 def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
     """`subject` holds the settings that must not change for the state to keep its meaning."""
     store, memory, grid = snapshot.store, snapshot.memory, snapshot.fingerprint
+    team = snapshot.team
     header = {
         'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
         'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
         'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
         'polygon': snapshot.polygon, 'round_from': snapshot.sweep.round_from,
         'known_spots': snapshot.sweep.known.tolist(), 'question': snapshot.sweep.question,
+        'team': {'origin': team.origin, 'epoch': team.epoch, 'accounts': [
+            [origin, account.name, account.held] for origin, account in team.accounts.items()]},
         'map': grid and {'resolution': grid.resolution, 'origin': grid.origin},
         'policy': {'numbers': memory.numbers, 'columns': list(memory.columns),
                    'marks': memory.marks, 'random': memory.random}}
     arrays = {'header': np.frombuffer(json.dumps(header).encode(), np.uint8),
+              **{f'team:{origin}': account.table() for origin, account in team.accounts.items()},
               'cleared': snapshot.sweep.cleared.astype(np.float32),
               'points': memory.points, **({'fingerprint': grid.data} if grid else {}),
               **{f'reading:{name}': store.rows()[name] for name in ROW.names or ()},
@@ -119,7 +128,18 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         None if home is None else Pose(*coordinates('home', home, 3)),
         flag('paused', header['paused']),
         tuple(number('polygon', value) for value in header['polygon']),
-        _sweep(header, arrays, settings) if header['version'] >= 3 else SweepMemory())
+        _sweep(header, arrays, settings) if header['version'] >= 3 else SweepMemory(),
+        _team(header['team'], arrays) if header['version'] >= 3 else TeamMemory())
+
+
+def _team(team: dict[str, Any], arrays: dict[str, np.ndarray]) -> TeamMemory:
+    accounts = {}
+    for origin, name, held in team['accounts']:
+        squares = check_squares(arrays[f'team:{origin}'].astype(SQUARE, casting='no')).tolist()
+        accounts[whole('an origin', origin, 0, 2 ** 32 - 1)] = Account(
+            str(name), {each[:2]: Square(*each) for each in squares}, whole('held', held, 0, MOST))
+    return TeamMemory(whole('origin', team['origin'], 0, 2 ** 32 - 1), accounts,
+                      whole('epoch', team['epoch'], 0, MOST))
 
 
 def _sweep(header: dict[str, Any], arrays: dict[str, np.ndarray],

@@ -41,6 +41,10 @@ class Belief(ABC):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws of some arms' means, as [arm, draw]."""
 
+    def absorb(self, arm: int, reward: float, weight: float, pulls: float, reader: float) -> None:
+        """As `update`, for what another robot has read."""
+        self.update(arm, reward, weight)
+
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 

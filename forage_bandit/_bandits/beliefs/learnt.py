@@ -126,6 +126,15 @@ class LearntBelief(Belief):
         elif self.half_life and self.steps - self._faded_at >= self.half_life / 8:
             self._refresh(refit=False)
 
+    def absorb(self, arm: int, reward: float, weight: float, pulls: float, reader: float) -> None:
+        sums, reward = self.sums, reward - self.prior_mean.item(arm)
+        self.steps += max(1, round(pulls))
+        unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
+        sums.absorb(arm, reward, weight, reader)
+        if (unexpected or sums.revised or self._outgrows_fit(arm)
+                or self.steps >= TUNING.refit_growth * self._fitted_at + 4):
+            self._refresh(refit=True)
+
     def derive(self, history: History) -> None:
         self.sums.derive(replace(history, rewards=history.rewards - self.prior_mean[history.arms]),
                          0.5 ** (history.ages / (self.half_life or np.inf)))

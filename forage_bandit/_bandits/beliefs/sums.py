@@ -18,6 +18,7 @@ class ArmSums:
         self.noise = Noise(noise_std)
         self.weights, self.totals, self.pulls, self.visits = np.zeros((4, count))
         self._visited_at, self._steps, self._last_arm = np.full(count, -np.inf), 0, -1
+        self._last_arms: dict[float, int] = {}  # of the other robots
         self.offset: float | None = None
         self.revised = False
         self.falling = 0  # rewards in a row that were far below their arm's mean
@@ -37,9 +38,8 @@ class ArmSums:
             self.offset = reward
         value, stayed = reward - self.offset, arm == self._last_arm
         self._steps, self._last_arm, self.falling = self._steps + 1, arm, self.falling * stayed
-        if not stayed and self._steps - self._visited_at[arm] >= TUNING.revisit:
-            self._visited_at[arm] = self._steps
-            self.visits[arm] += 1
+        if not stayed:
+            self._arrive(arm)
         if self._opening is None:
             if self.pulls[arm] >= TUNING.revisit:
                 self.noise.follow((value - self.totals.item(arm) / self.weights.item(arm))
@@ -54,6 +54,22 @@ class ArmSums:
             opening, self._opening = self._opening, None
             for each in opening:
                 self._screen(*each, measure=False)
+
+    def absorb(self, arm: int, reward: float, weight: float, reader: float) -> None:
+        """Another robot's reward, which does not break the run of our own."""
+        if self.offset is None or self._opening is not None:
+            self.add(arm, reward, weight)
+            return
+        if self._last_arms.get(reader) != arm:
+            self._arrive(arm)
+        self._last_arms[reader], falling = arm, self.falling
+        self._screen(arm, reward - self.offset, weight, measure=False)
+        self.falling = falling
+
+    def _arrive(self, arm: int) -> None:
+        if self._steps - self._visited_at[arm] >= TUNING.revisit:
+            self._visited_at[arm] = self._steps
+            self.visits[arm] += 1
 
     def _screen(self, arm: int, value: float, weight: float, measure: bool = True) -> None:
         taken, known = [(value, weight)], self.weights.item(arm)

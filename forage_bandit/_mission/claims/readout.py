@@ -18,7 +18,7 @@ def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:
             np.where(known, deviations * warp.stretch(warp.undo(means)), np.nan))
 
 
-def best_spot(search: Search) -> tuple[BestSpot, float] | None:
+def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float] | None:
     """With its tolerance on the belief's scale."""
     patch = search.best_patch()
     if patch is None:
@@ -32,7 +32,7 @@ def best_spot(search: Search) -> tuple[BestSpot, float] | None:
     assert best is not None
     beyond, known = search.beyond().sum(), search.patches.areas[search.searched].sum()
     probability = best.probability * float(known / (known + beyond)) ** TUNING.caution
-    if beyond >= TUNING.pocket or search.misplaced:
+    if beyond >= TUNING.pocket or search.misplaced or unsettled:
         probability *= TUNING.unsettled
     return BestSpot(**vars(spot_at(search, patch, probability)),
                     tolerance=tolerance), best.tolerance
@@ -49,6 +49,11 @@ def stands_out(search: Search, patch: int) -> bool:
     """Whether a patch is clearly above the low ground."""
     means, deviations = search.belief.moments()
     return bool(means[patch] - low_ground(search) > TUNING.clear_rise * deviations[patch])
+
+
+def promising_patches(search: Search, best: int) -> np.ndarray:
+    means = search.belief.moments()[0]
+    return means >= means[best] - (1 - TUNING.promise) * (means[best] - low_ground(search))
 
 
 def low_ground(search: Search) -> float:

@@ -70,7 +70,7 @@ class Sweep:
         self.tops: list[Peak] = []
         self.suspects: list[Peak] = []
         self.leads: list[int] = []
-        search.on_readings = self._add
+        search.listeners.append(self._add)
 
     @property
     def probes(self) -> Probes:

@@ -8,16 +8,17 @@ import numpy as np
 from ..._tuning import TUNING
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
+from ..team.crew import Crew
 from .findings import edges, peak_findings, threshold_findings
-from .readout import best_spot
+from .readout import best_spot, promising_patches
 from .sweep import Sweep, SweepMemory
 
 
 class Verdict:
     """It is reviewed after pulls and maps, and never because someone asks."""
 
-    def __init__(self, search: Search, memory: SweepMemory, emit: Emit) -> None:
-        self._search, self._emit = search, emit
+    def __init__(self, search: Search, memory: SweepMemory, crew: Crew, emit: Emit) -> None:
+        self._search, self._crew, self._emit = search, crew, emit
         self.sweep = Sweep(search, memory)
         self.best: BestSpot | None = None
         self.tolerance = 0.0  # the best spot's, on the belief's scale
@@ -32,16 +33,25 @@ class Verdict:
             return
         patch, (pulls, count) = search.best_patch(), self._assessed
         place = None if patch is None else search.patches.waypoint(patch)
-        due = (force or pulls < 0 or search.store.pulls - pulls >= TUNING.assess_every
+        due = (force or pulls < 0 or abs(self._pulls() - pulls) >= TUNING.assess_every
                or search.patches.count != count)
         if due or place != (best and (best.x, best.y)):
             self._assess()
         if due:
-            self._assessed = search.store.pulls, search.patches.count
+            self._assessed = self._pulls(), search.patches.count
             self._find(force)
 
+    def _pulls(self) -> int:
+        """A robot that stands and takes none follows its mates', if less closely."""
+        mates = len(self._crew.team.mates)
+        return self._search.store.pulls + (mates and self._search.belief.steps // (4 * mates))
+
     def _assess(self) -> None:
-        found, earlier = best_spot(self._search), self.best
+        search, crew, patch = self._search, self._crew, self._search.best_patch()
+        crew.team.must_compare = bool(
+            crew and patch is not None and search.settings.threshold is None
+            and crew.must_compare(patch, promising_patches(search, patch)))
+        found, earlier = best_spot(search, crew.unsettled()), self.best
         self.best, self.tolerance = found or (None, 0.0)
         self._was_sure = self.best is not None and self.best.probability >= self._usual()
         if self.best or earlier:
@@ -117,5 +127,8 @@ class Verdict:
         if patches.area < patches.largest_area / 4:
             return (f'only {patches.area:.0f} m2 can be reached and are searched; another part of '
                     f'the map has {patches.largest_area:.0f} m2')
+        if left_out := self._crew.team.left_out():
+            return '; '.join(f'the sensor of {name} is {why}, and is left out'
+                             for name, why in left_out.items())
         return '; '.join(filter(None, ['the floor is flat within the noise' * self.findings.flat,
                                        '' if self._search.settings.explore else self._edges]))

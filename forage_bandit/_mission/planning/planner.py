@@ -3,20 +3,37 @@
 import numpy as np
 
 from ..._bandits.policies.on_graph import Choice, Choose
+from ..._checks import Point
 from ..._tuning import TUNING
 from ..claims.verdict import Verdict
 from ..search import Search
+from ..team.crew import Crew
 from .peak_guide import PeakGuide
 from .sweep_guide import SweepGuide
 from .touring import Touring
 
 
 class Planner:
-    def __init__(self, search: Search, verdict: Verdict) -> None:
-        self._search, self._verdict, touring = search, verdict, Touring(search)
-        self._peak = PeakGuide(search, verdict, touring)
-        self._sweep = SweepGuide(search, verdict.sweep, touring)
+    def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
+        self._search, self._verdict, touring = search, verdict, Touring(search, crew)
+        self._crew = crew
+        self._peak = PeakGuide(search, verdict, touring, crew)
+        self._sweep = SweepGuide(search, verdict.sweep, touring, crew)
         self._idle_from: int | None = None  # a pull
+
+    @property
+    def role(self) -> str:
+        return (self._peak if self._search.settings.threshold is None else self._sweep).role
+
+    def resting_place(self) -> Point | None:
+        """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
+        search, best = self._search, self._search.best_patch()
+        sweeps = search.settings.threshold is not None
+        if best is None or (sweeps and not self._verdict.findings.hotspots):
+            return None
+        if self._crew.team.mates and (sweeps or not self._crew.holds(best, self.role)):
+            best = self._crew.parking(search.policy.routes().hops, best)
+        return search.patches.waypoint(best)
 
     def guide(self, choose: Choose) -> Choice:
         search, verdict, policy = self._search, self._verdict, self._search.policy

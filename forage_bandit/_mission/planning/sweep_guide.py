@@ -8,13 +8,15 @@ from ..._checks import Point
 from ..._tuning import TUNING
 from ..claims.sweep import Ground, Sweep
 from ..search import Search
+from ..team.crew import Crew
 from .tour import Drivers, Errand
 from .touring import Touring
 
 
 class SweepGuide:
-    def __init__(self, search: Search, sweep: Sweep, touring: Touring) -> None:
-        self._search, self._sweep, self._touring = search, sweep, touring
+    def __init__(self, search: Search, sweep: Sweep, touring: Touring, crew: Crew) -> None:
+        self._search, self._sweep, self._touring, self._crew = search, sweep, touring, crew
+        self.role = 'tour'
         self._stays: dict[Point, float] = {}  # seconds at each stop, in this round
         self._covers: tuple[object, sparse.csr_matrix] | None = None
         self._climbing_to: Point | None = None
@@ -34,7 +36,8 @@ class SweepGuide:
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
-        due = [patch for patch in self._climbs() if np.isfinite(hops[patch])]
+        climbs = [patch for patch in self._climbs() if np.isfinite(hops[patch])]
+        due = [patch for patch in climbs if not self._crew or self._crew.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= TUNING.at_home), key=hops.item,
                    default=None)
         self._climbing_to = None if stop is None else search.patches.waypoint(stop)
@@ -47,6 +50,11 @@ class SweepGuide:
                                            Drivers(hops, routes.path))
         if stop is None and np.isinf(sweep.gauge.noise):
             stop = policy.position
+        self.role = 'idle' if stop is None else 'tour'
+        if stop is None and self._crew:  # it stands clear, while the mates finish
+            stop = self._crew.parking(hops)
+            if stop == policy.position and not (climbs or doubts.any() or search.beyond().any()):
+                stop = None
         self._last = stop is not None and search.patches.waypoint(stop), search.store.pulls
         return None if stop is None else (stop, routes)
 

@@ -1,7 +1,7 @@
 """A tour of few stops from which a set of doubts can be cleared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +41,7 @@ class Drivers:
     robot: np.ndarray
     path: Callable[[int], list[int]]  # the robot's to a patch
     end: np.ndarray | None = None  # where the robot goes afterwards
-    mates: list[np.ndarray] = field(default_factory=list)  # by way of their present goals
+    mates: Callable[[], list[np.ndarray]] = list  # by way of their present goals
 
 
 class Tour:
@@ -83,11 +83,14 @@ class Tour:
         stops, kept = self._choose(errand, drivers)
         self._distances = {stop: self._from(stop) for stop in stops}
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
-        own = _share(between, [each[stops] for each in (drivers.robot, *drivers.mates)])
-        if not drivers.mates and 2 * kept > len(stops):
+        mates, starts = drivers.mates(), drivers.robot[stops]
+        if not mates and 2 * kept > len(stops):
             own = list(range(len(stops)))  # as they were; the new ones are then moved into place
+        else:
+            going = bool(mates and kept and self._own[:1] == stops[:1])  # as the mates count it
+            own = _share(between, [starts, *(each[stops] for each in mates)], going)
         ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
-        own = _shortened(own, between, drivers.robot[stops], ends)
+        own = _shortened(own, between, starts, ends)
         others = [stops[each] for each in sorted(set(range(len(stops))) - set(own))]
         self._own = self._drawn_in([stops[each] for each in own], others, errand, drivers)
         self.stops = self._own + others
@@ -143,14 +146,15 @@ def _covered(errand: Errand, patch: int) -> np.ndarray:
     return covers.indices[covers.indptr[patch]:covers.indptr[patch + 1]]
 
 
-def _share(between: np.ndarray, starts: list[np.ndarray]) -> list[int]:
+def _share(between: np.ndarray, starts: list[np.ndarray], first_is_ours: bool) -> list[int]:
     """The first driver's stops, if whoever can reach one soonest takes it, again and again."""
     arrivals, own = np.array(starts, float), []
     taken = np.zeros(len(between))
-    for _ in between:
-        driver, stop = np.unravel_index((arrivals + taken).argmin(), arrivals.shape)
+    for turn in range(len(between)):
+        driver, stop = (0, 0) if first_is_ours and not turn else divmod(
+            int((arrivals + taken).argmin()), len(between))
         arrivals[driver], taken[stop] = arrivals[driver, stop] + between[stop], np.inf
-        own += [] if driver else [int(stop)]
+        own += [] if driver else [stop]
     return own
 
 

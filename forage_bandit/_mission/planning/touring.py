@@ -1,4 +1,6 @@
-"""Adds the edges of the map to a tour, and keeps the tour while the map changes."""
+"""Fits a tour to the edges of the map and to the team, and keeps it while the map changes."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,12 +8,13 @@ from ..._bandits.beliefs.hiding import within
 from ..._tuning import TUNING
 from ..patch_map import PatchMap
 from ..search import Search
+from ..team.crew import Crew
 from .tour import Drivers, Errand, Tour
 
 
 class Touring:
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, search: Search, crew: Crew) -> None:
+        self._search, self._crew = search, crew
         self._planned: tuple[PatchMap, Tour] | None = None
 
     def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
@@ -21,6 +24,11 @@ class Touring:
             # A look from nearby may open an edge. If it does not, the robot goes closer.
             covers = within(sight, np.where(search.belief.weights, 0, TUNING.frontier_look))
             errand = errand.with_more(covers[:, edges], beyond[edges] + errand.slack + 1)
+        if self._crew:  # a mate's goal is a reading to come
+            doubts = errand.doubts.copy()
+            doubts[errand.covers[self._crew.goals()].indices] = 0
+            errand, drivers = replace(errand, doubts=doubts), replace(drivers,
+                                                                      mates=self._crew.touring)
         return self.astir(self._tour().next_stop(errand, drivers), drivers.robot)
 
     def astir(self, stop: int | None, hops: np.ndarray) -> int | None:

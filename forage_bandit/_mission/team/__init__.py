@@ -1,0 +1,1 @@
+"""Robots that share readings and intentions, each deciding for itself."""

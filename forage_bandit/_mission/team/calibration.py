@@ -1,0 +1,98 @@
+"""Each sensor's gain and offset, from the places where the robots' tracks cross."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..._tuning import TUNING
+from .ledger import places
+
+
+class Calibration(NamedTuple):
+    """The sensor reads `gain * ours + offset`. One with a `fault` is left out."""
+
+    gain: float = 1.0
+    offset: float = 0.0
+    crossed: bool = False  # enough to tell
+    fault: str = ''
+
+
+def calibrate(own: int, tables: dict[int, np.ndarray]) -> dict[int, Calibration]:
+    """Each is compared with all that were calibrated before it, starting from our own."""
+    tables = {origin: table[table['count'] > 0] for origin, table in tables.items()}
+    left = {origin: table for origin, table in tables.items() if len(table) and origin != own}
+    results, pool = {origin: Calibration() for origin in tables}, tables[own]
+    blamed: list[str] = []  # on our own sensor, by each comparison
+    while left:
+        pairs = {origin: _crossings(table, pool) for origin, table in left.items()}
+        origin = max(left, key=lambda each: len(pairs[each][0]))
+        (theirs, ours), table = pairs[origin], left.pop(origin).copy()
+        if len(theirs):
+            mine = _crossings(table, tables[own])
+            blamed += [_fault(mine[1], mine[0], tables[own], table)] * (len(mine[0]) > 0)
+            fault = _fault(theirs, ours, table, pool)
+            results[origin] = Calibration(fault=fault) if fault else _fit(theirs, ours)
+        if not results[origin].fault:
+            table['mean'] = (table['mean'] - results[origin].offset) / results[origin].gain
+            pool = np.concatenate([pool, table])
+    faults = [fault for fault in blamed if fault]
+    return results | {own: Calibration(fault=faults[0] if 2 * len(faults) > len(blamed) else '')}
+
+
+def _crossings(table: np.ndarray, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not len(pool):
+        return table[:0], pool
+    gaps, nearest = cKDTree(places(pool)).query(places(table), 3,
+                                                distance_upper_bound=TUNING.crossing)
+    best = nearest[np.arange(len(table)), np.r_[pool['count'], 0][nearest].argmax(axis=1)]
+    near = np.isfinite(gaps[:, 0])
+    return table[near], pool[best[near]]
+
+
+def _noise(squares: np.ndarray) -> float:
+    several = squares[squares['count'] > 1]['scatter'].astype(float)
+    return float(np.sqrt(np.mean(several ** 2))) if len(several) >= TUNING.crossings else np.nan
+
+
+def _fault(theirs: np.ndarray, ours: np.ndarray, all_theirs: np.ndarray,
+           all_ours: np.ndarray) -> str:
+    """`theirs` and `ours` were read at the same places."""
+    if len(all_theirs) >= TUNING.crossings and len(ours) >= TUNING.crossings / 2:
+        constant = not np.ptp(all_theirs['mean']) and not all_theirs['scatter'].any()
+        if constant and np.ptp(ours['mean']) and np.mean(ours['mean'] != theirs['mean']) > 0.75:
+            return 'stuck'
+    low, high = np.quantile(all_ours['mean'], (0.02, 0.98))
+    noisy = _noise(theirs) > max(TUNING.spike * _noise(ours), TUNING.spike_share * (high - low)) > 0
+    return 'wild' if noisy else ''
+
+
+def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
+    """The difference is regressed on the weighted mean, so that neither's noise biases it."""
+    counts = np.array([theirs['count'], ours['count']], float).clip(max=TUNING.crossing_readings)
+    weights, share = 1 / (1 / counts).sum(axis=0), counts[0] / counts.sum(axis=0)
+    gaps = theirs['mean'] - ours['mean']
+    levels = ours['mean'] + share * gaps
+    if weights.sum() < TUNING.crossing_weight:
+        return Calibration()
+    scatter = np.array([theirs['scatter'], ours['scatter']], float)
+    variances = (scatter ** 2 / counts).sum(axis=0)
+    weights = weights / weights.sum()
+    middle, gap, share = weights @ levels, weights @ gaps, weights @ share
+    spread = weights @ (levels - middle) ** 2
+    leverage = weights * (levels - middle) / (spread or np.inf)
+    slope = leverage @ gaps
+    misfits = np.maximum((gaps - gap - slope * (levels - middle)) ** 2, variances)
+
+    def if_clear(estimate: float, error: float) -> float:
+        clear = abs(estimate) > TUNING.clear_bias * (1 + 3 / len(gaps)) * error
+        return estimate if clear else 0.0
+
+    slope_error = (leverage ** 2 @ misfits) ** 0.5
+    slope = if_clear(slope, slope_error) / (1 + (slope_error / TUNING.usual_gain) ** 2)
+    gap = gap if slope else if_clear(gap, (weights ** 2 @ misfits) ** 0.5)
+    gain = (1 + (1 - share) * slope) / max(1 - share * slope, 1e-9)
+    if not 1 / TUNING.most_gain <= gain <= TUNING.most_gain:
+        return Calibration(fault='wild' * (len(gaps) >= TUNING.crossings))
+    return Calibration(float(gain),
+                       float(middle + (1 - share) * gap - gain * (middle - share * gap)), True)

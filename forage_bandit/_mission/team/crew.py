@@ -1,0 +1,97 @@
+"""Where the mates are and what they are about, for a robot that plans beside them."""
+
+import numpy as np
+
+from ..._bandits.arms import Routes
+from ..._checks import Point
+from ..._tuning import TUNING
+from ..search import Search
+from .calibration import Calibration
+from .team import Team
+
+_AT_WORK = ('tour', 'hold', 'compare', 'idle')
+_CLAIMS = {'hold': 3, 'compare': 9}  # the hops by which each comes first for the peak
+_ROOMY = 7  # ways out of a patch; a door or a corridor has fewer
+
+
+class Crew:
+    def __init__(self, search: Search, team: Team) -> None:
+        self._search, self.team = search, team
+
+    def __bool__(self) -> bool:
+        return any(mate.role in _AT_WORK for mate in self.team.mates)
+
+    def _patch(self, point: Point) -> int:
+        return self._search.patches.closest(point)
+
+    def _hops(self, a: Point, b: Point) -> float:
+        return float(np.hypot(a[0] - b[0], a[1] - b[1])) / self._search.settings.patch_size
+
+    def touring(self) -> list[np.ndarray]:
+        """For each mate on a tour, the hops to every patch by way of its goal."""
+        return [Routes(self._search.patches.arms, self._patch(mate.goal)).hops
+                + self._hops(mate.at, mate.goal) for mate in self.team.mates if mate.role == 'tour']
+
+    def goals(self) -> list[int]:
+        """Those of the mates that will be there before us."""
+        here = self._search.patches.waypoint(self._search.policy.position)
+        return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
+                and (self._hops(mate.at, mate.goal), mate.name) < (self._hops(here, mate.goal),
+                                                                   self.team.name)]
+
+    def nearest_to(self, patch: int) -> bool:
+        """Whether no mate at work is nearer to a patch."""
+        hops, mates = self._search.patches.hops_from(patch), self.team.mates
+        return all((hops[self._patch(mate.at)], mate.name) > (hops[self._search.policy.position],
+                                                              self.team.name)
+                   for mate in mates if mate.role in _AT_WORK)
+
+    def holds(self, best: int, role: str) -> bool:
+        """Whether it falls to us, in this role, to hold the peak."""
+        hops = self._search.patches.hops_from(best)
+
+        def claim(patch: int, role: str) -> float:
+            return float(hops[patch] - _CLAIMS.get(role, 0) * (hops[patch] <= TUNING.at_home + 1))
+
+        return all((claim(self._patch(mate.at), mate.role), mate.name)
+                   > (claim(self._search.policy.position, role), self.team.name)
+                   for mate in self.team.mates if mate.role in _AT_WORK)
+
+    def apart(self, *patches: int) -> np.ndarray:
+        """The patches that are clear of these, of every mate and of its goal."""
+        search, mates = self._search, self.team.mates
+        points = np.array([*(search.patches.waypoint(each) for each in (*patches, *self.goals())),
+                           *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
+        gaps = np.linalg.norm(search.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
+        least = max(TUNING.elbow_room * search.settings.patch_size, 4 * search.settings.robot_radius)
+        return gaps.min(axis=1, initial=np.inf) >= least
+
+    def _stands(self, at: Point, goal: Point) -> bool:
+        """Of two that stand together, the one that is not at its goal moves on."""
+        return self._hops(at, goal) < 1
+
+    def parking(self, hops: np.ndarray, *away_from: int) -> int:
+        """The nearest roomy patch that is in nobody's way."""
+        tight = np.diff(self._search.patches.layout.ways.indptr) < _ROOMY
+        costs = hops + len(hops) * (tight + 2 * ~self.apart(*away_from))
+        return int(costs.argmin()) if np.isfinite(costs.min()) else self._search.policy.position
+
+    def must_compare(self, best: int, promising: np.ndarray) -> bool:
+        """Whether we must read the peak ourselves, before sensors can be told from places.
+
+        So must a robot that has read a rival, or whose track has not crossed some mate's.
+        """
+        search, team = self._search, self.team
+        found = [team.calibrations.get(mate.origin, Calibration()) for mate in team.mates
+                 if mate.role in _AT_WORK]
+        crossed = [each.crossed for each in found if not each.fault]
+        if not crossed:
+            return False
+        hops, pulls = search.patches.hops_from(best), team.own_pulls()
+        return bool(pulls[hops <= 1].sum() < TUNING.compare_pulls and (
+            not all(crossed) or pulls[promising & (hops > TUNING.at_home)].any()))
+
+    def unsettled(self) -> bool:
+        """Whether a sensor's bias may yet account for the best spot."""
+        return bool(self.team.must_compare or self.team.fault or any(
+            mate.must_compare for mate in self.team.mates if mate.role in _AT_WORK))
