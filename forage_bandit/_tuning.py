@@ -68,6 +68,9 @@ class Tuning:
     detour_toll: float = 0.3  # of a hop, that is driven extra to read floor of more interest
     clear_rise: float = 4.0  # standard deviations, by which the best must stand out to be climbed
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
+    least_lead: float = 0.3  # the same, from which a lesser peak is climbed
+    hasty: bool = False
+    awaiting: bool = True
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
@@ -108,7 +111,7 @@ class Tuning:
     change_reach: float = 2.0  # radii round a change, within which earlier readings are voided
 
     # Teams.
-    silent_after: float = 8.0  # seconds; with a fifth lost, eight in a row hardly ever are
+    silent_after: float = 12.0  # seconds; with a fifth lost, six in a row hardly ever are
     unsaved_versions: int = 100_000  # more than a robot gives out between two saves
     most_absorbed: int = 200  # rows at once, beyond which the belief is derived afresh
     calibrate_every: float = 15.0  # seconds
@@ -188,6 +191,7 @@ class Tuning:
     first_speed: float = 0.25  # metres a second, until the robot's own is known: a slow robot's
     longest_retry: int = 8  # times retry_after, so that a door that opens is still noticed
     assess_every: int = 10  # pulls; drawing the probability costs several steps
+    assess_at_rest: int = 30  # the same, once it is sure and nothing is doubted
 
     # The battery.
     battery_step: float = 0.03  # the drop over which the drain is measured; many report whole %

@@ -15,7 +15,8 @@ CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Left empty, each keeps the value that the parameter file gives it.
 PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigation', 'pose_source',
               'base_frame', 'sensor_frame', 'patch_size', 'robot_radius', 'autostart', 'state_file',
-              'log_file', 'battery_topic', 'threshold', 'hotspot_radius', 'patrol')
+              'log_file', 'battery_topic', 'threshold', 'hotspot_radius', 'patrol',
+              'explore', 'team', 'robot_name')
 TOPICS = ('reward', 'map', 'pose')
 OUR_SECTIONS = {'**', '*', 'forager'}
 

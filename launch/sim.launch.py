@@ -8,9 +8,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironment
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common.launching import launch_values
-from forage_bandit._ros.common.parameter_file import for_every_node
-from forage_bandit._ros.sim.run import loopback_only, sim_parameters
-from forage_bandit._ros.sim.settings import DEFAULTS, NODES
+from forage_bandit._ros.sim.run import loopback_only, sim_nodes, sim_parameters
+from forage_bandit._ros.sim.settings import DEFAULTS
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
 # Left empty, each keeps the value that the parameter file gives it.
@@ -28,6 +27,8 @@ ARGUMENTS = {
     'threshold': 'Find every place above this reading, and end then.',
     'hotspot_radius': 'Metres; the smallest hot region that must not be missed.',
     'patrol': 'Keep checking the floor.',
+    'explore': 'Start with no map, and make it by lidar.',
+    'robots': 'The size of the team.',
     'log_file': "Where the run's record is appended.",
 }
 
@@ -36,13 +37,15 @@ def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     stored = yaml.safe_load(Path(given['params_file']).read_bytes())['/**']['ros__parameters']
     chosen = {'max_steps' if name == 'steps' else name: given[name] for name in ARGUMENTS}
-    parameters = for_every_node(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
-    started = [Node(package='forage_bandit', executable=node, parameters=[parameters],
-                    output='screen', on_exit=Shutdown(reason=f'{node} has ended'))
-               for node in NODES]
+    planned = sim_nodes(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
+    started = [Node(package='forage_bandit', executable=name, namespace=space or None,
+                    parameters=[file], output='screen',
+                    on_exit=Shutdown(reason=f'{name} has ended'))
+               for name, space, file in planned]
     if given['rviz'].lower() == 'true':
         started += [
-            Node(package='rviz2', executable='rviz2', parameters=[{'use_sim_time': True}],
+            Node(package='rviz2', executable='rviz2', namespace=planned[1].namespace or None,
+                 parameters=[{'use_sim_time': True}],
                  arguments=['-d', str(CONFIG / 'forage.rviz')]),
             # RViz wants its fixed frame to be in TF.
             Node(package='tf2_ros', executable='static_transform_publisher',

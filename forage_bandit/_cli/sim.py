@@ -5,6 +5,7 @@ examples:
   forage sim --map depot.yaml --steps 600 --log run.jsonl
   forage sim --field survey.csv --column rssi_1 --map flat.yaml
   forage sim --threshold 0.35 --source-count 0
+  forage sim --explore --robots 4 --log run.jsonl
   forage sim --set policy=exp3s --set motion=switching
 """
 
@@ -22,6 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--threshold', type=float, metavar='X',
                         help='find every place above this reading')
     parser.add_argument('--source-count', type=int, metavar='N', help='0 for none (default: all)')
+    parser.add_argument('--explore', action='store_const', const=True,
+                        help='start with no map, and make it by lidar')
+    parser.add_argument('--robots', type=int, metavar='N', help='of a team (default: 1)')
     parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the nodes; may be repeated')
@@ -34,7 +38,8 @@ def run(options: argparse.Namespace) -> int:
     flags = {'map': options.map, 'max_steps': options.steps, 'seed': options.seed,
              'speed': options.speed, 'log_file': options.log, 'field': options.field,
              'column': options.column, 'threshold': options.threshold,
-             'source_count': options.source_count}
+             'source_count': options.source_count, 'explore': options.explore,
+             'robots': options.robots}
     given = {name: value for name, value in flags.items() if value is not None}
     given |= from_text(assignments(options.set), DEFAULTS)
     return run_processes(sim_parameters(given))

@@ -11,8 +11,8 @@ from .grid import Grid, resample
 from .patches import KEEPOUT, PatchCells
 
 
-def floor_beyond(cells: PatchCells, keepout: Grid | None) -> np.ndarray:
-    """For each patch, the square metres that may lie behind it.
+def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, np.ndarray]:
+    """For each patch, the square metres that may lie behind it, and whether no wall bounds them.
 
     Unknown cells count only where the robot would fit and could get to, were they all free. So
     speckle, a narrow gap and the unknown behind a wall do not. Past the grid's rim all is unknown.
@@ -34,10 +34,11 @@ def floor_beyond(cells: PatchCells, keepout: Grid | None) -> np.ndarray:
         behind.append(parts[there][touching])
     patch, part = np.concatenate(patches), np.concatenate(behind)
     if not len(patch):
-        return np.zeros(count)
+        return np.zeros(count), np.zeros(count, bool)
     areas = np.bincount(parts[parts > 0]) * grid.resolution ** 2
     areas[parts[rim + 1, rim + 1]] = np.inf  # round the grid
     widths = np.bincount(part)[part] * grid.resolution
     depths = np.where(areas[part] >= TUNING.least_beyond,
                       np.minimum(areas[part] / widths, TUNING.frontier_depth), 0)
-    return np.bincount(patch, depths * grid.resolution, count)
+    return (np.bincount(patch, depths * grid.resolution, count),
+            np.bincount(patch, depths >= TUNING.frontier_depth, count) > 0)

@@ -271,7 +271,7 @@ class Mission:
         new_map = self._follow_map()
         here = self._place()
         self._team.learn(self._clock.time)
-        if new_map or self._team.mates:
+        if new_map or (self._team.mates and self._report[0] not in _FORAGING):
             self._verdict.review()
         self._learn()
         self._mind_battery(here)
@@ -310,7 +310,8 @@ class Mission:
                 self._verdict.review(force=True)
             if state in _FORAGING and self._settings.explore and not self._maps.behind:
                 search = self._search
-                search.frontiers.wait(search.patches, search.policy.position, passed)
+                search.frontiers.wait(search.patches, search.policy.position,
+                                      search.belief.weights > 0, passed)
         # Only what the mission itself spends counts toward its limits.
         self._progress.duration += passed * (state in _FORAGING and self._tasks.current.listens)
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))

@@ -40,7 +40,7 @@ class PatchMap:
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
                                        TUNING.lagging_sight if lags else TUNING.farthest_sight)
         self._ways = self.arms.layout.ways if self.arms.layout else self.arms.links
-        self.beyond = floor_beyond(self.cells, keepout)
+        self.beyond, self.endless = floor_beyond(self.cells, keepout)
         self._steps: np.ndarray | None = None
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
         self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas

@@ -1,7 +1,15 @@
-"""The floor that a simulation runs on."""
+"""The floor that a simulation runs on, and where a team starts on it."""
 
+import math
+from collections.abc import Sequence
+
+import networkx as nx
+import numpy as np
+
+from .._checks import InputError, Point
 from .._maps.grid import Grid
 from .._maps.loader import load_map
+from .._maps.patches import PatchCells
 from .demo import demo_floor
 from .kinds import KINDS
 from .survey import footprint
@@ -13,3 +21,18 @@ def sim_floor(map_file: str, field: str = 'gas', column: str = '') -> Grid:
     if map_file:
         return load_map(map_file)
     return demo_floor() if field in KINDS else footprint(read_survey(field, column))
+
+
+def team_starts(patches: PatchCells, start: Sequence[float], seed: int, count: int) -> list[Point]:
+    """The waypoints nearest to the start by way of the floor, a metre or more apart."""
+    points = patches.waypoints
+    first = (patches.node_of_label[patches.floor_label((start[0], start[1]))] if start
+             else np.random.default_rng([seed, 3]).integers(len(points)))
+    starts: list[Point] = []
+    for _, patch in [(0, first), *nx.bfs_edges(patches.to_graph(), first)]:
+        x, y = points[patch].tolist()
+        if len(starts) < count and all(math.dist((x, y), other) >= 0.95 for other in starts):
+            starts.append((x, y))
+    if len(starts) < count:
+        raise InputError(f'the floor has room for only {len(starts)} robots')
+    return starts

@@ -194,7 +194,8 @@ def _checked(record: Record) -> Record:
         count = whole('the number of points', len(record['values']), 1)
         array('points', record['points'], -MAX_METRES, MAX_METRES, (count, 2))
         array('values', record['values'], -MAX_REWARD, MAX_REWARD, (count,))
-        array('regret', record['regret'], -MOST, MOST, (max(1, len(record['regret'])), 2))
+        if len(record['regret']):
+            array('regret', record['regret'], -MOST, MOST, (len(record['regret']), 2))
     return record
 
 

@@ -6,6 +6,7 @@ from ..._bandits.beliefs.best import assess
 from ..._tuning import TUNING
 from ..events import BestSpot, Spot
 from ..search import Search
+from .peaks import local_peaks
 
 _INTERVAL = 1.959964  # standard deviations to each side, for 95%
 
@@ -32,7 +33,8 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
     assert best is not None
     beyond, known = search.beyond().sum(), search.patches.areas[search.searched].sum()
     probability = best.probability * float(known / (known + beyond)) ** TUNING.caution
-    if beyond >= TUNING.pocket or search.misplaced or unsettled:
+    if (unsettled or search.misplaced or search.beyond()[search.patches.endless].any()
+            or leads(search, patch)):
         probability *= TUNING.unsettled
     return BestSpot(**vars(spot_at(search, patch, probability)),
                     tolerance=tolerance), best.tolerance
@@ -54,6 +56,20 @@ def stands_out(search: Search, patch: int) -> bool:
 def promising_patches(search: Search, best: int) -> np.ndarray:
     means = search.belief.moments()[0]
     return means >= means[best] - (1 - TUNING.promise) * (means[best] - low_ground(search))
+
+
+def leads(search: Search, best: int) -> list[int]:
+    """The unread patches at lesser peaks: until it is climbed, each may be a higher one's flank."""
+    (means, deviations), patches, low = search.belief.moments(), search.patches, low_ground(search)
+    raised = (means >= low + TUNING.least_lead * (means[best] - low)) & search.searched
+    if not search.settings.guided or not raised.any() or not stands_out(search, best):
+        return []
+    unread = (search.belief.weights == 0) & search.policy.wanted
+    return [patch for peak in local_peaks(patches, means, deviations, raised)[1:]
+            if peak.clarity >= TUNING.distinct_alone
+            for patch in (peak.patch, *patches.arms.neighbours(peak.patch).tolist())
+            if unread[patch] and (means[patch] + TUNING.climb_width * deviations[patch]
+                                  > means[peak.patch])]
 
 
 def low_ground(search: Search) -> float:

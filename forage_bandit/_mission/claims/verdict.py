@@ -33,7 +33,10 @@ class Verdict:
             return
         patch, (pulls, count) = search.best_patch(), self._assessed
         place = None if patch is None else search.patches.waypoint(patch)
-        due = (force or pulls < 0 or abs(self._pulls() - pulls) >= TUNING.assess_every
+        at_rest = (self._was_sure and search.belief.doubted is None and not search.settings.patrol
+                   and search.settings.threshold is None and not search.settings.confidence)
+        every = TUNING.assess_at_rest if at_rest else TUNING.assess_every
+        due = (force or pulls < 0 or abs(self._pulls() - pulls) >= every
                or search.patches.count != count)
         if due or place != (best and (best.x, best.y)):
             self._assess()

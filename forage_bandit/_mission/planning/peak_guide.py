@@ -9,7 +9,7 @@ from ..._bandits.arms import Routes
 from ..._bandits.beliefs.hiding import Flank, within
 from ..._bandits.policies.on_graph import Choice, Choose
 from ..._tuning import TUNING
-from ..claims.readout import promising_patches, stands_out
+from ..claims.readout import leads, promising_patches, stands_out
 from ..claims.verdict import Verdict
 from ..search import Search
 from ..team.crew import Crew
@@ -69,7 +69,7 @@ class PeakGuide:
         if not sure or self._verdict.wanted() is None:
             goal = _first(goal, lambda: self._check_floor(best, routes, wanted, None))
         if goal is None:
-            self.role = 'idle'
+            self.role, policy.restless = 'idle', due or not sure
             goal = None if sure or due else self._rival(best, np.where(free, hops, np.inf))
         return crew.parking(hops, best) if goal is None else goal, routes
 
@@ -137,9 +137,13 @@ class PeakGuide:
         reach = Flank(search.patches.arms, best, read, means).reach(
             means + 2 * np.minimum(deviations, np.median(deviations[read])))
         slack = TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution)) * search.candidates().sum()
-        stop = self._touring.next_stop(
-            Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding, slack),
-            Drivers(hops, routes.path, back))
+        climbs = [patch for patch in leads(search, best) if np.isfinite(hops[patch])
+                  and (not self._crew or self._crew.nearest_to(patch))]
+        if (stop := min(climbs, key=hops.item, default=None)) is None or hops[stop] > TUNING.at_home:
+            errand = Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding,
+                            slack)
+            stop = self._touring.next_stop(errand.with_visits(climbs),
+                                           Drivers(hops, routes.path, back))
         if stop is None or back is None or search.settings.confidence:
             return stop
         return stop if 2 * (hops[stop] + back[stop]) <= search.policy.hops_left else None

@@ -44,7 +44,7 @@ class Planner:
         policy.restless = True
         if choice := self._sweep():
             return choice
-        if not (search.misplaced or self._awaits_retry()):
+        if not (search.misplaced or search.beyond().any() or self._awaits_retry()):
             self._idle_from = None
             self._sweep.begin_round()
             if search.settings.patrol:

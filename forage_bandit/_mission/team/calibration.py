@@ -58,7 +58,7 @@ def _noise(squares: np.ndarray) -> float:
 def _fault(theirs: np.ndarray, ours: np.ndarray, all_theirs: np.ndarray,
            all_ours: np.ndarray) -> str:
     """`theirs` and `ours` were read at the same places."""
-    if len(all_theirs) >= TUNING.crossings and len(ours) >= TUNING.crossings / 2:
+    if len(all_theirs) >= TUNING.crossings and len(ours) > 1:
         constant = not np.ptp(all_theirs['mean']) and not all_theirs['scatter'].any()
         if constant and np.ptp(ours['mean']) and np.mean(ours['mean'] != theirs['mean']) > 0.75:
             return 'stuck'

@@ -17,7 +17,8 @@ from .exchange import Exchange, TeamMemory
 from .ledger import Square, as_rows, places
 from .same_map import MapCheck
 
-_PERIOD = 1.0  # seconds between messages
+_PERIOD = 1.0  # seconds between messages; twice that for a robot that has little to tell
+_FEW = 10  # squares
 _MOST_WAITING = 10  # of ours, that nobody has taken
 
 
@@ -36,7 +37,7 @@ class Team:
         self.dropped: Counter[str] = Counter()
         self.outbox: list[bytes] = []
         self._news: dict[int, list[Square]] = {}
-        self._revised, self._trusted = True, False
+        self._revised, self._trusted, self._repairing = True, False, False
         self._run, self._serial = secrets.randbits(32), 0
         self._sent_at = self._revised_at = -np.inf
         self._stated: object = None  # the sensor model by which our squares were last worked out
@@ -100,7 +101,7 @@ class Team:
         return self._check
 
     def _add_own(self, rows: np.ndarray) -> None:
-        if rows['pull'][0] >= 0 and self._stated is self._search.model and self._telling():
+        if rows['pull'][0] >= 0 and self._telling():
             self.exchange.own.add(rows)
 
     def _telling(self) -> bool:
@@ -156,18 +157,21 @@ class Team:
 
     def speak(self, time: float, at: Point | None) -> None:
         search, exchange = self._search, self.exchange
-        if not (self._on and search.ready and at) or time - self._sent_at < _PERIOD - 1e-6:
+        period = _PERIOD * (1 if self.role in ('tour', 'compare') or self._repairing else 2)
+        if not (self._on and search.ready and at) or time - self._sent_at < period - 1e-6:
             return
         if self._stated is not search.model:
             self._stated, rows = search.model, search.evidence().rewards()
             exchange.own.restate(rows[(rows['pull'] >= 0) & self._telling()])
         self._sent_at, self._serial, at = time, self._serial + 1, (round(at[0], 2), round(at[1], 2))
+        blocks = exchange.blocks(time)
+        self._repairing = sum(len(block.squares) for block in blocks) > _FEW
         walls = ((self._map_check().walls - at) * 10).round()
         self.outbox = [*self.outbox[1 - _MOST_WAITING:], wire.encode(wire.Message(
             search.settings.team, self.name, exchange.memory.origin, self._run, self._serial,
             self._sensor, exchange.memory.epoch, self.role, self.must_compare, at,
             (round(self.goal[0], 2), round(self.goal[1], 2)),
-            walls[(abs(walls) < 2 ** 15).all(axis=1)], exchange.held(), exchange.blocks(time)))]
+            walls[(abs(walls) < 2 ** 15).all(axis=1)], exchange.held(), blocks))]
 
     def own_pulls(self) -> np.ndarray:
         patches, table = self._search.patches, self.exchange.own.table()

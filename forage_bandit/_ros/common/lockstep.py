@@ -1,12 +1,12 @@
 """Lets the simulated nodes take turns, so that a run depends on its seed and not on the machine.
 
-A baton goes round once a simulated step: robot, sensor, forager, referee. It says how many
-messages were sent so far, and a node acts only once it has had them all.
+A baton goes round once a simulated step: each robot with its sensor and forager, then the referee.
+It says how many messages were sent so far, and a node acts only once it has had them all.
 """
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rclpy.node import Node
@@ -14,10 +14,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from .messages import LATCHED
+from .names import robot_namespaces
 
 # Latched, so that nothing is lost while the nodes discover each other.
 LOSSLESS = QoSProfile(depth=2000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_ORDER = ('robot', 'sensor', 'forager', 'referee')
+_ROLES = ('robot', 'sensor', 'forager')
+_OF_ONE_ROBOT = ('poses', 'readings', 'goals', 'state', 'map_time')
 
 
 @dataclass
@@ -27,18 +29,29 @@ class Baton:
     readings: int = 0
     goals: int = 0
     state: str = ''  # the forager's
+    map_time: float = 0.0  # the stamp of the lidar's last map
+    messages: int = 0  # of the whole team
+    others: list[dict[str, Any]] = field(default_factory=list)  # the robots whose turns come next
+
+    def hand_over(self) -> None:
+        self.others.append({name: getattr(self, name) for name in _OF_ONE_ROBOT})
+        vars(self).update(self.others.pop(0))
 
 
 class Turn:
     """`act(baton)` changes it in place. It returns False to keep it until `wake` is called."""
 
-    def __init__(self, node: Node, role: str, act: Callable[[Baton], bool]) -> None:
-        self._node, self._act = node, act
+    def __init__(self, node: Node, role: str, act: Callable[[Baton], bool], robots: int) -> None:
+        self._node, self._act, self._hands_over = node, act, role == _ROLES[-1]
         self._queues: dict[str, Queue] = {}
-        self._baton = Baton() if role == _ORDER[0] else None
-        following = _ORDER[(_ORDER.index(role) + 1) % len(_ORDER)]
-        self._next = node.create_publisher(String, f'lockstep/{following}', LATCHED)
-        node.create_subscription(String, f'lockstep/{role}', self._receive, LATCHED)
+        spaces = [f'{space}/' for space in robot_namespaces(robots)] or ['']
+        ring = [f'{space}lockstep/{each}' for space in spaces for each in _ROLES]
+        ring.append(f'{spaces[0]}lockstep/referee')
+        own = f'{node.get_namespace()}/' * (robots > 1) + f'lockstep/{role}'
+        fresh = {name: getattr(Baton, name) for name in _OF_ONE_ROBOT}
+        self._baton = Baton(others=[fresh] * (robots - 1)) if own == ring[0] else None
+        self._next = node.create_publisher(String, ring[(ring.index(own) + 1) % len(ring)], LATCHED)
+        node.create_subscription(String, own, self._receive, LATCHED)
 
     def queue(self, counter: str, kind: Any, topic: str) -> 'Queue':
         """A topic whose messages the baton counts under this name."""
@@ -54,6 +67,8 @@ class Turn:
         if baton and all(queue.count >= getattr(baton, name)
                          for name, queue in self._queues.items()) and self._act(baton):
             self._baton = None
+            if self._hands_over:
+                baton.hand_over()
             self._next.publish(String(data=json.dumps(asdict(baton))))
 
 

@@ -20,7 +20,7 @@ from ..._mission.map_tracker import AtOnce
 from ..._mission.mission import Host, Mission
 from ..._mission.settings import MissionSettings
 from ..._mission.snapshot import StateError
-from ..._storage.decoding import frame_of, grid_of
+from ..._storage.decoding import frame_of, grid_of, stamp_of
 from ..._storage.recorder import Recorder
 from ..common.lockstep import Baton, Turn
 from ..common.messages import LATCHED, header_at, now
@@ -32,6 +32,7 @@ from .poses import POSE_SOURCES
 from .readings import ReadingSource
 from .reporting import Reporter
 from .settings import ForagerSettings
+from .team import TeamLink
 
 _TICK = 0.2  # seconds; waking costs more than the work, and no decision needs it sooner
 _HOUSEKEEPING = 1.0  # wall seconds between saves and reports
@@ -42,9 +43,13 @@ class Forager(ProcessNode):
     def __init__(self) -> None:
         super().__init__('forager')
         self._settings = settings = declare(self, ForagerSettings)
-        self._turn = Turn(self, 'forager', self._take_turn) if settings.lockstep else None
+        self._turn = (Turn(self, 'forager', self._take_turn, settings.robots) if settings.lockstep
+                      else None)
         self._readings = ReadingSource(self, settings, self._turn)
-        self._recorder = Recorder(settings.state_file, settings.log_file, asdict(settings))
+        self._team = TeamLink(self, settings.team_topic, self._turn) if settings.team else None
+        self._name = settings.robot_name or self.get_namespace().strip('/')
+        self._recorder = Recorder(settings.state_file, settings.log_file,
+                                  asdict(settings) | {'robot_name': self._name})
         self._events: list[Event] = []
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
@@ -52,6 +57,7 @@ class Forager(ProcessNode):
         self._reporter, self._display = Reporter(self), Display(self, settings.display_period)
         self._frame = self._map_problem = self._state = ''
         self._keepout_due, self._time = settings.use_keepout, 0.0
+        self._map_time, self._messages_sent = 0.0, 0
         self._held_map: Any = None  # until the keepout mask has come
 
         self.create_subscription(OccupancyGrid, 'map', self._on_map,
@@ -85,9 +91,9 @@ class Forager(ProcessNode):
                     file.read() if file else None,
                     {'reward_type': settings.reward_type, 'reward_field': settings.reward_field},
                     NAVIGATORS[settings.navigation].latency)
-        name = settings.robot_name or self.get_namespace().strip('/')
         try:
-            return Mission(host, **MissionSettings.pick(asdict(settings) | {'robot_name': name}))
+            return Mission(host, **MissionSettings.pick(asdict(settings)
+                                                        | {'robot_name': self._name}))
         except StateError as error:
             assert file is not None
             raise file.refusal(error) from error
@@ -104,7 +110,7 @@ class Forager(ProcessNode):
     def _on_map(self, message: OccupancyGrid) -> None:
         self._held_map = message if self._keepout_due else None
         if not self._keepout_due and self._take_grid(self._mission.on_map, message):
-            self._frame = frame_of(message) or 'map'
+            self._frame, self._map_time = frame_of(message) or 'map', stamp_of(message, 0.0)
             if self._turn:
                 self._turn.wake()
 
@@ -156,16 +162,20 @@ class Forager(ProcessNode):
             raise InputError('; '.join(self._recorder.problems.values()))
 
     def _take_turn(self, baton: Baton) -> bool:
-        if self._frame:
-            self._tick(baton.time)
-            baton.goals, baton.state = self._navigator.sent, self._state
-        return bool(self._frame)
+        if not self._frame or self._map_time < baton.map_time - 1e-6:
+            return False
+        self._tick(baton.time)
+        baton.goals, baton.state = self._navigator.sent, self._state
+        baton.messages, self._messages_sent = baton.messages + self._messages_sent, 0
+        return True
 
     def _tick(self, time: float) -> None:
         self._poses.poll(self._frame, time)
         self._readings.poll(self._mission, self._time, time)
         if self._battery:
             self._battery.poll(self._mission, time)
+        if self._team:
+            self._team.poll(self._mission, time)
         self._navigator.poll()
         self._step(time)
 
@@ -173,6 +183,8 @@ class Forager(ProcessNode):
         self._time = time
         self._mission.step(time)
         self._carry_out_events()
+        if self._team:
+            self._messages_sent += self._team.send(self._mission)
         self._display.update(self._mission, self._frame)
         if self._mission.status()['state'] != self._state:
             self._report()

@@ -10,6 +10,7 @@ from ..._storage.decoding import POSE_TYPES
 @dataclass(frozen=True)
 class LockstepSettings(Settings):
     lockstep: bool = setting(False, 'Take turns with the simulator, which sets this itself.')
+    robots: int = setting(1, 'The number of robots in the simulation.', 1, 16)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class ForagerSettings(LockstepSettings, MissionSettings):
     battery_topic: str = setting('', 'A sensor_msgs/BatteryState: go home to charge, then go on.')
     state_file: str = setting('', 'Where what was learnt is kept; empty keeps nothing.')
     log_file: str = setting('', "Where the run's record is appended; empty records nothing.")
+    team_topic: str = setting('/forage/team', "The topic of the team's messages.")
     display_period: float = setting(1.0, 'Seconds between updates of the RViz topics.', 0.1, 3600)
 
     def __post_init__(self) -> None:

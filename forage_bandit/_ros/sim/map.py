@@ -6,6 +6,7 @@ from nav_msgs.msg import OccupancyGrid
 
 from ..._sim.floors import sim_floor
 from ..common.messages import LATCHED, grid_to_ros, header
+from ..common.names import robot_namespaces
 from ..common.parameters import declare
 from ..common.process import ProcessNode, run
 from .settings import MapSettings
@@ -17,8 +18,10 @@ class MapPublisher(ProcessNode):
         settings = declare(self, MapSettings)
         self.ignore_clock()
         grid = sim_floor(settings.map, settings.field, settings.column)
-        self.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
-            grid_to_ros(grid, header(self, 'map')))
+        message = grid_to_ros(grid, header(self, 'map'))
+        for space in [f'{each}/' for each in robot_namespaces(settings.robots)] or ['']:
+            self.create_publisher(OccupancyGrid, space + settings.floor_topic,
+                                  LATCHED).publish(message)
 
 
 def main() -> int:

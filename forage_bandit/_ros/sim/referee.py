@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..._storage import run_log
 from ..common.lockstep import Baton
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header_at, now
+from ..common.names import robot_namespaces
 from ..common.parameters import declare
 from ..common.process import run
 from .field import FieldNode
@@ -42,19 +44,33 @@ class Referee(FieldNode):
         self._truth = self.create_publisher(OccupancyGrid, 'sim/field', LATCHED)
         self._robot = self.create_publisher(MarkerArray, 'sim/robot', 1)
         self.create_subscription(String, 'forage/status', self._on_status, LATCHED)
+        self._mates: dict[str, dict[str, Any]] = {}
+        for space in robot_namespaces(self._settings.robots)[1:]:
+            self._mates[space] = {}
+            self.create_subscription(String, f'{space}/forage/status',
+                                     partial(self._on_mate, space), LATCHED)
         self._time = 0.0
         if not self._settings.lockstep:
             self.create_timer(_SCORE_PERIOD, lambda: self._score(now(self)))
 
     def _on_status(self, message: String) -> None:
         self._status = json.loads(message.data)
-        self.done = self._scorer is not None and self._status['state'] == State.FINISHED
+        self._check_end()
+
+    def _on_mate(self, space: str, message: String) -> None:
+        self._mates[space] = json.loads(message.data)
+        self._check_end()
+
+    def _check_end(self) -> None:
+        self.done = self._scorer is not None and all(
+            status.get('state') == State.FINISHED
+            for status in (self._status, *self._mates.values()))
 
     def take_turn(self, baton: Baton) -> bool:
         """It keeps the baton at the end, so that time stops there."""
         if self._scorer or baton.state not in (State.WAITING, State.PAUSED):
             self._score(baton.time)
-        return baton.state != State.FINISHED
+        return {baton.state, *(each['state'] for each in baton.others)} != {State.FINISHED}
 
     def _score(self, seconds: float) -> None:
         settings, status, self._time = self._settings, self._status, seconds
@@ -96,10 +112,15 @@ class Referee(FieldNode):
             lines = [f'verdict: {status["verdict"]}', status['summary'], *(
                 f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
                 for spot in status['hotspots']), lines[-1]]
+        if self._mates:  # where the first robot stands says nothing of a team
+            lines = [line for line in lines if not line.startswith(('robot', 'regret', 'distance'))]
+            lines += [f'{space[1:]}: {each.get("distance", 0):.1f} m driven' for space, each
+                      in {self.get_namespace(): status, **self._mates}.items()]
         print('\n  '.join(['summary', *lines]), flush=True)
         if self._settings.log_file:
             run_log.append(Path(self._settings.log_file).expanduser(), [run_log.truth_record(
-                scorer.waypoints, scorer.truth, self._scores, self._time)])
+                scorer.waypoints, scorer.truth,
+                [] if self._mates else self._scores, self._time)])
 
 
 def main() -> int:

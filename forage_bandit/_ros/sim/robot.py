@@ -10,10 +10,12 @@ from rclpy.clock import Clock, ClockType
 from rosgraph_msgs.msg import Clock as ClockMessage
 
 from ..._mission.events import Pose
+from ..._sim.lidar import MAP_PERIOD, Lidar
 from ..._sim.robot import SimRobot
 from ..._storage.decoding import frame_of, grid_of, pose_of
 from ..common.lockstep import LOSSLESS, Baton, Turn
-from ..common.messages import LATCHED, header_at, stamped
+from ..common.messages import LATCHED, grid_to_ros, header_at, stamped
+from ..common.names import robot_namespaces
 from ..common.parameters import declare
 from ..common.process import ProcessNode, run
 from .settings import RobotSettings
@@ -32,9 +34,15 @@ class RobotNode(ProcessNode):
         self._steps, self._frame = 0, ''
         self._poses = self.create_publisher(PoseStamped, 'pose',
                                             LOSSLESS if settings.lockstep else 10)
-        self._times = self.create_publisher(ClockMessage, '/clock', 10)
-        self.create_subscription(OccupancyGrid, 'map', self._on_map, LATCHED)
-        self._turn = Turn(self, 'robot', self._take_turn) if settings.lockstep else None
+        leads = self.get_namespace() not in robot_namespaces(settings.robots)[1:]
+        self._times = self.create_publisher(ClockMessage, '/clock', 10) if leads else None
+        self._maps = (self.create_publisher(OccupancyGrid, 'map', LATCHED) if settings.lidar_range
+                      else None)
+        self._lidar: Lidar | None = None
+        self._map_time = 0.0
+        self.create_subscription(OccupancyGrid, settings.floor_topic, self._on_map, LATCHED)
+        self._turn = (Turn(self, 'robot', self._take_turn, settings.robots) if settings.lockstep
+                      else None)
         if self._turn:
             self._goals = self._turn.queue('goals', PoseStamped, 'goal_pose')
         self._overheard: list[PoseStamped] = []
@@ -52,6 +60,7 @@ class RobotNode(ProcessNode):
         waypoints, rng = settings.patches(grid).waypoints, np.random.default_rng([settings.seed, 3])
         start = settings.start or rng.choice(waypoints).tolist()
         self._robot = SimRobot(grid, settings.robot_radius, settings.drive_speed, Pose(*start))
+        self._lidar = Lidar(grid, settings.lidar_range) if settings.lidar_range else None
 
     def _on_goal(self, message: PoseStamped) -> None:
         if self._turn:
@@ -81,16 +90,24 @@ class RobotNode(ProcessNode):
             self._head_for(message)
         self._due, self._overheard = False, []
         baton.time, baton.poses = self._advance(), baton.poses + 1
+        baton.map_time = self._map_time
         return True
 
     def _advance(self) -> float:
         self._steps += 1
         time = round(self._steps * self._step, 9)
         head = header_at(time, self._frame)
-        self._times.publish(ClockMessage(clock=head.stamp))
+        if self._times:
+            self._times.publish(ClockMessage(clock=head.stamp))
         if self._robot:
             self._robot.advance(self._step)
             self._poses.publish(stamped(self._robot.pose, head))
+        if self._robot and self._lidar and self._maps:
+            self._lidar.scan(self._robot.pose.point)
+            due = not self._map_time or time - self._map_time >= MAP_PERIOD
+            if due and (seen := self._lidar.new_map()):
+                self._maps.publish(grid_to_ros(seen, head))
+                self._map_time = time
         return time
 
 

@@ -9,17 +9,19 @@ import sys
 import time
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._checks import InputError, refuse_unknown
 from ..._sim.demo import DEMO_PARAMETERS
 from ..._sim.fields import FieldSettings
-from ..._sim.floors import sim_floor
+from ..._sim.floors import sim_floor, team_starts
 from ..._sim.kinds import KINDS
+from ..._sim.lidar import LIDAR_RANGE
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
+from ..common.names import robot_namespaces
 from ..common.parameter_file import for_every_node
-from .settings import DEFAULTS, MODULES, NODES
+from .settings import DEFAULTS, MODULES, NODES, RobotSettings
 
 # The long timeouts suit a slow sensor, and a hiccup of the machine if lockstep is turned off.
 _SIMULATED = {'max_steps': 400, 'sample_period': 2.0, 'lockstep': True, 'pose_timeout': 60.0,
@@ -36,6 +38,10 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
         demo.pop('sources', None)
     if given.get('threshold') is not None and not given.get('patrol'):  # it ends by itself
         demo['max_steps'] = 0
+    if given.get('explore') is True:
+        demo['lidar_range'] = LIDAR_RANGE
+    if given.get('robots', 1) != 1:
+        demo['team'] = 'sim'
     parameters: dict[str, Any] = (_SIMULATED | demo | FieldSettings(field=kind).datasheet
                                   | given)
     settings: dict[str, Any] = {node: record(**record.pick(parameters))
@@ -54,6 +60,36 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
             if value not in ([], None)} | {'use_sim_time': True}
 
 
+class SimNode(NamedTuple):
+    name: str
+    namespace: str
+    parameter_file: str
+
+
+def sim_nodes(parameters: dict[str, Any]) -> list[SimNode]:
+    """Of a team, each robot has its own start, seeds and files; the first has the referee."""
+    spaces, file = robot_namespaces(parameters.get('robots', 1)), for_every_node(parameters)
+    if not spaces:
+        return [SimNode(name, '', file) for name in NODES]
+    robot = RobotSettings(**RobotSettings.pick(parameters))
+    with warnings.catch_warnings():
+        warnings.simplefilter('ignore')
+        patches = robot.patches(sim_floor(*(parameters.get(name, DEFAULTS[name])
+                                            for name in ('map', 'field', 'column'))))
+    nodes, starts = [SimNode('sim_map', '', file)], team_starts(patches, robot.start, robot.seed,
+                                                                len(spaces))
+    for index, (space, start) in enumerate(zip(spaces, starts, strict=True)):
+        own = parameters | {'start': list(start), 'noise_seed': index}
+        for name in ('log_file', 'state_file'):
+            if own.get(name):
+                path = Path(own[name])
+                own[name] = str(path.with_stem(f'{path.stem}-{space[1:]}'))
+        file = for_every_node(own)
+        nodes += [SimNode(name, space, file) for name in list(NODES)[1:]
+                  if name != 'sim_referee' or not index]
+    return nodes
+
+
 def loopback_only() -> dict[str, str]:
     """The environment in which no real robot on the network can hear a simulation's goals."""
     humble = {'ROS_LOCALHOST_ONLY': '1'} if os.environ.get('ROS_DISTRO') == 'humble' else {}
@@ -69,9 +105,10 @@ def run_processes(parameters: dict[str, Any]) -> int:
     environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
     print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    arguments = '--ros-args', '--params-file', for_every_node(parameters)
-    processes = {node: subprocess.Popen([sys.executable, '-m', module, *arguments], env=environment)
-                 for node, module in MODULES.items()}
+    processes = {f'{space}/{name}'.lstrip('/'): subprocess.Popen(
+        [sys.executable, '-m', MODULES[name], '--ros-args', '--params-file', file,
+         *['-r', f'__ns:={space}'] * bool(space)], env=environment)
+        for name, space, file in sim_nodes(parameters)}
     try:
         while all(process.poll() is None for process in processes.values()):
             time.sleep(0.1)

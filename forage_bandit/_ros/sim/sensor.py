@@ -20,7 +20,8 @@ class Sensor(FieldNode):
         settings = declare(self, SensorSettings)
         self.follow_robot(settings, message_type('pose_type', settings.pose_type),
                           settings.needs_map, 'sensor' * settings.lockstep)
-        self._rng, self._rate = np.random.default_rng([settings.seed, 2]), settings.rate
+        self._rng = np.random.default_rng([settings.seed, 2 + 8 * settings.noise_seed])
+        self._rate = settings.rate
         self._sensor: SensorModel | None = None
         self._readings = self.create_publisher(Float64, 'reward',
                                                LOSSLESS if settings.lockstep else 10)

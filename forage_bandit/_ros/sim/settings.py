@@ -9,17 +9,29 @@ from ..._mission.patch_map import cut
 from ..._mission.settings import PatchSettings
 from ..._sim.fields import FieldSettings
 from ..._storage.decoding import POSE_TYPES
+from ..common.names import TRUE_FLOOR
 from ..forager.settings import ForagerSettings, LockstepSettings
 
 
 @dataclass(frozen=True)
-class SensorSettings(LockstepSettings, FieldSettings):
+class LidarSettings(Settings):
+    lidar_range: float = setting(0.0, 'Metres; the map holds only what was seen. 0 gives it whole, '
+                                      'or is 8 with `explore`.', 0, 30)
+
+    @property
+    def floor_topic(self) -> str:
+        return TRUE_FLOOR if self.lidar_range else 'map'
+
+
+@dataclass(frozen=True)
+class SensorSettings(LockstepSettings, LidarSettings, FieldSettings):
+    noise_seed: int = setting(0, 'Tells the sensors of a team apart.', 0)
     rate: float = setting(5.0, 'Readings a second.', 0.01, 10_000)
     pose_type: str = setting(POSE_TYPES[0], 'Type of the `pose` topic.', choices=POSE_TYPES)
 
 
 @dataclass(frozen=True)
-class RefereeSettings(LockstepSettings, FieldSettings):
+class RefereeSettings(LockstepSettings, LidarSettings, FieldSettings):
     sample_period: float = setting(1.0, "The forager's, as the unit of regret.", 0.001, 3600)
     minimize: bool = setting(False, "The forager's.")
     threshold: float | None = setting(None, "The forager's.")
@@ -28,7 +40,7 @@ class RefereeSettings(LockstepSettings, FieldSettings):
 
 
 @dataclass(frozen=True)
-class RobotSettings(LockstepSettings, PatchSettings):
+class RobotSettings(LockstepSettings, LidarSettings, PatchSettings):
     start: tuple = setting((), '[x, y] where the robot starts; if empty, the seed picks a patch.')
     seed: int = setting(0, 'Seed of the start.', 0)
     drive_speed: float = setting(0.5, 'Metres a second.', 0.01, 10)
@@ -49,7 +61,8 @@ class RobotSettings(LockstepSettings, PatchSettings):
 
 
 @dataclass(frozen=True)
-class MapSettings(Settings):
+class MapSettings(LidarSettings):
+    robots: int = setting(1, 'The number of robots in the simulation.', 1, 16)
     map: str = setting('', "A map_server YAML file; empty is the demo floor or a survey's ground.")
     field: str = setting('gas', "The sensor's.")
     column: str = setting('', "The sensor's.")

@@ -1,0 +1,172 @@
+"""A building that has no map yet, and a map that is corrected."""
+
+import math
+
+import numpy as np
+import pytest
+from support import published
+from support.faults import PEAK, START, seen_from, shifted
+from support.floors import floor, two_rooms
+from support.sensing import Sensing, bump
+
+from forage_bandit import Grid, build_patches, load_map
+from forage_bandit._mission.events import Goal, Moved, NewPatches, State, Stop
+from forage_bandit._sim.lidar import Lidar
+
+# A corridor along the bottom, and four rooms with a door each.
+OFFICES = floor(16, 7, *((x + 1.4, 2, x + 4.4, 2.2) for x in range(0, 16, 4)),
+                *((x, 2, x + 0.2, 7) for x in range(4, 16, 4)))
+HIDDEN = (15, 6)
+
+
+def unmapped(read, grid=OFFICES, seed=0, reach=4, **settings):
+    trial = Sensing(read, seed, grid, **{'explore': True} | settings)
+    trial.lidar = Lidar(grid, reach)
+    trial.start()
+    return trial
+
+
+def narrow(trial, at):
+    return trial.noisy(bump(at, HIDDEN) ** 4 * (at[0] > 12) + 0.5 * bump(at, (2.5, 1)))
+
+
+@pytest.mark.parametrize('seed', range(2))
+def test_it_finds_a_peak_behind_a_door_and_is_not_sure_of_the_decoy_in_its_first_bubble(seed):
+    trial = unmapped(narrow, seed=seed, confidence=0.95)
+    trial.until_in(State.FINISHED, seconds=1200)
+    assert trial.never_sure_of_a_wrong_place(HIDDEN)
+    assert trial.at(HIDDEN, 1.6)
+
+
+def test_goals_stay_in_the_free_space_that_is_known():
+    trial, maps = unmapped(narrow, reach=1.5), []
+    for event in trial.run(120):
+        maps += [event.cells] if isinstance(event, NewPatches) else []
+        assert not isinstance(event, Goal) or maps[-1].fits(event.pose.point)
+    assert len(maps[-1].waypoints) > 4 * len(maps[0].waypoints)
+
+
+def test_it_follows_a_rising_reading_before_it_maps_the_other_wing():
+    trial = unmapped(lambda t, at: t.rng.normal(-abs(at[0] - 27), 0.1), floor(30, 3), reach=3)
+    trial.robot.pose = trial.robot.pose._replace(x=15)
+    trial.until(lambda: trial.at((27, 1.5), 1.5))
+    assert trial.status['distance'] < 25
+
+
+def test_an_all_clear_waits_for_the_whole_building():
+    trial = unmapped(lambda t, at: t.noisy(0), threshold=0.5)
+    trial.run(20)
+    assert 'may go on' in trial.status['summary']
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'clear'
+    assert trial.status['patches'] == pytest.approx(len(build_patches(OFFICES).graph), abs=4)
+
+
+def test_without_explore_the_claim_is_said_to_cover_the_known_map_only():
+    trial = Sensing(lambda t, at: t.noisy(bump(at)))
+    trial.run(5)
+    assert not trial.status['detail']
+    trial.show_map(seen_from(two_rooms(), START, 3))
+    trial.run(5)
+    assert 'covers the known map only' in trial.status['detail']
+
+
+def test_glass_is_given_up_and_speckle_or_a_narrow_gap_is_never_tried():
+    data = two_rooms().data.copy()
+    data[20:40, -1] = -1  # a window
+    data[-1, 20:23] = -1  # a slit
+    data[np.ix_([15, 30, 44], [22, 35, 70])] = -1
+    trial = Sensing(lambda t, at: t.noisy(bump(at, (2, 4))), grid=Grid(data, 0.1), explore=True,
+                    confidence=0.9)
+    trial.run(1)
+    assert trial.status['areas']['unexplored'] == pytest.approx(10, abs=3)
+    trial.until_in(State.FINISHED)
+    assert 'led nowhere were given up' in trial.status['summary']
+
+
+def test_the_speckle_of_a_real_map_does_not_hold_it():
+    grid = load_map(published('maps/cmu_gates_cartographer/F3-Gates-T1-_2020-03-09-18-40-53.yaml'))
+    places = np.array([place for _, place in build_patches(grid).graph.nodes(data='pos')])
+    x, y = places[len(places) // 2]
+    trial = Sensing(lambda t, at: t.noisy(0), grid=grid, explore=True, threshold=0.5,
+                    search_polygon=[x - 6, y - 6, x + 6, y - 6, x + 6, y + 6, x - 6, y + 6])
+    trial.robot.pose = trial.robot.pose._replace(x=x, y=y)
+    trial.run(1)
+    assert trial.status['areas']['unexplored'] > 0
+    trial.until_in(State.FINISHED, seconds=900)
+    assert trial.status['areas']['unexplored'] == 0
+
+
+def test_the_polygon_bounds_it_even_where_that_is_not_yet_on_the_map():
+    trial = unmapped(narrow, search_polygon=[8, 2.2, 12, 2.2, 12, 7, 8, 7], threshold=2)
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'clear'
+    assert trial.status['areas']['clear'] > 12
+    assert not any(goal.pose.x > 12 and goal.pose.y > 2.5 for goal in trial.of(Goal))
+
+
+def test_keepout_bounds_it():
+    trial = unmapped(narrow, threshold=2)
+    trial.mission.on_keepout(floor(16, 7, (8, 0, 16, 7)))
+    trial.until_in(State.FINISHED)
+    assert max(goal.pose.x for goal in trial.of(Goal)) < 8
+
+
+def test_a_map_a_second_on_a_large_floor_is_cut_seldom_and_never_stops_the_robot():
+    grid = floor(40, 40)
+    trial = Sensing(lambda t, at: t.noisy(0), grid=grid)
+    trial.run(2)
+    for second in range(20):
+        trial.mission.on_map(shifted(grid, 0.001 * second))
+        trial.run(1)
+    assert 3 <= len(trial.of(NewPatches)) <= 6
+    assert not trial.of(Stop)
+
+
+class Drifting(Sensing):
+    """The pose, and with it the goals, are off by `error(time)`."""
+
+    def __init__(self, error, **settings):
+        self.error = error
+        super().__init__(lambda t, at: t.noisy(bump(at, PEAK) ** 3), grid=floor(14, 10),
+                         search_polygon=[3, 3.3, 14, 3.3, 14, 10, 3, 10], **settings)
+
+    def localise(self):
+        (x, y, yaw), error = self.robot.pose, self.error(self.time)
+        self.mission.on_pose(x + error.real, y + error.imag, yaw, self.time)
+
+    def navigate(self, goal):
+        place = complex(*goal.pose.point) - self.error(self.time)
+        self.robot.go_to((min(max(place.real, 0.4), 13.6), min(max(place.imag, 0.4), 9.6)))
+
+
+@pytest.mark.parametrize('settings', [{}, {'threshold': 0.5, 'patrol': True}], ids=['peak', 'patrol'])
+@pytest.mark.parametrize(('error', 'growing', 'new_map'), [
+    (1.0, False, True), (3j, True, True), (2 + 2j, False, False)])
+def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings):
+    trial = Drifting(lambda time: error * (time < 240) * (min(1, time / 30) if growing else 1),
+                     **settings)
+    trial.run(239)
+    ghost = complex(*PEAK) + error
+    assert abs(complex(*trial.best) - ghost) < 1
+    trial.run(2)
+    assert trial.status['best']['probability'] <= 0.5
+    if new_map:
+        trial.show_map(shifted(floor(14, 10), 0.02))
+    readings = trial.status['readings']
+    trial.run(240)
+    assert (bool(trial.of(Moved)), trial.stored()['count'].sum() > readings) == (new_map, True)
+    spot, = trial.status['hotspots']
+    assert math.dist((spot['x'], spot['y']), PEAK) < 1.1
+    estimates = trial.mission.estimates()
+    at_ghost = estimates[abs(estimates[:, 0] + 1j * estimates[:, 1] - ghost).argmin()]
+    assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.25)
+
+
+def test_readings_follow_a_map_that_moves_as_a_whole():
+    trial = Drifting(lambda time: (1.5 - 1j) * (time > 200))
+    trial.run(201)
+    trial.show_map(Grid(trial.grid.data, 0.1, (1.5, -1.0, 0.0)))
+    trial.run(4)
+    assert math.dist(trial.best, (PEAK[0] + 1.5, PEAK[1] - 1)) < 1
+    assert trial.stored()['spike'].max() == 0

@@ -1,0 +1,201 @@
+"""Robots that share what they read."""
+
+import math
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.floors import floor, two_rooms
+from support.sensing import bump
+from support.team import HALL, TOP, Member, Team
+
+from forage_bandit import Mission
+from forage_bandit._mission.events import Fault, State
+from forage_bandit._sim.lidar import Lidar
+
+
+def read(trial, at):
+    return trial.noisy(bump(at, TOP))
+
+
+def team(count=3, **radio):
+    return Team([Member(read, index) for index in range(count)], **radio)
+
+
+def all_agree(crew):
+    """After a pause, each holds exactly the readings of the others."""
+    for member in crew.members:
+        member.mission.pause()
+    crew.run(1)
+    own = [member.stored() for member in crew.members]
+    own = [rows['count'][rows['spike'] != 2].sum() for rows in own]
+    crew.until(lambda: [member.team['readings'] for member in crew.members]
+               == [sum(own) - each for each in own], 90)
+    return True
+
+
+def test_one_holds_the_peak_and_the_others_stand_clear_until_it_falls_silent():
+    crew = team(loss=0.2)
+    crew.run(200)
+    holder, = crew.at(TOP)
+    assert sorted(member.team['role'] for member in crew.members) == ['hold', 'idle', 'idle']
+    assert all(member.status['best']['probability'] > 0.85 for member in crew.members)
+    assert crew.crowded < 0.03 * 400
+    assert max(map(len, crew.sent)) < 2000
+    crew.members.remove(holder)
+    crew.until(lambda: crew.at(TOP), 60)
+    assert crew.members[0].team['mates'][holder.settings.robot_name]['role'] == 'silent'
+
+
+def test_lost_repeated_and_late_messages_count_each_reading_once():
+    crew = team(loss=0.4, late=20, repeats=2)
+    crew.run(60)
+    assert all_agree(crew)
+
+
+def test_a_robot_catches_up_after_joining_late_or_being_out_of_range():
+    crew = team(2)
+    crew.run(40)
+    crew.members.append(Member(read, 2))
+    crew.run(20)
+    hears, crew.hears = crew.hears, lambda *pair: crew.members[0] not in pair
+    crew.run(120)
+    crew.hears = hears
+    assert all_agree(crew)
+    assert max(map(len, crew.sent)) < 2000
+
+
+@pytest.mark.parametrize('age', [0, 10])
+def test_a_restart_from_a_state_file_counts_nothing_twice(age):
+    crew = team(2)
+    crew.run(30)
+    saved = crew.members[0].mission.save()
+    crew.run(age)
+    lost = crew.members[0].status['readings']
+    crew.members[0].restart(saved)
+    lost -= crew.members[0].stored()['count'].sum()
+    crew.run(30)
+    for member in crew.members:
+        member.mission.pause()
+    crew.run(40)
+    assert 0 <= crew.members[1].team['readings'] - crew.members[0].stored()['count'].sum() <= lost
+    assert crew.members[0].team['readings'] == crew.members[1].stored()['count'].sum()
+
+
+def test_with_no_state_file_a_robot_gets_even_its_own_readings_back():
+    crew = team(2)
+    crew.run(30)
+    for member in crew.members:
+        member.mission.pause()
+    crew.run(5)
+    total = sum(member.stored()['count'].sum() for member in crew.members)
+    crew.members[0] = Member(read, 0, autostart=False)
+    crew.until(lambda: crew.members[0].team['readings'] == total, 60)
+
+
+@pytest.mark.parametrize(('gain', 'offset'), [(1.2, 0), (1, 3)])
+def test_a_sensor_that_reads_high_does_not_make_its_wing_the_peak(gain, offset):
+    def field(trial, at):
+        return trial.rng.normal(max(bump(at, TOP), 0.87 * bump(at, (2.5, 7.5))), 0.04)
+
+    crew = Team([Member(field, 0), Member(lambda t, at: offset + gain * field(t, at), 2)])
+    crew.until(lambda: all(member.status['best'] and member.status['best']['probability'] > 0.9
+                           for member in crew.members))
+    assert all(member.never_sure_of_a_wrong_place(TOP) for member in crew.members)
+    learnt = crew.members[0].team['mates']['r2']
+    assert learnt['gain'] + learnt['offset'] == pytest.approx(gain + offset, abs=0.06)  # at the top
+
+
+@pytest.mark.parametrize(('why', 'bad'), [('stuck', lambda *_: 5.0),
+                                          ('wild', lambda t, _: t.rng.normal(0, 20))])
+def test_a_bad_sensor_is_named_and_left_out(why, bad):
+    crew = Team([Member(read, 0), Member(read, 1), Member(bad, 2)])
+    sound, _, faulty = crew.members
+    crew.until(lambda: sound.team['left_out'] == {'r2': why} and faulty.state is State.HALTED)
+    assert f'the sensor of r2 is {why}' in sound.status['detail']
+    crew.until(lambda: sound.status['best']['probability'] > 0.9)
+    assert sound.never_sure_of_a_wrong_place(TOP)
+
+
+def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
+    def swept(count):
+        crew = Team([Member(read, index, threshold=0.5) for index in range(count)], loss=0.2)
+        crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
+        for member in crew.members:
+            spot, = member.status['hotspots']
+            assert math.dist((spot['x'], spot['y']), TOP) < 1.6
+        return max(member.status['duration'] for member in crew.members)
+    assert swept(4) < 0.5 * swept(1)
+
+
+def test_a_team_explores_with_a_map_each():
+    grid = two_rooms()
+    crew = Team([Member(lambda t, at: t.noisy(bump(at)), index, grid, explore=True, confidence=0.9)
+                 for index in range(2)])
+    for member in crew.members:
+        member.lidar = Lidar(grid, 3)
+        member.start()
+    crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
+    assert len(crew.at((8.5, 4.5))) == 1
+    assert not any(member.team['dropped'] for member in crew.members)
+
+
+def test_a_peak_that_is_carried_off_is_dropped_by_all():
+    def moving(trial, at):
+        return trial.noisy(bump(at, TOP if trial.time < 200 else (2.5, 6.5)))
+
+    crew = Team([Member(moving, index) for index in range(2)])
+    crew.run(215)
+    crew.until(lambda: all(member.status['best'] and math.dist(member.best, (2.5, 6.5)) < 1.6
+                           for member in crew.members), 200)
+
+
+def message_of(**settings):
+    sender = Member(read, 1, **settings)
+    sender.run(3)
+    return sender.mission.take_messages()[-1]
+
+
+@pytest.mark.parametrize(('cause', 'message'), [
+    ('malformed', lambda: b''), ('malformed', lambda: message_of()[:-3]),
+    ('oversized', lambda: message_of() + bytes(10 ** 6)),
+    ('version', lambda: b'forage\x02' + message_of()[7:]),
+    ('own_name', lambda: message_of(robot_name='r0')),
+    ('other_sensor', lambda: message_of(minimize=True)),
+    ('other_map', lambda: message_of(grid=floor(11, 7, (4, 0, 4.2, 5), (7, 2, 7.2, 7))))])
+def test_a_bad_message_is_counted_and_dropped_with_a_warning(cause, message):
+    member, message = Member(read, 0), message()
+    member.run(1)
+    for _ in range(3):
+        member.mission.on_message(message, member.time)
+    warning, = member.of(Fault, member.run(1))
+    assert 'a message of the team was dropped' in warning.text
+    assert (member.team['dropped'], member.team['mates']) == ({cause: 3}, {})
+
+
+SOUND = message_of()
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.lists(st.tuples(st.integers(11, len(SOUND) - 1), st.integers(0, 255)), max_size=4))
+def test_no_content_with_a_right_checksum_can_crash_a_mission(changes):
+    content = bytearray(SOUND)
+    for at, byte in changes:
+        content[at] = byte
+    struct.pack_into('<I', content, 7, zlib.crc32(content[11:]))
+    member = Member(read, 0, floor(5, 4))
+    member.show_map(HALL)
+    member.run(0.5)
+    member.mission.on_message(bytes(content), member.time)
+    member.run(2)
+    assert not np.isinf(member.mission.estimates()).any()
+
+
+@pytest.mark.parametrize(('parameters', 'words'), [
+    ({}, 'needs a robot_name'), ({'robot_name': 'a', 'patrol': True}, 'cannot be used with')])
+def test_what_a_team_needs_is_named(parameters, words):
+    with pytest.raises(ValueError, match=words):
+        Mission(team='a', **parameters)
