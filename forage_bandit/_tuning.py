@@ -69,8 +69,7 @@ class Tuning:
     clear_rise: float = 4.0  # standard deviations, by which the best must stand out to be climbed
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
     least_lead: float = 0.3  # the same, from which a lesser peak is climbed
-    hasty: bool = False
-    awaiting: bool = True
+    lead_clarity: float = 2.0  # standard deviations by which it must rise above its pass
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
@@ -164,6 +163,7 @@ class Tuning:
     least_beyond: float = 1.0  # square metres; less behind an edge of the map is speckle
     frontier_depth: float = 6.0  # metres that the floor is taken to go on: a room
     frontier_look: int = 2  # hops from an edge, at which the lidar usually sees past it
+    at_hand: float = 10.0  # hops within which no stop is put off while the map still grows
     frontier_wait: float = 12.0  # seconds at an edge before it is given up; SLAM may take ten
     unsettled: float = 0.5  # what is left of a probability while the map is in doubt
 

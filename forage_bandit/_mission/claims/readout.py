@@ -66,7 +66,7 @@ def leads(search: Search, best: int) -> list[int]:
         return []
     unread = (search.belief.weights == 0) & search.policy.wanted
     return [patch for peak in local_peaks(patches, means, deviations, raised)[1:]
-            if peak.clarity >= TUNING.distinct_alone
+            if peak.clarity >= TUNING.lead_clarity
             for patch in (peak.patch, *patches.arms.neighbours(peak.patch).tolist())
             if unread[patch] and (means[patch] + TUNING.climb_width * deviations[patch]
                                   > means[peak.patch])]

@@ -27,9 +27,9 @@ class Touring:
             covers = within(sight, np.where(tried, 0, TUNING.frontier_look))[:, edges]
             awaited = covers.T @ ((search.belief.weights > 0) & ~tried).astype(float) > 0
             doubts = beyond / search.settings.patch_size ** 2 + search.patches.endless * errand.slack
-            errand = errand.with_more(covers, doubts[edges] * ~(awaited & TUNING.awaiting))
+            errand = errand.with_more(covers, doubts[edges] * ~awaited)
             if search.patches.endless[edges].any():
-                drivers = replace(drivers, end=None, hasty=TUNING.hasty)
+                drivers = replace(drivers, hasty=True)
         if self._crew:  # a mate's goal is a reading to come
             doubts = errand.doubts.copy()
             doubts[errand.covers[self._crew.goals()].indices] = 0
