@@ -35,7 +35,7 @@ setup(
     extras_require={
         'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),
-        'bag': ['rosbags>=0.10'],
+        'bag': ['rosbags>=0.10', 'lz4', 'zstandard'],
         'test': ['pytest', 'pytest-xdist', 'hypothesis'],
         'test-wheels': ['catkin-pkg', 'empy<4', 'river', 'setuptools',
                         *(f'ros-jazzy-{name}' for name in BUILD_TOOLS)],

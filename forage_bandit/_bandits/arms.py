@@ -29,6 +29,8 @@ class Arms:
     def __init__(self, names: Sequence[Hashable], links: sparse.csr_matrix | None = None) -> None:
         self.names, self.links, self.count = names, links, len(names)
         self.layout: Layout | None = None
+        self.positions: np.ndarray | None = None
+        self._graph: Any = None  # as the user gave it
 
     @classmethod
     def of(cls, graph_or_count: Any) -> 'Arms':
@@ -41,8 +43,10 @@ class Arms:
         indices = {name: index for index, name in enumerate(graph)}
         lengths = {(indices[a], indices[b]): number(f'the length of edge {a!r}-{b!r}', length, 0)
                    for a, b, length in graph.edges(data='length', default=1.0) if a != b}
-        return cls.joined(list(graph), np.array(list(lengths), np.int32).reshape(-1, 2),
+        arms = cls.joined(list(graph), np.array(list(lengths), np.int32).reshape(-1, 2),
                           np.array(list(lengths.values())), graph.is_directed())
+        arms._graph = graph
+        return arms
 
     @classmethod
     def joined(cls, names: Sequence[Hashable], edges: np.ndarray, lengths: np.ndarray,
@@ -67,6 +71,18 @@ class Arms:
             return self.indices[name]
         except (KeyError, TypeError):
             raise InputError(f'unknown {role} {name!r}') from None
+
+    def graph(self) -> Any:
+        """As `make_policy` takes them: a networkx graph, or their number."""
+        if self._graph is not None or self.links is None:
+            return self.count if self._graph is None else self._graph
+        import networkx as nx
+        graph, edges = nx.Graph(), self.links.tocoo()
+        graph.add_nodes_from(range(self.count) if self.positions is None else (
+            (arm, {'pos': (x, y)}) for arm, (x, y) in enumerate(self.positions.tolist())))
+        graph.add_weighted_edges_from(zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(),
+                                          strict=True), weight='length')
+        return graph
 
     def neighbours(self, arm: int) -> np.ndarray:
         assert self.links is not None

@@ -24,6 +24,7 @@ from .papers.ucb import Ucb
 from .papers.ucl import Ucl
 from .policies.base import Strategy
 from .policies.batching import Batched, NearbyReadings
+from .policies.foreign import Foreign, construct, is_foreign
 from .policies.goals import GainPerStep, GoalChoice, HighestLimit
 from .policies.optimism import Optimism, Outlook
 
@@ -177,6 +178,8 @@ POLICIES = tuple(_BUILDERS)
 def build_bandit(name: str, arms: Arms, start: int | None, given: dict[str, Any],
                  pace: float = 1.0) -> Bandit:
     """On a graph its strategy is a GraphStrategy. With no start, it begins at a random arm."""
+    if is_foreign(name):
+        return _foreign(name, arms, start or 0, given)
     options = Options(one_of('policy', name, POLICIES), given)
     rng = options.take('seed', None, _generator) or np.random.default_rng()
     if start is None:
@@ -191,6 +194,19 @@ def build_bandit(name: str, arms: Arms, start: int | None, given: dict[str, Any]
         return Bandit(strategy, request.belief, rng)
     return Bandit(Batched(arms, strategy, start, request.batch, request.belief, request.features),
                   IndependentBelief(arms.count, noise_std), rng)
+
+
+def _foreign(name: str, arms: Arms, start: int, given: dict[str, Any]) -> Bandit:
+    """On a graph the way to its choice is walked, and it is told only what it reads there."""
+    options = {key: value for key, value in given.items() if value is not None}
+    offered = {'start': arms.names[start], **{key: options.pop(key, None) for key in (
+        'seed', 'noise_std', 'horizon', 'reward_range')}}
+    batch = whole('batch', options.pop('batch', 1), 1)
+    strategy: Strategy = Foreign(construct(name, arms, offered, options), arms)
+    if arms.links is not None:
+        strategy = Batched(arms, strategy, start, batch, None, None)
+    return Bandit(strategy, IndependentBelief(arms.count, offered['noise_std']),
+                  np.random.default_rng(0))
 
 
 def _generator(name: str, seed: Any) -> np.random.Generator:

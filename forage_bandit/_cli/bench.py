@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help='steps or seconds for one patch of wandering, or one swap '
                              '(default: 60)')
     parser.add_argument('--policy', action='append', metavar='NAME[:OPTION=VALUE...]',
-                        help='a policy, or survey, hill_climbing, g_ucb or gp_ucb; may be repeated '
-                             '(default: ours and the baselines)')
+                        help='a policy, your own as module:Class, or survey, hill_climbing, g_ucb '
+                             'or gp_ucb; may be repeated (default: ours and the baselines)')
     length = parser.add_mutually_exclusive_group()
     length.add_argument('--steps', type=int, metavar='N',
                         help='of a run (default: three a patch, and at least 1000)')

@@ -1,6 +1,7 @@
 """What `forage bench` does."""
 
 import argparse
+import sys
 import warnings
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._bandits.factory import POLICIES
+from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import InputError, number, one_of, typed_value, whole
 from .._maps.loader import image_of
 from .._maps.patches import PatchCells
@@ -60,15 +62,20 @@ def bench(options: argparse.Namespace) -> None:
 
 def _players(labels: list[str], patches: PatchCells) -> dict[str, tuple[str, dict[str, Any]]]:
     players = {}
+    known: tuple[str, ...] = (*POLICIES, *BASELINES)
     for label in labels:
         name, *settings = label.split(':')
+        if settings and is_foreign(own := f'{name}:{settings[0]}') and name not in known:
+            sys.path += [str(Path.cwd())] * (str(Path.cwd()) not in sys.path)
+            name, settings, known = own, settings[1:], (*known, own)
+            find_class(own)
         if name == 'gp_ucb' and len(patches.waypoints) > MAX_GP_ARMS:
             why = f'gp_ucb is left out: it is too slow above {MAX_GP_ARMS:,} patches'
             if set(labels) == {label}:
                 raise InputError(f'{why}, and no other policy is given')
             warnings.warn(why, stacklevel=1)
         else:
-            players[label] = one_of('--policy', name, (*POLICIES, *BASELINES)), {
+            players[label] = one_of('--policy', name, known), {
                 option: typed_value(text) for option, text in assignments(settings).items()}
     return players
 

@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from .._maps.coverage import KINDS, Coverage
-    from .._maps.loader import image_of, load_map
+    from .._maps.loader import image_of, load_map, load_mask
     from .._maps.patches import PatchCells
     from .._report.patch_map import write_patch_map
 
     grid = load_map(options.map)
-    keepout = load_map(options.keepout) if options.keepout else None
+    keepout = load_mask(options.keepout) if options.keepout else None
     out = output_path(options.out or Path(f'{options.map.stem}-patches.png'), *PICTURES,
                       inputs=map(image_of, filter(None, (options.map, options.keepout))))
     cells = PatchCells(grid, options.patch_size, options.robot_radius, options.start,

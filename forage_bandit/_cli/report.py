@@ -1,64 +1,65 @@
-"""Show a run from its log, or from a rosbag2 recording of map, pose and sensor.
+"""Show a run from its log or a team's logs, or a recording: a rosbag2 or a survey table.
 
 examples:
   forage report run.jsonl --out run.html
-  forage report run.jsonl --out run.gif --out patches.csv
+  forage report run-robot1.jsonl run-robot2.jsonl --out team.gif --out patches.csv
   forage report my_bag --reward /lux --reward-field illuminance
+  forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
 """
 
 import argparse
-from functools import partial
 from pathlib import Path
 
-from .common import add_patch_arguments, output_path, progress
+from .common import output_path, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('log', type=Path, metavar='LOG',
-                        help="the forager's log_file, or a bag's folder")
+    parser.add_argument('log', type=Path, nargs='+', metavar='LOG',
+                        help="the forager's log_file, one of each robot of a team, a bag or a survey")
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
                         help='.html, .png, .gif or .csv; may be repeated (default: LOG as .html)')
+    parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
+                        help='any parameter of the mission; for a log, sensor_name or sensor_unit')
+    recording = parser.add_argument_group('for a bag or a survey')
+    recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: the "
+                           'only map topic, or else the ground covered)')
+    recording.add_argument('--minimize', action='store_const', const=True,
+                           help='the lowest reading is the best')
+    recording.add_argument('--patch-size', type=float, metavar='M', help='in metres (default: 1.0)')
+    recording.add_argument('--robot-radius', type=float, metavar='M', help='in metres (default: 0.22)')
     bag = parser.add_argument_group('for a bag')
-    for role in ('map', 'pose', 'reward'):
-        bag.add_argument(f'--{role}', default='', metavar='TOPIC',
+    for role in ('pose', 'reward'):
+        bag.add_argument(f'--{role}', metavar='TOPIC',
                          help=f'the {role} topic (default: the only one that fits)')
-    bag.add_argument('--reward-field', default='data', metavar='PATH',
-                     help="the reading's field (default: data)")
-    bag.add_argument('--frame', default='base_link', metavar='NAME',
+    bag.add_argument('--reward-field', metavar='PATH', help="the reading's field (default: data)")
+    bag.add_argument('--frame', metavar='NAME',
                      help="the sensor's frame, for a pose from TF (default: base_link)")
-    bag.add_argument('--minimize', action='store_true', help='the lowest reading is the best')
-    add_patch_arguments(bag)
+    bag.add_argument('--msgs', type=Path, action='append', metavar='FOLDER',
+                     help='where the .msg files of custom types are, if the bag lacks them')
+    survey = parser.add_argument_group('for a survey')
+    survey.add_argument('--xy', nargs=2, metavar='NAME', help='the position (default: x y)')
+    survey.add_argument('--column', metavar='NAME', help='the readings, if several columns could be')
 
 
 def run(options: argparse.Namespace) -> None:
-    from .._mission.settings import MissionSettings
     from .._report.page import write_html
     from .._report.pictures import FRAMES, write_gif, write_png
     from .._report.replay import Replay
     from .._report.table import write_csv
-    from .._storage.bag import BagTopics, is_bag, read_bag
-    from .._storage.log_reader import read_log
+    from .sources import inputs_of, read_sources
 
-    source = options.log.expanduser()
-    outs = [output_path(out, '.html', '.png', '.gif', '.csv', inputs=[source])
-            for out in options.out or [source.resolve().with_suffix('.html')]]
-    if is_bag(source):
-        log = read_bag(source, BagTopics(options.map, options.pose, options.reward,
-                                         options.reward_field, options.frame),
-                       MissionSettings(patch_size=options.patch_size, minimize=options.minimize,
-                                       robot_radius=options.robot_radius),
-                       partial(progress, label='reading'))
-    else:
-        log = read_log(source)
-    replay = Replay(log)
+    sources = list(dict.fromkeys(path.expanduser().resolve() for path in options.log))
+    outs = [output_path(out, '.html', '.png', '.gif', '.csv', inputs=inputs_of(sources, options))
+            for out in options.out or [sources[0].with_suffix('.html')]]
+    replay = Replay(*read_sources(sources, options))
     for out in outs:
         match out.suffix.lower():
             case '.html':
-                write_html(replay, out, source.resolve().name)
+                write_html(replay, out, ', '.join(source.name for source in sources))
             case '.png':
                 write_png(replay, out)
             case '.gif':
-                frames = min(FRAMES, len(replay.values))
+                frames = min(FRAMES, len(replay.lead.pulls))
                 write_gif(replay, out, progress(replay.stages(frames), frames, 'drawing'))
             case '.csv':
                 write_csv(replay, out)

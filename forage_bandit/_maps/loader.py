@@ -26,15 +26,23 @@ class MapWarning(UserWarning):
 
 def load_map(path: str | os.PathLike) -> Grid:
     """Load a map_server map. Raises MapError with the cause; warns with MapWarning."""
-    file = Path(path).expanduser()
+    return _warning_of(Path(path).expanduser(), mask=False)
+
+
+def load_mask(path: str | os.PathLike) -> Grid:
+    """In a keepout mask, grey that reads as free does no harm."""
+    return _warning_of(Path(path).expanduser(), mask=True)
+
+
+def _warning_of(file: Path, mask: bool) -> Grid:
     try:
-        grid, doubts = _load(file)
+        grid, doubts = _load(file, mask)
     except OSError as error:
         raise MapError(f'{file}: {error.strerror or error}') from error
     except InputError as error:
         raise MapError(f'{file}: {error}') from error
     for doubt in doubts:
-        warnings.warn(f'{file}: {doubt}', MapWarning, stacklevel=2)
+        warnings.warn(f'{file}: {doubt}', MapWarning, stacklevel=3)
     return grid
 
 
@@ -44,7 +52,7 @@ def image_of(path: str | os.PathLike) -> Path:
     return _find_image(file, str(_read_yaml(file)['image']))
 
 
-def _load(file: Path) -> tuple[Grid, list[str]]:
+def _load(file: Path, mask: bool) -> tuple[Grid, list[str]]:
     meta, doubts = _read_yaml(file), []
     resolution = positive('resolution', _as_float(meta['resolution']))
     if not isinstance(meta['origin'], list) or len(meta['origin']) != 3:
@@ -63,7 +71,7 @@ def _load(file: Path) -> tuple[Grid, list[str]]:
     data = values[grey]
     if translucent is not None and mode != 'raw':
         data[translucent] = UNKNOWN
-    if values[_SAVED_UNKNOWN] == FREE:
+    if values[_SAVED_UNKNOWN] == FREE and not mask:
         trapped = np.count_nonzero((grey == _SAVED_UNKNOWN) & (data == FREE))
         if trapped:
             doubts.append(f'{trapped:,} pixels of grey 205, which usually means unknown, are free '

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
+from .._tuning import TUNING
 from .grid import Grid, to_world
 from .patches import PatchCells
 
@@ -13,29 +14,42 @@ _FRINGE = 0.35  # metres along the walls that take the colour of the patch besid
 
 
 class PatchRaster:
-    """`patch[row, column]` over the patches' bounding box, or -1; `frame` places it."""
+    """`patch[row, column]` over the patches' bounding box, or -1; `frame` places it.
 
-    def __init__(self, cells: PatchCells) -> None:
+    The `whole` picture also spans the rooms that cannot be reached or are kept out.
+    """
+
+    def __init__(self, cells: PatchCells, whole: bool = False) -> None:
         grid = cells.grid
         stride = math.ceil(math.sqrt(grid.data.size / _MOST_PIXELS))
         patch, free = cells.raster(stride), cells.free[::stride, ::stride]
         pixel = grid.resolution * stride
         # Pixels wider than a wall could carry a colour through it, but only by one pixel.
-        for _ in range(math.ceil(_FRINGE / pixel)):
+        self.fringe = math.ceil(_FRINGE / pixel)
+        for _ in range(self.fringe):
             beside = ndimage.grey_dilation(patch, footprint=ndimage.generate_binary_structure(2, 1))
             patch = np.where((patch < 0) & free, beside, patch)
+        shown = patch >= 0
+        if whole:
+            shown |= (cells.areas >= TUNING.pocket)[cells.labels[::stride, ::stride]]
+            shown |= free & bool(cells.keepout_area)
         margin = math.ceil(1.0 / pixel)
         top, bottom, left, right = (
-            edge for axis in (1, 0) for used in [np.flatnonzero((patch >= 0).any(axis))]
+            edge for axis in (1, 0) for used in [np.flatnonzero(shown.any(axis))]
             for edge in (max(0, used.min(initial=patch.shape[1 - axis] - 1) - margin),
                          used.max(initial=0) + margin + 1))
         self.patch = patch[top:bottom, left:right]
+        self._window = np.s_[top * stride:bottom * stride:stride, left * stride:right * stride:stride]
         # An obstacle anywhere in a pixel shows, so that thin walls do not vanish.
         data = grid.data[top * stride:bottom * stride, left * stride:right * stride]
         for axis in (0, 1):
             data = np.maximum.reduceat(data, np.arange(0, data.shape[axis], stride), axis)
         corner = to_world(grid, top * stride - 0.5, left * stride - 0.5)
         self.frame = Grid(data, pixel, (*corner, grid.origin[2]))
+
+    def sample(self, cells: np.ndarray) -> np.ndarray:
+        """One value a pixel, from one a cell of the map."""
+        return cells[self._window]
 
     def paint(self, values: np.ndarray, outside: float = np.nan) -> np.ndarray:
         return np.r_[values, outside][self.patch]

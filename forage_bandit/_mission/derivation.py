@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from .._bandits.bandit import Bandit
 from .._bandits.beliefs.history import History
@@ -20,6 +21,7 @@ class Evidence:
     pulls: int
     model: SensorModel
     shared: np.ndarray = field(default_factory=lambda: np.zeros(0, ROW))  # the team's rewards
+    prior: np.ndarray | None = None  # rows of x, y and reading
 
     def rewards(self) -> np.ndarray:
         """The rows that are believed, with what each says of the field as its value."""
@@ -53,10 +55,27 @@ class Evidence:
     def derive(self, patches: PatchMap) -> 'Derived':
         history, places = self.placed_history(patches)
         warp = self.warp(history, patches)
-        bandit = self.model.settings.bandit(patches.arms, self.model.noise_gain())
+        expected = self._expected(patches)
+        bandit = self.model.settings.bandit(patches.arms, self.model.noise_gain(),
+                                            None if expected is None else warp(expected))
         bandit.derive(replace(history, rewards=warp(history.rewards),
                               scatter=history.scatter / warp.stretch(history.rewards)))
-        return Derived(patches, bandit, warp, self, history, places)
+        return Derived(patches, bandit, warp, self, history, places, expected)
+
+    def _expected(self, patches: PatchMap) -> np.ndarray | None:
+        """The prior's reward at each patch: the mean of its rows there, or else of the nearest."""
+        settings, rows = self.model.settings, self.prior
+        if rows is None or not len(rows := rows[~np.isin(rows[:, 2], settings.no_signal)]):
+            return None
+        found, rewards = patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
+        if not (inside := found >= 0).any():
+            return None
+        counts, totals = (np.bincount(found[inside], each[inside], patches.count)
+                          for each in (np.ones(len(rows)), rewards))
+        known = np.flatnonzero(counts)
+        means = totals[known] / counts[known]
+        gaps, nearest = cKDTree(patches.waypoints[known]).query(patches.waypoints)
+        return np.where(gaps <= 2 * settings.patch_size, means[nearest], np.median(means))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,3 +88,4 @@ class Derived:
     evidence: Evidence
     history: History
     places: np.ndarray
+    expected: np.ndarray | None  # by a prior that was given

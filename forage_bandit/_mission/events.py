@@ -68,6 +68,13 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Track:
+    """The robot has come here, whoever drove it."""
+
+    point: Point
+
+
+@dataclass(frozen=True)
 class Pull:
     """`count` readings in one patch, and where and when on average they were taken.
 
@@ -124,9 +131,11 @@ class Findings:
     areas: dict[str, float] = field(default_factory=dict)
     alarms: list[Spot] = field(default_factory=list)
     flat: bool = False
+    grounds: str = ''  # a digit for each patch, which only the log holds
 
     def as_dict(self) -> dict[str, Any]:
-        return vars(self) | {'areas': dict(self.areas)} | {
+        return {name: value for name, value in vars(self).items() if name != 'grounds'} | {
+            'areas': dict(self.areas)} | {
             name: [dict(vars(spot)) for spot in getattr(self, name)]
             for name in ('hotspots', 'undecided', 'alarms')}
 
@@ -194,7 +203,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Void | WrongBuilding | Findings | Moved)
+         | SetAside | Void | WrongBuilding | Findings | Moved | Track)
 Emit = Callable[[Event], None]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
 from .._tuning import TUNING
@@ -30,6 +31,7 @@ from .events import (
     Reset,
     SetAside,
     State,
+    Track,
 )
 from .failed_patches import FailedPatches, Standing
 from .inputs import Inputs, real, reals
@@ -61,6 +63,7 @@ class Host:
     saved: bytes | None = None
     sensor: dict[str, str] = field(default_factory=dict)  # must match the saved state's
     latency: float = 0.0  # seconds that navigation takes to act on a new goal
+    prior: np.ndarray | None = None  # rows of x, y and the reading to expect there
 
 
 class Mission:
@@ -75,15 +78,21 @@ class Mission:
         self._settings = self._first_settings = settings = MissionSettings(**parameters)
         if settings.team and not settings.robot_name:
             raise InputError('a robot of a team needs a robot_name, or a namespace')
+        if is_foreign(settings.policy):
+            find_class(settings.policy)
+        if host.prior is not None and not settings.learns_sensor:
+            raise InputError('prior_file needs the default policy, and no other prior')
         self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
         saved = Snapshot.empty(settings) if host.saved is None else decode(host.saved, settings,
                                                                            self._subject)
         self._emit, self._clock, self._takeover = host.emit, Clock(), Takeover()
         self._inputs = Inputs(settings, self._clock)
-        self._search = Search(settings, saved.store, saved.memory, host.emit)
+        self._search = Search(settings, saved.store, saved.memory, host.emit, host.prior)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
-        self._team = Team(self._search, saved.team, {'minimize': settings.minimize, **host.sensor},
-                          host.emit)
+        self._team = Team(self._search, saved.team, {
+            'minimize': settings.minimize, **host.sensor,
+            **{name: text for name in ('sensor_name', 'sensor_unit')
+               if (text := getattr(settings, name)[:40])}}, host.emit)
         crew = Crew(self._search, self._team)
         self._verdict = Verdict(self._search, saved.sweep, crew, host.emit)
         self._planner = Planner(self._search, self._verdict, crew)
@@ -96,6 +105,7 @@ class Mission:
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
         self._last_task: object = None
+        self._tracked: Point | None = None
         self._set_aside: list[Point] = []
 
     @classmethod
@@ -301,6 +311,9 @@ class Mission:
         metres = self._inputs.take_in()
         if robot := self._inputs.robot:
             self._position = robot.pose.point
+            if self._tracked is None or math.dist(self._tracked, self._position) >= TUNING.near:
+                self._tracked = self._position
+                self._emit(Track((round(robot.pose.x, 2), round(robot.pose.y, 2))))
             if robot.slip:
                 self._corrections.on_jump(robot.slip, clock.time)
                 robot.slip, robot.jumped = 0, True

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._bandits.arms import Arms, Layout, Routes
@@ -34,12 +35,13 @@ class PatchMap:
         self.fingerprint = fingerprint(grid, self.cells.free)
         self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
         self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
+        self.arms.positions = self.waypoints
         self.sight = Sight(grid, ~self.cells.free, TUNING.sight_grain * settings.patch_size)
         if settings.guided:
             lags = settings.response_time or settings.recovery_time
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
                                        TUNING.lagging_sight if lags else TUNING.farthest_sight)
-        self._ways = self.arms.layout.ways if self.arms.layout else self.arms.links
+        self._ways: sparse.csr_matrix = self.arms.layout.ways if self.arms.layout else self.arms.links
         self.beyond, self.endless = floor_beyond(self.cells, keepout)
         self._steps: np.ndarray | None = None
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]

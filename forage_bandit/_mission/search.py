@@ -29,7 +29,9 @@ class Search:
     """Until the first `adopt` it has no patches, and only holds what it was given."""
 
     def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
-                 memory: PlacedMemory | None = None, emit: Emit = lambda _: None) -> None:
+                 memory: PlacedMemory | None = None, emit: Emit = lambda _: None,
+                 prior: np.ndarray | None = None) -> None:
+        self._prior = prior
         self.settings, self.health, self._emit = settings, SensorHealth(), emit
         self.store = store or ReadingStore(settings.robot_name, settings.no_signal)
         self._began = self.store.pulls
@@ -73,7 +75,8 @@ class Search:
         return self._derived.warp
 
     def evidence(self) -> Evidence:
-        return Evidence(self.store.rows(), self.store.pulls, self.model, self.shared.rows())
+        return Evidence(self.store.rows(), self.store.pulls, self.model, self.shared.rows(),
+                        self._prior)
 
     def share(self, rows: np.ndarray) -> None:
         """All that the rest of the team has read, in place of what was known of that."""
@@ -206,6 +209,14 @@ class Search:
 
     def _ages(self, first: int, last: int) -> tuple[int, int]:
         return self.store.pulls - 1 - first, self.store.pulls - 1 - last
+
+    def expected_best(self) -> int | None:
+        """The highest patch of a prior that was given, until it has been read."""
+        assert self._derived is not None
+        if self._derived.expected is None:
+            return None
+        patch = int(np.where(self.policy.wanted, self._derived.expected, -np.inf).argmax())
+        return None if self.belief.weights[patch] or not self.policy.wanted[patch] else patch
 
     def beyond(self) -> np.ndarray:
         """The square metres that are still to be explored behind each patch."""

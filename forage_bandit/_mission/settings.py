@@ -8,8 +8,9 @@ import numpy as np
 
 from .._bandits.arms import Arms
 from .._bandits.bandit import Bandit
-from .._bandits.factory import POLICIES, PRIORS, build_bandit
+from .._bandits.factory import PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
+from .._bandits.policies.foreign import is_foreign
 from .._checks import MAX_REWARD, InputError, Settings, number, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
 from .._tuning import TUNING
@@ -27,7 +28,7 @@ class PatchSettings(Settings):
 
 @dataclass(frozen=True)
 class MissionSettings(PatchSettings):
-    policy: str = setting('graphical_block_ucl', 'The bandit policy.', choices=POLICIES)
+    policy: str = setting('graphical_block_ucl', 'One of the library, or `module:Class`.')
     prior: str = setting('auto', "Prior of the UCL policies; auto is the policy's default.",
                          choices=('auto', *PRIORS))
     prior_mean: float = setting(0.0, 'Expected reading; the learnt prior fits its own.')
@@ -47,6 +48,8 @@ class MissionSettings(PatchSettings):
     recovery_time: float = setting(0.0, 'Its time constant back; 0 is `response_time`.', 0, 3600)
     no_signal: tuple = setting((), 'Readings that mean "too weak to measure".')
     valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
+    sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
+    sensor_unit: str = setting('', 'Its unit.')
     robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
     max_reading_age: float = live(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
     sensor_timeout: float = live(15.0, 'Seconds without a reading before the robot halts.', 0.1)
@@ -95,7 +98,11 @@ class MissionSettings(PatchSettings):
         if self.valid_range:
             interval('valid_range', self.valid_range)
         self._check_planning()
-        # The policy refuses what it cannot use.
+        if not is_foreign(self.policy):  # settings from a log must import nothing
+            self.try_policy()
+
+    def try_policy(self) -> None:
+        """It refuses what it cannot use."""
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
 
     def _check_planning(self) -> None:
@@ -148,14 +155,15 @@ class MissionSettings(PatchSettings):
         """Whether the readings may be warped and doubted. A prior that is given is trusted."""
         return self.guided and not (self.prior_mean or self.prior_std)
 
-    def bandit(self, arms: Arms, noise_gain: float = 1.0) -> Bandit:
+    def bandit(self, arms: Arms, noise_gain: float = 1.0,
+               expected: np.ndarray | None = None) -> Bandit:
         options: dict[str, Any] = {
             name: getattr(self, name) or None
             for name in ('prior_std', 'half_life', 'horizon', 'batch')}
         options['noise_std'] = self.noise_std * noise_gain or None
         options['seed'] = self.seed
         options['prior'] = None if self.prior == 'auto' else self.prior
-        options['prior_mean'] = self.sign * self.prior_mean or None
+        options['prior_mean'] = self.sign * self.prior_mean or None if expected is None else expected
         ends = [self.sign * end for end in self.reward_range]
         options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
         return build_bandit(self.policy, arms, 0, options, self.pace)

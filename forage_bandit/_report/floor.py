@@ -1,4 +1,4 @@
-"""Draws values a patch over the floor plan."""
+"""What the pictures of a floor share."""
 
 from typing import Any
 
@@ -8,27 +8,12 @@ from matplotlib.colors import Normalize
 from matplotlib.transforms import Affine2D
 
 from .._maps.grid import Grid, to_world
-from .._maps.raster import PatchRaster
 
-WALL, UNKNOWN, TRAIL = (35, 35, 40), (222, 224, 227), '#ff7a1a'
+WALL, UNKNOWN = (35, 35, 40), (222, 224, 227)
 
 
 def colour_scale(name: str, low: float, high: float) -> Any:
     return ScalarMappable(Normalize(low, high), name)
-
-
-def plan_pixels(frame: Grid) -> np.ndarray:
-    """RGB, with the bottom row first."""
-    pixels = np.full((*frame.data.shape, 3), 255, np.uint8)
-    pixels[frame.data < 0], pixels[frame.data >= 50] = UNKNOWN, WALL
-    return pixels
-
-
-def painted(raster: PatchRaster, values: np.ndarray, scale: Any) -> np.ndarray:
-    pixels, field = plan_pixels(raster.frame), raster.paint(values)
-    shown = np.isfinite(field) & (raster.frame.data < 50)
-    pixels[shown] = scale.to_rgba(field[shown], bytes=True)[:, :3]
-    return pixels
 
 
 def corners(frame: Grid) -> np.ndarray:

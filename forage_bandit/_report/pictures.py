@@ -1,77 +1,140 @@
 """A run as one picture, or as an animation."""
 
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
-from .floor import TRAIL, aspect, colour_scale, painted, show
-from .replay import COLOURS, Replay, clock, value_range
+from .drawings import LINES, ROBOTS
+from .floor import aspect, colour_scale, show
+from .plan import COLOURS, LOOKS, Plan, names_in
+from .replay import Replay
+from .story import Story, clock, place, true_peak
 
 FRAMES = 70
 _FRAME_MS, _LAST_FRAME_MS = 130, 2500
-_STAR = {'marker': '*', 'markersize': 15, 'color': 'white', 'markeredgecolor': 'black'}
+_MARK = {'linestyle': '', 'markersize': 13, 'color': 'white', 'markeredgecolor': 'black'}
+
+
+def _plain(text: str) -> str:
+    """Matplotlib would read what lies between two dollar signs as a formula."""
+    return text.replace('$', r'\$')
+
+
+def _with_gaps(rows: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    return np.insert(rows, np.flatnonzero(breaks), np.nan, axis=0).T
 
 
 def write_png(replay: Replay, path: Path) -> None:
-    layers, frame = replay.layers(), replay.raster.frame
-    height = 4.4 * aspect(frame) + 0.7
-    figure = Figure((5.4 * len(layers), height + 3.4), constrained_layout=True)
-    cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 2.6])
-    for column, (title, values, colours) in enumerate(layers):
-        axes = figure.add_subplot(cells[0, column], title=title, xlabel='x (m)', ylabel='y (m)')
-        scale = colour_scale(colours, *value_range(values))
-        show(axes, frame, painted(replay.raster, values, scale))
-        figure.colorbar(scale, ax=axes, shrink=0.8)
-        if not column:
-            axes.plot(*replay.trail.T, color=TRAIL, linewidth=1)
-        if replay.best:
-            axes.plot(replay.best.x, replay.best.y, **_STAR)
-    series = [('Reading', replay.values), ('Regret', replay.regret)][:len(layers) - 1]
-    for column, (title, line) in enumerate(series):
-        figure.add_subplot(cells[1, column], title=title, xlabel='minutes').plot(
-            replay.times / 60, line, linewidth=0.8)
-    notes = figure.add_subplot(cells[1, -1])
-    notes.axis('off')
-    facts = replay.facts() | {'Faults': str(len(replay.faults))}
-    notes.text(-0.05, 1, '\n'.join(f'{name}: {text}' for name, text in facts.items()), va='top',
-               linespacing=1.7, fontsize=9.5)
-    figure.savefig(path, dpi=110, format='png')
+    story, plan = Story(replay), Plan(replay)
+    coverage = plan.kinds(plan.coverage(replay.end), replay.end)
+    decided = coverage if (each := plan.decisions()) is None else plan.kinds(each, replay.end)
+    layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
+              ('What was checked', decided, None),
+              *[('True field', plan.all_read(), replay.truth)] * (replay.truth is not None)]
+    height = 4.4 * aspect(plan.frame) + 1.2
+    figure = Figure((5.6 * len(layers), height + 4.4), constrained_layout=True)
+    figure.suptitle(_plain(textwrap.fill(f'{replay.findings.verdict.upper()}. {story.headline()}',
+                                         55 * len(layers))), fontweight='bold')
+    cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 3.2])
+    for column, (title, kinds, values) in enumerate(layers):
+        axes = figure.add_subplot(cells[0, column], title=_plain(title), xlabel='x (m)',
+                                  ylabel='y (m)')
+        show(axes, plan.frame, plan.picture(kinds, values, story.scale))
+        if values is None:
+            _draw_trails(axes, replay, kinds)
+        else:
+            figure.colorbar(colour_scale(COLOURS, *story.scale), ax=axes, shrink=0.7,
+                            format=FuncFormatter(lambda value, _: story.number(value)))
+        _draw_marks(axes, replay, values is not None and values is replay.truth)
+    _draw_readings(figure.add_subplot(cells[1, :-1]), replay, story)
+    _write_notes(figure.add_subplot(cells[1, -1]), replay, story)
+    with rc_context({'axes.unicode_minus': False}):
+        figure.savefig(path, dpi=110, format='png')
 
 
-def write_gif(replay: Replay, path: Path, stages: Iterable[int]) -> None:
+def _draw_trails(axes: Any, replay: Replay, kinds: np.ndarray) -> None:
+    for index, track in enumerate(replay.tracks):
+        rows = track.trail(replay.patches.sight)
+        axes.plot(*_with_gaps(rows[:, 1:3], rows[:, 3] > 0), color=ROBOTS[index % len(ROBOTS)],
+                  linewidth=1)
+    axes.legend(handles=[Patch(color=np.divide(LOOKS[name].colour, 255), label=LOOKS[name].name)
+                         for name in names_in(kinds)], fontsize=8, ncol=3, frameon=False,
+                loc='upper center', bbox_to_anchor=(0.5, -0.16))
+
+
+def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
+    if truth:
+        points, marker = list(filter(None, [true_peak(replay)])), 'X'
+    elif replay.settings.threshold is None:
+        points, marker = [(replay.best.x, replay.best.y)] if replay.best else [], '*'
+    else:
+        points, marker = [(spot.x, spot.y) for spot in replay.findings.hotspots], 'D'
+    axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
+
+
+def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
+    timed = replay.lead.log.timed
+    axes.set(xlabel='minutes; interruptions are shaded' if timed else 'row',
+             ylabel=_plain(story.label))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: story.number(value)))
+    for index, track in enumerate(replay.tracks):
+        breaks = np.diff(track.times, prepend=0) > track.longest_gap
+        axes.plot(*_with_gaps(np.c_[track.times / (60 if timed else 1), track.values], breaks),
+                  linewidth=0.8, color=LINES[index % len(LINES)])
+        for start, end, *_ in track.interruptions()[:500] * timed:
+            axes.axvspan(start / 60, end / 60, color='0.8')
+
+
+def _write_notes(axes: Any, replay: Replay, story: Story) -> None:
+    certainty = story.certainty()
+    lines = [*(words for _, words in story.endings()[:4]), *(certainty[1:] if certainty else ()),
+             *(f'{name}: {place(spot)}, {story.interval(spot)}' for name, spot in story.spots()[:4]),
+             *(f'{name}: {text}' for name, text in (story.unchecked() | story.facts()).items()),
+             f'Interruptions: {sum(len(track.interruptions()) for track in replay.tracks)}']
+    axes.axis('off')
+    axes.text(0, 1, _plain('\n'.join(textwrap.fill(str(line), 72) for line in lines)), va='top',
+              fontsize=8.5, linespacing=1.35).set_in_layout(False)
+
+
+def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
     """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
-    raster, truth = replay.raster, replay.truth
+    plan, scale, truth = Plan(replay), Story(replay).scale, replay.truth
     panels = 1 if truth is None else 2
     width = 4.6 if panels == 2 else 6.4
-    figure = Figure((width * panels, width * aspect(raster.frame) + 0.35), dpi=100)
+    figure = Figure((width * panels, width * aspect(plan.frame) + 0.35), dpi=100)
     canvas = FigureCanvasAgg(figure)
     figure.subplots_adjust(0.005, 0.005, 0.995, 1 - 0.35 / figure.get_figheight(), 0.02)
     all_axes = figure.subplots(1, panels, squeeze=False)[0]
-    scale = colour_scale(COLOURS, *value_range(replay.layers()[0][1] if truth is None else truth))
-    shown = np.zeros(replay.search.patches.count) if truth is None else truth
-    images = [show(axes, raster.frame, painted(raster, shown, scale)) for axes in all_axes]
+    images = [show(axes, plan.frame, plan.picture(plan.all_read(), truth, scale))
+              for axes in all_axes]
     for axes in all_axes:
         axes.axis('off')
     all_axes[0].set_title('True field, hidden from the robot', fontsize=11)
-    belief = all_axes[-1]
-    trail, = belief.plot([], [], color=TRAIL, linewidth=1.3)
-    star, = belief.plot([], [], **_STAR)
-    robots = [axes.plot([], [], 'o', color=TRAIL, markeredgecolor='white', markersize=8)[0]
-              for axes in all_axes]
+    belief, trails = all_axes[-1], [track.trail(replay.patches.sight) for track in replay.tracks]
+    lines = [belief.plot([], [], color=ROBOTS[index % len(ROBOTS)], linewidth=1.3, marker='o',
+                         markeredgecolor='white', markersize=8, markevery=[-1])[0]
+             for index in range(len(trails))]
+    star, = belief.plot([], [], marker='*', **_MARK)
     frames: list[Any] = []
-    for pulls in stages:
-        images[-1].set_data(painted(raster, replay.estimates()[0], scale))
-        trail.set_data(*replay.trail[:pulls].T)
-        for robot in robots:
-            robot.set_data(*replay.trail[pulls - 1:pulls].T)
-        if best := replay.best_spot():
-            star.set_data([best.x], [best.y])
-        belief.set_title(f'What it believes after {clock(replay.times[pulls - 1])}', fontsize=11)
+    for time in stages:
+        kinds = np.where(plan.unknown_at(time), 0, plan.all_read())
+        images[-1].set_data(plan.picture(kinds, replay.estimates()[0], scale))
+        for line, trail in zip(lines, trails, strict=True):
+            past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
+            line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
+        best = replay.best_at(time)
+        spots = replay.spots_at(time) if replay.settings.threshold is not None or not best else [best]
+        star.set_data([spot.x for spot in spots], [spot.y for spot in spots])
+        belief.set_title(f'What it believes after {clock(time)}', fontsize=11)
         canvas.draw()
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert('RGB'))
     palette = frames[-1].quantize(128)  # one for all frames, so that only changes are stored

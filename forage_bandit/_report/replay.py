@@ -1,146 +1,169 @@
-"""A run as its log tells it, with the belief replayed on the last map."""
+"""What was believed at each moment of a run, by one robot or a team, on the last map."""
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from .._bandits.factory import POLICIES
 from .._checks import InputError
-from .._maps.raster import PatchRaster
+from .._maps.fingerprint import fingerprint, shift_between
+from .._maps.grid import Grid
 from .._mission.claims import readout
-from .._mission.events import BestSpot
+from .._mission.claims.findings import peak_findings, threshold_findings
+from .._mission.claims.sweep import Sweep, SweepMemory
+from .._mission.events import BestSpot, Findings, Spot
 from .._mission.patch_map import PatchMap
 from .._mission.reading_store import ReadingStore
 from .._mission.search import Search
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog, recorded_grid
+from .._storage.run_log import Record
+from .track import Track
 
-COLOURS = 'YlGnBu'  # pale where a field is low, so that walls show
+_SAME_DAY = 86_400.0  # seconds; clocks that differ by more were never set
 
 
 class Replay:
-    """`times`, `trail` and `values` have a row for each pull; times are seconds from the first."""
+    """Of several logs, the `lead` is the one that went on longest: its claims are shown."""
 
-    def __init__(self, log: RunLog) -> None:
-        self.log, self._pulls = log, [each for each in log.records if each['type'] == 'pull']
-        pulls, grid, keepout = self._pulls, self._last('map'), self._last('keepout')
-        if not pulls or not grid:
-            damage = f' ({log.damaged_lines} damaged lines were skipped)' * bool(log.damaged_lines)
-            raise InputError(f'the run has no {"map" if pulls else "readings on the map yet"}, so '
-                             f'there is nothing to show{damage}')
-        self.settings = MissionSettings(**MissionSettings.pick(log.settings))
-        self._began = pulls[0]['elapsed']
-        self.times = np.array([pull['elapsed'] for pull in pulls]) - self._began
-        self.trail = np.array([pull['point'] for pull in pulls], float)
-        self.values = np.array([pull['value'] for pull in pulls], float)
+    def __init__(self, *logs: RunLog) -> None:
+        self.tracks = _tracks(logs)
+        self.lead = lead = max(self.tracks, key=lambda track: track.times[-1])
+        self.end = max(track.end for track in self.tracks)
+        self.settings = settings = MissionSettings(**MissionSettings.pick(lead.log.settings))
+        if settings.policy not in POLICIES:  # a log must never make us import its author's code
+            self.settings = replace(settings, policy='ucb')
+        keepout = lead.last('keepout')
         # The last map may be older than the last pulls.
-        self._patches = PatchMap(self.settings, recorded_grid(grid),
-                                 keepout and recorded_grid(keepout),
-                                 self.trail[::-max(1, len(pulls) // 100)].tolist())
-        self.raster = PatchRaster(self._patches.cells)
-        self.faults = [(max(0.0, each['elapsed'] - self._began), each['text'])
-                       for each in self._all('fault')]
+        self.patches = PatchMap(self.settings, recorded_grid(lead.last('map')),
+                                keepout and recorded_grid(keepout),
+                                lead.points[::-max(1, len(lead.points) // 100)].tolist())
+        self._check_alike()
         self.truth, self.regret = self._truth()
         for _ in self.stages(1):
             pass
-        told = self._last('best', 'no_best')
-        self.best = self.best_spot() if told is None else (
-            BestSpot(**{field.name: told[field.name] for field in fields(BestSpot)})
-            if told['type'] == 'best' else None)
+        self.best = self.best_at(self.end)
+        self.findings = self._findings()
 
-    def _all(self, *kinds: str) -> list[dict[str, Any]]:
-        return [record for record in self.log.records if record['type'] in kinds]
-
-    def _last(self, *kinds: str) -> Any:
-        return next(reversed(self._all(*kinds)), None)
+    def _check_alike(self) -> None:
+        for track in self.tracks:
+            if track is self.lead:
+                continue
+            grid = recorded_grid(track.last('map'))
+            known = fingerprint(grid, (grid.data >= 0) & (grid.data < self.settings.free_threshold))
+            if shift_between(known, self.patches.fingerprint) != 0:
+                raise InputError('the logs are not of one map; report them one by one')
+            for name in ('minimize', 'threshold', 'reward_type', 'reward_field'):
+                if track.log.settings.get(name) != self.lead.log.settings.get(name):
+                    raise InputError(f'the logs differ in {name}; report them one by one')
 
     def _truth(self) -> tuple[np.ndarray | None, np.ndarray | None]:
-        """The true mean of each patch, and the regret at each pull."""
-        truth = self._last('truth')
-        if truth is None:
-            return None, None
-        nearest = cKDTree(truth['points']).query(self._patches.waypoints)[1]
-        return (np.array(truth['values'], float)[nearest],
-                np.interp([pull['time'] for pull in self._pulls], *np.transpose(truth['regret'])))
+        """The true mean of each patch, and rows of time and regret."""
+        for track in self.tracks:
+            if truth := track.last('truth'):
+                nearest = cKDTree(truth['points']).query(self.patches.waypoints)[1]
+                regret = np.reshape(truth['regret'], (-1, 2)).astype(float)
+                regret[:, 0] = (regret[:, 0] - track.pulls[-1]['time'] + track.times[-1]).clip(
+                    0, self.end)
+                return np.array(truth['values'], float)[nearest], regret if len(regret) else None
+        return None, None
 
-    def stages(self, count: int) -> Iterator[int]:
-        """Derive `search` from ever more of the pulls; yield their number at each stage."""
-        store, records = ReadingStore('', self.settings.no_signal), deque(self._all('pull', 'void'))
-        for end in np.unique(np.linspace(0, len(self.values), count + 1).round().astype(int))[1:]:
-            while records and (store.pulls < end or records[0]['type'] == 'void'):
-                self._store(records.popleft(), store)
-            self.search = Search(self.settings, store)
-            self.search.adopt(self.search.evidence().derive(self._patches))
-            yield int(end)
+    def stages(self, count: int) -> Iterator[float]:
+        """Derive `search` as it stood at ever later times, the last at the end; yield each."""
+        stores = [(track, ReadingStore('', self.settings.no_signal),
+                   deque(track.all('pull', 'void', 'moved'))) for track in self.tracks]
+        for time in np.linspace(0, self.end, count + 1)[1:].tolist():
+            shared = []
+            for index, (track, store, records) in enumerate(stores):
+                while records and track.time_of(records[0]) <= time:
+                    self._store(records.popleft(), store)
+                if track is self.lead:
+                    self.search = Search(self.settings, store)
+                else:
+                    shared.append(self._shared(track, store, index))
+            self.search.adopt(self.search.evidence().derive(self.patches))
+            if shared:
+                self.search.share(np.concatenate(shared))
+            yield time
 
-    def _store(self, pull: dict[str, Any], store: ReadingStore) -> None:
-        if pull['type'] == 'void':
-            store.void(store.pulls - 1 - pull['oldest'], store.pulls - 1 - pull['newest'],
-                       pull['disc'])
+    def _shared(self, track: Track, store: ReadingStore, index: int) -> np.ndarray:
+        """A mate's readings, as the lead had learnt to take them."""
+        rows, team = Search(self.settings, store).evidence().rewards(), self.lead.status.get('team')
+        mate = (team and team['mates'].get(track.name)) or {'gain': 1.0, 'offset': 0.0}
+        rows['value'] = (rows['value'] - self.settings.sign * mate['offset']) / mate['gain']
+        rows['robot'], rows['pull'] = -1 - index, -1
+        return rows[:0] if team and team['left_out'].get(track.name, 'faulty') != 'faulty' else rows
+
+    def _store(self, record: Record, store: ReadingStore) -> None:
+        if record['type'] != 'pull':
+            span = store.pulls - 1 - record['oldest'], store.pulls - 1 - record['newest']
+            if record['type'] == 'void':
+                store.void(*span, record['disc'], record['spare'])
+            else:
+                store.move(*span, complex(record['x'], record['y']), record['gradual'])
             return
-        values = pull['value'], *self.settings.no_signal[:1]
-        counts = np.array([pull['count'] - pull['unheard'], pull['unheard']] if values[1:]
-                          else [pull['count']], float)
-        readings = np.array([(pull['stamp'], *pull['point'], value) for value in values])
+        values = record['value'], *self.settings.no_signal[:1]
+        counts = np.array([record['count'] - record['unheard'], record['unheard']] if values[1:]
+                          else [record['count']], float)
+        readings = np.array([(record['stamp'], *record['point'], value) for value in values])
         store.add(readings[counts > 0], counts[counts > 0])
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.search)
 
-    def best_spot(self) -> BestSpot | None:
-        found = readout.best_spot(self.search)
-        return found[0] if found else None
+    def best_at(self, time: float) -> BestSpot | None:
+        """As the robot said then; for a recording, that of the present stage."""
+        if not self.lead.last('best', 'no_best'):
+            found = readout.best_spot(self.search)
+            return found[0] if found else None
+        told = self.lead.last('best', 'no_best', by=time)
+        return _made(BestSpot, told) if told and told['type'] == 'best' else None
 
-    def facts(self) -> dict[str, str]:
-        best, status = self.best, self._last('status') or {}
-        noise = self.search.belief.noise
-        at_best = self.search.warp.stretch(self.settings.sign * best.value) if best else 1.0
-        # The last status is old if the node was killed, and the trail cuts corners.
-        distance = max(status.get('distance', 0), np.hypot(*np.diff(self.trail, axis=0).T).sum())
-        facts = {} if best is None else {
-            'Best spot': f'({best.x:.2f}, {best.y:.2f})',
-            'Reading there': f'{best.value:.4g} (95% interval {best.low:.4g} to {best.high:.4g})',
-            'Certainty': f'{best.probability:.0%} that no patch is better by more than '
-                         f'{best.tolerance:.2g}'}
-        if best and self.truth is not None and self.regret is not None:
-            x, y = self._patches.waypoint(int((self.settings.sign * self.truth).argmax()))
-            error = np.hypot(x - best.x, y - best.y)
-            facts['True peak'] = f'({x:.2f}, {y:.2f}), {error:.1f} m away'
-            facts['Regret'] = f'{self.regret[-1]:,.0f}'
-        facts |= {
-            'Distance': f'{distance:,.1f} m in {clock(self.times[-1])}',
-            'Readings': f'{sum(pull["count"] for pull in self._pulls):,} in '
-                        f'{len(self.values):,} pulls, on '
-                        f'{np.count_nonzero(self.search.belief.weights):,} of '
-                        f'{self._patches.count:,} patches',
-            'Sensor noise': f'{noise.std * at_best:.3g} '
-                            f'({"given" if noise.given else "estimated"})'}
-        if self.log.noise is not None:
-            facts['Sensor noise'] = f'{self.log.noise:.3g} (from one reading to the next)'
-        if status.get('dropped'):
-            facts['Dropped readings'] = ', '.join(f'{count:,} {why.replace("_", " ")}'
-                                                  for why, count in status['dropped'].items())
-        if self.log.damaged_lines:
-            facts['Damaged lines skipped'] = str(self.log.damaged_lines)
-        return facts
+    def spots_at(self, time: float) -> list[Spot]:
+        told = self.lead.last('findings', by=time)
+        if time >= self.end:
+            return self.findings.hotspots
+        return [_made(Spot, spot) for spot in told['hotspots']] if told else []
 
-    def layers(self) -> list[tuple[str, np.ndarray, str]]:
-        """The title, each patch's value and the colour map of every picture of the floor."""
-        estimate, deviations = self.estimates()
-        layers = [('Estimate', estimate, COLOURS), ('Uncertainty', deviations, 'Purples')]
-        return layers + ([] if self.truth is None else [('True field', self.truth, COLOURS)])
+    def map_at(self, time: float) -> Grid:
+        return recorded_grid(self.lead.last('map', by=time) or self.lead.all('map')[0])
+
+    def set_aside_at(self, time: float) -> np.ndarray:
+        told = self.lead.last('set_aside', by=time)
+        found = self.patches.cells.locate_all(np.reshape(told['points'] if told else [], (-1, 2)))
+        return np.isin(np.arange(self.patches.count), found)
+
+    def _findings(self) -> Findings:
+        if told := self.lead.last('findings'):
+            return _made(Findings, told | {name: [_made(Spot, spot) for spot in told[name]]
+                                           for name in ('hotspots', 'undecided', 'alarms')})
+        if self.settings.threshold is None:
+            found = readout.best_spot(self.search)
+            return peak_findings(self.search, self.best, found[1] if found else 0.0)
+        sweep = Sweep(self.search, SweepMemory(), witnesses=0)  # nobody will go back to look
+        sweep.refresh()
+        return threshold_findings(self.search, sweep)
 
 
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f'{minutes // 60}:{minutes % 60:02}:{rest:02}'
+def _made(kind: type, record: Record) -> Any:
+    return kind(**{field.name: record[field.name] for field in fields(kind)})
 
 
-def value_range(values: np.ndarray) -> tuple[float, float]:
-    """The ends of a scale, which are never equal."""
-    known = values[np.isfinite(values)]
-    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-    return low, high if high > low else low + max(1.0, abs(low))
+def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:
+    """On one timeline, from the first pull of any."""
+    firsts = []
+    for log in logs:
+        kinds = {record['type']: record for record in reversed(log.records)}
+        if not {'pull', 'map'} <= kinds.keys():
+            damage = f' ({log.damaged_lines} damaged lines were skipped)' * bool(log.damaged_lines)
+            raise InputError(f'the run has no {"map" if "pull" in kinds else "readings on the map yet"}'
+                             f', so there is nothing to show{damage}')
+        firsts.append(kinds['pull'])
+    earliest = min(pull['time'] for pull in firsts)
+    delays = [pull['time'] - earliest for pull in firsts]
+    return [Track(log, pull['elapsed'] - delay * (max(delays) < _SAME_DAY))
+            for log, pull, delay in zip(logs, firsts, delays, strict=True)]

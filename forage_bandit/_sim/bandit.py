@@ -1,12 +1,15 @@
 """Plays a policy against Gaussian arms or a table of rewards, a block at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._bandits.arms import Arms
+from .._bandits.bandit import Bandit
 from .._bandits.options import cost_table, finite_array, per_arm
+from .._bandits.policies.foreign import Foreign, check_methods
 from .._bandits.policy import Policy
 from .._checks import MAX_REWARD, InputError, number, whole
 
@@ -26,14 +29,16 @@ class Run:
     cost: np.ndarray
 
 
-def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_std: float = 0.0,
+def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: float = 0.0,
              costs: Any = None, seed: Any = None) -> Run:
     """`rewards` is each arm's mean, or a table [step, arm]; Gaussian noise is added to either.
 
-    `costs` is a table [from, to], or `costs(from, to, rng)` for random ones.
+    The policy may be any object with `next_arm` and `observe`. Its arms are its `arms`, or else the
+    keys of `rewards`, or numbers from 0. `costs` is a table [from, to], or `costs(from, to, rng)` for
+    random ones.
     """
     if not isinstance(policy, Policy):
-        raise InputError(f'policy must come from make_policy, not be {policy!r}')
+        policy = _adopted(policy, rewards)
     names, rng = policy.arms, np.random.default_rng(seed)
     table = _table(rewards, policy)
     if steps is None and table.ndim == 1:
@@ -55,6 +60,17 @@ def simulate(policy: Policy, rewards: Any, steps: int | None = None, *, noise_st
         for step in switched.nonzero()[0]:
             paid[step] = number('a cost', cost_of(names[arms[step - 1]], names[arms[step]], rng), 0)
     return Run(arms, regret, switched.cumsum(), paid.cumsum())
+
+
+def _adopted(policy: Any, rewards: Any) -> Policy:
+    check_methods(policy)
+    names = getattr(policy, 'arms', None)
+    if not isinstance(names, Collection):
+        names = (rewards if isinstance(rewards, Mapping)
+                 else range(np.atleast_1d(finite_array('rewards', rewards)).shape[-1]))
+    arms = Arms(list(names))
+    return Policy(type(policy).__name__, arms,
+                  Bandit(Foreign(policy, arms), None, np.random.default_rng(0)))
 
 
 def _play(policy: Policy, table: np.ndarray, steps: int, noise_std: float,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._bandits.arms import Arms
+from .._bandits.policies.foreign import is_foreign
 from .._bandits.policy import Policy, make_policy
 from .._checks import InputError
 from .._maps.patches import PatchCells
@@ -64,7 +65,7 @@ class Comparison:
             return BASELINES[name](Arms.of(graph), start, noise_std, truth,
                                    np.random.default_rng([seed, 4]))
         told: dict[str, Any] = {'noise_std': noise_std, 'seed': [seed, 4]}
-        if 'ucl' not in name:
+        if 'ucl' not in name or is_foreign(name):
             told['reward_range'] = truth.min() - noise_std, truth.max() + noise_std
             told['horizon'] = None if name == 'ucb' else self.steps
         return make_policy(name, graph, start=start, **told | options)

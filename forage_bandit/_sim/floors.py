@@ -7,20 +7,20 @@ import networkx as nx
 import numpy as np
 
 from .._checks import InputError, Point
+from .._maps.footprint import footprint
 from .._maps.grid import Grid
 from .._maps.loader import load_map
 from .._maps.patches import PatchCells
 from .demo import demo_floor
 from .kinds import KINDS
-from .survey import footprint
-from .survey_file import read_survey
+from .survey import surveyed
 
 
 def sim_floor(map_file: str, field: str = 'gas', column: str = '') -> Grid:
     """The named map; without one, the ground that a survey covers, or else the demo floor."""
     if map_file:
         return load_map(map_file)
-    return demo_floor() if field in KINDS else footprint(read_survey(field, column))
+    return demo_floor() if field in KINDS else footprint(surveyed(field, column))
 
 
 def team_starts(patches: PatchCells, start: Sequence[float], seed: int, count: int) -> list[Point]:

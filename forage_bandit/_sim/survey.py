@@ -1,46 +1,36 @@
 """A measured field, replayed with its own noise."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from .._checks import Point
-from .._maps.grid import FREE, UNKNOWN, Grid, check_size
+from .._checks import InputError, Point
 from .._maps.patches import PatchCells
+from .._maps.survey_file import read_survey
 from .fields import Field, FieldSettings, SourceField
 from .kinds import KINDS
-from .survey_file import read_survey
 
 _SMOOTHING = 0.35  # metres
 _MOST_NEIGHBOURS = 64
 _FAR = 3.0  # metres from any reading, beyond which the replay is a guess
-_CELL = 0.1  # metres
+
+
+def surveyed(field: str, column: str) -> np.ndarray:
+    if not Path(field).expanduser().is_file():
+        raise InputError(f'field must be {", ".join(KINDS)} or a CSV file, not {field!r}')
+    return read_survey(field, column)
 
 
 def make_field(settings: FieldSettings, patches: PatchCells | None) -> Field:
     if settings.field in KINDS:
         return SourceField(settings, patches)
-    rows = read_survey(settings.field, settings.column)
+    rows = surveyed(settings.field, settings.column)
     if patches and np.median(cKDTree(rows[:, :2]).query(patches.waypoints)[0]) > _FAR:
         warnings.warn(f'most patches are over {_FAR:g} m from any row of {settings.field}; are its '
                       "x and y metres in this map's frame?", stacklevel=1)
     return SurveyField(rows, settings.sensor_noise)
-
-
-def footprint(rows: np.ndarray) -> Grid:
-    """A floor that is free near the survey's places, and has no walls."""
-    places = np.unique(rows[:, :2], axis=0)
-    spacing = np.median(cKDTree(places).query(places, [2])[0]) if len(places) > 1 else 0.0
-    reach = 0.5 + spacing
-    corner = places.min(axis=0) - reach - _CELL
-    columns, count = ((places.max(axis=0) + reach + 2 * _CELL - corner) / _CELL).tolist()
-    check_size(int(count), int(columns))
-    unread = np.ones((int(count), int(columns)), bool)
-    unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
-    near = ndimage.distance_transform_edt(unread) * _CELL <= reach
-    return Grid(np.where(near, FREE, UNKNOWN), _CELL, (corner[0], corner[1], 0.0))
 
 
 class SurveyField(Field):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -11,12 +12,12 @@ import numpy as np
 
 from .._checks import MAX_REWARD, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
-from .._mission.events import BestSpot, Spot
+from .._mission.events import BestSpot, Spot, State
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, flag
 from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
 
-_TYPES = ('start', 'map', 'keepout', 'status', 'truth', *EVENT_TYPES.values())
+_TYPES = ('start', 'map', 'keepout', 'status', 'truth', 'end', *EVENT_TYPES.values())
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
 _LONGEST_PAUSE = 24 * 3600.0  # seconds between two records of version 1; more is a clock's step
 
@@ -31,7 +32,13 @@ class RunLog:
     settings: dict[str, Any] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     damaged_lines: int = 0
-    noise: float | None = None  # of a bag's readings
+    restarts: list[float] = field(default_factory=list)  # as `elapsed`
+    date: str = ''
+    source: str = 'log'  # or bag, or survey
+    timed: bool = True  # else the times count rows
+    problems: list[str] = field(default_factory=list)  # what the source lacks
+    notes: list[str] = field(default_factory=list)
+    noise: float | None = None  # of a recording's readings
 
 
 class _LaterVersionError(Exception):
@@ -117,6 +124,7 @@ class _Runs:
             self.log.settings = self.log.settings | record['parameters']
         if record['type'] == 'reset':
             self.log.records = [r for r in self.log.records if r['type'] in ('map', 'keepout')]
+            self.log.restarts, self.log.notes = [], ['What was read before a reset is left out.']
         else:
             self.log.records.append(record)
 
@@ -130,7 +138,9 @@ class _Runs:
     def _begin(self, start: Record) -> None:
         self._earlier.update(filter(None, [self._start.get('run')]))
         if not (self.log and start['resumed']):
-            self.log, self._elapsed = RunLog(), 0.0
+            self.log, self._elapsed = RunLog(date=str(start.get('date', ''))), 0.0
+        else:
+            self.log.restarts.append(self._elapsed)
         self.log.settings, self._start, self.headless_from = start['settings'], start, 0
         self._base, self._last, self._foraging, self._pulls = self._elapsed, {}, False, set()
 
@@ -179,6 +189,15 @@ def _checked(record: Record) -> Record:
         number('distance', record['distance'], 0)
         for count in record['dropped'].values():
             whole('dropped', count, 0)
+        one_of('state', record['state'], [state.value for state in State])
+        record['detail'] = str(record['detail'])
+        if team := record.get('team'):
+            team['left_out'] = dict(team['left_out'].items())
+            for mate in team['mates'].values():
+                number('gain', mate['gain'], 1e-3, 1e3)
+                number('offset', mate['offset'], -MAX_REWARD, MAX_REWARD)
+    elif kind in ('track', 'stop'):
+        coordinates(kind, record['point'] if kind == 'track' else record['pose'][:2], 2)
     elif kind in ('void', 'moved'):
         whole('newest', record['newest'], 0, whole('oldest', record['oldest'], 0, MOST))
         record['disc'] = record.get('disc') and coordinates('disc', record['disc'], 3)
@@ -210,6 +229,8 @@ def _check_findings(record: Record) -> None:
     one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
     number('cleared', record['cleared'], 0, 1)
     record['summary'], record['flat'] = str(record['summary']), flag('flat', record['flat'])
+    if not re.fullmatch('[0-3]*', record['grounds']):
+        raise InputError('grounds must be digits')
     for area in record['areas'].values():
         number('an area', area, 0)
     for spot in record['hotspots'] + record['undecided'] + record['alarms']:

@@ -15,8 +15,9 @@ from . import run_log
 from .run_log import Record
 from .state_file import StateFile
 
-_MAP_PERIOD = 60.0  # seconds between the maps of a SLAM run in the log
+_MAP_PERIODS = 5.0, 60.0  # seconds between the maps of a SLAM run in the log, early and late
 _MOST_UNWRITTEN = 20_000  # records kept in memory while the disk is full
+_STATUS_PERIOD = 20.0  # seconds
 _SAVE_RATE = 150_000  # bytes a second; a large state is saved less often, to spare flash memory
 
 
@@ -40,9 +41,9 @@ class Recorder:
         self._lost = 0
         self._grids: dict[str, Grid | None] = {}
         self._logged: dict[str, Grid] = {}
-        self._logged_at = -_MAP_PERIOD
+        self._logged_at = -_MAP_PERIODS[1]
         self._owned = self._changed = False  # a state of another building is never written over
-        self._save_at = 0.0
+        self._save_at = self._status_at = 0.0
         self._worker = ThreadPoolExecutor(1)
         self._writing: Future | None = None
 
@@ -52,6 +53,12 @@ class Recorder:
     def record(self, record: Record) -> None:
         if self._log_path:
             self._new.append(self._stamped(record))
+
+    def record_status(self, status: Record, news: bool) -> None:
+        """Also with no news now and then, so that a log that breaks off shows how long it ran."""
+        if news or self._clock.time - self._status_at >= _STATUS_PERIOD:
+            self._status_at = self._clock.time
+            self.record({'type': 'status', **status})
 
     def _stamped(self, record: Record) -> Record:
         return record | {'time': self._clock.now, 'elapsed': round(self._clock.time, 3),
@@ -93,7 +100,8 @@ class Recorder:
             self.state_file.close()
 
     def _grids_due(self, wait: bool) -> dict[str, Grid]:
-        if not wait and self._clock.time - self._logged_at < _MAP_PERIOD:
+        period = min(max(_MAP_PERIODS[0], self._clock.time / 30), _MAP_PERIODS[1])
+        if not wait and self._clock.time - self._logged_at < period:
             return {}
         grids = {kind: grid for kind, grid in self._grids.items()
                  if grid is not None and grid is not self._logged.get(kind)}

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import zlib
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -25,26 +26,29 @@ from .._mission.events import (
     Route,
     SetAside,
     Stop,
+    Track,
     Void,
 )
 
 FORMAT, VERSION = 'forage_bandit log', 3
+DATE = '%Y-%m-%d %H:%M UTC'
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Void: 'void', Findings: 'findings', SetAside: 'set_aside', Moved: 'moved'}
+               Void: 'void', Findings: 'findings', SetAside: 'set_aside', Moved: 'moved',
+               Track: 'track'}
 
 Record = dict[str, Any]
 
 
 def start_record(settings: dict[str, Any], resumed: bool) -> Record:
     return {'type': 'start', 'format': FORMAT, 'version': VERSION, 'resumed': resumed,
-            'settings': settings}
+            'date': datetime.now(timezone.utc).strftime(DATE), 'settings': settings}
 
 
 def event_record(event: Event) -> Record:
-    fields = event.as_dict() if isinstance(event, Findings) else vars(event)
-    return {'type': EVENT_TYPES[type(event)], **fields}
+    more = event.as_dict() if isinstance(event, Findings) else {}
+    return {'type': EVENT_TYPES[type(event)], **vars(event), **more}
 
 
 def truth_record(points: np.ndarray, values: np.ndarray, regret: list[tuple[float, float]],

@@ -1,5 +1,8 @@
+import contextlib
 import math
 import re
+import sqlite3
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +11,8 @@ import pytest
 pytest.importorskip('rosbags')
 
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
-from support.floors import floor
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from support.floors import floor, save_map
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 PEAK, NOISE = (6.5, 2.5), 3.0
@@ -54,10 +57,10 @@ def sweep():
         yield time, '/lux', message('sensor_msgs/Illuminance', header(time, 'eye'), value, 0.0)
 
 
-def record(path, storage, without=()):
+def record(path, storage, without=(), messages=sweep):
     with Writer(path, version=9, storage_plugin=storage) as writer:
         connections = {}
-        for time, topic, each in sweep():
+        for time, topic, each in messages():
             if topic not in without:
                 if topic not in connections:
                     connections[topic] = writer.add_connection(topic, each.__msgtype__,
@@ -67,19 +70,26 @@ def record(path, storage, without=()):
     return path
 
 
+def facts():
+    return dict(re.findall('<tr><th>([^<]*)</th><td>([^<]*)<', Path('bag.html').read_text()))
+
+
+def finds_peak():
+    return math.dist(map(float, facts()['Best spot'][1:-1].split(',')), PEAK) < 0.8
+
+
 @pytest.mark.parametrize(('storage', 'without', 'arguments'), [
     (StoragePlugin.MCAP, (), ''), (StoragePlugin.SQLITE3, ('/pose',), ''),
     (StoragePlugin.MCAP, (), '--pose /tf --reward lux --reward-field illuminance')])
 def test_a_bag_shows_the_field_and_its_noise(forage, tmp_path, storage, without, arguments):
     assert forage('report', record(tmp_path / 'bag', storage, without), *arguments.split())[0] == 0
-    facts = dict(re.findall('<th>(.*?)</th><td>(.*?)<', Path('bag.html').read_text()))
-    assert facts['Best spot'] == '(6.45, 2.45)'
-    assert facts['Readings'].startswith('1,599 in')
-    assert float(facts['Sensor noise'].split()[0]) == pytest.approx(NOISE, rel=0.25)
+    assert facts()['Best spot'] == '(6.45, 2.45)'
+    assert facts()['Readings'].startswith('1,599 in')
+    assert float(facts()['Sensor noise'].split()[0]) == pytest.approx(NOISE, rel=0.25)
 
 
 @pytest.mark.parametrize(('without', 'arguments', 'words'), [
-    (('/reward',), '', 'name a topic with --reward'), (('/map',), '', 'name a topic with --map'),
+    (('/reward',), '', 'name a topic with --reward'),
     ((), '--pose /wheels', "is in the frame 'odom'"), ((), '--pose /lux', 'which is no pose'),
     ((), '--reward /lux', 'it finds header, illuminance'),
     ((), '--map /plan', 'has no topic /plan'),
@@ -91,6 +101,57 @@ def test_what_a_bag_lacks_is_named(forage, tmp_path, without, arguments, words):
     assert words in errors
 
 
-def test_a_folder_that_is_no_bag(forage, tmp_path):
+@pytest.mark.parametrize('kept', [1, 0.7])
+@pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept):
+    bag = record(tmp_path / 'bag', storage, ('/wheels',))
+    (bag / 'metadata.yaml').unlink()
+    file, = bag.iterdir()
+    file.write_bytes(file.read_bytes()[:round(kept * file.stat().st_size)])
+    code, _, errors = forage('report', bag)
+    assert (code, 'no metadata.yaml' in errors, 'cut short' in errors) == (0, True, kept < 1)
+    assert int(facts()['Readings'].split()[0].replace(',', '')) > 1400 * kept
+    assert finds_peak()
+    assert 'no metadata.yaml' in Path('bag.html').read_text()
+
+
+@pytest.mark.parametrize('mapped', [False, True])
+def test_with_no_map_topic_it_takes_a_file_or_the_ground_covered(forage, tmp_path, mapped):
+    bag = record(tmp_path / 'bag', StoragePlugin.MCAP, ('/map', '/pose'))
+    assert forage('report', bag, *['--map', save_map(floor(9, 5), tmp_path)] * mapped)[0] == 0
+    assert finds_peak()
+    assert ('There is no map' in Path('bag.html').read_text()) != mapped
+
+
+def test_a_custom_type_in_a_bag_of_humbles(forage, tmp_path):
+    definition = 'std_msgs/Header header\nfloat64 ppm\n'
+    STORE.register(get_types_from_msg(definition, 'gas_msgs/msg/Gas'))
+    bag = record(tmp_path / 'bag', StoragePlugin.SQLITE3, messages=lambda: (
+        (time, topic, message('gas_msgs/Gas', header(time, 'nose'), each.data)
+         if topic == '/reward' else each) for time, topic, each in sweep()))
+    with contextlib.closing(sqlite3.connect(bag / 'bag.db3')) as database:
+        database.executescript('DROP TABLE message_definitions; UPDATE schema SET schema_version=3')
+    arguments = 'report', bag, '--reward', '/reward', '--reward-field', 'ppm'
+    assert 'name the folder of Gas.msg with --msgs' in forage(*arguments)[2]
+    (tmp_path / 'Gas.msg').write_text(definition)
+    assert forage(*arguments, '--msgs', tmp_path)[0] == 0
+    assert finds_peak()
+
+
+def test_one_robots_tf_is_not_mixed_with_anothers(forage, tmp_path):
+    def two_robots():
+        for time, topic, each in sweep():
+            yield time, '/r1' * topic.startswith('/tf') + topic, each
+            if topic == '/tf':
+                yield time - 0.01, '/r2/tf', link(time, 'odom', 'base_link', 0.0, 0.0)
+
+    bag = record(tmp_path / 'bag', StoragePlugin.MCAP, ('/pose',), two_robots)
+    assert 'name a topic with --pose' in forage('report', bag)[2]
+    assert forage('report', bag, '--pose', '/r1/tf')[0] == 0
+    assert finds_peak()
+
+
+def test_a_folder_that_is_no_bag_asks_for_no_library(forage, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, 'rosbags.highlevel', None)
     (tmp_path / 'empty').mkdir()
     assert 'cannot be read as a rosbag2 recording' in forage('report', 'empty')[2]

@@ -2,12 +2,13 @@ import csv
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from PIL import Image
 from support import ROOT
 from support.floors import LOWER_DOOR, UPPER_DOOR, save_map, two_rooms
 
-from forage_bandit import __version__
+from forage_bandit import Grid, __version__
 from forage_bandit._sim.experiments import EXPERIMENTS
 
 
@@ -70,6 +71,13 @@ def test_graph_says_what_was_left_out(forage, tmp_path):
     assert 'try a patch size of 0.5 m' in errors
     assert 'cannot be reached' in errors
     assert Image.open('map-patches.png').width > 600
+
+
+def test_graph_does_not_warn_of_grey_in_a_keepout_mask(forage, tmp_path):
+    (tmp_path / 'mask').mkdir()
+    mask = save_map(Grid(np.full((9, 9), -1), 0.1), tmp_path / 'mask')
+    mask.write_text(mask.read_text().replace('0.196', '0.25'))
+    assert forage('graph', save_map(two_rooms(), tmp_path), '--keepout', mask)[::2] == (0, '')
 
 
 def test_graph_does_not_draw_over_the_map(forage, tmp_path):

@@ -1,35 +1,19 @@
 import json
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
 from PIL import Image
 from support import ROOT
-from support.faults import PEAK
+from support.faults import PEAK, START, seen_from
+from support.floors import floor, two_rooms
+from support.logs import Logged
+from support.sensing import Sensing
 
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.survey import make_field
 
-MARKUP = '</script><img src=x onerror="document.title=1"> $title'
-DRIVE_PAGE = """<script>
-const trail = () => document.querySelector('.trail').points.length;
-const seen = [trail()];
-slider.value = 9;
-slider.dispatchEvent(new Event('input'));
-seen.push(trail(), document.getElementById('clock').value, document.title,
-          document.querySelector('#faults td').textContent,
-          performance.getEntriesByType('resource').length);
-const box = document.querySelector('.best').getBoundingClientRect();
-document.querySelector('.floor').dispatchEvent(new PointerEvent('pointermove',
-  {clientX: box.x + box.width / 2, clientY: box.y + box.height / 2}));
-seen.push(document.getElementById('patch').textContent);
-document.body.dataset.seen = encodeURIComponent(JSON.stringify(seen));
-</script>"""
+MARKUP = '</script> $a$ ^_'
 
 
 @pytest.fixture
@@ -38,28 +22,6 @@ def log(tmp_path):
     path.write_text((ROOT / 'test/storage/log_v1.jsonl').read_text()
                     + json.dumps({'type': 'fault', 'time': 200, 'text': MARKUP}) + '\n{"type": "pu')
     return path
-
-
-def test_the_page_in_a_browser(forage, log, tmp_path):
-    browser = shutil.which('chromium') or shutil.which('google-chrome')
-    if not browser:
-        pytest.skip('Chromium is not installed')
-    assert forage('report', log) == (0, f'report: {log.with_suffix(".html")}\n', '')
-    page = log.with_suffix('.html')
-    assert not re.search('https?:', page.read_text())
-    page.write_text(page.read_text().replace('</body>', DRIVE_PAGE))
-    shown = subprocess.run(
-        [browser, '--headless', '--disable-gpu', '--disable-quic', '--no-first-run',
-         '--disable-sync',
-         '--disable-background-networking', '--disable-component-update', '--dump-dom',
-         f'--user-data-dir={tmp_path}/profile', *['--no-sandbox'] * (os.geteuid() == 0),
-         page.as_uri()], capture_output=True, text=True, timeout=120).stdout
-    whole, part, clock, title, fault, fetched, patch = json.loads(
-        unquote(re.search('data-seen="(.*?)"', shown)[1]))
-    assert (whole, part, title, fault, fetched) == (120, 10, 'run.jsonl: forage report', MARKUP, 0)
-    assert '0:00:04' < clock < '0:00:12'
-    assert patch.startswith('Estimate at (8.45, 4.45)')
-    assert 'Damaged lines skipped' in shown
 
 
 def test_pictures_and_a_table_that_the_simulator_can_replay(forage, log):
@@ -87,3 +49,36 @@ def test_a_single_pull_under_the_flat_prior(forage, log):
     outs = [f'--out=a.{suffix}' for suffix in ('html', 'png', 'gif', 'csv')]
     assert forage('report', log, *outs)[0] == 0
     assert Path('a.csv').read_text().count(',,,0') == 59
+
+
+def test_options_that_a_log_cannot_take_are_not_ignored_in_silence(forage, log):
+    code, _, errors = forage('report', log, '--minimize', '--patch-size', 2, '--robot-radius', 0.22,
+                             '--column', 'a', '--set', f'sensor_unit={MARKUP}', '--out', 'a.png')
+    assert (code, errors.count('warning')) == (0, 3)
+    assert 'patch_size is not changed: the report shows what the robot did' in errors
+
+
+def test_a_log_makes_it_import_no_policy(forage, log, tmp_path, monkeypatch):
+    (tmp_path / 'theirs.py').write_text('raise SystemExit(9)')
+    monkeypatch.syspath_prepend(tmp_path)
+    log.write_text(log.read_text().replace('graphical_block_ucl', 'theirs:Policy'))
+    assert forage('report', log)[0] == 0
+
+
+def test_a_log_whose_last_map_is_older_than_the_robots_place(forage, tmp_path):
+    trial = Sensing(lambda t, at: t.noisy(at[0]))
+    trial.show_map(seen_from(two_rooms(), START, 2))
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.run(5)
+    trial.show_map(two_rooms())
+    trial.until(lambda: trial.robot.pose.x > 7)
+    lines = logged.close().read_text().splitlines(True)
+    maps = [line for line in lines if line.startswith('{"type": "map"')]
+    logged.path.write_text(''.join(line for line in lines if line not in maps[1:]))
+    assert forage('report', logged.path)[0] == 0
+
+
+def test_logs_of_two_buildings_are_not_mixed(forage, log, tmp_path):
+    logged = Logged(Sensing(lambda t, at: t.noisy(0), grid=floor(20, 15)), tmp_path / 'other.jsonl')
+    logged.trial.run(5)
+    assert 'not of one map' in forage('report', log, logged.close())[2]

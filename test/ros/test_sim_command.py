@@ -13,6 +13,7 @@ from support.scenario import SPEED, STEPS, Scenario
 from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._report.replay import Replay
+from forage_bandit._report.story import Story
 from forage_bandit._storage.log_reader import read_log
 
 
@@ -37,7 +38,7 @@ def test_the_demo(probe, sim, tmp_path):
     scenario.check()
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
-    assert 'Regret' in Replay(read_log(log)).facts()
+    assert 'Regret' in Story(Replay(read_log(log))).facts()
 
 
 def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):

@@ -3,10 +3,10 @@ import pytest
 from support import published
 
 from forage_bandit import build_patches
+from forage_bandit._maps.survey_file import read_survey
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.survey import SurveyField, make_field
-from forage_bandit._sim.survey_file import read_survey
 
 CLEAN = 'x,y,rssi,note\n0.5,1.25,-60,a\n1.5,2,,b\n2.5,3,-71.5,c\n'
 
@@ -29,11 +29,21 @@ def test_files_as_spreadsheets_save_them(read, content):
     assert read(content) == [[0.5, 1.25, -60], [2.5, 3, -71.5]]
 
 
+@pytest.mark.parametrize('content', [
+    'x,y,rssi\n1,2,"-1,250.25"\n', 'x;y;rssi\n1;2;-1.250,25\n', 'x;y;rssi\n1;2;-1\xa0250,25\n',
+    'x\ty\trssi\n1\t2\t-1,250.25\n', "x;y;rssi\n1;2;-1'250.25\n", '# x  y  rssi\n  1  2\t-1250.25',
+    'the x and y of a walk\nx (m) y (m) rssi\n--- --- ---\n1 2 -1250.25\n\n'])
+def test_grouped_thousands_and_runs_of_blanks(read, content):
+    assert read(content) == [[1, 2, -1250.25]]
+
+
 @pytest.mark.parametrize(('content', 'column', 'words'), [
     (CLEAN, '', 'the column must be named; it has rssi, note'), (CLEAN, 'lux', "no column 'lux'"),
     (CLEAN, 'note', "line 2: 'a' is not"), ('a,b\n1,2\n', '', 'no header row'),
     ('x,y,rssi\n', '', 'no row has'),
     (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),
+    ('x y v\n1 2 3\n1 3\n1 2 3\n', '', 'line 3 has 2 cells'),
+    ('x;y;v\n1,5;2;12.34\n', '', "'12.34' is not a number"),
     ('x;y;v\n1;2;1.234\n', '', 'decimals or thousands'),
     (CLEAN.encode('utf-16'), 'rssi', 'CSV UTF-8')])
 def test_what_cannot_be_read_is_named(read, content, column, words):

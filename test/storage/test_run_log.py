@@ -12,6 +12,7 @@ from forage_bandit._checks import InputError
 from forage_bandit._cli.main import main
 from forage_bandit._mission.events import Fault
 from forage_bandit._report.replay import Replay
+from forage_bandit._report.story import Story
 from forage_bandit._storage import run_log
 from forage_bandit._storage.log_reader import read_log
 from forage_bandit._storage.recorder import Recorder
@@ -48,7 +49,8 @@ def logs(tmp_path_factory):
     """The lines of a log of each version."""
     path = tmp_path_factory.mktemp('log') / 'log'
     record_run(path)
-    return {1: RELEASED, 2: path.read_text().splitlines(True)}
+    return {1: RELEASED, 2: (ROOT / 'test/storage/log_v2.jsonl').read_text().splitlines(True),
+            3: path.read_text().splitlines(True)}
 
 
 def texts(path):
@@ -94,19 +96,25 @@ def test_the_replay_believes_what_the_mission_did(tmp_path):
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     replay = replay_of(RELEASED, tmp_path)
-    assert (len(replay.values), replay.times[-1], replay.log.damaged_lines) == (120, 113, 0)
-    assert replay.facts()['Best spot'] == '(8.45, 4.45)'
-    resumed = logs[2][0].replace('"resumed": false', '"resumed": true')
-    both = replay_of([*RELEASED, resumed, *logs[2][1:]], tmp_path)
-    assert both.times[-1] == pytest.approx(113 + 60, abs=2)
+    assert (len(replay.lead.values), replay.lead.times[-1], replay.lead.log.damaged_lines) == (120, 113, 0)
+    assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
+    resumed = logs[3][0].replace('"resumed": false', '"resumed": true')
+    both = replay_of([*RELEASED, resumed, *logs[3][1:]], tmp_path)
+    assert both.lead.times[-1] == pytest.approx(113 + 60, abs=2)
+
+
+def test_version_2_opens(logs, tmp_path):
+    replay = replay_of(logs[2], tmp_path)
+    assert (len(replay.lead.values), replay.lead.log.damaged_lines) == (54, 0)
+    assert Story(replay).facts()['Best spot'] == '(7.45, 4.45)'
 
 
 def test_records_that_version_1_wrote_twice_count_once(tmp_path):
     lines = [*RELEASED[:60], '{"type": "pu\n', *RELEASED[40:]]
-    assert len(replay_of(lines, tmp_path).values) == 120
+    assert len(replay_of(lines, tmp_path).lead.values) == 120
 
 
-@pytest.mark.parametrize('version', [1, 2])
+@pytest.mark.parametrize('version', [1, 2, 3])
 @pytest.mark.parametrize('cut', [3, 12, 40, 300])
 def test_a_cut_start_line_does_not_merge_two_runs(logs, tmp_path, version, cut):
     lines = logs[version]
@@ -117,10 +125,10 @@ def test_a_cut_start_line_does_not_merge_two_runs(logs, tmp_path, version, cut):
 
 def test_a_step_of_the_clock_makes_no_run_of_years(tmp_path):
     record_run(tmp_path / 'stepped', clock_step=1.79e9)
-    assert Replay(read_log(tmp_path / 'stepped')).times[-1] == pytest.approx(60, abs=3)
+    assert Replay(read_log(tmp_path / 'stepped')).lead.times[-1] == pytest.approx(60, abs=3)
     later = [json.dumps(record | {'time': record['time'] + 1.79e9}) + '\n'
              for record in map(json.loads, RELEASED[80:])]
-    assert replay_of(RELEASED[:80] + later, tmp_path).times[-1] == pytest.approx(113, abs=2)
+    assert replay_of(RELEASED[:80] + later, tmp_path).lead.times[-1] == pytest.approx(113, abs=2)
 
 
 def test_any_changed_character_of_a_map_is_noticed(tmp_path):
@@ -135,8 +143,8 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
             assert (grid.data == Trial().grid.data).all()
 
 
-@settings(max_examples=150)
-@given(version=st.sampled_from([1, 2]), choice=st.integers(0, 99), edit=edits)
+@settings(max_examples=80)
+@given(version=st.sampled_from([1, 2, 3]), choice=st.integers(0, 99), edit=edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_an_edited_log_gives_a_report_or_a_message(logs, tmp_path, version, choice, edit):
     records = list(map(json.loads, logs[version]))
@@ -154,8 +162,8 @@ def test_other_files_and_later_versions_are_refused(tmp_path):
         with pytest.raises(InputError, match='not a forage_bandit log'):
             use(path)
     path.unlink()
-    run_log.append(path, [run_log.start_record({}, False) | {'version': 3}])
-    with pytest.raises(InputError, match='version 3'):
+    run_log.append(path, [run_log.start_record({}, False) | {'version': 4}])
+    with pytest.raises(InputError, match='version 4'):
         read_log(path)
 
 

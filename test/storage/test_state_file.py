@@ -59,13 +59,23 @@ def test_every_policy_remembers_all_across_a_restart(policy):
     np.testing.assert_allclose(trial.mission.estimates(), estimates, atol=0.1)
 
 
+def test_version_2_opens_whole():
+    stored, trial = (ROOT / 'test/storage/state_v2.npz').read_bytes(), Trial()
+    trial.restart(stored)
+    trial.mission.step(0)
+    (old_header, old), (header, arrays) = opened(stored), opened(trial.mission.save())
+    np.testing.assert_equal({name: arrays[name] for name in old}, old)
+    assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
+    assert (*trial.best, trial.status['best']['value']) == pytest.approx((7.45, 4.45, 0.91), abs=0.03)
+
+
 @pytest.mark.parametrize('name', RELEASED)
 def test_version_1_opens_whole(name):
     (old_header, old), trial = opened(released(name)), Trial(**RELEASED[name])
     trial.restart(released(name))
     trial.mission.step(0)
     header, arrays = opened(trial.mission.save())
-    assert header['version'] == 2
+    assert header['version'] == 3
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
                                                 if key in ('column:weight', 'column:odd_weight'))
@@ -127,8 +137,8 @@ def test_other_settings_or_a_later_version_are_refused(saved):
     with pytest.raises(StateError, match='minimize False, not True'):
         Mission.load(saved, minimize=True)
     header, arrays = opened(saved)
-    with pytest.raises(StateError, match='version 3'):
-        Mission.load(packed(header | {'version': 3}, arrays))
+    with pytest.raises(StateError, match='version 4'):
+        Mission.load(packed(header | {'version': 4}, arrays))
 
 
 def test_a_pickle_is_not_loaded(saved):

@@ -31,6 +31,7 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
     spots = [spot(peak.patch, settings.sureness) for peak in sweep.tops[:_MOST_LISTED]]
     areas = _areas(search, grounds)
     doubtful = (grounds == Ground.UNDECIDED) & search.searched
+    doubtful[sweep.unproven()] = True
     undecided = [spot(patch) for patch in _highest_of_each_part(search, doubtful)]
     open_ = sum(areas[name] for name in _OPEN)
     reservation = _reservation(search)
@@ -38,7 +39,8 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
         open_ or areas['hot'] or reservation) else 'incomplete')
     side = f'{"below" if settings.minimize else "above"} {settings.threshold:g}'
     opening = f'{len(spots)} hot spot{"s" * (len(spots) > 1)} {side}' if spots else (
-        f'nothing {side}' + ' so far' * (verdict != 'clear'))
+        f'nothing {side}' if verdict == 'clear' else f'no hot spot {side} is proven'
+        + ', but some readings pass it' * bool(sweep.unproven()))
     words = [f'{opening}; {areas["clear"]:.0f} m2 are clear of any such region of '
              f'{settings.radius:g} m radius or more, at {100 * settings.sureness:g}% confidence',
              _listed('', {name: areas[name] for name in ('undecided', 'unchecked')}),
@@ -46,7 +48,8 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
              reservation, edges(search)]
     decided = areas['clear'] + areas['hot']
     return Findings(verdict, '; '.join(filter(None, words)), spots, undecided,
-                    decided / (decided + open_ or 1.0), areas)
+                    decided / (decided + open_ or 1.0), areas,
+                    grounds=(grounds + ord('0')).astype(np.uint8).tobytes().decode())
 
 
 def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Findings:

@@ -62,14 +62,17 @@ class Tally:
 class Sweep:
     """`leads` are the peaks worth climbing, of which `suspects` seem hot and `tops` surely are."""
 
-    def __init__(self, search: Search, memory: SweepMemory) -> None:
-        self._search, self.memory = search, memory
+    def __init__(self, search: Search, memory: SweepMemory,
+                 witnesses: int = TUNING.witnesses) -> None:
+        self._search, self.memory, self._witnesses = search, memory, witnesses
         self._built: tuple[object, float, int] | None = None  # for a belief, at some steps, a round
         self._stale = True
         self._probes: Probes | None = None
         self.tops: list[Peak] = []
         self.suspects: list[Peak] = []
         self.leads: list[int] = []
+        self.total: Tally  # of all readings; these exist once it was refreshed
+        self.round: Tally  # of those of a patrol's present round
         search.listeners.append(self._add)
 
     @property
@@ -167,7 +170,7 @@ class Sweep:
             above = hot[top] or means[top] - level > TUNING.no_chance * deviations[top]
             distinct = (peak.clarity >= TUNING.distinct_alone
                         and peak.rise >= TUNING.tolerance * (means[top] - foot))
-            if above and distinct and search.belief.pulls_at(top) >= TUNING.witnesses:
+            if above and distinct and search.belief.pulls_at(top) >= self._witnesses:
                 self.tops.append(peak)
         if self.tops:
             inside = np.flatnonzero(raised)
@@ -186,6 +189,10 @@ class Sweep:
                 own = (self.probes.patch == peak.patch) & (grounds != Ground.UNCHECKED)
                 grounds[own] = Ground.HOT if peak in self.tops else Ground.UNDECIDED
         return grounds
+
+    def unproven(self) -> list[int]:
+        """The suspects that are on no hot spot's slope."""
+        return [peak.patch for peak in self.suspects if not self._slopes[peak.patch]]
 
     def patch_grounds(self) -> np.ndarray:
         grounds = np.zeros(self._search.patches.count, int)

@@ -23,6 +23,7 @@ class Verdict:
         self.best: BestSpot | None = None
         self.tolerance = 0.0  # the best spot's, on the belief's scale
         self.findings = self._told = Findings()
+        self._told_at = 0  # a pull
         self.swept = False  # nothing that can be decided is left
         self._assessed = -1, 0  # at which pull, and on how many patches
         self._was_sure, self._edges = False, ''
@@ -72,8 +73,9 @@ class Verdict:
                 math.dist((spot.x, spot.y), known) > 2 * search.settings.radius
                 for known in memory.known)])
         self.findings, self._edges = found, edges(search)
-        if found.differs_from(told) or (force and found != told):
-            self._told = found
+        due = force or search.store.pulls - self._told_at >= TUNING.assess_at_rest
+        if found.differs_from(told) or (due and (found.grounds != told.grounds or force)):
+            self._told, self._told_at = found, search.store.pulls
             self._emit(found)
 
     def begin_round(self) -> None:

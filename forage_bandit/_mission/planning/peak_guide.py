@@ -28,6 +28,10 @@ class PeakGuide:
         search, policy, wanted = self._search, self._search.policy, self._verdict.wanted()
         best, claim, was = search.best_patch(), self._verdict.best, self.role
         policy.restless, self.role = False, 'hold'
+        if (expected := search.expected_best()) is not None and self._crew.nearest_to(expected):
+            routes = policy.routes()
+            if np.isfinite(routes.hops[expected]):
+                return expected, routes
         if wanted is None and not search.beyond().any() and not self._crew:
             return choose(True)
         if best is None or not stands_out(search, best):

@@ -59,7 +59,7 @@ class Tour:
         if errand.doubts.sum() <= errand.slack:
             return None
         self._asked += 1
-        head, left = self._own[0] if self._own else None, np.count_nonzero(errand.doubts)
+        head, left = self._own[0] if self._own else None, int(np.count_nonzero(errand.doubts))
         done = (head is None or np.isinf(drivers.robot[head])
                 or not errand.doubts[_covered(errand, head)].any())
         # Only progress allows a change of mind, so the robot cannot dither between two plans.

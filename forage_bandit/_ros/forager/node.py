@@ -15,6 +15,7 @@ from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
 from ..._checks import InputError
+from ..._maps.survey_file import read_survey
 from ..._mission.events import Event, Fault, Goal, Stop, WrongBuilding
 from ..._mission.map_tracker import AtOnce
 from ..._mission.mission import Host, Mission
@@ -90,7 +91,9 @@ class Forager(ProcessNode):
         host = Host(self._events.append, AtOnce if self._turn else ThreadPoolExecutor(1).submit,
                     file.read() if file else None,
                     {'reward_type': settings.reward_type, 'reward_field': settings.reward_field},
-                    NAVIGATORS[settings.navigation].latency)
+                    NAVIGATORS[settings.navigation].latency,
+                    read_survey(settings.prior_file, settings.prior_column) if settings.prior_file
+                    else None)
         try:
             return Mission(host, **MissionSettings.pick(asdict(settings)
                                                         | {'robot_name': self._name}))
@@ -215,8 +218,8 @@ class Forager(ProcessNode):
                     'waiting for keepout_filter_mask' * self._keepout_due,
                     'use_sim_time is set, and /clock has not come' * clockless]
         self._state = status['state']
-        if self._reporter.report(status, list(filter(None, problems))):
-            self._recorder.record({'type': 'status', **status})
+        self._recorder.record_status(status, self._reporter.report(status,
+                                                                   list(filter(None, problems))))
         if self._action:
             self._action.report(status, header_at(self._time, self._frame))
 
@@ -238,6 +241,7 @@ class Forager(ProcessNode):
             spin()
         self._display.close()
         self._recorder.record({'type': 'status', **self._mission.status()})
+        self._recorder.record({'type': 'end'})
         self._recorder.write(self._mission.save, wait=True)
 
 

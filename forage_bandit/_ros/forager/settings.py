@@ -28,6 +28,8 @@ class ForagerSettings(LockstepSettings, MissionSettings):
     battery_topic: str = setting('', 'A sensor_msgs/BatteryState: go home to charge, then go on.')
     state_file: str = setting('', 'Where what was learnt is kept; empty keeps nothing.')
     log_file: str = setting('', "Where the run's record is appended; empty records nothing.")
+    prior_file: str = setting('', "A survey or an earlier run's CSV, as the field to expect.")
+    prior_column: str = setting('', 'Its column of readings, if it has several.')
     team_topic: str = setting('/forage/team', "The topic of the team's messages.")
     display_period: float = setting(1.0, 'Seconds between updates of the RViz topics.', 0.1, 3600)
 

@@ -33,7 +33,7 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     """One set for all the nodes, checked before any of them starts."""
     refuse_unknown(given, DEFAULTS)
     kind = given.get('field', 'gas')
-    demo = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
+    demo: dict[str, Any] = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
     if given.get('threshold') is not None and not given.get('patrol'):  # it ends by itself
@@ -79,7 +79,7 @@ def sim_nodes(parameters: dict[str, Any]) -> list[SimNode]:
     nodes, starts = [SimNode('sim_map', '', file)], team_starts(patches, robot.start, robot.seed,
                                                                 len(spaces))
     for index, (space, start) in enumerate(zip(spaces, starts, strict=True)):
-        own = parameters | {'start': list(start), 'noise_seed': index}
+        own: dict[str, Any] = parameters | {'start': list(start), 'noise_seed': index}
         for name in ('log_file', 'state_file'):
             if own.get(name):
                 path = Path(own[name])

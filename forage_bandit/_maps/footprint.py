@@ -1,0 +1,23 @@
+"""A floor for a recording that comes with no map."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import cKDTree
+
+from .grid import FREE, UNKNOWN, Grid, check_size
+
+_CELL = 0.1  # metres
+
+
+def footprint(rows: np.ndarray) -> Grid:
+    """A floor that is free near the survey's places, and has no walls."""
+    places = np.unique(rows[:, :2], axis=0)
+    spacing = np.median(cKDTree(places).query(places, [2])[0]) if len(places) > 1 else 0.0
+    reach = 0.5 + spacing
+    corner = places.min(axis=0) - reach - _CELL
+    columns, count = ((places.max(axis=0) + reach + 2 * _CELL - corner) / _CELL).tolist()
+    check_size(int(count), int(columns))
+    unread = np.ones((int(count), int(columns)), bool)
+    unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
+    near = ndimage.distance_transform_edt(unread) * _CELL <= reach
+    return Grid(np.where(near, FREE, UNKNOWN), _CELL, (corner[0], corner[1], 0.0))

@@ -1,0 +1,73 @@
+"""Reads an MCAP file from its start, up to where it was cut, within its last chunk too.
+
+The usual readers need the index at the end, or drop a chunk that is not whole.
+"""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from .._checks import InputError
+
+_MAGIC = b'\x89MCAP0\r\n'
+_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
+_MOST_BYTES = 1 << 30  # of a record
+
+
+class Channel(NamedTuple):
+    topic: str
+    kind: str
+    definition: str
+
+
+def messages(stream: BinaryIO) -> Iterator[tuple[Channel, int, bytes]]:
+    """With their nanoseconds. After the last whole one it raises, unless the file ends in order."""
+    if stream.read(len(_MAGIC)) != _MAGIC:
+        raise InputError('it is no MCAP file')
+    schemas: dict[int, tuple[str, str]] = {}
+    channels: dict[int, Channel] = {}
+    for code, content in _records(stream):
+        fields = io.BytesIO(content)
+        if code == _FOOTER:
+            return
+        if code == _SCHEMA:
+            key, name, _, definition = _number(fields, 'H'), *(_text(fields) for _ in range(3))
+            schemas[key] = name, definition
+        elif code == _CHANNEL:
+            key, schema = _number(fields, 'H'), _number(fields, 'H')
+            channels[key] = Channel(_text(fields), *schemas.get(schema, ('', '')))
+        elif code == _MESSAGE:
+            key, _, time, _ = struct.unpack('<HIQQ', fields.read(22))
+            yield channels[key], time, fields.read()
+    raise EOFError
+
+
+def _records(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    while len(head := stream.read(9)) == 9:
+        code, size = struct.unpack('<BQ', head)
+        content = stream.read(min(size, _MOST_BYTES))
+        if code == _CHUNK:
+            yield from _records(io.BytesIO(_unpacked(content)))
+        elif len(content) == size:
+            yield code, content
+
+
+def _unpacked(chunk: bytes) -> bytes:
+    fields = io.BytesIO(chunk[28:])  # past its times, size and checksum
+    compression, content = _text(fields), fields.read()[8:]
+    if compression == 'zstd':
+        import zstandard
+        return zstandard.ZstdDecompressor().decompressobj().decompress(content)
+    if compression == 'lz4':
+        import lz4.frame
+        return lz4.frame.LZ4FrameDecompressor().decompress(content)
+    return content
+
+
+def _number(fields: BinaryIO, form: str) -> int:
+    return struct.unpack(f'<{form}', fields.read(struct.calcsize(form)))[0]
+
+
+def _text(fields: BinaryIO) -> str:
+    return fields.read(_number(fields, 'I')).decode(errors='replace')

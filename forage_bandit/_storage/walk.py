@@ -1,0 +1,62 @@
+"""Turns readings that were taken along some walk into a log, as if a forager had taken them."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from .._bandits.beliefs.noise import usual_size
+from .._checks import InputError
+from .._maps.footprint import footprint
+from .._maps.grid import Grid
+from .._mission.patch_map import cut
+from .._mission.sampler import Sampler
+from .._mission.settings import MissionSettings
+from .log_reader import RunLog
+from .run_log import event_record, grid_record
+
+_TRIES = 9  # places, of whose floors the one with the most readings is taken
+
+
+def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str) -> RunLog:
+    """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered."""
+    if not len(rows):
+        raise InputError(f'the {source} has no reading with a place')
+    log = RunLog(asdict(settings), source=source)
+    if grid is None:
+        grid = footprint(rows[:, 1:3])
+        log.notes.append('There is no map, so the floor is the ground near the readings.')
+    places = rows[::-(-len(rows) // _TRIES), 1:3].tolist()
+    cells = cut(grid, settings, places)
+    floors = [cells.floor_label(place) for place in places]
+    counts = [sum(cells.areas[label] == cells.areas[other] for other in floors) * (label > 0)
+              for label in floors]
+    if not (cells.node_of_label[floors[most := int(np.argmax(counts))]] >= 0):
+        cells = cut(grid, settings, [places[most]])
+    log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
+    sampler, sound = Sampler(settings), []
+    for time, x, y, value in [*rows.tolist(), (rows[-1, 0] + settings.sample_period + 2, *[np.nan] * 3)]:
+        if not np.isnan(x):
+            sampler.track.add(time, (x, y))
+            sound += [value] * sampler.add(value, time, 0.0)
+        log.records += [event_record(pull := batch.summary(settings.no_signal))
+                        | {'time': pull.stamp, 'elapsed': pull.stamp}
+                        for batch in sampler.batches(time, cells.locate)]
+    if not sampler.accepted:
+        raise InputError(f'no reading of the {source} is sound and lies on the floor: '
+                         + ', '.join(f'{count} {why}' for why, count in sampler.dropped.items())
+                         + '; are x and y metres in the frame of the map?')
+    log.records.append({'type': 'status', 'time': rows[-1, 0], 'elapsed': rows[-1, 0],
+                        'distance': 0.0, 'dropped': dict(sampler.dropped)})
+    # From one reading to the next, since the pulls of a moving robot differ by the field too.
+    heard = np.array(sound)[~np.isin(sound, settings.no_signal)]
+    log.noise = usual_size(abs(np.diff(heard)) / 2 ** 0.5)
+    return log
+
+
+def survey_log(rows: np.ndarray, times: np.ndarray | None, grid: Grid | None,
+               settings: MissionSettings) -> RunLog:
+    """With no times, each row is a pull."""
+    steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
+    log = walk_log(np.column_stack([steps, rows]), grid, settings, 'survey')
+    log.timed = times is not None
+    return log
