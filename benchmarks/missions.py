@@ -3,6 +3,8 @@
     python benchmarks/missions.py calibration [MAP.yaml...]   # draws calibration.png
     python benchmarks/missions.py recovery [MAP.yaml...]      # after the source is carried off
     python benchmarks/missions.py rules [MAP.yaml...]         # what each rule of the tour buys
+    python benchmarks/missions.py patrol [MAP.yaml...]        # the minutes until a new leak's alarm
+    python benchmarks/missions.py maps MAP.yaml               # the cost of a new map every second
     python benchmarks/missions.py scale MAP.yaml              # the time of a step at 50,000 patches
 """
 
@@ -20,6 +22,9 @@ from pathlib import Path
 
 import numpy as np
 
+from forage_bandit import Grid
+from forage_bandit._maps.grid import to_cells
+from forage_bandit._mission.events import NewPatches
 from forage_bandit._mission.patch_map import cut
 from forage_bandit._report.curves import write_panels
 from forage_bandit._sim.experiments.figure import Curve, Panel
@@ -34,7 +39,7 @@ SENSORS = ('gas', *REAL_SENSORS)
 WITHOUT = {
     'nothing': {}, 'the tour': {'checking_hops': 0, 'resting_hops': 0},
     'promise': {'promise': -9}, 'clear_rise': {'clear_rise': 0},
-    'detour_toll': {'detour_toll': 1e-3},
+    'detour_toll': {'detour_toll': 1e-3}, 'least_lead': {'least_lead': 9},
     'stops_drawn_in': {'stops_drawn_in': 0}, 'still_sure': {'still_sure': 0.92},
     'lagging_sight': {'lagging_sight': 5}}
 
@@ -115,6 +120,53 @@ def rules(pool, cases):
                           in zip(('found', 'sure', 'fooled'), shares, strict=True)), flush=True)
 
 
+def alarm_delay(case):
+    """A leak opens at a random place after half an hour. Also the minutes of a round before that."""
+    path, seed = case
+    timed, rng = comparison(path, 'gas', source_count=0), np.random.default_rng(seed)
+    run, rounds = timed.start(seed, threshold=0.35, patrol=True), set()
+    while run.time < 1800:
+        run.step()
+        rounds.add(run.mission._verdict.sweep.memory.round_from)
+    false = bool(run.mission.status()['alarms'])
+    leak = (*rng.choice(timed.patches.waypoints).tolist(), 1.0, 1.5)
+    run.sensor = make_field(replace(timed.field, sources=leak, source_count=1),
+                            timed.patches).sensor(run.rng, TICK)
+    while run.time < 3600 and not run.mission.status()['alarms']:
+        run.step()
+    return (run.time - 1800) / 60, np.diff(sorted(rounds)).mean() / run.mission.status()[
+        'steps'] * run.time / 60, false
+
+
+def patrol(pool, cases):
+    delays, rounds, false = np.transpose(list(pool.map(
+        alarm_delay, dict.fromkeys((path, seed) for path, _, seed in cases))))
+    print(f'{len(delays)} leaks; a round takes {rounds.mean():.1f} min; the alarm came after '
+          f'{delays.mean():.1f} min on average and {delays.max():.1f} at worst; {false.sum():.0f} '
+          'false alarms')
+
+
+def maps(_, cases):
+    """The whole floor, of which so many square metres a second are newly seen."""
+    for rate in (None, 0, 0.1, 10):
+        run, spent, cuts = comparison(cases[0][0], 'gas').start(0), 0.0, 0
+        grid, free = run.grid, np.argwhere(run.grid.data == 0)
+        start = np.array(to_cells(grid, *run.robot.pose.point))
+        far_first = tuple(free[np.argsort(-np.hypot(*(free - start).T))].T)
+        for tick in range(121):
+            hidden = round((rate or 0) * (60 - tick / 2) / grid.resolution ** 2)
+            data = grid.data.copy()
+            data[data == 0] = tick % 40  # as Cartographer's probabilities change
+            data[far_first[0][:hidden], far_first[1][:hidden]] = -1
+            began = time.process_time()
+            if rate is not None and not tick % 2:
+                run.mission.on_map(Grid(data, grid.resolution, grid.origin))
+            cuts += sum(isinstance(event, NewPatches) for event in run.step()) * bool(tick)
+            spent += (time.process_time() - began) * bool(tick)
+        what = 'no new map' if rate is None else f'{rate:g} m2 a second'
+        print(f'{what}: {cuts} cuts in a minute, {spent / 60:.1%} of a core', flush=True)
+
+
 def scale(_, cases):
     run, times = comparison(cases[0][0], 'radio', patch_size=0.395).start(0), []
     run.step()
@@ -134,7 +186,7 @@ def scale(_, cases):
 
 
 if __name__ == '__main__':
-    parts = {part.__name__: part for part in (calibration, recovery, rules, scale)}
+    parts = {part.__name__: part for part in (calibration, recovery, rules, patrol, maps, scale)}
     parser = argparse.ArgumentParser()
     parser.add_argument('part', choices=parts)
     parser.add_argument('maps', nargs='*', default=[''])

@@ -162,8 +162,7 @@ class Tuning:
     cut_worth: float = 20.0  # and so many for each patch that has
     least_beyond: float = 1.0  # square metres; less behind an edge of the map is speckle
     frontier_depth: float = 6.0  # metres that the floor is taken to go on: a room
-    frontier_look: int = 2  # hops from an edge, at which the lidar usually sees past it
-    at_hand: float = 10.0  # hops within which no stop is put off while the map still grows
+    frontier_look: int = 1  # hops from an edge, at which the lidar usually sees past it
     frontier_wait: float = 12.0  # seconds at an edge before it is given up; SLAM may take ten
     unsettled: float = 0.5  # what is left of a probability while the map is in doubt
 

@@ -80,8 +80,8 @@ class Arms:
         graph, edges = nx.Graph(), self.links.tocoo()
         graph.add_nodes_from(range(self.count) if self.positions is None else (
             (arm, {'pos': (x, y)}) for arm, (x, y) in enumerate(self.positions.tolist())))
-        graph.add_weighted_edges_from(zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(),
-                                          strict=True), weight='length')
+        graph.add_weighted_edges_from(zip(edges.row.tolist(), edges.col.tolist(),
+                                          edges.data.tolist(), strict=True), weight='length')
         return graph
 
     def neighbours(self, arm: int) -> np.ndarray:

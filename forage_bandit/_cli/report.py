@@ -15,18 +15,19 @@ from .common import output_path, progress
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('log', type=Path, nargs='+', metavar='LOG',
-                        help="the forager's log_file, one of each robot of a team, a bag or a survey")
+                        help="the forager's log_file, one for each of a team, a bag or a survey")
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
                         help='.html, .png, .gif or .csv; may be repeated (default: LOG as .html)')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the mission; for a log, sensor_name or sensor_unit')
     recording = parser.add_argument_group('for a bag or a survey')
-    recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: the "
-                           'only map topic, or else the ground covered)')
+    recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: "
+                           'the only map topic, or else the ground covered)')
     recording.add_argument('--minimize', action='store_const', const=True,
                            help='the lowest reading is the best')
     recording.add_argument('--patch-size', type=float, metavar='M', help='in metres (default: 1.0)')
-    recording.add_argument('--robot-radius', type=float, metavar='M', help='in metres (default: 0.22)')
+    recording.add_argument('--robot-radius', type=float, metavar='M',
+                           help='in metres (default: 0.22)')
     bag = parser.add_argument_group('for a bag')
     for role in ('pose', 'reward'):
         bag.add_argument(f'--{role}', metavar='TOPIC',
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                      help='where the .msg files of custom types are, if the bag lacks them')
     survey = parser.add_argument_group('for a survey')
     survey.add_argument('--xy', nargs=2, metavar='NAME', help='the position (default: x y)')
-    survey.add_argument('--column', metavar='NAME', help='the readings, if several columns could be')
+    survey.add_argument('--column', metavar='NAME', help='the readings, if that is not plain')
 
 
 def run(options: argparse.Namespace) -> None:

@@ -62,8 +62,8 @@ def _log(path: Path, given: dict[str, Any]) -> RunLog:
         if name in _LABELS:
             log.settings[name] = value
         elif getattr(MissionSettings(**{name: value}), name) != used[name]:
-            warnings.warn(f'{name} is not changed: the report shows what the robot did, with {name} '
-                          f'{used[name]}', stacklevel=1)
+            warnings.warn(f'{name} is not changed: the report shows what the robot did, with '
+                          f'{name} {used[name]}', stacklevel=1)
     return log
 
 
@@ -84,6 +84,7 @@ def _survey(path: Path, options: argparse.Namespace, grid: Grid | None,
     except InputError as error:
         raise InputError(f'{error} (it is not a forage_bandit log, so it was read as a survey)'
                          ) from error
-    log = survey_log(rows, times, grid or (load_map(options.map) if options.map else None), settings)
+    grid = grid or (load_map(options.map) if options.map else None)
+    log = survey_log(rows, times, grid, settings)
     log.settings['sensor_name'] = settings.sensor_name or options.column or ''
     return log

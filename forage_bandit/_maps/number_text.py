@@ -6,7 +6,8 @@ import re
 from .._checks import InputError
 
 _EITHER = re.compile(r'[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}')
-_SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_SPACES = (" '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+           '\N{RIGHT SINGLE QUOTATION MARK}')
 
 
 def decimal_mark(cells: list[tuple[int, str]], separator: str) -> str:

@@ -39,7 +39,8 @@ class PatchRaster:
             for edge in (max(0, used.min(initial=patch.shape[1 - axis] - 1) - margin),
                          used.max(initial=0) + margin + 1))
         self.patch = patch[top:bottom, left:right]
-        self._window = np.s_[top * stride:bottom * stride:stride, left * stride:right * stride:stride]
+        self._window = np.s_[top * stride:bottom * stride:stride,
+                             left * stride:right * stride:stride]
         # An obstacle anywhere in a pixel shows, so that thin walls do not vanish.
         data = grid.data[top * stride:bottom * stride, left * stride:right * stride]
         for axis in (0, 1):

@@ -33,7 +33,8 @@ def read_timed_survey(name: str, column: str,
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f'larger than the limit of {_MAX_BYTES // 10 ** 6} MB')
-        return _parse(path.read_text(encoding='utf-8-sig').splitlines(), column, list(map(_key, xy)))
+        return _parse(path.read_text(encoding='utf-8-sig').splitlines(), column,
+                      list(map(_key, xy)))
     except UnicodeDecodeError as error:
         raise InputError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
     except (InputError, csv.Error) as error:
@@ -68,8 +69,12 @@ def _header(lines: list[str], xy: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _heads(lines: list[str], names: list[str]) -> bool:
-    cells = next((row for _, row in _rows(lines, _BLANKS) if any(map(str.isalnum, ''.join(row)))), [])
+    cells = next((row for _, row in _rows(lines, _BLANKS) if _holds_something(row)), [])
     return len(cells) >= len(names) and any(re.fullmatch(r'[-+]?[\d.,]+', cell) for cell in cells)
+
+
+def _holds_something(row: list[str]) -> bool:
+    return any(map(str.isalnum, ''.join(row)))
 
 
 def _chosen(names: list[str], column: str, xy: list[str]) -> list[int]:
@@ -90,7 +95,7 @@ def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np
     top, separator, names = _header(lines, xy)
     chosen = _chosen(names, column, xy)
     rows = [(top + line, row) for line, row in _rows([*lines[top:], ''], separator)
-            if row != names and any(map(str.isalnum, ''.join(row))) and not row[0].startswith('#')]
+            if row != names and _holds_something(row) and not row[0].startswith('#')]
     _check_widths(rows, len(names), separator)
     table = [(line, [row[index].strip() if index < len(row) else '' for index in chosen])
              for line, row in rows]
@@ -113,7 +118,7 @@ def _check_widths(rows: _Table, width: int, separator: str) -> None:
         for line, row in rows[:-1]:  # the last may have been cut short
             if len(row) != len(rows[0][1]):
                 raise InputError(f'line {line} has {len(row)} cells, and line {rows[0][0]} has '
-                                 f'{len(rows[0][1])}; between blanks, an empty cell cannot be placed')
+                                 f'{len(rows[0][1])}; blanks cannot show which is empty')
         if rows and len(rows[-1][1]) != len(rows[0][1]):
             warnings.warn(f'line {rows.pop()[0]} is incomplete, and is left out', stacklevel=1)
     wide = [line for line, row in rows if any(cell.strip() for cell in row[width:])]

@@ -19,22 +19,16 @@ class Frontiers:
         self._tiles: dict[int, _Tile] = {}
         self.beyond = np.zeros(0)
         self.given_up = 0  # patches
-        self.looked_from = np.zeros(0, bool)  # the patches whose view the map should hold by now
-        self._map_age = 0.0
 
-    def adopt(self, patches: PatchMap, read: np.ndarray) -> None:
-        self.looked_from, self._map_age = read, 0.0
+    def adopt(self, patches: PatchMap) -> None:
         edges = np.flatnonzero(patches.beyond)
         tiles = (patches.waypoints[edges] // patches.cells.patch_size).tolist()
         self._tiles = {patch: (x, y) for patch, (x, y) in zip(edges.tolist(), tiles, strict=True)}
         self.beyond, self.given_up = patches.beyond.copy(), 0
         self._give_up(list(self._tiles))
 
-    def wait(self, patches: PatchMap, here: int, read: np.ndarray, seconds: float) -> None:
+    def wait(self, patches: PatchMap, here: int, seconds: float) -> None:
         """Count the time in which a new map should have shown what lies beyond."""
-        self._map_age += seconds
-        if self._map_age > TUNING.frontier_wait / 2:
-            self.looked_from, self._map_age = read, 0.0
         near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
                 if self.beyond[patch]]
         for tile in {self._tiles[patch] for patch in near}:

@@ -41,7 +41,8 @@ class PatchMap:
             lags = settings.response_time or settings.recovery_time
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
                                        TUNING.lagging_sight if lags else TUNING.farthest_sight)
-        self._ways: sparse.csr_matrix = self.arms.layout.ways if self.arms.layout else self.arms.links
+        self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
+                                         else self.arms.links)
         self.beyond, self.endless = floor_beyond(self.cells, keepout)
         self._steps: np.ndarray | None = None
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]

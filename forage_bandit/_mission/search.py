@@ -123,7 +123,7 @@ class Search:
         self.model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
-            self.frontiers.adopt(self.patches, self.belief.weights > 0)
+            self.frontiers.adopt(self.patches)
 
     def _take(self, derived: Derived, memory: PlacedMemory) -> None:
         now, earlier = self.evidence(), self._derived
@@ -150,7 +150,7 @@ class Search:
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
         else:
             self.too_small = self.shut_off = False
-            self.frontiers.adopt(self.patches, self.belief.weights > 0)
+            self.frontiers.adopt(self.patches)
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)

@@ -163,7 +163,8 @@ class MissionSettings(PatchSettings):
         options['noise_std'] = self.noise_std * noise_gain or None
         options['seed'] = self.seed
         options['prior'] = None if self.prior == 'auto' else self.prior
-        options['prior_mean'] = self.sign * self.prior_mean or None if expected is None else expected
+        options['prior_mean'] = (self.sign * self.prior_mean or None if expected is None
+                                 else expected)
         ends = [self.sign * end for end in self.reward_range]
         options['reward_range'] = (ends[::-1] if self.minimize else ends) or None
         return build_bandit(self.policy, arms, 0, options, self.pace)

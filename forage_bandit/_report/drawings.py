@@ -60,8 +60,8 @@ class FloorView:
     def svg(self, name: str, title: str, image: str, inside: str) -> str:
         frame, unit, (left, bottom), (right, top) = self._frame, self.unit, self._low, self._high
         (x, y, yaw), (rows, columns) = frame.origin, frame.data.shape
-        ticks = [f'<text x="{tick}" y="{1.4 * unit - bottom}" text-anchor="middle">{tick:.10g}</text>'
-                 for tick in _ticks(left, right, (right - left) / unit / 6)]
+        ticks = [f'<text x="{tick}" y="{1.4 * unit - bottom}" text-anchor="middle">{tick:.10g}'
+                 '</text>' for tick in _ticks(left, right, (right - left) / unit / 6)]
         ticks += [f'<text x="{left - unit / 2}" y="{unit / 3 - tick}" text-anchor="end">{tick:.10g}'
                   '</text>' for tick in _ticks(bottom, top, (top - bottom) / unit / 5)]
         return (
@@ -77,8 +77,8 @@ class FloorView:
 
 
 def _ticks(low: float, high: float, count: float, steps: Any = (1, 2, 5, 10)) -> list[float]:
-    return [tick + 0.0 for tick in MaxNLocator(max(2, int(count)), steps=steps).tick_values(low, high)
-            if low <= tick <= high]
+    ticks = MaxNLocator(max(2, int(count)), steps=steps).tick_values(low, high)
+    return [tick + 0.0 for tick in ticks if low <= tick <= high]
 
 
 class TimeView:
@@ -116,9 +116,10 @@ class TimeView:
             parts.append(f'<path class="level" d="M{_LEFT} {y_of(level):.1f}H{_WIDTH - _RIGHT}"/>')
         for index, (times, values, gap) in enumerate(lines):
             known = np.flatnonzero(np.isfinite(values))
-            breaks = (np.diff(times[known], prepend=-np.inf) > gap) | (np.diff(known, prepend=-2) > 1)
+            breaks = np.diff(times[known], prepend=-np.inf) > gap
+            breaks |= np.diff(known, prepend=-2) > 1
             rows = known[kept := thinned(breaks)]
-            line = path(np.column_stack([self._x(times[rows]), y_of(values[rows])]), breaks[kept], 1)
+            line = path(np.c_[self._x(times[rows]), y_of(values[rows])], breaks[kept], 1)
             parts.append(f'<path class="line" stroke="{LINES[index % len(LINES)]}" d="{line}"/>')
         return self._frame(title, _HEIGHT, parts)
 
@@ -127,9 +128,9 @@ class TimeView:
         parts = []
         for index, (name, end, interruptions) in enumerate(rows):
             top = 6 + 28 * index
-            parts.append(f'<text x="{_LEFT - 6}" y="{top + 15}" text-anchor="end">{escape(name[-10:])}'
-                         f'</text><rect class="working" x="{_LEFT}" y="{top}" height="20" '
-                         f'width="{end * self.scale:.1f}"/>')
+            parts.append(f'<text x="{_LEFT - 6}" y="{top + 15}" text-anchor="end">'
+                         f'{escape(name[-10:])}</text><rect class="working" x="{_LEFT}" y="{top}" '
+                         f'height="20" width="{end * self.scale:.1f}"/>')
             for start, stop, kind, _ in interruptions:
                 width = max(2.0, (stop - start) * self.scale)
                 parts.append(f'<rect class="{"pause" if stop > start else "moment"}" height="20" '

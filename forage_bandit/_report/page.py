@@ -79,7 +79,8 @@ def _troubles(replay: Replay, times: TimeView) -> str:
 def _charts(replay: Replay, story: Story, times: TimeView) -> str:
     level = replay.settings.threshold
     charts = times.chart(
-        story.label[:1].upper() + story.label[1:] + ', with the threshold dashed' * (level is not None),
+        story.label[:1].upper() + story.label[1:]
+        + ', with the threshold dashed' * (level is not None),
         [(track.times, track.values, track.longest_gap) for track in replay.tracks], story.number,
         level)
     if len(replay.tracks) > 1:

@@ -33,14 +33,16 @@ class PageMaps:
         if replay.settings.threshold is None:
             marks[:1] = [view.mark('best', (best.x, best.y))] if best else []
         if time >= replay.end:
-            marks += [view.mark('undecided', (spot.x, spot.y)) for spot in replay.findings.undecided]
+            marks += [view.mark('undecided', (spot.x, spot.y))
+                      for spot in replay.findings.undecided]
         return {'time': time, 'marks': ''.join(marks), 'kinds': coverage.tolist(),
                 'means': self._numbers(means), 'deviations': self._numbers(2 * deviations),
                 'estimate': png(plan.picture(kinds, means, self._story.scale)),
                 'coverage': png(plan.picture(kinds))}
 
     def _numbers(self, values: np.ndarray) -> list[str]:
-        return [self._story.number(value) if np.isfinite(value) else '' for value in values.tolist()]
+        return [self._story.number(value) if np.isfinite(value) else ''
+                for value in values.tolist()]
 
     def data(self) -> dict[str, Any]:
         """`pixels` is in runs of a value and a length. A value is a patch, or -1 less a look."""
@@ -48,10 +50,10 @@ class PageMaps:
         kinds = plan.all_read()
         pixels = np.where(kinds == list(LOOKS).index('read'), plan.raster.patch, -1 - kinds).ravel()
         starts = np.flatnonzero(np.diff(pixels, prepend=np.iinfo(np.int32).min))
-        best = self._replay.best
+        runs, best = np.c_[pixels[starts], np.diff(starts, append=len(pixels))], self._replay.best
         return {'stages': self._stages, 'unit': self._story.unit, 'shape': frame.data.shape,
                 'origin': frame.origin, 'resolution': frame.resolution,
-                'pixels': np.c_[pixels[starts], np.diff(starts, append=len(pixels))].ravel().tolist(),
+                'pixels': runs.ravel().tolist(),
                 'looks': [look.name for look in LOOKS.values()],
                 'decisions': None if self._decisions is None else self._decisions.tolist(),
                 'trails': [rows.round(2).tolist() for rows in self._trails],
@@ -64,7 +66,8 @@ class PageMaps:
         marks = f'<g class="marks">{last["marks"]}</g>'
         figures = [
             self._figure('estimate', f'Estimated {story.label}', last['estimate'], marks,
-                         self._ramp() + '<p class="legend">White dots: not read, only estimated.</p>'),
+                         self._ramp()
+                         + '<p class="legend">White dots: not read, only estimated.</p>'),
             self._figure('coverage', 'Where it went and read', last['coverage'],
                          self._robots() + marks, self._legend(kinds))]
         if self._decisions is not None:
@@ -81,8 +84,9 @@ class PageMaps:
         names = ''.join(f'<span><b style="color: {ROBOTS[index % len(ROBOTS)]}">●</b> '
                         f'{escape(track.name or "The robot")}</span>'
                         for index, track in enumerate(replay.tracks))
-        return (f'<div class="row">{"".join(figures)}</div><p class="legend" id="marks"><span>○ Best '
-                'spot</span><span>◇ Hot spot or lesser peak</span><span>□ Undecided</span>'
+        return (f'<div class="row">{"".join(figures)}</div><p class="legend" id="marks">'
+                '<span>○ Best spot</span><span>◇ Hot spot or lesser peak</span>'
+                '<span>□ Undecided</span>'
                 + '<span>✕ True peak</span>' * (replay.truth is not None) + f'{names}</p>')
 
     def _figure(self, name: str, title: str, image: str, inside: str, legend: str) -> str:

@@ -97,7 +97,8 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
 def _write_notes(axes: Any, replay: Replay, story: Story) -> None:
     certainty = story.certainty()
     lines = [*(words for _, words in story.endings()[:4]), *(certainty[1:] if certainty else ()),
-             *(f'{name}: {place(spot)}, {story.interval(spot)}' for name, spot in story.spots()[:4]),
+             *(f'{name}: {place(spot)}, {story.interval(spot)}'
+               for name, spot in story.spots()[:4]),
              *(f'{name}: {text}' for name, text in (story.unchecked() | story.facts()).items()),
              f'Interruptions: {sum(len(track.interruptions()) for track in replay.tracks)}']
     axes.axis('off')
@@ -132,7 +133,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
             past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
             line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
         best = replay.best_at(time)
-        spots = replay.spots_at(time) if replay.settings.threshold is not None or not best else [best]
+        spots = [best] if best and replay.settings.threshold is None else replay.spots_at(time)
         star.set_data([spot.x for spot in spots], [spot.y for spot in spots])
         belief.set_title(f'What it believes after {clock(time)}', fontsize=11)
         canvas.draw()

@@ -160,8 +160,8 @@ def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:
         kinds = {record['type']: record for record in reversed(log.records)}
         if not {'pull', 'map'} <= kinds.keys():
             damage = f' ({log.damaged_lines} damaged lines were skipped)' * bool(log.damaged_lines)
-            raise InputError(f'the run has no {"map" if "pull" in kinds else "readings on the map yet"}'
-                             f', so there is nothing to show{damage}')
+            lacking = 'map' if 'pull' in kinds else 'readings on the map yet'
+            raise InputError(f'the run has no {lacking}, so there is nothing to show{damage}')
         firsts.append(kinds['pull'])
     earliest = min(pull['time'] for pull in firsts)
     delays = [pull['time'] - earliest for pull in firsts]

@@ -39,7 +39,8 @@ class Story:
         self._replay, settings = replay, replay.settings
         self.sensor, self.unit = settings.sensor_name or 'reading', settings.sensor_unit
         self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
-        self.scale = value_range(replay.estimates()[0], replay.truth)
+        self.scale = value_range(replay.estimates()[0], replay.truth,
+                                 np.array([settings.threshold], float))
         self.decimals = 2 - math.floor(math.log10(self.scale[1] - self.scale[0]) + 0.3)
 
     def number(self, value: float) -> str:
@@ -78,10 +79,13 @@ class Story:
 
     def spots(self) -> list[tuple[str, Spot]]:
         found, sweeps = self._replay.findings, self._replay.settings.threshold is not None
+        best, spots = self._replay.best, list(found.hotspots)
+        if best and spots and not sweeps:  # which is the newer word on it
+            spots[0] = Spot(best.x, best.y, best.value, best.low, best.high, spots[0].probability)
         alarms = [(spot.x, spot.y) for spot in found.alarms]
         return [(f'{"Hot spot" if sweeps else "Peak"} {number}'
                  + ' (new: alarm)' * ((spot.x, spot.y) in alarms), spot)
-                for number, spot in enumerate(found.hotspots, 1)] + [
+                for number, spot in enumerate(spots, 1)] + [
                     ('Undecided', spot) for spot in found.undecided]
 
     def unchecked(self) -> dict[str, str]:
@@ -97,6 +101,8 @@ class Story:
     def facts(self) -> dict[str, str]:
         replay, log, best = self._replay, self._replay.lead.log, self._replay.best
         facts = {'Began': log.date or 'not recorded', 'Sensor': self.label}
+        if replay.settings.threshold is not None:
+            best = None
         if best:
             facts |= {'Best spot': place(best), 'Reading there': self.interval(best)}
         if best and (peak := true_peak(replay)):

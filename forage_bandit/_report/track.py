@@ -9,7 +9,7 @@ from .._storage.log_reader import RunLog
 from .._storage.run_log import Record
 
 _WORKING = ('driving', 'sampling', 'returning', 'finished')
-_WORDS = {'driving': 'searching', 'sampling': 'searching', 'taken_over': 'taken over by someone',
+_WORDS = {'driving': 'searching', 'sampling': 'searching', 'taken_over': 'taken over',
           'all_blocked': 'blocked', 'returning': 'driving back'}
 _LONGEST_STRIDE = 2.0  # metres between two points of a trail
 
@@ -73,6 +73,7 @@ class Track:
                 found[-1] = found[-1]._replace(end=end)
             else:
                 found.append(Interruption(start, end, kind, status['detail']))
+        named = {each.detail.partition('; ')[0] for each in found}
         for at in np.flatnonzero(np.diff(self.times) > self.longest_gap):
             start, end = self.times[at:at + 2].tolist()
             if not any(each.start <= end and each.end >= start for each in found):
@@ -80,7 +81,7 @@ class Track:
         found += [Interruption(time, time, 'restarted', 'the program was started again')
                   for time in (max(0.0, each - self._began) for each in self.log.restarts)]
         found += [Interruption(self.time_of(each), self.time_of(each), 'fault', each['text'])
-                  for each in self.all('fault')]
+                  for each in self.all('fault') if each['text'] not in named]
         return sorted(found)
 
     def ending(self) -> tuple[bool, str]:

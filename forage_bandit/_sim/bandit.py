@@ -34,8 +34,8 @@ def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: 
     """`rewards` is each arm's mean, or a table [step, arm]; Gaussian noise is added to either.
 
     The policy may be any object with `next_arm` and `observe`. Its arms are its `arms`, or else the
-    keys of `rewards`, or numbers from 0. `costs` is a table [from, to], or `costs(from, to, rng)` for
-    random ones.
+    keys of `rewards`, or numbers from 0. `costs` is a table [from, to], or `costs(from, to, rng)`
+    for random ones.
     """
     if not isinstance(policy, Policy):
         policy = _adopted(policy, rewards)

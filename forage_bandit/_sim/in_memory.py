@@ -8,9 +8,10 @@ from .._checks import Point
 from .._maps.grid import Grid
 from .._mission.events import Event, Goal, Outcome, Pose, Stop
 from .._mission.map_tracker import AtOnce, Submit
-from .._mission.mission import Host, Mission
+from .._mission.mission import Mission
 from .._mission.patch_map import cut
 from .._mission.settings import MissionSettings
+from .._mission.stepper import Host
 from .fields import FieldSettings
 from .lidar import MAP_PERIOD, Lidar
 from .robot import SimRobot

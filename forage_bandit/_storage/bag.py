@@ -47,7 +47,8 @@ def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: Mission
             for _, _, last_map in bag.messages(_choose(bag, 'map', topics.map, _MAP)):  # noqa: B007
                 pass
             grid, frame = grid_of(last_map), frame_of(last_map) or 'map'
-        reward = _choose(bag, 'reward', topics.reward, 'std_msgs/msg/Float64', 'std_msgs/msg/Float32')
+        reward = _choose(bag, 'reward', topics.reward, 'std_msgs/msg/Float64',
+                         'std_msgs/msg/Float32')
         poses = _pose_topics(bag, topics.pose, frame or 'map', bool(grid))
         playback = _Playback(frame or _any_frame(bag, poses, bool(grid)), topics, settings)
         count = sum(bag.counts[topic] for topic in (reward, *poses))

@@ -60,20 +60,22 @@ class Bag:
     def _raw(self, topics: Collection[str] | None) -> Iterator[_Raw]:
         if self._reader:
             wanted = [each for each in self._reader.connections if each.topic in (topics or ())]
-            yield from ((each.topic, time, raw) for each, time, raw in self._reader.messages(wanted))
+            with self._until_damage('The bag'):
+                for each, time, raw in self._reader.messages(wanted):
+                    yield each.topic, time, raw
         for file in () if self._reader else self.files:
             read = self._mcap if file.suffix.lower() == '.mcap' else self._sqlite
             yield from (each for each in read(file) if topics is None or each[0] in topics)
 
     def _mcap(self, file: Path) -> Iterator[_Raw]:
-        with file.open('rb') as stream, self._until_damage(file):
+        with file.open('rb') as stream, self._until_damage(file.name):
             for channel, time, raw in mcap_file.messages(stream):
                 self._offered[channel.topic] = channel.kind
                 self._definitions[channel.kind] = channel.definition
                 yield channel.topic, time, raw
 
     def _sqlite(self, file: Path) -> Iterator[_Raw]:
-        with self._until_damage(file), contextlib.closing(
+        with self._until_damage(file.name), contextlib.closing(
                 sqlite3.connect(f'{file.resolve().as_uri()}?mode=ro', uri=True)) as database:
             database.execute('PRAGMA writable_schema = ON')  # lets a file that is cut short open
             topics = {key: (name, kind) for key, name, kind
@@ -82,15 +84,16 @@ class Bag:
             with contextlib.suppress(sqlite3.OperationalError):  # Humble's has no such table
                 self._definitions.update(database.execute(
                     'SELECT topic_type, encoded_message_definition FROM message_definitions'))
-            for key, time, raw in database.execute('SELECT topic_id, timestamp, data FROM messages'):
+            for key, time, raw in database.execute(
+                    'SELECT topic_id, timestamp, data FROM messages'):
                 yield topics[key][0], time, raw
 
     @contextlib.contextmanager
-    def _until_damage(self, file: Path) -> Iterator[None]:
+    def _until_damage(self, name: str) -> Iterator[None]:
         try:
             yield
         except Exception:  # each decompressor has errors of its own
-            problem = f'{file.name} is cut short or damaged; all that follows that place is missing.'
+            problem = f'{name} is cut short or damaged; all after that place is missing.'
             self.problems += [problem] * (problem not in self.problems)
 
     def _register(self, text: str, kind: str) -> None:
@@ -115,13 +118,15 @@ class Bag:
                 if path.is_file()), None)
             if file is None:
                 raise InputError(f'{topic} needs the type {kind}, whose definition is not in the '
-                                 f'bag; source its package, or name the folder of {name} with --msgs')
+                                 f'bag; source its package, or name the folder of {name} with '
+                                 '--msgs')
             try:
                 self._register(file.read_text(encoding='utf-8-sig'), kind)
             except (TypesysError, UnicodeDecodeError) as error:
                 raise InputError(f'{file} is no message definition') from error
         for _, (node, detail) in self._store.fielddefs[kind][1]:
-            node, detail = detail[0] if node in (Nodetype.ARRAY, Nodetype.SEQUENCE) else (node, detail)
+            if node in (Nodetype.ARRAY, Nodetype.SEQUENCE):
+                node, detail = detail[0]
             if node == Nodetype.NAME:
                 self._define(detail, topic)
 
@@ -129,11 +134,12 @@ class Bag:
 @contextlib.contextmanager
 def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
     files = sorted((each for each in (path.iterdir() if path.is_dir() else [path])
-                    if each.suffix.lower() in SUFFIXES), key=lambda each: (len(each.name), each.name))
+                    if each.suffix.lower() in SUFFIXES),
+                   key=lambda each: (len(each.name), each.name))
     described = (path / 'metadata.yaml').is_file()
     if not (described or (files and files[0].stat())):
-        raise InputError(f'{path} cannot be read as a rosbag2 recording: it holds no metadata.yaml, '
-                         '.mcap or .db3')
+        raise InputError(f'{path} cannot be read as a rosbag2 recording: it holds no '
+                         'metadata.yaml, .mcap or .db3')
     try:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
@@ -145,11 +151,12 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
             bag.use(stack.enter_context(AnyReader([path], default_typestore=bag._store)))
         except Exception as error:  # of YAML, SQLite, MCAP or a decompressor
             if not files:
-                raise InputError(f'{path} cannot be read as a rosbag2 recording: {error}') from error
+                raise InputError(f'{path} cannot be read as a rosbag2 recording: '
+                                 f'{error}') from error
             bag.salvage()
         if path.is_dir() and not described:
-            bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, and '
-                                'its last seconds may be missing.')
+            bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, '
+                                'and its last seconds may be missing.')
         if not bag.counts:
             raise InputError(' '.join([f'{path} holds no whole message.', *bag.problems]))
         yield bag

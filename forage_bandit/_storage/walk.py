@@ -5,16 +5,17 @@ from dataclasses import asdict
 import numpy as np
 
 from .._bandits.beliefs.noise import usual_size
-from .._checks import InputError
+from .._checks import InputError, Point
 from .._maps.footprint import footprint
 from .._maps.grid import Grid
+from .._maps.patches import PatchCells
 from .._mission.patch_map import cut
 from .._mission.sampler import Sampler
 from .._mission.settings import MissionSettings
 from .log_reader import RunLog
 from .run_log import event_record, grid_record
 
-_TRIES = 9  # places, of whose floors the one with the most readings is taken
+_TRIES = 9  # places that are asked which floor the walk was on
 
 
 def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str) -> RunLog:
@@ -25,16 +26,11 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     if grid is None:
         grid = footprint(rows[:, 1:3])
         log.notes.append('There is no map, so the floor is the ground near the readings.')
-    places = rows[::-(-len(rows) // _TRIES), 1:3].tolist()
-    cells = cut(grid, settings, places)
-    floors = [cells.floor_label(place) for place in places]
-    counts = [sum(cells.areas[label] == cells.areas[other] for other in floors) * (label > 0)
-              for label in floors]
-    if not (cells.node_of_label[floors[most := int(np.argmax(counts))]] >= 0):
-        cells = cut(grid, settings, [places[most]])
+    cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     sampler, sound = Sampler(settings), []
-    for time, x, y, value in [*rows.tolist(), (rows[-1, 0] + settings.sample_period + 2, *[np.nan] * 3)]:
+    closing = rows[-1, 0] + settings.sample_period + 2, np.nan, np.nan, np.nan  # the last pull
+    for time, x, y, value in [*rows.tolist(), closing]:
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
             sound += [value] * sampler.add(value, time, 0.0)
@@ -51,6 +47,13 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     heard = np.array(sound)[~np.isin(sound, settings.no_signal)]
     log.noise = usual_size(abs(np.diff(heard)) / 2 ** 0.5)
     return log
+
+
+def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -> PatchCells:
+    cells = cut(grid, settings, places)
+    elsewhere = [place for place in places
+                 if (label := cells.floor_label(place)) and cells.node_of_label[label] < 0]
+    return cut(grid, settings, elsewhere) if 2 * len(elsewhere) > len(places) else cells
 
 
 def survey_log(rows: np.ndarray, times: np.ndarray | None, grid: Grid | None,

@@ -11,7 +11,7 @@ from support.sensing import Sensing, bump
 
 from forage_bandit import Mission, simulate
 from forage_bandit._cli.main import main
-from forage_bandit._mission.mission import Host
+from forage_bandit._mission.stepper import Host
 
 SOURCE = '''
 class Greedy:
@@ -51,14 +51,16 @@ def test_simulate_takes_any_object_with_the_two_methods():
     assert simulate(policy := Stubborn(), [1.0, 0.25], 4).regret.tolist() == [0.75, 1.5, 2.25, 3]
     assert policy.seen == [(1, 0.25)] * 4
     assert simulate(Stubborn('b'), {'a': 0, 'b': 1}, 3).regret[-1] == 0
-    for bad, words in ((Stubborn(7), 'unknown arm from next_arm: 7'), (Stubborn, 'must be an object')):
+    for bad, words in ((Stubborn(7), 'unknown arm from next_arm: 7'),
+                       (Stubborn, 'must be an object')):
         with pytest.raises(ValueError, match=words):
             simulate(bad, [0, 1], 3)
 
 
 def test_bench_takes_one_from_the_folder_it_is_run_in(module, tmp_path, capsys):
     common = ['bench', '--map', str(save_map(two_rooms(), tmp_path)), '--runs', '2', '--jobs', '1']
-    assert main([*common, '--policy', 'mine:Greedy:tries=3', '--steps', '600', '--out', 'a.csv']) == 0
+    assert main([*common, '--policy', 'mine:Greedy:tries=3', '--steps', '600',
+                 '--out', 'a.csv']) == 0
     runs = np.genfromtxt('a.csv', delimiter=',', names=True)
     assert (runs['found'].tolist(), runs['regret'].min() > 100) == ([1, 1], True)
     for label, words in (('mine:Nobody', 'has no class'), ('yours:A', 'cannot be imported'),

@@ -67,7 +67,8 @@ def browse(forage, tmp_path):
              '--disable-sync', '--disable-background-networking', '--disable-component-update',
              '--dump-dom', '--virtual-time-budget=5000', '--window-size=420,700',
              f'--user-data-dir={tmp_path}/profile', *['--no-sandbox'] * (os.geteuid() == 0),
-             (tmp_path / 'driven.html').as_uri()], capture_output=True, text=True, timeout=120).stdout
+             (tmp_path / 'driven.html').as_uri()],
+            capture_output=True, text=True, timeout=120).stdout
         return json.loads(unquote(re.search('data-seen="(.*?)"', shown)[1]))
     return browse
 
@@ -167,7 +168,8 @@ def test_the_replay_shows_what_was_believed_and_mapped_then_and_runs_to_the_end(
 def test_a_team_with_its_hot_spot(browse, tmp_path):
     crew = Team([Member(lambda t, at: t.noisy(bump(at, TOP)), index, threshold=0.5)
                  for index in range(2)])
-    logs = [Logged(member, tmp_path / f'{index}.jsonl') for index, member in enumerate(crew.members)]
+    logs = [Logged(member, tmp_path / f'{index}.jsonl')
+            for index, member in enumerate(crew.members)]
     crew.until(lambda: all(member.state is State.FINISHED for member in crew.members))
     top, where, trails, marks, facts = browse(
         [each.close() for each in logs], 'text("header")', 'text("#where")', 'all(".trail").length',

@@ -47,7 +47,8 @@ def test_a_threshold_gives_a_verdict_on_a_walk(forage, walk):
 
 @pytest.mark.parametrize(('more', 'words'), [
     (['--xy', 'east', 'north'], 'no header row names the columns east and north'),
-    (['--set', 'nosignal=[0]'], 'is it no_signal?'), (['--set', 'valid_range=[0,1]'], 'out_of_range')])
+    (['--set', 'nosignal=[0]'], 'is it no_signal?'),
+    (['--set', 'valid_range=[0,1]'], 'out_of_range')])
 def test_what_is_wrong_is_named(forage, walk, more, words):
     code, _, errors = forage(*walk, *more)
     assert (code, words in errors) == (1, True)

@@ -140,7 +140,8 @@ class Drifting(Sensing):
         self.robot.go_to((min(max(place.real, 0.4), 13.6), min(max(place.imag, 0.4), 9.6)))
 
 
-@pytest.mark.parametrize('settings', [{}, {'threshold': 0.5, 'patrol': True}], ids=['peak', 'patrol'])
+@pytest.mark.parametrize('settings', [{}, {'threshold': 0.5, 'patrol': True}],
+                         ids=['peak', 'patrol'])
 @pytest.mark.parametrize(('error', 'growing', 'new_map'), [
     (1.0, False, True), (3j, True, True), (2 + 2j, False, False)])
 def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings):

@@ -64,3 +64,14 @@ def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):
     assert run.exit_code(signal.SIGINT) == 0
     assert 'summary' in run.output
     assert 'Traceback' not in run.output
+
+
+def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
+    run = sim('--map', save_map(two_rooms(), tmp_path), '--robots', 2, '--explore', '--field',
+              'geiger', '--threshold', 5, '--source-count', 0, '--speed', 200, '--log',
+              tmp_path / 'run.jsonl', '--set', 'lidar_range=3')
+    assert run.exit_code(seconds=120) == 0
+    assert all(words in run.output for words in ('verdict: clear', 'robot1: ', 'robot2: '))
+    replay = Replay(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
+    assert (replay.findings.verdict, replay.patches.count) == ('clear', 60)
+    assert all(track.status['team']['readings'] for track in replay.tracks)

@@ -96,7 +96,8 @@ def test_the_replay_believes_what_the_mission_did(tmp_path):
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     replay = replay_of(RELEASED, tmp_path)
-    assert (len(replay.lead.values), replay.lead.times[-1], replay.lead.log.damaged_lines) == (120, 113, 0)
+    track = replay.lead
+    assert (len(track.values), track.times[-1], track.log.damaged_lines) == (120, 113, 0)
     assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
     resumed = logs[3][0].replace('"resumed": false', '"resumed": true')
     both = replay_of([*RELEASED, resumed, *logs[3][1:]], tmp_path)

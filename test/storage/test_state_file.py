@@ -66,7 +66,8 @@ def test_version_2_opens_whole():
     (old_header, old), (header, arrays) = opened(stored), opened(trial.mission.save())
     np.testing.assert_equal({name: arrays[name] for name in old}, old)
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
-    assert (*trial.best, trial.status['best']['value']) == pytest.approx((7.45, 4.45, 0.91), abs=0.03)
+    assert (*trial.best, trial.status['best']['value']) == pytest.approx(
+        (7.45, 4.45, 0.91), abs=0.03)
 
 
 @pytest.mark.parametrize('name', RELEASED)

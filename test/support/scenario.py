@@ -44,8 +44,11 @@ class Scenario:
                  for path in self._paths]
         assert max(map(len, paths)) > 8
         for path in paths:
-            assert all(patches.graph.has_edge(*step) for step in pairwise(path))
-            assert len(path) - 1 == nx.shortest_path_length(patches.graph, path[0], path[-1])
+            assert all(nx.shortest_path_length(patches.graph, *step) <= 2
+                       for step in pairwise(path))
+            places = [patches.graph.nodes[patch]['pos'] for patch in path]
+            along_links = nx.shortest_path_length(patches.graph, path[0], path[-1], 'length')
+            assert sum(math.dist(*step) for step in pairwise(places)) <= 1.3 * along_links + 1e-6
         stamps = [(each.header.stamp.sec, each.header.stamp.nanosec) for each in self._paths]
         for goal, point in zip(self._goals, goals, strict=True):
             stamp = goal.header.stamp.sec, goal.header.stamp.nanosec

@@ -12,8 +12,10 @@ HALL, TOP = floor(16, 9), (13.5, 6.5)
 
 class Member(Sensing):
     def __init__(self, read, index, grid=HALL, **settings):
-        super().__init__(read, index, grid, **{'team': 'test', 'robot_name': f'r{index}'} | settings)
-        self.robot.pose = self.robot.pose._replace(x=1.5 + 1.2 * (index % 2), y=1.5 + 1.2 * (index // 2))
+        super().__init__(read, index, grid,
+                         **{'team': 'test', 'robot_name': f'r{index}'} | settings)
+        self.robot.pose = self.robot.pose._replace(x=1.5 + 1.2 * (index % 2),
+                                                   y=1.5 + 1.2 * (index // 2))
 
     @property
     def team(self):
@@ -26,7 +28,8 @@ class Team:
     def __init__(self, members, loss=0.0, late=0, repeats=1):
         self.members, self.sent, self.crowded = list(members), [], 0
         self.hears = lambda *_: self._rng.random() >= loss
-        self._late, self._repeats, self._rng, self._air = late, repeats, np.random.default_rng(0), []
+        self._late, self._repeats, self._air = late, repeats, []
+        self._rng = np.random.default_rng(0)
 
     def run(self, seconds):
         for _ in range(round(seconds / 0.5)):

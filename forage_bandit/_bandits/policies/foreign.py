@@ -17,8 +17,8 @@ def is_foreign(name: Any) -> bool:
 def check_methods(policy: Any) -> None:
     if isinstance(policy, type) or not all(callable(getattr(policy, name, None))
                                            for name in ('next_arm', 'observe')):
-        raise InputError(f'a policy must be an object with next_arm() and observe(arm, reward), not '
-                         f'{policy!r}')
+        raise InputError('a policy must be an object with next_arm() and observe(arm, reward), '
+                         f'not {policy!r}')
 
 
 def find_class(name: str) -> Any:

@@ -59,12 +59,13 @@ def promising_patches(search: Search, best: int) -> np.ndarray:
 
 
 def leads(search: Search, best: int) -> list[int]:
-    """The unread patches at lesser peaks: until it is climbed, each may be a higher one's flank."""
+    """The unread patches at a lesser peak beside the robot, which may be a higher one's flank."""
     (means, deviations), patches, low = search.belief.moments(), search.patches, low_ground(search)
     raised = (means >= low + TUNING.least_lead * (means[best] - low)) & search.searched
-    if not search.settings.guided or not raised.any() or not stands_out(search, best):
+    unread = ((search.belief.weights == 0) & search.policy.wanted
+              & patches.near(search.policy.position, TUNING.at_home))
+    if not search.settings.guided or not (raised & unread).any() or not stands_out(search, best):
         return []
-    unread = (search.belief.weights == 0) & search.policy.wanted
     return [patch for peak in local_peaks(patches, means, deviations, raised)[1:]
             if peak.clarity >= TUNING.lead_clarity
             for patch in (peak.patch, *patches.arms.neighbours(peak.patch).tolist())

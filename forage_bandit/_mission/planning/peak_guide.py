@@ -134,6 +134,8 @@ class PeakGuide:
                      back: np.ndarray | None) -> int | None:
         """The next stop of the tour that leaves no room for a higher peak."""
         search, belief, hops = self._search, self._search.belief, self._hops(routes)
+        if climbs := [patch for patch in leads(search, best) if np.isfinite(hops[patch])]:
+            return min(climbs, key=hops.item)
         (means, deviations), read = belief.moments(), belief.weights > 0
         hiding = belief.could_hide(best, self._verdict.tolerance) * search.candidates()
         hiding[best] = 0
@@ -141,13 +143,9 @@ class PeakGuide:
         reach = Flank(search.patches.arms, best, read, means).reach(
             means + 2 * np.minimum(deviations, np.median(deviations[read])))
         slack = TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution)) * search.candidates().sum()
-        climbs = [patch for patch in leads(search, best) if np.isfinite(hops[patch])
-                  and (not self._crew or self._crew.nearest_to(patch))]
-        if (stop := min(climbs, key=hops.item, default=None)) is None or hops[stop] > TUNING.at_home:
-            errand = Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding,
-                            slack)
-            stop = self._touring.next_stop(errand.with_visits(climbs),
-                                           Drivers(hops, routes.path, back))
+        stop = self._touring.next_stop(
+            Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding, slack),
+            Drivers(hops, routes.path, back))
         if stop is None or back is None or search.settings.confidence:
             return stop
         return stop if 2 * (hops[stop] + back[stop]) <= search.policy.hops_left else None

@@ -91,7 +91,7 @@ class SweepGuide:
         """What is due at suspected peaks: their tops, unread patches beside them, and passes."""
         search, sweep, belief, due = self._search, self._sweep, self._search.belief, []
         means, limits = belief.moments()[0], belief.limits(TUNING.climb_width)
-        if self._climbing_to is not None:  # a peak that is gone from nearer by must not turn it back
+        if self._climbing_to is not None:  # a peak that flickers must not turn it back and forth
             patch = search.patches.locate(self._climbing_to)
             if patch is not None and not belief.weights[patch]:
                 due.append(patch)

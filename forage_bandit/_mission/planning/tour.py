@@ -25,7 +25,7 @@ class Errand:
         """And these patches, each of which must be driven to."""
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
-        return self.with_more(visits, np.full(len(patches), 1 + self.slack))
+        return self.with_more(visits, np.ones(len(patches)))
 
     def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'Errand':
         if not len(doubts):
@@ -85,15 +85,13 @@ class Tour:
         self._distances = {stop: self._from(stop) for stop in stops}
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
         mates, starts = drivers.mates(), drivers.robot[stops]
-        if not mates and 2 * kept > len(stops):
+        if not (mates or drivers.hasty) and 2 * kept > len(stops):
             own = list(range(len(stops)))  # as they were; the new ones are then moved into place
         else:
             going = bool(mates and kept and self._own[:1] == stops[:1])  # as the mates count it
             own = _share(between, [starts, *(each[stops] for each in mates)], going)
         ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
-        own = _shortened(own, between, starts, ends)
-        if drivers.hasty and own and starts[nearest := min(own, key=starts.item)] <= TUNING.at_hand:
-            own.insert(0, own.pop(own.index(nearest)))
+        own = own if drivers.hasty else _shortened(own, between, starts, ends)
         others = [stops[each] for each in sorted(set(range(len(stops))) - set(own))]
         self._own = self._drawn_in([stops[each] for each in own], others, errand, drivers)
         self.stops = self._own + others

@@ -21,13 +21,11 @@ class Touring:
         search, sight = self._search, self._search.patches.layout.sight
         beyond = search.beyond() * np.isfinite(drivers.robot)
         if len(edges := np.flatnonzero(beyond)):
-            # A look from nearby may open an edge. If the next map shows that it did not, the robot
-            # goes closer.
-            tried = search.frontiers.looked_from
-            covers = within(sight, np.where(tried, 0, TUNING.frontier_look))[:, edges]
-            awaited = covers.T @ ((search.belief.weights > 0) & ~tried).astype(float) > 0
-            doubts = beyond / search.settings.patch_size ** 2 + search.patches.endless * errand.slack
-            errand = errand.with_more(covers, doubts[edges] * ~awaited)
+            # A look from nearby may open an edge. If it does not, the robot goes closer.
+            covers = within(sight, np.where(search.belief.weights, 0, TUNING.frontier_look))
+            doubts = beyond / search.settings.patch_size ** 2
+            doubts += search.patches.endless * errand.slack  # so that it is never left
+            errand = errand.with_more(covers[:, edges], doubts[edges])
             if search.patches.endless[edges].any():
                 drivers = replace(drivers, hasty=True)
         if self._crew:  # a mate's goal is a reading to come

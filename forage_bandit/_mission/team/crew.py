@@ -63,7 +63,8 @@ class Crew:
         points = np.array([*(search.patches.waypoint(each) for each in (*patches, *self.goals())),
                            *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
         gaps = np.linalg.norm(search.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
-        least = max(TUNING.elbow_room * search.settings.patch_size, 4 * search.settings.robot_radius)
+        least = max(TUNING.elbow_room * search.settings.patch_size,
+                    4 * search.settings.robot_radius)
         return gaps.min(axis=1, initial=np.inf) >= least
 
     def _stands(self, at: Point, goal: Point) -> bool:

@@ -87,7 +87,8 @@ class Account:
         gone = dict(self.squares)
         for x, y, mean, count, pulls, squares in rows[['x', 'y', 'value', 'count', 'pulls',
                                                        'squares']].tolist():
-            old, scatter = gone.pop(_place(x, y)[:2], Square(*_place(x, y))), _scatter(squares, count)
+            old = gone.pop(_place(x, y)[:2], Square(*_place(x, y)))
+            scatter = _scatter(squares, count)
             if (abs(old.readings - count) > 1e-5 * count
                     or abs(old.mean - mean) > 1e-9 * abs(mean) + TUNING.finest_noise * scatter):
                 self._write(old.revised(count, pulls, scatter, mean))

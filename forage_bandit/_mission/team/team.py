@@ -117,7 +117,7 @@ class Team:
         if (epoch := max((mate.epoch for mate in self.mates), default=0)) > memory.epoch:
             memory.epoch = epoch
             search.void(0, search.store.pulls - 1)
-            self._emit(Fault('a mate has seen the field change, so earlier readings no longer count'))
+            self._emit(Fault('a mate saw the field change, so earlier readings no longer count'))
         if time - self._revised_at >= TUNING.calibrate_every:
             self._revised_at, self._revised = time, self._calibrate() or self._revised
             if self._revised:

@@ -72,7 +72,7 @@ def encode(message: Message) -> bytes:
 
 def decode(content: bytes) -> Message:
     if len(content) > MOST_BYTES:
-        raise Refusal('oversized', f'it has {len(content):,} bytes, and the limit is {MOST_BYTES:,}')
+        raise Refusal('oversized', f'its {len(content):,} bytes are more than {MOST_BYTES:,}')
     try:
         magic, version, checksum = _PREFIX.unpack_from(content)
         if magic == _MAGIC and version != _VERSION:

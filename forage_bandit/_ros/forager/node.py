@@ -18,9 +18,10 @@ from ..._checks import InputError
 from ..._maps.survey_file import read_survey
 from ..._mission.events import Event, Fault, Goal, Stop, WrongBuilding
 from ..._mission.map_tracker import AtOnce
-from ..._mission.mission import Host, Mission
+from ..._mission.mission import Mission
 from ..._mission.settings import MissionSettings
 from ..._mission.snapshot import StateError
+from ..._mission.stepper import Host
 from ..._storage.decoding import frame_of, grid_of, stamp_of
 from ..._storage.recorder import Recorder
 from ..common.lockstep import Baton, Turn
