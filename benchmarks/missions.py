@@ -121,7 +121,7 @@ def rules(pool, cases):
 
 
 def alarm_delay(case):
-    """A leak opens at a random place after half an hour. Also the minutes of a round before that."""
+    """A leak opens at a random place after half an hour. Also the minutes of a round."""
     path, seed = case
     timed, rng = comparison(path, 'gas', source_count=0), np.random.default_rng(seed)
     run, rounds = timed.start(seed, threshold=0.35, patrol=True), set()

@@ -75,9 +75,10 @@ def load(path, count):
 def robot(index, counts, pause):
     """At ten times real time."""
     import rclpy
+    from rclpy.signals import SignalHandlerOptions
 
     from forage_bandit._ros.forager.team import TeamLink
-    rclpy.init()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     link, run = TeamLink(rclpy.create_node(f'r{index}'), 'team', None), members('', 2)[index]
     while True:
         if pause.is_set():
