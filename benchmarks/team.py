@@ -2,9 +2,9 @@
 
     python benchmarks/team.py sweep MAP.yaml [ROBOTS...]   # the minutes to decide the whole floor
     python benchmarks/team.py load MAP.yaml [ROBOTS...]    # traffic and CPU in the first minute
-    unshare --net python benchmarks/team.py split          # needs root, or --map-root-user
+    python benchmarks/team.py split                        # needs root
 
-`split` runs two robots as processes in a network namespace of their own, with shared memory off,
+`split` runs two robots as processes in a network namespace of their own, with no shared memory,
 and takes its loopback interface down for a while.
 """
 
@@ -14,7 +14,6 @@ os.environ |= {'OPENBLAS_NUM_THREADS': '1', 'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LO
                'ROS_DOMAIN_ID': '87'}
 
 import multiprocessing
-import socket
 import subprocess
 import sys
 import time
@@ -93,10 +92,11 @@ def robot(index, counts, pause):
 
 
 def split():
-    if [name for _, name in socket.if_nameindex()] != ['lo']:
-        sys.exit('run this under `unshare --net`')
-    os.environ['FASTDDS_BUILTIN_TRANSPORTS'] = 'UDPv4'
+    if 'FORAGE_SEALED' not in os.environ:
+        os.execvpe('unshare', ['unshare', '--net', '--mount', sys.executable, *sys.argv],
+                   os.environ | {'FORAGE_SEALED': '1'})
     counts, pause = multiprocessing.Array('d', 4), multiprocessing.Event()
+    subprocess.run(['mount', '-t', 'tmpfs', '-o', 'ro', 'none', '/dev/shm'], check=True)
     for state, seconds in (('up', 15), ('down', 60), ('up', 0)):
         subprocess.run(['ip', 'link', 'set', 'lo', state], check=True)
         for index in range(2) if not multiprocessing.active_children() else ():

@@ -5,4 +5,5 @@
     navigation: nav2
     pose_source: tf
     reward_type: std_msgs/msg/Float64
-    valid_range: [0.0, 100000.0]   # drops a counter that overflows
+    sensor_name: count rate
+    sensor_unit: 1/s

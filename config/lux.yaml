@@ -6,4 +6,5 @@
     pose_source: tf
     reward_type: sensor_msgs/msg/Illuminance
     reward_field: illuminance
-    valid_range: [0.0, 200000.0]
+    sensor_name: illuminance
+    sensor_unit: lx

@@ -103,6 +103,7 @@ class Tuning:
     climb_width: float = 1.5  # the same, by which a neighbour must be able to beat the top
     pass_pulls: int = 3  # at the pass to a peak that is not yet distinct
     through_wall: float = 3.0  # patches
+    missing_changes: float = 15.0  # in a run of one value: by chance, once in three million
     flat_share: float = 0.5  # of the patches that must be read before the floor is called flat
     last_retries: float = 3.0  # times retry_after, that a sweep waits for floor that is set aside
     patrol_part: float = 0.25  # of a round, whose places count as seen equally long ago

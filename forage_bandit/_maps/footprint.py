@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 from .grid import FREE, UNKNOWN, Grid, check_size
 
 _CELL = 0.1  # metres
+_MOST_POINTS = 5_000_000
 
 
 def footprint(rows: np.ndarray) -> Grid:
@@ -20,4 +21,10 @@ def footprint(rows: np.ndarray) -> Grid:
     unread = np.ones((int(count), int(columns)), bool)
     unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
     near = ndimage.distance_transform_edt(unread) * _CELL <= reach
+    if ndimage.label(near)[1] > 1:  # the way from one reading to the next was walked too
+        travel = np.r_[0, np.hypot(*np.diff(rows[:, :2], axis=0).T).cumsum()]
+        along = np.linspace(0, travel[-1], min(int(2 * travel[-1] / reach) + 2, _MOST_POINTS))
+        walked = np.column_stack([np.interp(along, travel, each) for each in rows[:, :2].T])
+        unread[tuple(((walked - corner) / _CELL).astype(int).T[::-1])] = False
+        near = ndimage.distance_transform_edt(unread) * _CELL <= reach
     return Grid(np.where(near, FREE, UNKNOWN), _CELL, (corner[0], corner[1], 0.0))

@@ -97,6 +97,9 @@ def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np
     rows = [(top + line, row) for line, row in _rows([*lines[top:], ''], separator)
             if row != names and _holds_something(row) and not row[0].startswith('#')]
     _check_widths(rows, len(names), separator)
+    if 0 in chosen[:3] and _numbered(rows, len(names)):
+        raise InputError('each row has one cell more than the header, and the first counts them; '
+                         'give that column a heading')
     table = [(line, [row[index].strip() if index < len(row) else '' for index in chosen])
              for line, row in rows]
     table = [(line, cells) for line, cells in table
@@ -129,6 +132,13 @@ def _check_widths(rows: _Table, width: int, separator: str) -> None:
     if wide:
         warnings.warn('rows have more cells than the header; the headings are taken to be those of '
                       'the first cells', stacklevel=1)
+
+
+def _numbered(rows: _Table, width: int) -> bool:
+    """As pandas and R write a table, with no heading over its index."""
+    firsts = [row[0].strip() for _, row in rows if len(row) == width + 1 and row[-1].strip()]
+    return len(firsts) == len(rows) > 2 and any(
+        firsts == [str(start + count) for count in range(len(rows))] for start in (0, 1))
 
 
 def _checked(cell: str, mark: str, line: int, most: float) -> float:

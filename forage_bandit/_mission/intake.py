@@ -34,7 +34,7 @@ class Intake:
         health.add(batch.readings[:, 3], time, resting, search.settings.no_signal)
         if health.stuck():
             if not self.fault:
-                search.void(search.store.pulls - health.constant_for + 1, search.store.pulls - 1)
+                search.void(search.store.pulls - health.constant_for, search.store.pulls - 1)
             self.fault = f'the sensor is stuck at {health.value:g}'
         elif health.never_varied() and not self._constant_is_fine and np.mean(
                 search.belief.weights[search.searched] > 0) >= TUNING.covered and (

@@ -116,6 +116,7 @@ class Mission(Stepper):
         """Begin a new search with all that was learnt; the limits count from now."""
         self._progress, self._tasks = Progress(), Tasks(paused=False)
         self._verdict.begin_search()
+        self._search.overranged = False
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
@@ -177,7 +178,10 @@ class Mission(Stepper):
     def status(self) -> dict[str, Any]:
         """As in the node's forage/status."""
         search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
-        return {'state': self._report[0].value, 'detail': self._report[1], **vars(self._progress),
+        state, detail = self._report
+        if detail == self._tasks.ended and detail and self._settings.threshold is not None:
+            detail += f': {self._verdict.findings.summary}'
+        return {'state': state.value, 'detail': detail, **vars(self._progress),
                 'patches': search.patches.count if search.ready else 0,
                 'set_aside': len(self._failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),

@@ -73,6 +73,7 @@ class Sampler:
     def __init__(self, settings: MissionSettings) -> None:
         self.settings = settings
         self.accepted = 0
+        self.over_range = 0  # readings in a row past the sought end of valid_range
         self.dropped: Counter[str] = Counter()
         self.restart()
 
@@ -95,7 +96,9 @@ class Sampler:
             self.dropped['stale'] += 1
         elif not low <= value <= high and value not in settings.no_signal:
             self.dropped['out_of_range'] += 1
+            self.over_range += value < low if settings.minimize else value > high
         else:
+            self.over_range = 0
             self._waiting.append((stamp, value))
             return True
         return False

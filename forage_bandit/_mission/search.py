@@ -40,6 +40,7 @@ class Search:
         self.shut_off: np.ndarray | bool = False  # by patches that are set aside
         self.frontiers = Frontiers()
         self.misplaced = False  # the pose has jumped, and the readings have not yet followed
+        self.overranged = False  # readings have stayed past the sought end of valid_range
         self.listeners: list[Callable[[np.ndarray], None]] = []  # of new rows, as rewards
         self.shared = SharedRows()
         self.model = SensorModel.of(settings, self.store.rows())
@@ -119,7 +120,7 @@ class Search:
     def forget(self) -> None:
         self.store.clear()
         self.shared = SharedRows()
-        self.health, self.frontiers = SensorHealth(), Frontiers()
+        self.health, self.frontiers, self.overranged = SensorHealth(), Frontiers(), False
         self.model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)

@@ -138,7 +138,7 @@ class MissionSettings(PatchSettings):
     @property
     def sureness(self) -> float:
         """The confidence at which a place counts as decided."""
-        return self.confidence or 0.95
+        return min(self.confidence or 0.95, 0.999999)
 
     @property
     def pace(self) -> float:

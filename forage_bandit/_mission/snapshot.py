@@ -147,7 +147,7 @@ def _sweep(header: dict[str, Any], arrays: dict[str, np.ndarray],
     cleared = array('cleared', arrays['cleared'], -MAX_METRES, MAX_METRES).reshape(-1, 2)
     return SweepMemory(
         cleared if header['question'] == question(settings) else cleared[:0],
-        whole('round_from', header['round_from'], 0, header['pulls']) * settings.patrol,
+        whole('round_from', header['round_from'], 0, header['pulls']),
         np.reshape([_point(spot) for spot in header['known_spots']], (-1, 2)))
 
 

@@ -114,6 +114,7 @@ class Stepper:
         report = self._run_task(here)
         if report[0] is State.HALTED and report != self._report:
             self._emit(Fault(report[1]))
+            self._verdict.review(force=True)
         self._report = report
         self._tell_team()
         return self._driver.waypoint
@@ -135,6 +136,7 @@ class Stepper:
         if now < clock.before:
             self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
         metres = self._inputs.take_in()
+        self._search.overranged |= self._inputs.sampler.over_range >= TUNING.stuck_pulls
         if robot := self._inputs.robot:
             self._position = robot.pose.point
             if self._tracked is None or math.dist(self._tracked, self._position) >= TUNING.near:
@@ -226,8 +228,6 @@ class Stepper:
         why = '' if self._tasks.ended else self._verdict.limit_reached(self._progress)
         if why:
             self._verdict.review(force=True)
-            if self._verdict.swept:
-                why += f': {self._verdict.findings.summary}'
             action, home = self._settings.end_action, self._home
             place = self._planner.resting_place() if action == 'best' else None
             trips = ([GoTo(place, why)] if place

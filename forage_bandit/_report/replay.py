@@ -22,6 +22,7 @@ from .._mission.search import Search
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog, recorded_grid
 from .._storage.run_log import Record
+from .overlooked import stray_reading, with_mates
 from .track import Track
 
 _SAME_DAY = 86_400.0  # seconds; clocks that differ by more were never set
@@ -47,7 +48,12 @@ class Replay:
         for _ in self.stages(1):
             pass
         self.best = self.best_at(self.end)
-        self.findings = self._findings()
+        self.findings = with_mates(self._findings(), [
+            (track.name, _told(told)) for track in self.tracks
+            if track is not lead and (told := track.last('findings'))], self.settings)
+        self.stray = stray_reading(self.search, lead.log, self.best)
+        if self.stray and not (self.findings.hotspots and settings.threshold is not None):
+            self.findings = replace(self.findings, verdict='incomplete')
 
     def _check_alike(self) -> None:
         for track in self.tracks:
@@ -57,7 +63,7 @@ class Replay:
             known = fingerprint(grid, (grid.data >= 0) & (grid.data < self.settings.free_threshold))
             if shift_between(known, self.patches.fingerprint) != 0:
                 raise InputError('the logs are not of one map; report them one by one')
-            for name in ('minimize', 'threshold', 'reward_type', 'reward_field'):
+            for name in ('minimize', 'reward_type', 'reward_field'):
                 if track.log.settings.get(name) != self.lead.log.settings.get(name):
                     raise InputError(f'the logs differ in {name}; report them one by one')
 
@@ -139,8 +145,7 @@ class Replay:
 
     def _findings(self) -> Findings:
         if told := self.lead.last('findings'):
-            return _made(Findings, told | {name: [_made(Spot, spot) for spot in told[name]]
-                                           for name in ('hotspots', 'undecided', 'alarms')})
+            return _told(told)
         if self.settings.threshold is None:
             found = readout.best_spot(self.search)
             return peak_findings(self.search, self.best, found[1] if found else 0.0)
@@ -151,6 +156,11 @@ class Replay:
 
 def _made(kind: type, record: Record) -> Any:
     return kind(**{field.name: record[field.name] for field in fields(kind)})
+
+
+def _told(record: Record) -> Findings:
+    return _made(Findings, record | {name: [_made(Spot, spot) for spot in record[name]]
+                                     for name in ('hotspots', 'undecided', 'alarms')})
 
 
 def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:

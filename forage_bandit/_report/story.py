@@ -57,6 +57,13 @@ class Story:
         return f'{self.reading(spot.value)} ({self.number(spot.low)} to {self.number(spot.high)})'
 
     def headline(self) -> str:
+        if not self._replay.stray:
+            return self._claim()
+        x, y, value = self._replay.stray
+        return (f'A reading of {self.reading(value)} at ({x:.2f}, {y:.2f}) stands alone or lies '
+                f'off the floor: check that place. Without it: {self._claim()}')
+
+    def _claim(self) -> str:
         replay, found = self._replay, self._replay.findings
         if replay.settings.threshold is not None:
             return found.summary[:1].upper() + found.summary[1:] + '.'
@@ -69,7 +76,7 @@ class Story:
 
     def certainty(self) -> tuple[float, str] | None:
         best = self._replay.best
-        if best is None or self._replay.settings.threshold is not None:
+        if best is None or self._replay.settings.threshold is not None or self._replay.stray:
             return None
         words = ('sure' if best.probability >= 0.9 else 'likely' if best.probability >= 0.6
                  else 'not sure')

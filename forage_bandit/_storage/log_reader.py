@@ -38,6 +38,7 @@ class RunLog:
     timed: bool = True  # else the times count rows
     problems: list[str] = field(default_factory=list)  # what the source lacks
     notes: list[str] = field(default_factory=list)
+    readings: np.ndarray | None = None  # of a recording: x, y and value of each that is sound
     noise: float | None = None  # of a recording's readings
 
 

@@ -33,7 +33,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     for time, x, y, value in [*rows.tolist(), closing]:
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
-            sound += [value] * sampler.add(value, time, 0.0)
+            sound += [(x, y, value)] * sampler.add(value, time, 0.0)
         log.records += [event_record(pull := batch.summary(settings.no_signal))
                         | {'time': pull.stamp, 'elapsed': pull.stamp}
                         for batch in sampler.batches(time, cells.locate)]
@@ -44,8 +44,8 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     log.records.append({'type': 'status', 'time': rows[-1, 0], 'elapsed': rows[-1, 0],
                         'distance': 0.0, 'dropped': dict(sampler.dropped)})
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
-    heard = np.array(sound)[~np.isin(sound, settings.no_signal)]
-    log.noise = usual_size(abs(np.diff(heard)) / 2 ** 0.5)
+    log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
+    log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
     return log
 
 

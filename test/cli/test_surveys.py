@@ -52,3 +52,17 @@ def test_a_threshold_gives_a_verdict_on_a_walk(forage, walk):
 def test_what_is_wrong_is_named(forage, walk, more, words):
     code, _, errors = forage(*walk, *more)
     assert (code, words in errors) == (1, True)
+
+
+@pytest.mark.parametrize('more', [[], ['--set', 'threshold=30']])
+@pytest.mark.parametrize('strays', [[(3.25, 2.25)], [(5, 3)] * 5, [(14, 3), (14.1, 3), (14.2, 3)]],
+                         ids=['alone', 'in a wall', 'off the map'])
+def test_a_high_reading_that_the_estimate_leaves_out_comes_first(forage, tmp_path, strays, more):
+    rng = np.random.default_rng(0)
+    rows = [(x / 4 + 0.25, y / 4 + 0.25, rng.normal(10 + x / 9, 1))
+            for x in range(38) for y in range(22)]
+    rows[400:400] = [(*place, 500) for place in strays]
+    np.savetxt('walk.csv', rows, '%.2f', ',', header='x,y,value')
+    assert forage('report', 'walk.csv', '--map', save_map(two_rooms(), tmp_path), *more)[0] == 0
+    assert re.search(r'>incomplete</span> A reading of 500|>found</span> 1 hot',
+                     Path('walk.html').read_text())

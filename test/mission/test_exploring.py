@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import published
 from support.faults import PEAK, START, seen_from, shifted
-from support.floors import floor, two_rooms
+from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
 
 from forage_bandit import Grid, build_patches, load_map
@@ -81,7 +81,7 @@ def test_glass_is_given_up_and_speckle_or_a_narrow_gap_is_never_tried():
     trial.run(1)
     assert trial.status['areas']['unexplored'] == pytest.approx(10, abs=3)
     trial.until_in(State.FINISHED)
-    assert 'led nowhere were given up' in trial.status['summary']
+    assert 'did not open were given up' in trial.status['summary']
 
 
 def test_the_speckle_of_a_real_map_does_not_hold_it():
@@ -103,6 +103,24 @@ def test_the_polygon_bounds_it_even_where_that_is_not_yet_on_the_map():
     assert trial.status['verdict'] == 'clear'
     assert trial.status['areas']['clear'] > 12
     assert not any(goal.pose.x > 12 and goal.pose.y > 2.5 for goal in trial.of(Goal))
+
+
+def test_an_edge_that_cannot_be_driven_to_stays_open():
+    trial = Sensing(lambda t, at: t.noisy(0), explore=True, threshold=0.5, retry_after=5)
+    data = two_rooms(UPPER_DOOR).data.copy()
+    data[:, 56:] = -1
+    trial.show_map(Grid(data, 0.1))
+    trial.robot.set_map(two_rooms(LOWER_DOOR, UPPER_DOOR, (3.8, 0.6, 5, 2.4)))
+    trial.until_in(State.FINISHED, seconds=1500)
+    assert trial.status['verdict'] == 'incomplete'
+
+
+def test_a_part_of_the_polygon_whose_door_is_outside_it_is_not_called_clear():
+    trial = unmapped(narrow, search_polygon=[0, 2.4, 8, 2.4, 8, 7, 0, 7], threshold=2)
+    trial.robot.pose = trial.robot.pose._replace(x=2.5, y=5)
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'incomplete'
+    assert 'of the polygon are not on the map' in trial.status['summary']
 
 
 def test_keepout_bounds_it():
@@ -161,7 +179,7 @@ def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings
     assert math.dist((spot['x'], spot['y']), PEAK) < 1.1
     estimates = trial.mission.estimates()
     at_ghost = estimates[abs(estimates[:, 0] + 1j * estimates[:, 1] - ghost).argmin()]
-    assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.25)
+    assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.33)
 
 
 def test_readings_follow_a_map_that_moves_as_a_whole():

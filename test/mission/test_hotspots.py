@@ -115,6 +115,40 @@ def test_a_dead_sensor_gives_no_all_clear_but_a_deaf_radio_does():
     assert swept(lambda *_: 0, threshold=-60, no_signal=[0]).status['verdict'] == 'clear'
 
 
+@pytest.mark.parametrize('read', [lambda t: t.rng.poisson(0.5), lambda t: t.noisy(0)])
+def test_nor_does_one_that_dies_on_the_way(read):
+    status = swept(lambda t, _: read(t) if t.time < 12 else 0, grid=HALL, threshold=10).status
+    assert (status['verdict'], 'may have been dead' in status['summary']) == ('incomplete', True)
+
+
+def test_readings_that_stay_beyond_the_valid_range_are_not_passed_over():
+    trial = Sensing(leaks((8, 4), height=50), threshold=5, valid_range=[-1, 6])
+    trial.until_in(State.HALTED, State.FINISHED)
+    assert 'beyond valid_range' in trial.status['summary']
+
+
+def test_a_restart_searches_again_and_a_higher_confidence_can_be_resumed():
+    trial = swept(leaks())
+    trial.mission.configure(confidence=0.999999)
+    trial.mission.resume()
+    trial.run(1)
+    trial.until_in(State.FINISHED)
+    assert 'at 99.9999% confidence' in trial.status['detail']
+    trial.read = leaks((3, 4))
+    trial.mission.configure(confidence=0.95)
+    trial.mission.restart()
+    assert trial.status['verdict'] == 'incomplete'
+    trial.run(1)
+    trial.until_in(State.FINISHED)
+    assert named(trial.status['hotspots'], [(3, 4)])
+
+
+@pytest.mark.parametrize('corner', [(15.65, 8.65), (0.35, 8.65), (15.65, 0.35)])
+def test_a_region_in_a_corner_is_not_cleared(corner):
+    trial = swept(lambda t, at: t.noisy(9 * (math.dist(at, corner) < 1.5)), grid=HALL)
+    assert trial.status['verdict'] != 'clear'
+
+
 def test_with_no_threshold_the_distinct_peaks_are_listed_and_a_flat_floor_is_called_flat():
     def read(trial, at):
         return sum(leaks(source, height=height, width=2)(trial, at)

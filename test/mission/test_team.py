@@ -131,6 +131,26 @@ def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
     assert swept(4) < 0.5 * swept(1)
 
 
+@pytest.mark.parametrize('dies_at', [0, 10])
+def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
+    crew = Team([Member(read, 0, threshold=0.5),
+                 Member(lambda t, at: read(t, at) * (t.time < dies_at), 1, threshold=0.5)])
+    crew.until(lambda: crew.members[0].state is State.FINISHED)
+    assert crew.members[0].status['verdict'] != 'clear'
+
+
+def test_a_restart_of_a_teams_sweep_trusts_no_old_reading():
+    crew = Team([Member(lambda t, at: t.noisy(0), index, threshold=0.5) for index in range(2)])
+    crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
+    assert {each.status['verdict'] for each in crew.members} == {'clear'}
+    for member in crew.members:
+        member.read = read
+    crew.members[0].mission.restart()
+    crew.run(1)
+    crew.until(lambda: crew.members[0].state is State.FINISHED)
+    assert len(crew.members[0].status['hotspots']) == 1
+
+
 def test_a_team_explores_with_a_map_each():
     grid = two_rooms()
     crew = Team([Member(lambda t, at: t.noisy(bump(at)), index, grid, explore=True, confidence=0.9)

@@ -264,7 +264,8 @@ def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
     assert doubt.data.max() == 98
     assert len(graphs) == 1
     assert len(graphs[0].markers[0].points) == 2 * 100
-    assert {each.ns for each in markers[-1].markers if each.points} == {'trail', 'best'}
+    assert {each.ns for each in markers[-1].markers if each.points} - {'hotspots'} == {
+        'trail', 'best'}
     hint = PointStamped(header=header(probe, 'map'), point=Point(x=0.5, y=5.5))
     clicks = probe.create_publisher(PointStamped, 'clicked_point', 1)
     probe.until(clicks.get_subscription_count)

@@ -82,7 +82,7 @@ def test_a_disk_that_fills_in_mid_line_stops_nothing_and_is_caught_up_on(probe, 
     assert forager.exit_code(signal.SIGINT) == 0
     run = read_log(log)
     stamps = [record['stamp'] for record in run.records if record['type'] == 'pull']
-    assert len(stamps) == len(set(stamps)) == run.records[-1]['steps']
+    assert len(stamps) == len(set(stamps)) == run.records[-2]['steps']
 
 
 def test_a_reset_before_the_first_map_empties_the_state_file(probe, start, tmp_path):

@@ -36,7 +36,7 @@ def test_a_baseline_finds_a_single_peak_one_patch_a_step(name):
 
 
 def test_a_wrong_kind_of_argument_is_named():
-    with pytest.raises(ValueError, match='from make_policy'):
+    with pytest.raises(ValueError, match='must be an object'):
         simulate('ucb', [0, 1], 10)
     with pytest.raises(ValueError, match='has 5 rows'):
         simulate(make_policy('ucb', 3), np.zeros((5, 3)), 10)

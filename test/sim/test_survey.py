@@ -42,6 +42,7 @@ def test_grouped_thousands_and_runs_of_blanks(read, content):
     (CLEAN, 'note', "line 2: 'a' is not"), ('a,b\n1,2\n', '', 'no header row'),
     ('x,y,rssi\n', '', 'no row has'),
     (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),
+    ('x y v\n0 5 2 3\n1 5 3 3\n2 5 4 3\n', '', 'give that column a heading'),
     ('x y v\n1 2 3\n1 3\n1 2 3\n', '', 'line 3 has 2 cells'),
     ('x;y;v\n1,5;2;12.34\n', '', "'12.34' is not a number"),
     ('x;y;v\n1;2;1.234\n', '', 'decimals or thousands'),

@@ -1,6 +1,7 @@
 """The hot spots, how much of the floor is decided, and the verdict in words."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
@@ -12,6 +13,7 @@ from ..events import BestSpot, Findings, Spot
 from ..search import Search
 from .peaks import local_peaks, shines_through
 from .readout import low_ground, spot_at, stands_out
+from .reservations import edges, reservations
 from .sweep import Ground, Sweep
 
 _MOST_LISTED = 50
@@ -20,7 +22,9 @@ _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout':
               'outside_polygon': 'outside the polygon'}
 
 
-def threshold_findings(search: Search, sweep: Sweep) -> Findings:
+def threshold_findings(search: Search, sweep: Sweep, doubts: Sequence[str] = (),
+                       remarks: Sequence[str] = ()) -> Findings:
+    """`doubts` of the team prevent an all-clear, and its `remarks` go with one."""
     settings, grounds = search.settings, sweep.patch_grounds()
     (means, deviations), level = search.belief.moments(), search.warp(sweep.gauge.threshold)
 
@@ -34,10 +38,10 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
     doubtful[sweep.unproven()] = True
     undecided = [spot(patch) for patch in _highest_of_each_part(search, doubtful)]
     open_ = sum(areas[name] for name in _OPEN)
-    reservation = _reservation(search)
+    reservation = '; '.join([*reservations(search), *doubts])
     verdict = ('found' if spots else 'clear' if areas['clear'] and not (
         open_ or areas['hot'] or reservation) else 'incomplete')
-    side = f'{"below" if settings.minimize else "above"} {settings.threshold:g}'
+    side = f'{"below" if settings.minimize else "above"} {settings.threshold:.12g}'
     opening = f'{len(spots)} hot spot{"s" * (len(spots) > 1)} {side}' if spots else (
         f'nothing {side}' if verdict == 'clear' else f'no hot spot {side} is proven'
         + ', but some readings pass it' * bool(sweep.unproven()))
@@ -45,7 +49,7 @@ def threshold_findings(search: Search, sweep: Sweep) -> Findings:
              f'{settings.radius:g} m radius or more, at {100 * settings.sureness:g}% confidence',
              _listed('', {name: areas[name] for name in ('undecided', 'unchecked')}),
              _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             reservation, edges(search)]
+             reservation, edges(search), *remarks]
     decided = areas['clear'] + areas['hot']
     return Findings(verdict, '; '.join(filter(None, words)), spots, undecided,
                     decided / (decided + open_ or 1.0), areas,
@@ -105,29 +109,12 @@ def _areas(search: Search, grounds: np.ndarray) -> dict[str, float]:
     shut = search.shut_off & (grounds >= Ground.UNDECIDED)
     kinds = {ground.name.lower(): searched & ~shut & (grounds == ground) for ground in Ground}
     kinds |= {'set_aside': searched & shut, 'outside_polygon': ~searched}
-    return {name: float(patches.areas[where].sum()) for name, where in kinds.items()} | {
+    areas = {name: float(patches.areas[where].sum()) for name, where in kinds.items()}
+    if search.settings.explore:  # an edge that cannot be driven to is still open
+        areas['set_aside'] += float((search.frontiers.beyond - search.beyond())[searched].sum())
+    return areas | {
         'unreachable': patches.unreachable_area(search.settings.search_polygon),
         'keepout': patches.keepout_area, 'unexplored': float(search.beyond().sum())}
-
-
-def edges(search: Search) -> str:
-    """What the open edges of the map mean for a claim."""
-    if not search.settings.explore:
-        open_ = search.patches.beyond[search.searched].sum() >= TUNING.pocket
-        return 'the map has open edges, so this covers the known map only' if open_ else ''
-    if search.beyond().any():
-        return 'the building may go on beyond the map'
-    return "edges of the map that led nowhere were given up" if search.frontiers.given_up else ''
-
-
-def _reservation(search: Search) -> str:
-    """Why there can be no all-clear, though all that was searched is clear."""
-    values = search.store.rows()['value']
-    if search.misplaced:
-        return 'the pose has just jumped'
-    if len(values) > 1 and not np.ptp(values) and search.heard():
-        return f'the sensor has read {values[0]:g} throughout, and may be dead'
-    return ''
 
 
 def _listed(opening: str, areas: dict[str, float]) -> str:

@@ -22,6 +22,7 @@ class Probes:
             np.arange((anchor + step / 2) % step, size, step)
             for anchor, size in zip(to_cells(grid, 0.0, 0.0), grid.data.shape, strict=True)))
         owners = cells.node_of_label[cells.labels[rows.astype(int), columns.astype(int)]]
+        owners = _with_corners(owners, cells.free[rows.astype(int), columns.astype(int)])
         rows, columns, owners = (each[owners >= 0] for each in (rows, columns, owners))
         points = np.column_stack(to_world(grid, rows - 0.5, columns - 0.5))
         seen = patches.sight.joins(points, patches.waypoints[owners])
@@ -45,3 +46,17 @@ class Probes:
     def any_of(self, probes: np.ndarray) -> np.ndarray:
         """Which patches have one of these."""
         return np.bincount(self.patch[probes], minlength=self.patches.count) > 0
+
+
+def _with_corners(owners: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """The corner of a room gets a probe too, since it lies farthest from the others."""
+    padded, result = np.pad(owners, 1, constant_values=-1), owners.copy()
+
+    def shifted(down: int, right: int) -> np.ndarray:
+        return padded[1 + down:len(padded) - 1 + down, 1 + right:padded.shape[1] - 1 + right]
+
+    alone = free & (owners < 0) & (np.max([shifted(*by) for by in (
+        (0, 1), (1, 0), (0, -1), (-1, 0))], axis=0) < 0)
+    result[alone] = np.max([shifted(down, right) for down in (-1, 1) for right in (-1, 1)],
+                           axis=0)[alone]
+    return result

@@ -31,9 +31,10 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
     best = assess(search.belief, float(warp(top + tolerance) - warp(top)), cautious=True,
                   among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
-    beyond, known = search.beyond().sum(), search.patches.areas[search.searched].sum()
+    edges = search.frontiers.beyond * (search.searched & search.settings.explore)
+    beyond, known = edges.sum(), search.patches.areas[search.searched].sum()
     probability = best.probability * float(known / (known + beyond)) ** TUNING.caution
-    if (unsettled or search.misplaced or search.beyond()[search.patches.endless].any()
+    if (unsettled or search.misplaced or edges[search.patches.endless].any()
             or leads(search, patch)):
         probability *= TUNING.unsettled
     return BestSpot(**vars(spot_at(search, patch, probability)),

@@ -196,5 +196,6 @@ class Sweep:
 
     def patch_grounds(self) -> np.ndarray:
         grounds = np.zeros(self._search.patches.count, int)
-        np.maximum.at(grounds, self.probes.patch, self.grounds(self.total))
+        tally = self.total if self._search.settings.patrol else self.round
+        np.maximum.at(grounds, self.probes.patch, self.grounds(tally))
         return grounds

@@ -9,8 +9,9 @@ from ..._tuning import TUNING
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
 from ..team.crew import Crew
-from .findings import edges, peak_findings, threshold_findings
+from .findings import peak_findings, threshold_findings
 from .readout import best_spot, promising_patches
+from .reservations import dead_sensor, edges
 from .sweep import Sweep, SweepMemory
 
 
@@ -67,7 +68,11 @@ class Verdict:
             found = peak_findings(search, self.best, self.tolerance)
         else:
             self.sweep.refresh()
-            found = threshold_findings(search, self.sweep)
+            team = self._crew.team
+            team.doubtful = bool(team.on and dead_sensor(search))
+            found = threshold_findings(search, self.sweep, team.doubts(), team.remarks())
+            # A new question or a new map may leave more to do.
+            self.swept &= found.areas['unchecked'] <= self.findings.areas.get('unchecked', 0)
         if search.settings.patrol and (memory := self.sweep.memory).round_from:
             found = replace(found, alarms=[spot for spot in found.hotspots if all(
                 math.dist((spot.x, spot.y), known) > 2 * search.settings.radius
@@ -87,7 +92,16 @@ class Verdict:
                                    if spot not in found.alarms], (-1, 2))
 
     def begin_search(self) -> None:
-        """It takes the alarms as heard."""
+        """It takes the alarms as heard. An all-clear must be earned again."""
+        search, team = self._search, self._crew.team
+        if search.settings.threshold is not None and not search.settings.patrol and search.ready:
+            if team.on:  # its totals have no ages
+                team.field_changed()
+                search.void(0, search.store.pulls - 1)
+                self.sweep.doubt_all()
+            else:
+                self.sweep.memory.round_from = search.store.pulls
+            self.review(force=True)
         self.swept, self.findings = False, replace(self.findings, alarms=[])
         self.sweep.memory.known = np.reshape(
             [(spot.x, spot.y) for spot in self.findings.hotspots], (-1, 2))

@@ -81,9 +81,10 @@ class Planner:
                     and waited < TUNING.last_retries * settings.retry_after)
 
     def notice_change(self) -> None:
-        """On a patrol, a place that reads otherwise than before loses its earlier readings."""
+        """In a later round, a place that reads otherwise than before loses its earlier readings."""
         search, sweep = self._search, self._verdict.sweep
-        if search.settings.patrol and (began := sweep.memory.round_from):
+        if (search.settings.patrol or search.settings.threshold is not None) and (
+                began := sweep.memory.round_from):
             sweep.refresh()
             if len(changed := sweep.changed()):
                 x, y = np.asarray(sweep.probes.points[changed[0]]).tolist()

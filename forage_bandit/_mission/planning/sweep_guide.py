@@ -43,7 +43,7 @@ class SweepGuide:
         self._climbing_to = None if stop is None else search.patches.waypoint(stop)
         if stop is None:
             doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
-            if sweep.round is not sweep.total and doubts.any():
+            if search.settings.patrol and sweep.memory.round_from and doubts.any():
                 span = TUNING.patrol_part * np.ptp(sweep.seen)
                 doubts &= sweep.seen <= sweep.seen[doubts].min() + span
             stop = self._touring.next_stop(Errand(covers, doubts.astype(float)).with_visits(due),

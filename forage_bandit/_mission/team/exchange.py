@@ -55,7 +55,7 @@ class Exchange:
             self.own.outbid(theirs)
         news: dict[int, list[Square]] = {}
         revised = False
-        for block in message.blocks:
+        for block in message.blocks if message.epoch == self.memory.epoch else ():
             if block.origin != self.memory.origin:
                 added, changed = self.accounts.setdefault(block.origin,
                                                           Account(block.name)).merge(block)
@@ -70,6 +70,13 @@ class Exchange:
         self.mates[message.name] = Mate(message, time, {
             origin: since for origin, since in (mate.waiting_since if mate else {}).items()
             if mate and mate.message.held.get(origin) == message.held.get(origin)})
+
+    def void_others(self) -> None:
+        """An origin that still runs sends newer versions of what it has read since."""
+        for account in self.accounts.values():
+            if account is not self.own:
+                account.squares = {key: Square(*square[:6])
+                                   for key, square in account.squares.items()}
 
     def held(self) -> dict[int, int]:
         return {origin: account.held for origin, account in self.accounts.items()}

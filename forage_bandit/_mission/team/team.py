@@ -28,21 +28,22 @@ class Team:
     def __init__(self, search: Search, memory: TeamMemory, sensor: dict[str, Any],
                  emit: Emit) -> None:
         self._search, self._sensor, self._emit = search, sensor, emit
-        self.name, self._on = search.settings.robot_name, bool(search.settings.team)
+        self.name, self.on = search.settings.robot_name, bool(search.settings.team)
         self.exchange = Exchange(self.name, memory, search.settings.seed)
         self.mates: list[wire.Message] = []  # those that are heard
         self.calibrations: dict[int, Calibration] = {}
         self.role, self.goal = 'off', (0.0, 0.0)  # as the planner has them
-        self.must_compare = False
+        self.must_compare = self.doubtful = False
         self.dropped: Counter[str] = Counter()
         self.outbox: list[bytes] = []
+        self._varied: set[int] = set()  # origins
         self._news: dict[int, list[Square]] = {}
         self._revised, self._trusted, self._repairing = True, False, False
         self._run, self._serial = secrets.randbits(32), 0
         self._sent_at = self._revised_at = -np.inf
         self._stated: object = None  # the sensor model by which our squares were last worked out
         self._check: MapCheck | None = None
-        if self._on:
+        if self.on:
             search.listeners.append(self._add_own)
 
     @property
@@ -55,7 +56,15 @@ class Team:
         self._trusted = self._trusted or bool(self.fault)
 
     def field_changed(self) -> None:
+        """The mates' totals are void from now on, though they have yet to hear of it."""
         self.exchange.memory.epoch += 1
+        if self.on:
+            self._void_others()
+
+    def _void_others(self) -> None:
+        self.exchange.void_others()
+        self._news = {}
+        self._search.share(np.zeros(0, ROW))
 
     def forget(self) -> None:
         """Our own readings are withdrawn from the team; the others' stay."""
@@ -64,11 +73,12 @@ class Team:
     def receive(self, content: bytes, time: float) -> None:
         if not isinstance(content, bytes | bytearray | memoryview):
             raise InputError(f'a message is bytes, not {type(content).__name__}')
-        if not self._on:
+        if not self.on:
             raise InputError('the parameter team is not set')
         try:
             message = wire.decode(bytes(content))
             if self._search.ready and self._is_ours(message):
+                self._follow_epoch(message.epoch)
                 news, revised = self.exchange.take(message, time)
                 self._revised |= revised
                 for origin, squares in news.items():
@@ -77,6 +87,13 @@ class Team:
             self.dropped[refusal.cause] += 1
             if str(self.dropped[refusal.cause]).rstrip('0') == '1':  # the 1st, the 10th, ...
                 self._emit(Fault(f'a message of the team was dropped: {refusal}'))
+
+    def _follow_epoch(self, epoch: int) -> None:
+        if epoch > self.exchange.memory.epoch:
+            self.exchange.memory.epoch = epoch
+            self._void_others()
+            self._search.void(0, self._search.store.pulls - 1)
+            self._emit(Fault('a mate has begun afresh, so earlier readings no longer count'))
 
     def _is_ours(self, message: wire.Message) -> bool:
         settings = self._search.settings
@@ -110,14 +127,10 @@ class Team:
 
     def learn(self, time: float) -> None:
         """Bring the search up to date with what has come."""
-        search, memory = self._search, self.exchange.memory
-        if not (self._on and search.ready):
+        search = self._search
+        if not (self.on and search.ready):
             return
         self.mates = self.exchange.live(time)
-        if (epoch := max((mate.epoch for mate in self.mates), default=0)) > memory.epoch:
-            memory.epoch = epoch
-            search.void(0, search.store.pulls - 1)
-            self._emit(Fault('a mate saw the field change, so earlier readings no longer count'))
         if time - self._revised_at >= TUNING.calibrate_every:
             self._revised_at, self._revised = time, self._calibrate() or self._revised
             if self._revised:
@@ -133,6 +146,11 @@ class Team:
         """Return whether it has changed enough to matter."""
         tables = {origin: account.table() for origin, account in self.exchange.accounts.items()}
         found, changed = calibrate(self.exchange.memory.origin, tables), False
+        for origin, table in tables.items():
+            varies = len(set(table['mean'])) > 1 or table['scatter'].any()
+            if varies and origin not in self._varied:
+                self._varied.add(origin)
+                changed |= self._search.settings.threshold is not None
         for origin, new in found.items():
             old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)
@@ -151,14 +169,29 @@ class Team:
         readers, rows = list(self.exchange.accounts), [np.zeros(0, ROW)]
         for origin, table in tables.items():
             gain, offset, _, fault = self.calibrations.get(origin, Calibration())
-            if origin != self.exchange.memory.origin and not fault:
+            if origin != self.exchange.memory.origin and not fault and self._vouched(origin):
                 rows.append(as_rows(table, readers.index(origin), gain, offset))
         return np.concatenate(rows)
+
+    def _vouched(self, origin: int) -> bool:
+        """A sensor that has never varied may be dead, and must clear no floor."""
+        settings = self._search.settings
+        return settings.threshold is None or bool(settings.no_signal) or origin in self._varied
+
+    def doubts(self) -> list[str]:
+        return [f'the sensor of {name} may have been dead'
+                for name, mate in self.exchange.mates.items()
+                if mate.message.doubtful and self._vouched(mate.message.origin)]
+
+    def remarks(self) -> list[str]:
+        names = [self.exchange.accounts[origin].name for origin, found in self.calibrations.items()
+                 if not (found.crossed or found.fault or origin == self.exchange.memory.origin)]
+        return [f'the sensor of {", ".join(names)} is taken to read as ours'] if names else []
 
     def speak(self, time: float, at: Point | None) -> None:
         search, exchange = self._search, self.exchange
         period = _PERIOD * (1 if self.role in ('tour', 'compare') or self._repairing else 2)
-        if not (self._on and search.ready and at) or time - self._sent_at < period - 1e-6:
+        if not (self.on and search.ready and at) or time - self._sent_at < period - 1e-6:
             return
         if self._stated is not search.model:
             self._stated, rows = search.model, search.evidence().rewards()
@@ -169,7 +202,7 @@ class Team:
         walls = ((self._map_check().walls - at) * 10).round()
         self.outbox = [*self.outbox[1 - _MOST_WAITING:], wire.encode(wire.Message(
             search.settings.team, self.name, exchange.memory.origin, self._run, self._serial,
-            self._sensor, exchange.memory.epoch, self.role, self.must_compare, at,
+            self._sensor, exchange.memory.epoch, self.role, self.must_compare, self.doubtful, at,
             (round(self.goal[0], 2), round(self.goal[1], 2)),
             walls[(abs(walls) < 2 ** 15).all(axis=1)], exchange.held(), blocks))]
 
@@ -185,7 +218,7 @@ class Team:
             for origin, found in self.calibrations.items() if found.fault}
 
     def status(self) -> dict[str, Any] | None:
-        if not self._on:
+        if not self.on:
             return None
         heard, sign = {mate.name for mate in self.mates}, self._search.settings.sign
         mates = {}

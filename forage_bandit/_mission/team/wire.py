@@ -52,6 +52,7 @@ class Message:
     epoch: int  # how often the field is known to have changed
     role: str
     must_compare: bool
+    doubtful: bool  # its sensor may have been dead for a while
     at: Point
     goal: Point
     walls: np.ndarray  # some points of the sender's map, in decimetres from `at`
@@ -103,8 +104,8 @@ def _message(body: bytes) -> Message:
         _name(header['team']), _name(header['name']), _id(header['origin']), _id(header['run']),
         whole('serial', header['serial'], 0, MOST), dict(header['sensor']),
         whole('epoch', header['epoch'], 0, MOST), one_of('role', header['role'], ROLES),
-        flag('must_compare', header['must_compare']), (x, y), (goal_x, goal_y),
-        np.frombuffer(body[ends[1]:ends[2]], '<i2').reshape(walls, 2),
+        flag('must_compare', header['must_compare']), flag('doubtful', header['doubtful']), (x, y),
+        (goal_x, goal_y), np.frombuffer(body[ends[1]:ends[2]], '<i2').reshape(walls, 2),
         dict(versions.tolist()), blocks)
 
 
