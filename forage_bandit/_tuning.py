@@ -42,6 +42,7 @@ class Tuning:
     unconfirmed: tuple = (0.3, 0.25, 0.05)  # the risk in one visit; in an unread arm 1, 2 hops off
     misfit: float = 1.2  # the best arm is chosen for its luck, and a peak is sharper than the fit
     revisit: int = 10  # steps after which coming back to an arm is another visit
+    stale_after: int = 30  # steps, after which the best patch of a mission is read again
     flank_depth: float = 0.6  # of a peak's height, down to which its flank is trusted to show
     widest_peak: int = 30  # hops
     caution: float = 2.0  # times the share of the floor that could hide a peak, in a mission
@@ -72,7 +73,7 @@ class Tuning:
     lead_clarity: float = 2.0  # standard deviations by which it must rise above its pass
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
-    tour_slack: float = 0.6  # of the floor that the confidence allows to be left unchecked
+    tour_slack: float = 0.8  # of the floor that the confidence allows to be left unchecked
     least_hiding: float = 0.05  # less is not worth a stop
     least_rivalry: float = 1e-4  # the chance of beating the best, for which a patch is read again
     still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out

@@ -217,4 +217,6 @@ class LearntBelief(Belief):
         near = np.flatnonzero(np.isfinite(hops) & (hops > 0) & readable)
         near = near[np.argsort(hops[near], kind='stable')][:TUNING.neighbours]
         unread = {each: int(hops[each]) for each in near[self.weights[near] == 0].tolist()}
-        return unread | ({arm: 0} if len(near) and self.sums.visits[arm] < 2 else {})
+        # A robot looks again after a tour, since its sensor may have drifted meanwhile.
+        stale = self._arms.layout and self.sums.steps_since(arm) > TUNING.stale_after
+        return unread | ({arm: 0} if len(near) and (stale or self.sums.visits[arm] < 2) else {})

@@ -120,6 +120,7 @@ class Sweep:
             self.round = Tally(probes, self.gauge, probes.at(this_round))
         self._built = search.belief, search.belief.steps, memory.round_from
         self.seen = np.zeros(probes.count)  # the last pull before this round that bore on each
+        self._fresh = np.zeros((2, search.patches.count))  # this round's count and shortfall
         self._add(evidence.rewards())
 
     def _add(self, rows: np.ndarray) -> None:
@@ -132,18 +133,38 @@ class Sweep:
             new = pulls >= self.memory.round_from
             self.round.add(rows, pairs[new], self._search.settings.sureness)
             np.maximum.at(self.seen, pairs['j'][~new], pulls[~new])
+            rows = rows[rows['pull'] >= self.memory.round_from]
+            at = self._search.patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+            shortfalls = self.gauge.shortfalls(rows['value'])
+            for sums, each in zip(self._fresh, (1, shortfalls), strict=True):
+                np.add.at(sums, at[at >= 0], (each * rows['count'])[at >= 0])
 
-    def changed(self) -> np.ndarray:
-        """The probes that this round has read quite otherwise than the earlier ones."""
-        now, total, gauge = self.round, self.total, self.gauge
+    def change(self) -> tuple[float, float, float] | None:
+        """The x, y and radius of a place that this round has read quite otherwise than before."""
+        now, total, gauge, radius = self.round, self.total, self.gauge, self._search.settings.radius
+        reach, waypoints = TUNING.change_reach * radius, self._search.patches.waypoints
+        for top in (peak.patch for peak in self.tops):
+            count, shortfall = self._fresh[:, top]
+            if count >= 2 * gauge.glance and shortfall > count * gauge.margin / 2:
+                return (*self._search.patches.waypoint(top), reach)
         both = np.flatnonzero((now.counts >= gauge.glance) & (total.counts - now.counts > 0.5))
         counts, before = now.counts[both], total.counts[both] - now.counts[both]
-        levels = (now.shortfalls[both] / counts,
-                  (total.shortfalls[both] - now.shortfalls[both]) / before)
+        was = (total.shortfalls[both] - now.shortfalls[both]) / before
         least = np.maximum(TUNING.change_noises * gauge.noise * np.sqrt(1 / counts + 1 / before),
                            gauge.margin / 2)
-        # On a hot spot's slope, any two passes differ.
-        return both[(abs(levels[0] - levels[1]) > least) & (np.maximum(*levels) > gauge.margin / 2)]
+        for x, y in self.probes.points[both[was - now.shortfalls[both] / counts > least]].tolist():
+            # On a hot spot's slope, any two passes differ.
+            room = min((math.dist((x, y), waypoints[peak.patch]) - radius for peak in self.tops
+                        if self._fresh[0, peak.patch] < self._search.belief.weights[peak.patch]),
+                       default=reach)
+            if room > 1.5 * radius:
+                return x, y, min(room, reach)
+        return None
+
+    def unseen_tops(self) -> list[int]:
+        """The hot spots that a later round has yet to read again."""
+        return [peak.patch for peak in self.tops
+                if self.memory.round_from and self._fresh[0, peak.patch] < 2 * self.gauge.glance]
 
     def _find_tops(self) -> None:
         search, gauge, patches = self._search, self.gauge, self._search.patches

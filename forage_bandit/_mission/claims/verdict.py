@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._checks import Point
 from ..._tuning import TUNING
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
@@ -27,7 +28,8 @@ class Verdict:
         self._told_at = 0  # a pull
         self.swept = False  # nothing that can be decided is left
         self._assessed = -1, 0  # at which pull, and on how many patches
-        self._was_sure, self._edges = False, ''
+        self._sure_of: Point | None = None
+        self._edges = ''
 
     def review(self, force: bool = False) -> None:
         search, best = self._search, self.best
@@ -35,8 +37,9 @@ class Verdict:
             return
         patch, (pulls, count) = search.best_patch(), self._assessed
         place = None if patch is None else search.patches.waypoint(patch)
-        at_rest = (self._was_sure and search.belief.doubted is None and not search.settings.patrol
-                   and search.settings.threshold is None and not search.settings.confidence)
+        at_rest = (best and best.probability >= self._usual() and search.belief.doubted is None
+                   and search.settings.threshold is None
+                   and not (search.settings.patrol or search.settings.confidence))
         every = TUNING.assess_at_rest if at_rest else TUNING.assess_every
         due = (force or pulls < 0 or abs(self._pulls() - pulls) >= every
                or search.patches.count != count)
@@ -58,7 +61,8 @@ class Verdict:
             and crew.must_compare(patch, promising_patches(search, patch)))
         found, earlier = best_spot(search, crew.unsettled()), self.best
         self.best, self.tolerance = found or (None, 0.0)
-        self._was_sure = self.best is not None and self.best.probability >= self._usual()
+        if self.best and self.best.probability >= TUNING.usual_confidence:
+            self._sure_of = self.best.x, self.best.y
         if self.best or earlier:
             self._emit(self.best or NoBest())
 
@@ -108,8 +112,15 @@ class Verdict:
 
     def forget(self) -> None:
         self.sweep.forget()
-        self.swept, self.findings = False, Findings()
+        self.swept, self.findings, self._sure_of = False, Findings(), None
         self.review(force=True)
+
+    @property
+    def _was_sure(self) -> bool:
+        """Of this peak. A dip of the probability then calls for no new tour."""
+        reach = TUNING.at_home * self._search.settings.patch_size
+        return bool(self.best and self._sure_of
+                    and math.dist((self.best.x, self.best.y), self._sure_of) <= reach)
 
     def _usual(self) -> float:
         return TUNING.still_sure if self._was_sure else TUNING.usual_confidence

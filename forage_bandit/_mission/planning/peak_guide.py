@@ -47,11 +47,10 @@ class PeakGuide:
         near = search.patches.near(policy.position, TUNING.at_home) if self._on_tour else True
         goal, routes = self._climb(choose, promising & near)
         hops = self._hops(routes)
-        goal = _first(goal, lambda: self._confirm(best, hops))
         if goal is None:
             goal = self._check_floor(best, routes, wanted, search.patches.hops_from(best))
             self._on_tour = goal is not None
-        goal = _first(goal, lambda: self._rival(best, hops))
+        goal = _first(goal, lambda: self._confirm(best, hops), lambda: self._rival(best, hops))
         return choose(promising) if goal is None else (goal, routes)
 
     def _in_team(self, choose: Choose, best: int, promising: np.ndarray, wanted: float,

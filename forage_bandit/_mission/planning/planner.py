@@ -86,6 +86,5 @@ class Planner:
         if (search.settings.patrol or search.settings.threshold is not None) and (
                 began := sweep.memory.round_from):
             sweep.refresh()
-            if len(changed := sweep.changed()):
-                x, y = np.asarray(sweep.probes.points[changed[0]]).tolist()
-                search.void(0, began - 1, (x, y, TUNING.change_reach * search.settings.radius))
+            if disc := sweep.change():
+                search.void(0, began - 1, disc)

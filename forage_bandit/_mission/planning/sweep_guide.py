@@ -89,7 +89,8 @@ class SweepGuide:
 
     def _climbs(self) -> list[int]:
         """What is due at suspected peaks: their tops, unread patches beside them, and passes."""
-        search, sweep, belief, due = self._search, self._sweep, self._search.belief, []
+        search, sweep, belief = self._search, self._sweep, self._search.belief
+        due = sweep.unseen_tops()
         means, limits = belief.moments()[0], belief.limits(TUNING.climb_width)
         if self._climbing_to is not None:  # a peak that flickers must not turn it back and forth
             patch = search.patches.locate(self._climbing_to)
