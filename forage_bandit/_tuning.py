@@ -74,6 +74,7 @@ class Tuning:
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.8  # of the floor that the confidence allows to be left unchecked
+    no_longer_sure: float = 0.2  # below any dip that one odd reading causes
     least_hiding: float = 0.05  # less is not worth a stop
     least_rivalry: float = 1e-4  # the chance of beating the best, for which a patch is read again
     still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out
@@ -84,20 +85,19 @@ class Tuning:
 
     # Hot spots.
     usual_radius: float = 1.5  # patches
-    probe_reach: float = 1.0  # of the radius
-    counted_reach: float = 0.87  # of that, which a stop is counted on for: passing must do
-    sure_reach: float = 0.65
-    overshoot: float = 0.583
-    glance: float = 3.0  # readings, if the margin is one noise
-    coarse_margin: float = 1.7  # noises of a second's readings
+    counted_reach: float = 0.87  # of the radius, that a stop is counted on for: passing must do
+    sure_reach: float = 0.65  # the same after a short stay, since the robot may stand a little off
+    overshoot: float = 0.583  # Siegmund's: the steps by which a sum passes its bound
+    glance: float = 2.0  # readings on a slope, if the margin is one noise
+    coarse_margin: float = 2.0  # noises of a second's readings: the least margin, with a hot spot
     gauge_pulls: int = 8  # from which a noise is estimated
     usual_level: float = 0.4  # the quantile of the floor that is taken for its background
     least_noise: float = 0.5  # of the margin, in a second: so much is assumed of a hot place
-    glances: float = 12.0  # times the usual look, after which a place is left undecided
+    glances: float = 18.0  # times the usual look, after which a place is left undecided
     shortest_look: float = 20.0  # seconds; the bounds of that
     longest_look: float = 90.0
     short_stay: float = 6.0  # seconds at a stop, after which its rim is left to other stops
-    slope: float = 0.85  # of the margin below the threshold, down to which a hot spot's slope runs
+    slope: float = 0.92  # of the margin below the threshold, down to which a hot spot's slope runs
     lead: float = 0.4  # the same, from which a rise is climbed
     distinct: float = 2.5  # standard deviations by which a peak must rise above its pass
     distinct_alone: float = 1.0  # the same, if it is the highest within two radii

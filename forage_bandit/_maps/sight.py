@@ -1,7 +1,5 @@
 """Which points of a floor a straight line joins."""
 
-import math
-
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -28,12 +26,13 @@ class Sight:
         """For each pair of (x, y), whether nothing lies between them."""
         first, last = (np.array(to_cells(self._grid, *points.T), np.float32) / self._side
                        for points in (starts, ends))
-        steps = math.ceil(np.hypot(*(last - first)).max(initial=0))
-        shares = np.arange(1, steps, dtype=np.float32) / max(steps, 1)
-        clear, chunk = np.ones(len(starts), bool), max(1, _SAMPLES_AT_ONCE // max(steps, 1))
+        counts = np.maximum(np.ceil(np.hypot(*(last - first))), 2)  # of steps, each a cell or less
+        steps = np.arange(1, counts.max(initial=2), dtype=np.float32)
+        clear, chunk = np.ones(len(starts), bool), max(1, _SAMPLES_AT_ONCE // len(steps))
         for at in range(0, len(starts), chunk):
             a, b = first[:, at:at + chunk, None], last[:, at:at + chunk, None]
-            rows, columns = (a + (b - a) * shares).astype(np.int32)
+            count = counts[at:at + chunk, None]
+            rows, columns = (a + (b - a) * (np.minimum(steps, count - 1) / count)).astype(np.int32)
             clear[at:at + chunk] = ~self._opaque.take(rows * self._opaque.shape[1] + columns,
                                                       mode='clip').any(axis=1)
         return clear

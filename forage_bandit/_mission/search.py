@@ -176,6 +176,8 @@ class Search:
                                              self.health.resolution)
             outdated = self._warp_is_outdated(reward)
         if found:
+            if found.changed:  # it may go on fading, which is then like a warm-up
+                self._began = found.last + 1
             self.void(found.first, found.last)
         elif outdated:
             self._derive_again()

@@ -45,6 +45,10 @@ class Belief(ABC):
         """As `update`, for what another robot has read."""
         self.update(arm, reward, weight)
 
+    def read_above(self, reward: float) -> np.ndarray:
+        """The arms whose own readings are higher, whatever their neighbours' are."""
+        return (self.weights > 0) & (self.moments()[0] > reward)
+
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 

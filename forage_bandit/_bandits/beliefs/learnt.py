@@ -199,6 +199,10 @@ class LearntBelief(Belief):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         return self._posterior().sample(arms, draws, rng)
 
+    def read_above(self, reward: float) -> np.ndarray:
+        means = self.sums.means() + (self.sums.offset or 0.0) + self.prior_mean
+        return (self.weights > 0) & (means > reward)
+
     def pulls_at(self, arm: int) -> float:
         return float(self.sums.pulls[arm])
 

@@ -25,7 +25,7 @@ class ArmSums:
         self.falling = 0  # rewards in a row that were far below their arm's mean
         self.tolerance = 0.0  # disagreements smaller than this are not worth a second look
         self.high = np.inf  # from which a reward counts as high
-        self.waiting: dict[int, tuple[float, float]] = {}
+        self.waiting: dict[int, tuple[float, float, float]] = {}  # with the arm's visits before
         self._changing = changing
         self._opening: list[tuple[int, float, float]] | None = None if self.noise.given else []
 
@@ -89,13 +89,15 @@ class ArmSums:
             rival = self.waiting.pop(arm, None)
             if rival and abs(value - rival[0]) < gap:
                 gap, known = abs(value - rival[0]), rival[1]
-                taken.append(rival)
+                taken.append(rival[:2])
                 if self._changing or self.pulls[arm] == 1:
                     self.weights[arm] = self.totals[arm] = self.pulls[arm] = 0
                     self.visits[arm] = 1
                     self.revised = True
-            elif gap > limit and not rival:
-                self.waiting[arm] = value, weight
+            elif rival:  # it was a lone spike
+                self.visits[arm] = max(self.visits[arm], rival[2])
+            elif gap > limit:
+                self.waiting[arm] = value, weight, self.visits.item(arm)
                 self.visits[arm] = 1  # it was not seen again as it had been
                 taken = []
             if measure:

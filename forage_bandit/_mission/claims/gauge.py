@@ -70,7 +70,7 @@ class Gauge:
                                    + _PRIORS[:, None])
 
     def needed(self, confidence: float) -> float:
-        """The evidence that decides. Readings overshoot it, by Siegmund's 0.583 of their step."""
+        """The evidence that decides. Readings overshoot it, by a share of their step."""
         return max(0.5, -math.log(max(1 - confidence, 1e-9))
                    - TUNING.overshoot * self.margin / self.noise * max(1, self.rate) ** 0.5)
 

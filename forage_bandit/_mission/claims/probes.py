@@ -25,7 +25,7 @@ class Probes:
         owners = _with_corners(owners, cells.free[rows.astype(int), columns.astype(int)])
         rows, columns, owners = (each[owners >= 0] for each in (rows, columns, owners))
         points = np.column_stack(to_world(grid, rows - 0.5, columns - 0.5))
-        seen = patches.sight.joins(points, patches.waypoints[owners])
+        seen = patches.sight.joins(patches.waypoints[owners], points)
         bare = np.setdiff1d(np.arange(patches.count), owners[seen])
         self.points = np.r_[points[seen], patches.waypoints[bare]]
         self.patch = np.r_[owners[seen], bare]

@@ -110,7 +110,7 @@ class Sweep:
         search, memory, old = self._search, self.saved(), self._probes
         this_round = old.points[self.round.cleared] if old and same_round else np.zeros((0, 2))
         if old is None or old.patches is not search.patches:
-            self._probes = Probes(search.patches, TUNING.probe_reach * search.settings.radius)
+            self._probes = Probes(search.patches, search.settings.radius)
             self._slopes = np.zeros(search.patches.count, bool)
         evidence, probes = search.evidence(), self.probes
         history = evidence.history(search.patches)
@@ -188,10 +188,14 @@ class Sweep:
                 continue
             self.leads.append(top)
             self.suspects += [peak] * bool(hot[top] or means[top] > level)
-            above = hot[top] or means[top] - level > TUNING.no_chance * deviations[top]
+            around = [top, *patches.arms.neighbours(top).tolist()]
+            above = hot[top] or (means[top] > level and hot[around].any()) or (
+                means[top] - level > TUNING.no_chance * deviations[top])
+            seen = (search.belief.pulls_at(top) >= self._witnesses
+                    or np.count_nonzero(search.belief.read_above(level)[around]) > 1)
             distinct = (peak.clarity >= TUNING.distinct_alone
                         and peak.rise >= TUNING.tolerance * (means[top] - foot))
-            if above and distinct and search.belief.pulls_at(top) >= self._witnesses:
+            if above and distinct and seen:
                 self.tops.append(peak)
         if self.tops:
             inside = np.flatnonzero(raised)
@@ -206,14 +210,15 @@ class Sweep:
                             [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED], Ground.UNCHECKED)
         # A region that is smaller than the radius need not be found, but is not passed over.
         for peak in self.suspects:
-            if peak in self.tops or not self._slopes[peak.patch]:
+            if peak in self.tops or peak.patch in self.unproven():
                 own = (self.probes.patch == peak.patch) & (grounds != Ground.UNCHECKED)
                 grounds[own] = Ground.HOT if peak in self.tops else Ground.UNDECIDED
         return grounds
 
     def unproven(self) -> list[int]:
-        """The suspects that are on no hot spot's slope."""
-        return [peak.patch for peak in self.suspects if not self._slopes[peak.patch]]
+        """The suspects that are neither hot spots nor just a bump on the slope of one."""
+        return [peak.patch for peak in self.suspects if peak not in self.tops
+                and (peak.clarity >= TUNING.distinct or not self._slopes[peak.patch])]
 
     def patch_grounds(self) -> np.ndarray:
         grounds = np.zeros(self._search.patches.count, int)

@@ -63,6 +63,8 @@ class Verdict:
         self.best, self.tolerance = found or (None, 0.0)
         if self.best and self.best.probability >= TUNING.usual_confidence:
             self._sure_of = self.best.x, self.best.y
+        elif not self.best or self.best.probability < TUNING.no_longer_sure:
+            self._sure_of = None
         if self.best or earlier:
             self._emit(self.best or NoBest())
 

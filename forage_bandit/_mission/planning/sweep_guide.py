@@ -20,6 +20,8 @@ class SweepGuide:
         self._stays: dict[Point, float] = {}  # seconds at each stop, in this round
         self._covers: tuple[object, sparse.csr_matrix] | None = None
         self._climbing_to: Point | None = None
+        self._assisting: tuple[Point | None, int] = None, 0  # where, and the pull of arrival
+        self._idle_from = 0  # a pull
         self._last: tuple[object, int] = None, 0  # the stop, and the pull at which it was chosen
 
     def begin_round(self) -> None:
@@ -51,12 +53,29 @@ class SweepGuide:
         if stop is None and np.isinf(sweep.gauge.noise):
             stop = policy.position
         self.role = 'idle' if stop is None else 'tour'
-        if stop is None and self._crew:  # it stands clear, while the mates finish
-            stop = self._crew.parking(hops)
-            if stop == policy.position and not (climbs or doubts.any() or search.beyond().any()):
-                stop = None
+        if stop is not None:
+            self._idle_from = search.store.pulls
+        elif self._crew:
+            stop = self._assist(hops, bool(climbs or doubts.any() or search.beyond().any()))
         self._last = stop is not None and search.patches.waypoint(stop), search.store.pulls
         return None if stop is None else (stop, routes)
+
+    def _assist(self, hops: np.ndarray, more_to_come: bool) -> int | None:
+        """With nothing of its own to do, it reads where a far mate wants to, or stands clear."""
+        search, crew = self._search, self._crew
+        place, since = self._assisting
+        stop = None if place is None else search.patches.locate(place)
+        if stop is None or np.isinf(hops[stop]) or search.store.pulls - since > TUNING.witnesses:
+            stop = crew.goal_to_take(hops)
+        if stop is None or stop != search.policy.position or (
+                place != search.patches.waypoint(stop)):
+            since = search.store.pulls
+        self._assisting = None if stop is None else search.patches.waypoint(stop), since
+        if stop is not None:
+            return stop
+        stop, idle = crew.parking(hops), search.store.pulls - self._idle_from
+        awaited = crew.any_touring() and idle * search.settings.sample_period < TUNING.longest_look
+        return stop if stop != search.policy.position or more_to_come or awaited else None
 
     def _note_stay(self) -> None:
         search, (stop, pulls) = self._search, self._last
@@ -100,7 +119,7 @@ class SweepGuide:
             due += [each for each in (top, *search.patches.arms.neighbours(top).tolist())
                     if not belief.weights[each] and limits[each] > means[top]]
         for peak in sweep.suspects:
-            proven = peak in sweep.tops or np.isfinite(peak.clarity)
+            proven = peak in sweep.tops or peak.clarity < TUNING.distinct
             pulls = TUNING.witnesses + 1 if proven else (
                 TUNING.longest_look / search.settings.sample_period)
             if belief.pulls_at(peak.patch) < pulls:

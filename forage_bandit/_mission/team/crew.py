@@ -39,6 +39,21 @@ class Crew:
                 and (self._hops(mate.at, mate.goal), mate.name) < (self._hops(here, mate.goal),
                                                                    self.team.name)]
 
+    def any_touring(self) -> bool:
+        return any(mate.role == 'tour' for mate in self.team.mates)
+
+    def goal_to_take(self, hops: np.ndarray) -> int | None:
+        """That of a mate on a tour, if we are much nearer to it, and the nearest of the idle."""
+        mates = self.team.mates
+        for mate in (each for each in mates if each.role == 'tour'):
+            ours = hops[goal := self._patch(mate.goal)]
+            here = self._search.patches.waypoint(self._search.policy.position)
+            if ours + TUNING.at_home < self._hops(mate.at, mate.goal) and all(
+                    self._hops(each.at, mate.goal) >= self._hops(here, mate.goal)
+                    for each in mates if each.role == 'idle'):
+                return goal
+        return None
+
     def nearest_to(self, patch: int) -> bool:
         """Whether no mate at work is nearer to a patch."""
         hops, mates = self._search.patches.hops_from(patch), self.team.mates
