@@ -35,7 +35,7 @@ def stray_reading(search: Search, log: RunLog,
     A robot would have read that place again. In a recording it is a lone spike, or off the floor.
     """
     settings, rows = search.settings, log.readings
-    limit = settings.threshold if settings.threshold is not None else best and best.value
+    limit = best.value if best and settings.threshold is None else settings.threshold
     if rows is None or limit is None or not len(rows):
         return None
     patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]

@@ -57,8 +57,8 @@ class Team:
 
     def field_changed(self) -> None:
         """The mates' totals are void from now on, though they have yet to hear of it."""
-        self.exchange.memory.epoch += 1
         if self.on:
+            self.exchange.memory.epoch += 1
             self._void_others()
 
     def _void_others(self) -> None:
