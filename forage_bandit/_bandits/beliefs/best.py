@@ -61,12 +61,19 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
     return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
 
 
+def widening(belief: Belief, best: int, cautious: bool) -> np.ndarray:
+    """By how much each deviation is too small: at the top, where the noise may be greater."""
+    means, read = belief.moments()[0], belief.weights > 0
+    top = read & (means >= (means[best] + means[read].min()) / 2)
+    return np.where(top, belief.noise.excess_at_top() * (belief.misfit if cautious else 1), 1.0)
+
+
 def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bool,
               cautious: bool, draws: int) -> float:
     """The share of joint draws in which no arm beats this one by more than the tolerance."""
     means, deviations = belief.moments()
-    excess = belief.noise.excess_at_top() * (belief.misfit if cautious else 1)
-    spreads = np.maximum(excess * (deviations + deviations[arm]), 1e-300)
+    widths = widening(belief, arm, cautious)
+    spreads = np.maximum(widths * deviations + widths[arm] * deviations[arm], 1e-300)
     with np.errstate(over='ignore'):
         threats = np.where(among, (means - means[arm] - tolerance) / spreads, -np.inf)
     threats[arm] = -np.inf
@@ -76,5 +83,5 @@ def _unbeaten(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bo
         return float(not len(rivals))
     # A generator of its own: asking must not change the policy's later choices.
     values = belief.sample(np.r_[arm, rivals], draws, np.random.default_rng(0))
-    values += (excess - 1) * (values - means[np.r_[arm, rivals], None])
+    values += (widths - 1)[np.r_[arm, rivals], None] * (values - means[np.r_[arm, rivals], None])
     return float(np.mean(values[1:].max(axis=0) <= values[0] + tolerance))

@@ -222,5 +222,5 @@ class LearntBelief(Belief):
         near = near[np.argsort(hops[near], kind='stable')][:TUNING.neighbours]
         unread = {each: int(hops[each]) for each in near[self.weights[near] == 0].tolist()}
         # A robot looks again after a tour, since its sensor may have drifted meanwhile.
-        stale = self._arms.layout and self.sums.steps_since(arm) > TUNING.stale_after
+        stale = self._arms.layout and self.sums.stale(arm)
         return unread | ({arm: 0} if len(near) and (stale or self.sums.visits[arm] < 2) else {})

@@ -18,7 +18,7 @@ class ArmSums:
         self.noise = Noise(noise_std)
         self.weights, self.totals, self.pulls, self.visits = np.zeros((4, count))
         self._visited_at, self._steps, self._last_arm = np.full(count, -np.inf), 0, -1
-        self._read_at = np.full(count, -np.inf)
+        self._first_read, self._read_at = np.full(count, np.inf), np.full(count, -np.inf)
         self._last_arms: dict[float, int] = {}  # of the other robots
         self.offset: float | None = None
         self.revised = False
@@ -34,15 +34,21 @@ class ArmSums:
         return np.divide(self.totals, self.weights, out=np.zeros(len(self.weights)),
                          where=self.weights > 0)
 
-    def steps_since(self, arm: int) -> float:
-        return float(self._steps - self._read_at[arm])
+    def stale(self, arm: int) -> bool:
+        """Whether it has gone unread for longer than it had been watched."""
+        first, last = self._first_read[arm], self._read_at[arm]
+        return bool(self._steps - last > max(TUNING.stale_after, last - first))
+
+    def _note_reading(self, arm: int) -> None:
+        self._read_at[arm] = self._steps
+        self._first_read[arm] = min(self._first_read[arm], self._steps)
 
     def add(self, arm: int, reward: float, weight: float) -> None:
         if self.offset is None:
             self.offset = reward
         value, stayed = reward - self.offset, arm == self._last_arm
         self._steps, self._last_arm, self.falling = self._steps + 1, arm, self.falling * stayed
-        self._read_at[arm] = self._steps
+        self._note_reading(arm)
         if not stayed:
             self._arrive(arm)
         if self._opening is None:
@@ -67,7 +73,7 @@ class ArmSums:
             return
         if self._last_arms.get(reader) != arm:
             self._arrive(arm)
-        self._read_at[arm] = self._steps
+        self._note_reading(arm)
         self._last_arms[reader], falling = arm, self.falling
         self._screen(arm, reward - self.offset, weight, measure=False)
         self.falling = falling
@@ -136,6 +142,7 @@ class ArmSums:
         np.minimum.at(first, arms, -history.ages)
         np.maximum.at(last, arms[~stayed], -history.ages[~stayed])
         np.maximum.at(self._read_at, arms, -history.ages)
+        self._first_read = first
         again = last - first >= TUNING.revisit
         again[arms[history.pulls > TUNING.revisit]] = True  # merged rows are of many visits
         self.visits[:] = (self.weights > 0) * (1 + again)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..._bandits.arms import Routes
+from ..._bandits.beliefs.best import widening
 from ..._bandits.beliefs.hiding import Flank, within
 from ..._bandits.policies.on_graph import Choice, Choose
 from ..._tuning import TUNING
@@ -153,7 +154,7 @@ class PeakGuide:
         """The patch that is likeliest to beat the best one, for its distance."""
         belief = self._search.belief
         means, deviations = belief.moments()
-        deviations = deviations * belief.noise.excess_at_top() * belief.misfit
+        deviations = deviations * widening(belief, best, cautious=True)
         with np.errstate(over='ignore'):
             rivalry = ndtr((means - means[best] - self._verdict.tolerance)
                            / np.maximum(deviations, 1e-300))
