@@ -71,6 +71,9 @@ class Tuning:
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
     least_lead: float = 0.3  # the same, from which a lesser peak is climbed
     lead_clarity: float = 2.0  # standard deviations by which it must rise above its pass
+    outvoted: float = 2.5  # standard errors above its estimate, for which a patch is read again
+    one_peak: float = 2.0  # hops from the best, within which the fit is trusted
+    thin_wall: float = 2.0  # patches from the best, within which the far side of a wall is read
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
     first_slack: float = 0.1  # the share of the floor that each such look may leave out
     tour_slack: float = 0.8  # of the floor that the confidence allows to be left unchecked

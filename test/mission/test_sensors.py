@@ -156,3 +156,23 @@ def test_the_sensors_rate_and_the_sample_period_change_little():
                         start=START, tick=tick, sample_period=sample_period) for seed in range(2)]
         return np.mean([trial.run(200) and trial.status['distance'] for trial in trials])
     assert metres(0.1, 0.2) == pytest.approx(metres(0.5, 2), rel=0.4)
+
+
+@pytest.mark.parametrize('seed', range(2))
+def test_a_peak_at_a_wall_is_not_claimed_before_the_far_side_is_read(seed):
+    def shining_through(trial, at):
+        return trial.noisy(bump(at, (2.5, 6.5)) if at[1] < 7 else 2 * bump(at, (2.5, 7.6)) ** 4)
+
+    trial = Sensing(shining_through, seed, floor(12, 9, (0, 6.9, 10, 7.1)), confidence=0.9)
+    trial.until_in(State.FINISHED, seconds=2000)
+    assert trial.best[1] > 7
+
+
+def test_a_narrow_peak_that_was_read_in_passing_is_not_smoothed_away():
+    def broad_and_narrow(trial, at):
+        broad = math.exp(-math.dist(at, (13, 1.5)) ** 2 / 20)
+        return trial.rng.normal(broad + 1.4 * (3 < at[0] < 4), 0.5)
+
+    trial = Sensing(broad_and_narrow, 5, floor(16, 3), confidence=0.9)
+    trial.until_in(State.FINISHED, seconds=3000)
+    assert 3 < trial.best[0] < 4

@@ -49,6 +49,10 @@ class Belief(ABC):
         """The arms whose own readings are higher, whatever their neighbours' are."""
         return (self.weights > 0) & (self.moments()[0] > reward)
 
+    def smoothed_away(self, reward: float) -> np.ndarray:
+        """The arms whose own readings may be as high, though their neighbours outvote them."""
+        return np.zeros(len(self.weights), bool)
+
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 

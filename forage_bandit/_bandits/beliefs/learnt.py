@@ -200,8 +200,17 @@ class LearntBelief(Belief):
         return self._posterior().sample(arms, draws, rng)
 
     def read_above(self, reward: float) -> np.ndarray:
-        means = self.sums.means() + (self.sums.offset or 0.0) + self.prior_mean
-        return (self.weights > 0) & (means > reward)
+        return (self.weights > 0) & (self._own_means() > reward)
+
+    def smoothed_away(self, reward: float) -> np.ndarray:
+        if self.prior is None:
+            return super().smoothed_away(reward)
+        own, errors = self._own_means(), self.prior.noise / np.sqrt(np.maximum(self.weights, 1e-9))
+        return ((self.weights > 0) & (own + errors > reward)
+                & (own - self.moments()[0] > TUNING.outvoted * errors))
+
+    def _own_means(self) -> np.ndarray:
+        return self.sums.means() + (self.sums.offset or 0.0) + self.prior_mean
 
     def pulls_at(self, arm: int) -> float:
         return float(self.sums.pulls[arm])

@@ -11,9 +11,10 @@ from scipy.special import ndtr
 from ..._tuning import TUNING
 from ..events import BestSpot, Findings, Spot
 from ..search import Search
+from .leads import low_ground, stands_out
 from .peaks import local_peaks, shines_through
-from .readout import low_ground, spot_at, stands_out
-from .reservations import edges, reservations
+from .readout import spot_at
+from .reservations import edges, over_range, reservations
 from .sweep import Ground, Sweep
 
 _MOST_LISTED = 50
@@ -49,7 +50,9 @@ def threshold_findings(search: Search, sweep: Sweep, doubts: Sequence[str] = (),
              f'{settings.radius:g} m radius or more, at {100 * settings.sureness:g}% confidence',
              _listed('', {name: areas[name] for name in ('undecided', 'unchecked')}),
              _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             reservation, edges(search), *remarks]
+             reservation, edges(search), *remarks,
+             'the sensor has given nothing but no_signal, so check that it works'
+             * (search.model.deaf and not search.model.heard)]
     decided = areas['clear'] + areas['hot']
     return Findings(verdict, '; '.join(filter(None, words)), spots, undecided,
                     decided / (decided + open_ or 1.0), areas,
@@ -72,7 +75,7 @@ def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Fi
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
              else 'the best spot is found' if sure else 'a better spot may yet be found',
              _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             edges(search)]
+             over_range(search), edges(search)]
     return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
                     spots, [], share, areas, flat=flat)
 

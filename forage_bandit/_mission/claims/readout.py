@@ -6,7 +6,7 @@ from ..._bandits.beliefs.best import assess
 from ..._tuning import TUNING
 from ..events import BestSpot, Spot
 from ..search import Search
-from .peaks import local_peaks
+from .leads import leads, loose_ends
 
 _INTERVAL = 1.959964  # standard deviations to each side, for 95%
 
@@ -35,7 +35,7 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
     beyond, known = edges.sum(), search.patches.areas[search.searched].sum()
     probability = best.probability * float(known / (known + beyond)) ** TUNING.caution
     if (unsettled or search.misplaced or edges[search.patches.endless].any()
-            or leads(search, patch)):
+            or leads(search, patch) or loose_ends(search, patch)):
         probability *= TUNING.unsettled
     return BestSpot(**vars(spot_at(search, patch, probability)),
                     tolerance=tolerance), best.tolerance
@@ -46,37 +46,6 @@ def spot_at(search: Search, patch: int, probability: float) -> Spot:
     reach = _INTERVAL * belief.misfit * belief.noise.excess_at_top() * deviations[patch]
     value, *ends = _as_readings(search, means[patch] + np.array([0, -reach, reach])).tolist()
     return Spot(*search.patches.waypoint(patch), value, min(ends), max(ends), probability)
-
-
-def stands_out(search: Search, patch: int) -> bool:
-    """Whether a patch is clearly above the low ground."""
-    means, deviations = search.belief.moments()
-    return bool(means[patch] - low_ground(search) > TUNING.clear_rise * deviations[patch])
-
-
-def promising_patches(search: Search, best: int) -> np.ndarray:
-    means = search.belief.moments()[0]
-    return means >= means[best] - (1 - TUNING.promise) * (means[best] - low_ground(search))
-
-
-def leads(search: Search, best: int) -> list[int]:
-    """The unread patches at a lesser peak beside the robot, which may be a higher one's flank."""
-    (means, deviations), patches, low = search.belief.moments(), search.patches, low_ground(search)
-    raised = (means >= low + TUNING.least_lead * (means[best] - low)) & search.searched
-    unread = ((search.belief.weights == 0) & search.policy.wanted
-              & patches.near(search.policy.position, TUNING.at_home))
-    if not search.settings.guided or not (raised & unread).any() or not stands_out(search, best):
-        return []
-    return [patch for peak in local_peaks(patches, means, deviations, raised)[1:]
-            if peak.clarity >= TUNING.lead_clarity
-            for patch in (peak.patch, *patches.arms.neighbours(peak.patch).tolist())
-            if unread[patch] and (means[patch] + TUNING.climb_width * deviations[patch]
-                                  > means[peak.patch])]
-
-
-def low_ground(search: Search) -> float:
-    means = search.belief.moments()[0][search.belief.weights > 0]
-    return float(np.partition(means, len(means) // 10)[len(means) // 10])
 
 
 def _as_readings(search: Search, warped: np.ndarray) -> np.ndarray:

@@ -13,7 +13,13 @@ from ..search import Search
 def reservations(search: Search) -> list[str]:
     return list(filter(None, [
         'the pose has just jumped' * search.misplaced, dead_sensor(search), _unmapped(search),
-        'readings stayed beyond valid_range, which may be a hot spot' * search.overranged]))
+        over_range(search),
+        ('some readings were no_signal, which with minimize may be what is sought'
+         * (search.settings.minimize and search.model.deaf))]))
+
+
+def over_range(search: Search) -> str:
+    return 'readings stayed beyond valid_range, which may be a hot spot' * search.overranged
 
 
 def dead_sensor(search: Search) -> str:

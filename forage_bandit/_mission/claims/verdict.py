@@ -11,7 +11,8 @@ from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
 from ..team.crew import Crew
 from .findings import peak_findings, threshold_findings
-from .readout import best_spot, promising_patches
+from .leads import promising_patches
+from .readout import best_spot
 from .reservations import dead_sensor, edges
 from .sweep import Sweep, SweepMemory
 

@@ -10,7 +10,7 @@ from ..._bandits.beliefs.best import widening
 from ..._bandits.beliefs.hiding import Flank, within
 from ..._bandits.policies.on_graph import Choice, Choose
 from ..._tuning import TUNING
-from ..claims.readout import leads, promising_patches, stands_out
+from ..claims.leads import leads, loose_ends, promising_patches, stands_out
 from ..claims.verdict import Verdict
 from ..search import Search
 from ..team.crew import Crew
@@ -23,7 +23,7 @@ class PeakGuide:
 
     def __init__(self, search: Search, verdict: Verdict, touring: Touring, crew: Crew) -> None:
         self._search, self._verdict, self._touring, self._crew = search, verdict, touring, crew
-        self._on_tour, self.role = False, 'tour'
+        self.role = 'tour'
 
     def __call__(self, choose: Choose) -> Choice:
         search, policy, wanted = self._search, self._search.policy, self._verdict.wanted()
@@ -39,19 +39,17 @@ class PeakGuide:
             return self._look_round(choose)
         wanted, promising = wanted or TUNING.usual_confidence, promising_patches(search, best)
         policy.restless = claim is None or claim.probability < wanted
-        self._on_tour &= policy.restless
         if self._crew:
             return self._in_team(choose, best, promising, wanted, was)
         if not policy.restless:
             return choose(promising)
-        # It must not be drawn back halfway round.
-        near = search.patches.near(policy.position, TUNING.at_home) if self._on_tour else True
+        # Farther floor is left to the tour, which takes it in order.
+        near = search.patches.near(policy.position, TUNING.at_home)
         goal, routes = self._climb(choose, promising & near)
         hops = self._hops(routes)
-        if goal is None:
-            goal = self._check_floor(best, routes, wanted, search.patches.hops_from(best))
-            self._on_tour = goal is not None
-        goal = _first(goal, lambda: self._confirm(best, hops), lambda: self._rival(best, hops))
+        goal = _first(
+            goal, lambda: self._check_floor(best, routes, wanted, search.patches.hops_from(best)),
+            lambda: self._confirm(best, hops), lambda: self._rival(best, hops))
         return choose(promising) if goal is None else (goal, routes)
 
     def _in_team(self, choose: Choose, best: int, promising: np.ndarray, wanted: float,
@@ -134,7 +132,9 @@ class PeakGuide:
                      back: np.ndarray | None) -> int | None:
         """The next stop of the tour that leaves no room for a higher peak."""
         search, belief, hops = self._search, self._search.belief, self._hops(routes)
-        if climbs := [patch for patch in leads(search, best) if np.isfinite(hops[patch])]:
+        ends = [patch for patch in loose_ends(search, best) if np.isfinite(hops[patch])]
+        climbs = [patch for patch in leads(search, best) if np.isfinite(hops[patch])]
+        if climbs := climbs + [patch for patch in ends if hops[patch] <= TUNING.at_home]:
             return min(climbs, key=hops.item)
         (means, deviations), read = belief.moments(), belief.weights > 0
         hiding = belief.could_hide(best, self._verdict.tolerance) * search.candidates()
@@ -143,9 +143,9 @@ class PeakGuide:
         reach = Flank(search.patches.arms, best, read, means).reach(
             means + 2 * np.minimum(deviations, np.median(deviations[read])))
         slack = TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution)) * search.candidates().sum()
-        stop = self._touring.next_stop(
-            Errand(within(search.patches.layout.sight, np.where(read, 0, reach)), hiding, slack),
-            Drivers(hops, routes.path, back))
+        covers = within(search.patches.layout.sight, np.where(read, 0, reach))
+        stop = self._touring.next_stop(Errand(covers, hiding, slack).with_visits(ends, 1 + slack),
+                                       Drivers(hops, routes.path, back))
         if stop is None or back is None or search.settings.confidence:
             return stop
         return stop if 2 * (hops[stop] + back[stop]) <= search.policy.hops_left else None

@@ -21,11 +21,11 @@ class Errand:
     doubts: np.ndarray  # the weight of each
     slack: float = 0.0  # the weight that may be left
 
-    def with_visits(self, patches: list[int]) -> 'Errand':
+    def with_visits(self, patches: list[int], weight: float = 1.0) -> 'Errand':
         """And these patches, each of which must be driven to."""
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
-        return self.with_more(visits, np.ones(len(patches)))
+        return self.with_more(visits, np.full(len(patches), weight))
 
     def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'Errand':
         if not len(doubts):
