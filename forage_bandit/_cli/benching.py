@@ -61,15 +61,15 @@ def bench(options: argparse.Namespace) -> None:
 
 
 def _players(labels: list[str], patches: PatchCells) -> dict[str, tuple[str, dict[str, Any]]]:
-    players = {}
-    known: tuple[str, ...] = (*POLICIES, *BASELINES)
+    players: dict[str, tuple[str, dict[str, Any]]] = {}
+    known = (*POLICIES, *BASELINES)
     for label in labels:
         name, *settings = label.split(':')
-        if settings and is_foreign(own := f'{name}:{settings[0]}') and name not in known:
+        if is_foreign(label) and name not in known:
             sys.path += [str(Path.cwd())] * (str(Path.cwd()) not in sys.path)
-            name, settings, known = own, settings[1:], (*known, own)
-            find_class(own)
-        if name == 'gp_ucb' and len(patches.waypoints) > MAX_GP_ARMS:
+            find_class(label)
+            players[label] = label, {}
+        elif name == 'gp_ucb' and len(patches.waypoints) > MAX_GP_ARMS:
             why = f'gp_ucb is left out: it is too slow above {MAX_GP_ARMS:,} patches'
             if set(labels) == {label}:
                 raise InputError(f'{why}, and no other policy is given')

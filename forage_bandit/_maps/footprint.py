@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from .grid import FREE, UNKNOWN, Grid, check_size
+from .._checks import InputError
+from .grid import FREE, MAX_CELLS, UNKNOWN, Grid
 
 _CELL = 0.1  # metres
 _MOST_POINTS = 5_000_000
@@ -17,7 +18,9 @@ def footprint(rows: np.ndarray) -> Grid:
     reach = 0.5 + spacing
     corner = places.min(axis=0) - reach - _CELL
     columns, count = ((places.max(axis=0) + reach + 2 * _CELL - corner) / _CELL).tolist()
-    check_size(int(count), int(columns))
+    if count * columns > MAX_CELLS:
+        raise InputError(f'the readings span {columns * _CELL:,.0f} x {count * _CELL:,.0f} m, '
+                         'which is too large a floor; are x and y in metres?')
     unread = np.ones((int(count), int(columns)), bool)
     unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
     near = ndimage.distance_transform_edt(unread) * _CELL <= reach

@@ -70,7 +70,8 @@ def _header(lines: list[str], xy: list[str]) -> tuple[int, str, list[str]]:
 
 def _heads(lines: list[str], names: list[str]) -> bool:
     cells = next((row for _, row in _rows(lines, _BLANKS) if _holds_something(row)), [])
-    return len(cells) >= len(names) and any(re.fullmatch(r'[-+]?[\d.,]+', cell) for cell in cells)
+    return len(cells) >= len(names) and any(re.fullmatch(r'[-+]?[\d.,]+([eE][-+]?\d+)?', cell)
+                                            for cell in cells)
 
 
 def _holds_something(row: list[str]) -> bool:

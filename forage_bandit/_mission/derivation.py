@@ -1,5 +1,6 @@
 """Derives a belief from stored readings. It touches nothing else, so any thread may run it."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -69,6 +70,7 @@ class Evidence:
             return None
         found, rewards = patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
         if not (inside := found >= 0).any():
+            warnings.warn('no place in prior_file lies on the floor that is mapped', stacklevel=1)
             return None
         counts, totals = (np.bincount(found[inside], each[inside], patches.count)
                           for each in (np.ones(len(rows)), rewards))

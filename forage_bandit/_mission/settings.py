@@ -78,7 +78,8 @@ class MissionSettings(PatchSettings):
     max_duration: float = live(0.0, 'End after this many seconds of foraging; 0 never.', 0)
     max_distance: float = live(0.0, 'End after this many metres; 0 never.', 0)
     confidence: float = live(0.0, 'End when the best patch is this certain; 0 never. With a '
-                             '`threshold`, that of each decision; 0 is 0.95.', 0, 1)
+                             '`threshold`, how certain each clear place must be, where 0 means '
+                             '0.95.', 0, 1)
     tolerance: float = live(
         0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height.", 0)
     end_action: str = live('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))

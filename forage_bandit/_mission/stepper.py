@@ -286,6 +286,9 @@ class Stepper:
         if not robot.located(time, settings.pose_timeout):
             return State.HALTED, 'the pose is lost or stale'
         if time - read_at > settings.sensor_timeout:
+            if inputs.sampler.over_range >= TUNING.stuck_pulls:
+                return State.HALTED, ('the readings are beyond valid_range: this may be a hot '
+                                      'spot, or the sensor has failed')
             return State.HALTED, ('the sensor is silent, or sends only stale, non-finite or '
                                   'out-of-range readings')
         if self._intake.fault and self._tasks.current.listens:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from .._mission.events import BestSpot, Findings
 from .._mission.search import Search
@@ -23,7 +24,7 @@ def with_mates(found: Findings, others: list[tuple[str, Findings]],
             found = replace(
                 found, verdict='found', hotspots=found.hotspots + new,
                 alarms=found.alarms + [spot for spot in theirs.alarms if spot in new],
-                summary=f'the log of {name or "another robot"} has {len(new)} hot '
+                summary=f'the log of {name} has {len(new)} hot '
                         f'spot{"s" * (len(new) > 1)} of its own; the others say: {found.summary}')
     return found
 
@@ -42,7 +43,10 @@ def stray_reading(search: Search, log: RunLog,
     expected = np.where(patches < 0, -np.inf, search.warp.undo(search.belief.moments()[0])[patches])
     bars = np.maximum(settings.sign * limit, expected)
     noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.warp.stretch(bars))
-    excess = rewards - bars - TUNING.spike * noise
+    excess = rewards - bars - TUNING.spike * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
+    if settings.threshold is not None and (hot := expected >= settings.sign * limit).any():
+        at_its_edge = cKDTree(rows[hot, :2]).query(rows[:, :2])[0] <= settings.radius
+        excess[at_its_edge & (patches >= 0)] = 0
     if best:  # the top of a peak is sharper than its patch's mean
         excess[(np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius)
                & (settings.sign * best.value >= settings.sign * limit)] = 0

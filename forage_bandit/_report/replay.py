@@ -52,7 +52,8 @@ class Replay:
             (track.name, _told(told)) for track in self.tracks
             if track is not lead and (told := track.last('findings'))], self.settings)
         self.stray = stray_reading(self.search, lead.log, self.best)
-        if self.stray and not (self.findings.hotspots and settings.threshold is not None):
+        if (self.stray or lead.log.overranged) and not (self.findings.hotspots
+                                                        and settings.threshold is not None):
             self.findings = replace(self.findings, verdict='incomplete')
 
     def _check_alike(self) -> None:
@@ -66,6 +67,8 @@ class Replay:
             for name in ('minimize', 'reward_type', 'reward_field'):
                 if track.log.settings.get(name) != self.lead.log.settings.get(name):
                     raise InputError(f'the logs differ in {name}; report them one by one')
+            if (track.log.settings.get('threshold') is None) != (self.settings.threshold is None):
+                raise InputError('only some of the logs have a threshold; report them one by one')
 
     def _truth(self) -> tuple[np.ndarray | None, np.ndarray | None]:
         """The true mean of each patch, and rows of time and regret."""
@@ -91,6 +94,7 @@ class Replay:
                     self.search = Search(self.settings, store)
                 else:
                     shared.append(self._shared(track, store, index))
+            self.search.overranged = self.lead.log.overranged
             self.search.adopt(self.search.evidence().derive(self.patches))
             if shared:
                 self.search.share(np.concatenate(shared))
@@ -149,7 +153,7 @@ class Replay:
         if self.settings.threshold is None:
             found = readout.best_spot(self.search)
             return peak_findings(self.search, self.best, found[1] if found else 0.0)
-        sweep = Sweep(self.search, SweepMemory(), witnesses=0)  # nobody will go back to look
+        sweep = Sweep(self.search, SweepMemory(), final=True)
         sweep.refresh()
         return threshold_findings(self.search, sweep)
 
@@ -175,5 +179,8 @@ def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:
         firsts.append(kinds['pull'])
     earliest = min(pull['time'] for pull in firsts)
     delays = [pull['time'] - earliest for pull in firsts]
-    return [Track(log, pull['elapsed'] - delay * (max(delays) < _SAME_DAY))
-            for log, pull, delay in zip(logs, firsts, delays, strict=True)]
+    tracks = [Track(log, pull['elapsed'] - delay * (max(delays) < _SAME_DAY))
+              for log, pull, delay in zip(logs, firsts, delays, strict=True)]
+    for number, track in enumerate(tracks if len(tracks) > 1 else (), 1):
+        track.name = track.name or f'robot {number}'
+    return tracks

@@ -65,12 +65,13 @@ class Story:
 
     def _claim(self) -> str:
         replay, found = self._replay, self._replay.findings
-        if replay.settings.threshold is not None:
+        if replay.settings.threshold is not None or found.flat:
             return found.summary[:1].upper() + found.summary[1:] + '.'
-        if replay.best is None or found.flat:
-            return 'The floor is flat within the noise.' if found.flat else 'Nothing was heard.'
+        if replay.best is None:
+            return ('There are too few readings to tell anything.' if replay.search.heard()
+                    else 'Nothing was heard.')
         most = 'lowest' if replay.settings.minimize else 'highest'
-        return (f'The {most} {self.sensor}{"" if found.verdict == "found" else " so far"} is '
+        return (f'The {most} {self.sensor}{"" if found.verdict == "found" else " so far"} is about '
                 f'{self.reading(replay.best.value)}, at {place(replay.best)}. '
                 f'{found.summary[:1].upper()}{found.summary[1:]}.')
 
@@ -80,9 +81,9 @@ class Story:
             return None
         words = ('sure' if best.probability >= 0.9 else 'likely' if best.probability >= 0.6
                  else 'not sure')
-        return best.probability, (f'{words.capitalize()}: {percent(best.probability)} that no '
-                                  'searched place is better by more than '
-                                  f'{self.reading(best.tolerance)}.')
+        return best.probability, (f'{words.capitalize()}: the chance is '
+                                  f'{percent(best.probability)} that no searched place beats it '
+                                  f'by more than {self.reading(best.tolerance)}.')
 
     def spots(self) -> list[tuple[str, Spot]]:
         found, sweeps = self._replay.findings, self._replay.settings.threshold is not None

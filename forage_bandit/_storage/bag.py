@@ -126,7 +126,9 @@ class _Playback:
 
     def on_transforms(self, message: Any, time: float) -> None:
         for each in message.transforms:
-            self._parents[each.child_frame_id.lstrip('/')] = frame_of(each), each
+            turn = each.transform.rotation
+            if math.hypot(turn.x, turn.y, turn.z, turn.w) > 0:  # tf2 ignores any other too
+                self._parents[each.child_frame_id.lstrip('/')] = frame_of(each), each
         if time - self._placed_at < _TICK:
             return
         frame, point, stamp = self._sensor, np.zeros(3), 0.0

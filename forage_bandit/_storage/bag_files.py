@@ -13,6 +13,7 @@ from .._checks import InputError
 from . import mcap_file
 
 SUFFIXES = ('.mcap', '.db3')
+_ZSTD = b'\x28\xb5\x2f\xfd'
 _Raw = tuple[str, int, bytes]  # topic, nanoseconds, content
 
 
@@ -75,6 +76,7 @@ class Bag:
                 yield channel.topic, time, raw
 
     def _sqlite(self, file: Path) -> Iterator[_Raw]:
+        import zstandard
         with self._until_damage(file.name), contextlib.closing(
                 sqlite3.connect(f'{file.resolve().as_uri()}?mode=ro', uri=True)) as database:
             database.execute('PRAGMA writable_schema = ON')  # lets a file that is cut short open
@@ -86,6 +88,8 @@ class Bag:
                     'SELECT topic_type, encoded_message_definition FROM message_definitions'))
             for key, time, raw in database.execute(
                     'SELECT topic_id, timestamp, data FROM messages'):
+                if raw.startswith(_ZSTD):  # only the metadata would have said so
+                    raw = zstandard.ZstdDecompressor().decompressobj().decompress(raw)
                 yield topics[key][0], time, raw
 
     @contextlib.contextmanager

@@ -40,6 +40,7 @@ class RunLog:
     notes: list[str] = field(default_factory=list)
     readings: np.ndarray | None = None  # of a recording: x, y and value of each that is sound
     noise: float | None = None  # of a recording's readings
+    overranged: bool = False  # they stayed past the sought end of valid_range
 
 
 class _LaterVersionError(Exception):

@@ -13,6 +13,7 @@ from .._checks import InputError
 _MAGIC = b'\x89MCAP0\r\n'
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
 _MOST_BYTES = 1 << 30  # of a record
+_BLOCK = 1 << 16
 
 
 class Channel(NamedTuple):
@@ -23,11 +24,12 @@ class Channel(NamedTuple):
 
 def messages(stream: BinaryIO) -> Iterator[tuple[Channel, int, bytes]]:
     """With their nanoseconds. After the last whole one it raises, unless the file ends in order."""
+    end = _written(stream)
     if stream.read(len(_MAGIC)) != _MAGIC:
         raise InputError('it is no MCAP file')
     schemas: dict[int, tuple[str, str]] = {}
     channels: dict[int, Channel] = {}
-    for code, content in _records(stream):
+    for code, content in _records(stream, end):
         fields = io.BytesIO(content)
         if code == _FOOTER:
             return
@@ -43,12 +45,23 @@ def messages(stream: BinaryIO) -> Iterator[tuple[Channel, int, bytes]]:
     raise EOFError
 
 
-def _records(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    while len(head := stream.read(9)) == 9:
-        code, size = struct.unpack('<BQ', head)
-        content = stream.read(min(size, _MOST_BYTES))
+def _written(stream: BinaryIO) -> int:
+    """Its length without the zeros that a file system leaves for what was never written."""
+    end, block = stream.seek(0, io.SEEK_END), b''
+    while end and not block:
+        start = stream.seek(max(0, end - _BLOCK))
+        block = stream.read(end - start).rstrip(b'\0')
+        end = start + len(block)
+    stream.seek(0)
+    return end
+
+
+def _records(stream: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
+    while stream.tell() + 9 <= end:
+        code, size = struct.unpack('<BQ', stream.read(9))
+        content = stream.read(min(size, _MOST_BYTES, end - stream.tell()))
         if code == _CHUNK:
-            yield from _records(io.BytesIO(_unpacked(content)))
+            yield from _records(io.BytesIO(unpacked := _unpacked(content)), len(unpacked))
         elif len(content) == size:
             yield code, content
 

@@ -12,6 +12,7 @@ from .._maps.patches import PatchCells
 from .._mission.patch_map import cut
 from .._mission.sampler import Sampler
 from .._mission.settings import MissionSettings
+from .._tuning import TUNING
 from .log_reader import RunLog
 from .run_log import event_record, grid_record
 
@@ -34,6 +35,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
             sound += [(x, y, value)] * sampler.add(value, time, 0.0)
+            log.overranged |= sampler.over_range >= TUNING.stuck_pulls
         log.records += [event_record(pull := batch.summary(settings.no_signal))
                         | {'time': pull.stamp, 'elapsed': pull.stamp}
                         for batch in sampler.batches(time, cells.locate)]
@@ -46,6 +48,8 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
     log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
     log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
+    if sum(record['type'] == 'pull' for record in log.records) < TUNING.opening:
+        log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
 
 

@@ -63,6 +63,7 @@ def test_bench_takes_one_from_the_folder_it_is_run_in(module, tmp_path, capsys):
                  '--out', 'a.csv']) == 0
     runs = np.genfromtxt('a.csv', delimiter=',', names=True)
     assert (runs['found'].tolist(), runs['regret'].min() > 100) == ([1, 1], True)
+    assert main([*common, '--policy', 'mine:Greedy:tries=3', '--minutes', '1']) == 0
     for label, words in (('mine:Nobody', 'has no class'), ('yours:A', 'cannot be imported'),
                          ('mine:Greedy:speed=1', 'cannot be made')):
         assert main([*common, '--policy', label]) == 1
@@ -71,7 +72,7 @@ def test_bench_takes_one_from_the_folder_it_is_run_in(module, tmp_path, capsys):
 
 def test_a_mission_drives_by_one(module, tmp_path):
     sys.path.append(str(tmp_path))
-    trial = Sensing(lambda t, at: bump(at), policy='mine:Greedy')
+    trial = Sensing(lambda t, at: bump(at), policy='mine:Greedy:tries=2')
     trial.run(400)
     assert trial.at(PEAK, 1.1)
 

@@ -10,7 +10,7 @@ import pytest
 
 pytest.importorskip('rosbags')
 
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support.floors import floor, save_map
 
@@ -57,8 +57,11 @@ def sweep():
         yield time, '/lux', message('sensor_msgs/Illuminance', header(time, 'eye'), value, 0.0)
 
 
-def record(path, storage, without=(), messages=sweep):
-    with Writer(path, version=9, storage_plugin=storage) as writer:
+def record(path, storage, without=(), messages=sweep, compressed=False):
+    writer = Writer(path, version=9, storage_plugin=storage)
+    if compressed:
+        writer.set_compression(CompressionMode.MESSAGE, CompressionFormat.ZSTD)
+    with writer:
         connections = {}
         for time, topic, each in messages():
             if topic not in without:
@@ -101,18 +104,30 @@ def test_what_a_bag_lacks_is_named(forage, tmp_path, without, arguments, words):
     assert words in errors
 
 
-@pytest.mark.parametrize('kept', [1, 0.7])
+@pytest.mark.parametrize(('kept', 'zeros'), [(1, 0), (0.7, 0), (0.7, 100_000)])
 @pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept):
+def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept, zeros):
     bag = record(tmp_path / 'bag', storage, ('/wheels',))
     (bag / 'metadata.yaml').unlink()
     file, = bag.iterdir()
-    file.write_bytes(file.read_bytes()[:round(kept * file.stat().st_size)])
+    file.write_bytes(file.read_bytes()[:round(kept * file.stat().st_size)] + bytes(zeros))
     code, _, errors = forage('report', bag)
     assert (code, 'no metadata.yaml' in errors, 'cut short' in errors) == (0, True, kept < 1)
     assert int(facts()['Readings'].split()[0].replace(',', '')) > 1400 * kept
     assert finds_peak()
     assert 'no metadata.yaml' in Path('bag.html').read_text()
+
+
+def test_compressed_messages_with_no_metadata_and_a_transform_of_zeros(forage, tmp_path):
+    def messages():
+        for time, topic, each in sweep():
+            if (time, topic) == (5, '/tf'):
+                each.transforms[0].transform.rotation.w = 0.0
+            yield time, topic, each
+
+    bag = record(tmp_path / 'bag', StoragePlugin.SQLITE3, ('/wheels', '/pose'), messages, True)
+    (bag / 'metadata.yaml').unlink()
+    assert (forage('report', bag)[0], finds_peak()) == (0, True)
 
 
 @pytest.mark.parametrize('mapped', [False, True])

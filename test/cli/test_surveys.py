@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.floors import save_map, two_rooms
+from support.floors import floor, save_map, two_rooms
 
 PEAK = (8.5, 4.5)
 
@@ -66,3 +66,51 @@ def test_a_high_reading_that_the_estimate_leaves_out_comes_first(forage, tmp_pat
     assert forage('report', 'walk.csv', '--map', save_map(two_rooms(), tmp_path), *more)[0] == 0
     assert re.search(r'>incomplete</span> A reading of 500|>found</span> 1 hot',
                      Path('walk.html').read_text())
+
+
+def mown(forage, read, *more, grid=None):
+    """The page of a walk along every metre of a hall, whose sensor is `read(x, y)`."""
+    rng = np.random.default_rng(0)
+    places = [(x / 10 if row % 2 else 12 - x / 10, row + 0.5) for row in range(8)
+              for x in range(5, 115)]
+    np.savetxt('walk.txt', [(step / 5, x, y, rng.normal(read(x, y), 2))
+                            for step, (x, y) in enumerate(places)], header='t x y value')
+    assert forage('report', 'walk.txt', '--map', save_map(grid or floor(12, 8), Path()),
+                  *(word for each in more for word in ('--set', each)))[0] == 0
+    return Path('walk.html').read_text()
+
+
+def radio(x, y):
+    return -85 + 35 * math.exp(-math.dist((x, y), (9.5, 4.5)) ** 2 / 6)
+
+
+@pytest.mark.parametrize('read', [radio, lambda *at: -85 + 90 * (math.dist(at, (9.5, 4.5)) < 2.5)],
+                         ids=['smooth', 'with a sharp edge'])
+def test_one_pass_proves_a_plain_hot_spot(forage, read):
+    assert '>found</span> 1 hot spot above -60' in mown(forage, read, 'threshold=-60')
+
+
+@pytest.mark.parametrize('more', [[], ['threshold=-60']])
+def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
+    (grid := floor(12, 8)).data[:, 80] = 100
+    assert '>incomplete</span> A reading of -4' in mown(forage, radio, *more, grid=grid)
+
+
+@pytest.mark.parametrize('more', [[], ['threshold=100']])
+def test_readings_beyond_the_range_leave_it_incomplete(forage, more):
+    page = mown(forage, lambda *at: 2000 if math.dist(at, (6, 4.5)) < 0.9 else 10,
+                'valid_range=[0,1000]', *more)
+    assert re.search('>incomplete</span>[^<]*stayed beyond valid_range', page)
+
+
+def test_a_walk_of_a_few_rows_has_a_best_spot_and_no_certainty(forage, walk):
+    Path('walk.txt').write_text('seq  stamp  base_east  base_north  signal\n'
+                                '  1  10.0  0.02  0.00  -61  0\n  2  10.2  0.11  0.01  -59  0\n')
+    assert forage(*walk)[0] == 0
+    assert -61 < float(facts()['Reading there'].split()[0]) < -59
+    assert '>incomplete<' in Path('walk.html').read_text()
+
+
+def test_centimetres_are_suspected(forage):
+    np.savetxt('walk.txt', [(0, 0, 1), (1100, 0, 2), (1100, 800, 3)], header='x y value')
+    assert 'are x and y in metres?' in forage('report', 'walk.txt')[2]

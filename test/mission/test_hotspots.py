@@ -125,6 +125,18 @@ def test_readings_that_stay_beyond_the_valid_range_are_not_passed_over():
     trial = Sensing(leaks((8, 4), height=50), threshold=5, valid_range=[-1, 6])
     trial.until_in(State.HALTED, State.FINISHED)
     assert 'beyond valid_range' in trial.status['summary']
+    assert 'may be a hot spot' in trial.status['detail']
+
+
+def test_where_low_readings_are_sought_no_signal_is_not_called_clear():
+    status = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.noisy(-50), grid=HALL,
+                   threshold=-80, minimize=True, no_signal=[0]).status
+    assert (status['verdict'], 'may be what is sought' in status['summary']) == ('incomplete', True)
+
+
+def test_an_all_clear_says_if_nothing_was_ever_heard():
+    status = swept(lambda *_: 0, threshold=-60, no_signal=[0]).status
+    assert (status['verdict'], 'check that it works' in status['summary']) == ('clear', True)
 
 
 def test_a_restart_searches_again_and_a_higher_confidence_can_be_resumed():

@@ -75,3 +75,13 @@ def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
     replay = Replay(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
     assert (replay.findings.verdict, replay.patches.count) == ('clear', 60)
     assert all(track.status['team']['readings'] for track in replay.tracks)
+
+
+def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):
+    (tmp_path / 'mine.py').write_text('class Boom:\n'
+                                      '    def next_arm(self): return 0\n'
+                                      '    def observe(self, arm, reward): 1 / 0\n')
+    monkeypatch.setenv('PYTHONPATH', str(tmp_path), prepend=':')
+    log = tmp_path / 'run.jsonl'
+    assert sim('--speed', 200, '--log', log, '--set', 'policy=mine:Boom').exit_code() == 1
+    assert 'failed with ZeroDivisionError' in Replay(read_log(log)).lead.interruptions()[-1].detail

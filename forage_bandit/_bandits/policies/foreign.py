@@ -1,17 +1,19 @@
-"""A policy of the user's own, named as `module:Class`."""
+"""A policy of the user's own, named as `module:Class`, with any `:option=value` after it."""
 
 import importlib
 import inspect
 import re
 from typing import Any
 
-from ..._checks import InputError
+from ..._checks import InputError, typed_value
 from ..arms import Arms
 from .base import Memory, Strategy
 
+_NAME = re.compile(r'[^\W\d][\w.]*:[^\W\d]\w*(:\w+=[^:]*)*')
+
 
 def is_foreign(name: Any) -> bool:
-    return isinstance(name, str) and bool(re.fullmatch(r'[^\W\d][\w.]*:[^\W\d]\w*', name))
+    return isinstance(name, str) and bool(_NAME.fullmatch(name))
 
 
 def check_methods(policy: Any) -> None:
@@ -22,7 +24,7 @@ def check_methods(policy: Any) -> None:
 
 
 def find_class(name: str) -> Any:
-    module, _, attribute = name.partition(':')
+    module, attribute = name.split(':')[:2]
     try:
         found = getattr(importlib.import_module(module), attribute, None)
     except ModuleNotFoundError as error:
@@ -36,6 +38,8 @@ def find_class(name: str) -> Any:
 def construct(name: str, arms: Arms, offered: dict[str, Any], options: dict[str, Any]) -> Any:
     """The class is given the graph, those of the `offered` values that it names, and `options`."""
     kind = find_class(name)
+    options = options | {key: typed_value(text) for key, text
+                         in (each.split('=', 1) for each in name.split(':')[2:])}
     signature = inspect.signature(kind)
     named = {key: value for key, value in offered.items()
              if key in signature.parameters and value is not None} | options

@@ -22,6 +22,7 @@ class Gauge:
     margin: float  # from the usual level of the floor to the threshold
     noise: float  # of one reading, were the field at the threshold; infinite until it is known
     rate: float  # readings a second
+    scatter: float = np.inf  # the noise as it was measured, with no allowance
 
     @classmethod
     def of(cls, search: Search, history: History) -> 'Gauge':
@@ -53,7 +54,8 @@ class Gauge:
                      1e-9 * abs(threshold)) or 1.0
         # A hot place may be noisier than any that was seen, so no glance clears one.
         glance = max(1.0, rate * max(1.0, settings.response_time))
-        return cls(threshold, margin, max(noise, TUNING.least_noise * margin * glance ** 0.5), rate)
+        return cls(threshold, margin, max(noise, TUNING.least_noise * margin * glance ** 0.5), rate,
+                   noise)
 
     def shortfalls(self, rewards: np.ndarray) -> np.ndarray:
         """How far readings are below the threshold. One wild reading must decide nothing."""

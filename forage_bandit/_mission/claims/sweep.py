@@ -60,11 +60,13 @@ class Tally:
 
 
 class Sweep:
-    """`leads` are the peaks worth climbing, of which `suspects` seem hot and `tops` surely are."""
+    """`leads` are the peaks worth climbing, of which `suspects` seem hot and `tops` surely are.
 
-    def __init__(self, search: Search, memory: SweepMemory,
-                 witnesses: int = TUNING.witnesses) -> None:
-        self._search, self.memory, self._witnesses = search, memory, witnesses
+    It is `final` for a recording, where nobody will go back to look.
+    """
+
+    def __init__(self, search: Search, memory: SweepMemory, final: bool = False) -> None:
+        self._search, self.memory, self._final = search, memory, final
         self._built: tuple[object, float, int] | None = None  # for a belief, at some steps, a round
         self._stale = True
         self._probes: Probes | None = None
@@ -191,7 +193,10 @@ class Sweep:
             around = [top, *patches.arms.neighbours(top).tolist()]
             above = hot[top] or (means[top] > level and hot[around].any()) or (
                 means[top] - level > TUNING.no_chance * deviations[top])
-            seen = (search.belief.pulls_at(top) >= self._witnesses
+            if self._final and (count := search.belief.weights[top]) >= TUNING.witnesses:
+                bar = gauge.threshold + TUNING.no_chance * gauge.scatter / count ** 0.5
+                above = above or search.belief.read_above(search.warp(bar))[top]
+            seen = (self._final or search.belief.pulls_at(top) >= TUNING.witnesses
                     or np.count_nonzero(search.belief.read_above(level)[around]) > 1)
             distinct = (peak.clarity >= TUNING.distinct_alone
                         and peak.rise >= TUNING.tolerance * (means[top] - foot))

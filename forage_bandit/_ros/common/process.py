@@ -19,6 +19,7 @@ class ProcessNode(Node):
     """A node that can end its process, and act while the context is still up."""
 
     done = False
+    failure = ''  # the error that ends it
 
     def ignore_clock(self) -> None:
         """For a node that has the time from elsewhere, and need not wake for /clock."""
@@ -44,6 +45,9 @@ def run(make_node: Callable[[], ProcessNode], name: str) -> int:
         try:
             while not signals and not node.done:
                 executor.spin_once(timeout_sec=0.3)  # longer than a tick, or it wakes twice
+        except Exception as error:
+            node.failure = f'{type(error).__name__}: {error}'
+            raise
         finally:
             if rclpy.ok():
                 node.wind_down(lambda: executor.spin_once(timeout_sec=0.02))

@@ -241,6 +241,8 @@ class Forager(ProcessNode):
                 time.monotonic() < deadline):
             spin()
         self._display.close()
+        if self.failure:
+            self._recorder.note(Fault(f'the forager failed with {self.failure}'))
         self._recorder.record({'type': 'status', **self._mission.status()})
         self._recorder.record({'type': 'end'})
         self._recorder.write(self._mission.save, wait=True)
