@@ -38,6 +38,7 @@ class Tuning:
     most_rivals: int = 4000  # bounds the cost of drawing them
     no_chance: float = 4.5  # standard deviations, beyond which an arm is not drawn
     tolerance: float = 0.1  # of the peak's height: differences that few users mind
+    lagging_tolerance: float = 0.05  # the same for a slow sensor, which flattens a peak's top
     neighbours: int = 12  # round the best arm, to be read: a peak may be sharper than the fit
     unconfirmed: tuple = (0.3, 0.25, 0.05)  # the risk in one visit; in an unread arm 1, 2 hops off
     misfit: float = 1.2  # the best arm is chosen for its luck, and a peak is sharper than the fit

@@ -38,9 +38,8 @@ class PatchMap:
         self.arms.positions = self.waypoints
         self.sight = Sight(grid, ~self.cells.free, TUNING.sight_grain * settings.patch_size)
         if settings.guided:
-            lags = settings.response_time or settings.recovery_time
-            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight,
-                                       TUNING.lagging_sight if lags else TUNING.farthest_sight)
+            reach = TUNING.lagging_sight if settings.lags else TUNING.farthest_sight
+            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight, reach)
         self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
                                          else self.arms.links)
         self.beyond, self.endless = floor_beyond(self.cells, keepout)

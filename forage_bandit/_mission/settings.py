@@ -81,7 +81,8 @@ class MissionSettings(PatchSettings):
                              '`threshold`, how certain each clear place must be, where 0 means '
                              '0.95.', 0, 1)
     tolerance: float = live(
-        0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height.", 0)
+        0.0, "Differences that do not matter to confidence; 0 is a tenth of the peak's height, or "
+        'a twentieth if the sensor lags.', 0)
     end_action: str = live('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
 
     def __post_init__(self) -> None:
@@ -145,6 +146,10 @@ class MissionSettings(PatchSettings):
     def pace(self) -> float:
         """The pulls in the time of one hop."""
         return max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
+
+    @property
+    def lags(self) -> bool:
+        return bool(self.response_time or self.recovery_time)
 
     @property
     def guided(self) -> bool:

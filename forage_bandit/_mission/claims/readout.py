@@ -27,7 +27,8 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
     (means, deviations), warp = search.belief.moments(), search.warp
     top, rest = warp.undo(means[patch]), means[np.isfinite(deviations)]
     height = min(top - warp.undo(rest).mean(), (means[patch] - rest.mean()) * warp.stretch(top))
-    tolerance = search.settings.tolerance or TUNING.tolerance * max(0.0, float(height))
+    share = TUNING.lagging_tolerance if search.settings.lags else TUNING.tolerance
+    tolerance = search.settings.tolerance or share * max(0.0, float(height))
     best = assess(search.belief, float(warp(top + tolerance) - warp(top)), cautious=True,
                   among=search.candidates(), readable=search.policy.wanted)
     assert best is not None
