@@ -47,6 +47,7 @@ class Tuning:
     flank_depth: float = 0.6  # of a peak's height, down to which its flank is trusted to show
     widest_peak: int = 30  # hops
     caution: float = 2.0  # times the share of the floor that could hide a peak, in a mission
+    surest_of_broad: float = 0.95  # while a peak half as wide as the best could hide
 
     # Optimism.
     exponent: float = 0.5  # of the time in the credibility level; the paper's 1 tours too soon
@@ -108,7 +109,8 @@ class Tuning:
     climb_width: float = 1.5  # the same, by which a neighbour must be able to beat the top
     pass_pulls: int = 3  # at the pass to a peak that is not yet distinct
     through_wall: float = 3.0  # patches
-    missing_changes: float = 15.0  # in a run of one value: by chance, once in three million
+    least_surprise: float = 5.0  # nats, in a run of one value: by chance, in under 1% of missions
+    like_runs: int = 15  # of that value, from which they alone give its usual length
     flat_share: float = 0.5  # of the patches that must be read before the floor is called flat
     last_retries: float = 3.0  # times retry_after, that a sweep waits for floor that is set aside
     patrol_part: float = 0.25  # of a round, whose places count as seen equally long ago
@@ -129,6 +131,7 @@ class Tuning:
     most_gain: float = 4.0
     least_shift: float = 0.02  # of a sensor's range, for which the belief is derived again
     compare_pulls: int = 20  # at the peak, by a robot that has read a rival
+    close_race: float = 1.5  # hops: the way between two messages, and to a waypoint
     elbow_room: float = 2.5  # hops between robots that stand
 
     # The reading store.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._checks import Point
 from .._tuning import TUNING
 from .events import Emit, Fault
 from .search import Search
@@ -29,6 +30,7 @@ class Corrections:
         self._search, self._emit = search, emit
         self._pending: _Pending | None = None
         self._sound_from = 0  # the pull after the last correction
+        self._old_top: Point | None = None  # by the readings before it
 
     @property
     def closing(self) -> bool:
@@ -59,12 +61,15 @@ class Corrections:
     def settle(self, position: complex, time: float) -> bool:
         """Return whether readings have changed."""
         search, pending = self._search, self._pending
-        if pending is None or not search.ready or time - pending.at < (
+        if pending is None:
+            return self._drop_ghost()
+        if not search.ready or time - pending.at < (
                 TUNING.longest_gap if pending.mapped and pending.jump else TUNING.map_wait):
             return False
         self._pending, search.misplaced = None, False
-        if pending.last > pending.before:  # between two jumps the pose was wrong
-            search.void(pending.before, pending.last - 1)
+        if pending.jump or pending.last > pending.before:
+            # Between two jumps the pose was wrong, and the pull under way at one has both poses.
+            search.void(pending.before, pending.last)
         if max(abs(pending.jump), abs(pending.map_shift)) >= TUNING.least_jump:
             self._correct(pending, position)
         return True
@@ -79,10 +84,21 @@ class Corrections:
         if closure:
             search.move(self._loop_start(position, last), last, jump, gradual=True)
         search.thin(0 if closure else self._sound_from, last)
-        self._sound_from = pending.before
+        self._sound_from, best = pending.before, search.best_patch()
+        self._old_top = None if best is None else search.patches.waypoint(best)
         self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
                          + 'were moved with it, and ' * closure
                          + 'count once a patch until it is read again'))
+
+    def _drop_ghost(self) -> bool:
+        """The old peak has led the robot back. Once the new one is read it can only mislead."""
+        search, top = self._search, self._old_top
+        if top is None or (best := search.best_patch()) is None or (
+                search.belief.pulls_at(best) <= TUNING.witnesses):
+            return False
+        self._old_top = None
+        search.void(0, self._sound_from - 1, (*top, TUNING.change_reach * search.settings.radius))
+        return True
 
     def _loop_start(self, position: complex, last: int) -> int:
         """The error has grown since the robot first came by here, or else since the last jump."""

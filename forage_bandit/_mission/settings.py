@@ -148,6 +148,11 @@ class MissionSettings(PatchSettings):
         return max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
 
     @property
+    def thorough(self) -> bool:
+        """A mission that ends once it is sure has no later chance to come upon a narrow peak."""
+        return self.confidence > 0
+
+    @property
     def lags(self) -> bool:
         return bool(self.response_time or self.recovery_time)
 

@@ -156,8 +156,8 @@ def test_the_replay_shows_what_was_believed_and_mapped_then_and_runs_to_the_end(
         'await colour("coverage", 9.5, 3)',
         '(seek(8), document.querySelector("#estimate .best").getAttribute("transform"))',
         'await colour("coverage", 9.5, 3)')
-    assert re.match(r'FOUND The highest pressure is 101,32[89]\.\d\d Pa, at \([78]', top)
-    assert re.search(r'Sure: (over )?9\d%.*date: 20\d\d-', top, re.DOTALL)
+    assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([78]', top)
+    assert re.search(r'Sure: the chance is (over )?9\d%.*date: 20\d\d-', top, re.DOTALL)
     assert 'Regret\t209' in facts
     assert robot == pytest.approx(1.5, abs=0.4)  # at home, long after the last reading
     assert (scales[0] == scales[1], true_marks) == (True, 1)

@@ -38,6 +38,13 @@ def test_it_finds_a_peak_behind_a_door_and_is_not_sure_of_the_decoy_in_its_first
     assert trial.at(HIDDEN, 1.6)
 
 
+@pytest.mark.parametrize('seed', range(2))
+def test_a_mission_that_ends_when_sure_looks_for_peaks_half_as_wide_as_the_best(seed):
+    trial = Sensing(narrow, seed, OFFICES, confidence=0.95)
+    trial.until_in(State.FINISHED, seconds=1200)
+    assert trial.never_sure_of_a_wrong_place(HIDDEN)
+
+
 def test_goals_stay_in_the_free_space_that_is_known():
     trial, maps = unmapped(narrow, reach=1.5), []
     for event in trial.run(120):
@@ -179,7 +186,7 @@ def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings
     assert math.dist((spot['x'], spot['y']), PEAK) < 1.1
     estimates = trial.mission.estimates()
     at_ghost = estimates[abs(estimates[:, 0] + 1j * estimates[:, 1] - ghost).argmin()]
-    assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.33)
+    assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.15)
 
 
 def test_readings_follow_a_map_that_moves_as_a_whole():
@@ -188,4 +195,5 @@ def test_readings_follow_a_map_that_moves_as_a_whole():
     trial.show_map(Grid(trial.grid.data, 0.1, (1.5, -1.0, 0.0)))
     trial.run(4)
     assert math.dist(trial.best, (PEAK[0] + 1.5, PEAK[1] - 1)) < 1
-    assert trial.stored()['spike'].max() == 0
+    rows = trial.stored()
+    assert len(set(rows['pull'][rows['spike'] > 0])) == 1  # the one under way at the jump

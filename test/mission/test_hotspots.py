@@ -121,6 +121,13 @@ def test_nor_does_one_that_dies_on_the_way(read):
     assert (status['verdict'], 'may have been dead' in status['summary']) == ('incomplete', True)
 
 
+@pytest.mark.parametrize('rate', [0.03, 0.1])
+def test_a_counter_that_seldom_clicks_is_not_taken_for_dead(rate):
+    for seed in range(4):
+        status = swept(lambda t, _: t.rng.poisson(rate), seed=seed, grid=HALL, threshold=5).status
+        assert status['verdict'] == 'clear'
+
+
 def test_readings_that_stay_beyond_the_valid_range_are_not_passed_over():
     trial = Sensing(leaks((8, 4), height=50), threshold=5, valid_range=[-1, 6])
     trial.until_in(State.HALTED, State.FINISHED)

@@ -19,7 +19,7 @@ def counts(trial, point):
 
 
 SENSORS = {
-    'counts': (counts, 0.3 + 200 / 0.5 ** 1.5),
+    'counts': (counts, 385),  # the mean over the top patch
     'light': (lambda t, at: 5 * 1000 ** bump(at) * t.rng.lognormal(0, 0.1), 5000),
     'detections': (lambda t, at: t.rng.random() < 0.01 + 0.8 * bump(at) ** 2, 0.81),
     'whole dBm': (lambda t, at: round(t.rng.normal(-50 - 4 * math.dist(at, PEAK), 2)), -50),

@@ -56,8 +56,11 @@ class Belief(ABC):
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 
-    def could_hide(self, best: int, tolerance: float) -> np.ndarray:
-        """From 0 to 1, how well a peak that beats the best arm would hide at each arm."""
+    def could_hide(self, best: int, tolerance: float, narrow: bool = False) -> np.ndarray:
+        """From 0 to 1, how well a peak that beats the best arm would hide at each arm.
+
+        It is as wide as the best one, or half that if `narrow`.
+        """
         return np.zeros(len(self.weights))
 
     def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:

@@ -34,10 +34,11 @@ def best_arm(belief: Belief, among: np.ndarray | bool = True) -> int | None:
 
 def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
            among: np.ndarray | bool = True, readable: np.ndarray | bool = True,
-           cautious: bool = False) -> Best | None:
+           cautious: bool = False, narrow: bool = False) -> Best | None:
     """The default tolerance is a tenth of the best estimate's height above the average one.
 
-    A `cautious` answer is for one who stops at the first high one.
+    A `cautious` answer is for one who stops at the first high one. Unless it allows for a
+    `narrow` peak throughout, it does so in its highest claims.
     """
     arm = best_arm(belief, among)
     if arm is None:
@@ -48,17 +49,26 @@ def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
         tolerance *= TUNING.tolerance
     reach = NormalDist().inv_cdf((1 + level) / 2) * belief.misfit * float(deviations[arm])
     reach *= belief.noise.excess_at_top()
-    # The highest peak is as likely in one part of the floor as in another.
-    hiding = belief.could_hide(arm, tolerance)
-    hiding[arm] = 0
-    probability = (1 - float(hiding.mean(where=among))) ** (TUNING.caution if cautious else 1)
+    power = TUNING.caution if cautious else 1
+    probability = _cleared(belief, arm, tolerance, among, narrow) ** power
     for hops in belief.unconfirmed(arm, np.ones(len(means), bool) & readable).values():
         probability *= 1 - TUNING.unconfirmed[hops]
     # The error of the draws counts for less where the product is small anyway.
     probability *= _unbeaten(belief, arm, tolerance, among, cautious,
                              math.ceil(TUNING.draws * max(probability, 0.2) ** 2))
+    if cautious and not narrow and probability > TUNING.surest_of_broad:
+        probability = float(np.clip(_cleared(belief, arm, tolerance, among, True) ** power,
+                                    TUNING.surest_of_broad, probability))
     mean = float(means[arm])
     return Best(arm, mean, mean - reach, mean + reach, probability, tolerance)
+
+
+def _cleared(belief: Belief, arm: int, tolerance: float, among: np.ndarray | bool,
+             narrow: bool) -> float:
+    """The highest peak is as likely in one part of the floor as in another."""
+    hiding = belief.could_hide(arm, tolerance, narrow)
+    hiding[arm] = 0
+    return 1 - float(hiding.mean(where=among))
 
 
 def widening(belief: Belief, best: int, cautious: bool) -> np.ndarray:

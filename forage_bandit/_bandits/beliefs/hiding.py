@@ -12,10 +12,12 @@ class Flank:
     """A peak raises the arms d hops from it to at least what most of the best one's are.
 
     So an arm that is known to be lower clears all within d hops; on a floor, those in its sight.
+    A `narrow` peak is half as wide.
     """
 
-    def __init__(self, arms: Arms, best: int, read: np.ndarray, means: np.ndarray) -> None:
-        self._arms, self._read = arms, np.flatnonzero(read)
+    def __init__(self, arms: Arms, best: int, read: np.ndarray, means: np.ndarray,
+                 narrow: bool = False) -> None:
+        self._arms, self._read, self._narrow = arms, np.flatnonzero(read), narrow
         if arms.layout:
             hops = arms.layout.sight[best].toarray()[0] - 1
         else:
@@ -30,7 +32,8 @@ class Flank:
 
     def reach(self, ceilings: np.ndarray) -> np.ndarray:
         """The hops that an arm clears, if it is known to lie below its ceiling."""
-        return np.searchsorted(-self._heights, -ceilings)
+        hops = np.searchsorted(-self._heights, -ceilings)
+        return (hops + 1) // 2 if self._narrow else hops
 
     def uncleared(self, ceilings: np.ndarray) -> np.ndarray:
         """The arms at which a copy of the peak would contradict no reading."""

@@ -215,14 +215,14 @@ class LearntBelief(Belief):
     def pulls_at(self, arm: int) -> float:
         return float(self.sums.pulls[arm])
 
-    def could_hide(self, best: int, tolerance: float) -> np.ndarray:
+    def could_hide(self, best: int, tolerance: float, narrow: bool = False) -> np.ndarray:
         low, high = self._range
         if high - low <= 1e-12 * abs(self.sums.offset or 0.0):  # the sensor may say that anywhere
             return (self.weights == 0) + float(self.weights.all())
         means, deviations = self.moments()
-        return np.maximum(
-            self._posterior().could_hide(means[best] + tolerance),
-            Flank(self._arms, best, self.weights > 0, means).uncleared(means + 2 * deviations))
+        flank = Flank(self._arms, best, self.weights > 0, means, narrow)
+        return np.maximum(self._posterior().could_hide(means[best] + tolerance),
+                          flank.uncleared(means + 2 * deviations))
 
     def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
         """The unread arms round it, and itself until it has been seen on a second visit."""

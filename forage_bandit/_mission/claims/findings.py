@@ -62,7 +62,8 @@ def threshold_findings(search: Search, sweep: Sweep, doubts: Sequence[str] = (),
 def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Findings:
     """With no threshold. The floor is decided where no better peak can hide."""
     patch, belief, spots = search.best_patch(), search.belief, []
-    hiding = np.ones(search.patches.count) if patch is None else belief.could_hide(patch, tolerance)
+    hiding = np.ones(search.patches.count) if patch is None else belief.could_hide(
+        patch, tolerance, search.settings.thorough)
     areas = _areas(search, np.where((hiding > 0.5) & (belief.weights == 0), Ground.UNCHECKED,
                                     Ground.CLEAR))
     share = areas['clear'] / (sum(areas[name] for name in ('clear', *_OPEN)) or 1.0)

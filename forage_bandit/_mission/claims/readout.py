@@ -30,7 +30,8 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
     share = TUNING.lagging_tolerance if search.settings.lags else TUNING.tolerance
     tolerance = search.settings.tolerance or share * max(0.0, float(height))
     best = assess(search.belief, float(warp(top + tolerance) - warp(top)), cautious=True,
-                  among=search.candidates(), readable=search.policy.wanted)
+                  among=search.candidates(), readable=search.policy.wanted,
+                  narrow=search.settings.thorough)
     assert best is not None
     edges = search.frontiers.beyond * (search.searched & search.settings.explore)
     beyond, known = edges.sum(), search.patches.areas[search.searched].sum()

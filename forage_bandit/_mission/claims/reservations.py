@@ -34,10 +34,22 @@ def dead_sensor(search: Search) -> str:
         return ''
     if not len(changes):
         return f'the sensor has read {values[0]:g} throughout, and may be dead'
-    expected = lengths.max() * (len(changes) - 1) / max(len(values) - lengths.max(), 1)
-    if expected < TUNING.missing_changes:
+    if _surprise(lengths, values[starts] == values[start]) < TUNING.least_surprise:
         return ''
     return f'the sensor read {values[start]:g} for {lengths.max()} readings, and may have been dead'
+
+
+def _surprise(lengths: np.ndarray, alike: np.ndarray) -> float:
+    """The nats by which the longest run is unlikely, at the rate that the others show.
+
+    A counter rests at zero, so runs of the same value are the measure where there are enough.
+    """
+    if alike.sum() > TUNING.like_runs:
+        lengths, departures = lengths[alike], alike.sum() - 1
+    else:
+        departures = (len(lengths) - 1) / 2  # each makes two runs
+    return float(departures * np.log(lengths.sum() / (lengths.sum() - lengths.max()))
+                 - np.log1p(departures))  # any of them could have been the longest
 
 
 def _unmapped(search: Search) -> str:

@@ -137,10 +137,11 @@ class PeakGuide:
         if climbs := climbs + [patch for patch in ends if hops[patch] <= TUNING.at_home]:
             return min(climbs, key=hops.item)
         (means, deviations), read = belief.moments(), belief.weights > 0
-        hiding = belief.could_hide(best, self._verdict.tolerance) * search.candidates()
+        narrow = search.settings.thorough
+        hiding = belief.could_hide(best, self._verdict.tolerance, narrow) * search.candidates()
         hiding[best] = 0
         hiding[(hiding < TUNING.least_hiding) | np.isinf(hops)] = 0
-        reach = Flank(search.patches.arms, best, read, means).reach(
+        reach = Flank(search.patches.arms, best, read, means, narrow).reach(
             means + 2 * np.minimum(deviations, np.median(deviations[read])))
         slack = TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution)) * search.candidates().sum()
         covers = within(search.patches.layout.sight, np.where(read, 0, reach))

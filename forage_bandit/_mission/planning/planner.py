@@ -20,6 +20,7 @@ class Planner:
         self._peak = PeakGuide(search, verdict, touring, crew)
         self._sweep = SweepGuide(search, verdict.sweep, touring, crew)
         self._idle_from: int | None = None  # a pull
+        self._changed_from = 0  # the pull at which a round first read otherwise
 
     @property
     def role(self) -> str:
@@ -87,4 +88,6 @@ class Planner:
                 began := sweep.memory.round_from):
             sweep.refresh()
             if disc := sweep.change():
-                search.void(0, began - 1, disc)
+                if self._changed_from < began:  # maybe after an earlier pass of this round
+                    self._changed_from = max(began, search.store.pulls - TUNING.witnesses)
+                search.void(0, self._changed_from - 1, disc)

@@ -35,9 +35,10 @@ class Crew:
     def goals(self) -> list[int]:
         """Those of the mates that will be there before us."""
         here = self._search.patches.waypoint(self._search.policy.position)
+        # Each knows the other's place as it was a while ago, so a close race goes by name.
         return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
-                and (self._hops(mate.at, mate.goal), mate.name) < (self._hops(here, mate.goal),
-                                                                   self.team.name)]
+                and self._hops(mate.at, mate.goal) - self._hops(here, mate.goal)
+                < (TUNING.close_race if mate.name < self.team.name else -TUNING.close_race)]
 
     def any_touring(self) -> bool:
         return any(mate.role == 'tour' for mate in self.team.mates)
