@@ -30,7 +30,7 @@ from forage_bandit._report.curves import write_panels
 from forage_bandit._sim.experiments.figure import Curve, Panel
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
-from forage_bandit._sim.kinds import REAL_SENSORS
+from forage_bandit._sim.kinds import KINDS, REAL_SENSORS
 from forage_bandit._sim.survey import make_field
 from forage_bandit._sim.timed import TICK, TimedComparison, at_peak
 from forage_bandit._tuning import TUNING, Tuning
@@ -50,6 +50,13 @@ def comparison(path, kind, minutes=20, **more):
     return TimedComparison(cut(sim_floor(path), field), field, round(minutes * 60 / TICK))
 
 
+@cache
+def mean_reading(kind, level, point):
+    """With the echoes at that point and the whiffs of gas; the long period leaves out any lag."""
+    read = KINDS[kind].instrument(np.random.default_rng(0), 1000.0, KINDS[kind].noise_std)
+    return np.mean([read(level, point) for _ in range(20_000)])
+
+
 def claims(case):
     """Every 30 s: the probability, whether it was of the peak, and whether the interval held."""
     path, kind, seed = case
@@ -58,9 +65,8 @@ def claims(case):
     for tick in range(1, 1441):
         run.step()
         if tick % 60 == 0 and (best := run.mission.status()['best']):
-            point, sensor = (best['x'], best['y']), run.field.sensor(run.rng, TICK)
-            values = [sensor(point, 0) for _ in range(150)]
-            truth = np.mean(values) if kind == 'detector' else run.field.means(np.array([point]))[0]
+            point = best['x'], best['y']
+            truth = mean_reading(kind, run.field.levels(np.array([point])).item(), point)
             rows.append((best['probability'], at_peak(run.field, points, point)[0],
                          best['low'] <= truth <= best['high'], SENSORS.index(kind)))
     return rows

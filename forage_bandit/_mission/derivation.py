@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 
 from .._bandits.bandit import Bandit
 from .._bandits.beliefs.history import History
+from .._checks import Point
 from .patch_map import PatchMap
 from .reading_store import ROW, VOID, grouped, merged
 from .sensor_model import SensorModel
@@ -29,6 +30,11 @@ class Evidence:
         rows = self.rows[self.rows['spike'] != VOID]
         rows['value'] = self.model.settings.sign * self.model.values(rows)
         return np.concatenate([self.shared, rows]) if len(self.shared) else rows
+
+    def near(self, point: Point, metres: float) -> 'Evidence':
+        own, shared = (rows[(rows['x'] - point[0]) ** 2 + (rows['y'] - point[1]) ** 2
+                            <= metres ** 2] for rows in (self.rows, self.shared))
+        return replace(self, rows=own, shared=shared)
 
     def history(self, patches: PatchMap) -> History:
         return self.placed_history(patches)[0]

@@ -37,6 +37,15 @@ def test_it_becomes_sure_of_the_peak_and_speaks_in_the_sensors_units(sensor, see
     assert top < 0 or sensor == 'heavy tails' or trial.mission.estimates()[:, 2].min() >= 0
 
 
+@pytest.mark.parametrize('seed', range(3))
+def test_the_interval_holds_the_reading_at_the_place_that_is_named(seed):
+    trial = Sensing(counts, seed, confidence=0.95)
+    trial.until_in(State.FINISHED, seconds=1500)
+    best = trial.status['best']
+    at_place = 0.3 + 200 / (0.5 + math.dist((best['x'], best['y']), PEAK) ** 2) ** 1.5
+    assert best['low'] < at_place < best['high'] < 2 * at_place
+
+
 def test_units_and_offset_of_a_warped_field_change_no_choice():
     def trail(scale, offset):
         trial = Sensing(lambda t, at: offset + scale * SENSORS['light'][0](t, at))

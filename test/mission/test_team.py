@@ -219,3 +219,14 @@ def test_no_content_with_a_right_checksum_can_crash_a_mission(changes):
 def test_what_a_team_needs_is_named(parameters, words):
     with pytest.raises(ValueError, match=words):
         Mission(team='a', **parameters)
+
+
+def test_mates_place_readings_where_the_robot_stood_and_not_where_it_entered_the_square():
+    crew = team(2)
+    crew.until(lambda: crew.at(TOP, 0.3), 200)
+    crew.run(60)
+    holder, = (member for member in crew.members if member.team['role'] == 'hold')
+    other, = set(crew.members) - {holder}
+    rows = other.mission._search.shared.rows()
+    near = np.hypot(rows['x'] - holder.best[0], rows['y'] - holder.best[1])
+    assert rows['count'][near < 0.02].sum() > 0.7 * rows['count'][near < 0.5].sum()

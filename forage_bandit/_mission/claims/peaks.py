@@ -18,32 +18,37 @@ class Peak(NamedTuple):
 def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
                 among: np.ndarray) -> list[Peak]:
     """The highest first. A way to a higher peak must stay `among` the given patches."""
-    rank = np.where(among, means, -np.inf).argsort(kind='stable').argsort()
-    a, b = patches.steps()[:, among[patches.steps()].all(axis=0)]
-    highest = rank.copy()
-    np.maximum.at(highest, a, rank[b])
-    top = rank.argsort()[highest]
+    ranked = np.flatnonzero(among)
+    ranked = ranked[means[ranked].argsort(kind='stable')]
+    rank = np.full(patches.count, -1)
+    rank[ranked] = np.arange(len(ranked))
+    a, b = rank[patches.steps()]  # from here on a patch goes by its rank
+    uphill = (a >= 0) & (a < b)
+    a, b, top = a[uphill], b[uphill], np.arange(len(ranked))
+    np.maximum.at(top, a, b)
     while (top != top[top]).any():
         top = top[top]
-    border = (top[a] != top[b]) & (rank[a] < rank[b])
-    order = np.argsort(-rank[a[border]])
-    a, b = a[border][order], b[border][order]
-    _, first = np.unique(top[a] * len(rank) + top[b], return_index=True)
+    border = np.flatnonzero(top[a] != top[b])
+    border = border[np.argsort(-a[border])]
+    a, b, means, deviations = a[border], b[border], means[ranked], deviations[ranked]
+    _, first = np.unique(top[a] * len(ranked) + top[b], return_index=True)
     joined: dict[int, int] = {}
-    peaks = {patch: Peak(patch, np.inf, np.inf, patch) for patch in np.unique(top[among]).tolist()}
+    peaks = {each: Peak(ranked.item(each), np.inf, np.inf, ranked.item(each))
+             for each in np.unique(top)[::-1].tolist()}
 
-    def summit(patch: int) -> int:
-        while patch in joined:
-            patch = joined[patch]
-        return patch
+    def summit(each: int) -> int:
+        while each in joined:
+            each = joined[each]
+        return each
 
-    for each in np.sort(first):
-        low, high = sorted((summit(top.item(a[each])), summit(top.item(b[each]))), key=rank.item)
+    for way in np.sort(first):
+        saddle = a.item(way)
+        low, high = sorted((summit(top.item(saddle)), summit(top.item(b[way]))))
         if low != high:
-            joined[low], rise = high, float(means[low] - means[a[each]])
-            spread = float(np.hypot(deviations[low], deviations[a[each]]))
-            peaks[low] = Peak(low, rise, rise / max(spread, 1e-300), a.item(each))
-    return sorted(peaks.values(), key=lambda peak: -rank[peak.patch])
+            joined[low], rise = high, float(means[low] - means[saddle])
+            spread = max(float(np.hypot(deviations[low], deviations[saddle])), 1e-300)
+            peaks[low] = Peak(ranked.item(low), rise, rise / spread, ranked.item(saddle))
+    return list(peaks.values())
 
 
 def stands_alone(patches: PatchMap, means: np.ndarray, peak: int, metres: float) -> bool:

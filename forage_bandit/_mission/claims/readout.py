@@ -46,8 +46,24 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
 def spot_at(search: Search, patch: int, probability: float) -> Spot:
     belief, (means, deviations) = search.belief, search.belief.moments()
     reach = _INTERVAL * belief.misfit * belief.noise.excess_at_top() * deviations[patch]
-    value, *ends = _as_readings(search, means[patch] + np.array([0, -reach, reach])).tolist()
+    shift = _shift_at_waypoint(search, patch)
+    value, *ends = _as_readings(search, means[patch] + np.array(
+        [0, min(shift, 0) - reach, max(shift, 0) + reach])).tolist()
     return Spot(*search.patches.waypoint(patch), value, min(ends), max(ends), probability)
+
+
+def _shift_at_waypoint(search: Search, patch: int) -> float:
+    """A patch's estimate includes what was read in passing, but a sharp peak is claimed at a point.
+
+    The slope to the neighbours bounds the difference, so that a wild reading does not count.
+    """
+    rows = search.evidence().near(search.patches.waypoint(patch), TUNING.near).rewards()
+    if not len(rows) or not search.settings.learns_sensor:
+        return 0.0
+    means = search.belief.moments()[0]
+    slope = abs(means[search.patches.arms.neighbours(patch)] - means[patch]).max(initial=0)
+    there = np.average(search.warp(rows['value']), weights=rows['count'])
+    return float(np.clip(there - means[patch], -slope, slope))
 
 
 def _as_readings(search: Search, warped: np.ndarray) -> np.ndarray:

@@ -22,10 +22,11 @@ class SweepGuide:
         self._climbing_to: Point | None = None
         self._assisting: tuple[Point | None, int] = None, 0  # where, and the pull of arrival
         self._idle_from = 0  # a pull
+        self._forsaken = False  # what it left to nearer mates was not done
         self._last: tuple[object, int] = None, 0  # the stop, and the pull at which it was chosen
 
     def begin_round(self) -> None:
-        self._stays, self._covers = {}, None
+        self._stays, self._covers, self._forsaken = {}, None, False
 
     def __call__(self) -> Choice | None:
         """None when no open patch has anything left to decide."""
@@ -39,7 +40,8 @@ class SweepGuide:
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
         climbs = [patch for patch in self._climbs() if np.isfinite(hops[patch])]
-        due = [patch for patch in climbs if not self._crew or self._crew.nearest_to(patch)]
+        due = [patch for patch in climbs
+               if self._forsaken or not self._crew or self._crew.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= TUNING.at_home), key=hops.item,
                    default=None)
         self._climbing_to = None if stop is None else search.patches.waypoint(stop)
@@ -74,7 +76,9 @@ class SweepGuide:
         if stop is not None:
             return stop
         stop, idle = crew.parking(hops), search.store.pulls - self._idle_from
-        awaited = crew.any_touring() and idle * search.settings.sample_period < TUNING.longest_look
+        patient = idle * search.settings.sample_period < TUNING.longest_look
+        awaited = patient and crew.any_touring()
+        self._forsaken |= not (patient or crew.any_touring())
         return stop if stop != search.policy.position or more_to_come or awaited else None
 
     def _note_stay(self) -> None:

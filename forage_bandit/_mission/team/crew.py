@@ -33,10 +33,11 @@ class Crew:
                 + self._hops(mate.at, mate.goal) for mate in self.team.mates if mate.role == 'tour']
 
     def goals(self) -> list[int]:
-        """Those of the mates that will be there before us."""
+        """Those of the mates that will be there before us, and are not just parked there."""
         here = self._search.patches.waypoint(self._search.policy.position)
         # Each knows the other's place as it was a while ago, so a close race goes by name.
         return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
+                and not (mate.role == 'idle' and self._stands(mate.at, mate.goal))
                 and self._hops(mate.at, mate.goal) - self._hops(here, mate.goal)
                 < (TUNING.close_race if mate.name < self.team.name else -TUNING.close_race)]
 

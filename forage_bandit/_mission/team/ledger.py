@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._checks import Point
 from ..._tuning import TUNING
 from ..reading_store import ROW, grouped, merged
 from .wire import SQUARE, Block
@@ -22,7 +23,7 @@ class Square(NamedTuple):
 
     column: int
     row: int
-    right: int  # where in the square its first reading lay, in 256ths
+    right: int  # where in the square the robot last stood, or else first read, in 256ths
     up: int
     edition: int = 0
     version: int = 0
@@ -42,6 +43,7 @@ class Account:
     name: str
     squares: dict[tuple[int, int], Square] = field(default_factory=dict)  # by column and row
     held: int = 0
+    _last_read: Point = field(default=(math.inf, math.inf), init=False, compare=False)
 
     def table(self) -> np.ndarray:
         return np.array(list(self.squares.values()), SQUARE)
@@ -71,9 +73,13 @@ class Account:
         return news, revised
 
     def add(self, rows: np.ndarray) -> None:
-        """The origin's own new readings, as rewards."""
+        """One pull of the origin's own, as rewards."""
+        before, self._last_read = self._last_read, (rows['x'].item(-1), rows['y'].item(-1))
+        stands = math.dist(before, self._last_read) < TUNING.progress
         for x, y, value, count, pulls in rows[['x', 'y', 'value', 'count', 'pulls']].tolist():
             old = self.squares.get(_place(x, y)[:2], Square(*_place(x, y)))
+            if stands:  # it may see into a nook from here, and from nowhere else in the square
+                old = Square._make(_place(x, y) + old[4:])
             total, gap = old.readings + count, value - old.mean
             squares = (old.scatter ** 2 * max(old.readings - 1, 0)
                        + gap ** 2 * old.readings * count / total)
