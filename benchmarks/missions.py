@@ -17,7 +17,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
-from itertools import pairwise, product
+from itertools import count, pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -93,10 +93,11 @@ def recover(case):
     run, points = timed.start(seed), timed.patches.waypoints
     while run.time < 900:
         run.step()
-    moved = make_field(replace(timed.field, seed=seed + 1000), timed.patches)
-    if (not at_peak(run.field, points, run.robot.pose.point)[0]
-            or moved.levels(np.array([run.robot.pose.point]))[0] > np.median(moved.levels(points))):
+    if not at_peak(run.field, points, here := np.array([run.robot.pose.point]))[0]:
         return None  # there is no fall to notice
+    others = (make_field(replace(timed.field, seed=seed + step), timed.patches)
+              for step in count(1000, 1000))
+    moved = next(each for each in others if each.levels(here)[0] <= np.median(each.levels(points)))
     run.sensor, noticed = moved.sensor(run.rng, TICK), np.inf
     while run.time < 2700 and not at_peak(moved, points, run.robot.pose.point)[0]:
         run.step()

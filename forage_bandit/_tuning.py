@@ -83,7 +83,7 @@ class Tuning:
     least_hiding: float = 0.05  # less is not worth a stop
     least_rivalry: float = 1e-4  # the chance of beating the best, for which a patch is read again
     still_sure: float = 0.85  # once it was sure; else the luck of the draws would send it out
-    arms_a_pull: int = 16_000  # on a floor of more patches, a goal is reconsidered less often
+    arms_a_pull: int = 16_000  # with more patches, goals and claims are reviewed less often
     mend_every: int = 6  # pulls
     stops_drawn_in: int = 3
     least_saving: float = 0.5  # hops, for which a tour's order is changed

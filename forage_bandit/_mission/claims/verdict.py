@@ -42,6 +42,7 @@ class Verdict:
                    and search.settings.threshold is None
                    and not (search.settings.patrol or search.settings.confidence))
         every = TUNING.assess_at_rest if at_rest else TUNING.assess_every
+        every *= 1 + search.patches.count // TUNING.arms_a_pull
         due = (force or pulls < 0 or abs(self._pulls() - pulls) >= every
                or search.patches.count != count)
         if due or place != (best and (best.x, best.y)):
