@@ -45,7 +45,8 @@ def best_spot(search: Search, unsettled: bool = False) -> tuple[BestSpot, float]
 
 def spot_at(search: Search, patch: int, probability: float) -> Spot:
     belief, (means, deviations) = search.belief, search.belief.moments()
-    reach = _INTERVAL * belief.misfit * belief.noise.excess_at_top() * deviations[patch]
+    # Once more than a policy's: readings that were taken in one pass share their whiff or echo.
+    reach = _INTERVAL * belief.misfit ** 2 * belief.noise.excess_at_top() * deviations[patch]
     shift = _shift_at_waypoint(search, patch)
     value, *ends = _as_readings(search, means[patch] + np.array(
         [0, min(shift, 0) - reach, max(shift, 0) + reach])).tolist()
