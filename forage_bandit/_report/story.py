@@ -8,7 +8,7 @@ from .._mission.events import BestSpot, Spot
 from .replay import Replay
 
 _AREAS = {
-    'undecided': 'Undecided: too close to the threshold to tell',
+    'undecided': 'Undecided: too close to the threshold, or the sensor is in doubt',
     'unchecked': 'Not yet checked', 'unexplored': 'Beyond the edge of the map, at a guess',
     'set_aside': 'Set aside: the robot failed to get there',
     'unreachable': 'Unreachable: no way on the map leads there', 'keepout': 'Kept out',

@@ -119,6 +119,7 @@ def test_a_dead_sensor_gives_no_all_clear_but_a_deaf_radio_does():
 def test_nor_does_one_that_dies_on_the_way(read):
     status = swept(lambda t, _: read(t) if t.time < 12 else 0, grid=HALL, threshold=10).status
     assert (status['verdict'], 'may have been dead' in status['summary']) == ('incomplete', True)
+    assert (status['cleared'], status['areas']['clear']) == (0, 0)
 
 
 @pytest.mark.parametrize('rate', [0.03, 0.1])

@@ -62,6 +62,13 @@ def test_it_sets_out_for_the_peak_of_a_prior_file(probe, robot, start, tmp_path)
     assert robot.body.pose.x < 3
 
 
+def test_a_prior_file_of_another_building_is_named_and_stops_nothing(probe, robot, start, tmp_path):
+    (tmp_path / 'prior.csv').write_text('x,y,gas\n101,55,9\n108,51,1\n105,53,0\n')
+    forager = start(prior_file=str(tmp_path / 'prior.csv'))
+    probe.until(lambda: len(robot.goals) > 1)
+    assert 'no place in prior_file lies on the floor' in forager.output
+
+
 def test_it_drives_by_a_policy_of_ones_own(probe, robot, start, tmp_path, monkeypatch):
     (tmp_path / 'mine.py').write_text(
         'class Corner:\n'

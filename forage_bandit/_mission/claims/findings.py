@@ -14,7 +14,7 @@ from ..search import Search
 from .leads import low_ground, stands_out
 from .peaks import local_peaks, shines_through
 from .readout import spot_at
-from .reservations import edges, over_range, reservations
+from .reservations import dead_sensor, edges, over_range, reservations
 from .sweep import Ground, Sweep
 
 _MOST_LISTED = 50
@@ -25,8 +25,10 @@ _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout':
 
 def threshold_findings(search: Search, sweep: Sweep, doubts: Sequence[str] = (),
                        remarks: Sequence[str] = ()) -> Findings:
-    """`doubts` of the team prevent an all-clear, and its `remarks` go with one."""
+    """`doubts` name the mates' sensors that may have been dead; `remarks` go with an all-clear."""
     settings, grounds = search.settings, sweep.patch_grounds()
+    if doubts := list(filter(None, [dead_sensor(search), *doubts])):
+        grounds[grounds == Ground.CLEAR] = Ground.UNDECIDED
     (means, deviations), level = search.belief.moments(), search.warp(sweep.gauge.threshold)
 
     def spot(patch: int, least: float = 0.0) -> Spot:

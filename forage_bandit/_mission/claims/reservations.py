@@ -12,8 +12,7 @@ from ..search import Search
 
 def reservations(search: Search) -> list[str]:
     return list(filter(None, [
-        'the pose has just jumped' * search.misplaced, dead_sensor(search), _unmapped(search),
-        over_range(search),
+        'the pose has just jumped' * search.misplaced, _unmapped(search), over_range(search),
         ('some readings were no_signal, which with minimize may be what is sought'
          * (search.settings.minimize and search.model.deaf))]))
 
