@@ -5,6 +5,7 @@ each earlier pose has moved, so that is estimated, and the readings then count f
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,10 @@ class _Pending:
 
 
 class Corrections:
-    def __init__(self, search: Search, emit: Emit) -> None:
-        self._search, self._emit = search, emit
+    """`recheck` is told the first pull that can still clear the floor."""
+
+    def __init__(self, search: Search, emit: Emit, recheck: Callable[[int], None]) -> None:
+        self._search, self._emit, self._recheck = search, emit, recheck
         self._pending: _Pending | None = None
         self._sound_from = 0  # the pull after the last correction
         self._old_top: Point | None = None  # by the readings before it
@@ -86,9 +89,14 @@ class Corrections:
         search.thin(0 if closure else self._sound_from, last)
         self._sound_from, best = pending.before, search.best_patch()
         self._old_top = None if best is None else search.patches.waypoint(best)
+        settings = search.settings  # a patrol goes round again anyway, and must keep its alarms
+        if unchecked := (settings.threshold is not None and not settings.patrol
+                         and abs(jump) > settings.radius):
+            self._recheck(pending.before)
         self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
                          + 'were moved with it, and ' * closure
-                         + 'count once a patch until it is read again'))
+                         + ('no longer clear the floor' if unchecked
+                            else 'count once a patch until it is read again')))
 
     def _drop_ghost(self) -> bool:
         """The old peak has led the robot back. Once the new one is read it can only mislead."""

@@ -85,7 +85,7 @@ class Stepper:
         crew = Crew(self._search, self._team)
         self._verdict = Verdict(self._search, saved.sweep, crew, host.emit)
         self._planner = Planner(self._search, self._verdict, crew)
-        self._corrections = Corrections(self._search, host.emit)
+        self._corrections = Corrections(self._search, host.emit, self._verdict.recheck)
         self._intake = Intake(self._search, host.emit, self._team.field_changed)
         self._failed = FailedPatches()
         self._driver = Driver(self._failed, host.emit, host.latency)

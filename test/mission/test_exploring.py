@@ -151,9 +151,9 @@ def test_a_map_a_second_on_a_large_floor_is_cut_seldom_and_never_stops_the_robot
 class Drifting(Sensing):
     """The pose, and with it the goals, are off by `error(time)`."""
 
-    def __init__(self, error, **settings):
+    def __init__(self, error, field=lambda at: bump(at, PEAK) ** 3, **settings):
         self.error = error
-        super().__init__(lambda t, at: t.noisy(bump(at, PEAK) ** 3), grid=floor(14, 10),
+        super().__init__(lambda t, at: t.noisy(field(at)), grid=floor(14, 10),
                          search_polygon=[3, 3.3, 14, 3.3, 14, 10, 3, 10], **settings)
 
     def localise(self):
@@ -187,6 +187,27 @@ def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings
     estimates = trial.mission.estimates()
     at_ghost = estimates[abs(estimates[:, 0] + 1j * estimates[:, 1] - ghost).argmin()]
     assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.15)
+
+
+@pytest.mark.parametrize('settings', [{}, {'team': 'a', 'robot_name': 'r'}])
+def test_floor_that_was_read_under_a_wrong_pose_is_checked_again(settings):
+    source = 10.4, 8.8
+    trial = Drifting(lambda time: (3 + 3j) * (time < 72),
+                     lambda at: 1.5 * math.exp(-(math.dist(at, source) / 1.1) ** 2 / 2),
+                     seed=23, threshold=0.5, **settings)
+    trial.run(90)
+    assert trial.status['cleared'] < 0.5
+    trial.run(150)
+    spot, = trial.status['hotspots']
+    assert math.dist((spot['x'], spot['y']), source) < 1.2
+
+
+def test_an_all_clear_is_withdrawn_when_the_pose_turns_out_to_have_been_wrong():
+    trial = Drifting(lambda time: (3 + 3j) * (time < 150), lambda _: 0, threshold=0.5)
+    trial.run(149)
+    assert (trial.status['state'], trial.status['verdict']) == ('finished', 'clear')
+    trial.run(20)
+    assert (trial.status['verdict'], trial.status['cleared']) == ('incomplete', 0)
 
 
 def test_readings_follow_a_map_that_moves_as_a_whole():

@@ -114,6 +114,13 @@ class Verdict:
         self.sweep.memory.known = np.reshape(
             [(spot.x, spot.y) for spot in self.findings.hotspots], (-1, 2))
 
+    def recheck(self, pull: int) -> None:
+        """Own readings before this pull may lie a radius from where they were taken."""
+        if self._crew.team.on:  # its totals have no ages
+            self._search.void(0, pull - 1)
+        else:
+            self.sweep.memory.round_from = max(pull, self.sweep.memory.round_from)
+
     def forget(self) -> None:
         self.sweep.forget()
         self.swept, self.findings, self._sure_of = False, Findings(), None
