@@ -27,14 +27,14 @@ from forage_bandit._sim.floors import sim_floor, team_starts
 from forage_bandit._sim.in_memory import InMemoryRun
 from forage_bandit._sim.timed import TICK
 
-FIELD, LOSS = FieldSettings(), 0.2
+LOSS, SEEDS = 0.2, range(3)
 
 
-def members(path, count, **parameters):
-    grid = sim_floor(path)
+def members(path, count, seed=0, **parameters):
+    grid, field = sim_floor(path), FieldSettings(seed=seed)
     runs = [InMemoryRun(MissionSettings(team='t', robot_name=f'r{index}', seed=index, **parameters),
-                        grid, FIELD, start, TICK, scored=False)
-            for index, start in enumerate(team_starts(cut(grid, FIELD), (), 0, count))]
+                        grid, field, start, TICK, scored=False)
+            for index, start in enumerate(team_starts(cut(grid, field), (), seed, count))]
     for index, run in enumerate(runs):
         run.sensor = run.field.sensor(np.random.default_rng(index), TICK)
     return runs
@@ -54,12 +54,22 @@ def play(runs, until):
     return sent
 
 
+def decide(path, count, seed):
+    runs = members(path, count, seed, threshold=0.35, end_action='stay')
+
+    def seconds_until(holds):
+        play(runs, lambda: runs[0].time > 7200 or all(holds(run.mission.status()) for run in runs))
+        return runs[0].time
+
+    return (seconds_until(lambda status: status['cleared'] >= 0.99),
+            seconds_until(lambda status: status['state'] == 'finished'),
+            {len(run.mission.status()['hotspots']) for run in runs})
+
+
 def sweep(path, count):
-    runs = members(path, count, threshold=0.35, end_action='stay')
-    play(runs, lambda: runs[0].time > 7200 or all(
-        run.mission.status()['state'] == 'finished' for run in runs))
-    print(f'{count} robots: {runs[0].time / 60:.1f} minutes, hot spots '
-          f'{sorted({len(run.mission.status()["hotspots"]) for run in runs})}', flush=True)
+    mostly, wholly, spots = zip(*(decide(path, count, seed) for seed in SEEDS), strict=True)
+    print(f'{count} robots: 99% decided after {np.mean(mostly) / 60:.1f} minutes, finished after '
+          f'{np.mean(wholly) / 60:.1f}; hot spots {spots}', flush=True)
 
 
 def load(path, count):
