@@ -126,9 +126,18 @@ class SweepGuide:
             proven = peak in sweep.tops or peak.clarity < TUNING.distinct
             pulls = TUNING.witnesses + 1 if proven else (
                 TUNING.longest_look / search.settings.sample_period)
-            if belief.pulls_at(peak.patch) < pulls:
-                due.append(peak.patch)
+            if (taken := belief.pulls_at(peak.patch)) < pulls:
+                lingers = taken > TUNING.witnesses + 1
+                due += (lingers and self._uphill(peak.patch, means[peak.patch])) or [peak.patch]
             if peak not in sweep.tops and belief.pulls_at(peak.saddle) < TUNING.pass_pulls:
                 due.append(peak.saddle)
         return [patch for patch in due
                 if self._stage(self._stays.get(search.patches.waypoint(patch), 0)) < 2]
+
+    def _uphill(self, top: int, level: float) -> list[int]:
+        """Unread patches by which a long stay may be spared, should this top be only a flank."""
+        search, arms = self._search, self._search.patches.arms
+        beside = arms.neighbours(top)
+        high = [top, *beside[search.belief.read_above(level)[beside]].tolist()]
+        return [each for patch in high for each in arms.neighbours(patch).tolist()
+                if search.policy.wanted[each] and not search.belief.weights[each]]
