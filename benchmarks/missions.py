@@ -39,7 +39,7 @@ SENSORS = ('gas', *REAL_SENSORS)
 WITHOUT = {
     'nothing': {}, 'the tour': {'checking_hops': 0, 'resting_hops': 0},
     'promise': {'promise': -9}, 'clear_rise': {'clear_rise': 0},
-    'least_lead': {'least_lead': 9},
+    'detour_toll': {'detour_toll': 1e-3}, 'least_lead': {'least_lead': 9},
     'stops_drawn_in': {'stops_drawn_in': 0}, 'still_sure': {'still_sure': 0.92},
     'lagging_sight': {'lagging_sight': 5}}
 

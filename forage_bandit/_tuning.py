@@ -68,6 +68,7 @@ class Tuning:
     farthest_sight: int = 5  # hops over which a reading can clear the floor
     lagging_sight: int = 2  # a slow sensor smears a flank, and a plume has none upwind
     sight_grain: float = 0.15  # of a patch; a finer obstacle still blocks the view
+    detour_toll: float = 0.3  # of a hop, that is driven extra to read floor of more interest
     clear_rise: float = 4.0  # standard deviations, by which the best must stand out to be climbed
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
     least_lead: float = 0.3  # the same, from which a lesser peak is climbed

@@ -14,7 +14,6 @@ from .._tuning import TUNING
 from .beliefs.kernel import GraphKernel
 
 MAX_ARMS = 1_000_000
-_TIE = 1e-3  # of a way's length: a toll so small only settles ties
 
 
 class Layout(NamedTuple):
@@ -107,7 +106,8 @@ class Routes:
     """Shortest paths from one arm, round the `blocked` ones and if it can the `avoided`.
 
     Of equally short paths it takes that with the least `toll` (0 to 1 for each arm entered), or
-    without tolls the least length. `hops` is infinite where no path leads.
+    without tolls the least length. On a floor the toll lengthens a hop a little. `hops` is infinite
+    where no path leads.
     """
 
     def __init__(self, arms: Arms, source: int, blocked: np.ndarray | None = None,
@@ -123,7 +123,8 @@ class Routes:
         avoided = np.zeros(arms.count, bool) if avoided is None else avoided
         if arms.layout:
             links = _open_ways(links, arms.layout.ways, blocked | avoided)
-            costs = links.data * (1 if toll is None else (1 + _TIE * toll)[links.indices])
+            costs = links.data * (1 if toll is None
+                                  else (1 + TUNING.detour_toll * toll)[links.indices])
         else:
             extra = (links.data / links.data.max(initial=1e-12) if toll is None
                      else toll[links.indices])
