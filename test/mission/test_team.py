@@ -109,6 +109,15 @@ def test_a_sensor_that_reads_high_does_not_make_its_wing_the_peak(gain, offset):
     assert learnt['gain'] + learnt['offset'] == pytest.approx(gain + offset, abs=0.06)  # at the top
 
 
+def test_a_noisier_sensor_is_not_taken_for_one_that_reads_high():
+    crew = Team([Member(lambda t, _: t.rng.normal(0, 0.04), 0),
+                 Member(lambda t, _: t.rng.normal(0, 0.12), 1)])
+    for _ in range(40):
+        crew.run(1)
+        assert all(mate['gain'] == 1 for member in crew.members
+                   for mate in member.team['mates'].values())
+
+
 @pytest.mark.parametrize(('why', 'bad'), [('stuck', lambda *_: 5.0),
                                           ('wild', lambda t, _: t.rng.normal(0, 20))])
 def test_a_bad_sensor_is_named_and_left_out(why, bad):

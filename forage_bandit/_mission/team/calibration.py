@@ -79,20 +79,25 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     variances = (scatter ** 2 / counts).sum(axis=0)
     weights = weights / weights.sum()
     middle, gap, share = weights @ levels, weights @ gaps, weights @ share
-    spread = weights @ (levels - middle) ** 2
-    leverage = weights * (levels - middle) / (spread or np.inf)
-    slope = leverage @ gaps
-    misfits = np.maximum((gaps - gap - slope * (levels - middle)) ** 2, variances)
+    needed = TUNING.clear_bias * (1 + 3 / len(gaps))
 
-    def if_clear(estimate: float, error: float) -> float:
-        clear = abs(estimate) > TUNING.clear_bias * (1 + 3 / len(gaps)) * error
-        return estimate if clear else 0.0
+    def regressed(on: np.ndarray) -> tuple[float, float, float]:
+        """The slope of the gaps, and the standard errors of that and of their mean."""
+        on = on - weights @ on
+        leverage = weights * on / (weights @ on ** 2 or np.inf)
+        slope = leverage @ gaps
+        misfits = np.maximum((gaps - gap - slope * on) ** 2, variances)
+        return slope, (leverage ** 2 @ misfits) ** 0.5, (weights ** 2 @ misfits) ** 0.5
 
-    slope_error = (leverage ** 2 @ misfits) ** 0.5
-    slope = if_clear(slope, slope_error) / (1 + (slope_error / TUNING.usual_gain) ** 2)
-    gap = gap if slope else if_clear(gap, (weights ** 2 @ misfits) ** 0.5)
+    slope, slope_error, gap_error = regressed(levels)
+    unlike = abs(slope) > needed * slope_error
+    # More noise also looks like more gain, except against the sensor that seems to read less.
+    least, least_error, _ = regressed((ours if slope > 0 else theirs)['mean'])
+    proven = unlike and least * np.sign(slope) > needed * least_error
+    slope *= proven / (1 + (slope_error / TUNING.usual_gain) ** 2)
+    gap *= proven or abs(gap) > needed * gap_error
     gain = (1 + (1 - share) * slope) / max(1 - share * slope, 1e-9)
     if not 1 / TUNING.most_gain <= gain <= TUNING.most_gain:
         return Calibration(fault='wild' * (len(gaps) >= TUNING.crossings))
-    return Calibration(float(gain),
-                       float(middle + (1 - share) * gap - gain * (middle - share * gap)), True)
+    offset = middle + (1 - share) * gap - gain * (middle - share * gap)
+    return Calibration(float(gain), float(offset), bool(proven or not unlike))
