@@ -132,6 +132,8 @@ class Tuning:
     least_shift: float = 0.02  # of a sensor's range, for which the belief is derived again
     compare_pulls: int = 20  # at the peak, by a robot that has read a rival
     close_race: float = 1.5  # hops: the way between two messages, and to a waypoint
+    standby: float = 180.0  # seconds that a robot with a decided floor waits to help a mate
+    last_call: float = 4.0  # the same while no mate is on a tour: one may be about to set out
     elbow_room: float = 2.5  # hops between robots that stand
 
     # The reading store.

@@ -140,6 +140,28 @@ def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
     assert swept(4) < 0.6 * swept(1)
 
 
+@pytest.mark.parametrize('seed', [0, 3])
+def test_a_nook_that_one_robot_has_cleared_is_clear_for_its_mate(seed):
+    boxes = np.random.default_rng(seed).uniform((3, 0, 0.2), (11, 7, 1.4), (10, 3))
+    cluttered = floor(12, 8, *((x, y, x + width, y + 1.6 - width) for x, y, width in boxes))
+    crew = Team([Member(lambda t, _: t.rng.normal(0, 0.02), index, cluttered, threshold=0.5,
+                        autostart=not index) for index in range(2)])
+    sweeper, listener = crew.members
+    crew.until(lambda: sweeper.state is State.FINISHED)
+    crew.run(5)
+    listener.mission.resume()
+    crew.until(lambda: listener.state is State.FINISHED)
+    assert (listener.status['verdict'], listener.status['distance']) == ('clear', 0)
+
+
+def test_a_robot_that_is_done_stands_by_until_its_mate_is():
+    crew = Team([Member(read, 0, threshold=0.5, search_polygon=[0, 0, 3, 0, 3, 3, 0, 3]),
+                 Member(read, 1, threshold=0.5)])
+    done, busy = crew.members
+    crew.until(lambda: done.state is State.FINISHED)
+    assert busy.status['cleared'] == 1
+
+
 @pytest.mark.parametrize('dies_at', [0, 10])
 def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
     crew = Team([Member(read, 0, threshold=0.5),

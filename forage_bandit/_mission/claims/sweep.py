@@ -1,6 +1,7 @@
 """Decides for every place whether a hot region lies round it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -62,11 +63,13 @@ class Tally:
 class Sweep:
     """`leads` are the peaks worth climbing, of which `suspects` seem hot and `tops` surely are.
 
-    It is `final` for a recording, where nobody will go back to look.
+    It is `final` for a recording, where nobody will go back to look. In a team, `as_told` gives
+    the places at which the mates put some rows.
     """
 
-    def __init__(self, search: Search, memory: SweepMemory, final: bool = False) -> None:
-        self._search, self.memory, self._final = search, memory, final
+    def __init__(self, search: Search, memory: SweepMemory, final: bool = False,
+                 as_told: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
+        self._search, self.memory, self._final, self._as_told = search, memory, final, as_told
         self._built: tuple[object, float, int] | None = None  # for a belief, at some steps, a round
         self._stale = True
         self._probes: Probes | None = None
@@ -129,6 +132,10 @@ class Sweep:
         if self._built is None or self._built[0] is not self._search.belief:
             return
         pairs, self._stale = self.probes.bearing(np.column_stack([rows['x'], rows['y']])), True
+        if self._as_told and (rows['pull'] >= 0).any():
+            # A nook that is cleared for us alone would call a mate across the floor.
+            told, count = self.probes.bearing(self._as_told(rows)), self.probes.count
+            pairs = pairs[np.isin(pairs['i'] * count + pairs['j'], told['i'] * count + told['j'])]
         self.total.add(rows, pairs, self._search.settings.sureness)
         if self.round is not self.total:
             pulls = rows['pull'][pairs['i']]

@@ -22,7 +22,7 @@ class Verdict:
 
     def __init__(self, search: Search, memory: SweepMemory, crew: Crew, emit: Emit) -> None:
         self._search, self._crew, self._emit = search, crew, emit
-        self.sweep = Sweep(search, memory)
+        self.sweep = Sweep(search, memory, as_told=crew.team.as_told if crew.team.on else None)
         self.best: BestSpot | None = None
         self.tolerance = 0.0  # the best spot's, on the belief's scale
         self.findings = self._told = Findings()

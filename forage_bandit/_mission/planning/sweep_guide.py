@@ -22,11 +22,10 @@ class SweepGuide:
         self._climbing_to: Point | None = None
         self._assisting: tuple[Point | None, int] = None, 0  # where, and the pull of arrival
         self._idle_from = 0  # a pull
-        self._forsaken = False  # what it left to nearer mates was not done
         self._last: tuple[object, int] = None, 0  # the stop, and the pull at which it was chosen
 
     def begin_round(self) -> None:
-        self._stays, self._covers, self._forsaken = {}, None, False
+        self._stays, self._covers = {}, None
 
     def __call__(self) -> Choice | None:
         """None when no open patch has anything left to decide."""
@@ -40,8 +39,7 @@ class SweepGuide:
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
         climbs = [patch for patch in self._climbs() if np.isfinite(hops[patch])]
-        due = [patch for patch in climbs
-               if self._forsaken or not self._crew or self._crew.nearest_to(patch)]
+        due = [patch for patch in climbs if not self._crew or self._crew.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= TUNING.at_home), key=hops.item,
                    default=None)
         self._climbing_to = None if stop is None else search.patches.waypoint(stop)
@@ -50,8 +48,10 @@ class SweepGuide:
             if search.settings.patrol and sweep.memory.round_from and doubts.any():
                 span = TUNING.patrol_part * np.ptp(sweep.seen)
                 doubts &= sweep.seen <= sweep.seen[doubts].min() + span
-            stop = self._touring.next_stop(Errand(covers, doubts.astype(float)).with_visits(due),
-                                           Drivers(hops, routes.path))
+            errand, drivers = Errand(covers, doubts.astype(float)), Drivers(hops, routes.path)
+            stop = self._touring.next_stop(errand.with_visits(due), drivers)
+            if stop is None and due != climbs:  # a nearer mate may see no need, until we set out
+                stop = self._touring.next_stop(errand.with_visits(climbs), drivers)
         if stop is None and np.isinf(sweep.gauge.noise):
             stop = policy.position
         self.role = 'idle' if stop is None else 'tour'
@@ -76,9 +76,8 @@ class SweepGuide:
         if stop is not None:
             return stop
         stop, idle = crew.parking(hops), search.store.pulls - self._idle_from
-        patient = idle * search.settings.sample_period < TUNING.longest_look
-        awaited = patient and crew.any_touring()
-        self._forsaken |= not (patient or crew.any_touring())
+        patience = TUNING.standby if crew.any_touring() else TUNING.last_call
+        awaited = idle * search.settings.sample_period < patience
         return stop if stop != search.policy.position or more_to_come or awaited else None
 
     def _note_stay(self) -> None:

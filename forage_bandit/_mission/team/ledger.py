@@ -87,6 +87,11 @@ class Account:
                                      scatter=_scatter(squares, total),
                                      mean=old.mean + gap * (count / total)))
 
+    def placed(self, points: np.ndarray) -> np.ndarray:
+        """Where the squares of these points are said to have been read."""
+        alone = (Square(*_place(x, y)) for x, y in points.tolist())
+        return places(np.array([self.squares.get(each[:2], each) for each in alone], SQUARE))
+
     def restate(self, rows: np.ndarray) -> None:
         """All of the origin's own readings, some of which may have been voided or moved."""
         rows = merged(rows, grouped(rows['x'] // SIDE, rows['y'] // SIDE))[0]

@@ -121,6 +121,12 @@ class Team:
         if rows['pull'][0] >= 0 and self._telling():
             self.exchange.own.add(rows)
 
+    def as_told(self, rows: np.ndarray) -> np.ndarray:
+        """Where the mates place these rows."""
+        points, own = np.column_stack([rows['x'], rows['y']]), rows['pull'] >= 0
+        points[own] = self.exchange.own.placed(points[own])
+        return points
+
     def _telling(self) -> bool:
         """Until something was heard, "no signal" has no place on the sensor's scale."""
         return self._search.model.weakest is not None or not self._search.model.deaf
