@@ -124,7 +124,8 @@ class Team:
     def as_told(self, rows: np.ndarray) -> np.ndarray:
         """Where the mates place these rows."""
         points, own = np.column_stack([rows['x'], rows['y']]), rows['pull'] >= 0
-        points[own] = self.exchange.own.placed(points[own])
+        if self.exchange.mates:
+            points[own] = self.exchange.own.placed(points[own])
         return points
 
     def _telling(self) -> bool:
