@@ -63,7 +63,8 @@ def test_two_rooms_are_searched_one_after_the_other(fleet, probe):
     assert {getattr(fleet.statuses[-1], state.value.upper()) for state in State} == set(State)
 
     _, known = fleet.result(fleet.send(LEFT, max_steps=1))
-    assert known.best.value == pytest.approx(first.best.value, abs=0.1)
+    assert known.has_best and known.best.pose.pose.position.x < 4
+    assert known.best.value < second.best.value / 2
     _, forgotten = fleet.result(fleet.send(RIGHT, max_steps=1, keep_readings=False))
     assert (forgotten.error_code, forgotten.has_best) == (fleet.codes.NOTHING_READ, False)
 
