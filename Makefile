@@ -24,6 +24,7 @@ animation: sim
 
 # The nodes' tests mostly wait, so three run side by side.
 test: $(VENV)/for-tests
+	$(BIN)/python -m compileall -q forage_bandit  # once, for the many nodes that they start
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/for-tests

@@ -16,7 +16,8 @@ _session = ExitStack()
 
 
 def pytest_addoption(parser):
-    parser.addoption('--missions', type=int, default=25, help='of the fault campaign')
+    parser.addoption('--thorough', action='store_true', help='also more seeds and the longest runs')
+    parser.addoption('--missions', type=int, help='of the fault campaign')
     parser.addoption('--kills', type=int, default=3, help='of the forager, with SIGKILL')
 
 
@@ -29,6 +30,13 @@ def pytest_configure():
     except ImportError:
         domain = 1 + os.getpid() % 101  # parallel workers have near, and so different, ids
     os.environ['ROS_DOMAIN_ID'] = str(domain)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption('thorough'):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker('thorough')])
+        items[:] = [item for item in items if not item.get_closest_marker('thorough')]
 
 
 def pytest_unconfigure():

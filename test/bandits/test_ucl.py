@@ -128,7 +128,8 @@ def test_simulated_means_match_independent_ones(name, gap, runs, pulls, arrivals
     assert (errors < 3 * counts.std(axis=0) / runs ** 0.5).all()
 
 
-@pytest.mark.parametrize(('ties', 'regret'), [('nearest', 5038), ('random', 3424)])
+@pytest.mark.parametrize(('ties', 'regret'), [
+    ('random', 3424), pytest.param('nearest', 5038, marks=pytest.mark.thorough)])
 def test_regret_on_a_grid_matches_an_independent_simulation(ties, regret):
     graph, regrets = nx.grid_2d_graph(10, 10), []
     for seed in range(25):

@@ -126,8 +126,9 @@ def test_regret_across_switches_matches_an_independent_simulation(name, hardness
     assert best.sum() - np.mean(gains) == pytest.approx(regret, rel=0.12)
 
 
-@pytest.mark.parametrize(('name', 'steps'), [('exp3', 1_000_000), ('exp3p', 60_000),
-                                             ('exp3s', 60_000)])
+@pytest.mark.parametrize(('name', 'steps'), [
+    ('exp3', 60_000), ('exp3p', 60_000), ('exp3s', 60_000),
+    pytest.param('exp3', 1_000_000, marks=pytest.mark.thorough)])
 def test_weights_do_not_overflow(name, steps):
     """Plain weights would, after about 14,200 steps."""
     policy = make_policy(name, 2, gamma=0.1, seed=8)

@@ -106,9 +106,15 @@ def test_bench_drives_in_minutes_with_a_real_sensor_and_writes_a_row_a_run(forag
     assert all(0 <= float(row['minutes_away']) <= 4 for row in rows)
 
 
-def test_reproduce_draws_every_experiment_the_same_on_any_number_of_cores(forage, tmp_path):
-    code, out, errors = forage('reproduce', '--effort', 0.01)
+def test_reproduce_gives_the_same_on_any_number_of_cores(forage, tmp_path):
+    one, two = (forage('reproduce', 'exp3s', '--effort', 0.01, '--jobs', jobs) for jobs in (1, 2))
+    assert one[:2] == (0, two[1])
+    assert (tmp_path / 'figures/exp3s.png').exists()
+
+
+@pytest.mark.thorough
+def test_reproduce_draws_every_experiment(forage, tmp_path):
+    code, _, errors = forage('reproduce', '--effort', 0.01)
     assert code == 0
     assert {path.stem for path in tmp_path.glob('figures/*.png')} == set(EXPERIMENTS)
     assert '] 2/2 Block UCL' in errors
-    assert forage('reproduce', 'exp3s', '--effort', 0.01, '--jobs', 1)[1] in out

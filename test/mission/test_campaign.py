@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support import seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 
@@ -14,7 +15,8 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize('seed', range(metafunc.config.getoption('missions')))
+    missions = metafunc.config.getoption('missions')
+    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually=8))
 
 
 def restart(trial, rng):

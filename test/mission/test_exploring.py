@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support import published
+from support import published, seeds
 from support.faults import PEAK, START, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
@@ -30,7 +30,7 @@ def narrow(trial, at):
     return trial.noisy(bump(at, HIDDEN) ** 4 * (at[0] > 12) + 0.5 * bump(at, (2.5, 1)))
 
 
-@pytest.mark.parametrize('seed', range(2))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_it_finds_a_peak_behind_a_door_and_is_not_sure_of_the_decoy_in_its_first_bubble(seed):
     trial = unmapped(narrow, seed=seed, confidence=0.95)
     trial.until_in(State.FINISHED, seconds=1200)
@@ -38,7 +38,7 @@ def test_it_finds_a_peak_behind_a_door_and_is_not_sure_of_the_decoy_in_its_first
     assert trial.at(HIDDEN, 1.6)
 
 
-@pytest.mark.parametrize('seed', range(2))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_mission_that_ends_when_sure_looks_for_peaks_half_as_wide_as_the_best(seed):
     trial = Sensing(narrow, seed, OFFICES, confidence=0.95)
     trial.until_in(State.FINISHED, seconds=1200)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
+from support import seeds
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 
 from forage_bandit import Mission
@@ -14,7 +15,7 @@ from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
 from forage_bandit._sim.fields import FieldSettings
 
 
-@pytest.mark.parametrize('seed', range(4))
+@pytest.mark.parametrize('seed', seeds(4))
 def test_the_demo_ends_at_the_peak_and_not_at_a_decoy(seed):
     trial = Trial(demo_floor(), FieldSettings(sources=DEMO_PARAMETERS['sources'], seed=seed),
                   DEMO_PARAMETERS['start'], seed=seed, max_steps=400, sample_period=2)

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from support import seeds
 from support.faults import FORAGING
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing
@@ -31,7 +32,7 @@ def named(spots, sources):
         for source in sources)
 
 
-@pytest.mark.parametrize('seed', range(2))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_it_finds_three_sources_and_ends_by_itself(seed):
     status = swept(leaks(*SOURCES), seed, HALL).status
     assert named(status['hotspots'], SOURCES)
@@ -92,7 +93,7 @@ def test_a_field_at_the_threshold_is_reported_as_undecided():
     assert status['duration'] < 600
 
 
-@pytest.mark.parametrize('seed', range(4))
+@pytest.mark.parametrize('seed', seeds(4))
 def test_a_region_of_the_radius_that_barely_passes_is_not_cleared(seed):
     source = 2 + 3.7 * seed, 2.2 + 1.6 * seed
     trial = swept(lambda t, at: t.noisy(0.55 * (math.dist(at, source) < 1.5)), seed, HALL)
@@ -122,11 +123,11 @@ def test_nor_does_one_that_dies_on_the_way(read):
     assert (status['cleared'], status['areas']['clear']) == (0, 0)
 
 
+@pytest.mark.parametrize('seed', seeds(4))
 @pytest.mark.parametrize('rate', [0.03, 0.1])
-def test_a_counter_that_seldom_clicks_is_not_taken_for_dead(rate):
-    for seed in range(4):
-        status = swept(lambda t, _: t.rng.poisson(rate), seed=seed, grid=HALL, threshold=5).status
-        assert status['verdict'] == 'clear'
+def test_a_counter_that_seldom_clicks_is_not_taken_for_dead(rate, seed):
+    status = swept(lambda t, _: t.rng.poisson(rate), seed=seed, grid=HALL, threshold=5).status
+    assert status['verdict'] == 'clear'
 
 
 def test_readings_that_stay_beyond_the_valid_range_are_not_passed_over():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import seeds
 from support.faults import FIELD, PEAK, START, Trial
 from support.floors import two_rooms
 
@@ -131,7 +132,7 @@ def test_a_live_map_leaves_a_policy_its_state_and_its_random_stream(policy):
     assert 'exp3' not in policy or live[:12] == still[:12]
 
 
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_no_question_changes_a_decision(seed):
     def events(curious):
         trial = Trial(field=replace(FIELD, seed=seed, sensor_noise=0.3), seed=seed, confidence=0.99)
@@ -143,6 +144,7 @@ def test_no_question_changes_a_decision(seed):
     assert events(True) == events(False)
 
 
+@pytest.mark.thorough
 def test_a_long_run_keeps_every_reading_in_a_bounded_store_and_its_spikes_apart():
     trial = Trial(tick=0.5, sample_period=0.5, policy='exp3s', batch=2, max_steps=15_000)
     trial.faults = {'spikes'}

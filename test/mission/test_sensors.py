@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support import seeds
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 from support.floors import floor
 from support.sensing import Sensing, bump
@@ -26,7 +27,7 @@ SENSORS = {
     'heavy tails': (lambda t, at: bump(at) + 0.05 * t.rng.standard_t(2), 1)}
 
 
-@pytest.mark.parametrize('seed', range(2))
+@pytest.mark.parametrize('seed', seeds(2))
 @pytest.mark.parametrize('sensor', SENSORS)
 def test_it_becomes_sure_of_the_peak_and_speaks_in_the_sensors_units(sensor, seed):
     read, top = SENSORS[sensor]
@@ -37,7 +38,7 @@ def test_it_becomes_sure_of_the_peak_and_speaks_in_the_sensors_units(sensor, see
     assert top < 0 or sensor == 'heavy tails' or trial.mission.estimates()[:, 2].min() >= 0
 
 
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_the_interval_holds_the_reading_at_the_place_that_is_named(seed):
     trial = Sensing(counts, seed, confidence=0.95)
     trial.until_in(State.FINISHED, seconds=1500)
@@ -54,7 +55,7 @@ def test_units_and_offset_of_a_warped_field_change_no_choice():
     assert trail(1, 0) == trail(2 ** -20, 0) == trail(4, -8192)
 
 
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_peak_one_patch_wide_is_read_before_it_is_claimed(seed):
     trial = Sensing(lambda t, at: t.rng.normal(0.5 * bump(at, (2.5, 4.5)) ** 6.25, 0.05), seed,
                     confidence=0.95)
@@ -74,7 +75,7 @@ def test_a_glitch_fools_it_neither_now_nor_after_a_restart(value, start, seconds
     assert trial.status['best']['value'] == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_sensor_that_warms_up_does_not_make_the_start_the_peak(seed):
     trial = Sensing(lambda t, at: t.noisy(bump(at) + 3 * math.exp(-t.time / 60)), seed)
     trial.run(700)
@@ -167,7 +168,7 @@ def test_the_sensors_rate_and_the_sample_period_change_little():
     assert metres(0.1, 0.2) == pytest.approx(metres(0.5, 2), rel=0.4)
 
 
-@pytest.mark.parametrize('seed', range(2))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_peak_at_a_wall_is_not_claimed_before_the_far_side_is_read(seed):
     def shining_through(trial, at):
         return trial.noisy(bump(at, (2.5, 6.5)) if at[1] < 7 else 2 * bump(at, (2.5, 7.6)) ** 4)

@@ -13,3 +13,9 @@ def published(name):
     if not path.exists():
         pytest.skip(f'the published file {name} is not beside the checkout')
     return path
+
+
+def seeds(count, usually=1):
+    """The rest run only with `--thorough`."""
+    return [pytest.param(seed, marks=[pytest.mark.thorough] * (seed >= usually))
+            for seed in range(count)]

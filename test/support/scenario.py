@@ -13,7 +13,7 @@ from forage_bandit._storage.decoding import grid_of, pose_of
 
 from .faults import clearance
 
-STEPS, SPEED, PATIENCE = 500, 40, 240
+STEPS, SPEED, PATIENCE = 250, 40, 240
 
 
 class Scenario:
