@@ -145,10 +145,21 @@ def test_stopping_cancels_our_goal(probe, start, nav2_server, how):
     assert nav2.endings[-1] == 'cancelled'
 
 
+def test_a_goal_that_nav2_ends_at_once_takes_over_right_after_the_start(probe, start, nav2_server):
+    nav2 = nav2_server(Robot(probe)).start()
+    tell = nav2.other_action('navigate_through_poses')
+    start(navigation='nav2', takeover_wait=60)
+    probe.until(lambda: len(nav2.requests) > 2)
+    tell(GoalStatus.STATUS_ABORTED)
+    probe.until_state('taken_over')
+    probe.until(lambda: not nav2.running)
+    assert nav2.endings[-1] in ('cancelled', 'succeeded')
+
+
 def test_a_persons_goal_is_neither_replaced_nor_cancelled(probe, start, nav2_server):
     robot = Robot(probe, speed=0.02)
     nav2, forager = nav2_server(robot).start(), start(navigation='nav2', goal_timeout=60)
-    probe.until(lambda: nav2.running and math.dist(nav2.target, robot.body.pose.point) > 0.5)
+    probe.until(lambda: nav2.running and probe.status['steps'] > 20)  # on one leg
     nav2.person_sends(9.0, 1.0)
     probe.until_state('taken_over')
     probe.more_steps(25)

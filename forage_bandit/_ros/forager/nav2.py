@@ -42,7 +42,7 @@ class _OthersGoals:
         self._node = node
         self._inbox = Inbox(node, GoalStatusArray, f'{action}/_action/status', LATCHED, raw=True)
         self._began = time.monotonic()
-        self._known: set[bytes] = set()
+        self._known: set[bytes] | None = None
         self._running_on: set[bytes] = set()
         self.running = False
 
@@ -64,8 +64,9 @@ class _OthersGoals:
                                                       GoalStatus.STATUS_EXECUTING)).any())
         self._running_on = self._servers() if self.running else set()
         known, self._known = self._known, set(goals['id'].tolist())
-        # The list that was latched before we came is history.
-        return bool(self._known - known) and time.monotonic() - self._began > _ANSWER_TIMEOUT
+        if known is None and time.monotonic() - self._began <= _ANSWER_TIMEOUT:
+            return False  # the list that was latched before we came is history
+        return bool(self._known - (known or set()))
 
 
 @dataclass
