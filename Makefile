@@ -11,6 +11,9 @@ SIM_EXTRAS = [ros]
 TEST_EXTRAS = [ros,bag,test,test-wheels]
 endif
 BIN = $(VENV)/bin
+# Only what is imported gets compiled, and only once.
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: sim test lint animation
 
@@ -24,21 +27,23 @@ animation: sim
 
 # The nodes' tests mostly wait, so three run side by side.
 test: $(VENV)/for-tests
-	$(BIN)/python -m compileall -q forage_bandit  # once, for the many nodes that they start
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/for-tests
-	$(BIN)/python -m pip install --quiet ruff==0.17.8 mypy==2.5.0
+	$(INSTALL) ruff==0.17.8 mypy==2.5.0
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m mypy
 
-$(VENV)/for-sim: setup.py
+$(VENV)/made:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	@echo "Installing into $(VENV); this takes about a minute."
-	$(BIN)/python -m pip install --quiet --editable '.$(SIM_EXTRAS)'
+	@touch $@
+
+$(VENV)/for-sim: setup.py | $(VENV)/made
+	$(INSTALL) --editable '.$(SIM_EXTRAS)'
 	@touch $@
 
 # launch_testing's plugin does not work with pytest 8.4 or later.
-$(VENV)/for-tests: $(VENV)/for-sim
-	$(BIN)/python -m pip install --quiet --editable '.$(TEST_EXTRAS)' 'pytest<8.4'
+$(VENV)/for-tests: setup.py | $(VENV)/made
+	$(INSTALL) --editable '.$(TEST_EXTRAS)' 'pytest<8.4'
 	@touch $@

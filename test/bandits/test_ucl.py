@@ -118,7 +118,7 @@ def test_a_block_observed_at_once_is_the_same_as_pull_by_pull():
 
 @pytest.mark.parametrize(('name', 'gap', 'runs', 'pulls', 'arrivals'), [
     ('block_ucl', 0.5, 300, 65.1, 7.0), ('block_ucl', 1, 300, 22.1, 3.7),
-    ('ucl', 1, 60, 16.1, 9.6)])
+    pytest.param('ucl', 1, 60, 16.1, 9.6, marks=pytest.mark.thorough)])
 def test_simulated_means_match_independent_ones(name, gap, runs, pulls, arrivals):
     worse = [simulate(make_policy(name, 2, noise_std=1, seed=seed), [gap, 0], 10_000, noise_std=1,
                       seed=[seed, 1]).arms for seed in range(runs)]

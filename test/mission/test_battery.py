@@ -23,7 +23,8 @@ class Powered(Trial):
         super().sense()
 
 
-@pytest.mark.parametrize(('length', 'lasts'), [(10, 300), (60, 900)])
+@pytest.mark.parametrize(('length', 'lasts'), [
+    (10, 300), pytest.param(60, 900, marks=pytest.mark.thorough)])
 def test_it_comes_home_in_time_from_near_or_far_and_goes_on(length, lasts):
     peak = length - 1.5, 1.5
     trial = Powered(floor(length, 3), FieldSettings(sources=(*peak, 1, length / 3), walls=False,

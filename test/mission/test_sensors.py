@@ -160,6 +160,7 @@ def test_readings_that_share_their_noise_narrow_the_interval_less():
     assert width(0.9) > 2 * width(0)
 
 
+@pytest.mark.thorough
 def test_the_sensors_rate_and_the_sample_period_change_little():
     def metres(tick, sample_period):
         trials = [Trial(field=replace(FIELD, seed=seed, sensor_noise=0.1 * (0.5 / tick) ** 0.5),

@@ -41,17 +41,18 @@ def test_the_demo(probe, sim, tmp_path):
     assert 'Regret' in Story(Replay(read_log(log))).facts()
 
 
+@pytest.mark.thorough
 def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
     def records(speed, seed):
         log = tmp_path / f'{speed}-{seed}.jsonl'
-        run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 20, '--speed', speed,
+        run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 40, '--speed', speed,
                   '--seed', seed, '--log', log, '--set', 'rate=7')
         assert run.exit_code() == 0
         return {kind: [record | {'run': '', 'elapsed': 0} for record in read_log(log).records
                        if record['type'] == kind] for kind in ('pull', 'goal', 'best', 'truth')}
 
     first = records(200, 1)
-    assert len(first['pull']) == 20
+    assert len(first['pull']) == 40
     assert first == records(25, 1) != records(200, 2)
 
 
