@@ -27,7 +27,7 @@ animation: sim
 
 # The nodes' tests mostly wait, so three run side by side.
 test: $(VENV)/for-tests
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/for-tests
 	$(INSTALL) ruff==0.17.8 mypy==2.5.0
