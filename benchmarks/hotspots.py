@@ -20,7 +20,7 @@ from scipy.spatial.distance import pdist
 
 from forage_bandit._maps.grid import to_world
 from forage_bandit._maps.sight import Sight
-from forage_bandit._mission.claims.sweep import Ground
+from forage_bandit._mission.claims.assessment import Ground
 from forage_bandit._mission.patch_map import cut
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
@@ -65,8 +65,8 @@ def sweep(path, kind, shape, seed):
     run.sensor = sensor
     while run.time < 7200 and run.mission.status()['state'] not in ('returning', 'finished'):
         run.step()
-    status, state = run.mission.status(), run.mission._verdict.sweep
-    flagged = np.r_[state.probes.points[state.grounds(state.total) != Ground.CLEAR],
+    status, state = run.mission.status(), run.mission._verdict.assessment
+    flagged = np.r_[state.floor.patches.probes.points[state.probe_grounds != Ground.CLEAR],
                     np.reshape([(spot['x'], spot['y']) for spot in status['hotspots']], (-1, 2))]
     missed = sum(not (np.hypot(*(flagged - source).T) <= RADIUS).any() for source in sources)
     return missed, len(status['hotspots']), status['verdict'] == 'clear', run.time / 60

@@ -1,9 +1,10 @@
-# A Geiger counter that sends its counts a second, not a running average of them.
+# A Geiger counter that sends its counts a second.
 # ros2 launch forage_bandit robot.launch.py params_file:=THIS_FILE reward_topic:=TOPIC
 /**:
   ros__parameters:
     navigation: nav2
     pose_source: tf
     reward_type: std_msgs/msg/Float64
+    averaging_time: 0.0            # 60 for a driver that sends the counts of the last minute
     sensor_name: count rate
     sensor_unit: 1/s

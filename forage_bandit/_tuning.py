@@ -73,7 +73,7 @@ class Tuning:
     promise: float = 0.5  # of the best one's height, above which the limits choose the goals
     least_lead: float = 0.3  # the same, from which a lesser peak is climbed
     lead_clarity: float = 2.0  # standard deviations by which it must rise above its pass
-    outvoted: float = 2.5  # standard errors above its estimate, for which a patch is read again
+    outvoted: float = 2.5  # standard errors by which a patch's estimate may leave its own readings
     one_peak: float = 2.0  # hops from the best, within which the fit is trusted
     thin_wall: float = 2.0  # patches from the best, within which the far side of a wall is read
     first_looks: tuple = (4, 2, 1, 0)  # hops within which all is seen, while nothing stands out
@@ -93,6 +93,7 @@ class Tuning:
     counted_reach: float = 0.87  # of the radius, that a stop is counted on for: passing must do
     sure_reach: float = 0.65  # the same after a short stay, since the robot may stand a little off
     overshoot: float = 0.583  # Siegmund's: the steps by which a sum passes its bound
+    leeway: float = 0.2  # of the evidence that a robot gathers, which a clear place may lose
     glance: float = 2.0  # readings on a slope, if the margin is one noise
     coarse_margin: float = 2.0  # noises of a second's readings: the least margin, with a hot spot
     gauge_pulls: int = 8  # from which a noise is estimated
@@ -102,15 +103,12 @@ class Tuning:
     shortest_look: float = 20.0  # seconds; the bounds of that
     longest_look: float = 90.0
     short_stay: float = 6.0  # seconds at a stop, after which its rim is left to other stops
-    slope: float = 0.92  # of the margin below the threshold, down to which a hot spot's slope runs
-    lead: float = 0.4  # the same, from which a rise is climbed
+    slope: float = 0.8  # of the margin below the threshold, down to which a hot spot's slope runs
     distinct: float = 2.5  # standard deviations by which a peak must rise above its pass
     distinct_alone: float = 1.0  # the same, if it is the highest within two radii
     climb_width: float = 1.5  # the same, by which a neighbour must be able to beat the top
     pass_pulls: int = 3  # at the pass to a peak that is not yet distinct
     through_wall: float = 3.0  # patches
-    least_surprise: float = 5.0  # nats, in a run of one value: by chance, in under 1% of missions
-    like_runs: int = 15  # of that value, from which they alone give its usual length
     flat_share: float = 0.5  # of the patches that must be read before the floor is called flat
     last_retries: float = 3.0  # times retry_after, that a sweep waits for floor that is set aside
     patrol_part: float = 0.25  # of a round, whose places count as seen equally long ago
@@ -119,7 +117,6 @@ class Tuning:
 
     # Teams.
     silent_after: float = 12.0  # seconds; with a fifth lost, six in a row hardly ever are
-    unsaved_versions: int = 100_000  # more than a robot gives out between two saves
     most_absorbed: int = 200  # rows at once, beyond which the belief is derived afresh
     calibrate_every: float = 15.0  # seconds
     crossing: float = 0.4  # metres between two readings of the same place
@@ -139,7 +136,6 @@ class Tuning:
     # The reading store.
     raw_rows: int = 2048  # the newest readings stay as they came: 17 minutes at 2 Hz
     merged_rows: int = 8192  # keeps the state file near half a megabyte
-    square: float = 0.25  # metres within which old readings merge: half the least useful patch
 
     # The sensor.
     warp_pairs: int = 8  # of neighbours, before a logarithmic scale is considered
@@ -161,7 +157,7 @@ class Tuning:
     stuck_after: float = 30.0  # seconds of one value from a noisy sensor
     stuck_pulls: int = 5  # and at least so many pulls, since a pause may take as long
     covered: float = 0.9  # the share of the floor after which one value throughout is suspect
-    constant_pulls: int = 40  # and at least so many, for a floor of a few patches
+    constant_readings: int = 80  # and at least so many, for a floor of a few patches
     hop_speed: float = 0.5  # metres a second, by which a sample period is turned into hops
 
     # The map.

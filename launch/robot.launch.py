@@ -16,7 +16,8 @@ CONFIG = Path(__file__).resolve().parents[1] / 'config'
 PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigation', 'pose_source',
               'base_frame', 'sensor_frame', 'patch_size', 'robot_radius', 'autostart', 'state_file',
               'log_file', 'battery_topic', 'threshold', 'hotspot_radius', 'patrol',
-              'explore', 'team', 'robot_name', 'sensor_name', 'sensor_unit', 'prior_file')
+              'explore', 'team', 'robot_name', 'sensor_name', 'sensor_unit', 'prior_file',
+              'averaging_time')
 TOPICS = ('reward', 'map', 'pose')
 OUR_SECTIONS = {'**', '*', 'forager'}
 

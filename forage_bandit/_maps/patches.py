@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
 from .._checks import Point, number, positive
@@ -129,8 +129,29 @@ class PatchCells:
 
     def other_floors(self) -> tuple[np.ndarray, np.ndarray]:
         """A point and the area of each piece of the rooms that cannot be reached."""
-        others = (self.node_of_label == _LEFT_OUT) & (self.areas >= TUNING.pocket)
-        return self._points[others], self.piece_areas[others]
+        return self._points[self._other_rooms], self.piece_areas[self._other_rooms]
+
+    @cached_property
+    def _other_rooms(self) -> np.ndarray:
+        """A room's size is that of its whole floor, with the rim where the robot cannot stand."""
+        others = (self.node_of_label == _LEFT_OUT) & (self.areas > 0)
+        rooms = others & (self.areas >= TUNING.pocket)
+        # Even a narrow closet has a tenth of its floor for the robot to stand on.
+        if (small := others & ~rooms & (self.areas >= TUNING.pocket / 10)).any():
+            boxes = ndimage.find_objects(self.labels)
+            for region in np.unique(self._region[small]):
+                labels = np.flatnonzero(self._region == region)
+                rooms[labels] = self._floor_area(labels, [boxes[each - 1] for each in labels]
+                                                 ) >= TUNING.pocket
+        return rooms
+
+    def _floor_area(self, labels: np.ndarray, boxes: list[tuple[slice, slice]]) -> float:
+        rim = self._fringe // 2
+        box = tuple(slice(max(0, min(each[axis].start for each in boxes) - rim),
+                          max(each[axis].stop for each in boxes) + rim) for axis in (0, 1))
+        floor = ndimage.binary_dilation(np.isin(self.labels[box], labels), np.ones((3, 3)), rim,
+                                        self.free[box])
+        return np.count_nonzero(floor) * self.grid.resolution ** 2 * (1 + 1e-6)
 
     @cached_property
     def _is_floor(self) -> np.ndarray:

@@ -9,15 +9,15 @@ from scipy.spatial import cKDTree
 from .._bandits.bandit import Bandit
 from .._bandits.beliefs.history import History
 from .._checks import Point
+from .evidence.readings import ROW, VOID, grouped, merged
+from .evidence.sensor_model import SensorModel
 from .patch_map import PatchMap
-from .reading_store import ROW, VOID, grouped, merged
-from .sensor_model import SensorModel
 from .warp import Warp, fit_warp
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """The store's rows at one moment, and the model by which to read them."""
+class Believed:
+    """The readings that a belief is derived from, and the model by which to read them."""
 
     rows: np.ndarray
     pulls: int
@@ -31,7 +31,7 @@ class Evidence:
         rows['value'] = self.model.settings.sign * self.model.values(rows)
         return np.concatenate([self.shared, rows]) if len(self.shared) else rows
 
-    def near(self, point: Point, metres: float) -> 'Evidence':
+    def near(self, point: Point, metres: float) -> 'Believed':
         own, shared = (rows[(rows['x'] - point[0]) ** 2 + (rows['y'] - point[1]) ** 2
                             <= metres ** 2] for rows in (self.rows, self.shared))
         return replace(self, rows=own, shared=shared)
@@ -63,7 +63,7 @@ class Evidence:
         history, places = self.placed_history(patches)
         warp = self.warp(history, patches)
         expected = self._expected(patches)
-        bandit = self.model.settings.bandit(patches.arms, self.model.noise_gain(),
+        bandit = self.model.settings.bandit(patches.arms,
                                             None if expected is None else warp(expected))
         bandit.derive(replace(history, rewards=warp(history.rewards),
                               scatter=history.scatter / warp.stretch(history.rewards)))
@@ -93,7 +93,7 @@ class Derived:
     patches: PatchMap
     bandit: Bandit
     warp: Warp  # from rewards to what the belief takes
-    evidence: Evidence
+    believed: Believed
     history: History
     places: np.ndarray
     expected: np.ndarray | None  # by a prior that was given

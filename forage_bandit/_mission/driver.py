@@ -28,6 +28,7 @@ class Scene:
     here: int
     time: float
     safe: Callable[[Point], bool]  # whether the robot fits there on the newest map
+    aim: Callable[[], Point | None]  # The very spot to read at in the goal's patch, if any.
 
     @property
     def still_for(self) -> float:

@@ -1,5 +1,6 @@
 """The records that go into and come out of a mission."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from .._checks import Point
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
+from .evidence.records import Record
 
 
 class Pose(NamedTuple):
@@ -78,7 +80,8 @@ class Track:
 class Pull:
     """`count` readings in one patch, and where and when on average they were taken.
 
-    `value` is their mean, without the `unheard` ones that said "no signal" unless all did.
+    `value` is their mean, without the `unheard` ones that said "no signal" unless all did. `top`
+    is the x, y and value of the one that lies farthest toward what is sought.
     """
 
     patch: int
@@ -86,7 +89,8 @@ class Pull:
     value: float
     count: int
     stamp: float
-    unheard: int = 0
+    unheard: int
+    top: tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,24 @@ class Spot:
 
 
 @dataclass(frozen=True)
+class Exceedance:
+    """The highest of some readings over the threshold that noise does not explain, and its place.
+
+    Its `state` is `open` until a longer look makes it a `hot_spot`, or shows it to be `refuted`.
+    """
+
+    x: float
+    y: float
+    value: float
+    state: str
+
+
+SPOT_LISTS = {'hotspots': Spot, 'undecided': Spot, 'alarms': Spot, 'exceedances': Exceedance,
+              'refuted': Exceedance}
+_NEW_PLACE = 0.25  # Metres by which a spot must move before that is news.
+
+
+@dataclass(frozen=True)
 class Findings:
     """As in the status; docs/reference.md describes the fields."""
 
@@ -131,21 +153,26 @@ class Findings:
     areas: dict[str, float] = field(default_factory=dict)
     alarms: list[Spot] = field(default_factory=list)
     flat: bool = False
+    exceedances: list[Exceedance] = field(default_factory=list)
+    refuted: list[Exceedance] = field(default_factory=list)
     grounds: str = ''  # a digit for each patch, which only the log holds
 
     def as_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != 'grounds'} | {
             'areas': dict(self.areas)} | {
-            name: [dict(vars(spot)) for spot in getattr(self, name)]
-            for name in ('hotspots', 'undecided', 'alarms')}
+            name: [dict(vars(spot)) for spot in getattr(self, name)] for name in SPOT_LISTS}
 
     def differs_from(self, other: 'Findings') -> bool:
         """By more than a slight change of the numbers."""
-        return self._gist() != other._gist() or abs(self.cleared - other.cleared) >= 0.05
+        return (self.verdict, self.flat) != (other.verdict, other.flat) or (
+            abs(self.cleared - other.cleared) >= 0.05
+            or any(_moved(getattr(self, name), getattr(other, name)) for name in SPOT_LISTS))
 
-    def _gist(self) -> tuple:
-        return self.verdict, self.flat, [[(spot.x, spot.y) for spot in spots]
-                                         for spots in (self.hotspots, self.undecided, self.alarms)]
+
+def _moved(spots: list[Any], others: list[Any]) -> bool:
+    return len(spots) != len(others) or any(
+        math.dist((spot.x, spot.y), (other.x, other.y)) > _NEW_PLACE
+        for spot, other in zip(spots, others, strict=True))
 
 
 @dataclass(frozen=True)
@@ -159,24 +186,11 @@ class Reset:
 
 
 @dataclass(frozen=True)
-class Void:
-    """Pulls are no longer believed: from the `oldest` to the `newest`, where 0 is the latest."""
+class Noted:
+    """A record has entered the evidence log, at a time when the next pull had this number."""
 
-    oldest: int
-    newest: int
-    disc: tuple[float, float, float] | None = None  # only those within this x, y and radius
-    spare: float = 0.0  # all but the last in each square of this side
-
-
-@dataclass(frozen=True)
-class Moved:
-    """Pulls, counted as in Void, lie elsewhere. If `gradual`, by a share that grows with travel."""
-
-    oldest: int
-    newest: int
-    x: float
-    y: float
-    gradual: bool
+    record: Record
+    pulls: int
 
 
 @dataclass(frozen=True)
@@ -203,7 +217,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Void | WrongBuilding | Findings | Moved | Track)
+         | SetAside | Noted | WrongBuilding | Findings | Track)
 Emit = Callable[[Event], None]
 
 

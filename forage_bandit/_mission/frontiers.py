@@ -1,45 +1,43 @@
-"""The open edges of the map, less those that the robot has stood at in vain."""
+"""Gives up the edges of the map that a robot has stood at in vain."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from .._tuning import TUNING
+from .evidence.records import Kind, Record
+from .floor import Floor
 from .patch_map import PatchMap
 
-_Tile = tuple[float, float]
+
+def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
+    """For each patch, the square metres that may yet be reached from it."""
+    ends = np.reshape([(each.x, each.y) for each in records if each.kind is Kind.DEAD_END], (-1, 2))
+    return patches.beyond * ~np.isin(_tiles(patches, patches.waypoints), _tiles(patches, ends))
 
 
-class Frontiers:
-    """`beyond` holds, for each patch, the square metres that may yet be reached from it."""
+def _tiles(patches: PatchMap, points: np.ndarray) -> np.ndarray:
+    """Unlike a patch, a tile stays the same from one map to the next."""
+    return (points // patches.cells.patch_size) @ np.array([1, 1j])
 
+
+class FrontierWait:
     def __init__(self) -> None:
-        self._waited: dict[_Tile, float] = defaultdict(float)  # seconds
-        self._entered: set[_Tile] = set()
-        self._tiles: dict[int, _Tile] = {}
-        self.beyond = np.zeros(0)
-        self.given_up = 0  # patches
+        self._waited: dict[complex, float] = defaultdict(float)  # seconds
+        self._entered: set[complex] = set()
 
-    def adopt(self, patches: PatchMap) -> None:
-        edges = np.flatnonzero(patches.beyond)
-        tiles = (patches.waypoints[edges] // patches.cells.patch_size).tolist()
-        self._tiles = {patch: (x, y) for patch, (x, y) in zip(edges.tolist(), tiles, strict=True)}
-        self.beyond, self.given_up = patches.beyond.copy(), 0
-        self._give_up(list(self._tiles))
-
-    def wait(self, patches: PatchMap, here: int, seconds: float) -> None:
+    def wait(self, floor: Floor, here: int, seconds: float) -> list[Record]:
         """Count the time in which a new map should have shown what lies beyond."""
+        patches, given_up = floor.patches, []
         near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
-                if self.beyond[patch]]
-        for tile in {self._tiles[patch] for patch in near}:
+                if floor.edges[patch]]
+        tiles = _tiles(patches, patches.waypoints[near]).tolist()
+        if floor.edges[here]:
+            self._entered.add(tiles[0])
+        for tile, patch in dict(zip(tiles, near, strict=True)).items():
             self._waited[tile] += seconds
-        if self.beyond[here]:
-            self._entered.add(self._tiles[here])
-        self._give_up(near)
-
-    def _give_up(self, patches: list[int]) -> None:
-        for patch in patches:
-            tile = self._tiles[patch]
             if self._waited[tile] >= TUNING.frontier_wait * (1 if tile in self._entered else 3):
-                self.beyond[patch] = 0
-                self.given_up += 1
+                x, y = patches.waypoint(patch)
+                given_up.append(Record(Kind.DEAD_END, x=x, y=y))
+        return given_up

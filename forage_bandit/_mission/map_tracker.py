@@ -10,7 +10,7 @@ from .._checks import Point
 from .._maps.fingerprint import mostly_covers, shift_between
 from .._maps.grid import INSCRIBED, Grid, MapError, same_frame, same_grid
 from .._tuning import TUNING
-from .derivation import Derived, Evidence
+from .derivation import Believed, Derived
 from .events import Emit, WrongBuilding
 from .patch_map import PatchMap
 from .search import Search
@@ -48,17 +48,17 @@ class _Cut:
     grid: Grid
     keepout: Grid | None
     places: list[Point]
-    evidence: Evidence
+    believed: Believed
     known: Grid | None  # the fingerprint of the map on which the readings were taken
 
     def __call__(self) -> tuple[Derived, complex | None] | MapError:
         """With the x + iy by which the building has moved, or None if it is another."""
         try:
-            patches = PatchMap(self.evidence.model.settings, self.grid, self.keepout, self.places)
+            patches = PatchMap(self.believed.model.settings, self.grid, self.keepout, self.places)
         except MapError as error:
             return error
         shift = shift_between(self.known, patches.fingerprint) if self.known else 0
-        return self.evidence.derive(patches), shift
+        return self.believed.derive(patches), shift
 
 
 class MapTracker:
@@ -110,9 +110,9 @@ class MapTracker:
         if self._pending is None and self.grid is not None and (
                 self._due(position) or self._worth_cutting(time, idle or closing)):
             self._news, self._cut_at = 0.0, time
-            evidence = self._search.evidence()
-            self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], evidence,
-                                 self.fingerprint if len(evidence.rows) else None)
+            believed = self._search.believed()
+            self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], believed,
+                                 self.fingerprint if len(believed.rows) else None)
             self._pending = self._submit(self._ordered)
         if self._pending is None or not self._pending.done():
             return False

@@ -15,8 +15,9 @@ from .events import (
     Progress,
     Reset,
 )
+from .frontiers import FrontierWait
 from .inputs import real, reals
-from .snapshot import Snapshot, encode
+from .snapshot import Snapshot, encode, watched_with
 from .stepper import Host, Stepper
 from .tasks import GoTo, Tasks
 
@@ -41,10 +42,11 @@ class Mission(Stepper):
         # A polygon or a limit that was set later will not be in force after a restart.
         paused = self._tasks.paused or any(
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
-        return encode(Snapshot(self._search.store, self._search.memory(), self._maps.fingerprint,
+        log = self._search.log
+        return encode(Snapshot(log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
                                replace(self._progress), self._position, self._first_pose,
-                               paused, self._settings.search_polygon, self._verdict.sweep.saved(),
-                               self._team.exchange.memory), self._subject)
+                               paused, self._settings.search_polygon, watched_with(self._settings)),
+                      self._subject)
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -106,8 +108,9 @@ class Mission(Stepper):
 
     def resume(self) -> None:
         """A mission that has ended goes on only if its limit has been raised."""
-        if self._tasks.ended and not self._verdict.limit_reached(self._progress):
+        if self._tasks.ended and not self._limit_reached():
             self._tasks = Tasks(paused=False)
+            self._rounds.reopen()
         self._refuse_if_ended()
         self._tasks.resume()
         self._stop_waiting()
@@ -115,8 +118,8 @@ class Mission(Stepper):
     def restart(self) -> None:
         """Begin a new search with all that was learnt; the limits count from now."""
         self._progress, self._tasks = Progress(), Tasks(paused=False)
-        self._verdict.begin_search()
-        self._search.overranged = False
+        self._rounds.restart()
+        self._verdict.review(force=True)
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
@@ -134,7 +137,7 @@ class Mission(Stepper):
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
             self._progress, self._failed.changed = Progress(), True
-            self._verdict.swept = False
+            self._rounds.reopen()
             if self._tasks.ended:  # setting a parameter never sets a standing robot off
                 self._tasks = Tasks(paused=True)
         self._verdict.review(force=True)
@@ -146,12 +149,14 @@ class Mission(Stepper):
         self._intake.forget()
         self._team.forget()
         self._failed.rename(lambda _: None)
+        self._frontiers = FrontierWait()
         self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
         self._progress, self._tasks = Progress(), Tasks(self._tasks.paused)
         self._battery.forget()
         self._emit(Reset())
-        self._verdict.forget()
+        self._rounds.reopen()
+        self._verdict.review(force=True)
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""

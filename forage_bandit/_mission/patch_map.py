@@ -1,6 +1,7 @@
 """A map cut into patches, as the mission uses it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ from .._maps.polygon import inside
 from .._maps.sight import Sight
 from .._tuning import TUNING
 from .layout import lay_out
+from .probes import Probes
 from .settings import MissionSettings, PatchSettings
 
 
@@ -30,7 +32,7 @@ def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
 class PatchMap:
     def __init__(self, settings: MissionSettings, grid: Grid, keepout: Grid | None,
                  places: Sequence[Point]) -> None:
-        self.grid, self.keepout = grid, keepout
+        self.grid, self.keepout, self._radius = grid, keepout, settings.radius
         self.cells = cut(grid, settings, places, keepout)
         self.fingerprint = fingerprint(grid, self.cells.free)
         self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
@@ -56,6 +58,10 @@ class PatchMap:
     def layout(self) -> Layout:
         assert self.arms.layout is not None
         return self.arms.layout
+
+    @cached_property
+    def probes(self) -> Probes:
+        return Probes(self.cells, self.sight, self._radius)
 
     def hops_from(self, patch: int) -> np.ndarray:
         if patch != self._hops[0]:

@@ -8,9 +8,8 @@ import numpy as np
 from .._bandits.bandit import Bandit
 from .._bandits.policies.base import Memory
 from .._checks import Point
-from .._tuning import TUNING
+from .evidence.readings import SIDE, grouped
 from .patch_map import PatchMap
-from .reading_store import grouped
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class PlacedMemory:
         if self.random:
             bandit.rng.bit_generator.state = self.random
         # Rows in one square are merged, so that their number stays bounded.
-        squares = grouped(*(self.points[~placed] // TUNING.square).T)
+        squares = grouped(*(self.points[~placed] // SIDE).T)
         _, first = np.unique(squares, return_index=True)
         return PlacedMemory({}, self.points[~placed][first],
                             self._summed(~placed, squares, len(first)))

@@ -11,6 +11,7 @@ import numpy as np
 from .._checks import MAX_REWARD, Point
 from .._tuning import TUNING
 from .events import Pull
+from .evidence.records import Kind, Record
 from .settings import MissionSettings
 
 MOST_WAITING = 100_000
@@ -24,12 +25,27 @@ class Batch(NamedTuple):
     patch: int
     readings: np.ndarray  # rows of stamp, x, y, value
 
-    def summary(self, no_signal: tuple) -> Pull:
+    def summary(self, settings: MissionSettings) -> Pull:
         stamp, x, y, _ = self.readings.mean(axis=0).tolist()
         values = self.readings[:, 3]
-        heard = values[~np.isin(values, no_signal)]
-        return Pull(self.patch, (x, y), float(heard.mean() if len(heard) else values[0]),
-                    len(values), stamp, len(values) - len(heard))
+        heard = self.readings[~np.isin(values, settings.no_signal)]
+        shown = heard if len(heard) else self.readings[:1]
+        _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
+        return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
+                    len(values) - len(heard), (top_x, top_y, top))
+
+
+class Stray(NamedTuple):
+    """A reading that is over the threshold or the sensor's range, and is part of no pull."""
+
+    point: Point
+    value: float
+    over_range: bool
+
+    def record(self, pull: int) -> Record:
+        """It has come just before this pull."""
+        return Record(Kind.OVER_RANGE if self.over_range else Kind.STRAY, pull, pull, *self.point,
+                      value=self.value, count=1)
 
 
 class Track:
@@ -75,12 +91,13 @@ class Sampler:
         self.accepted = 0
         self.over_range = 0  # readings in a row past the sought end of valid_range
         self.dropped: Counter[str] = Counter()
+        self._strays: list[Stray] = []
         self.restart()
 
     def restart(self) -> None:
         """Forget all that carries a stamp, as when time jumps back."""
         self.track = Track()
-        self._waiting: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[tuple[float, float, bool]] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
         self._patch: int | None = None
         self._point: Point | None = None
@@ -92,22 +109,53 @@ class Sampler:
         low, high = settings.valid_range or (value, value)
         if not abs(value) <= MAX_REWARD:
             self.dropped['not_finite'] += 1
+            # Some drivers say so when the reading is off their scale.
+            beyond = settings.threshold is not None and settings.sign * value > 0
         elif not age <= settings.max_reading_age:
             self.dropped['stale'] += 1
+            beyond = False
         elif not low <= value <= high and value not in settings.no_signal:
             self.dropped['out_of_range'] += 1
-            self.over_range += value < low if settings.minimize else value > high
+            beyond = value < low if settings.minimize else value > high
+            self.over_range += beyond
         else:
             self.over_range = 0
-            self._waiting.append((stamp, value))
+            self._waiting.append((stamp, value, False))
             return True
+        # A search for the peak passes over a lone one, which may be a driver's code for an error.
+        if beyond and age <= settings.max_reading_age and (settings.threshold is not None
+                                                           or self.over_range > 1):
+            self._waiting.append((stamp, min(max(value, -MAX_REWARD), MAX_REWARD), True))
         return False
 
-    def discard(self, now: float) -> None:
-        """Drop what has gathered while the mission was not listening."""
+    def discard(self, now: float, keep_high: bool = False) -> None:
+        """Drop what has gathered while the mission took no pulls.
+
+        With `keep_high`, the high readings are kept as strays.
+        """
+        if keep_high and self.settings.threshold is not None:
+            for _, x, y, value in self._open:
+                self._keep_if_high((x, y), value)
+            for stamp, value, beyond in self._waiting:
+                self._keep_if_high(self.track.at(stamp), value, beyond)
         self._waiting.clear()
         self._open = []
         self._forget_track(now)
+
+    def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False) -> None:
+        settings = self.settings
+        if point and (over_range or (settings.sign * value > settings.limit
+                                     and value not in settings.no_signal)):
+            self._strays.append(Stray(point, value, over_range))
+
+    def take_strays(self) -> list[Stray]:
+        strays, self._strays = self._strays, []
+        return strays
+
+    def pass_over(self, batch: Batch) -> None:
+        """A pull has come after the mission's end."""
+        for _, x, y, value in batch.readings.tolist():
+            self._keep_if_high((x, y), value)
 
     def refuse(self, batch: Batch, why: str) -> None:
         self.accepted -= len(batch.readings)
@@ -122,8 +170,11 @@ class Sampler:
         period = self.settings.sample_period * (1 - 1e-6)
         placeable = max(self.track.newest(), now - min(TUNING.pose_wait, period))
         while self._waiting and self._waiting[0][0] <= placeable:
-            stamp, value = self._waiting.popleft()
+            stamp, value, over_range = self._waiting.popleft()
             point = self.track.at(stamp)
+            if over_range:
+                self._keep_if_high(point, value, over_range)
+                continue
             patch = None if point is None else locate(point)
             if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
                 batches += self._close()
@@ -132,8 +183,10 @@ class Sampler:
             self._point, self._delay = point, now - stamp
             if point is None or patch is None:
                 self.dropped['off_map'] += 1
+                self._keep_if_high(point, value)
             elif self.settings.settle_time and not self._settled(patch, stamp, locate):
                 self.dropped['settling'] += 1
+                self._keep_if_high(point, value)
             else:
                 self._open.append((stamp, *point, value))
                 self.accepted += 1

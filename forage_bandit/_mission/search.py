@@ -1,53 +1,54 @@
-"""The readings, what is believed because of them, and the policy that reads the belief."""
+"""What is believed because of the evidence log, and the policy that reads that belief."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from .._bandits.beliefs.base import Belief
-from .._bandits.beliefs.best import best_arm
 from .._bandits.beliefs.history import History
 from .._bandits.policies.on_graph import GraphStrategy
 from .._tuning import TUNING
-from .contradictions import Contradiction, Contradictions
-from .derivation import Derived, Evidence
-from .events import Emit, Moved, Void
-from .frontiers import Frontiers
+from .derivation import Believed, Derived
+from .evidence.log import EvidenceLog
+from .evidence.records import Kind, Record
+from .evidence.sensor_model import SensorModel
+from .failed_patches import Standing
+from .floor import Floor
+from .frontiers import open_edges
+from .own_readings import bounds
 from .patch_map import PatchMap
 from .placed_memory import PlacedMemory
-from .reading_store import ReadingStore
 from .sampler import Batch
-from .sensor_health import SensorHealth
-from .sensor_model import SensorModel
 from .settings import MissionSettings
 from .shared_rows import SharedRows, added_since
 from .warp import Warp
+from .watches.contradictions import Contradictions
 
 
 class Search:
-    """Until the first `adopt` it has no patches, and only holds what it was given."""
+    """Others read it, and change it only through its methods. It holds no doubt of its own about
+    any reading: those are records in the `log`.
 
-    def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
-                 memory: PlacedMemory | None = None, emit: Emit = lambda _: None,
-                 prior: np.ndarray | None = None) -> None:
-        self._prior = prior
-        self.settings, self.health, self._emit = settings, SensorHealth(), emit
-        self.store = store or ReadingStore(settings.robot_name, settings.no_signal)
-        self._began = self.store.pulls
-        self.searched = np.zeros(0, bool)  # the patches in the polygon
-        self.too_small: np.ndarray | bool = False  # to stop in, so that no claim is about them
-        self.shut_off: np.ndarray | bool = False  # by patches that are set aside
-        self.frontiers = Frontiers()
-        self.misplaced = False  # the pose has jumped, and the readings have not yet followed
-        self.overranged = False  # readings have stayed past the sought end of valid_range
-        self.listeners: list[Callable[[np.ndarray], None]] = []  # of new rows, as rewards
+    Until the first `adopt` it has no patches, and only holds what it was given.
+    """
+
+    def __init__(self, settings: MissionSettings, log: EvidenceLog,
+                 memory: PlacedMemory | None = None, prior: np.ndarray | None = None) -> None:
+        self.settings, self.log, self._prior = settings, log, prior
+        self._began = log.store.pulls
         self.shared = SharedRows()
-        self.model = SensorModel.of(settings, self.store.rows())
+        self.model = self._new_model()
         self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
         self._derived: Derived | None = None
+        self._floor: Floor | None = None
+        self._edges_by: object = None  # The records from which the floor's edges were worked out.
         self._contradictions: Contradictions | None = None
+        self._bounds = np.array([[-np.inf], [np.inf]])  # Of each patch's estimate.
+        self._bounded_at = 0  # a step of the belief
         self._fitted = 0, 0.0, 0.0  # the patches that were read, and the rewards that were foreseen
+
+    def _new_model(self) -> SensorModel:
+        return SensorModel.of(self.settings, self.log.store.rows(), self.shared.rows()['value'])
 
     @property
     def ready(self) -> bool:
@@ -57,6 +58,25 @@ class Search:
     def patches(self) -> PatchMap:
         assert self._derived is not None
         return self._derived.patches
+
+    @property
+    def floor(self) -> Floor:
+        """It is the same object until something about it changes."""
+        assert self._floor is not None
+        if self.settings.explore and self._edges_by is not (records := self.log.records()):
+            self._edges_by, edges = records, open_edges(self.patches, records)
+            if (edges != self._floor.edges).any():
+                self._floor = replace(self._floor, edges=edges)
+        return self._floor
+
+    @property
+    def searched(self) -> np.ndarray:
+        return self.floor.searched
+
+    @property
+    def pulls(self) -> int:
+        """The number of the next pull."""
+        return self.log.store.pulls
 
     @property
     def belief(self) -> Belief:
@@ -75,16 +95,16 @@ class Search:
         assert self._derived is not None
         return self._derived.warp
 
-    def evidence(self) -> Evidence:
-        return Evidence(self.store.rows(), self.store.pulls, self.model, self.shared.rows(),
+    def believed(self) -> Believed:
+        return Believed(self.log.store.rows(), self.pulls, self.model, self.shared.rows(),
                         self._prior)
 
     def share(self, rows: np.ndarray) -> None:
         """All that the rest of the team has read, in place of what was known of that."""
         if len(rows) or len(self.shared.rows()):
             self.shared = SharedRows(rows)
-            self.model = SensorModel.of(self.settings, self.store.rows(), rows)
-            self._derive_again()
+            self.model = self._new_model()
+            self.derive_again()
 
     def absorb(self, rows: np.ndarray) -> None:
         """What the rest of the team has newly read."""
@@ -93,8 +113,7 @@ class Search:
         elif len(rows):
             self.shared.add(rows)
             self._catch_up(rows)
-            for listener in self.listeners:
-                listener(rows)
+            self._bound_estimates()
 
     def _catch_up(self, rows: np.ndarray) -> None:
         patches = self.patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
@@ -114,23 +133,34 @@ class Search:
 
     def configure(self, settings: MissionSettings) -> None:
         self.settings = settings
-        if self._derived:
-            self.searched = self.patches.inside(settings.search_polygon)
+        if self._floor:
+            searched = self.patches.inside(settings.search_polygon)
+            self._floor = replace(self._floor, searched=searched)
+
+    def restrict(self, standings: np.ndarray, here: int | None) -> None:
+        """Take how each patch stands with navigation, and where the robot is."""
+        policy = self.policy
+        policy.restrict(self.searched & (standings == Standing.OPEN),
+                        standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
+        policy.move_to(policy.position if here is None else here)
+        shut_off = standings > Standing.OPEN
+        if shut_off.any():
+            shut_off |= np.isinf(policy.routes().hops)
+        self._floor = replace(self.floor, too_small=standings == Standing.TOO_SMALL,
+                              shut_off=shut_off)
 
     def forget(self) -> None:
-        self.store.clear()
+        self.log.clear()
         self.shared = SharedRows()
-        self.health, self.frontiers, self.overranged = SensorHealth(), Frontiers(), False
         self.model, self._unplaced = SensorModel(self.settings), PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
-            self.frontiers.adopt(self.patches)
 
     def _take(self, derived: Derived, memory: PlacedMemory) -> None:
-        now, earlier = self.evidence(), self._derived
-        if derived.evidence.model is not now.model:
+        now, earlier = self.believed(), self._derived
+        if derived.believed.model is not now.model:
             derived = now.derive(derived.patches)
-        since = Evidence(now.rows[now.rows['pull'] >= derived.evidence.pulls], now.pulls,
+        since = Believed(now.rows[now.rows['pull'] >= derived.believed.pulls], now.pulls,
                          now.model).history(derived.patches)
         for belief in derived.bandit.beliefs():
             for pull in zip(since.arms.tolist(), derived.warp(since.rewards).tolist(),
@@ -138,80 +168,73 @@ class Search:
                 belief.update(*pull)
         policy = self.policy if earlier and earlier.patches is derived.patches else None
         self._derived, self._unplaced = derived, memory.hand_to(derived.bandit, derived.patches)
-        own = derived.history.ages < derived.evidence.pulls
+        own = derived.history.ages < derived.believed.pulls
         watched, self._contradictions = self._contradictions, Contradictions(
-            derived.history[own], derived.places[own], derived.evidence.pulls, self._began)
+            derived.history[own], derived.places[own], derived.believed.pulls, self._began,
+            self.settings.limit)
         if watched and not policy:
             self._contradictions.inherit(watched)
-        self._catch_up(added_since(derived.evidence.shared, now.shared))
+        self._catch_up(added_since(derived.believed.shared, now.shared))
         self._note_fit(derived.history)
-        self.policy.wanted = self.searched = self.patches.inside(self.settings.search_polygon)
+        self._bound_estimates(force=True)
         if policy:
             self.policy.move_to(policy.position)
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
         else:
-            self.too_small = self.shut_off = False
-            self.frontiers.adopt(self.patches)
+            patches, none = self.patches, np.zeros(self.patches.count, bool)
+            self._floor, self._edges_by = Floor(
+                patches, patches.inside(self.settings.search_polygon), none, none, patches.beyond,
+                self.settings.explore), None
+            self.policy.wanted = self.searched
 
     def _note_fit(self, history: History) -> None:
         low, high = (history.rewards.min(), history.rewards.max()) if len(history.arms) else (0, 0)
         self._fitted = int(np.count_nonzero(self.belief.weights)), 2 * low - high, 2 * high - low
 
-    def learn(self, batch: Batch) -> Contradiction | None:
-        """Return what this pull has shown not to hold, which is then no longer believed."""
+    def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Record | None]:
+        """Put a pull into the log and the belief. `resolution` is the sensor's least step.
+
+        Return its rows as rewards, and the record of any earlier pulls that it has belied.
+        """
         assert self._derived is not None
-        rows = self.store.add(batch.readings, np.ones(len(batch.readings)))
-        self._emit(batch.summary(self.settings.no_signal))
+        rows = self.log.add(batch.readings)
         outdated = not self.model.covers(rows)
         if outdated:
-            self.model = SensorModel.of(self.settings, self.store.rows(), self.shared.rows())
-        rows = Evidence(rows, self.store.pulls, self.model).rewards()
+            self.model = self._new_model()
+        rows = Believed(rows, self.pulls, self.model).rewards()
         reward = float(rows['value'].mean())
-        for listener in self.listeners:
-            listener(rows)
         self._derived.bandit.observe(batch.patch, float(self.warp(reward)), 1, len(rows))
         found = None
         if self.settings.learns_sensor and self._contradictions and not outdated:
-            found = self._contradictions.add(self.store.pulls - 1, batch, reward,
-                                             self.health.resolution)
+            found = self._contradictions.add(self.pulls - 1, batch, reward, resolution)
             outdated = self._warp_is_outdated(reward)
-        if found:
-            if found.changed:  # it may go on fading, which is then like a warm-up
-                self._began = found.last + 1
-            self.void(found.first, found.last)
-        elif outdated:
-            self._derive_again()
-        return found
+        if found and found.kind is Kind.OUTDATED:  # It may go on fading, which is like a warm-up.
+            self._began = found.last + 1
+        if (found and self.log.note(found)) or outdated:
+            self.derive_again()
+        self._bound_estimates()
+        return rows, found
+
+    def pass_over(self, batch: Batch, record: Record) -> None:
+        """Put a pull into the log with the record that doubts it. The policy only counts it."""
+        self.log.add(batch.readings)
+        self.log.note(record)
+        self.policy.learn(batch.patch, 0.0)
+
+    def note(self, record: Record) -> None:
+        """Put a record into the log, and have the belief follow."""
+        if self.log.note(record):
+            self.derive_again()
 
     def _warp_is_outdated(self, reward: float) -> bool:
         read, low, high = self._fitted
         if (np.count_nonzero(self.belief.weights) <= TUNING.refit_growth * read + 2
                 and low <= reward <= high):
             return False
-        evidence = self.evidence()
-        history = evidence.history(self.patches)
+        believed = self.believed()
+        history = believed.history(self.patches)
         self._note_fit(history)
-        return not evidence.warp(history, self.patches).resembles(self.warp)
-
-    def void(self, first: int, last: int, disc: tuple[float, float, float] | None = None,
-             spare: float = 0.0) -> None:
-        if first <= last:
-            self.store.void(first, last, disc, spare)
-            self._emit(Void(*self._ages(first, last), disc, spare))
-            self._derive_again()
-
-    def thin(self, first: int, last: int) -> None:
-        """Leave one pull a patch, which the next two there overrule."""
-        self.void(first, last, spare=self.settings.patch_size)
-
-    def move(self, first: int, last: int, by: complex, gradual: bool) -> None:
-        if first <= last:
-            self.store.move(first, last, by, gradual)
-            self._emit(Moved(*self._ages(first, last), by.real, by.imag, gradual))
-            self._derive_again()
-
-    def _ages(self, first: int, last: int) -> tuple[int, int]:
-        return self.store.pulls - 1 - first, self.store.pulls - 1 - last
+        return not believed.warp(history, self.patches).resembles(self.warp)
 
     def expected_best(self) -> int | None:
         """The highest patch of a prior that was given, until it has been read."""
@@ -221,22 +244,31 @@ class Search:
         patch = int(np.where(self.policy.wanted, self._derived.expected, -np.inf).argmax())
         return None if self.belief.weights[patch] or not self.policy.wanted[patch] else patch
 
-    def beyond(self) -> np.ndarray:
-        """The square metres that are still to be explored behind each patch."""
-        return self.frontiers.beyond * (self.settings.explore & self.candidates()
-                                        & np.logical_not(self.shut_off))
-
-    def _derive_again(self) -> None:
-        assert self._derived is not None
+    def derive_again(self) -> None:
         self.model = replace(self.model)  # so that a derivation under way is known to be old
-        self.adopt(self._derived)
+        if self._derived:
+            self.adopt(self._derived)
 
-    def candidates(self) -> np.ndarray:
-        usable = self.searched & np.logical_not(self.too_small)
-        return usable if usable.any() else self.searched
+    def _bound_estimates(self, force: bool = False) -> None:
+        """A prior that was given is trusted, and so is one that forgets."""
+        belief, settings = self.belief, self.settings
+        every = TUNING.assess_every * len(self.log.ledger.accounts)
+        if settings.learns_sensor and not settings.half_life and (
+                force or belief.steps - self._bounded_at >= every):
+            noise = belief.noise.long_run() * belief.noise.excess_at_top()
+            self._bounded_at, self._bounds = belief.steps, bounds(
+                self.believed().rewards(), self.patches, self.warp, noise, belief.moments()[0])
+
+    def estimates(self) -> np.ndarray:
+        """The belief's means, held as near to each patch's own readings as their noise allows."""
+        return np.clip(self.belief.moments()[0], *self._bounds)
 
     def best_patch(self) -> int | None:
-        return best_arm(self.belief, self.candidates()) if self.heard() else None
+        """The one with the highest estimate, of those that were read."""
+        read = (self.belief.weights > 0) & self.floor.candidates
+        if not (self.heard() and read.any()):
+            return None
+        return int(np.where(read, self.estimates(), -np.inf).argmax())
 
     def heard(self) -> bool:
         """Whether any reading was more than "no signal"."""

@@ -1,5 +1,6 @@
 """What a mission can be told."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
@@ -46,6 +47,8 @@ class MissionSettings(PatchSettings):
     response_time: float = setting(
         0.0, "The sensor's time constant toward the sought reading, in seconds.", 0, 3600)
     recovery_time: float = setting(0.0, 'Its time constant back; 0 is `response_time`.', 0, 3600)
+    averaging_time: float = setting(0.0, "Seconds over which the sensor's driver averages.", 0,
+                                    3600)
     no_signal: tuple = setting((), 'Readings that mean "too weak to measure".')
     valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
     sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
@@ -134,8 +137,18 @@ class MissionSettings(PatchSettings):
         return -1.0 if self.minimize else 1.0
 
     @property
+    def limit(self) -> float:
+        """The threshold as a reward. With none, no reading is over the limit."""
+        return np.inf if self.threshold is None else self.sign * self.threshold
+
+    @property
     def radius(self) -> float:
         return self.hotspot_radius or TUNING.usual_radius * self.patch_size
+
+    @property
+    def separation(self) -> float:
+        """The metres within which two tops count as one hot spot."""
+        return 2 * min(self.radius, TUNING.usual_radius * self.patch_size)
 
     @property
     def sureness(self) -> float:
@@ -157,6 +170,27 @@ class MissionSettings(PatchSettings):
         return bool(self.response_time or self.recovery_time)
 
     @property
+    def declares_lag(self) -> bool:
+        return bool(self.lags or self.averaging_time or self.settle_time)
+
+    @property
+    def leads(self) -> tuple[float, float]:
+        """The seconds by which a reading is led along its slope, toward what is sought and back.
+
+        A slope is that of half a pull ago, so it leads by that much less than the time constant.
+        """
+        constants = self.response_time, self.recovery_time or self.response_time
+        toward, back = (max(0.0, each - self.sample_period / 2) for each in constants)
+        return toward, back
+
+    @property
+    def noise_gain(self) -> float:
+        """By how much undoing the lag and the averaging raises the noise."""
+        lead = max(self.leads) / self.sample_period
+        pulls_averaged = max(1.0, self.averaging_time / self.sample_period)
+        return math.hypot(1 + lead, lead) * math.sqrt(pulls_averaged)
+
+    @property
     def guided(self) -> bool:
         """Whether it is the default policy, which travels in metres and plans tours."""
         return self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
@@ -166,12 +200,11 @@ class MissionSettings(PatchSettings):
         """Whether the readings may be warped and doubted. A prior that is given is trusted."""
         return self.guided and not (self.prior_mean or self.prior_std)
 
-    def bandit(self, arms: Arms, noise_gain: float = 1.0,
-               expected: np.ndarray | None = None) -> Bandit:
+    def bandit(self, arms: Arms, expected: np.ndarray | None = None) -> Bandit:
         options: dict[str, Any] = {
             name: getattr(self, name) or None
             for name in ('prior_std', 'half_life', 'horizon', 'batch')}
-        options['noise_std'] = self.noise_std * noise_gain or None
+        options['noise_std'] = self.noise_std * self.noise_gain or None
         options['seed'] = self.seed
         options['prior'] = None if self.prior == 'auto' else self.prior
         options['prior_mean'] = (self.sign * self.prior_mean or None if expected is None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .reading_store import ROW, grouped, merged
+from .evidence.readings import ROW, SIDE, grouped, merged
 
 _MOST_PARTS = 64
 
@@ -12,10 +12,10 @@ class SharedRows:
         self._parts = [np.zeros(0, ROW) if rows is None else rows]
 
     def rows(self) -> np.ndarray:
-        """One for each robot and place. They are never changed in place."""
+        """One for each robot and square. They are never changed in place."""
         if len(self._parts) > 1:
             rows = np.concatenate(self._parts)
-            self._parts = [merged(rows, grouped(rows['robot'], rows['x'], rows['y']))[0]]
+            self._parts = [merged(rows, _by_square(rows))[0]]
         return self._parts[0]
 
     def add(self, rows: np.ndarray) -> None:
@@ -27,13 +27,16 @@ class SharedRows:
         return float(sum(part['count'].sum() for part in self._parts))
 
 
+def _by_square(rows: np.ndarray) -> np.ndarray:
+    return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE)
+
+
 def added_since(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The team's readings that came while a map was being cut."""
     if after is before:
         return after[:0]
     rows = np.concatenate([after, before])
-    groups, signs = grouped(rows['robot'], rows['x'], rows['y']), np.r_[np.ones(len(after)),
-                                                                        -np.ones(len(before))]
+    groups, signs = _by_square(rows), np.r_[np.ones(len(after)), -np.ones(len(before))]
     added = rows[np.unique(groups, return_index=True)[1]]
     added['count'], added['pulls'], totals = (
         np.bincount(groups, signs * column, len(added))

@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import InputError, Point, number, whole
+from .._checks import MAX_REWARD, InputError, Point, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid
-from .claims.sweep import SweepMemory, question
+from . import snapshot_v1, snapshot_v3
 from .events import Pose, Progress
+from .evidence.ledger import Account, Calibration, Ledger
+from .evidence.readings import ROW, ReadingStore
+from .evidence.records import BAD_SENSOR, Record, Standing
+from .evidence.squares import SQUARE, checked
 from .placed_memory import PlacedMemory
-from .reading_store import ROW, ReadingStore
 from .settings import MissionSettings
-from .snapshot_v1 import migrate
-from .stored import MOST, array, coordinates, flag
-from .team.exchange import TeamMemory
-from .team.ledger import Account, Square
-from .team.wire import SQUARE, check_squares
+from .stored import MOST, array, coordinates, flag, origin_id
 
-_FORMAT, _VERSION = 'forage_bandit state', 3
+_FORMAT, _VERSION = 'forage_bandit state', 4
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
     'x': (-MAX_METRES, MAX_METRES), 'y': (-MAX_METRES, MAX_METRES), 'value': (-2e100, 2e100),
-    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2)}
+    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2),
+    'standing': (0, Standing.REFUTED), 'top': (-1e111, 1e111), 'correction': (-1e120, 1e120)}
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError,
            ArithmeticError, MemoryError, SyntaxError, zipfile.BadZipFile, zlib.error)
 
@@ -41,6 +41,7 @@ class Snapshot:
     """All that a restarted mission needs."""
 
     store: ReadingStore
+    ledger: Ledger
     memory: PlacedMemory
     fingerprint: Grid | None
     progress: Progress
@@ -48,34 +49,39 @@ class Snapshot:
     home: Pose | None
     paused: bool
     polygon: tuple[float, ...]  # to which the progress belongs
-    sweep: SweepMemory
-    team: TeamMemory
+    watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
-        return cls(ReadingStore(settings.robot_name, settings.no_signal), PlacedMemory(), None,
-                   Progress(), None, None, False, settings.search_polygon, SweepMemory(),
-                   TeamMemory())
+        return cls(ReadingStore(settings), Ledger(), PlacedMemory(), None, Progress(), None, None,
+                   False, settings.search_polygon, watched_with(settings))
+
+
+def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
+    """The settings that decide which records are written as the readings come."""
+    return settings.threshold, settings.averaging_time
 
 
 def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
     """`subject` holds the settings that must not change for the state to keep its meaning."""
     store, memory, grid = snapshot.store, snapshot.memory, snapshot.fingerprint
-    team = snapshot.team
+    ledger = snapshot.ledger
     header = {
         'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
         'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
         'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
-        'polygon': snapshot.polygon, 'round_from': snapshot.sweep.round_from,
-        'known_spots': snapshot.sweep.known.tolist(), 'question': snapshot.sweep.question,
-        'team': {'origin': team.origin, 'epoch': team.epoch, 'accounts': [
-            [origin, account.name, account.held] for origin, account in team.accounts.items()]},
+        'polygon': snapshot.polygon, 'watched': snapshot.watched,
+        'ledger': {
+            'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
+            'calibrations': [[origin, *found] for origin, found in ledger.calibrations.items()],
+            'accounts': [[origin, account.name, account.held, account.settled,
+                          [[at, record.as_dict()] for at, record in account.records.values()]]
+                         for origin, account in ledger.accounts.items()]},
         'map': grid and {'resolution': grid.resolution, 'origin': grid.origin},
         'policy': {'numbers': memory.numbers, 'columns': list(memory.columns),
                    'marks': memory.marks, 'random': memory.random}}
     arrays = {'header': np.frombuffer(json.dumps(header).encode(), np.uint8),
-              **{f'team:{origin}': account.table() for origin, account in team.accounts.items()},
-              'cleared': snapshot.sweep.cleared.astype(np.float32),
+              **{f'squares:{origin}': each.squares for origin, each in ledger.accounts.items()},
               'points': memory.points, **({'fingerprint': grid.data} if grid else {}),
               **{f'reading:{name}': store.rows()[name] for name in ROW.names or ()},
               **{f'policy:{name}': column for name, column in memory.columns.items()}}
@@ -98,7 +104,9 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
         header = json.loads(arrays['header'].tobytes())
         _check_origin(header, subject)
         if header['version'] == 1:
-            header, arrays = migrate(header, arrays, settings)
+            header, arrays = snapshot_v1.migrate(header, arrays, settings)
+        if header['version'] <= 3:
+            header, arrays = snapshot_v3.migrate(header, arrays, settings, Ledger().origin)
         return _snapshot(header, arrays, settings)
     except StateError:
         raise
@@ -120,7 +128,8 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
               settings: MissionSettings) -> Snapshot:
     totals, grid, position, home = (header[key] for key in ('progress', 'map', 'position', 'home'))
     return Snapshot(
-        _store(header, arrays, settings), _memory(header['policy'], arrays),
+        _store(header, arrays, settings), _ledger(header['ledger'], arrays),
+        _memory(header['policy'], arrays),
         Grid(array('fingerprint', arrays['fingerprint'], -1, 100), **grid) if grid else None,
         Progress(whole('steps', totals['steps'], 0, MOST),
                  *(number(name, totals[name], 0) for name in ('duration', 'distance'))),
@@ -128,27 +137,34 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         None if home is None else Pose(*coordinates('home', home, 3)),
         flag('paused', header['paused']),
         tuple(number('polygon', value) for value in header['polygon']),
-        _sweep(header, arrays, settings) if header['version'] >= 3 else SweepMemory(),
-        _team(header['team'], arrays) if header['version'] >= 3 else TeamMemory())
+        None if header['watched'] is None else _watched(*header['watched']))
 
 
-def _team(team: dict[str, Any], arrays: dict[str, np.ndarray]) -> TeamMemory:
+def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:
+    return (None if threshold is None else number('threshold', threshold),
+            number('averaging_time', averaging_time, 0))
+
+
+def _ledger(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Ledger:
     accounts = {}
-    for origin, name, held in team['accounts']:
-        squares = check_squares(arrays[f'team:{origin}'].astype(SQUARE, casting='no')).tolist()
-        accounts[whole('an origin', origin, 0, 2 ** 32 - 1)] = Account(
-            str(name), {each[:2]: Square(*each) for each in squares}, whole('held', held, 0, MOST))
-    return TeamMemory(whole('origin', team['origin'], 0, 2 ** 32 - 1), accounts,
-                      whole('epoch', team['epoch'], 0, MOST))
-
-
-def _sweep(header: dict[str, Any], arrays: dict[str, np.ndarray],
-           settings: MissionSettings) -> SweepMemory:
-    cleared = array('cleared', arrays['cleared'], -MAX_METRES, MAX_METRES).reshape(-1, 2)
-    return SweepMemory(
-        cleared if header['question'] == question(settings) else cleared[:0],
-        whole('round_from', header['round_from'], 0, header['pulls']),
-        np.reshape([_point(spot) for spot in header['known_spots']], (-1, 2)))
+    for origin, name, held, settled, records in stored['accounts']:
+        entries = [(whole('a version', at, 1, MOST), Record.parse(each)) for at, each in records]
+        accounts[origin_id(origin)] = Account(
+            str(name), checked(arrays[f'squares:{origin}'].astype(SQUARE, casting='no')),
+            {record.id: (version, record) for version, record in entries},
+            whole('held', held, 0, MOST), whole('settled', settled, 0, MOST))
+    faults = ['', *(kind.value for kind in BAD_SENSOR)]
+    return Ledger(
+        origin_id(stored['origin']), accounts,
+        {origin_id(origin): whole('restarts', count, 0, MOST)
+         for origin, count in stored['restarts']},
+        {one_of('an origin', origin, list(accounts)): Calibration(
+            number('gain', gain, 1e-3, 1e3),
+            number('offset', offset, -9 * MAX_REWARD, 9 * MAX_REWARD),
+            flag('crossed', crossed), one_of('fault', fault, faults))
+         for origin, gain, offset, crossed, fault in stored['calibrations']},
+        [(whole('after', after, 0, MOST), whole('through', through, 0, MOST))
+         for after, through in stored['lost']])
 
 
 def _point(value: Any) -> Point:
@@ -164,7 +180,7 @@ def _store(header: dict[str, Any], arrays: dict[str, np.ndarray],
     ranges = _COLUMN_RANGES | {'robot': (0, len(robots) - 1), 'pull': (0, pulls - 1)}
     for name, (low, high) in ranges.items():
         rows[name] = array(name, arrays[f'reading:{name}'], low, high, rows.shape)
-    return ReadingStore(settings.robot_name, settings.no_signal, rows, robots, pulls, sequence)
+    return ReadingStore(settings, rows, robots, pulls, sequence)
 
 
 def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemory:

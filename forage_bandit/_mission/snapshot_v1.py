@@ -6,7 +6,7 @@ import numpy as np
 
 from .._bandits.beliefs.noise import usual_size
 from .._checks import whole
-from .reading_store import ROW
+from .evidence.readings import ROW
 from .settings import MissionSettings
 from .stored import MOST, array
 

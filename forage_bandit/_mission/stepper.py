@@ -16,7 +16,6 @@ from .._tuning import TUNING
 from .battery import Battery
 from .claims.verdict import Verdict
 from .clock import Clock
-from .corrections import Corrections
 from .driver import Driver, Scene
 from .events import (
     Emit,
@@ -28,20 +27,25 @@ from .events import (
     State,
     Track,
 )
-from .failed_patches import FailedPatches, Standing
+from .evidence.log import EvidenceLog
+from .failed_patches import FailedPatches
+from .frontiers import FrontierWait
 from .inputs import Inputs
 from .intake import Intake
 from .map_tracker import AtOnce, MapTracker, Submit
 from .planning.planner import Planner
+from .planning.rounds import Rounds
 from .robot_state import Takeover
 from .search import Search
 from .settings import MissionSettings
-from .snapshot import Snapshot, decode
+from .snapshot import Snapshot, decode, watched_with
 from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
 from .team.crew import Crew
 from .team.team import Team
+from .watches.corrections import Corrections
 
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
+_NEWS_PERIOD = 1.0  # Seconds between two looks for news in the findings, on a floor of usual size.
 
 
 def _ignore(_: object) -> None:
@@ -60,6 +64,11 @@ class Host:
     prior: np.ndarray | None = None  # rows of x, y and the reading to expect there
 
 
+def state_of(mission: 'Stepper') -> str:
+    """As in the status, without the cost of bringing the findings up to date."""
+    return mission._report[0].value
+
+
 class Stepper:
     def __init__(self, _host: Host | None = None, /, **parameters: Any) -> None:
         refuse_unknown(parameters, vars(MissionSettings()))
@@ -76,18 +85,22 @@ class Stepper:
                                                                            self._subject)
         self._emit, self._clock, self._takeover = host.emit, Clock(), Takeover()
         self._inputs = Inputs(settings, self._clock)
-        self._search = Search(settings, saved.store, saved.memory, host.emit, host.prior)
+        self._search = Search(settings, EvidenceLog(settings, saved.store, saved.ledger, host.emit),
+                              saved.memory, host.prior)
         self._maps = MapTracker(self._search, saved.fingerprint, host.submit, host.emit)
-        self._team = Team(self._search, saved.team, {
+        self._team = Team(self._search, {
             'minimize': settings.minimize, **host.sensor,
             **{name: text for name in ('sensor_name', 'sensor_unit')
                if (text := getattr(settings, name)[:40])}}, host.emit)
         crew = Crew(self._search, self._team)
-        self._verdict = Verdict(self._search, saved.sweep, crew, host.emit)
+        self._verdict = Verdict(self._search, crew, host.emit)
         self._planner = Planner(self._search, self._verdict, crew)
-        self._corrections = Corrections(self._search, host.emit, self._verdict.recheck)
-        self._intake = Intake(self._search, host.emit, self._team.field_changed)
-        self._failed = FailedPatches()
+        self._rounds = Rounds(self._search, self._verdict, self._planner)
+        self._corrections = Corrections(self._search, host.emit)
+        self._intake = Intake(self._search, self._verdict, host.emit)
+        if saved.watched != watched_with(settings):
+            self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
+        self._failed, self._frontiers = FailedPatches(), FrontierWait()
         self._driver = Driver(self._failed, host.emit, host.latency)
         self._tasks = Tasks(paused=saved.paused or not settings.autostart)
         self._battery, self._position, self._first_pose = Battery(), saved.position, saved.home
@@ -96,6 +109,7 @@ class Stepper:
         self._last_task: object = None
         self._tracked: Point | None = None
         self._set_aside: list[Point] = []
+        self._news_due = 0.0
 
     @property
     def _home(self) -> Pose | None:
@@ -112,23 +126,32 @@ class Stepper:
         self._learn()
         self._mind_battery(here)
         report = self._run_task(here)
+        if self._tasks.current.listens:
+            self._rounds.update()
         if report[0] is State.HALTED and report != self._report:
             self._emit(Fault(report[1]))
             self._verdict.review(force=True)
         self._report = report
+        self._announce()
         self._tell_team()
         return self._driver.waypoint
+
+    def _announce(self) -> None:
+        if self._search.ready and self._clock.time >= self._news_due:
+            self._news_due = self._clock.time + _NEWS_PERIOD * (
+                1 + TUNING.assess_every * self._search.patches.count // TUNING.arms_a_pull)
+            self._verdict.announce()
 
     def _tell_team(self) -> None:
         team, search, state = self._team, self._search, self._report[0]
         if not (self._settings.team and search.ready and self._position):
             return
         goal, role = self._driver.goal, self._planner.role
-        team.goal = self._position if goal is None else search.patches.waypoint(goal)
         holding = role == 'hold' and self._tasks.ended and self._settings.end_action == 'best'
-        team.role = ('fault' if self._intake.fault or team.fault
-                     else role if state in (State.DRIVING, State.SAMPLING) or holding else 'off')
-        team.speak(self._clock.time, self._position)
+        role = ('fault' if self._intake.fault or team.fault
+                else role if state in (State.DRIVING, State.SAMPLING) or holding else 'off')
+        team.speak(self._clock.time, role, self._verdict.must_compare, self._position,
+                   self._position if goal is None else search.patches.waypoint(goal))
 
     def _advance(self, now: float) -> None:
         clock, state = self._clock, self._report[0]
@@ -136,7 +159,6 @@ class Stepper:
         if now < clock.before:
             self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
         metres = self._inputs.take_in()
-        self._search.overranged |= self._inputs.sampler.over_range >= TUNING.stuck_pulls
         if robot := self._inputs.robot:
             self._position = robot.pose.point
             if self._tracked is None or math.dist(self._tracked, self._position) >= TUNING.near:
@@ -147,11 +169,11 @@ class Stepper:
                 robot.slip, robot.jumped = 0, True
                 self._verdict.review(force=True)
             if self._corrections.settle(complex(*self._position), clock.time):
-                self._verdict.sweep.doubt_all()
                 self._verdict.review(force=True)
             if state in _FORAGING and self._settings.explore and not self._maps.behind:
                 search = self._search
-                search.frontiers.wait(search.patches, search.policy.position, passed)
+                for record in self._frontiers.wait(search.floor, search.policy.position, passed):
+                    search.note(record)
         # Only what the mission itself spends counts toward its limits.
         self._progress.duration += passed * (state in _FORAGING and self._tasks.current.listens)
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
@@ -160,11 +182,11 @@ class Stepper:
         search = self._search
         old = search.patches if search.ready else None
         idle = self._driver.waypoint is None or bool(
-            old and search.beyond()[search.policy.position])
+            old and search.floor.unexplored[search.policy.position])
         if self._position is None or not self._maps.update(self._position, self._clock.time, idle,
                                                            self._corrections.closing):
             return False
-        self._corrections.on_map(self._maps.shift, self._clock.time)
+        self._corrections.on_map(self._maps.shift, self._clock.time, first=old is None)
         new = search.patches
         self._emit(NewPatches(new.cells, new.keepout))
         if old:
@@ -188,13 +210,7 @@ class Stepper:
             self._failed.reached(here)
         self._failed.expire(self._clock.time)
         if self._failed.changed or robot.jumped:
-            standings = self._failed.standings(search.patches.count)
-            search.too_small = standings == Standing.TOO_SMALL
-            search.policy.restrict(search.searched & (standings == Standing.OPEN),
-                                   standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
-            search.policy.move_to(search.policy.position if here is None else here)
-            search.shut_off = bool(standings.any()) and (
-                (standings > Standing.OPEN) | np.isinf(search.policy.routes().hops))
+            search.restrict(self._failed.standings(search.patches.count), here)
             points = list(map(search.patches.waypoint, self._failed.set_aside()))
             if points != self._set_aside:
                 self._set_aside = points
@@ -204,28 +220,43 @@ class Stepper:
         return here
 
     def _learn(self) -> None:
+        """A high reading counts even if no pull is taken, unless the user had paused the robot.
+
+        With the pose lost, it is put where the robot was last known to be.
+        """
         search, sampler, robot = self._search, self._inputs.sampler, self._inputs.robot
-        if not search.ready or robot is None or self._maps.foreign:
-            sampler.discard(self._clock.now)
-            return
-        if (not self._tasks.current.listens or self._driver.refusals
-                or not robot.located(self._clock.time, self._settings.pose_timeout)):
-            sampler.discard(self._clock.now)
+        located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
+        if (not (located and search.ready and self._tasks.current.listens) or self._maps.foreign
+                or self._driver.refusals):
+            paused = self._tasks.standing_by and self._report[0] in (State.PAUSED, State.FINISHED,
+                                                                     State.WAITING)
+            sampler.discard(self._clock.now, keep_high=not (paused or self._maps.foreign))
+        if search.ready and robot and not self._maps.foreign:
+            self._take_pulls(resting=self._clock.time - robot.moved_at > TUNING.longest_gap)
+        for stray in sampler.take_strays():
+            if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
+                search.policy.reconsider()
+
+    def _take_pulls(self, resting: bool) -> None:
+        sampler = self._inputs.sampler
         self._check_end()
-        resting = self._clock.time - robot.moved_at > TUNING.longest_gap
-        for batch in sampler.batches(self._clock.now, search.patches.locate):
+        for batch in sampler.batches(self._clock.now, self._search.patches.locate):
             if self._tasks.ended:
-                break
-            if self._intake.take(batch, self._clock.time, resting):
+                sampler.pass_over(batch)
+                continue
+            if self._intake.take(batch, resting):
                 self._progress.steps += 1
             else:
                 sampler.refuse(batch, 'stuck')
-            self._planner.notice_change()
             self._verdict.review()
             self._check_end()
 
+    def _limit_reached(self) -> str:
+        return ('the sweep is done' if self._rounds.swept
+                else self._verdict.limit_reached(self._progress))
+
     def _check_end(self) -> None:
-        why = '' if self._tasks.ended else self._verdict.limit_reached(self._progress)
+        why = '' if self._tasks.ended else self._limit_reached()
         if why:
             self._verdict.review(force=True)
             action, home = self._settings.end_action, self._home
@@ -268,7 +299,8 @@ class Stepper:
         policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
                             ) * TUNING.hop_speed / settings.patch_size
         report = trip.run(Scene(self._settings, self._search, self._inputs.robot, here,
-                                self._clock.time, self._maps.safe), self._driver)
+                                self._clock.time, self._maps.safe, self._planner.aim),
+                          self._driver)
         if report and self._driver.refusals and self._driver.waypoint:
             return State.WAITING, 'waiting for navigation to take a goal'
         return report and (report[0], report[1] or self._verdict.caveat() or self._intake.note)

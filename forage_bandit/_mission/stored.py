@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import InputError
+from .._checks import InputError, whole
 from .._maps.grid import MAX_METRES
 
 MOST = 1e15  # of anything that is counted
@@ -23,6 +23,10 @@ def array(name: str, value: Any, low: float, high: float,
 
 def coordinates(name: str, value: Any, count: int) -> list[float]:
     return array(name, value, -MAX_METRES, MAX_METRES, (count,)).tolist()
+
+
+def origin_id(value: Any) -> int:
+    return whole('an id', value, 0, 2 ** 32 - 1)
 
 
 def flag(name: str, value: Any) -> bool:

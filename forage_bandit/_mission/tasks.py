@@ -66,10 +66,22 @@ class Forage(Trip):
 
     listens = True
 
+    def __init__(self) -> None:
+        self._aimed: tuple[Point, Pose] | None = None
+
+    def _exact(self, scene: Scene) -> Pose | None:
+        """The pose that holds the sensor over the planner's aim. It stays the same on the way."""
+        if (aim := scene.aim()) is None:
+            return None
+        if self._aimed is None or self._aimed[0] != aim:
+            yaw = scene.robot.facing(aim)
+            self._aimed = aim, Pose(*scene.robot.base_for_sensor_at(aim, yaw), yaw)
+        return self._aimed[1]
+
     def run(self, scene: Scene, driver: Driver) -> Report:
         search, policy = scene.search, scene.search.policy
         if not search.searched.any() and not (scene.settings.explore
-                                              and search.frontiers.beyond.any()):
+                                              and search.floor.edges.any()):
             driver.stop()
             return State.WAITING, EMPTY_POLYGON
         goal = policy.goal()
@@ -79,7 +91,7 @@ class Forage(Trip):
                 policy.open_goals(policy.routes().hops) & search.searched
             ) <= search.searched[scene.here]
             driver.follow(scene, None if walled_in else path)
-        if not driver.drive(scene):
+        if not driver.drive(scene, self._exact(scene)):
             return _BLOCKED
         return (State.SAMPLING if scene.here == goal else State.DRIVING), ''
 
@@ -93,7 +105,7 @@ class Visit(Trip):
     listens = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch, pulls = scene.search.patches.nearest(self.point), scene.search.store.pulls
+        patch, pulls = scene.search.patches.nearest(self.point), scene.search.pulls
         if self.arrived_at is None and patch == scene.here:
             self.arrived_at = pulls
         done = self.arrived_at is not None and pulls - self.arrived_at > _HINT_PULLS
@@ -150,6 +162,11 @@ class Tasks:
     @property
     def paused(self) -> bool:
         return _PAUSE in self._stack
+
+    @property
+    def standing_by(self) -> bool:
+        """Whether it is paused, and not on its way home to that pause."""
+        return self._stack[-1] is _PAUSE
 
     @property
     def charging(self) -> bool:

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from .._mission.events import BestSpot, Findings
 from .._mission.search import Search
@@ -26,29 +25,34 @@ def with_mates(found: Findings, others: list[tuple[str, Findings]],
                 alarms=found.alarms + [spot for spot in theirs.alarms if spot in new],
                 summary=f'the log of {name} has {len(new)} hot '
                         f'spot{"s" * (len(new) > 1)} of its own; the others say: {found.summary}')
+        opened = [each for each in theirs.exceedances if each.state == 'open' and all(
+            math.dist((each.x, each.y), (known.x, known.y)) > settings.separation / 2
+            for known in found.exceedances + found.refuted)]
+        if opened:
+            found = replace(
+                found, verdict='found' if found.hotspots else 'incomplete',
+                exceedances=found.exceedances + opened,
+                summary=f'the log of {name} has readings beyond the threshold that were not '
+                        f'followed up; the others say: {found.summary}')
     return found
 
 
 def stray_reading(search: Search, log: RunLog,
                   best: BestSpot | None) -> tuple[float, float, float] | None:
-    """A recording's strongest reading, if it beats the claim and the estimate does not explain it.
+    """A recording's strongest reading, if it beats the best spot and no estimate explains it.
 
     A robot would have read that place again. In a recording it is a lone spike, or off the floor.
+    With a threshold such a reading is an exceedance, which the findings name themselves.
     """
     settings, rows = search.settings, log.readings
-    limit = best.value if best and settings.threshold is None else settings.threshold
-    if rows is None or limit is None or not len(rows):
+    if rows is None or best is None or settings.threshold is not None or not len(rows):
         return None
     patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
     expected = np.where(patches < 0, -np.inf, search.warp.undo(search.belief.moments()[0])[patches])
-    bars = np.maximum(settings.sign * limit, expected)
+    bars = np.maximum(settings.sign * best.value, expected)
     noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.warp.stretch(bars))
     excess = rewards - bars - TUNING.spike * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
-    if settings.threshold is not None and (hot := expected >= settings.sign * limit).any():
-        at_its_edge = cKDTree(rows[hot, :2]).query(rows[:, :2])[0] <= settings.radius
-        excess[at_its_edge & (patches >= 0)] = 0
-    if best:  # the top of a peak is sharper than its patch's mean
-        excess[(np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius)
-               & (settings.sign * best.value >= settings.sign * limit)] = 0
+    # The top of a peak is sharper than its patch's mean.
+    excess[np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius] = 0
     x, y, value = rows[excess.argmax()].tolist()
     return (x, y, value) if excess.max() > 0 else None

@@ -16,6 +16,8 @@ from .replay import Replay
 from .story import Story, clock, percent, place
 
 _MOST_LISTED = 500
+_OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
+             'refuted': 'Refuted by a longer look'}
 
 
 def write_html(replay: Replay, path: Path, title: str) -> None:
@@ -58,9 +60,14 @@ def _certainty(story: Story) -> str:
 def _spots(replay: Replay, story: Story) -> str:
     chance = 'that it is a peak of its own' if replay.settings.threshold is None else (
         'that it passes the threshold')
+    found = replay.findings
     return _table(((name, place(spot), story.interval(spot), percent(spot.probability))
                    for name, spot in story.spots()),
-                  '', 'Place (m)', 'Reading (95% interval)', f'Chance {chance}')
+                  '', 'Place (m)', 'Reading (95% interval)', f'Chance {chance}') + _table(
+        ((f'Exceedance {number}', place(each), story.reading(each.value), _OUTCOMES[each.state])
+         for number, each in enumerate([*found.exceedances, *found.refuted], 1)),
+        '', 'Place (m)', 'Lowest reading' if replay.settings.minimize else 'Highest reading',
+        'Outcome')
 
 
 def _troubles(replay: Replay, times: TimeView) -> str:

@@ -1,6 +1,5 @@
 """What was believed at each moment of a run, by one robot or a team, on the last map."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any
@@ -13,15 +12,19 @@ from .._checks import InputError
 from .._maps.fingerprint import fingerprint, shift_between
 from .._maps.grid import Grid
 from .._mission.claims import readout
-from .._mission.claims.findings import peak_findings, threshold_findings
-from .._mission.claims.sweep import Sweep, SweepMemory
-from .._mission.events import BestSpot, Findings, Spot
+from .._mission.claims.assessment import Assessment
+from .._mission.claims.findings import threshold_findings
+from .._mission.claims.peak_findings import peak_findings
+from .._mission.events import SPOT_LISTS, BestSpot, Findings, Spot
+from .._mission.evidence.log import EvidenceLog
+from .._mission.evidence.records import Kind
 from .._mission.patch_map import PatchMap
-from .._mission.reading_store import ReadingStore
 from .._mission.search import Search
 from .._mission.settings import MissionSettings
+from .._mission.watches.freeze import FreezeWatch
 from .._storage.log_reader import RunLog, recorded_grid
 from .._storage.run_log import Record
+from .logged_evidence import LoggedEvidence
 from .overlooked import stray_reading, with_mates
 from .track import Track
 
@@ -52,8 +55,8 @@ class Replay:
             (track.name, _told(told)) for track in self.tracks
             if track is not lead and (told := track.last('findings'))], self.settings)
         self.stray = stray_reading(self.search, lead.log, self.best)
-        if (self.stray or lead.log.overranged) and not (self.findings.hotspots
-                                                        and settings.threshold is not None):
+        over_range = lead.log.source != 'log' and self.search.log.own(Kind.OVER_RANGE)
+        if settings.threshold is None and (self.stray or over_range):
             self.findings = replace(self.findings, verdict='incomplete')
 
     def _check_alike(self) -> None:
@@ -83,44 +86,26 @@ class Replay:
 
     def stages(self, count: int) -> Iterator[float]:
         """Derive `search` as it stood at ever later times, the last at the end; yield each."""
-        stores = [(track, ReadingStore('', self.settings.no_signal),
-                   deque(track.all('pull', 'void', 'moved'))) for track in self.tracks]
+        logs = [(track, LoggedEvidence(track, self.settings)) for track in self.tracks]
         for time in np.linspace(0, self.end, count + 1)[1:].tolist():
             shared = []
-            for index, (track, store, records) in enumerate(stores):
-                while records and track.time_of(records[0]) <= time:
-                    self._store(records.popleft(), store)
+            for index, (track, logged) in enumerate(logs):
                 if track is self.lead:
-                    self.search = Search(self.settings, store)
+                    self.search = Search(self.settings, logged.until(time))
                 else:
-                    shared.append(self._shared(track, store, index))
-            self.search.overranged = self.lead.log.overranged
-            self.search.adopt(self.search.evidence().derive(self.patches))
+                    shared.append(self._shared(track, logged.until(time), index))
+            self.search.adopt(self.search.believed().derive(self.patches))
             if shared:
                 self.search.share(np.concatenate(shared))
             yield time
 
-    def _shared(self, track: Track, store: ReadingStore, index: int) -> np.ndarray:
+    def _shared(self, track: Track, log: EvidenceLog, index: int) -> np.ndarray:
         """A mate's readings, as the lead had learnt to take them."""
-        rows, team = Search(self.settings, store).evidence().rewards(), self.lead.status.get('team')
+        rows, team = Search(self.settings, log).believed().rewards(), self.lead.status.get('team')
         mate = (team and team['mates'].get(track.name)) or {'gain': 1.0, 'offset': 0.0}
         rows['value'] = (rows['value'] - self.settings.sign * mate['offset']) / mate['gain']
         rows['robot'], rows['pull'] = -1 - index, -1
         return rows[:0] if team and team['left_out'].get(track.name, 'faulty') != 'faulty' else rows
-
-    def _store(self, record: Record, store: ReadingStore) -> None:
-        if record['type'] != 'pull':
-            span = store.pulls - 1 - record['oldest'], store.pulls - 1 - record['newest']
-            if record['type'] == 'void':
-                store.void(*span, record['disc'], record['spare'])
-            else:
-                store.move(*span, complex(record['x'], record['y']), record['gradual'])
-            return
-        values = record['value'], *self.settings.no_signal[:1]
-        counts = np.array([record['count'] - record['unheard'], record['unheard']] if values[1:]
-                          else [record['count']], float)
-        readings = np.array([(record['stamp'], *record['point'], value) for value in values])
-        store.add(readings[counts > 0], counts[counts > 0])
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.search)
@@ -153,9 +138,9 @@ class Replay:
         if self.settings.threshold is None:
             found = readout.best_spot(self.search)
             return peak_findings(self.search, self.best, found[1] if found else 0.0)
-        sweep = Sweep(self.search, SweepMemory(), final=True)
-        sweep.refresh()
-        return threshold_findings(self.search, sweep)
+        log = self.search.log
+        FreezeWatch(log, self.settings).review_all()
+        return threshold_findings(Assessment(log.evidence(), self.search.floor, self.settings))
 
 
 def _made(kind: type, record: Record) -> Any:
@@ -163,8 +148,8 @@ def _made(kind: type, record: Record) -> Any:
 
 
 def _told(record: Record) -> Findings:
-    return _made(Findings, record | {name: [_made(Spot, spot) for spot in record[name]]
-                                     for name in ('hotspots', 'undecided', 'alarms')})
+    return _made(Findings, record | {name: [_made(kind, spot) for spot in record[name]]
+                                     for name, kind in SPOT_LISTS.items()})
 
 
 def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._mission.events import BestSpot, Spot
+from .._mission.events import BestSpot, Exceedance, Spot
 from .replay import Replay
 
 _AREAS = {
@@ -145,7 +145,7 @@ class Story:
         return f'{noise.std * at_best:.3g} ({"given" if noise.given else "estimated"})'
 
 
-def place(spot: Spot | BestSpot) -> str:
+def place(spot: Spot | BestSpot | Exceedance) -> str:
     return f'({spot.x:.2f}, {spot.y:.2f})'
 
 

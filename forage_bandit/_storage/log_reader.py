@@ -12,12 +12,14 @@ import numpy as np
 
 from .._checks import MAX_REWARD, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
-from .._mission.events import BestSpot, Spot, State
+from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, State
+from .._mission.evidence import records as evidence
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, flag
 from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
 
-_TYPES = ('start', 'map', 'keepout', 'status', 'truth', 'end', *EVENT_TYPES.values())
+_TYPES = ('start', 'map', 'keepout', 'status', 'truth', 'end', 'void', 'moved',
+          *EVENT_TYPES.values())
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
 _LONGEST_PAUSE = 24 * 3600.0  # seconds between two records of version 1; more is a clock's step
 
@@ -40,7 +42,7 @@ class RunLog:
     notes: list[str] = field(default_factory=list)
     readings: np.ndarray | None = None  # of a recording: x, y and value of each that is sound
     noise: float | None = None  # of a recording's readings
-    overranged: bool = False  # they stayed past the sought end of valid_range
+    pulls: list[np.ndarray] = field(default_factory=list)  # a recording's, reading by reading
 
 
 class _LaterVersionError(Exception):
@@ -180,6 +182,12 @@ def _checked(record: Record) -> Record:
         record['count'] = count = whole('count', record['count'], 1, 1e12)
         record['unheard'] = whole('unheard', record.get('unheard', 0), 0, count)
         record['stamp'] = number('stamp', record.get('stamp', record['time']), -MOST, MOST)
+        if 'top' in record:
+            record['top'] = [*coordinates('top', record['top'][:2], 2),
+                             number('top', record['top'][2], -MAX_REWARD, MAX_REWARD)]
+    elif kind == 'record':
+        record['pulls'] = whole('pulls', record['pulls'], 0, MOST)
+        evidence.Record.parse(record)
     elif kind == 'best':
         _check_spot(record, BestSpot)
     elif kind == 'findings':
@@ -201,12 +209,7 @@ def _checked(record: Record) -> Record:
     elif kind in ('track', 'stop'):
         coordinates(kind, record['point'] if kind == 'track' else record['pose'][:2], 2)
     elif kind in ('void', 'moved'):
-        whole('newest', record['newest'], 0, whole('oldest', record['oldest'], 0, MOST))
-        record['disc'] = record.get('disc') and coordinates('disc', record['disc'], 3)
-        record['spare'] = number('spare', record.get('spare', 0), 0, MAX_METRES)
-        if kind == 'moved':
-            coordinates('moved', [record['x'], record['y']], 2)
-            flag('gradual', record['gradual'])
+        record = _as_evidence(record)
     elif kind == 'changed':
         MissionSettings(**record['parameters'])
     elif kind == 'fault':
@@ -220,8 +223,28 @@ def _checked(record: Record) -> Record:
     return record
 
 
+def _as_evidence(old: Record) -> Record:
+    """Versions 2 and 3 counted pulls back from the latest, and did not say why they were voided."""
+    oldest = whole('oldest', old['oldest'], 0, MOST)
+    new = {'type': 'record', 'pulls': oldest + 1,
+           'last': oldest - whole('newest', old['newest'], 0, oldest)}
+    if old['type'] == 'moved':
+        new |= {'kind': 'moved', 'value': int(flag('gradual', old['gradual']))}
+    else:
+        spare = number('spare', old.get('spare', 0), 0, MAX_METRES)
+        new |= {'kind': 'thinned' if spare else 'outdated', 'value': spare}
+        if old.get('disc'):
+            new['x'], new['y'], new['radius'] = coordinates('disc', old['disc'], 3)
+    evidence.Record.parse(old | new)
+    return old | new
+
+
 def _check_spot(spot: Record, kind: type) -> None:
     coordinates('a spot', [spot['x'], spot['y']], 2)
+    if kind is Exceedance:
+        number('value', spot['value'])
+        one_of('state', spot['state'], ('open', 'hot_spot', 'refuted'))
+        return
     number('probability', spot['probability'], 0, 1)
     for each in fields(kind):
         number(each.name, spot[each.name])
@@ -235,5 +258,6 @@ def _check_findings(record: Record) -> None:
         raise InputError('grounds must be digits')
     for area in record['areas'].values():
         number('an area', area, 0)
-    for spot in record['hotspots'] + record['undecided'] + record['alarms']:
-        _check_spot(spot, Spot)
+    for name, kind in SPOT_LISTS.items():  # Before version 4 there were no exceedances.
+        for spot in record.setdefault(name, []) if kind is Exceedance else record[name]:
+            _check_spot(spot, kind)

@@ -10,7 +10,7 @@ from typing import Any
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.clock import Clock
-from .._mission.events import Event, NewPatches, Pull, Reset
+from .._mission.events import Event, NewPatches, Noted, Pull, Reset
 from . import run_log
 from .run_log import Record
 from .state_file import StateFile
@@ -69,6 +69,7 @@ class Recorder:
             self._grids = {'map': event.cells.grid, 'keepout': event.keepout}
         if isinstance(event, NewPatches | Pull | Reset):
             self._owned = self._changed = True
+        self._changed |= self._owned and isinstance(event, Noted)
         if type(event) in run_log.EVENT_TYPES:
             self.record(run_log.event_record(event))
 

@@ -19,24 +19,22 @@ from .._mission.events import (
     Fault,
     Findings,
     Goal,
-    Moved,
     NoBest,
+    Noted,
     Pull,
     Reset,
     Route,
     SetAside,
     Stop,
     Track,
-    Void,
 )
 
-FORMAT, VERSION = 'forage_bandit log', 3
+FORMAT, VERSION = 'forage_bandit log', 4
 DATE = '%Y-%m-%d %H:%M UTC'
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Void: 'void', Findings: 'findings', SetAside: 'set_aside', Moved: 'moved',
-               Track: 'track'}
+               Noted: 'record', Findings: 'findings', SetAside: 'set_aside', Track: 'track'}
 
 Record = dict[str, Any]
 
@@ -47,6 +45,8 @@ def start_record(settings: dict[str, Any], resumed: bool) -> Record:
 
 
 def event_record(event: Event) -> Record:
+    if isinstance(event, Noted):
+        return {'type': 'record', 'pulls': event.pulls, **event.record.as_dict()}
     more = event.as_dict() if isinstance(event, Findings) else {}
     return {'type': EVENT_TYPES[type(event)], **vars(event), **more}
 

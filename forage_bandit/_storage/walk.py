@@ -9,6 +9,9 @@ from .._checks import InputError, Point
 from .._maps.footprint import footprint
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
+from .._mission.events import Noted
+from .._mission.evidence.readings import SIDE
+from .._mission.evidence.records import Record
 from .._mission.patch_map import cut
 from .._mission.sampler import Sampler
 from .._mission.settings import MissionSettings
@@ -30,15 +33,23 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     sampler, sound = Sampler(settings), []
+    strays: dict[tuple, Record] = {}  # The highest of each square.
     closing = rows[-1, 0] + settings.sample_period + 2, np.nan, np.nan, np.nan  # the last pull
     for time, x, y, value in [*rows.tolist(), closing]:
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
             sound += [(x, y, value)] * sampler.add(value, time, 0.0)
-            log.overranged |= sampler.over_range >= TUNING.stuck_pulls
-        log.records += [event_record(pull := batch.summary(settings.no_signal))
-                        | {'time': pull.stamp, 'elapsed': pull.stamp}
-                        for batch in sampler.batches(time, cells.locate)]
+        for batch in sampler.batches(time, cells.locate):
+            pull = batch.summary(settings)
+            log.records.append(event_record(pull) | {'time': pull.stamp, 'elapsed': pull.stamp})
+            log.pulls.append(batch.readings)
+        for stray in sampler.take_strays():
+            record = stray.record(len(log.pulls))
+            key = record.kind, record.x // SIDE, record.y // SIDE
+            strays[key] = max(strays.get(key, record), record,
+                              key=lambda each: settings.sign * each.value)
+    log.records += [event_record(Noted(record, len(log.pulls)))
+                    | {'time': rows[-1, 0], 'elapsed': rows[-1, 0]} for record in strays.values()]
     if not sampler.accepted:
         raise InputError(f'no reading of the {source} is sound and lies on the floor: '
                          + ', '.join(f'{count} {why}' for why, count in sampler.dropped.items())
@@ -48,7 +59,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
     log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
     log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
-    if sum(record['type'] == 'pull' for record in log.records) < TUNING.opening:
+    if len(log.pulls) < TUNING.opening:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
 

@@ -64,8 +64,9 @@ def test_a_high_reading_that_the_estimate_leaves_out_comes_first(forage, tmp_pat
     rows[400:400] = [(*place, 500) for place in strays]
     np.savetxt('walk.csv', rows, '%.2f', ',', header='x,y,value')
     assert forage('report', 'walk.csv', '--map', save_map(two_rooms(), tmp_path), *more)[0] == 0
-    assert re.search(r'>incomplete</span> A reading of 500|>found</span> 1 hot',
-                     Path('walk.html').read_text())
+    assert re.search('>incomplete</span> ' + ('No hot spot[^<]* is open: 500 at' if more
+                                              else 'A reading of 500')
+                     + '|>found</span> 1 hot', Path('walk.html').read_text())
 
 
 def mown(forage, read, *more, grid=None):
@@ -93,7 +94,9 @@ def test_one_pass_proves_a_plain_hot_spot(forage, read):
 @pytest.mark.parametrize('more', [[], ['threshold=-60']])
 def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
     (grid := floor(12, 8)).data[:, 80] = 100
-    assert '>incomplete</span> A reading of -4' in mown(forage, radio, *more, grid=grid)
+    assert re.search('>incomplete</span> ' + ('No hot spot[^<]* open: -4' if more
+                                              else 'A reading of -4'),
+                     mown(forage, radio, *more, grid=grid))
 
 
 @pytest.mark.parametrize('more', [[], ['threshold=100']])
@@ -109,6 +112,52 @@ def test_a_walk_of_a_few_rows_has_a_best_spot_and_no_certainty(forage, walk):
     assert forage(*walk)[0] == 0
     assert -61 < float(facts()['Reading there'].split()[0]) < -59
     assert '>incomplete<' in Path('walk.html').read_text()
+
+
+def reported(forage, name, *more):
+    """The headline, the rows of places, and the table of patches of a survey of `surveys/`."""
+    assert forage('report', Path(__file__).with_name('surveys') / name, *more, '--out', 'a.html',
+                  '--out', 'a.csv')[0] == 0
+    page = Path('a.html').read_text()
+    return (re.sub('<.*?>', '', re.search('<h1>.*', page)[0]),
+            re.findall(r'<th>Exceedance \d+</th><td>(.*?)</td><td>(.*?)</td>', page),
+            np.genfromtxt('a.csv', delimiter=',', names=True))
+
+
+def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
+    headline, exceedances, _ = reported(forage, 'small_leak.csv', '--set', 'threshold=35')
+    assert headline.startswith(
+        'found 1 hot spot above 35; the highest reading is 56.5 at (10.8, 3.0)')
+    assert exceedances == [('(10.82, 3.00)', '56.5')]
+
+
+def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
+    headline, exceedances, _ = reported(forage, 'one_a_room.csv', '--set', 'threshold=35')
+    assert headline.startswith('incomplete')
+    assert exceedances == [('(9.00, 3.00)', '88.0'), ('(4.00, 12.00)', '61.0'),
+                           ('(21.00, 12.00)', '47.0')]
+
+
+def test_clean_air_that_reads_exactly_0_is_clear_beside_a_leak(forage):
+    headline, *_ = reported(forage, 'zero_in_clean_air.csv', '--set', 'threshold=35')
+    assert re.match(r'found 1 hot spot above 35; the highest reading is 78 at \(4.\d, 12.0\); '
+                    r'3[4-7]\d m2 are clear', headline)
+    assert 'dead' not in headline
+
+
+def test_a_narrow_plume_is_not_smoothed_away(forage):
+    *_, patches = reported(forage, 'narrow_plume.csv')
+    best = patches[patches['value'].argmax()]
+    assert (best['x'], best['y']) == pytest.approx((1.5, 1.5), abs=0.1)
+    assert best['value'] == pytest.approx(8.5, rel=0.2)
+
+
+def test_a_long_list_says_that_it_is_cut_short(forage):
+    np.savetxt('walk.txt', [(4 * x, 4 * y, 100 + x if (x + y) % 2 else 1 + y % 3)
+                            for x in range(22) for y in range(20)], header='x y value')
+    assert forage('report', 'walk.txt', '--set', 'threshold=35', '--patch-size', 2)[0] == 0
+    assert re.search('220 exceedances are open.*only the first 200 places',
+                     Path('walk.html').read_text())
 
 
 def test_centimetres_are_suspected(forage):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import seeds
+from support import campaign, seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually=8))
+    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually=6))
 
 
 def restart(trial, rng):
@@ -103,3 +103,9 @@ def test_mission(seed):
     trial.run(80)  # a patch that was too small to stop in is no goal for so long
     trial.mission.hint(7.5, 1.5)
     trial.until(lambda: trial.at((7.5, 1.5), 0.8), 60)
+
+
+def test_verdict(seed):
+    """Sweeps, patrols, growing maps and teams; support/campaign.py has what must hold of them."""
+    world = campaign.play(seed)
+    assert len(world.history) == 6

@@ -10,7 +10,7 @@ from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
 
 from forage_bandit import Grid, build_patches, load_map
-from forage_bandit._mission.events import Goal, Moved, NewPatches, State, Stop
+from forage_bandit._mission.events import Goal, NewPatches, State, Stop
 from forage_bandit._sim.lidar import Lidar
 
 # A corridor along the bottom, and four rooms with a door each.
@@ -181,7 +181,7 @@ def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings
         trial.show_map(shifted(floor(14, 10), 0.02))
     readings = trial.status['readings']
     trial.run(240)
-    assert (bool(trial.of(Moved)), trial.stored()['count'].sum() > readings) == (new_map, True)
+    assert ('moved' in trial.noted(), trial.stored()['count'].sum() > readings) == (new_map, True)
     spot, = trial.status['hotspots']
     assert math.dist((spot['x'], spot['y']), PEAK) < 1.1
     estimates = trial.mission.estimates()

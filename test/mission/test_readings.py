@@ -14,7 +14,8 @@ from support.floors import two_rooms
 from forage_bandit import Grid, Mission
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._mission.events import Goal, Pull, Route, State
-from forage_bandit._mission.reading_store import ReadingStore
+from forage_bandit._mission.evidence.readings import ReadingStore
+from forage_bandit._mission.settings import MissionSettings
 
 pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
@@ -163,7 +164,8 @@ def test_a_long_run_keeps_every_reading_in_a_bounded_store_and_its_spikes_apart(
 @settings(max_examples=10)
 @given(st.integers(0, 999), st.integers(1, 400), st.floats(0, 0.5))
 def test_merging_keeps_count_mean_scatter_and_no_signal(seed, size, unheard):
-    rng, store, values = np.random.default_rng(seed), ReadingStore('r1', [-200.0]), []
+    rng, values = np.random.default_rng(seed), []
+    store = ReadingStore(MissionSettings(no_signal=[-200.0], threshold=-55))
     for pull in range(12_000 // size):
         values.append(np.where(rng.random(size) < unheard, -200, rng.normal(-60, 4, size)))
         places = rng.uniform(0, 3, 2) + rng.uniform(0, 0.4, (size, 2))
@@ -173,4 +175,5 @@ def test_merging_keeps_count_mean_scatter_and_no_signal(seed, size, unheard):
     assert rows['count'][rows['value'] == -200].sum() == np.count_nonzero(values == -200)
     assert (rows['squares'] + rows['count'] * rows['value'] ** 2).sum() == pytest.approx(
         (values ** 2).sum())
+    assert rows['top'].max() == values.max()
     assert len(set(rows['sequence'])) == len(rows)

@@ -13,7 +13,8 @@ def drive(rate, delay=0.0, speed=0.25, seconds=40, **settings):
         sampler.track.add(now, (speed * now, 0.0))
         while stamps and stamps[-1] + delay <= now:
             sampler.add(int(speed * stamps[-1]), stamps.pop(), delay)
-        pulls += [batch.summary(()) for batch in sampler.batches(now, lambda at: int(at[0]))]
+        pulls += [batch.summary(sampler.settings)
+                  for batch in sampler.batches(now, lambda at: int(at[0]))]
     return sampler, pulls
 
 

@@ -10,7 +10,7 @@ from support.faults import FIELD, FORAGING, PEAK, START, Trial
 from support.floors import floor
 from support.sensing import Sensing, bump
 
-from forage_bandit._mission.events import Fault, State, Void
+from forage_bandit._mission.events import Fault, State
 
 CORNER = (1.5, 4.5)
 
@@ -121,7 +121,7 @@ def test_a_peak_that_goes_is_noticed_and_the_new_one_found(fading):
     trial = Sensing(read)
     trial.until(lambda: 'faded or moved' in trial.status['detail'])
     assert 300 < trial.time < 500
-    assert trial.of(Void)
+    assert 'outdated' in trial.noted()
     trial.until(lambda: trial.at(CORNER, 1.1) and trial.status['best']['probability'] > 0.9, 400)
 
 

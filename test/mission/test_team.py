@@ -213,7 +213,7 @@ def message_of(**settings):
 @pytest.mark.parametrize(('cause', 'message'), [
     ('malformed', lambda: b''), ('malformed', lambda: message_of()[:-3]),
     ('oversized', lambda: message_of() + bytes(10 ** 6)),
-    ('version', lambda: b'forage\x02' + message_of()[7:]),
+    ('version', lambda: b'forage\x03' + message_of()[7:]),
     ('own_name', lambda: message_of(robot_name='r0')),
     ('other_sensor', lambda: message_of(minimize=True)),
     ('other_map', lambda: message_of(grid=floor(11, 7, (4, 0, 4.2, 5), (7, 2, 7.2, 7))))])
@@ -227,22 +227,25 @@ def test_a_bad_message_is_counted_and_dropped_with_a_warning(cause, message):
     assert (member.team['dropped'], member.team['mates']) == ({cause: 3}, {})
 
 
-SOUND = message_of()
+SOUND = zlib.decompress(message_of(threshold=-1)[11:])
 
 
 @settings(max_examples=60, deadline=None)
-@given(st.lists(st.tuples(st.integers(11, len(SOUND) - 1), st.integers(0, 255)), max_size=4))
+@given(st.lists(st.tuples(st.integers(0, len(SOUND) - 1), st.integers(0, 255)), max_size=4))
 def test_no_content_with_a_right_checksum_can_crash_a_mission(changes):
-    content = bytearray(SOUND)
+    body = bytearray(SOUND)
     for at, byte in changes:
-        content[at] = byte
-    struct.pack_into('<I', content, 7, zlib.crc32(content[11:]))
-    member = Member(read, 0, floor(5, 4))
+        body[at] = byte
+    body = zlib.compress(body)
+    content = struct.pack('<6sBI', b'forage', 2, zlib.crc32(body)) + body
+    member = Member(read, 0, floor(5, 4), threshold=0.5)
     member.show_map(HALL)
     member.run(0.5)
     member.mission.on_message(bytes(content), member.time)
     member.run(2)
     assert not np.isinf(member.mission.estimates()).any()
+    assert member.status['verdict'] != 'clear'
+    member.restart()
 
 
 @pytest.mark.parametrize(('parameters', 'words'), [

@@ -49,8 +49,9 @@ def logs(tmp_path_factory):
     """The lines of a log of each version."""
     path = tmp_path_factory.mktemp('log') / 'log'
     record_run(path)
-    return {1: RELEASED, 2: (ROOT / 'test/storage/log_v2.jsonl').read_text().splitlines(True),
-            3: path.read_text().splitlines(True)}
+    return {4: path.read_text().splitlines(True)} | {
+        version: (ROOT / f'test/storage/log_v{version}.jsonl').read_text().splitlines(True)
+        for version in (1, 2, 3)}
 
 
 def texts(path):
@@ -99,8 +100,8 @@ def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     track = replay.lead
     assert (len(track.values), track.times[-1], track.log.damaged_lines) == (120, 113, 0)
     assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
-    resumed = logs[3][0].replace('"resumed": false', '"resumed": true')
-    both = replay_of([*RELEASED, resumed, *logs[3][1:]], tmp_path)
+    resumed = logs[4][0].replace('"resumed": false', '"resumed": true')
+    both = replay_of([*RELEASED, resumed, *logs[4][1:]], tmp_path)
     assert both.lead.times[-1] == pytest.approx(113 + 60, abs=2)
 
 
@@ -110,12 +111,19 @@ def test_version_2_opens(logs, tmp_path):
     assert Story(replay).facts()['Best spot'] == '(7.45, 4.45)'
 
 
+def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
+    replay = replay_of(logs[3], tmp_path)
+    assert (len(replay.lead.values), replay.lead.log.damaged_lines) == (219, 0)
+    assert [name for name, _ in Story(replay).spots()] == ['Hot spot 1', 'Hot spot 2 (new: alarm)']
+    assert 0 < replay.search.log.store.rows()['spike'].astype(bool).mean() < 0.5
+
+
 def test_records_that_version_1_wrote_twice_count_once(tmp_path):
     lines = [*RELEASED[:60], '{"type": "pu\n', *RELEASED[40:]]
     assert len(replay_of(lines, tmp_path).lead.values) == 120
 
 
-@pytest.mark.parametrize('version', [1, 2, 3])
+@pytest.mark.parametrize('version', [1, 2, 3, 4])
 @pytest.mark.parametrize('cut', [3, 12, 40, 300])
 def test_a_cut_start_line_does_not_merge_two_runs(logs, tmp_path, version, cut):
     lines = logs[version]
@@ -145,7 +153,7 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
 
 
 @settings(max_examples=40)
-@given(version=st.sampled_from([1, 2, 3]), choice=st.integers(0, 99), edit=edits)
+@given(version=st.sampled_from([1, 2, 3, 4]), choice=st.integers(0, 99), edit=edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_an_edited_log_gives_a_report_or_a_message(logs, tmp_path, version, choice, edit):
     records = list(map(json.loads, logs[version]))
@@ -163,8 +171,8 @@ def test_other_files_and_later_versions_are_refused(tmp_path):
         with pytest.raises(InputError, match='not a forage_bandit log'):
             use(path)
     path.unlink()
-    run_log.append(path, [run_log.start_record({}, False) | {'version': 4}])
-    with pytest.raises(InputError, match='version 4'):
+    run_log.append(path, [run_log.start_record({}, False) | {'version': 5}])
+    with pytest.raises(InputError, match='version 5'):
         read_log(path)
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import ROOT
 from support.faults import Trial
 from support.fuzz import edited, edits
+from support.verdicts import named
 
 from forage_bandit import Mission
 from forage_bandit._bandits.factory import POLICIES
@@ -70,13 +71,47 @@ def test_version_2_opens_whole():
         (7.45, 4.45, 0.91), abs=0.03)
 
 
+def resumed(name, **settings):
+    trial = Trial(threshold=0.5, **settings)
+    trial.restart((ROOT / f'test/storage/state_v3_{name}.npz').read_bytes())
+    trial.mission.step(0)
+    old = opened((ROOT / f'test/storage/state_v3_{name}.npz').read_bytes())[1]
+    if name == 'dead':  # Its frozen readings are marked now.
+        del old['reading:spike']
+    np.testing.assert_equal({key: column for key, column in trial.stored().items()
+                             if f'reading:{key}' in old},
+                            {key[8:]: old[key] for key in old if key.startswith('reading:')})
+    return trial
+
+
+def test_version_3_keeps_its_all_clear():
+    assert resumed('clear').status['verdict'] == 'clear'
+
+
+def test_version_3_keeps_its_doubt_of_a_dead_sensor():
+    status = resumed('dead').status
+    assert (status['verdict'], 'may have been dead' in status['summary']) == ('incomplete', True)
+
+
+def test_version_3_keeps_a_patrols_alarm_and_its_known_spot():
+    status = resumed('patrol', patrol=True).status
+    assert named(status['hotspots'], [(1.5, 4.5), (8.5, 1.5)])
+    assert named(status['alarms'], [(8.5, 1.5)])
+
+
+def test_version_3_keeps_what_a_mate_has_read():
+    status = resumed('team', team='test', robot_name='r0').status
+    assert (status['team']['readings'], status['cleared'] > 0.95) == (114, True)
+    assert named(status['hotspots'], [(8.5, 4.5)])
+
+
 @pytest.mark.parametrize('name', RELEASED)
 def test_version_1_opens_whole(name):
     (old_header, old), trial = opened(released(name)), Trial(**RELEASED[name])
     trial.restart(released(name))
     trial.mission.step(0)
     header, arrays = opened(trial.mission.save())
-    assert header['version'] == 3
+    assert header['version'] == 4
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
                                                 if key in ('column:weight', 'column:odd_weight'))
@@ -138,8 +173,8 @@ def test_other_settings_or_a_later_version_are_refused(saved):
     with pytest.raises(StateError, match='minimize False, not True'):
         Mission.load(saved, minimize=True)
     header, arrays = opened(saved)
-    with pytest.raises(StateError, match='version 4'):
-        Mission.load(packed(header | {'version': 4}, arrays))
+    with pytest.raises(StateError, match='version 5'):
+        Mission.load(packed(header | {'version': 5}, arrays))
 
 
 def test_a_pickle_is_not_loaded(saved):

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from forage_bandit import Grid
 from forage_bandit._maps.grid import cell_at
-from forage_bandit._mission.events import Goal, Outcome, State
+from forage_bandit._mission.events import Goal, Noted, Outcome, State
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.in_memory import InMemoryRun
@@ -54,6 +54,7 @@ class Trial(InMemoryRun):
 
     def __init__(self, grid=None, field=FIELD, start=START, tick=0.25, **settings):
         self.faults, self.events, self.person_driving = set(), [], False
+        self.keepout = None
         self.believed_pose, self._late = None, []  # a pose in place of the true one
         super().__init__(MissionSettings(**settings), grid or two_rooms(), field, start, tick,
                          submit=lambda job: SlowJob(job, lambda: self.faults))
@@ -80,9 +81,15 @@ class Trial(InMemoryRun):
         self.grid, self._clearance = grid, clearance(grid)
         self.mission.on_map(grid)
 
+    def fence_off(self, mask):
+        self.keepout = mask
+        self.mission.on_keepout(mask)
+
     def restart(self, saved=None, **changes):
         self.settings = replace(self.settings, **changes)
         self.start(saved or self.mission.save())
+        if self.keepout:
+            self.mission.on_keepout(self.keepout)
         if self.person_driving:
             self.mission.on_other_goal(running=True)
 
@@ -115,6 +122,10 @@ class Trial(InMemoryRun):
 
     def of(self, kind, events=None):
         return [each for each in (self.events if events is None else events) if type(each) is kind]
+
+    def noted(self):
+        """The kinds of the records that have entered the evidence log."""
+        return [event.record.kind.value for event in self.of(Noted)]
 
     def _end_goal(self, outcome):
         self.mission.on_outcome(self.goal.pose, outcome)

@@ -34,13 +34,14 @@ def best_arm(belief: Belief, among: np.ndarray | bool = True) -> int | None:
 
 def assess(belief: Belief, tolerance: float | None = None, level: float = 0.95,
            among: np.ndarray | bool = True, readable: np.ndarray | bool = True,
-           cautious: bool = False, narrow: bool = False) -> Best | None:
+           cautious: bool = False, narrow: bool = False, arm: int | None = None) -> Best | None:
     """The default tolerance is a tenth of the best estimate's height above the average one.
 
     A `cautious` answer is for one who stops at the first high one. Unless it allows for a
-    `narrow` peak throughout, it does so in its highest claims.
+    `narrow` peak throughout, it does so in its highest claims. An `arm` that is given is assessed
+    in place of the one with the highest estimate.
     """
-    arm = best_arm(belief, among)
+    arm = best_arm(belief, among) if arm is None else arm
     if arm is None:
         return None
     means, deviations = belief.moments()

@@ -44,6 +44,10 @@ class GraphStrategy(Strategy):
         self._goal, self._route = memory.marks.get('goal'), None
         self._stay = int(memory.number('stay'))
 
+    def reconsider(self) -> None:
+        """Choose the goal again, though nothing was pulled."""
+        self._goal = None
+
     def goal(self) -> int:
         self.route()
         assert self._goal is not None

@@ -1,4 +1,4 @@
-"""The hot spots, how much of the floor is decided, and the verdict in words."""
+"""The verdict on a threshold, with its lists and its words, from an assessment alone."""
 
 import math
 from collections.abc import Sequence
@@ -8,121 +8,136 @@ from scipy import ndimage
 from scipy.sparse import csgraph
 from scipy.special import ndtr
 
-from ..._tuning import TUNING
-from ..events import BestSpot, Findings, Spot
-from ..search import Search
-from .leads import low_ground, stands_out
-from .peaks import local_peaks, shines_through
-from .readout import spot_at
-from .reservations import dead_sensor, edges, over_range, reservations
-from .sweep import Ground, Sweep
-
-_MOST_LISTED = 50
-_OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable'
-_UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
-              'outside_polygon': 'outside the polygon'}
+from ..events import Exceedance, Findings, Spot
+from ..evidence.records import Kind, Record
+from ..evidence.squares import places
+from ..evidence.view import OVER_RANGE
+from ..settings import MissionSettings
+from .areas import MOST_LISTED, OPEN, areas_of, cut_short, in_words, not_covered
+from .assessment import Assessment, Ground
+from .readout import INTERVAL
+from .reservations import doubts, edges, remarks, reservations
+from .sites import Site
 
 
-def threshold_findings(search: Search, sweep: Sweep, doubts: Sequence[str] = (),
-                       remarks: Sequence[str] = ()) -> Findings:
-    """`doubts` name the mates' sensors that may have been dead; `remarks` go with an all-clear."""
-    settings, grounds = search.settings, sweep.patch_grounds()
-    if doubts := list(filter(None, [dead_sensor(search), *doubts])):
-        grounds[grounds == Ground.CLEAR] = Ground.UNDECIDED
-    (means, deviations), level = search.belief.moments(), search.warp(sweep.gauge.threshold)
-
-    def spot(patch: int, least: float = 0.0) -> Spot:
-        spread = max(deviations[patch] * search.belief.misfit, 1e-300)
-        return spot_at(search, patch, max(least, float(ndtr((means[patch] - level) / spread))))
-
-    spots = [spot(peak.patch, settings.sureness) for peak in sweep.tops[:_MOST_LISTED]]
-    areas = _areas(search, grounds)
-    doubtful = (grounds == Ground.UNDECIDED) & search.searched
-    doubtful[sweep.unproven()] = True
-    undecided = [spot(patch) for patch in _highest_of_each_part(search, doubtful)]
-    open_ = sum(areas[name] for name in _OPEN)
-    reservation = '; '.join([*reservations(search), *doubts])
-    verdict = ('found' if spots else 'clear' if areas['clear'] and not (
-        open_ or areas['hot'] or reservation) else 'incomplete')
-    side = f'{"below" if settings.minimize else "above"} {settings.threshold:.12g}'
-    opening = f'{len(spots)} hot spot{"s" * (len(spots) > 1)} {side}' if spots else (
-        f'nothing {side}' if verdict == 'clear' else f'no hot spot {side} is proven'
-        + ', but some readings pass it' * bool(sweep.unproven()))
-    words = [f'{opening}; {areas["clear"]:.0f} m2 are clear of any such region of '
-             f'{settings.radius:g} m radius or more, at {100 * settings.sureness:g}% confidence',
-             _listed('', {name: areas[name] for name in ('undecided', 'unchecked')}),
-             _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             reservation, edges(search), *remarks,
-             'the sensor has given nothing but no_signal, so check that it works'
-             * (search.model.deaf and not search.model.heard)]
-    decided = areas['clear'] + areas['hot']
-    return Findings(verdict, '; '.join(filter(None, words)), spots, undecided,
-                    decided / (decided + open_ or 1.0), areas,
-                    grounds=(grounds + ord('0')).astype(np.uint8).tobytes().decode())
+def threshold_findings(assessment: Assessment) -> Findings:
+    settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
+    sites = sorted(assessment.sites.found, key=lambda site: -site.value)
+    spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
+             for site in sites if site.proven]
+    highest = sorted((site for site in sites if len(site.exceeding)),
+                     key=lambda site: -site.exceeding['top'][0])
+    exceedances = [_exceedance(settings, site.exceeding[0], 'hot_spot' if site.proven else 'open')
+                   for site in highest]
+    refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
+               for each in evidence.of_kind(Kind.REFUTED, this_round=True) if each.count]
+    refuted.sort(key=lambda each: -settings.sign * each.value)
+    areas, undecided, grounds, words = {}, [], '', ['there is no map yet']
+    clear, share = False, 0.0
+    if floor:
+        areas = areas_of(floor, assessment.patch_grounds, settings)
+        undecided = _undecided(assessment)
+        grounds = (assessment.patch_grounds + ord('0')).astype(np.uint8).tobytes().decode()
+        decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
+        against, share = reservations(assessment), decided / (decided + left or 1.0)
+        clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
+        words = [f'{areas["clear"]:.0f} m2 are clear of any such region of {settings.radius:g} m '
+                 f'radius or more, at {100 * settings.sureness:g}% confidence',
+                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas), *against,
+                 *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
+    verdict = 'found' if spots else 'clear' if clear else 'incomplete'
+    words = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *words,
+             _counted(refuted, 'was refuted by a longer look', 'were refuted by a longer look'),
+             _outside(assessment), cut_short(spots, undecided, exceedances, refuted)]
+    return Findings(verdict, '; '.join(filter(None, words)), spots[:MOST_LISTED],
+                    undecided[:MOST_LISTED], share, areas,
+                    alarms(spots, evidence.records, settings)[:MOST_LISTED],
+                    exceedances=exceedances[:MOST_LISTED], refuted=refuted[:MOST_LISTED],
+                    grounds=grounds)
 
 
-def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Findings:
-    """With no threshold. The floor is decided where no better peak can hide."""
-    patch, belief, spots = search.best_patch(), search.belief, []
-    hiding = np.ones(search.patches.count) if patch is None else belief.could_hide(
-        patch, tolerance, search.settings.thorough)
-    areas = _areas(search, np.where((hiding > 0.5) & (belief.weights == 0), Ground.UNCHECKED,
-                                    Ground.CLEAR))
-    share = areas['clear'] / (sum(areas[name] for name in ('clear', *_OPEN)) or 1.0)
-    flat = False
-    if patch is not None and stands_out(search, patch):
-        spots = _distinct_peaks(search, patch)
-    elif patch is not None:
-        flat = bool(np.mean(belief.weights[search.searched] > 0) >= TUNING.flat_share)
-    sure = best and best.probability >= (search.settings.confidence or TUNING.still_sure)
-    words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
-             else 'the best spot is found' if sure else 'a better spot may yet be found',
-             _listed('not covered: ', {text: areas[name] for name, text in _UNCOVERED.items()}),
-             over_range(search), edges(search)]
-    return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
-                    spots, [], share, areas, flat=flat)
-
-
-def _distinct_peaks(search: Search, best: int) -> list[Spot]:
-    """Each with the chance that the field really falls between it and any higher one."""
-    (means, deviations), read = search.belief.moments(), search.belief.weights > 0
-    if np.isinf(deviations).any():  # a prior that says nothing of unread patches
-        return [spot_at(search, best, 1.0)]
-    least = 2 * TUNING.tolerance * (means[best] - low_ground(search))
-    peaks = local_peaks(search.patches, means, deviations, search.searched)
-    others = [peak for peak in peaks if peak.clarity >= TUNING.distinct and peak.rise >= least
-              and search.patches.near(peak.patch, 1)[read].any()
-              and not search.patches.near(peak.patch, 2)[best]
-              and means[peak.patch] <= means[best] and stands_out(search, peak.patch)
-              and not shines_through(search.patches, means, peak.patch, search.searched)]
-    return [spot_at(search, best, 1.0), *(spot_at(search, peak.patch, float(ndtr(peak.clarity)))
-                                          for peak in others[:_MOST_LISTED - 1])]
-
-
-def _highest_of_each_part(search: Search, patches: np.ndarray) -> list[int]:
-    inside = np.flatnonzero(patches)
-    if not len(inside):
+def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettings) -> list[Spot]:
+    """The hot spots of a patrol that were neither there in its first round nor acknowledged."""
+    if not settings.patrol or not any(record.kind is Kind.BASELINE for record in records):
         return []
-    count, parts = csgraph.connected_components(search.patches.layout.ways[inside][:, inside])
-    tops = ndimage.maximum_position(search.belief.moments()[0][inside], parts,
-                                    range(min(count, _MOST_LISTED)))
-    return [int(inside[top]) for top in tops]
+    known = [(each.x, each.y) for each in records if each.kind is Kind.KNOWN]
+    return [spot for spot in spots
+            if all(math.dist((spot.x, spot.y), place) > settings.separation for place in known)]
 
 
-def _areas(search: Search, grounds: np.ndarray) -> dict[str, float]:
-    """The square metres on which the robot could stand, by what is known of them."""
-    patches, searched = search.patches, search.searched
-    shut = search.shut_off & (grounds >= Ground.UNDECIDED)
-    kinds = {ground.name.lower(): searched & ~shut & (grounds == ground) for ground in Ground}
-    kinds |= {'set_aside': searched & shut, 'outside_polygon': ~searched}
-    areas = {name: float(patches.areas[where].sum()) for name, where in kinds.items()}
-    if search.settings.explore:  # an edge that cannot be driven to is still open
-        areas['set_aside'] += float((search.frontiers.beyond - search.beyond())[searched].sum())
-    return areas | {
-        'unreachable': patches.unreachable_area(search.settings.search_polygon),
-        'keepout': patches.keepout_area, 'unexplored': float(search.beyond().sum())}
+def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
+             any_site: bool) -> list[str]:
+    side = f'{"below" if settings.minimize else "above"} {settings.threshold:.12g}'
+    if verdict == 'clear':
+        return [f'nothing {side}']
+    open_ = [site for site in highest if not site.proven]
+    beyond = any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest)
+    return [f'{spots} hot spot{"s" * (spots > 1)} {side}' if spots else
+            f'no hot spot {side} is proven' + ', but some readings pass it' * any_site,
+            *(f'the {"lowest" if settings.minimize else "highest"} reading is '
+              + _named(_exceedance(settings, site.exceeding[0], 'hot_spot'))
+              for site in highest[:1] if site.proven),
+            _counted([_exceedance(settings, site.exceeding[0], 'open') for site in open_],
+                     'is open', 'are open'),
+            'readings stayed beyond valid_range, which may be a hot spot' * beyond]
 
 
-def _listed(opening: str, areas: dict[str, float]) -> str:
-    parts = [f'{math.ceil(area)} m2 {name}' for name, area in areas.items() if area]
-    return opening + ', '.join(parts) if parts else ''
+def _named(exceedance: Exceedance) -> str:
+    return f'{exceedance.value:.6g} at ({exceedance.x:.1f}, {exceedance.y:.1f})'
+
+
+def _counted(exceedances: list[Exceedance], of_one: str, of_several: str) -> str:
+    """Names the first few, since a summary is all that some readers see."""
+    named = ', '.join(map(_named, exceedances[:3])) + ' and others' * (len(exceedances) > 3)
+    if len(exceedances) > 1:
+        return f'{len(exceedances)} exceedances {of_several}: {named}'
+    return named and f'1 exceedance {of_one}: {named}'
+
+
+def _outside(assessment: Assessment) -> str:
+    squares = assessment.evidence.squares[assessment.exceeding & assessment.outside]
+    if not len(squares):
+        return ''
+    top = _exceedance(assessment.settings, squares[squares['top'].argmax()], 'open')
+    return f'outside the polygon the sensor read {_named(top)}'
+
+
+def _exceedance(settings: MissionSettings, square: np.ndarray, state: str) -> Exceedance:
+    return Exceedance(float(square['top_x']), float(square['top_y']),
+                      settings.sign * float(square['top']), state)
+
+
+def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,
+          probability: float) -> Spot:
+    """In the sensor's units. Counts have no interval below zero."""
+    squares, sign = assessment.evidence.squares, assessment.settings.sign
+    reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.gauge.threshold)
+    low, high = sorted((sign * (value - reach), sign * (value + reach)))
+    if (sign * squares['top'] >= 0).all():
+        low = min(max(low, 0.0), sign * value)
+    return Spot(place[0], place[1], sign * value, low, high, probability)
+
+
+def _undecided(assessment: Assessment) -> list[Spot]:
+    """The sites that are not proven, and the likeliest place of each other undecided part."""
+    floor, gauge = assessment.floor, assessment.gauge
+    assert floor is not None
+    patches, sites = floor.patches, [site for site in assessment.sites.found if not site.proven]
+    spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
+             for site in sites]
+    inside = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED) & floor.searched)
+    if not len(inside) or np.isinf(gauge.noise):
+        return spots
+    parts = np.full(patches.count + 1, -1)
+    parts[inside] = csgraph.connected_components(patches.layout.ways[inside][:, inside])[1]
+    taken = [parts[patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])]
+             for site in sites]
+    counts, shortfalls, _ = assessment.coverage(assessment.trusted)
+    means, counts = gauge.threshold - shortfalls / np.maximum(counts, 1), np.maximum(counts, 1)
+    labels = np.where(assessment.probe_grounds == Ground.UNDECIDED, parts[patches.probes.patch], -1)
+    for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
+        probe, = ndimage.maximum_position(means, labels, part)
+        error = max(gauge.scatter / float(counts[probe]) ** 0.5, 1e-300)
+        spots.append(_spot(assessment, patches.probes.points[probe].tolist(), float(means[probe]),
+                           error, float(ndtr((means[probe] - gauge.threshold) / error))))
+    return spots

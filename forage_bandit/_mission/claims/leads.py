@@ -31,7 +31,7 @@ def leads(search: Search, best: int) -> list[int]:
               & patches.near(search.policy.position, TUNING.at_home))
     if not search.settings.guided or not (raised & unread).any() or not stands_out(search, best):
         return []
-    return [patch for peak in local_peaks(patches, means, deviations, raised)[1:]
+    return [patch for peak in local_peaks(patches.steps(), means, deviations, raised)[1:]
             if peak.clarity >= TUNING.lead_clarity
             for patch in (peak.patch, *patches.arms.neighbours(peak.patch).tolist())
             if unread[patch] and (means[patch] + TUNING.climb_width * deviations[patch]
@@ -42,7 +42,8 @@ def loose_ends(search: Search, best: int) -> list[int]:
     """The patches to read before the best one is claimed, where the belief cannot be trusted."""
     if not search.settings.guided or not stands_out(search, best):
         return []
-    away = search.policy.wanted & search.candidates() & ~search.patches.near(best, TUNING.one_peak)
+    away = (search.policy.wanted & search.floor.candidates
+            & ~search.patches.near(best, TUNING.one_peak))
     narrow = search.belief.smoothed_away(search.belief.moments()[0][best]) & away
     return _behind_the_wall(search, best, away) + np.flatnonzero(narrow).tolist()
 

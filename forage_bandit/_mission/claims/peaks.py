@@ -1,4 +1,4 @@
-"""The local peaks of a believed field, and how clearly each stands apart from the higher ones."""
+"""The local peaks of a field, and how clearly each stands apart from the higher ones."""
 
 from typing import NamedTuple
 
@@ -12,17 +12,20 @@ class Peak(NamedTuple):
     patch: int
     rise: float  # above the pass that leads to a higher peak; infinite for the highest
     clarity: float  # that rise in standard deviations
-    saddle: int  # the pass
+    saddle: tuple[int, int]  # The two ends of the step that crosses the pass, the lower first.
 
 
-def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
+def local_peaks(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
                 among: np.ndarray) -> list[Peak]:
-    """The highest first. A way to a higher peak must stay `among` the given patches."""
+    """The highest comes first. `steps` holds the two ends of every way, in both directions.
+
+    A way to a higher peak must stay `among` the given patches.
+    """
     ranked = np.flatnonzero(among)
     ranked = ranked[means[ranked].argsort(kind='stable')]
-    rank = np.full(patches.count, -1)
+    rank = np.full(len(means), -1)
     rank[ranked] = np.arange(len(ranked))
-    a, b = rank[patches.steps()]  # from here on a patch goes by its rank
+    a, b = rank[steps]  # from here on a patch goes by its rank
     uphill = (a >= 0) & (a < b)
     a, b, top = a[uphill], b[uphill], np.arange(len(ranked))
     np.maximum.at(top, a, b)
@@ -33,7 +36,7 @@ def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
     a, b, means, deviations = a[border], b[border], means[ranked], deviations[ranked]
     _, first = np.unique(top[a] * len(ranked) + top[b], return_index=True)
     joined: dict[int, int] = {}
-    peaks = {each: Peak(ranked.item(each), np.inf, np.inf, ranked.item(each))
+    peaks = {each: Peak(ranked.item(each), np.inf, np.inf, (ranked.item(each),) * 2)
              for each in np.unique(top)[::-1].tolist()}
 
     def summit(each: int) -> int:
@@ -47,13 +50,9 @@ def local_peaks(patches: PatchMap, means: np.ndarray, deviations: np.ndarray,
         if low != high:
             joined[low], rise = high, float(means[low] - means[saddle])
             spread = max(float(np.hypot(deviations[low], deviations[saddle])), 1e-300)
-            peaks[low] = Peak(ranked.item(low), rise, rise / spread, ranked.item(saddle))
+            peaks[low] = Peak(ranked.item(low), rise, rise / spread,
+                              (ranked.item(saddle), ranked.item(b[way])))
     return list(peaks.values())
-
-
-def stands_alone(patches: PatchMap, means: np.ndarray, peak: int, metres: float) -> bool:
-    return bool(means[peak] >= means[np.hypot(*(patches.waypoints - patches.waypoints[peak]).T)
-                                     <= metres].max())
 
 
 def shines_through(patches: PatchMap, means: np.ndarray, peak: int, among: np.ndarray) -> bool:

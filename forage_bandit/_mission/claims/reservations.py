@@ -1,4 +1,6 @@
-"""What stands against an all-clear, though all that was searched seems clear."""
+"""What a reader must know beside a verdict: what stands against an all-clear, and why."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
@@ -6,54 +8,71 @@ from scipy import ndimage
 from ..._maps.grid import UNKNOWN, to_world
 from ..._maps.polygon import inside
 from ..._tuning import TUNING
-from ..reading_store import VOID
-from ..search import Search
+from ..evidence.records import BAD_SENSOR, HOLDING_BACK, Kind, Record
+from ..evidence.squares import UNHEARD
+from ..evidence.view import Evidence
+from ..floor import Floor
+from .assessment import Assessment
 
 
-def reservations(search: Search) -> list[str]:
+def reservations(assessment: Assessment) -> list[str]:
+    """Each prevents an all-clear, though all the floor that was searched seems clear."""
+    assert assessment.floor is not None
+    deaf = (assessment.evidence.squares['top'][assessment.trusted] <= UNHEARD).any()
+    late = assessment.evidence.of_kind(Kind.DELAY, this_round=True)
     return list(filter(None, [
-        'the pose has just jumped' * search.misplaced, _unmapped(search), over_range(search),
-        ('some readings were no_signal, which with minimize may be what is sought'
-         * (search.settings.minimize and search.model.deaf))]))
+        *(_doubt(assessment.evidence, record) for record in late),
+        _unmapped(assessment.floor, assessment.settings.search_polygon),
+        'some readings were no_signal, which with minimize may be what is sought'
+        if assessment.settings.minimize and deaf else '']))
 
 
-def over_range(search: Search) -> str:
-    return 'readings stayed beyond valid_range, which may be a hot spot' * search.overranged
+def remarks(assessment: Assessment) -> list[str]:
+    """These go with an all-clear, and do not prevent it."""
+    tops, names = assessment.evidence.squares['top'], assessment.evidence.uncompared
+    return [f'the sensor of {", ".join(names)} is taken to read as ours' if names else '',
+            'the sensor has given nothing but no_signal, so check that it works'
+            if len(tops) and (tops <= UNHEARD).all() else '']
 
 
-def dead_sensor(search: Search) -> str:
-    """It never varied, or once repeated a value far longer than its other readings explain."""
-    rows = search.store.rows()
-    rows = rows[rows['spike'] != VOID]
-    values = rows['value']
-    changes = np.flatnonzero((values[1:] != values[:-1]) | (rows['squares'][1:] > 0)) + 1
-    starts = np.r_[0, changes]
-    lengths = np.diff(starts, append=len(values))
-    if len(values) < 2 or values[start := starts[lengths.argmax()]] in search.settings.no_signal:
-        return ''
-    if not len(changes):
-        return f'the sensor has read {values[0]:g} throughout, and may be dead'
-    if _surprise(lengths, values[starts] == values[start]) < TUNING.least_surprise:
-        return ''
-    return f'the sensor read {values[start]:g} for {lengths.max()} readings, and may have been dead'
+def doubts(evidence: Evidence) -> list[str]:
+    """Why some floor that was read is not clear."""
+    records = [record for record in evidence.of_kind(*HOLDING_BACK) if record.open]
+    frozen = evidence.of_kind(Kind.FROZEN, this_round=True)
+    longest = {record.about: record for record in sorted(frozen, key=lambda each: each.count)}
+    return list(dict.fromkeys(filter(None, (_doubt(evidence, record)
+                                            for record in (*records, *longest.values())))))
 
 
-def _surprise(lengths: np.ndarray, alike: np.ndarray) -> float:
-    """The nats by which the longest run is unlikely, at the rate that the others show.
+def _doubt(evidence: Evidence, record: Record) -> str:
+    name = evidence.names.get(record.about or 0, 'a mate')
+    whose = '' if record.about == evidence.origin else f' of {name}'
+    if record.kind is Kind.JUMP:
+        return f'the pose{whose} has just jumped'
+    if record.kind is Kind.DELAY:
+        return (f'the sensor{whose} seems to lag by {record.value:g} s; mend its stamps, or set '
+                'response_time')
+    if record.kind in BAD_SENSOR:
+        return f'the sensor{whose} is {record.kind.value}'
+    if record.kind is Kind.FROZEN:
+        return (f'the sensor{whose} read {record.value:g} for {record.count} readings, and may '
+                'have been dead')
+    if record.kind is Kind.CONSTANT:
+        return (f'the sensor{whose} has read {record.value:g} throughout, and may be dead; if that '
+                'is how it reads clean air, set no_signal')
+    return (f'the sensor{whose} seems to average or to lag; set averaging_time or response_time'
+            * bool(record.count))
 
-    A counter rests at zero, so runs of the same value are the measure where there are enough.
-    """
-    if alike.sum() > TUNING.like_runs:
-        lengths, departures = lengths[alike], alike.sum() - 1
-    else:
-        departures = (len(lengths) - 1) / 2  # each makes two runs
-    return float(departures * np.log(lengths.sum() / (lengths.sum() - lengths.max()))
-                 - np.log1p(departures))  # any of them could have been the longest
+
+def over_range(records: Sequence[Record], round_: int) -> str:
+    """For a search with no threshold, which has no exceedances to list."""
+    return 'readings stayed beyond valid_range, which may be a hot spot' * any(
+        record.kind is Kind.OVER_RANGE and record.round == round_ for record in records)
 
 
-def _unmapped(search: Search) -> str:
-    polygon, blocks = search.settings.search_polygon, search.patches.fingerprint
-    if not (search.settings.explore and search.frontiers.beyond[~search.searched].any()):
+def _unmapped(floor: Floor, polygon: Sequence[float]) -> str:
+    blocks = floor.patches.fingerprint
+    if not (floor.explore and floor.edges[~floor.searched].any()):
         return ''
     unknown = np.nonzero(ndimage.binary_erosion(blocks.data == UNKNOWN, iterations=2))
     count = inside(polygon, np.column_stack(to_world(blocks, *unknown))).sum()
@@ -63,12 +82,12 @@ def _unmapped(search: Search) -> str:
     return f'{area:.0f} m2 of the polygon are not on the map, and may be reached from outside it'
 
 
-def edges(search: Search) -> str:
+def edges(floor: Floor) -> str:
     """What the open edges of the map mean for a claim."""
-    if not search.settings.explore:
-        open_ = search.patches.beyond[search.searched].sum() >= TUNING.pocket
+    if not floor.explore:
+        open_ = floor.patches.beyond[floor.searched].sum() >= TUNING.pocket
         return 'the map has open edges, so this covers the known map only' if open_ else ''
-    if search.frontiers.beyond[search.searched].any():
+    if floor.edges[floor.searched].any():
         return 'the building may go on beyond the map'
     return ('edges of the map that did not open were given up, so this covers the known map only'
-            * bool(search.frontiers.given_up))
+            * floor.given_up)

@@ -1,36 +1,57 @@
-"""What the mission claims to have found, and whether that or another limit ends it."""
+"""What the mission claims, as its status and its log give it. Nothing writes into it."""
 
 import math
 from dataclasses import replace
-
-import numpy as np
 
 from ..._checks import Point
 from ..._tuning import TUNING
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
 from ..search import Search
 from ..team.crew import Crew
-from .findings import peak_findings, threshold_findings
+from .assessment import Assessment
+from .findings import alarms, threshold_findings
 from .leads import promising_patches
+from .peak_findings import peak_findings
 from .readout import best_spot
-from .reservations import dead_sensor, edges
-from .sweep import Sweep, SweepMemory
+from .reservations import edges
 
 
 class Verdict:
-    """It is reviewed after pulls and maps, and never because someone asks."""
+    """The findings on a threshold are always those of the evidence as it is now.
 
-    def __init__(self, search: Search, memory: SweepMemory, crew: Crew, emit: Emit) -> None:
+    The best spot, and the findings of a search for it, rest on the belief. Those are dear, so they
+    are reviewed every few pulls, and never because someone asks.
+    """
+
+    def __init__(self, search: Search, crew: Crew, emit: Emit) -> None:
         self._search, self._crew, self._emit = search, crew, emit
-        self.sweep = Sweep(search, memory, as_told=crew.team.as_told if crew.team.on else None)
         self.best: BestSpot | None = None
         self.tolerance = 0.0  # the best spot's, on the belief's scale
-        self.findings = self._told = Findings()
+        self.must_compare = False  # The robot must read the peak itself, to compare its sensor.
+        self._assessment: Assessment | None = None
+        self._findings = self._told = Findings()
+        self._found_from: Assessment | None = None
         self._told_at = 0  # a pull
-        self.swept = False  # nothing that can be decided is left
         self._assessed = -1, 0  # at which pull, and on how many patches
         self._sure_of: Point | None = None
-        self._edges = ''
+
+    @property
+    def assessment(self) -> Assessment:
+        search, last = self._search, self._assessment
+        given = search.log.evidence(), search.floor if search.ready else None, search.settings
+        if last is None or any(new is not old for new, old in zip(
+                given, (last.evidence, last.floor, last.settings), strict=True)):
+            last = self._assessment = Assessment(*given)
+        return last
+
+    @property
+    def findings(self) -> Findings:
+        if self._search.settings.threshold is not None and self._found_from is not (
+                assessment := self.assessment):
+            unread = assessment.floor is None and not len(assessment.evidence.squares)
+            self._found_from = assessment
+            self._findings = Findings() if unread else threshold_findings(assessment)
+        return self._findings
 
     def review(self, force: bool = False) -> None:
         search, best = self._search, self.best
@@ -49,20 +70,21 @@ class Verdict:
             self._assess()
         if due:
             self._assessed = self._pulls(), search.patches.count
-            self._find(force)
+            self._find_peaks()
+            self.announce(force)
 
     def _pulls(self) -> int:
         """A robot that stands and takes none follows its mates', if less closely."""
         mates = len(self._crew.team.mates)
-        return self._search.store.pulls + (mates and self._search.belief.steps // (4 * mates))
+        return self._search.pulls + (mates and self._search.belief.steps // (4 * mates))
 
     def _assess(self) -> None:
         search, crew, patch = self._search, self._crew, self._search.best_patch()
-        crew.team.must_compare = bool(
+        self.must_compare = bool(
             crew and patch is not None and search.settings.threshold is None
             and crew.must_compare(patch, promising_patches(search, patch)))
-        found, earlier = best_spot(search, crew.unsettled()), self.best
-        self.best, self.tolerance = found or (None, 0.0)
+        earlier, unsettled = self.best, self.must_compare or crew.unsettled()
+        self.best, self.tolerance = best_spot(search, unsettled) or (None, 0.0)
         if self.best and self.best.probability >= TUNING.usual_confidence:
             self._sure_of = self.best.x, self.best.y
         elif not self.best or self.best.probability < TUNING.no_longer_sure:
@@ -70,61 +92,20 @@ class Verdict:
         if self.best or earlier:
             self._emit(self.best or NoBest())
 
-    def _find(self, force: bool) -> None:
-        search, told = self._search, self._told
+    def _find_peaks(self) -> None:
+        search = self._search
         if search.settings.threshold is None:
             found = peak_findings(search, self.best, self.tolerance)
-        else:
-            self.sweep.refresh()
-            team = self._crew.team
-            team.doubtful = bool(team.on and dead_sensor(search))
-            found = threshold_findings(search, self.sweep, team.doubts(), team.remarks())
-            # A new question or a new map may leave more to do.
-            self.swept &= found.areas['unchecked'] <= self.findings.areas.get('unchecked', 0)
-        if search.settings.patrol and (memory := self.sweep.memory).round_from:
-            found = replace(found, alarms=[spot for spot in found.hotspots if all(
-                math.dist((spot.x, spot.y), known) > 2 * search.settings.radius
-                for known in memory.known)])
-        self.findings, self._edges = found, edges(search)
-        due = force or search.store.pulls - self._told_at >= TUNING.assess_at_rest
-        if found.differs_from(told) or (due and (found.grounds != told.grounds or force)):
-            self._told, self._told_at = found, search.store.pulls
+            self._findings = replace(found, alarms=alarms(found.hotspots, search.log.records(),
+                                                          search.settings))
+
+    def announce(self, force: bool = False) -> None:
+        """Give the findings to the log and the displays, if they have changed enough."""
+        found, told, pulls = self.findings, self._told, self._search.pulls
+        due = pulls - self._told_at >= TUNING.assess_at_rest and found.grounds != told.grounds
+        if force or due or found.differs_from(told):
+            self._told, self._told_at = found, pulls
             self._emit(found)
-
-    def begin_round(self) -> None:
-        """Of a patrol. The hot spots that raise no alarm are those of the first that still hold."""
-        self.review(force=True)
-        memory, found = self.sweep.memory, self.findings
-        memory.round_from = max(1, self._search.store.pulls)
-        memory.known = np.reshape([(spot.x, spot.y) for spot in found.hotspots
-                                   if spot not in found.alarms], (-1, 2))
-
-    def begin_search(self) -> None:
-        """It takes the alarms as heard. An all-clear must be earned again."""
-        search, team = self._search, self._crew.team
-        if search.settings.threshold is not None and not search.settings.patrol and search.ready:
-            if team.on:  # its totals have no ages
-                team.field_changed()
-                search.void(0, search.store.pulls - 1)
-                self.sweep.doubt_all()
-            else:
-                self.sweep.memory.round_from = search.store.pulls
-            self.review(force=True)
-        self.swept, self.findings = False, replace(self.findings, alarms=[])
-        self.sweep.memory.known = np.reshape(
-            [(spot.x, spot.y) for spot in self.findings.hotspots], (-1, 2))
-
-    def recheck(self, pull: int) -> None:
-        """Own readings before this pull may lie a radius from where they were taken."""
-        if self._crew.team.on:  # its totals have no ages
-            self._search.void(0, pull - 1)
-        else:
-            self.sweep.memory.round_from = max(pull, self.sweep.memory.round_from)
-
-    def forget(self) -> None:
-        self.sweep.forget()
-        self.swept, self.findings, self._sure_of = False, Findings(), None
-        self.review(force=True)
 
     @property
     def _was_sure(self) -> bool:
@@ -150,8 +131,6 @@ class Verdict:
 
     def limit_reached(self, progress: Progress) -> str:
         settings = self._search.settings
-        if self.swept:
-            return 'the sweep is done'
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,
                   'max_distance': progress.distance}
         if self.best and settings.threshold is None and not settings.patrol:
@@ -162,7 +141,7 @@ class Verdict:
     def caveat(self) -> str:
         """What a user must know before trusting the claim."""
         patches = self._search.patches
-        if self.findings.alarms:
+        if self._search.settings.patrol and self.findings.alarms:
             return 'a new hot spot at ' + ' and '.join(f'({spot.x:.1f}, {spot.y:.1f})'
                                                        for spot in self.findings.alarms)
         if patches.area < patches.largest_area / 4:
@@ -171,5 +150,6 @@ class Verdict:
         if left_out := self._crew.team.left_out():
             return '; '.join(f'the sensor of {name} is {why}, and is left out'
                              for name, why in left_out.items())
-        return '; '.join(filter(None, ['the floor is flat within the noise' * self.findings.flat,
-                                       '' if self._search.settings.explore else self._edges]))
+        return '; '.join(filter(None, ['the floor is flat within the noise' * self._findings.flat,
+                                       '' if self._search.settings.explore
+                                       else edges(self._search.floor)]))

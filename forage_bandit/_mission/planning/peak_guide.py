@@ -33,7 +33,7 @@ class PeakGuide:
             routes = policy.routes()
             if np.isfinite(routes.hops[expected]):
                 return expected, routes
-        if wanted is None and not search.beyond().any() and not self._crew:
+        if wanted is None and not search.floor.unexplored.any() and not self._crew:
             return choose(True)
         if best is None or not stands_out(search, best):
             return self._look_round(choose)
@@ -55,7 +55,7 @@ class PeakGuide:
     def _in_team(self, choose: Choose, best: int, promising: np.ndarray, wanted: float,
                  was: str) -> Choice:
         search, crew, policy = self._search, self._crew, self._search.policy
-        home, due = search.patches.hops_from(best) <= TUNING.at_home, crew.team.must_compare
+        home, due = search.patches.hops_from(best) <= TUNING.at_home, self._verdict.must_compare
         role = 'compare' if due and was != 'tour' else 'hold' if was == 'compare' else was
         if crew.holds(best, role):
             self.role = 'compare' if due else 'hold'
@@ -96,7 +96,8 @@ class PeakGuide:
         routes = routes or search.policy.routes()
         if fresh[goal]:
             return goal, routes
-        edges = np.where(promising & (search.beyond() > 0), hops := self._hops(routes), np.inf)
+        hops = self._hops(routes)
+        edges = np.where(promising & (search.floor.unexplored > 0), hops, np.inf)
         rising = np.isfinite(edges.min())
         return self._touring.astir(int(edges.argmin()), hops) if rising else None, routes
 
@@ -138,12 +139,13 @@ class PeakGuide:
             return min(climbs, key=hops.item)
         (means, deviations), read = belief.moments(), belief.weights > 0
         narrow = search.settings.thorough
-        hiding = belief.could_hide(best, self._verdict.tolerance, narrow) * search.candidates()
+        hiding = belief.could_hide(best, self._verdict.tolerance, narrow) * search.floor.candidates
         hiding[best] = 0
         hiding[(hiding < TUNING.least_hiding) | np.isinf(hops)] = 0
         reach = Flank(search.patches.arms, best, read, means, narrow).reach(
             means + 2 * np.minimum(deviations, np.median(deviations[read])))
-        slack = TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution)) * search.candidates().sum()
+        slack = (TUNING.tour_slack * (1 - wanted ** (1 / TUNING.caution))
+                 * search.floor.candidates.sum())
         covers = within(search.patches.layout.sight, np.where(read, 0, reach))
         stop = self._touring.next_stop(Errand(covers, hiding, slack).with_visits(ends, 1 + slack),
                                        Drivers(hops, routes.path, back))

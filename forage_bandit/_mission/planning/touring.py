@@ -19,7 +19,7 @@ class Touring:
 
     def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
         search, sight = self._search, self._search.patches.layout.sight
-        beyond = search.beyond() * np.isfinite(drivers.robot)
+        beyond = search.floor.unexplored * np.isfinite(drivers.robot)
         if len(edges := np.flatnonzero(beyond)):
             # A look from nearby may open an edge. If it does not, the robot goes closer.
             covers = within(sight, np.where(search.belief.weights, 0, TUNING.frontier_look))
@@ -38,7 +38,7 @@ class Touring:
     def astir(self, stop: int | None, hops: np.ndarray) -> int | None:
         """At an edge the robot steps aside and back, since SLAM takes scans only as it moves."""
         search = self._search
-        if stop != search.policy.position or not search.beyond()[stop]:
+        if stop != search.policy.position or not search.floor.unexplored[stop]:
             return stop
         return min((patch for patch in search.patches.arms.neighbours(stop).tolist()
                     if np.isfinite(hops[patch])), key=search.belief.weights.item, default=stop)

@@ -1,26 +1,20 @@
 """Each sensor's gain and offset, from the places where the robots' tracks cross."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..._tuning import TUNING
-from .ledger import places
+from ..evidence.ledger import Calibration
+from ..evidence.readings import grouped, merged
+from ..evidence.squares import as_rows, places
 
-
-class Calibration(NamedTuple):
-    """The sensor reads `gain * ours + offset`. One with a `fault` is left out."""
-
-    gain: float = 1.0
-    offset: float = 0.0
-    crossed: bool = False  # enough to tell
-    fault: str = ''
+_SIDE = 0.5  # Metres. Squares are pooled to about the width of a crossing, so none counts twice.
+_TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
 
 def calibrate(own: int, tables: dict[int, np.ndarray]) -> dict[int, Calibration]:
     """Each is compared with all that were calibrated before it, starting from our own."""
-    tables = {origin: table[table['count'] > 0] for origin, table in tables.items()}
+    tables = {origin: _pooled(table) for origin, table in tables.items()}
     left = {origin: table for origin, table in tables.items() if len(table) and origin != own}
     results, pool = {origin: Calibration() for origin in tables}, tables[own]
     blamed: list[str] = []  # on our own sensor, by each comparison
@@ -38,6 +32,15 @@ def calibrate(own: int, tables: dict[int, np.ndarray]) -> dict[int, Calibration]
             pool = np.concatenate([pool, table])
     faults = [fault for fault in blamed if fault]
     return results | {own: Calibration(fault=faults[0] if 2 * len(faults) > len(blamed) else '')}
+
+
+def _pooled(squares: np.ndarray) -> np.ndarray:
+    rows = as_rows(squares)
+    rows = merged(rows, grouped(rows['x'] // _SIDE, rows['y'] // _SIDE), ('value', 'x', 'y'))[0]
+    totals = np.zeros(len(rows), _TOTALS)
+    totals[['x', 'y', 'count', 'mean']] = rows[['x', 'y', 'count', 'value']]
+    totals['scatter'] = np.sqrt(rows['squares'] / np.maximum(rows['count'] - 1, 1))
+    return totals
 
 
 def _crossings(table: np.ndarray, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

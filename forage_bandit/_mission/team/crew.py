@@ -5,8 +5,8 @@ import numpy as np
 from ..._bandits.arms import Routes
 from ..._checks import Point
 from ..._tuning import TUNING
+from ..evidence.ledger import Calibration
 from ..search import Search
-from .calibration import Calibration
 from .team import Team
 
 _AT_WORK = ('tour', 'hold', 'compare', 'idle')
@@ -110,6 +110,6 @@ class Crew:
             not all(crossed) or pulls[promising & (hops > TUNING.at_home)].any()))
 
     def unsettled(self) -> bool:
-        """Whether a sensor's bias may yet account for the best spot."""
-        return bool(self.team.must_compare or self.team.fault or any(
+        """Whether our fault or a mate's bias may yet account for the best spot."""
+        return bool(self.team.fault or any(
             mate.must_compare for mate in self.team.mates if mate.role in _AT_WORK))

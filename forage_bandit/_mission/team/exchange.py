@@ -1,25 +1,15 @@
-"""Who is in the team, and which squares to send so that all come to hold the same."""
+"""Who is in the team, and which entries to send so that all come to hold the same."""
 
-import secrets
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..._tuning import TUNING
-from .ledger import Account, Square
-from .wire import SQUARE, Block, Message, Refusal
+from ..evidence.ledger import Block
+from ..evidence.log import EvidenceLog
+from .wire import MOST_ORIGINS, Message, Refusal
 
-MOST_ORIGINS = 64
-_BYTES_A_MESSAGE = 1500  # of its squares and its list of what is held
-
-
-@dataclass
-class TeamMemory:
-    """An origin is one robot with one store of readings: it is new without a state file."""
-
-    origin: int = field(default_factory=lambda: secrets.randbits(32))
-    accounts: dict[int, Account] = field(default_factory=dict)
-    epoch: int = 0
+_ROOM = 36  # Squares in a message. It keeps a robot under 2,000 bytes a second.
 
 
 @dataclass
@@ -30,40 +20,25 @@ class Mate:
 
 
 class Exchange:
-    def __init__(self, name: str, memory: TeamMemory, seed: int) -> None:
-        if memory.origin in memory.accounts and memory.accounts[memory.origin].name != name:
-            del memory.accounts[memory.origin]  # its readings are ours now, under another name
-            memory.origin = TeamMemory().origin
-        self.memory, self.accounts = memory, memory.accounts
-        self.own = self.accounts.setdefault(memory.origin, Account(name))
-        self.own.held += TUNING.unsaved_versions * bool(self.own.squares)
+    def __init__(self, log: EvidenceLog, seed: int) -> None:
+        self._log, self._ledger = log, log.ledger
         self.mates: dict[str, Mate] = {}
-        self._sent, self._rng = self.own.held, np.random.default_rng(seed)
+        self._sent, self._rng = self._ledger.own.held, np.random.default_rng(seed)
 
     def live(self, time: float) -> list[Message]:
         return [mate.message for _, mate in sorted(self.mates.items())
                 if time - mate.heard_at <= TUNING.silent_after]
 
-    def take(self, message: Message, time: float) -> tuple[dict[int, list[Square]], bool]:
-        """Return each origin's new readings, and whether old ones were revised."""
-        origins = {message.origin, *(block.origin for block in message.blocks), *self.accounts}
-        if max(len(origins), len({message.name, *self.mates})) > MOST_ORIGINS:
+    def hear(self, message: Message, time: float) -> None:
+        """Note who has spoken, and what it holds."""
+        ledger = self._ledger
+        origins = {message.origin, *(block.origin for block in message.blocks), *ledger.accounts}
+        if max(len(origins), len({message.name, *self.mates}),
+               len({*message.restarts, *ledger.restarts}) - 1) > MOST_ORIGINS:
             raise Refusal('too_many', f'a team has at most {MOST_ORIGINS} robots, where one that '
                                       'starts again with no state file counts anew')
-        self._note_mate(message, time)
-        if (theirs := message.held.get(self.memory.origin, 0)) > self.own.held:
-            self.own.outbid(theirs)
-        news: dict[int, list[Square]] = {}
-        revised = False
-        for block in message.blocks if message.epoch == self.memory.epoch else ():
-            if block.origin != self.memory.origin:
-                added, changed = self.accounts.setdefault(block.origin,
-                                                          Account(block.name)).merge(block)
-                news.setdefault(block.origin, []).extend(added)
-                revised |= changed
-        return news, revised
-
-    def _note_mate(self, message: Message, time: float) -> None:
+        if (theirs := message.held.get(ledger.origin, 0)) > ledger.own.held:
+            self._log.reissue(theirs)
         mate = self.mates.get(message.name)
         if mate and mate.message.run == message.run and mate.message.serial >= message.serial:
             return
@@ -71,39 +46,36 @@ class Exchange:
             origin: since for origin, since in (mate.waiting_since if mate else {}).items()
             if mate and mate.message.held.get(origin) == message.held.get(origin)})
 
-    def void_others(self) -> None:
-        """An origin that still runs sends newer versions of what it has read since."""
-        for account in self.accounts.values():
-            if account is not self.own:
-                account.squares = {key: Square(*square[:6])
-                                   for key, square in account.squares.items()}
-
-    def held(self) -> dict[int, int]:
-        return {origin: account.held for origin, account in self.accounts.items()}
-
     def blocks(self, time: float) -> list[Block]:
-        """Our newest squares, and then those that some mate lacks."""
-        room, origin = (_BYTES_A_MESSAGE - 12 * len(self.accounts)) // SQUARE.itemsize, (
-            self.memory.origin)
-        lacking = self._lacking(time)
-        blocks = [self.own.block(origin, self._sent, room // 2 if lacking else room)]
+        """Our newest entries, and then those that some mate lacks."""
+        ledger = self._ledger
+        room, lacking = _ROOM - len(ledger.accounts) // 4, self._lacking(time)
+        blocks = [ledger.own.block(ledger.origin, self._sent, room // 2 if lacking else room)]
         self._sent = blocks[0].through
         if lacking:
-            ours = [each for each in lacking if each[0] == origin]
+            ours = [each for each in lacking if each[0] == ledger.origin]
             choices = ours if ours and self._rng.random() < 0.7 else lacking
-            origin, after = choices[self._rng.integers(len(choices))]
-            blocks.insert(0, self.accounts[origin].block(origin, after,
-                                                         room - len(blocks[0].squares)))
+            origin, after, through = choices[self._rng.integers(len(choices))]
+            blocks.insert(0, ledger.accounts[origin].block(origin, after, room - blocks[0].size,
+                                                           through))
         return blocks
 
-    def _lacking(self, time: float) -> list[tuple[int, int]]:
-        """Origins and versions. Another's squares are passed on only if it does not send them."""
-        lacking, live = [], {message.origin for message in self.live(time)}
-        for mate in self.mates.values():
-            for origin, account in self.accounts.items() if mate.message.origin in live else ():
-                held, own = mate.message.held.get(origin, 0), origin == self.memory.origin
-                if held < (self._sent if own else account.held) and origin != mate.message.origin:
+    def _lacking(self, time: float) -> list[tuple[int, int, int]]:
+        """Origins and ranges of versions. Another's entries are passed on only if it does not send
+        them itself, or to itself if it has lost them."""
+        ledger, lacking = self._ledger, []
+        live = {message.origin for message in self.live(time)}
+        # A robot of a release that speaks version 1 cannot hear us.
+        for mate in (each for each in self.mates.values()
+                     if each.message.origin in live and each.message.doubtful is None):
+            for origin, account in ledger.accounts.items():
+                held, own = mate.message.held.get(origin, 0), origin == ledger.origin
+                if origin == mate.message.origin:
+                    lacking += [(origin, after, min(through, account.held))
+                                for after, through in mate.message.lost if after < account.held
+                                and account.block(origin, after, _ROOM, through).size]
+                elif held < (self._sent if own else account.held):
                     waited = time - mate.waiting_since.setdefault(origin, time)
                     if own or origin not in live or waited >= TUNING.silent_after:
-                        lacking.append((origin, held))
+                        lacking.append((origin, held, account.held))
         return lacking

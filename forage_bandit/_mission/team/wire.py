@@ -4,21 +4,22 @@ import json
 import struct
 import zlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..._checks import MAX_REWARD, InputError, Point, one_of, whole
-from ..._maps.grid import MAX_METRES
-from ..stored import MOST, array, coordinates, flag
+from ..._checks import InputError, Point, one_of, whole
+from ..evidence.ledger import Block
+from ..evidence.records import Record
+from ..evidence.squares import SQUARE, checked
+from ..evidence.squares_v1 import SQUARE_V1, from_version_1
+from ..stored import MOST, array, coordinates, flag, origin_id
 
-MOST_BYTES = 4000
+MOST_BYTES, MOST_ORIGINS = 4000, 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')
-SQUARE = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
-                   ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),
-                   ('scatter', '<f4'), ('mean', '<f8')])
 _HELD = np.dtype([('origin', '<u4'), ('version', '<u8')])
-_MAGIC, _VERSION = b'forage', 1
+_MAGIC, _VERSION = b'forage', 2
+_MOST_UNPACKED = 32_000  # bytes
 _PREFIX = struct.Struct('<6sBI')
 _SIZES = struct.Struct('<HHH')
 
@@ -31,16 +32,6 @@ class Refusal(InputError):
         self.cause = cause
 
 
-class Block(NamedTuple):
-    """All of one origin's squares whose versions lie above `after`, and up to `through`."""
-
-    origin: int
-    name: str
-    after: int
-    through: int
-    squares: np.ndarray
-
-
 @dataclass(frozen=True)
 class Message:
     team: str
@@ -49,77 +40,97 @@ class Message:
     run: int  # of the sender's process
     serial: int
     sensor: dict[str, Any]
-    epoch: int  # how often the field is known to have changed
+    restarts: dict[int, int]  # The rounds that each origin has begun.
+    lost: list[tuple[int, int]]  # Ranges of the sender's own versions that it wants back.
     role: str
     must_compare: bool
-    doubtful: bool  # its sensor may have been dead for a while
     at: Point
     goal: Point
     walls: np.ndarray  # some points of the sender's map, in decimetres from `at`
     held: dict[int, int]  # of each origin, the version up to which the sender has all
     blocks: list[Block]
+    doubtful: bool | None = None  # Version 1 had no records, and said so if its sensor seemed dead.
 
 
 def encode(message: Message) -> bytes:
-    header = {name: value for name, value in vars(message).items() if name not in ('walls', 'held')}
-    header['blocks'] = [[*block[:4], len(block.squares)] for block in message.blocks]
+    header = {name: value for name, value in vars(message).items()
+              if name not in ('walls', 'held', 'doubtful')}
+    header['restarts'] = list(message.restarts.items())
+    header['blocks'] = [[*block[:5], len(block.squares),
+                         [[version, record.as_dict()] for version, record in block.records]]
+                        for block in message.blocks]
     text = json.dumps(header, separators=(',', ':')).encode()
-    body = b''.join([_SIZES.pack(len(text), len(message.walls), len(message.held)), text,
-                     message.walls.astype('<i2').tobytes(),
-                     np.array(list(message.held.items()), _HELD).tobytes(),
-                     *(block.squares.tobytes() for block in message.blocks)])
+    squares = np.concatenate([np.zeros(0, SQUARE), *(block.squares for block in message.blocks)])
+    body = zlib.compress(b''.join([
+        _SIZES.pack(len(text), len(message.walls), len(message.held)), text,
+        message.walls.astype('<i2').tobytes(),
+        np.array(list(message.held.items()), _HELD).tobytes(),
+        # The like bytes of all squares go together, which halves their compressed size.
+        squares.view(np.uint8).reshape(-1, SQUARE.itemsize).T.tobytes()]))
     return _PREFIX.pack(_MAGIC, _VERSION, zlib.crc32(body)) + body
 
 
-def decode(content: bytes) -> Message:
+def decode(content: bytes, limit: float) -> Message:
+    """`limit` is our threshold as a reward. Version 1 did not say which readings passed its own."""
     if len(content) > MOST_BYTES:
         raise Refusal('oversized', f'its {len(content):,} bytes are more than {MOST_BYTES:,}')
     try:
         magic, version, checksum = _PREFIX.unpack_from(content)
-        if magic == _MAGIC and version != _VERSION:
-            raise Refusal('version', f'it has version {version}, and this release reads {_VERSION}')
-        if magic != _MAGIC or zlib.crc32(content[_PREFIX.size:]) != checksum:
+        if magic == _MAGIC and not 1 <= version <= _VERSION:
+            raise Refusal('version', f'it has version {version}, and this release reads versions 1 '
+                                     f'to {_VERSION}')
+        body = content[_PREFIX.size:]
+        if magic != _MAGIC or zlib.crc32(body) != checksum:
             raise InputError('its opening or its checksum is wrong')
-        return _message(content[_PREFIX.size:])
+        if version > 1:
+            body = (stream := zlib.decompressobj()).decompress(body, _MOST_UNPACKED)
+            if not stream.eof:
+                raise InputError('it is cut short, or unpacks to too much')
+        return _message(body, version, limit)
     except Refusal:
         raise
-    except (struct.error, ValueError, LookupError, TypeError, RecursionError) as error:
+    except (struct.error, zlib.error, ValueError, LookupError, TypeError, AttributeError,
+            RecursionError) as error:
         raise Refusal('malformed', f'it is damaged or not one of ours ({error})') from error
 
 
-def _message(body: bytes) -> Message:
+def _message(body: bytes, version: int, limit: float) -> Message:
     text, walls, held = _SIZES.unpack_from(body)
     ends = np.cumsum([_SIZES.size, text, 4 * walls, _HELD.itemsize * held]).tolist()
-    header = json.loads(body[ends[0]:ends[1]])
-    squares, blocks = check_squares(np.frombuffer(body[ends[3]:], SQUARE)), []
-    for origin, name, after, through, count in header['blocks']:
+    header, doubtful = json.loads(body[ends[0]:ends[1]]), None
+    if version == 1:
+        epoch, doubtful = whole('epoch', header['epoch'], 0, MOST), flag('doubtful',
+                                                                         header['doubtful'])
+        squares = from_version_1(np.frombuffer(body[ends[3]:], SQUARE_V1), epoch, limit)
+        header |= {'restarts': [(0, epoch)], 'lost': [],
+                   'blocks': [[*block[:4], 0, block[4], []] for block in header['blocks']]}
+    else:
+        squares = checked(np.frombuffer(np.frombuffer(body[ends[3]:], np.uint8)
+                                        .reshape(SQUARE.itemsize, -1).T.tobytes(), SQUARE))
+    blocks = []
+    for origin, name, after, through, settled, count, records in header['blocks']:
         count = whole('count', count, 0, len(squares))
-        blocks.append(Block(_id(origin), _name(name), whole('after', after, 0, MOST),
-                            whole('through', through, after, MOST), squares[:count]))
+        blocks.append(Block(origin_id(origin), _name(name), *_range(after, through),
+                            whole('settled', settled, 0, MOST), squares[:count],
+                            [(whole('a version', at, 1, MOST), Record.parse(record))
+                             for at, record in records]))
         squares = squares[count:]
     (x, y), (goal_x, goal_y) = (coordinates(name, header[name], 2) for name in ('at', 'goal'))
     versions = np.frombuffer(body[ends[2]:ends[3]], _HELD)
-    array('a version', versions['version'], 0, MOST)
+    array('a version', versions['version'], 0, MOST / 2)
     return Message(
-        _name(header['team']), _name(header['name']), _id(header['origin']), _id(header['run']),
-        whole('serial', header['serial'], 0, MOST), dict(header['sensor']),
-        whole('epoch', header['epoch'], 0, MOST), one_of('role', header['role'], ROLES),
-        flag('must_compare', header['must_compare']), flag('doubtful', header['doubtful']), (x, y),
+        _name(header['team']), _name(header['name']), origin_id(header['origin']),
+        origin_id(header['run']), whole('serial', header['serial'], 0, MOST),
+        dict(header['sensor']),
+        {origin_id(origin): whole('restarts', count, 0, MOST / 2 / MOST_ORIGINS)
+         for origin, count in header['restarts']}, [_range(*each) for each in header['lost']],
+        one_of('role', header['role'], ROLES), flag('must_compare', header['must_compare']), (x, y),
         (goal_x, goal_y), np.frombuffer(body[ends[1]:ends[2]], '<i2').reshape(walls, 2),
-        dict(versions.tolist()), blocks)
+        dict(versions.tolist()), blocks, doubtful)
 
 
-def check_squares(squares: np.ndarray) -> np.ndarray:
-    for name, low, high in (('column', -2 * MAX_METRES, 2 * MAX_METRES), ('version', 1, MOST),
-                            ('row', -2 * MAX_METRES, 2 * MAX_METRES), ('count', 0, MOST),
-                            ('pulls', 0, MOST), ('scatter', 0, 1e38),
-                            ('mean', -2 * MAX_REWARD, 2 * MAX_REWARD)):
-        array(name, squares[name], low, high)
-    return squares
-
-
-def _id(value: Any) -> int:
-    return whole('an id', value, 0, 2 ** 32 - 1)
+def _range(after: Any, through: Any) -> tuple[int, int]:
+    return whole('after', after, 0, MOST), whole('through', through, after, MOST)
 
 
 def _name(value: Any) -> str:

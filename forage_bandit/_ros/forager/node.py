@@ -21,7 +21,7 @@ from ..._mission.map_tracker import AtOnce
 from ..._mission.mission import Mission
 from ..._mission.settings import MissionSettings
 from ..._mission.snapshot import StateError
-from ..._mission.stepper import Host
+from ..._mission.stepper import Host, state_of
 from ..._storage.decoding import frame_of, grid_of, stamp_of
 from ..._storage.recorder import Recorder
 from ..common.lockstep import Baton, Turn
@@ -190,7 +190,7 @@ class Forager(ProcessNode):
         if self._team:
             self._messages_sent += self._team.send(self._mission)
         self._display.update(self._mission, self._frame)
-        if self._mission.status()['state'] != self._state:
+        if state_of(self._mission) != self._state:
             self._report()
 
     def _carry_out_events(self) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._checks import MAX_REWARD
-from .settings import MissionSettings
+from ..._checks import MAX_REWARD
+from ..settings import MissionSettings
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,13 @@ class SensorModel:
     deaf: bool = False  # at some time
 
     @classmethod
-    def of(cls, settings: MissionSettings, rows: np.ndarray,
-           shared: np.ndarray | None = None) -> 'SensorModel':
+    def of(cls, settings: MissionSettings, rows: np.ndarray, others: np.ndarray,
+           rounded: bool = False) -> 'SensorModel':
+        """`others` are rewards that the rest of the team has read.
+
+        A `rounded` stand-in changes seldom, so that the squares that hold it are seldom sent again.
+        """
         unheard = np.isin(rows['value'], settings.no_signal)
-        others = np.zeros(0) if shared is None else shared['value']
         heard, deaf = not unheard.all() or len(others) > 0, bool(unheard.any())
         known = [] if settings.threshold is None else [settings.threshold]
         rewards = settings.sign * np.r_[rows['value'][~unheard], known]
@@ -31,7 +34,11 @@ class SensorModel:
         if not deaf or not len(rewards):
             return cls(settings, None, heard, deaf)
         margin = float(np.ptp(rewards)) / 10 or max(1.0, 1e-6 * abs(rewards[0]))
-        return cls(settings, settings.sign * (float(rewards.min()) - margin), heard, deaf)
+        weakest = float(rewards.min()) - margin
+        if rounded:
+            step = 2.0 ** math.floor(math.log2(margin))
+            weakest = weakest // step * step
+        return cls(settings, settings.sign * weakest, heard, deaf)
 
     def covers(self, new: np.ndarray) -> bool:
         """Whether it still holds for a new pull."""
@@ -45,22 +52,10 @@ class SensorModel:
             (sign * new['value'][~unheard] > sign * self.weakest).all())
 
     def values(self, rows: np.ndarray) -> np.ndarray:
-        """The field at each row, in the sensor's units. A first-order lag is undone."""
-        toward, back = self._leads()
+        """The field at each row, in the sensor's units. Lag and averaging are undone."""
+        toward, back = self.settings.leads
         rising, falling = (back, toward) if self.settings.minimize else (toward, back)
-        values = rows['value'] + rising * rows['rise'] - falling * rows['fall']
+        values = rows['value'] + rows['correction'] + rising * rows['rise'] - falling * rows['fall']
         if self.weakest is not None:
             values[np.isin(rows['value'], self.settings.no_signal)] = self.weakest
         return np.clip(values, -MAX_REWARD, MAX_REWARD)
-
-    def noise_gain(self) -> float:
-        """By how much undoing the lag raises the noise."""
-        lead = max(self._leads()) / self.settings.sample_period
-        return math.hypot(1 + lead, lead)
-
-    def _leads(self) -> tuple[float, float]:
-        """A slope is that of half a pull ago, so it leads by that much less than the constant."""
-        settings = self.settings
-        constants = settings.response_time, settings.recovery_time or settings.response_time
-        toward, back = (max(0.0, each - settings.sample_period / 2) for each in constants)
-        return toward, back

@@ -1,28 +1,28 @@
 """Finds pulls that later ones at the same place belie: a glitch, a drift, or a changed field."""
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
-from .._bandits.beliefs.history import History, residuals
-from .._bandits.beliefs.noise import usual_size
-from .._tuning import TUNING
-from .sampler import Batch
+from ..._bandits.beliefs.history import History, residuals
+from ..._bandits.beliefs.noise import usual_size
+from ..._tuning import TUNING
+from ..evidence.records import Kind, Record
+from ..sampler import Batch
 
 _KEPT = 4096  # pulls
 
 
-class Contradiction(NamedTuple):
-    first: int  # the pulls that no longer hold
-    last: int
-    changed: bool  # the field has, so that nothing earlier holds
-
-
 class Contradictions:
-    """Watches the recent pulls, as plain rewards."""
+    """Watches the recent pulls, as plain rewards.
 
-    def __init__(self, history: History, places: np.ndarray, pulls: int, began: int) -> None:
+    Readings over the `limit` are left to a second look, since a few quiet pulls between two whiffs
+    must not make a glitch or a changed field of them.
+    """
+
+    def __init__(self, history: History, places: np.ndarray, pulls: int, began: int,
+                 limit: float) -> None:
+        self._limit = limit
         self._began = began  # the pull at which the sensor may have been switched on
         self._revisits: deque[tuple[int, int, float]] = deque(maxlen=TUNING.drift_places)
         self._numbers, self._arms, self._places, self._rewards = (
@@ -34,7 +34,7 @@ class Contradictions:
         self._revisits = earlier._revisits
 
     def add(self, number: int, batch: Batch, reward: float,
-            resolution: float) -> Contradiction | None:
+            resolution: float) -> Record | None:
         self._numbers, self._arms, self._places, self._rewards = (
             np.append(column[1 - _KEPT:], new) for column, new in (
                 (self._numbers, number), (self._arms, batch.patch),
@@ -50,7 +50,7 @@ class Contradictions:
     def _noise(self) -> float:
         return usual_size(residuals(self._arms, self._rewards, np.ones(len(self._arms))))
 
-    def _warm_up(self, here: np.ndarray, resolution: float) -> Contradiction | None:
+    def _warm_up(self, here: np.ndarray, resolution: float) -> Record | None:
         """Several places that were read at the start all read lower now, or all higher."""
         numbers = self._numbers[here]
         early = (numbers >= self._began) & (numbers < min(self._began + TUNING.warm_up,
@@ -69,12 +69,13 @@ class Contradictions:
                 or least <= max(TUNING.drift_share * np.ptp(self._rewards), 2 * resolution)
                 or least <= 2 * self._noise()):
             return None
-        return Contradiction(self._began, max(firsts), False)
+        return Record(Kind.DRIFT, self._began, max(firsts))
 
-    def _change(self, here: np.ndarray) -> Contradiction | None:
+    def _change(self, here: np.ndarray) -> Record | None:
         """A peak that was long seen here has lost half its height."""
         rewards = self._rewards[here]
-        if len(here) % 3:  # the medians would be most of a pull's cost
+        # Every third pull will do, since the medians would be most of a pull's cost.
+        if len(here) % 3 or np.isfinite(self._limit):
             return None
         for window, spreads in TUNING.change_windows:
             before, now = rewards[:-window], rewards[-window:]
@@ -90,10 +91,10 @@ class Contradictions:
             sound = np.ptp(now[-window // 3:]) > 0 or not np.ptp(before) or now[-1] == low
             peak = was >= low + 0.7 * (high - low)
             if sound and peak and loss > max((was - low) / 2, spreads * spread):
-                return Contradiction(0, int(self._numbers[here[-window // 2]]), True)
+                return Record(Kind.OUTDATED, 0, int(self._numbers[here[-window // 2]]))
         return None
 
-    def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Contradiction | None:
+    def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Record | None:
         """One stretch of time that lies so many times farther out than any other."""
         if len(here) <= TUNING.witnesses:
             return None
@@ -101,7 +102,8 @@ class Contradictions:
         odd = here[abs(rewards[here] - since.mean()).argmax()]
         gap = rewards[odd] - since.mean()
         least = max(resolution, np.ptp(since) / 2, 1e-12 * abs(since.mean()))
-        if abs(gap) <= max(np.ptp(rewards) / 4, TUNING.spike * least):
+        if (abs(gap) <= max(np.ptp(rewards) / 4, TUNING.spike * least)
+                or since.min() <= self._limit < rewards[odd]):
             return None
         shares = (rewards - since.mean()) / gap
         normal = np.flatnonzero(shares < 0.5)
@@ -110,4 +112,4 @@ class Contradictions:
         brief = last - first < max(TUNING.revisit, len(rewards) / 2)  # else now is the glitch
         if not brief or others > 1 / times or abs(gap) <= TUNING.spike * self._noise():
             return None
-        return Contradiction(int(self._numbers[first]), int(self._numbers[last]), False)
+        return Record(Kind.GLITCH, int(self._numbers[first]), int(self._numbers[last]))

@@ -1,0 +1,143 @@
+"""What the evidence says of a threshold, on a floor.
+
+An assessment is a function of the evidence, the floor and the settings. It keeps nothing from an
+earlier one and changes nothing. Each of its parts is worked out when it is first asked for.
+"""
+
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..._maps.polygon import inside
+from ..evidence.records import Kind, Record, Standing
+from ..evidence.squares import places
+from ..evidence.view import OVER_RANGE, Evidence
+from ..floor import Floor
+from ..settings import MissionSettings
+from .gauge import Gauge
+from .sites import SiteFinder, Sites
+
+# A stray reading is the highest of an unknown number, perhaps hours of them, so it must stand out
+# by more than one of a pull.
+_STRAY_CHANCE = 1e-9
+
+
+class Ground(IntEnum):
+    """What is known of a place. A patch has the highest value that any of its probes has."""
+
+    CLEAR = 0
+    HOT = 1  # It may also be on the slope of a hot spot, and not shown to be clear.
+    UNDECIDED = 2  # A long look has not settled it, or it has an exceedance that is open.
+    UNCHECKED = 3
+
+
+class Coverage(NamedTuple):
+    """For each probe, what some squares say of it."""
+
+    counts: np.ndarray  # The readings that bear on it.
+    shortfalls: np.ndarray  # By how much they are below the threshold, in sum.
+    evidence: np.ndarray  # The log likelihood ratio that the field is below it.
+
+
+class Assessment:
+    """Until a map has come there is no `floor`. It can then find hot spots, but clear nothing."""
+
+    def __init__(self, evidence: Evidence, floor: Floor | None, settings: MissionSettings) -> None:
+        self.evidence, self.floor, self.settings = evidence, floor, settings
+        squares = evidence.squares
+        # A patrol is always in the middle of a round, so the one before counts too.
+        self.trusted = (squares['standing'] == Standing.SOUND) & (squares['age'] <= settings.patrol)
+        self._coverages: dict[bytes, Coverage] = {}
+
+    @cached_property
+    def gauge(self) -> Gauge:
+        return Gauge.of(self.evidence.squares[self.trusted], self.settings)
+
+    @cached_property
+    def exceeding(self) -> np.ndarray:
+        """The squares with a reading over the threshold that noise does not explain."""
+        squares, gauge = self.evidence.squares, self.gauge
+        if self.settings.threshold is None:
+            return np.zeros(len(squares), bool)
+        found = gauge.unexplained(squares)
+        if (strays := squares['stray'] > 0).any():
+            found[strays] &= squares['top'][strays] > gauge.background.ceiling(np.ones(1),
+                                                                               _STRAY_CHANCE)
+        return found | (squares['stray'] == OVER_RANGE)
+
+    @cached_property
+    def outside(self) -> np.ndarray:
+        """The squares that lie outside the polygon, and so are no part of the question."""
+        squares, polygon = self.evidence.squares, self.settings.search_polygon
+        outside = ~inside(polygon, places(squares))
+        if self.floor and outside.any():
+            patches = self.floor.patches.cells.locate_all(places(squares[outside]))
+            outside[outside] = ~np.r_[self.floor.searched, False][patches]
+        return outside
+
+    @cached_property
+    def recurred(self) -> list[Record]:
+        """The places of this round where a reading has come again that noise does not explain."""
+        records = self.evidence.of_kind(Kind.RECURRED, this_round=True)
+        least = max(self.gauge.threshold, *self.gauge.background.ceiling(np.ones(1)))
+        return [each for each in records if self.settings.sign * each.value > least]
+
+    @cached_property
+    def sites(self) -> Sites:
+        asked = ~self.outside
+        if not (asked & (self.trusted | self.exceeding)).any():
+            return Sites()
+        squares, gauge = self.evidence.squares, self.gauge
+        if np.isinf(gauge.noise):  # At a round's start, an old hot spot shows the noise itself.
+            gauge = Gauge.of(squares[self.trusted | (
+                self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
+        return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
+                          gauge, self.recurred, self.settings.patch_size,
+                          self.settings.separation).sites()
+
+    def coverage(self, chosen: np.ndarray) -> Coverage:
+        """Of the squares that a mask chooses."""
+        assert self.floor is not None
+        if (key := chosen.tobytes()) not in self._coverages:
+            squares, gauge = self.evidence.squares[chosen], self.gauge
+            known = np.isfinite(gauge.noise)
+            counts, shortfalls = self.floor.patches.probes.totals(
+                places(squares), squares['count'][:, None] * np.column_stack(
+                    [np.ones(len(squares)),
+                     gauge.shortfalls(squares['mean']) if known else np.zeros(len(squares))])).T
+            self._coverages[key] = Coverage(counts, shortfalls, gauge.evidence(counts, shortfalls))
+        return self._coverages[key]
+
+    def grounds(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
+        """The Ground of each probe, given those that are clear."""
+        assert self.floor is not None
+        gauge, probes, slopes = self.gauge, self.floor.patches.probes, self.sites.slopes
+        grounds = np.select([clear, coverage.counts >= gauge.patience],
+                            [Ground.CLEAR, Ground.UNDECIDED], Ground.UNCHECKED)
+        if len(slopes):
+            read = np.flatnonzero(~clear & (coverage.counts >= gauge.glance))
+            gaps = cKDTree(slopes).query(probes.points[read])[0]
+            grounds[read[gaps <= self.settings.separation / 2]] = Ground.HOT
+        return grounds
+
+    @cached_property
+    def probe_grounds(self) -> np.ndarray:
+        coverage = self.coverage(self.trusted & ~self.evidence.squares['held_back'])
+        clear = coverage.evidence >= self.gauge.enough(self.settings.sureness)
+        return self.grounds(coverage, clear)
+
+    @cached_property
+    def patch_grounds(self) -> np.ndarray:
+        """A site that is smaller than the radius need not be found, but is never passed over."""
+        assert self.floor is not None
+        patches = self.floor.patches
+        grounds, of_probes = np.zeros(patches.count + 1, int), self.probe_grounds
+        for ground in Ground:
+            grounds[patches.probes.patch[of_probes == ground]] = ground
+        for site in self.sites.found:
+            at = patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])
+            grounds[at] = np.maximum(grounds[at], Ground.HOT if site.proven else Ground.UNDECIDED)
+        return grounds[:-1]  # The last entry has taken what lies on no patch.

@@ -1,0 +1,234 @@
+"""The places that are, or may be, above the threshold. They follow from the readings alone."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.spatial import cKDTree
+from scipy.special import ndtr, pdtrc
+
+from ..._checks import Point
+from ..._tuning import TUNING
+from ..evidence.records import Record, Standing
+from ..evidence.squares import places
+from .gauge import Gauge
+from .peaks import local_peaks
+from .tiles import Tiles
+
+SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
+_NEIGHBOUR_WEIGHT = 0.3  # Of a neighbouring tile's readings, against a tile's own.
+_WHIFFS = 3  # Pulls over the threshold at one spot, from which whiffs can prove a hot spot.
+_WHIFF_CHANCE = 1e-4  # That the sensor's own spikes would come so thick at one spot.
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """`exceeding` holds its squares with readings that noise does not explain, the highest first.
+
+    A site that is `proven` is a hot spot. It is `seen` once readings of this round, taken at the
+    very spot, bear it out.
+    """
+
+    place: Point
+    value: float
+    error: float
+    probability: float
+    proven: bool
+    seen: bool
+    exceeding: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """`leads` are the tops that are worth climbing. `passes` lead from a top that may be a hot
+    spot of its own to a higher one. `slopes` are the points of the raised floor round hot spots."""
+
+    found: list[Site] = field(default_factory=list)
+    leads: list[Point] = field(default_factory=list)
+    passes: list[tuple[Point, Point]] = field(default_factory=list)
+    slopes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+
+
+class SiteFinder:
+    """`trusted` squares are those that speak for the field as it is now.
+
+    `recurred` are the records of places where a high reading came again. Two tops that are nearer
+    than `separation` count as one.
+    """
+
+    def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
+                 gauge: Gauge, recurred: list[Record], size: float, separation: float) -> None:
+        self._gauge, self._recurred, self._separation = gauge, recurred, separation
+        # An old high reading stands until its place is read again, but an old low one does not.
+        self._pool = pool = squares[trusted | (exceeding & (squares['standing'] <= Standing.STALE))]
+        self._exceeding = squares[exceeding][np.argsort(-squares['top'][exceeding], kind='stable')]
+        self._tiles = tiles = Tiles(pool, size)
+        repeats = pool['count'].astype(float) - 1
+        within = tiles.total(repeats * pool['scatter'].astype(float) ** 2) / np.maximum(
+            tiles.total(repeats), TUNING.witnesses)
+        self._errors = np.maximum(np.sqrt(within), self._noise_at(tiles.mean)) / tiles.count ** 0.5
+        self._levels, self._level_errors = np.full((2, len(within)), -np.inf)
+        if np.isfinite(gauge.noise) and len(pool):
+            self._levels, self._level_errors = self._smoothed()
+
+    def _noise_at(self, levels: np.ndarray) -> np.ndarray:
+        gauge = self._gauge
+        noise = np.full_like(levels, max(gauge.scatter, 1e-9 * gauge.margin))
+        if gauge.threshold > 0 and gauge.background.level >= 0:  # As the noise of counts grows.
+            noise *= np.sqrt(np.maximum(levels / gauge.threshold, 1))
+        return noise
+
+    def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each tile's level, and its standard error."""
+        tiles, errors = self._tiles, self._errors
+        weights = np.minimum(tiles.count, np.median(tiles.count))[tiles.neighbours] * (
+            _NEIGHBOUR_WEIGHT * (tiles.neighbours >= 0))
+        total = tiles.count + weights.sum(axis=1)
+        pull = (weights * (tiles.mean[tiles.neighbours] - tiles.mean[:, None])).sum(axis=1) / total
+        shrinking = np.sqrt(1 + (weights ** 2 / tiles.count[tiles.neighbours]).sum(axis=1)
+                            / tiles.count) * tiles.count / total
+        leeway = TUNING.outvoted * errors
+        return tiles.mean + np.clip(pull, -leeway, leeway), errors * shrinking
+
+    def sites(self) -> Sites:
+        gauge, tiles, levels = self._gauge, self._tiles, self._levels
+        foot = gauge.threshold - TUNING.slope * gauge.margin
+        if not (levels > gauge.threshold).any():
+            return Sites(self._with_exceedances([], [], np.full(len(levels), -1)))
+        raised = levels > foot
+        steps = tiles.steps(raised, self._separation)
+        parts = np.where(raised, csgraph.connected_components(sparse.csr_matrix(
+            (np.ones(steps.shape[1]), steps), (len(levels),) * 2))[1], -1)
+        found: list[Site] = []
+        tops: list[int] = []
+        leads, passes = [], []
+        for peak in local_peaks(steps, levels, self._level_errors, raised):
+            top = peak.patch
+            if levels[top] <= gauge.threshold:
+                break
+            metres = np.hypot(*(tiles.points - tiles.points[top]).T)
+            alone = levels[top] >= levels[metres <= self._separation].max()
+            if (metres[tops] <= self._separation).any() or not (alone
+                                                                or peak.clarity >= TUNING.distinct):
+                continue
+            leads.append(place := self._place_in(top))
+            if (peak.clarity >= TUNING.distinct_alone
+                    and peak.rise >= TUNING.tolerance * (levels[top] - foot)):
+                tops.append(top)
+                found.append(self._site(place))
+            else:
+                # The dip may lie on unread floor that the step across the pass has skipped.
+                low, high = tiles.points[list(peak.saddle)]
+                skips = math.dist(low, high) > 1.5 * tiles.size
+                x, y = ((low + high) / 2 if skips else low).tolist()
+                passes.append((place, (x, y)))
+        hot = [parts[top] for top, site in zip(tops, found, strict=True) if site.proven]
+        return Sites(self._with_exceedances(found, parts[tops].tolist(), parts), leads, passes,
+                     tiles.points[np.isin(parts, hot)])
+
+    def _place_in(self, tile: int) -> Point:
+        """The square that is most surely high. A robot that stands there makes it surer still."""
+        squares = self._pool[self._tiles.index == tile]
+        noise = self._errors[tile] * self._tiles.count[tile] ** 0.5
+        lows = squares['mean'] - TUNING.outvoted * noise / np.sqrt(squares['count'])
+        best = squares[lows.argmax()]
+        return float(best['x']), float(best['y'])
+
+    def _with_exceedances(self, found: list[Site], their_parts: list[int],
+                          parts: np.ndarray) -> list[Site]:
+        """Give each high square to a site near it, or to the hot spot on whose high ground it lies.
+
+        The others make sites of their own.
+        """
+        exceeding, gauge = self._exceeding, self._gauge
+        points = np.column_stack([exceeding['top_x'], exceeding['top_y']])
+        tiles, owners = self._tiles.at(places(exceeding)), np.full(len(exceeding), -1)
+        levels, background = np.r_[self._levels, -np.inf][tiles], gauge.background
+        # On a slope, noise explains as much above the slope's level as above the background's.
+        high = (levels > gauge.threshold - gauge.margin / 2) | (
+            exceeding['peak'] - levels < background.ceiling(np.ones(1)) - background.level)
+        if found and len(exceeding):
+            metres = np.linalg.norm(points[:, None] - [site.place for site in found], axis=2)
+            joined = (high[:, None] & (np.r_[parts, -1][tiles][:, None] == their_parts)
+                      & [site.proven for site in found])
+            metres[~joined & (metres > [self._reach(site) for site in found])] = np.inf
+            owners = np.where(np.isfinite(metres.min(axis=1)), metres.argmin(axis=1), -1)
+        while len(left := np.flatnonzero(owners < 0)):
+            x, y = points[left[0]].tolist()
+            found.append(site := self._site((x, y)))
+            near = np.hypot(*(points[left] - site.place).T) <= self._reach(site)
+            owners[left[near]] = len(found) - 1
+        return [replace(site, exceeding=exceeding[owners == index])
+                for index, site in enumerate(found)]
+
+    def _reach(self, site: Site) -> float:
+        return self._separation if site.proven else self._separation / 2
+
+    def _site(self, place: Point) -> Site:
+        pool, threshold, size = self._pool, self._gauge.threshold, self._tiles.size
+        metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
+        discs = [pool[metres <= radius] for radius in (SPOT, max(SPOT, 0.75 * size), 1.5 * size)]
+        now = discs[0][(discs[0]['age'] == 0) & (discs[0]['standing'] == Standing.SOUND)]
+        # A leak may have begun between the visits of two robots, so each can prove it alone.
+        alone = [discs[0][discs[0]['origin'] == origin] for origin in np.unique(discs[0]['origin'])]
+        tried = [*discs, *alone] if len(alone) > 1 else discs
+        proof = next((squares for squares in tried if self._is_surely_above(squares)), None)
+        chance = self._chance_of_whiffs(place, now, pool[metres > self._separation])
+        whiffs = chance <= _WHIFF_CHANCE
+        seen = whiffs or (_pulls(now) >= TUNING.witnesses and self._mean(now)[0] > threshold)
+        value, error = self._mean(now if seen else discs[0] if proof is None else proof)
+        if proof is not None and value - threshold < TUNING.no_chance * error:
+            value, error = self._mean(proof)
+        passes = float(ndtr((value - threshold) / error)) if np.isfinite(error) else 0.5
+        proven = whiffs or proof is not None
+        return Site(place, value, error, max(passes, (1 - chance) * whiffs), proven,
+                    proven and seen, self._exceeding[:0])
+
+    def _mean(self, squares: np.ndarray) -> tuple[float, float]:
+        """With its standard error."""
+        counts = squares['count'].astype(float)
+        if not len(counts):
+            return self._gauge.threshold, np.inf
+        mean = counts @ squares['mean'] / counts.sum()
+        within = (counts - 1) @ squares['scatter'].astype(float) ** 2 / max((counts - 1).sum(), 1)
+        noise = max(float(within) ** 0.5, float(self._noise_at(mean)))
+        return float(mean), noise / float(counts.sum()) ** 0.5
+
+    def _is_surely_above(self, squares: np.ndarray) -> bool:
+        """It takes the time of several pulls, which is longer than a glitch lasts."""
+        threshold = self._gauge.threshold
+        if _pulls(squares[squares['mean'] > threshold]) < TUNING.witnesses:
+            return False
+        mean, error = self._mean(squares)
+        return mean - threshold > TUNING.no_chance * error
+
+    def _chance_of_whiffs(self, place: Point, here: np.ndarray, elsewhere: np.ndarray) -> float:
+        """That so many high readings would come here, if they came as often as elsewhere."""
+        whiffs = float(here['overs'].sum())
+        if whiffs < _WHIFFS or not any(record.covers(*place) for record in self._recurred):
+            return 1.0
+        # A steady field that lies at the threshold also passes it again and again.
+        background, (mean, _) = self._gauge.background, self._mean(here)
+        growth = max(1, mean / background.level) if background.step and background.level > 0 else 1
+        if here['peak'].max() - mean <= growth ** 0.5 * (background.ceiling(np.ones(1))[0]
+                                                         - background.level):
+            return 1.0
+        rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
+        return float(pdtrc(whiffs - 2, rate * _pulls(here)))  # The first only named the place.
+
+
+def _pulls(squares: np.ndarray) -> float:
+    return round(float(squares['pulls'].sum(dtype=float)), 3)
+
+
+def connected_reach(site: Site, gap: float, most: float) -> float:
+    """The metres from a site within which its high readings hang together, up to `most`."""
+    points = np.r_[[site.place], places(site.exceeding)]
+    near = cKDTree(points).query_pairs(gap, output_type='ndarray')
+    parts = csgraph.connected_components(sparse.csr_matrix(
+        (np.ones(len(near)), near.T), (len(points),) * 2), directed=False)[1]
+    metres = np.hypot(*(points - site.place).T)
+    apart = metres[parts != parts[0]].min(initial=np.inf)
+    return float(min(most, metres[parts == parts[0]].max() + SPOT, apart - SPOT))

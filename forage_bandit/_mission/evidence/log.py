@@ -1,0 +1,211 @@
+"""The evidence log. All that changes what is known of the field goes through here."""
+
+import secrets
+from dataclasses import replace
+
+import numpy as np
+
+from ..events import Emit, Noted
+from ..settings import MissionSettings
+from .ledger import Account, Block, Calibration, Ledger
+from .readings import ReadingStore
+from .records import STANDINGS, STRAYS, Kind, Record
+from .sensor_model import SensorModel
+from .squares import UNHEARD, tally
+from .view import Evidence, records_of, view
+
+_UNSAVED = 100_000  # More versions and pulls than a robot gives out between two saves.
+_LOST_RANGES = 4  # Of versions that were not saved, which mates are asked to send back.
+
+
+class EvidenceLog:
+    """`store` holds this robot's readings, and `ledger` its records and all that mates have sent.
+
+    Others may read both. `evidence` and `records` give the same object until the log changes.
+    """
+
+    def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
+                 ledger: Ledger | None = None, emit: Emit = lambda _: None) -> None:
+        self.store, self.ledger = store or ReadingStore(settings), ledger or Ledger()
+        self._settings, self._emit = settings, emit
+        self._squares: np.ndarray | None = None
+        self._records: tuple[Record, ...] | None = None
+        self._own: dict[Kind, list[Record]] | None = None
+        self._evidence: Evidence | None = None
+        self._weakest: float | None = None
+        self._revised = True  # Some of our readings have changed since they were last restated.
+        self._open_account()
+
+    def _open_account(self) -> None:
+        ledger, name = self.ledger, self._settings.robot_name
+        own = ledger.accounts.setdefault(ledger.origin, Account(name))
+        if own.name != name:  # The readings are ours now, and mates must not mix up the two names.
+            del ledger.accounts[ledger.origin]
+            ledger.calibrations.pop(ledger.origin, None)
+            ledger.origin = Ledger().origin
+            ledger.accounts[ledger.origin] = Account(name, records=own.records, held=own.held)
+        elif self._settings.team and own.held:
+            # The process that saved this may have gone on, and mates may hold what it then sent.
+            # The gap is random, since the same file may be loaded more than once.
+            gap = _UNSAVED * (1 + secrets.randbelow(10_000))
+            ledger.lost = [*ledger.lost[1 - _LOST_RANGES:], (own.held, own.held + gap)]
+            own.held += gap
+            self.store.pulls += _UNSAVED
+
+    # What is read from it.
+
+    def records(self) -> tuple[Record, ...]:
+        """Those of the whole team."""
+        if self._records is None:
+            self._records = records_of(self.ledger)
+        return self._records
+
+    def own(self, kind: Kind) -> list[Record]:
+        """Those of one kind that this robot has written, the oldest first."""
+        if self._own is None:
+            self._own = {}
+            for _, (_, record) in sorted(self.ledger.own.records.items()):
+                self._own.setdefault(record.kind, []).append(record)
+        return self._own.get(kind, [])
+
+    def still_open(self, kind: Kind) -> Record | None:
+        """The record of this kind that this robot has opened about itself and not yet closed."""
+        return next((each for each in self.own(kind) if each.open and each.about is None), None)
+
+    @property
+    def round_began(self) -> int:
+        """The pull at which the present round began."""
+        rounds = self.own(Kind.ROUND)
+        return rounds[-1].first if rounds else 0
+
+    def squares(self) -> np.ndarray:
+        """This robot's own. A lone robot keeps the round before, to see what has changed since."""
+        if self._squares is None:
+            settings, rows = self._settings, self.store.rows()
+            tops = np.concatenate([np.zeros(0), *(
+                account.squares['top'] for account in self.ledger.mates().values()
+                if settings.no_signal)])
+            model = SensorModel.of(settings, rows, tops[tops > UNHEARD], rounded=True)
+            self._revised |= model.weakest != self._weakest
+            self._weakest = model.weakest
+            self._squares = tally(rows, model, self.own(Kind.ROUND),
+                                  self.ledger.round - (not settings.team))
+        return self._squares
+
+    def evidence(self) -> Evidence:
+        if self._evidence is None:
+            self._evidence = view(self.squares(), self.ledger, self.records(), self._settings)
+        return self._evidence
+
+    # What is written into it.
+
+    def add(self, readings: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+        """Take one pull, as rows of stamp, x, y and value; return it as stored."""
+        self._squares = self._evidence = None
+        return self.store.add(readings, np.ones(len(readings)) if counts is None else counts,
+                              [record.first for record in self.own(Kind.ROUND)[-2:]])
+
+    def note(self, record: Record) -> bool:
+        """Take a record, or a new state of one that has its id; return whether a belief changes."""
+        if record.last < record.first and (record.kind in STANDINGS or record.kind is Kind.MOVED):
+            return False
+        record = self.ledger.own.write(record if record.id
+                                       else replace(record, round=self.ledger.round))
+        self._emit(Noted(record, self.store.pulls))
+        changed = record.about is None and self.store.apply(record, self.round_began)
+        if record.kind in STANDINGS or record.kind in (Kind.MOVED, Kind.ROUND):
+            self._squares = None
+            self._revised |= record.kind is not Kind.ROUND
+        self._records = self._own = self._evidence = None
+        if record.kind is Kind.MOVED and not record.value:
+            for stray in [each for kind in STRAYS for each in self.own(kind)
+                          if record.first <= each.last <= record.last + 1]:
+                self.note(replace(stray, x=stray.x + record.x, y=stray.y + record.y))
+        return changed
+
+    def begin_round(self) -> None:
+        """From now on, only readings that are yet to be taken clear the floor."""
+        origin = self.ledger.origin
+        self.follow_rounds({origin: self.ledger.restarts.get(origin, 0) + 1})
+
+    def follow_rounds(self, restarts: dict[int, int]) -> bool:
+        """Take in the rounds that others have begun; return whether one of them is new to us."""
+        ledger, before = self.ledger, self.ledger.round
+        for origin, count in restarts.items():
+            if count > ledger.restarts.get(origin, 0):
+                ledger.restarts[origin] = count
+        if ledger.round == before:
+            return False
+        for account in ledger.accounts.values():
+            account.drop_before(ledger.round)
+        self.note(Record(Kind.ROUND, self.store.pulls, self.store.pulls))
+        return True
+
+    def merge(self, block: Block) -> tuple[np.ndarray, bool]:
+        """Take what a mate has sent of another origin. It returns what Account.merge does."""
+        known = block.origin in self.ledger.accounts
+        account = self.ledger.accounts.setdefault(block.origin, Account(block.name))
+        before = account.held, account.settled
+        merged = account.merge(block)
+        if block.size or not known or before != (account.held, account.settled):
+            self._evidence = None
+        if block.records:
+            self._records = None
+        if len(block.squares) and self._settings.no_signal and self._weakest is None:
+            self._squares = None
+        return merged
+
+    def recover(self, block: Block) -> bool:
+        """Take back what this robot sent after its last save; return whether a belief changes.
+
+        Its doubts and its high readings hold again. Its other readings are withdrawn.
+        """
+        own, changed = self.ledger.own, False
+
+        def lost(version: int) -> bool:
+            return any(after < version <= through for after, through in self.ledger.lost)
+
+        for version, record in block.records:
+            if not lost(version):
+                continue
+            ours = own.records.get(record.id, (0, Record(Kind.WITHDRAWN, id=record.id)))
+            if ours[0] > version or record.kind in (Kind.ROUND, Kind.MOVED):
+                own.write(ours[1])  # This process follows the rounds and the map for itself.
+                self._records = self._own = self._evidence = None
+            else:
+                changed |= self.note(record)
+        squares = block.squares[[lost(version) for version in block.squares['version'].tolist()]]
+        for square in squares[(squares['overs'] > 0) & (squares['count'] > 0)]:
+            x, y, pull = float(square['top_x']), float(square['top_y']), int(square['pull'])
+            if (x, y, pull) not in [(each.x, each.y, each.last) for each in self.own(Kind.STRAY)]:
+                self.note(Record(Kind.STRAY, pull, pull, x, y, count=1,
+                                 value=self._settings.sign * float(square['top'])))
+        if len(squares):
+            own.adopt(squares)
+            self._revised = True
+        return changed
+
+    def reissue(self, version: int) -> None:
+        """A mate holds versions of ours up to this one, which an earlier process gave out."""
+        own = self.ledger.own
+        self.ledger.lost = [*self.ledger.lost[1 - _LOST_RANGES:], (own.held, version)]
+        own.reissue(version)
+
+    def restate(self) -> None:
+        """Bring our account up to date with our readings, so that it can be sent."""
+        squares = self.squares()
+        self.ledger.own.restate(squares, self._revised)
+        self._revised = False
+
+    def calibrate(self, calibrations: dict[int, Calibration]) -> None:
+        if calibrations != self.ledger.calibrations:
+            self.ledger.calibrations, self._evidence = calibrations, None
+
+    def clear(self) -> None:
+        """Withdraw all of this robot's readings and records. The count of the rounds goes on."""
+        self.store.clear()
+        for _, record in list(self.ledger.own.records.values()):
+            if record.kind not in (Kind.ROUND, Kind.WITHDRAWN):
+                self.ledger.own.write(Record(Kind.WITHDRAWN, id=record.id))
+        self._squares = self._records = self._own = self._evidence = None
+        self._revised = True

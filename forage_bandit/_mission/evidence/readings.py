@@ -1,0 +1,195 @@
+"""Every reading that this robot has taken, with the standing that the records have left it.
+
+The newest are kept one by one. Older ones merge, first within a pull and a small square, and then
+across pulls, so the store is bounded by the floor's area and not by time.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._bandits.beliefs.history import lone_spikes, residuals
+from ..._bandits.beliefs.noise import usual_size
+from ..._tuning import TUNING
+from ..settings import MissionSettings
+from .averaging import Unaveraging
+from .records import STANDINGS, Kind, Record, Standing
+
+# docs/formats.md describes the columns.
+ROW = np.dtype([(name, float) for name in (
+    'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
+    'fall', 'spike', 'standing', 'top', 'correction')])
+LONE, VOID = 1, 2  # Values of the column `spike`, for readings that the belief leaves out.
+SIDE = 0.25  # The side of a square, in metres. It is part of the stored formats.
+_AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction')
+_SHORTEST_SLOPE = 0.25  # seconds; over less, a slope is all noise
+
+
+class ReadingStore:
+    """`robots` names the values of the column `robot`. `pulls` and `sequence` are the next ones."""
+
+    def __init__(self, settings: MissionSettings, rows: np.ndarray | None = None,
+                 robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0) -> None:
+        self.robots = list(dict.fromkeys([*robots, settings.robot_name]))
+        self.pulls, self.sequence = pulls, sequence
+        self._robot, self._settings = self.robots.index(settings.robot_name), settings
+        self._rows = np.zeros(0, ROW) if rows is None else rows
+        self._size = len(self._rows)
+        self._last: tuple[float, float] | None = None  # the last pull's stamp and mean
+        self._averaging = Unaveraging(settings.averaging_time)
+
+    def rows(self) -> np.ndarray:
+        """They are never changed in place, so another thread may read them."""
+        return self._rows[:self._size]
+
+    def clear(self) -> None:
+        """The numbering goes on, so that no name is used twice."""
+        self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
+
+    def apply(self, record: Record, round_began: int) -> bool:
+        """Mark or move the readings that a record names; return whether a belief would change."""
+        if record.kind not in STANDINGS and record.kind is not Kind.MOVED:
+            return False
+        self._rows = self._rows.copy()
+        rows = self.rows()
+        chosen = np.flatnonzero((rows['pull'] >= record.first) & (rows['pull'] <= record.last)
+                                & record.covers(rows['x'], rows['y']))
+        if record.kind is Kind.MOVED:
+            _move(rows, chosen, complex(record.x, record.y), gradual=bool(record.value))
+            return len(chosen) > 0
+        if record.kind is Kind.THINNED:
+            chosen = _all_but_the_last(rows, chosen[rows['spike'][chosen] == 0], record.value or 1)
+        elif record.kind is Kind.GONE:
+            standings = rows['standing'][chosen]
+            chosen = chosen[(standings == Standing.STALE) | (
+                (standings == Standing.SOUND) & (rows['pull'][chosen] < round_began))]
+        rows['standing'][chosen] = np.maximum(rows['standing'][chosen], STANDINGS[record.kind])
+        if record.kind is Kind.RECHECK:  # Such readings are still the best guess of the field.
+            return False
+        believed = (rows['spike'][chosen] != VOID).any()
+        rows['spike'][chosen] = VOID
+        return bool(believed)
+
+    def add(self, readings: np.ndarray, counts: np.ndarray,
+            rounds: Sequence[int] = ()) -> np.ndarray:
+        """Take one pull, as rows of stamp, x, y and value; return it as stored.
+
+        `rounds` are the pulls at which the latest rounds began. Rows never merge across those.
+        """
+        new = np.zeros(len(readings), ROW)
+        new['stamp'], new['x'], new['y'], new['value'] = readings.T
+        new['robot'], new['pull'], new['count'] = self._robot, self.pulls, counts
+        new['sequence'] = self.sequence + counts.cumsum() - counts
+        new['pulls'], new['top'] = counts / counts.sum(), new['value']
+        heard = new[~np.isin(new['value'], self._settings.no_signal)]
+        slope = self._slope(heard)
+        new['rise'], new['fall'] = max(slope, 0), max(-slope, 0)
+        if self._last and self._settings.averaging_time:
+            new['correction'] = self._averaging.latest(*self._last) - self._last[1]
+        self.pulls, self.sequence = self.pulls + 1, self.sequence + int(counts.sum())
+        if self._size + len(new) > len(self._rows):
+            kept = self._compacted(self.rows(), rounds)
+            self._rows = np.concatenate([kept, np.zeros(len(new) + TUNING.raw_rows, ROW)])
+            self._size = len(kept)
+        self._rows[self._size:self._size + len(new)] = new
+        self._size += len(new)
+        return new
+
+    def _slope(self, rows: np.ndarray) -> float:
+        """From the last pull to this one. Kept, since merging loses the order in time."""
+        last, self._last = self._last, None
+        if len(rows):
+            shares = rows['count'] / rows['count'].sum()
+            self._last = float(shares @ rows['stamp']), float(shares @ rows['value'])
+        if last is None or self._last is None or self._last[0] <= last[0]:
+            return 0.0
+        return (self._last[1] - last[1]) / max(self._last[0] - last[0], _SHORTEST_SLOPE)
+
+    def _compacted(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
+        old, recent = rows[:-TUNING.raw_rows], rows[-TUNING.raw_rows:]
+        if not len(old):
+            return rows
+        old = self._merged(old, grouped(old['pull'], self._kinds(old), old['spike']))
+        if len(old) > TUNING.merged_rows:
+            oldest, old = old[:-TUNING.merged_rows // 4], old[-TUNING.merged_rows // 4:]
+            old = np.concatenate([self._across_pulls(oldest, rounds), old])
+        return np.concatenate([old, recent])
+
+    def _kinds(self, rows: np.ndarray) -> np.ndarray:
+        """Rows may merge if they have one robot, square and standing, lie on one side of the
+        threshold, and are all heard or all "no signal"."""
+        settings = self._settings
+        unheard = np.isin(rows['value'], settings.no_signal)
+        return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE, rows['standing'],
+                       settings.sign * rows['top'] > settings.limit, unheard,
+                       unheard * rows['value'])
+
+    def _across_pulls(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
+        """Lone spikes merge apart, or they could never again be told from the rest."""
+        kinds, usual = self._kinds(rows), rows['spike'] == 0
+        squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
+                          np.isin(rows['value'], self._settings.no_signal))
+        columns = squares[usual], rows['value'][usual], rows['count'][usual]
+        rows['spike'][usual] = LONE * lone_spikes(*columns, usual_size(residuals(*columns)))
+        return self._merged(rows, grouped(kinds, rows['spike'],
+                                          np.searchsorted(rounds, rows['pull'], 'right')))
+
+    def _merged(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Each keeps the mean place and the highest reading, so that no verdict is changed."""
+        result, first = merged(rows, groups, (*_AVERAGED, 'x', 'y'))
+        highest = highest_of_each(groups, self._settings.sign * rows['top'])
+        result['top'] = rows['top'][highest[groups[first]]]
+        return result
+
+
+def _move(rows: np.ndarray, chosen: np.ndarray, by: complex, gradual: bool) -> None:
+    places = rows['x'][chosen] + 1j * rows['y'][chosen]
+    travel = abs(np.diff(places, prepend=places[:1])).cumsum()
+    places += by * (travel / travel[-1] if gradual and travel.any() else 1)
+    rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
+
+
+def _all_but_the_last(rows: np.ndarray, chosen: np.ndarray, side: float) -> np.ndarray:
+    """Those of the chosen rows that are not the last single pull in their square of this side."""
+    squares = grouped(rows['x'][chosen] // side, rows['y'][chosen] // side)
+    latest = np.full(len(chosen), -1.0)
+    np.maximum.at(latest, squares, pulls := rows['pull'][chosen])
+    return chosen[(pulls < latest[squares]) | (rows['pulls'][chosen] > 1.5)]
+
+
+def highest_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each group, the index of its highest value. Groups are numbered as by `grouped`."""
+    order = np.lexsort((values, groups))
+    return order[np.bincount(groups).cumsum() - 1]
+
+
+def grouped(*keys: np.ndarray) -> np.ndarray:
+    """Numbers the distinct combinations of the keys, in order of the first key."""
+    order = np.lexsort(keys[::-1])
+    changes = np.zeros(len(order), bool)
+    for key in keys:
+        changes[1:] |= key[order[1:]] != key[order[:-1]]
+    groups = np.empty(len(order), int)
+    groups[order] = changes.cumsum()
+    return groups
+
+
+def merged(rows: np.ndarray, groups: np.ndarray,
+           averaged: Sequence[str] = _AVERAGED) -> tuple[np.ndarray, np.ndarray]:
+    """One row a group, oldest first, and the index of each one's first member.
+
+    That member gives it the columns that are neither summed nor averaged.
+    """
+    _, first = np.unique(groups, return_index=True)
+    result, counts = rows[first], rows['count']
+
+    def total(column: np.ndarray) -> np.ndarray:
+        return np.bincount(groups, column, len(first))
+
+    result['count'], result['pulls'] = total(counts), total(rows['pulls'])
+    for name in averaged:  # about the first member, so that equal numbers stay exact
+        result[name] += total(counts * (rows[name] - result[name][groups])) / result['count']
+    gaps = rows['value'] - result['value'][groups]
+    result['squares'] = total(rows['squares'] + counts * gaps ** 2)
+    order = np.argsort(result['pull'], kind='stable')
+    return result[order], first[order]

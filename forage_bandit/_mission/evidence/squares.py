@@ -1,0 +1,114 @@
+"""A robot's readings as totals for small squares of the floor.
+
+A team shares these, and a verdict rests on these alone. So robots that hold the same squares agree.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._checks import MAX_REWARD
+from ..._maps.grid import MAX_METRES
+from ..stored import MOST, array
+from .readings import ROW, SIDE, grouped, highest_of_each
+from .records import Record, Standing
+from .sensor_model import SensorModel
+
+# docs/formats.md describes the fields. Readings are given as rewards, so higher is always hotter.
+SQUARE = np.dtype([
+    ('column', '<i8'), ('row', '<i8'), ('round', '<i8'), ('standing', 'u1'), ('edition', '<u2'),
+    ('version', '<i8'), ('pull', '<i8'), ('x', '<f8'), ('y', '<f8'), ('top_x', '<f8'),
+    ('top_y', '<f8'), ('count', '<f4'), ('pulls', '<f4'), ('overs', '<f4'), ('scatter', '<f4'),
+    ('mean', '<f8'), ('top', '<f8'), ('peak', '<f8')])
+KEY = ['column', 'row', 'round', 'standing']
+UNHEARD = -2 * MAX_REWARD  # The `top` of a square in which the sensor said only "no signal".
+_PLACES_A_METRE = 1024  # Places are rounded, so that they compress well and do not flicker.
+_RANGES = {
+    **dict.fromkeys(('column', 'row'), (-MAX_METRES / SIDE - 1, MAX_METRES / SIDE + 1)),
+    **dict.fromkeys(('x', 'y', 'top_x', 'top_y'), (-MAX_METRES - 1, MAX_METRES + 1)),
+    **dict.fromkeys(('round', 'pull', 'count', 'pulls', 'overs'), (0, MOST)),
+    **dict.fromkeys(('mean', 'top', 'peak'), (-4 * MAX_REWARD, 4 * MAX_REWARD)),
+    'standing': (0, Standing.SUSPECT), 'version': (1, MOST), 'scatter': (0, 1e38)}
+
+
+def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
+          oldest_round: int) -> np.ndarray:
+    """The squares of the store's rows. `rounds` are the records that began each round, in order.
+
+    Readings that can clear nothing, being doubted or from before the `oldest_round`, are of
+    interest only in a square that has one over the threshold.
+    """
+    settings = model.settings
+    if model.deaf and model.weakest is None:  # "No signal" has no place on the scale yet.
+        rows = rows[:0]
+    rows = rows[rows['standing'] != Standing.REFUTED]
+    if not len(rows):
+        return np.zeros(0, SQUARE)
+    numbers = np.array([0, *(each.round for each in rounds)])[
+        np.searchsorted([each.first for each in rounds], rows['pull'], 'right')]
+    keys = np.floor(rows['x'] / SIDE), np.floor(rows['y'] / SIDE), numbers, rows['standing']
+    groups, counts = grouped(*keys), rows['count']
+    values = settings.sign * model.values(rows)
+    tops = settings.sign * rows['top']
+    peaks = values + (tops - settings.sign * rows['value'])
+    if model.deaf:
+        tops[np.isin(rows['value'], settings.no_signal)] = UNHEARD
+    highest = highest_of_each(groups, tops)
+    squares, total = np.zeros(len(highest), SQUARE), np.bincount(groups, counts)
+
+    def mean(column: np.ndarray) -> np.ndarray:
+        """Taken about one member, so that equal numbers stay exact."""
+        base = column[highest]
+        return base + np.bincount(groups, counts * (column - base[groups])) / total
+
+    for name, column in zip(KEY, keys, strict=True):
+        squares[name] = column[highest]
+    for axis in 'xy':
+        squares[axis], squares[f'top_{axis}'] = (
+            (places * _PLACES_A_METRE).round() / _PLACES_A_METRE
+            for places in (mean(rows[axis]), rows[axis][highest]))
+    squares['count'], squares['pulls'] = total, np.bincount(groups, rows['pulls'])
+    squares['mean'], squares['top'] = mean(values), tops[highest]
+    squares['peak'] = _greatest(groups, peaks, len(squares), -np.inf)
+    spread = np.bincount(groups, rows['squares'] + counts * (values - squares['mean'][groups]) ** 2)
+    squares['scatter'] = np.minimum(np.sqrt(spread / np.maximum(total - 1, 1)), 1e37)
+    over = np.flatnonzero(tops > settings.limit)
+    over = over[np.unique(grouped(groups[over], rows['pull'][over]), return_index=True)[1]]
+    squares['overs'] = np.bincount(groups[over], np.maximum(rows['pulls'][over], 1), len(squares))
+    squares['pull'] = np.where(
+        squares['overs'] > 0, _greatest(groups[over], rows['pull'][over], len(squares), 0),
+        _greatest(groups, rows['pull'], len(squares), 0))
+    return squares[of_interest(squares, oldest_round)]
+
+
+def of_interest(squares: np.ndarray, oldest_round: int) -> np.ndarray:
+    return (squares['overs'] > 0) | ((squares['standing'] == Standing.SOUND)
+                                     & (squares['round'] >= oldest_round))
+
+
+def _greatest(groups: np.ndarray, values: np.ndarray, count: int, least: float) -> np.ndarray:
+    result = np.full(count, float(least))
+    np.maximum.at(result, groups, values)
+    return result
+
+
+def places(squares: np.ndarray) -> np.ndarray:
+    return np.column_stack([squares['x'], squares['y']])
+
+
+def as_rows(squares: np.ndarray, reader: int = 0, gain: float = 1.0,
+            offset: float = 0.0) -> np.ndarray:
+    """As the store's rows, but of no pull of ours, and in our own sensor's rewards."""
+    rows = np.zeros(len(squares), ROW)
+    rows[['x', 'y', 'count', 'pulls']] = squares[['x', 'y', 'count', 'pulls']]
+    rows['robot'], rows['pull'] = -1 - reader, -1
+    rows['value'] = (squares['mean'] - offset) / gain
+    rows['squares'] = (squares['scatter'].astype(float) / gain) ** 2 * (rows['count'] - 1).clip(0)
+    return rows
+
+
+def checked(squares: np.ndarray) -> np.ndarray:
+    """Squares from a file or a message, which may be damaged."""
+    for name, (low, high) in _RANGES.items():
+        array(name, squares[name], low, high)
+    return squares

@@ -1,0 +1,120 @@
+"""The evidence log at one moment, with every record applied: all that a verdict may read."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..settings import MissionSettings
+from .ledger import Calibration, Ledger
+from .records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
+from .squares import SQUARE, of_interest
+
+# `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may
+# yet be lifted. `stray` is 1 for a reading that is part of no pull, and 2 if it was over range.
+ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
+                  ('stray', 'u1')])
+OVER_RANGE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`squares` are in this robot's rewards, and each record names the origin it is `about`."""
+
+    squares: np.ndarray
+    records: tuple[Record, ...]
+    origin: int
+    names: dict[int, str]
+    round: int
+    uncompared: tuple[str, ...]  # The mates whose sensors are taken on trust to read as ours.
+
+    def of_kind(self, *kinds: Kind, this_round: bool = False) -> list[Record]:
+        return [record for record in self.records if record.kind in kinds
+                and (record.round == self.round or not this_round)]
+
+
+def records_of(ledger: Ledger) -> tuple[Record, ...]:
+    """A robot that was found to have a bad sensor is judged anew in each round."""
+    return tuple(
+        replace(record, about=origin) if record.about is None else record
+        for origin, account in sorted(ledger.accounts.items())
+        for _, (_, record) in sorted(account.records.items())
+        if record.kind not in BAD_SENSOR or (record.open and record.round == ledger.round))
+
+
+def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
+         settings: MissionSettings) -> Evidence:
+    """`own` is this robot's tally. The order is by origin, so that all mates sum alike."""
+    doubted = {record.about for record in records if record.kind in HOLDING_BACK and record.open}
+    bad = {record.about for record in records if record.kind in BAD_SENSOR}
+    parts = []
+    for origin, account in sorted(ledger.accounts.items()):
+        if origin == ledger.origin:
+            entries = _entries(own, origin)
+        else:
+            squares = account.squares[(account.squares['count'] > 0)
+                                      & of_interest(account.squares, ledger.round)]
+            entries = _entries(squares[np.lexsort([squares[name] for name in (
+                'standing', 'round', 'row', 'column')])], origin)
+            _calibrate(entries, ledger.calibrations.get(origin, Calibration()))
+            # A message that is still missing may hold a high reading, or take these back.
+            entries['held_back'] = ((entries['version'] > account.held)
+                                    | (account.held < account.settled))
+        entries['held_back'] |= origin in doubted
+        if origin in bad:
+            entries['standing'] = Standing.SUSPECT
+        parts.append(entries)
+    entries = np.concatenate([*parts, _strays(records, settings.sign)])
+    entries['age'] = ledger.round - entries['round']
+    uncompared = [ledger.accounts[origin].name for origin, found in ledger.calibrations.items()
+                  if not (found.crossed or origin in bad or origin == ledger.origin)]
+    return Evidence(entries[~_refuted(entries, records, settings.limit)], records, ledger.origin,
+                    {origin: account.name for origin, account in ledger.accounts.items()},
+                    ledger.round, tuple(sorted(set(uncompared))))
+
+
+def _entries(squares: np.ndarray, origin: int) -> np.ndarray:
+    entries = np.zeros(len(squares), ENTRY)
+    entries[list(SQUARE.names or ())], entries['origin'] = squares, origin
+    return entries
+
+
+def _calibrate(entries: np.ndarray, calibration: Calibration) -> None:
+    """What a mate's own instrument showed to be over its limit is never scaled down."""
+    gain, offset, *_ = calibration
+    if (gain, offset) != (1, 0):
+        entries['mean'] = (entries['mean'] - offset) / gain
+        entries['scatter'] /= gain
+        for name in ('top', 'peak'):
+            scaled = (entries[name] - offset) / gain
+            entries[name] = np.where(entries['overs'] > 0, np.maximum(scaled, entries[name]),
+                                     scaled)
+
+
+def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
+    strays = [record for record in records if record.kind in STRAYS]
+    entries = np.zeros(len(strays), ENTRY)
+    if strays:
+        for names, field in ((('x', 'top_x'), 'x'), (('y', 'top_y'), 'y'), (('pull',), 'last'),
+                             (('origin',), 'about'), (('round',), 'round'), (('overs',), 'count')):
+            for name in names:
+                entries[name] = [getattr(record, field) for record in strays]
+        entries['mean'] = entries['top'] = entries['peak'] = [sign * each.value for each in strays]
+        entries['count'], entries['standing'] = 1, Standing.SUSPECT
+        entries['stray'] = [1 + (record.kind is Kind.OVER_RANGE) for record in strays]
+    return entries
+
+
+def _refuted(entries: np.ndarray, records: tuple[Record, ...], limit: float) -> np.ndarray:
+    """A robot marks its own pulls in its store. Here the same is done for a mate's, and strays."""
+    refuted = np.zeros(len(entries), bool)
+    at = np.flatnonzero((entries['top'] > limit) | (entries['stray'] > 0))
+    high = entries[at]
+    for record in records if len(at) else ():
+        if record.kind in (Kind.REFUTED, Kind.GONE):
+            named = ((high['origin'] == record.about) & (high['pull'] <= record.last)
+                     & record.covers(high['top_x'], high['top_y']))
+            if record.kind is Kind.GONE:
+                named &= (high['standing'] == Standing.STALE) | (
+                    (high['standing'] == Standing.SOUND) & (high['round'] < record.round))
+            refuted[at[named]] = True
+    return refuted

@@ -1,0 +1,34 @@
+"""The floor that a search is about: the map's patches, and which of them are open to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .patch_map import PatchMap
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """Each array has an entry for every patch."""
+
+    patches: PatchMap
+    searched: np.ndarray  # It lies in the polygon.
+    too_small: np.ndarray  # The robot cannot stop in it, so it is never named as the best.
+    shut_off: np.ndarray  # Navigation has failed to reach it, or the patches that lead to it.
+    edges: np.ndarray  # The square metres that may lie behind an open edge of the map there.
+    explore: bool
+
+    @property
+    def candidates(self) -> np.ndarray:
+        usable = self.searched & ~self.too_small
+        return usable if usable.any() else self.searched
+
+    @property
+    def unexplored(self) -> np.ndarray:
+        """The square metres that the robot is still to explore behind each patch."""
+        return self.edges * (self.explore & self.candidates & ~self.shut_off)
+
+    @property
+    def given_up(self) -> bool:
+        """Whether some edge of the map did not open while a robot waited beside it."""
+        return bool((self.edges != self.patches.beyond).any())

@@ -1,0 +1,40 @@
+"""How far a patch's estimate may lie from its own readings.
+
+The belief is smooth, and averages on a logarithmic scale. Both make too little of a leak or a plume
+that is narrower than a patch.
+"""
+
+import numpy as np
+
+from .._bandits.beliefs.history import lone_spikes
+from .._tuning import TUNING
+from .evidence.readings import SIDE, grouped
+from .patch_map import PatchMap
+from .warp import Warp
+
+
+def bounds(rows: np.ndarray, patches: PatchMap, warp: Warp, noise: float,
+           means: np.ndarray) -> np.ndarray:
+    """The least and the greatest estimate of each patch, on the belief's scale as `noise` is.
+
+    `rows` hold rewards. A spike that other readings at its very place belie is left out, and no
+    single reading can set a bound against the belief's `means`, since it may be a glitch.
+    """
+    at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+    usual = (at >= 0) & (rows['spike'] == 0)
+    rows, at = rows[usual], at[usual]
+    squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE)
+    kept = ~lone_spikes(squares, warp(rows['value']), rows['count'], noise)
+    at, values, counts = at[kept], rows['value'][kept], rows['count'][kept]
+    weights, totals = (np.bincount(at, each, patches.count) for each in (counts, counts * values))
+    result = np.outer([-np.inf, np.inf], np.ones(patches.count))
+    several = np.flatnonzero(weights > 1.5)
+    own, leeway = warp(totals[several] / weights[several]), TUNING.outvoted * noise / np.sqrt(
+        weights[several])
+    for side, sign in enumerate((1, -1)):
+        extremes = np.full(patches.count, -np.inf)
+        np.maximum.at(extremes, at, sign * values)
+        rest = warp((totals - sign * extremes)[several] / (weights[several] - 1))
+        strays = sign * (rest - means[several]) > 0
+        result[side, several[strays]] = (own - sign * leeway)[strays]
+    return result

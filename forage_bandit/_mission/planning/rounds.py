@@ -1,0 +1,131 @@
+"""Ends a sweep, and begins each round of a patrol, when the planner has nothing left to do."""
+
+import math
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from ..._tuning import TUNING
+from ..claims.verdict import Verdict
+from ..events import Findings, Spot
+from ..evidence.records import Kind, Record
+from ..floor import Floor
+from ..search import Search
+from ..watches.lag import WINDOW
+from .planner import Planner
+
+
+class Rounds:
+    def __init__(self, search: Search, verdict: Verdict, planner: Planner) -> None:
+        self._search, self._log, self._verdict, self._planner = search, search.log, verdict, planner
+        self._left: tuple[float, int] | None = None  # What was still open when the sweep ended.
+        self._idle_from: int | None = None  # a pull
+        self._rechecked: tuple[Floor | None, int] = None, 0  # for which floor, in which round
+
+    @property
+    def swept(self) -> bool:
+        """A new question, a new map or a new exceedance leaves more to do."""
+        return self._left is not None and bool(
+            np.less_equal(_left(self._verdict.findings), self._left).all())
+
+    def reopen(self) -> None:
+        self._left = self._idle_from = None
+        self._planner.begin_round()
+
+    def restart(self) -> None:
+        """An all-clear must be earned again, and a patrol takes its alarms as heard."""
+        settings = self._search.settings
+        if settings.patrol:
+            self._acknowledge(self._verdict.findings.hotspots)
+        elif settings.threshold is not None:
+            self._log.begin_round()
+        if settings.threshold is None:  # With one, a second look must refute them.
+            for record in self._log.own(Kind.OVER_RANGE):
+                self._log.note(Record(Kind.WITHDRAWN, id=record.id))
+        self.reopen()
+
+    def update(self) -> None:
+        search, verdict, settings = self._search, self._verdict, self._search.settings
+        if not search.ready or (settings.threshold is None and not settings.patrol):
+            return
+        if not self._planner.sweeps:
+            # With no threshold, a patrol begins when the search for the best spot would end.
+            if (searched := verdict.findings.verdict == 'found' or verdict.findings.flat) or (
+                    verdict.wanted() is None):
+                self._next_round(baseline=searched)
+            return
+        if settings.patrol:
+            self._recheck_what_is_shut_off()
+        if not self._planner.exhausted:
+            self._idle_from = self._idle_from if self._planner.role == 'idle' else None
+        elif not self._is_worth_waiting():
+            if settings.patrol:
+                self._next_round(baseline=True)
+            else:
+                self._left = _left(verdict.findings)
+
+    def _is_worth_waiting(self) -> bool:
+        """Some doubts lift by themselves, and floor that was set aside gets another chance."""
+        search, log, settings = self._search, self._log, self._search.settings
+        self._idle_from = self._idle_from or log.store.pulls
+        waited = (log.store.pulls - self._idle_from) * settings.sample_period
+        lag, evidence = log.still_open(Kind.LAG), self._verdict.assessment.evidence
+        if log.still_open(Kind.JUMP) or search.floor.unexplored.any():
+            return True
+        dead = log.still_open(Kind.FROZEN) or log.still_open(Kind.CONSTANT)
+        if lag and not (lag.count or dead) and log.store.pulls - self._idle_from < 2 * WINDOW:
+            return True
+        if waited < TUNING.stuck_after and (log.still_open(Kind.FROZEN) or (
+                evidence.squares['held_back'] & (evidence.squares['origin'] != evidence.origin)
+        ).any()):
+            return True
+        return bool(waited < TUNING.last_retries * settings.retry_after
+                    and self._verdict.findings.areas.get('set_aside'))
+
+    def _next_round(self, baseline: bool) -> None:
+        """The hot spots that raise no alarm are those of the first round that still hold."""
+        log, settings = self._log, self._search.settings
+        self._verdict.review(force=True)
+        found = self._verdict.findings
+        # Readings that fade with a half life make a peak vanish for a while, though it is there.
+        fading = settings.half_life and settings.threshold is None
+        for known in () if fading else log.own(Kind.KNOWN):
+            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > settings.separation
+                   for spot in (*found.hotspots, *found.undecided)):
+                log.note(Record(Kind.WITHDRAWN, id=known.id))
+        if baseline and not log.own(Kind.BASELINE):
+            self._acknowledge(found.hotspots)
+            log.note(Record(Kind.BASELINE))
+        log.begin_round()
+        self.reopen()
+
+    def _acknowledge(self, spots: list[Spot]) -> None:
+        for spot in spots:
+            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > TUNING.near
+                   for known in self._log.own(Kind.KNOWN)):
+                self._log.note(Record(Kind.KNOWN, x=spot.x, y=spot.y))
+
+    def _recheck_what_is_shut_off(self) -> None:
+        """The round before speaks for floor that the robot is yet to pass, but not for floor that
+        it has found it cannot reach."""
+        floor, log = self._search.floor, self._log
+        if self._rechecked == (floor, log.ledger.round) or not log.round_began:
+            return
+        self._rechecked, patches = (floor, log.ledger.round), floor.patches
+        if not len(shut := np.flatnonzero(floor.shut_off & floor.searched & ~floor.too_small)):
+            return
+        count, parts = csgraph.connected_components(patches.layout.ways[shut][:, shut])
+        squares = log.evidence().squares
+        earlier = squares[self._verdict.assessment.trusted & (squares['age'] > 0)]
+        for points in (patches.waypoints[shut[parts == part]] for part in range(count)):
+            x, y = points.mean(axis=0).tolist()
+            extent = float(np.hypot(*(points - (x, y)).T).max()) + patches.cells.patch_size
+            record = Record(Kind.RECHECK, 0, log.round_began - 1, x, y,
+                            extent + patches.probes.reach)
+            if record.covers(earlier['x'], earlier['y']).any():
+                log.note(record)
+
+
+def _left(found: Findings) -> tuple[float, int]:
+    return (found.areas.get('unchecked', 0.0),
+            sum(each.state == 'open' for each in found.exceedances))

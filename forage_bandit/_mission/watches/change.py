@@ -1,0 +1,44 @@
+"""Finds floor that a lone robot reads quite otherwise than it did in the round before."""
+
+import math
+
+import numpy as np
+
+from ..._tuning import TUNING
+from ..claims.assessment import Assessment
+from ..claims.sites import SPOT
+from ..evidence.records import Kind, Record, Standing
+
+
+def change(assessment: Assessment, round_began: int) -> Record | None:
+    """The record takes the earlier readings there out of the belief. The high ones among them
+    still stand against an all-clear, until a second look has refuted them."""
+    squares, gauge, floor = assessment.evidence.squares, assessment.gauge, assessment.floor
+    sound = squares['standing'] == Standing.SOUND
+    now, before = sound & (squares['age'] == 0), sound & (squares['age'] == 1)
+    if floor is None or not (now.any() and before.any()) or math.isinf(gauge.noise):
+        return None
+    reach = TUNING.change_reach * assessment.settings.separation / 2
+    tops = [site.place for site in assessment.sites.found if site.proven]
+    old_tops = []
+    for x, y in tops:
+        near = np.hypot(squares['x'] - x, squares['y'] - y) <= SPOT
+        if (near & before).any():
+            old_tops.append((x, y))
+            counts = squares['count'][near & now]
+            if assessment.settings.threshold is None and counts.sum() >= 2 * gauge.glance and (
+                    counts @ gauge.shortfalls(squares['mean'][near & now])
+                    > counts.sum() * gauge.margin / 2):
+                return Record(Kind.OUTDATED, 0, round_began - 1, x, y, reach)
+    new, old = assessment.coverage(now), assessment.coverage(before)
+    both = np.flatnonzero((new.counts >= gauge.glance) & (old.counts > 0.5))
+    rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
+    least = np.maximum(gauge.margin / 2, TUNING.change_noises * gauge.noise
+                       * np.sqrt(1 / new.counts[both] + 1 / old.counts[both]))
+    for x, y in floor.patches.probes.points[both[rises > least]].tolist():
+        # On a hot spot's slope, any two passes differ.
+        room = min((math.dist((x, y), top) - reach / 2 for top in old_tops), default=reach)
+        record = Record(Kind.OUTDATED, 0, round_began - 1, x, y, min(room, reach))
+        if room > 0.75 * reach and (before & record.covers(squares['x'], squares['y'])).any():
+            return record
+    return None

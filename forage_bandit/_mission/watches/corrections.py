@@ -1,0 +1,122 @@
+"""Follows loop closures and relocalisation with the readings that they have misplaced.
+
+SLAM moves the pose at once, and sends the corrected map within some seconds. It does not say how
+each earlier pose has moved, so that is estimated, and the readings then count for little.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..._checks import Point
+from ..._tuning import TUNING
+from ..events import Emit, Fault
+from ..evidence.records import Kind, Record
+from ..search import Search
+
+
+class Corrections:
+    """Until it has acted, the log holds an open record of the jump, which outlives a restart.
+
+    That record's `x` and `y` are the jumps in sum. Its `first` pull is the first that is placed by
+    the new pose, and its `last` is the same for the latest jump.
+    """
+
+    def __init__(self, search: Search, emit: Emit) -> None:
+        self._search, self._log, self._emit = search, search.log, emit
+        self._jumped_at, self._map_shift = 0.0, 0j
+        self._mapped = False  # The map has changed too.
+        self._old_top: Point | None = None  # By the readings before the last correction.
+
+    @property
+    def closing(self) -> bool:
+        """Whether a map that is bent may be the same building's."""
+        pending = self._log.still_open(Kind.JUMP)
+        return bool(pending and 0 < math.hypot(pending.x, pending.y) <= TUNING.largest_closure)
+
+    @property
+    def _sound_from(self) -> int:
+        """The pull after the last correction."""
+        return max((record.last + 1 for record in self._log.own(Kind.THINNED)), default=0)
+
+    def _pending(self, time: float) -> Record:
+        if pending := self._log.still_open(Kind.JUMP):
+            return pending
+        self._jumped_at, self._map_shift, self._mapped = time, 0j, False
+        return Record(Kind.JUMP, self._log.store.pulls, self._log.store.pulls, open=True)
+
+    def on_jump(self, jump: complex, time: float) -> None:
+        if not (pulls := self._log.store.pulls):
+            return
+        pending, self._jumped_at = self._pending(time), time
+        self._log.note(replace(pending, first=pending.first if pending.x or pending.y else pulls,
+                               last=pulls, x=pending.x + jump.real, y=pending.y + jump.imag))
+
+    def on_map(self, shift: complex, time: float, first: bool) -> None:
+        """The `first` map of a process says nothing of a jump that an earlier one saw."""
+        if shift:
+            self._emit(Fault(f'the map has moved by {abs(shift):.1f} m'))
+            self._log.note(self._pending(time))
+        if not first:
+            self._map_shift, self._mapped = self._map_shift + shift, True
+
+    def settle(self, position: complex, time: float) -> bool:
+        """Return whether readings have changed."""
+        search, pending = self._search, self._log.still_open(Kind.JUMP)
+        if pending is None:
+            return self._drop_ghost()
+        jump = complex(pending.x, pending.y)
+        if not search.ready or time - self._jumped_at < (
+                TUNING.longest_gap if self._mapped and jump else TUNING.map_wait):
+            return False
+        if jump or pending.last > pending.first:
+            # Between two jumps the pose was wrong, and the pull under way at one has both poses.
+            search.note(Record(Kind.MISPLACED, pending.first, pending.last))
+        if max(abs(jump), abs(self._map_shift)) >= TUNING.least_jump:
+            self._correct(jump, pending.first - 1, position)
+        self._log.note(replace(pending, open=False))
+        return True
+
+    def _correct(self, jump: complex, last: int, position: complex) -> None:
+        search, settings = self._search, self._search.settings
+        if self._map_shift and abs(jump - self._map_shift) < TUNING.least_jump:
+            search.note(Record(Kind.MOVED, 0, last, jump.real, jump.imag))
+            self._emit(Fault(f'the readings were moved with the map, by {abs(jump):.1f} m'))
+            return
+        closure = self._mapped and TUNING.least_jump <= abs(jump) <= TUNING.largest_closure
+        if closure:
+            search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
+                               jump.imag, value=1))
+        search.note(Record(Kind.THINNED, 0 if closure else self._sound_from, last,
+                           value=settings.patch_size))
+        best = search.best_patch()
+        self._old_top = None if best is None else search.patches.waypoint(best)
+        if unchecked := settings.threshold is not None and (not closure
+                                                            or abs(jump) > settings.radius):
+            search.note(Record(Kind.RECHECK, 0, last))
+        self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
+                         + 'were moved with it, and ' * closure
+                         + ('no longer clear the floor' if unchecked
+                            else 'count once a patch until it is read again')))
+
+    def _drop_ghost(self) -> bool:
+        """The old peak has led the robot back. Once the new one is read it can only mislead."""
+        search, top = self._search, self._old_top
+        if top is None or (best := search.best_patch()) is None or (
+                search.belief.pulls_at(best) <= TUNING.witnesses):
+            return False
+        self._old_top = None
+        search.note(Record(Kind.MISPLACED, 0, self._sound_from - 1, *top,
+                           TUNING.change_reach * search.settings.radius))
+        return True
+
+    def _loop_start(self, position: complex, last: int) -> int:
+        """The error has grown since the robot first came by here, or else since the last jump."""
+        rows = self._log.store.rows()
+        rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
+        places = rows['x'] + 1j * rows['y']
+        near = np.flatnonzero(abs(places - position) <= TUNING.largest_closure)
+        if len(near) and abs(places[near[0]:] - position).max() > 2 * TUNING.largest_closure:
+            return math.floor(rows['pull'][near[0]])
+        return self._sound_from

@@ -1,0 +1,170 @@
+"""A reading over the threshold is followed up, and never smoothed or outvoted away."""
+
+import math
+
+import pytest
+from support import seeds
+from support.floors import floor
+from support.verdicts import leaks, named, reloaded, sweeping, swept
+
+from forage_bandit._mission.events import State
+
+HALL = floor(16, 9)
+
+
+def on_the_way(seconds, **settings):
+    """Where the robot is at some time of its sweep of an empty floor."""
+    trial = sweeping(leaks(), **settings)
+    trial.run(seconds)
+    return trial.robot.pose.point
+
+
+@pytest.mark.parametrize('seconds', [9, 31])
+def test_a_leak_far_smaller_than_a_patch_becomes_a_hot_spot(seconds):
+    source = on_the_way(seconds)
+    status = swept(lambda t, at: t.noisy(2 * (math.dist(at, source) < 0.2))).status
+    assert named(status['hotspots'], [source], within=0.3)
+    exceedance, = status['exceedances']
+    assert (exceedance['state'], exceedance['value'] > 2) == ('hot_spot', True)
+
+
+@pytest.mark.parametrize('seed', seeds(3))
+def test_a_sweep_through_a_plume_of_whiffs_is_not_clear(seed):
+    def plume(trial, at):
+        whiff = abs(at[1] - 3) < 0.3 and at[0] > 3 and trial.rng.random() < 0.3
+        return whiff * trial.rng.uniform(0.3, 1.5)
+
+    status = swept(plume, seed).status
+    assert status['verdict'] == 'found'
+    assert all(abs(each['y'] - 3) < 0.31 for each in status['exceedances'])
+
+
+@pytest.mark.parametrize('every', [6, 25])
+def test_whiffs_that_come_again_are_not_refuted(every):
+    source = on_the_way(20)
+    status = swept(lambda t, at: t.noisy(2 * (math.dist(at, source) < 0.4
+                                              and (t.time - 20) % every < 1))).status
+    assert (status['verdict'] != 'clear', status['refuted']) == (True, [])
+    assert named(status['exceedances'], [source], within=0.5)
+
+
+def test_a_lone_high_reading_is_open_until_a_longer_look_at_its_place_refutes_it():
+    trial, place = sweeping(lambda t, _: 3 if t.time == 20 else t.noisy(0)), on_the_way(20)
+    trial.run(22)
+    for status in (trial.status, reloaded(trial)):
+        exceedance, = status['exceedances']
+        assert exceedance == pytest.approx({'x': place[0], 'y': place[1], 'value': 3,
+                                            'state': 'open'}, abs=0.01)
+        assert f'1 exceedance is open: 3 at ({place[0]:.1f}, ' in status['summary']
+    seconds_there = 0
+    while trial.status['exceedances']:
+        seconds_there += trial.at(place, 0.35)
+        trial.run(1)
+    trial.until_in(State.FINISHED)
+    assert (trial.status['verdict'], seconds_there >= 30) == ('clear', True)
+    assert '1 exceedance was refuted by a longer look: 3 at' in trial.status['summary']
+
+
+def test_a_glitch_of_some_seconds_is_no_hot_spot_in_the_end():
+    status = swept(lambda t, _: t.noisy(9 * (20 <= t.time < 22.5))).status
+    assert (status['verdict'], bool(status['refuted'])) == ('clear', True)
+
+
+@pytest.mark.parametrize(('read', 'threshold'), [
+    (lambda t: t.rng.normal(0, 0.3), 0.5), (lambda t: t.rng.poisson(0.3), 1.5),
+    (lambda t: t.rng.random() < 0.03, 0.4)], ids=['noisy', 'counts', 'yes or no'])
+def test_high_readings_that_noise_explains_do_not_prevent_an_all_clear(read, threshold):
+    trial = swept(lambda t, _: read(t), threshold=threshold)
+    assert (trial.stored()['value'] > threshold).sum() >= 3
+    assert trial.status['verdict'] == 'clear'
+
+
+def test_clean_air_that_reads_exactly_0_is_clear_once_the_sensor_has_shown_some_gas():
+    status = swept(lambda _, at: round(20 * math.exp(-math.dist(at, (7, 3)) ** 2 / 1.5)), grid=HALL,
+                   threshold=35).status
+    assert status['verdict'] == 'clear'
+
+
+def test_an_all_clear_is_withdrawn_when_a_leak_begins_under_the_robot():
+    trial = swept(leaks())
+    source = trial.robot.pose.point
+    trial.read = leaks(source)
+    trial.run(2)
+    assert (trial.status['verdict'], len(trial.status['exceedances'])) == ('incomplete', 1)
+    trial.mission.resume()
+    trial.run(1)
+    trial.until_in(State.FINISHED)
+    assert named(trial.status['hotspots'], [source])
+
+
+def test_a_high_reading_counts_though_the_sensor_has_not_settled():
+    trial = sweeping(lambda t, _: 3 if t.time == 1 else t.noisy(0), settle_time=3)
+    trial.run(2)
+    assert (trial.status['readings'], trial.status['exceedances'][0]['value']) == (0, 3)
+
+
+def test_a_paused_robot_takes_no_notice_of_a_test_with_gas():
+    trial = sweeping(leaks())
+    trial.run(10)
+    trial.mission.pause()
+    trial.run(1)
+    trial.read = lambda *_: 50
+    trial.run(10)
+    assert trial.status['exceedances'] == []
+
+
+@pytest.mark.parametrize('then', ['paused', 'the pose is lost'])
+def test_a_high_reading_is_not_lost_with_its_pull(then):
+    trial = sweeping(lambda t, _: 3 if t.time == (10.5 if then == 'paused' else 18) else t.noisy(0))
+    trial.run(10.5)
+    if then == 'paused':
+        trial.mission.pause()
+    trial.faults = {'no_pose'}
+    trial.run(10)
+    assert [each['value'] for each in trial.status['exceedances']] == [3]
+
+
+def test_a_hot_spot_that_is_fenced_off_stays_one():
+    trial = swept(leaks((8.5, 4.5), width=0.7))
+    trial.mission.go_home()
+    trial.until(lambda: trial.at((1.5, 1.5)))
+    trial.fence_off(floor(4, 4, (0, 0, 4, 4), origin=(6.0, 2.0)))
+    trial.mission.restart()
+    trial.run(1)
+    trial.until_in(State.FINISHED)
+    for status in (trial.status, reloaded(trial)):
+        assert (status['verdict'], status['areas']['keepout'] > 10) == ('found', True)
+        assert named(status['hotspots'], [(8.5, 4.5)])
+
+
+def test_a_leak_outside_the_polygon_is_named_beside_the_all_clear():
+    trial = swept(leaks((8.5, 4.5), width=0.7))
+    trial.mission.configure(search_polygon=[0, 0, 5, 0, 5, 6, 0, 6])
+    trial.mission.restart()
+    trial.run(1)
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'clear'
+    assert 'outside the polygon the sensor read 1.' in trial.status['summary']
+
+
+def test_a_leak_that_was_mended_is_cleared_by_a_restart_and_not_before():
+    trial = swept(leaks((8, 4)))
+    trial.read = leaks()
+    trial.mission.restart()
+    assert trial.status['verdict'] == 'found'
+    trial.run(1)
+    trial.until_in(State.FINISHED, seconds=900)
+    assert trial.status['verdict'] == 'clear'
+
+
+def test_the_probability_of_a_hot_spot_owes_nothing_to_the_confidence():
+    trial = swept(leaks((8, 4), height=0.62, width=2))
+    stated = [reloaded(trial, confidence=each)['hotspots'][0]['probability']
+              for each in (0.9, 0.999999)]
+    assert stated[0] == stated[1] < 1
+
+
+def test_a_very_large_radius_needs_no_more_memory():
+    trial = sweeping(leaks(), grid=floor(60, 60), hotspot_radius=40)
+    trial.run(40)
+    assert 100 < trial.status['areas']['clear'] < 400
