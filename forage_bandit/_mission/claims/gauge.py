@@ -160,9 +160,10 @@ class Gauge:
 def _differences(squares: np.ndarray, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Between one robot's squares of one tile: the index of each, and its size as of one reading.
 
-    The squares come sorted by robot and place, so neighbours in the list are near each other.
+    Each is compared with the one that was read next, so a leak that began between two visits does
+    not pass for noise.
     """
-    order = np.argsort(tiles, kind='stable')
+    order = np.lexsort((squares['pull'], squares['origin'], tiles))
     a, b = order[:-1], order[1:]
     paired = (tiles[a] == tiles[b]) & (squares['origin'][a] == squares['origin'][b])
     a, b, means, counts = a[paired], b[paired], squares['mean'], squares['count'].astype(float)

@@ -1,5 +1,6 @@
 """Where a sweep must read again, or read closer, because a place is or may be a hot spot."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..evidence.view import OVER_RANGE
 from ..search import Search
 from ..watches.delay import LONGEST_DELAY
 
-_LONGEST_SEARCH = 180.0  # Seconds that are spent on the top of one undecided region.
+_LONGEST_SEARCH = 180.0  # Seconds that are spent on one region that is too near the threshold.
 _OFF_THE_SPOT = 15.0  # Seconds, after which a spot that the sensor does not get to is given up.
 
 
@@ -24,7 +25,8 @@ class FollowUp:
         self._looks: dict[Point, float] = defaultdict(float)  # The seconds spent on each spot.
         self._climbing_to: Point | None = None
         self._retraced: set[Point] = set()
-        self._tried: list[Point] = []  # Each time that an undecided patch was the likeliest.
+        # The x, y and seconds of each stay at a place that was too near the threshold to decide.
+        self._in_vain: list[tuple[float, float, float]] = []
 
     def due(self, assessment: Assessment) -> dict[int, Point | None]:
         """The patches to go to, each with the very spot to read at, if its waypoint will not do."""
@@ -41,7 +43,7 @@ class FollowUp:
                     due[patch] = None
         for site in reversed(sites.found):
             at = patches.nearest(site.place)
-            if at is None or climbs.get(site.place) or not self._wants_a_look(site):
+            if at is None or climbs.get(site.place) or not self._wants_a_look(site, assessment):
                 continue
             # A long stay may be spared, should this top be only the flank of a higher one.
             if site.place in climbs and not site.proven and (uphill := self._uphill(site, at)):
@@ -77,12 +79,14 @@ class FollowUp:
         return next((each for each in search.patches.arms.neighbours(patch).tolist()
                      if search.searched[each]), patch)
 
-    def _wants_a_look(self, site: Site) -> bool:
+    def _wants_a_look(self, site: Site, assessment: Assessment) -> bool:
         """To stand where the sensor stays beyond its range would only halt the robot.
 
         So it leaves such a spot at once, and comes back one time, in case that was a fault.
         """
         high, search = site.exceeding, self._search
+        if _is_marginal(site, assessment) and self._given_up(np.array([site.place]))[0]:
+            return False
         stays = high[(high['stray'] == OVER_RANGE) & (high['overs'] >= TUNING.stuck_pulls)
                      & (high['age'] == 0) & (high['origin'] == search.log.ledger.origin)]
         just_left = len(stays) and search.pulls - stays['pull'].max() < TUNING.revisit
@@ -121,25 +125,38 @@ class FollowUp:
         if not len(undecided) or np.isinf(assessment.gauge.noise):
             return None
         limits = search.belief.limits(TUNING.distinct)[undecided]
-        metres = np.linalg.norm(patches.waypoints[undecided, None]
-                                - np.reshape(self._tried, (-1, 2)), axis=2)
-        seconds = search.settings.sample_period * (metres <= search.settings.separation).sum(axis=1)
-        open_ = (limits > search.warp(assessment.gauge.threshold)) & (seconds < _LONGEST_SEARCH)
+        open_ = ((limits > search.warp(assessment.gauge.threshold))
+                 & ~self._given_up(patches.waypoints[undecided]))
         if not open_.any():
             return None
         open_ &= hops[undecided] <= hops[undecided][open_].min() + TUNING.at_home
         patch = int(undecided[np.where(open_, limits, -np.inf).argmax()])
-        self._tried += [patches.waypoint(patch)] * bool(hops[patch] <= TUNING.at_home)
+        if hops[patch] <= TUNING.at_home:
+            self._in_vain.append((*patches.waypoint(patch), search.settings.sample_period))
         return patch
+
+    def _given_up(self, points: np.ndarray) -> np.ndarray:
+        stays = np.reshape(self._in_vain, (-1, 3))
+        near = np.linalg.norm(points[:, None] - stays[:, :2], axis=2) <= (
+            self._search.settings.separation)
+        return near @ stays[:, 2] >= _LONGEST_SEARCH
 
     def heading_for(self, patch: int | None) -> None:
         self._climbing_to = None if patch is None else self._search.patches.waypoint(patch)
 
-    def note_look(self, aim: Point, seconds: float) -> None:
+    def note_look(self, aim: Point, seconds: float, assessment: Assessment) -> None:
         """The robot has spent these seconds in the patch of a spot."""
         x, y = self._search.log.store.rows()[['x', 'y']][-1].tolist()
         there = np.hypot(x - aim[0], y - aim[1]) <= SPOT
         self._looks[_spot(aim)] += seconds * (1 if there else TUNING.longest_look / _OFF_THE_SPOT)
+        if any(_is_marginal(site, assessment) and math.dist(site.place, aim) <= SPOT
+               for site in assessment.sites.found):
+            self._in_vain.append((*aim, seconds))
+
+
+def _is_marginal(site: Site, assessment: Assessment) -> bool:
+    gauge = assessment.gauge
+    return not site.proven and abs(site.value - gauge.threshold) < gauge.margin / 4
 
 
 def _spot(place: Point) -> Point:

@@ -41,7 +41,7 @@ class SweepGuide:
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
             self.begin_round()
-        self._note_stay()
+        self._note_stay(assessment)
         doubts, covers = self._to_do.unchecked(assessment), self._covering()
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
@@ -96,14 +96,14 @@ class SweepGuide:
         awaited = idle * search.settings.sample_period < patience
         return stop if stop != search.policy.position or more_to_come or awaited else None
 
-    def _note_stay(self) -> None:
+    def _note_stay(self, assessment: Assessment) -> None:
         search, (stop, pulls) = self._search, self._last
         if stop == (here := search.patches.waypoint(search.policy.position)):
             before = self._stays.get(here, 0.0)
             seconds = (search.pulls - pulls) * search.settings.sample_period
             self._stays[here] = before + seconds
             if self.aim:
-                self._follow_up.note_look(self.aim, seconds)
+                self._follow_up.note_look(self.aim, seconds, assessment)
             if self._stage(before) != self._stage(self._stays[here]):
                 self._covers = None
 
