@@ -23,12 +23,16 @@ _Table = list[tuple[int, list[str]]]  # the number of each line, and its cells
 
 def read_survey(name: str, column: str = '', xy: Sequence[str] = ('x', 'y')) -> np.ndarray:
     """The rows (x, y, reading) that have all three."""
-    return read_timed_survey(name, column, xy)[0]
+    rows = read_timed_survey(name, column, xy)[0]
+    return rows[~np.isnan(rows).any(axis=1)]
 
 
 def read_timed_survey(name: str, column: str,
                       xy: Sequence[str]) -> tuple[np.ndarray, np.ndarray | None]:
-    """With each row's seconds, if a column holds them and they never fall."""
+    """With each row's seconds, if a column holds them and they never fall.
+
+    A reading that has no place is kept, with nan for its x and y.
+    """
     path = Path(name).expanduser()
     try:
         if path.stat().st_size > _MAX_BYTES:
@@ -103,17 +107,31 @@ def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np
                          'give that column a heading')
     table = [(line, [row[index].strip() if index < len(row) else '' for index in chosen])
              for line, row in rows]
-    table = [(line, cells) for line, cells in table
-             if not any(cell.casefold() in _EMPTY for cell in cells[:3])]
-    if not table:
+    table = [(line, cells) for line, cells in table if cells[2].casefold() not in _EMPTY]
+    placed = [(line, cells) for line, cells in table
+              if not any(cell.casefold() in _EMPTY for cell in cells[:2])]
+    if not placed:
         raise InputError(f'no row has {", ".join(xy)} and {names[chosen[2]].strip()}')
-    mark = decimal_mark([(line, cell) for line, cells in table for cell in cells[:3]], separator)
-    numbers = [[_checked(cell, mark, line, most) for cell, most
-                in zip(cells, (MAX_METRES, MAX_METRES, MAX_REWARD), strict=False)]
-               for line, cells in table]
-    times = np.array([to_number(cells[3], mark) if cells[3:] else math.nan for _, cells in table])
-    timed = len(times) > 1 and (np.diff(times) >= 0).all() and 0 < np.median(np.diff(times)) <= 600
-    return np.array(numbers), times if timed else None
+    mark = decimal_mark([(line, cell) for line, cells in placed for cell in cells[:3]], separator)
+    numbers = {line: [_checked(cell, mark, line, most) for cell, most
+                      in zip(cells, (MAX_METRES, MAX_METRES, MAX_REWARD), strict=False)]
+               for line, cells in placed}
+    # A row with a reading but no place belongs to the walk only if it lies within the table or has
+    # a time. Beneath the table it is more likely a spreadsheet's total.
+    kept = [(line, cells) for line, cells in table if line in numbers or (
+        abs(to_number(cells[2], mark)) <= MAX_REWARD
+        and (line < placed[-1][0] or not math.isnan(_seconds(cells, mark))))]
+    found = np.array([numbers.get(line) or [math.nan, math.nan, to_number(cells[2], mark)]
+                      for line, cells in kept])
+    times, known = np.array([_seconds(cells, mark) for _, cells in kept]), ~np.isnan(found[:, 0])
+    steps = np.diff(times[known])
+    if not (len(steps) and (steps >= 0).all() and 0 < np.median(steps) <= 600):
+        return found, None
+    return found, np.interp(np.arange(len(times)), np.flatnonzero(known), times[known])
+
+
+def _seconds(cells: list[str], mark: str) -> float:
+    return to_number(cells[3], mark) if cells[3:] else math.nan
 
 
 def _check_widths(rows: _Table, width: int, separator: str) -> None:

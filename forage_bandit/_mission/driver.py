@@ -213,6 +213,8 @@ class Driver:
             self.refusals = 0
         # A trip to an exact pose is not done just because it is in the patch.
         inside = here == leg.patch and not (leg.exact and leg.outcome in _FAILURES)
+        # That pose may lie at the patch's edge, so that the robot stops in the next one.
+        inside |= bool(leg.exact) and distance <= TUNING.near
         if closer or here not in leg.entered or inside:
             leg.inside_for += (time - leg.progress_at) * inside
             leg.progress_at, leg.resends = time, 0

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._tuning import TUNING
-from .claims.assessment import Assessment
+from .claims.assessment import STRAY_CHANCE, Assessment
 from .claims.sites import SPOT
 from .claims.verdict import Verdict
 from .events import Emit, Fault
@@ -48,8 +48,7 @@ class Intake:
             self._write([Record(Kind.SMEARED, 0, self._log.store.pulls - 1)])
         if settings.threshold is not None and len(rows):
             self._freeze.review_all()
-            for values in np.split(rows['value'], np.flatnonzero(np.diff(rows['pull'])) + 1):
-                self._write(self._lag.review(values, resting=False))
+            self._lag.review_all(rows)
 
     def forgive(self) -> None:
         """The user says that the sensor is sound."""
@@ -122,14 +121,14 @@ class Intake:
             heard = ~np.isin(values, settings.no_signal)
             self._write(self._look.review(before, np.where(heard, settings.sign * values, -np.inf),
                                           rows))
-            self._write(self._lag.review(values, resting))
+            self._write(self._lag.review(batch.readings[:, 0], values, resting))
             self._watch_for_a_delay(before)
         if self._log.round_began and not settings.team and (before or settings.patrol):
             self._write([change(self._verdict.assessment, self._log.round_began)])
         self._tell_of(found)
 
     def _watch_for_a_delay(self, before: Assessment) -> None:
-        """It takes a hot spot that holds still. A passing whiff would look like a delay too."""
+        """Only a proven hot spot can show a delay, since a drifting whiff would look like one."""
         settings, rows = self._search.settings, self._log.store.rows()
         if (self._log.store.pulls % TUNING.assess_every == 0 and not settings.declares_lag
                 and any(site.seen for site in before.sites.found)
@@ -159,6 +158,9 @@ class Intake:
         """
         settings, pull = self._search.settings, self._log.store.pulls
         new = stray.record(pull)
+        if stray.run > 1 and stray.run_mean > self._verdict.assessment.gauge.background.ceiling(
+                np.array([float(stray.run)]), STRAY_CHANCE):
+            new = replace(new, kind=Kind.SUSTAINED)
         if stray.over_range and settings.threshold is not None:
             self._write(self._look.on_high(self._verdict.assessment, *stray.point, stray.value))
         old = next((each for each in self._log.own(new.kind)[:-_RECENT_STRAYS:-1]

@@ -139,7 +139,7 @@ class Mission(Stepper):
             self._progress, self._failed.changed = Progress(), True
             self._rounds.reopen()
             if self._tasks.ended:  # setting a parameter never sets a standing robot off
-                self._tasks = Tasks(paused=True)
+                self._tasks = Tasks(True, self._tasks.muted)
         self._verdict.review(force=True)
 
     def reset(self) -> None:
@@ -152,7 +152,7 @@ class Mission(Stepper):
         self._frontiers = FrontierWait()
         self._inputs.sampler.discard(self._clock.now)
         self._driver.stop()
-        self._progress, self._tasks = Progress(), Tasks(self._tasks.paused)
+        self._progress, self._tasks = Progress(), Tasks(self._tasks.paused, self._tasks.muted)
         self._battery.forget()
         self._emit(Reset())
         self._rounds.reopen()

@@ -36,16 +36,28 @@ class Batch(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A reading that is over the threshold or the sensor's range, and is part of no pull."""
+    """A reading that is over the threshold or the sensor's range, and is part of no pull.
+
+    It ends a `run` of so many such readings, high or low, whose mean reward is over the threshold.
+    """
 
     point: Point
     value: float
     over_range: bool
+    run: int = 0
+    run_mean: float = 0.0
 
     def record(self, pull: int) -> Record:
         """It has come just before this pull."""
         return Record(Kind.OVER_RANGE if self.over_range else Kind.STRAY, pull, pull, *self.point,
                       value=self.value, count=1)
+
+
+class _Waiting(NamedTuple):
+    stamp: float
+    value: float
+    sound: bool = True  # If not, it is of interest only for being high.
+    over_range: bool = False
 
 
 class Track:
@@ -67,6 +79,9 @@ class Track:
         old = bisect_right(self._stamps, stamp) - 1
         if old > 0:
             del self._stamps[:old], self._points[:old]
+
+    def oldest(self) -> float:
+        return self._stamps[0] if self._stamps else -math.inf
 
     def newest(self) -> float:
         return self._stamps[-1] if self._stamps else -math.inf
@@ -92,12 +107,13 @@ class Sampler:
         self.over_range = 0  # readings in a row past the sought end of valid_range
         self.dropped: Counter[str] = Counter()
         self._strays: list[Stray] = []
+        self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
         self.restart()
 
     def restart(self) -> None:
         """Forget all that carries a stamp, as when time jumps back."""
         self.track = Track()
-        self._waiting: deque[tuple[float, float, bool]] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
         self._patch: int | None = None
         self._point: Point | None = None
@@ -107,25 +123,30 @@ class Sampler:
         """Queue a reading; return whether it is sound."""
         settings = self.settings
         low, high = settings.valid_range or (value, value)
+        stale = not age <= settings.max_reading_age
+        in_range = low <= value <= high or value in settings.no_signal
         if not abs(value) <= MAX_REWARD:
             self.dropped['not_finite'] += 1
             # Some drivers say so when the reading is off their scale.
             beyond = settings.threshold is not None and settings.sign * value > 0
-        elif not age <= settings.max_reading_age:
-            self.dropped['stale'] += 1
-            beyond = False
-        elif not low <= value <= high and value not in settings.no_signal:
-            self.dropped['out_of_range'] += 1
-            beyond = value < low if settings.minimize else value > high
-            self.over_range += beyond
+        elif stale or not in_range:
+            self.dropped['stale' if stale else 'out_of_range'] += 1
+            beyond = not in_range and (value < low if settings.minimize else value > high)
+            self.over_range += beyond and not stale
         else:
             self.over_range = 0
-            self._waiting.append((stamp, value, False))
+            self._waiting.append(_Waiting(stamp, value))
             return True
-        # A search for the peak passes over a lone one, which may be a driver's code for an error.
-        if beyond and age <= settings.max_reading_age and (settings.threshold is not None
-                                                           or self.over_range > 1):
-            self._waiting.append((stamp, min(max(value, -MAX_REWARD), MAX_REWARD), True))
+        if stale:  # It was taken somewhere on the way, and the robot can go back and look.
+            stamp = max(self.track.oldest(), stamp if math.isfinite(age) else self.track.newest())
+        if settings.threshold is None:
+            # A search for the peak passes over a lone one, which may be a driver's error code.
+            kept = beyond and not stale and self.over_range > 1
+        else:
+            kept = beyond or (in_range and settings.sign * value > settings.limit)
+        if kept:
+            self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
+                                          beyond))
         return False
 
     def discard(self, now: float, keep_high: bool = False) -> None:
@@ -136,16 +157,27 @@ class Sampler:
         if keep_high and self.settings.threshold is not None:
             for _, x, y, value in self._open:
                 self._keep_if_high((x, y), value)
-            for stamp, value, beyond in self._waiting:
-                self._keep_if_high(self.track.at(stamp), value, beyond)
+            for each in self._waiting:
+                self._keep_if_high(self.track.at(each.stamp), each.value, each.over_range,
+                                   each.sound)
         self._waiting.clear()
         self._open = []
         self._forget_track(now)
 
-    def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False) -> None:
+    def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
+                      sound: bool = True) -> None:
+        """A steady leak may give no single reading that stands out from the noise. So this follows
+        by how much the readings pass the threshold in sum, and begins anew when that is spent."""
         settings = self.settings
-        if point and (over_range or (settings.sign * value > settings.limit
-                                     and value not in settings.no_signal)):
+        excess = -math.inf if value in settings.no_signal else (settings.sign * value
+                                                                - settings.limit)
+        if sound:
+            self._excess = max(0.0, self._excess + excess)
+            self._run = (self._run + 1) * (self._excess > 0)
+        if point and excess > 0 and sound:
+            self._strays.append(Stray(point, value, False, self._run,
+                                      settings.limit + self._excess / self._run))
+        elif point and (over_range or excess > 0):
             self._strays.append(Stray(point, value, over_range))
 
     def take_strays(self) -> list[Stray]:
@@ -156,6 +188,12 @@ class Sampler:
         """A pull has come after the mission's end."""
         for _, x, y, value in batch.readings.tolist():
             self._keep_if_high((x, y), value)
+
+    def set_aside(self, point: Point, value: float, why: str) -> None:
+        """Drop a reading whose place is only a guess, unless it is high."""
+        self.dropped[why] += 1
+        if not math.isnan(value):
+            self._keep_if_high(point, min(max(value, -MAX_REWARD), MAX_REWARD), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:
         self.accepted -= len(batch.readings)
@@ -170,10 +208,10 @@ class Sampler:
         period = self.settings.sample_period * (1 - 1e-6)
         placeable = max(self.track.newest(), now - min(TUNING.pose_wait, period))
         while self._waiting and self._waiting[0][0] <= placeable:
-            stamp, value, over_range = self._waiting.popleft()
+            stamp, value, sound, over_range = self._waiting.popleft()
             point = self.track.at(stamp)
-            if over_range:
-                self._keep_if_high(point, value, over_range)
+            if not sound:
+                self._keep_if_high(point, value, over_range, sound)
                 continue
             patch = None if point is None else locate(point)
             if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
@@ -190,6 +228,7 @@ class Sampler:
             else:
                 self._open.append((stamp, *point, value))
                 self.accepted += 1
+                self._run, self._excess = 0, 0.0
         # A slow sensor sends no next reading. A late one's would come as late as its last.
         if self._open and now - self._delay - self._open[0][0] >= period + TUNING.pose_wait:
             batches += self._close()

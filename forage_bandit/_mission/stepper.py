@@ -102,7 +102,7 @@ class Stepper:
             self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
         self._failed, self._frontiers = FailedPatches(), FrontierWait()
         self._driver = Driver(self._failed, host.emit, host.latency)
-        self._tasks = Tasks(paused=saved.paused or not settings.autostart)
+        self._tasks = Tasks(saved.paused or not settings.autostart, not settings.autostart)
         self._battery, self._position, self._first_pose = Battery(), saved.position, saved.home
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
@@ -228,12 +228,17 @@ class Stepper:
         located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
         if (not (located and search.ready and self._tasks.current.listens) or self._maps.foreign
                 or self._driver.refusals):
-            paused = self._tasks.standing_by and self._report[0] in (State.PAUSED, State.FINISHED,
-                                                                     State.WAITING)
-            sampler.discard(self._clock.now, keep_high=not (paused or self._maps.foreign))
+            # What was read before the pause took effect still counts.
+            muted = self._tasks.muted and self._report[0] in (State.PAUSED, State.FINISHED,
+                                                              State.WAITING)
+            sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
         if search.ready and robot and not self._maps.foreign:
             self._take_pulls(resting=self._clock.time - robot.moved_at > TUNING.longest_gap)
-        for stray in sampler.take_strays():
+        self._take_strays()
+
+    def _take_strays(self) -> None:
+        search = self._search
+        for stray in self._inputs.sampler.take_strays():
             if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
                 search.policy.reconsider()
 
@@ -256,8 +261,12 @@ class Stepper:
                 else self._verdict.limit_reached(self._progress))
 
     def _check_end(self) -> None:
-        why = '' if self._tasks.ended else self._limit_reached()
-        if why:
+        if self._tasks.ended or not self._limit_reached():
+            return
+        # The readings that have not yet made a pull may hold one that calls for a look.
+        self._inputs.sampler.discard(self._clock.now, keep_high=True)
+        self._take_strays()
+        if why := self._limit_reached():
             self._verdict.review(force=True)
             action, home = self._settings.end_action, self._home
             place = self._planner.resting_place() if action == 'best' else None

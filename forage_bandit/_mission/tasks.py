@@ -145,8 +145,10 @@ def _drive_to(scene: Scene, driver: Driver, patch: int, pose: Pose | None = None
 class Tasks:
     """The stack. At its bottom lies foraging, or standing because the mission has ended."""
 
-    def __init__(self, paused: bool) -> None:
+    def __init__(self, paused: bool, muted: bool = False) -> None:
         self._stack: list[Task] = [Forage(), _PAUSE] if paused else [Forage()]
+        # The user has asked for a plain pause, and may be testing the sensor with gas.
+        self.muted = muted
 
     @property
     def current(self) -> Task:
@@ -164,11 +166,6 @@ class Tasks:
         return _PAUSE in self._stack
 
     @property
-    def standing_by(self) -> bool:
-        """Whether it is paused, and not on its way home to that pause."""
-        return self._stack[-1] is _PAUSE
-
-    @property
     def charging(self) -> bool:
         return any(isinstance(task, Charge) for task in self._stack)
 
@@ -184,8 +181,10 @@ class Tasks:
     def pause(self, *first: Trip) -> None:
         self.resume()
         self._stack += [_PAUSE, *first]
+        self.muted = not first
 
     def resume(self) -> None:
+        self.muted = False
         self._stack[1:] = [task for task in self._stack[1:] if isinstance(task, Visit)]
 
     def visit(self, point: Point) -> None:

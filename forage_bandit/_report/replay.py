@@ -22,6 +22,7 @@ from .._mission.patch_map import PatchMap
 from .._mission.search import Search
 from .._mission.settings import MissionSettings
 from .._mission.watches.freeze import FreezeWatch
+from .._mission.watches.lag import LagWatch
 from .._storage.log_reader import RunLog, recorded_grid
 from .._storage.run_log import Record
 from .logged_evidence import LoggedEvidence
@@ -140,6 +141,8 @@ class Replay:
             return peak_findings(self.search, self.best, found[1] if found else 0.0)
         log = self.search.log
         FreezeWatch(log, self.settings).review_all()
+        if self.lead.log.timed:
+            LagWatch(log, self.settings).review_all(log.store.rows(), recording=True)
         return threshold_findings(Assessment(log.evidence(), self.search.floor, self.settings))
 
 

@@ -59,11 +59,9 @@ def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: Mission
                 playback.on_transforms(message, time)
             else:
                 playback.on_pose(topic, message, time)
-    rows, unplaced = playback.finish()
+    rows = playback.finish()
     log = walk_log(rows, grid, settings, 'bag')
     log.problems += bag.problems
-    if unplaced:
-        log.records[-1]['dropped']['no_pose'] = unplaced
     if rows[0, 0] > 1e9:  # else the clock was a simulation's
         log.date = datetime.fromtimestamp(rows[0, 0], timezone.utc).strftime(DATE)
     return log
@@ -159,8 +157,8 @@ class _Playback:
         late = not 0 <= time - stamp <= self._settings.max_reading_age
         self._readings.append((time if late else stamp, self._value_of(message)))
 
-    def finish(self) -> tuple[np.ndarray, int]:
-        """Rows of time, x, y and reading, and the number of readings that have no place."""
+    def finish(self) -> np.ndarray:
+        """Rows of time, x, y and reading. Where the place is not known, x and y are nan."""
         if not self._positions:
             raise InputError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}; name '
                              'a topic with --pose, or the frame with --frame')
@@ -174,4 +172,5 @@ class _Playback:
             np.hypot(x[after] - x[before], y[after] - y[before]) <= self._settings.patch_size)
         rows = np.column_stack([stamps, np.interp(stamps, times, x), np.interp(stamps, times, y),
                                 values])
-        return rows[placed], int(np.count_nonzero(~placed))
+        rows[~placed, 1:3] = np.nan
+        return rows

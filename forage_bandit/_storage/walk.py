@@ -23,7 +23,12 @@ _TRIES = 9  # places that are asked which floor the walk was on
 
 
 def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str) -> RunLog:
-    """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered."""
+    """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered.
+
+    A row whose x is nan has no place. It clears no floor, but if it is over the threshold it counts
+    as an exceedance, at a place between those of the rows before and after it.
+    """
+    unplaced, rows = rows[np.isnan(rows[:, 1])], rows[~np.isnan(rows[:, 1])]
     if not len(rows):
         raise InputError(f'the {source} has no reading with a place')
     log = RunLog(asdict(settings), source=source)
@@ -34,6 +39,10 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     sampler, sound = Sampler(settings), []
     strays: dict[tuple, Record] = {}  # The highest of each square.
+    for axis in (1, 2):
+        unplaced[:, axis] = np.interp(unplaced[:, 0], rows[:, 0], rows[:, axis])
+    for _, x, y, value in unplaced.tolist():
+        sampler.set_aside((x, y), value, 'no_pose')
     closing = rows[-1, 0] + settings.sample_period + 2, np.nan, np.nan, np.nan  # the last pull
     for time, x, y, value in [*rows.tolist(), closing]:
         if not np.isnan(x):

@@ -152,6 +152,38 @@ def test_a_narrow_plume_is_not_smoothed_away(forage):
     assert best['value'] == pytest.approx(8.5, rel=0.2)
 
 
+def test_counts_that_are_too_high_only_together_are_an_exceedance(forage):
+    counts = np.random.default_rng(0).poisson(20, 480).clip(max=35)
+    counts[200:203] = 41, 40, 41
+    np.savetxt('walk.txt', [(abs(step % 80 - 39.5) / 4, step // 40 / 2, count)
+                            for step, count in enumerate(counts)], header='x y value')
+    assert forage('report', 'walk.txt', '--set', 'threshold=35')[0] == 0
+    assert '1 exceedance is open: 41 at' in Path('walk.html').read_text()
+
+
+@pytest.mark.parametrize(('row', 'words'), [(200, '1 exceedance is open: 500 at (5.3, 3.5)'),
+                                            (400, 'Nothing above 35')], ids=['within', 'a total'])
+def test_a_high_reading_with_no_place_counts_if_it_is_part_of_the_walk(forage, row, words):
+    rng = np.random.default_rng(0)
+    lines = [f'{abs(step % 114 - 56.5) / 5.5:.2f},{step // 57 + 0.5},{rng.normal(10, 1):.1f}'
+             for step in range(400)]
+    lines.insert(row, ',,500')
+    Path('walk.csv').write_text('\n'.join(['x,y,value', *lines]))
+    assert forage('report', 'walk.csv', '--set', 'threshold=35')[0] == 0
+    assert words in Path('walk.html').read_text()
+
+
+def test_a_walk_with_a_driver_that_averages_gets_no_all_clear(forage):
+    places = [(abs(step % 80 - 39.5) / 2, step // 40 / 2) for step in range(960)]
+    rates = [20] * 59 + [144 if math.dist(place, (5, 3)) < 2 else 20 for place in places]
+    counts = np.convolve(np.random.default_rng(0).poisson(np.divide(rates, 60)), np.ones(60),
+                         'valid')
+    np.savetxt('walk.txt', np.column_stack([np.arange(960), places, counts]), header='t x y value')
+    assert counts.max() < 90
+    assert forage('report', 'walk.txt', '--set', 'threshold=90')[0] == 0
+    assert re.search('>incomplete<.*set averaging_time', Path('walk.html').read_text())
+
+
 def test_a_long_list_says_that_it_is_cut_short(forage):
     np.savetxt('walk.txt', [(4 * x, 4 * y, 100 + x if (x + y) % 2 else 1 + y % 3)
                             for x in range(22) for y in range(20)], header='x y value')

@@ -234,6 +234,17 @@ def test_averaging_that_was_not_declared_is_noticed_and_its_readings_never_clear
     assert trial.status['cleared'] == reloaded(trial, averaging_time=60)['cleared'] == 0
 
 
+@pytest.mark.parametrize('memory', [0.8, 1])
+def test_a_sensor_that_wanders_far_below_the_threshold_earns_an_all_clear(memory):
+    offsets = [0.0]
+
+    def wandering(trial, _):
+        offsets.append(memory * offsets[-1] + trial.rng.normal(0, 0.3))
+        return 420 + offsets[-1]
+
+    assert swept(wandering, threshold=1000 if memory == 1 else 445).status['verdict'] == 'clear'
+
+
 @pytest.mark.parametrize('seed', seeds(6, usually=2))
 def test_readings_that_are_stamped_late_miss_no_source(seed):
     source, way = np.random.default_rng(seed).uniform(0.6, (15.4, 8.4)), deque(maxlen=7)

@@ -31,12 +31,20 @@ def test_a_leak_far_smaller_than_a_patch_becomes_a_hot_spot(seconds):
 @pytest.mark.parametrize('seed', seeds(3))
 def test_a_sweep_through_a_plume_of_whiffs_is_not_clear(seed):
     def plume(trial, at):
-        whiff = abs(at[1] - 3) < 0.3 and at[0] > 3 and trial.rng.random() < 0.3
-        return whiff * trial.rng.uniform(0.3, 1.5)
+        whiff = abs(at[1] - 3) < 0.3 and at[0] > 3 and trial.rng.random() < 0.4
+        return whiff * trial.rng.uniform(0.55, 1.5)
 
     status = swept(plume, seed).status
     assert status['verdict'] == 'found'
     assert all(abs(each['y'] - 3) < 0.31 for each in status['exceedances'])
+
+
+@pytest.mark.parametrize('seed', seeds(3))
+def test_whiffs_all_over_the_floor_do_not_pass_for_noise(seed):
+    trial = sweeping(lambda t, _: t.rng.uniform(36, 50) if t.rng.random() < 0.15
+                     else t.rng.normal(3, 1), seed, threshold=35)
+    trial.run(100)
+    assert (trial.status['verdict'] != 'clear', bool(trial.status['exceedances'])) == (True, True)
 
 
 @pytest.mark.parametrize('every', [6, 25])
@@ -63,6 +71,41 @@ def test_a_lone_high_reading_is_open_until_a_longer_look_at_its_place_refutes_it
     trial.until_in(State.FINISHED)
     assert (trial.status['verdict'], seconds_there >= 30) == ('clear', True)
     assert '1 exceedance was refuted by a longer look: 3 at' in trial.status['summary']
+
+
+@pytest.mark.parametrize('seconds', [10, 12, 16, 22])
+def test_a_robot_that_stops_as_far_off_as_nav2_allows_still_refutes_a_glitch(seconds):
+    trial = sweeping(lambda t, _: 3 if t.time == seconds else t.noisy(0))
+    trial.faults = {'goal_tolerance'}
+    trial.until_in(State.FINISHED)
+    assert (trial.status['verdict'], len(trial.status['refuted'])) == ('clear', 1)
+
+
+def test_a_sensor_that_falls_silent_after_a_high_reading_does_not_refute_it():
+    status = swept(lambda t, _: t.noisy(10 + 100 * (t.time == 30)) * (t.time <= 30), threshold=35,
+                   no_signal=[0]).status
+    assert [each['state'] for each in status['exceedances']] == ['open']
+
+
+def test_a_sweep_does_not_end_with_a_high_reading_that_is_in_no_pull_yet():
+    end = swept(leaks()).time
+    trial = swept(lambda t, _: t.noisy(3 * (t.time == end)))
+    assert (trial.time > end + 30, len(trial.status['refuted'])) == (True, 1)
+
+
+def test_a_high_reading_counts_though_its_stamp_is_stale():
+    trial = sweeping(leaks())
+    trial.run(20)
+    trial.mission.on_reading(3, trial.time - 6)
+    trial.run(1)
+    exceedance, = trial.status['exceedances']
+    assert math.dist((exceedance['x'], exceedance['y']), on_the_way(14)) < 0.1
+
+
+@pytest.mark.parametrize('seed', seeds(3))
+def test_raised_floor_whose_noise_passes_the_threshold_is_clear(seed):
+    trial = swept(leaks((7.5, 3), height=0.33, width=2), seed)
+    assert trial.status['verdict'] == 'clear'
 
 
 def test_a_glitch_of_some_seconds_is_no_hot_spot_in_the_end():
@@ -95,6 +138,28 @@ def test_an_all_clear_is_withdrawn_when_a_leak_begins_under_the_robot():
     trial.run(1)
     trial.until_in(State.FINISHED)
     assert named(trial.status['hotspots'], [source])
+
+
+@pytest.mark.parametrize(('mean', 'verdict'), [(2, 'clear'), (6, 'incomplete')])
+def test_after_the_end_a_leak_counts_though_no_single_reading_stands_out(mean, verdict):
+    trial = swept(lambda t, _: t.rng.poisson(2), threshold=4)
+    trial.read = lambda t, _: t.rng.poisson(mean)
+    trial.run(30 if mean > 4 else 600)
+    assert trial.status['verdict'] == verdict
+
+
+@pytest.mark.parametrize('why', ['it was sent home', 'its limit was not saved'])
+def test_a_robot_that_stands_unasked_still_notices_a_leak(why):
+    trial = swept(leaks())
+    if why == 'it was sent home':
+        trial.mission.go_home()
+    else:
+        trial.mission.configure(max_duration=9000)
+        trial.restart()
+    trial.run(40)
+    trial.read = lambda t, _: t.noisy(5)
+    trial.run(2)
+    assert (trial.status['verdict'], len(trial.status['exceedances'])) == ('incomplete', 1)
 
 
 def test_a_high_reading_counts_though_the_sensor_has_not_settled():

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support.floors import floor, two_rooms
 from support.sensing import bump
 from support.team import HALL, TOP, Member, Team
+from support.verdicts import leaks
 
 from forage_bandit import Mission
 from forage_bandit._mission.events import Fault, State
@@ -155,8 +156,8 @@ def test_a_nook_that_one_robot_has_cleared_is_clear_for_its_mate(seed):
 
 
 def test_a_robot_that_is_done_stands_by_until_its_mate_is():
-    crew = Team([Member(read, 0, threshold=0.5, search_polygon=[0, 0, 3, 0, 3, 3, 0, 3]),
-                 Member(read, 1, threshold=0.5)])
+    crew = Team([Member(leaks(), 0, threshold=0.5, search_polygon=[0, 0, 3, 0, 3, 3, 0, 3]),
+                 Member(leaks(), 1, threshold=0.5)])
     done, busy = crew.members
     crew.until(lambda: done.state is State.FINISHED)
     assert busy.status['cleared'] == 1

@@ -23,7 +23,7 @@ from .verdicts import reloaded
 THRESHOLD, NOISE, RADIUS = 0.5, 0.08, 1.5
 WALL = (3.9, 0, 4.1, 1), (3.9, 2, 4.1, 4)
 ROOMS, SHUT = floor(7, 4, *WALL), floor(7, 4, *WALL, (3.9, 1, 4.1, 2))
-SENSOR_FAULTS = ('frozen', 'zero', 'silent', 'nan', 'over_range')
+SENSOR_FAULTS = ('frozen', 'zero', 'silent', 'nan', 'over_range', 'stale')
 # A frozen sensor is noticed after some readings, and a square lies a little off its readings.
 SLACK = 1.0
 LATEST = 4  # Seconds that a reading or a restart may take to have its effect.
@@ -44,6 +44,7 @@ class Robot(Sensing):
         self.held, self.once, self.way = 0.0, None, deque(maxlen=5)
         super().__init__(None, world.seed + index, ROOMS, **settings)
         self.robot.pose = self.robot.pose._replace(y=0.8 + 1.2 * index)
+        self.faults = {'goal_tolerance'} if world.seed % 3 == 0 else set()
 
     def start(self, saved=None):
         self.life += 1
@@ -68,7 +69,7 @@ class Robot(Sensing):
                               'over_range': 99.0}.get(self.fault, value)
         self.held, self.once = self.held if self.fault else value, None
         if self.fault != 'silent':
-            self.mission.on_reading(value, self.time)
+            self.mission.on_reading(value, self.time - 6 * (self.fault == 'stale'))
             if state_of(self.mission) != 'paused':
                 world.readings.append(Reading(world.time, place, value, not self.fault, self.index,
                                               self.life))
@@ -141,6 +142,13 @@ class World:
         if robot.state is State.PAUSED:
             robot.mission.resume()
 
+    def go_home(self, rng):
+        if (robot := self.one(rng)).status['patches']:
+            robot.mission.go_home()
+            self.run(rng.uniform(1, 15))
+            if robot.state is State.PAUSED:
+                robot.mission.resume()
+
     def reload(self, rng):
         self.one(rng).restart()
 
@@ -189,7 +197,7 @@ class World:
         robot.fault = robot.fault.replace('misplaced', '')
 
     MISHAPS = (leak_begins, leak_begins, leaks_end, glitch, sensor_fails, sensors_are_repaired,
-               restart, restart, resume, pause, reload, reload, reload_an_old_file,
+               restart, restart, resume, pause, go_home, reload, reload, reload_an_old_file,
                reload_an_old_file, boot_afresh, mate_leaves_or_returns, radio_fails_or_mends,
                door_shuts_or_opens, fence, pose_jumps_and_returns)
 

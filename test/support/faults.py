@@ -136,7 +136,8 @@ class Trial(InMemoryRun):
             self._end_goal(Outcome.UNAVAILABLE)
         elif self.goal and 'aborts' in self.faults:
             self._end_goal(Outcome.ABORTED)
-        elif self.goal and 'stops_short' in self.faults and self.at(self.goal.pose.point, 1.0):
+        elif self.goal and any(fault in self.faults and self.at(self.goal.pose.point, metres)
+                               for fault, metres in (('stops_short', 1), ('goal_tolerance', 0.25))):
             self._end_goal(Outcome.SUCCEEDED)
         elif 'stuck' not in self.faults:
             super().move()

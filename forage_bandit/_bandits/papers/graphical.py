@@ -36,6 +36,7 @@ class GraphicalBlockUcl(GraphStrategy):
             routes = self.routes()
             if routes.hops[doubted] <= 2 and self.open_goals(routes.hops)[doubted]:
                 self.head_for(doubted, 1, routes)
+                self.restless = False
                 return
         width = credible_width(1 + (time - 1) / self._rules.pace, self._rules.exponent)
         choose = partial(self._choose_goal, self, width, self._elapsed)

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 from ..._maps.polygon import inside
 from ..evidence.records import Kind, Record, Standing
 from ..evidence.squares import places
-from ..evidence.view import OVER_RANGE, Evidence
+from ..evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
 from ..floor import Floor
 from ..settings import MissionSettings
 from .gauge import Gauge
@@ -22,7 +22,7 @@ from .sites import SiteFinder, Sites
 
 # A stray reading is the highest of an unknown number, perhaps hours of them, so it must stand out
 # by more than one of a pull.
-_STRAY_CHANCE = 1e-9
+STRAY_CHANCE = 1e-9
 
 
 class Ground(IntEnum):
@@ -63,10 +63,10 @@ class Assessment:
         if self.settings.threshold is None:
             return np.zeros(len(squares), bool)
         found = gauge.unexplained(squares)
-        if (strays := squares['stray'] > 0).any():
-            found[strays] &= squares['top'][strays] > gauge.background.ceiling(np.ones(1),
-                                                                               _STRAY_CHANCE)
-        return found | (squares['stray'] == OVER_RANGE)
+        if (lone := squares['stray'] == LONE).any():
+            found[lone] &= squares['top'][lone] > gauge.background.ceiling(np.ones(1), STRAY_CHANCE)
+        return found | (squares['stray'] == OVER_RANGE) | (
+            (squares['stray'] == SUSTAINED) & (squares['top'] > gauge.threshold))
 
     @cached_property
     def outside(self) -> np.ndarray:

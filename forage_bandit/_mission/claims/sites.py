@@ -11,6 +11,7 @@ from scipy.special import ndtr, pdtrc
 
 from ..._checks import Point
 from ..._tuning import TUNING
+from ..evidence.readings import grouped
 from ..evidence.records import Record, Standing
 from ..evidence.squares import places
 from .gauge import Gauge
@@ -19,6 +20,7 @@ from .tiles import Tiles
 
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 _NEIGHBOUR_WEIGHT = 0.3  # Of a neighbouring tile's readings, against a tile's own.
+_MOST_SHARED = 3.0  # Times its scatter, that noise which lasts may weigh in a spot's mean.
 _WHIFFS = 3  # Pulls over the threshold at one spot, from which whiffs can prove a hot spot.
 _WHIFF_CHANCE = 1e-4  # That the sensor's own spikes would come so thick at one spot.
 
@@ -62,7 +64,9 @@ class SiteFinder:
                  gauge: Gauge, recurred: list[Record], size: float, separation: float) -> None:
         self._gauge, self._recurred, self._separation = gauge, recurred, separation
         # An old high reading stands until its place is read again, but an old low one does not.
-        self._pool = pool = squares[trusted | (exceeding & (squares['standing'] <= Standing.STALE))]
+        pooled = trusted | (exceeding & (squares['standing'] <= Standing.STALE))
+        self._pool = squares[pooled]
+        pool = _higher_round(self._pool, exceeding[pooled], size)
         self._exceeding = squares[exceeding][np.argsort(-squares['top'][exceeding], kind='stable')]
         self._tiles = tiles = Tiles(pool, size)
         repeats = pool['count'].astype(float) - 1
@@ -130,7 +134,7 @@ class SiteFinder:
 
     def _place_in(self, tile: int) -> Point:
         """The square that is most surely high. A robot that stands there makes it surer still."""
-        squares = self._pool[self._tiles.index == tile]
+        squares = self._tiles.squares[self._tiles.index == tile]
         noise = self._errors[tile] * self._tiles.count[tile] ** 0.5
         lows = squares['mean'] - TUNING.outvoted * noise / np.sqrt(squares['count'])
         best = squares[lows.argmax()]
@@ -156,12 +160,21 @@ class SiteFinder:
             metres[~joined & (metres > [self._reach(site) for site in found])] = np.inf
             owners = np.where(np.isfinite(metres.min(axis=1)), metres.argmin(axis=1), -1)
         while len(left := np.flatnonzero(owners < 0)):
-            x, y = points[left[0]].tolist()
-            found.append(site := self._site((x, y)))
+            found.append(site := self._site_of(exceeding[left], points[left]))
             near = np.hypot(*(points[left] - site.place).T) <= self._reach(site)
             owners[left[near]] = len(found) - 1
         return [replace(site, exceeding=exceeding[owners == index])
                 for index, site in enumerate(found)]
+
+    def _site_of(self, high: np.ndarray, points: np.ndarray) -> Site:
+        """It lies at the first of these squares, unless a look close by has proven a hot spot.
+
+        One more high reading must not turn a hot spot back into an open exceedance.
+        """
+        near = np.hypot(*(points - points[0]).T) <= self._separation / 2
+        first, looked_at = (self._site((points.item(at, 0), points.item(at, 1)))
+                            for at in (0, int((high['overs'] * near).argmax())))
+        return looked_at if looked_at.proven and not first.proven else first
 
     def _reach(self, site: Site) -> float:
         return self._separation if site.proven else self._separation / 2
@@ -170,21 +183,25 @@ class SiteFinder:
         pool, threshold, size = self._pool, self._gauge.threshold, self._tiles.size
         metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
         discs = [pool[metres <= radius] for radius in (SPOT, max(SPOT, 0.75 * size), 1.5 * size)]
-        now = discs[0][(discs[0]['age'] == 0) & (discs[0]['standing'] == Standing.SOUND)]
-        # A leak may have begun between the visits of two robots, so each can prove it alone.
-        alone = [discs[0][discs[0]['origin'] == origin] for origin in np.unique(discs[0]['origin'])]
+        now = discs[0][_of_this_round(discs[0])]
+        # A leak may have begun or ended between two visits, so each can prove it alone.
+        visits = grouped(discs[0]['origin'], _of_this_round(discs[0]))
+        alone = [discs[0][visits == visit] for visit in np.unique(visits)]
         tried = [*discs, *alone] if len(alone) > 1 else discs
-        proof = next((squares for squares in tried if self._is_surely_above(squares)), None)
+        proof = max(tried, key=self._errors_above)
+        sureness = self._errors_above(proof)
         chance = self._chance_of_whiffs(place, now, pool[metres > self._separation])
         whiffs = chance <= _WHIFF_CHANCE
         seen = whiffs or (_pulls(now) >= TUNING.witnesses and self._mean(now)[0] > threshold)
-        value, error = self._mean(now if seen else discs[0] if proof is None else proof)
-        if proof is not None and value - threshold < TUNING.no_chance * error:
+        proven = whiffs or sureness > TUNING.no_chance
+        value, error = self._mean(now if seen else discs[0])
+        if sureness > TUNING.no_chance and value - threshold < TUNING.no_chance * error:
             value, error = self._mean(proof)
         passes = float(ndtr((value - threshold) / error)) if np.isfinite(error) else 0.5
-        proven = whiffs or proof is not None
+        # A proof that barely holds would come and go with each new estimate of the noise.
+        firm = whiffs or sureness * (1 - TUNING.leeway) > TUNING.no_chance
         return Site(place, value, error, max(passes, (1 - chance) * whiffs), proven,
-                    proven and seen, self._exceeding[:0])
+                    firm and seen, self._exceeding[:0])
 
     def _mean(self, squares: np.ndarray) -> tuple[float, float]:
         """With its standard error."""
@@ -193,16 +210,23 @@ class SiteFinder:
             return self._gauge.threshold, np.inf
         mean = counts @ squares['mean'] / counts.sum()
         within = (counts - 1) @ squares['scatter'].astype(float) ** 2 / max((counts - 1).sum(), 1)
-        noise = max(float(within) ** 0.5, float(self._noise_at(mean)))
+        noise, usual = float(within) ** 0.5, float(self._noise_at(mean))
+        # A leak that began between two visits inflates the usual noise at its level.
+        if (counts - 1).sum() >= TUNING.gauge_pulls and noise:
+            usual = min(usual, _MOST_SHARED * noise)
+        noise = max(noise, usual)
         return float(mean), noise / float(counts.sum()) ** 0.5
 
-    def _is_surely_above(self, squares: np.ndarray) -> bool:
-        """It takes the time of several pulls, which is longer than a glitch lasts."""
+    def _errors_above(self, squares: np.ndarray) -> float:
+        """The standard errors by which their mean passes the threshold.
+
+        It counts only if it has lasted for several pulls, which is longer than a glitch does.
+        """
         threshold = self._gauge.threshold
         if _pulls(squares[squares['mean'] > threshold]) < TUNING.witnesses:
-            return False
+            return 0.0
         mean, error = self._mean(squares)
-        return mean - threshold > TUNING.no_chance * error
+        return (mean - threshold) / error
 
     def _chance_of_whiffs(self, place: Point, here: np.ndarray, elsewhere: np.ndarray) -> float:
         """That so many high readings would come here, if they came as often as elsewhere."""
@@ -216,7 +240,28 @@ class SiteFinder:
                                                          - background.level):
             return 1.0
         rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
-        return float(pdtrc(whiffs - 2, rate * _pulls(here)))  # The first only named the place.
+        # The first whiff is no evidence, since the place was chosen because of it.
+        return float(pdtrc(whiffs - 2, rate * _pulls(here)))
+
+
+def _of_this_round(squares: np.ndarray) -> np.ndarray:
+    return (squares['age'] == 0) & (squares['standing'] == Standing.SOUND)
+
+
+def _higher_round(squares: np.ndarray, exceeding: np.ndarray, size: float) -> np.ndarray:
+    """In each tile with an exceedance, keep either this round's squares or the earlier ones.
+
+    A leak may have begun or ended in between. The mean of both would then be of neither time, and
+    the top of the hot spot would wander as the robot read its slopes again.
+    """
+    now = _of_this_round(squares)
+    if now.all() or not now.any():
+        return squares
+    tiles = Tiles(squares, size)
+    new, old = (np.divide(tiles.total(counts * squares['mean']), tiles.total(counts),
+                          out=np.full(len(tiles.count), -np.inf), where=tiles.total(counts) > 0)
+                for counts in (squares['count'] * now, squares['count'] * ~now))
+    return squares[(tiles.total(exceeding) == 0)[tiles.index] | ((new >= old)[tiles.index] == now)]
 
 
 def _pulls(squares: np.ndarray) -> float:

@@ -161,7 +161,10 @@ class Account:
         self.held += len(self.squares)
 
     def adopt(self, squares: np.ndarray) -> None:
-        """For the origin itself: squares that mates hold of it, which it must answer for again."""
+        """For the origin itself: take back squares of its own that only mates still hold.
+
+        The next `restate` finds no readings behind them, and withdraws them from the whole team.
+        """
         slots = self._slots(squares)
         self.squares[slots] = squares
         self.squares['version'][slots] = self.held + 1 + np.arange(len(slots))

@@ -41,6 +41,7 @@ class Kind(str, Enum):
     # These hold a high reading that is part of no pull.
     OVER_RANGE = 'over_range'
     STRAY = 'stray'
+    SUSTAINED = 'sustained'
     # These say something of the mission or of a place.
     ROUND = 'round'
     MOVED = 'moved'
@@ -59,7 +60,7 @@ STANDINGS = {
     Kind.GONE: Standing.REFUTED}
 BAD_SENSOR = (Kind.STUCK, Kind.WILD)
 HOLDING_BACK = (Kind.CONSTANT, Kind.LAG, Kind.JUMP, *BAD_SENSOR)
-STRAYS = (Kind.OVER_RANGE, Kind.STRAY)
+STRAYS = (Kind.STRAY, Kind.OVER_RANGE, Kind.SUSTAINED)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from .records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
 from .squares import SQUARE, of_interest
 
 # `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may
-# yet be lifted. `stray` is 1 for a reading that is part of no pull, and 2 if it was over range.
+# yet be lifted. `stray` is 0 but for a reading that is part of no pull, where it gives the kind.
 ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
                   ('stray', 'u1')])
-OVER_RANGE = 2
+LONE, OVER_RANGE, SUSTAINED = range(1, 1 + len(STRAYS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
                 entries[name] = [getattr(record, field) for record in strays]
         entries['mean'] = entries['top'] = entries['peak'] = [sign * each.value for each in strays]
         entries['count'], entries['standing'] = 1, Standing.SUSPECT
-        entries['stray'] = [1 + (record.kind is Kind.OVER_RANGE) for record in strays]
+        entries['stray'] = [1 + STRAYS.index(record.kind) for record in strays]
     return entries
 
 

@@ -28,8 +28,11 @@ class FollowUp:
         # The x, y and seconds of each stay at a place that was too near the threshold to decide.
         self._in_vain: list[tuple[float, float, float]] = []
 
-    def due(self, assessment: Assessment) -> dict[int, Point | None]:
-        """The patches to go to, each with the very spot to read at, if its waypoint will not do."""
+    def due(self, assessment: Assessment, unchecked: np.ndarray) -> dict[int, Point | None]:
+        """The patches to go to, each with the very spot to read at, if its waypoint will not do.
+
+        `unchecked` are the points that the sweep is yet to pass.
+        """
         search, patches, sites = self._search, self._search.patches, assessment.sites
         climbs = {lead: self._unread_beside(lead) for lead in sites.leads}
         due: dict[int, Point | None] = {patch: None for each in climbs.values() for patch in each}
@@ -43,7 +46,8 @@ class FollowUp:
                     due[patch] = None
         for site in reversed(sites.found):
             at = patches.nearest(site.place)
-            if at is None or climbs.get(site.place) or not self._wants_a_look(site, assessment):
+            if (at is None or climbs.get(site.place) or not self._wants_a_look(site, assessment)
+                    or (site.place not in climbs and _may_be_a_slope(site, assessment, unchecked))):
                 continue
             # A long stay may be spared, should this top be only the flank of a higher one.
             if site.place in climbs and not site.proven and (uphill := self._uphill(site, at)):
@@ -144,14 +148,25 @@ class FollowUp:
     def heading_for(self, patch: int | None) -> None:
         self._climbing_to = None if patch is None else self._search.patches.waypoint(patch)
 
+    def is_at(self, aim: Point) -> bool:
+        """Whether the last reading was taken on this spot."""
+        return any(math.dist(place, aim) <= SPOT
+                   for place in self._search.log.store.rows()[['x', 'y']][-1:].tolist())
+
     def note_look(self, aim: Point, seconds: float, assessment: Assessment) -> None:
         """The robot has spent these seconds in the patch of a spot."""
-        x, y = self._search.log.store.rows()[['x', 'y']][-1].tolist()
-        there = np.hypot(x - aim[0], y - aim[1]) <= SPOT
+        there = self.is_at(aim)
         self._looks[_spot(aim)] += seconds * (1 if there else TUNING.longest_look / _OFF_THE_SPOT)
         if any(_is_marginal(site, assessment) and math.dist(site.place, aim) <= SPOT
                for site in assessment.sites.found):
             self._in_vain.append((*aim, seconds))
+
+
+def _may_be_a_slope(site: Site, assessment: Assessment, unchecked: np.ndarray) -> bool:
+    """Raised floor may lead up to a hot spot nearby, which would spare a long look at it."""
+    gauge = assessment.gauge
+    return bool(not site.proven and -gauge.margin / 2 < site.value - gauge.threshold < 0 and (
+        np.hypot(*(unchecked - site.place).T) <= assessment.settings.separation).any())
 
 
 def _is_marginal(site: Site, assessment: Assessment) -> bool:

@@ -40,7 +40,7 @@ class Planner:
 
     def aim(self) -> Point | None:
         """Where in the goal's patch the sensor must be, if its waypoint will not do."""
-        return self._sweep.aim
+        return self._sweep.aim if self._search.policy.restless else None
 
     def begin_round(self) -> None:
         self._found_nothing_in = None

@@ -11,7 +11,7 @@ from ..events import Findings, Spot
 from ..evidence.records import Kind, Record
 from ..floor import Floor
 from ..search import Search
-from ..watches.lag import WINDOW
+from ..watches.lag import AT_REST
 from .planner import Planner
 
 
@@ -73,7 +73,7 @@ class Rounds:
         if log.still_open(Kind.JUMP) or search.floor.unexplored.any():
             return True
         dead = log.still_open(Kind.FROZEN) or log.still_open(Kind.CONSTANT)
-        if lag and not (lag.count or dead) and log.store.pulls - self._idle_from < 2 * WINDOW:
+        if lag and not (lag.count or dead) and log.store.pulls - self._idle_from < 2 * AT_REST:
             return True
         if waited < TUNING.stuck_after and (log.still_open(Kind.FROZEN) or (
                 evidence.squares['held_back'] & (evidence.squares['origin'] != evidence.origin)

@@ -27,7 +27,7 @@ class SweepGuide:
         self.aim: Point | None = None
         self._assisting: tuple[Point | None, int] = None, 0  # where, and the pull of arrival
         self._idle_from = self._round = 0  # a pull, and the round that the plans are for
-        self._last: tuple[object, int] = None, 0  # the stop, and the pull at which it was chosen
+        self._last: tuple[Point | None, int] = None, 0  # the stop, and the pull of that choice
         self.begin_round()
 
     def begin_round(self) -> None:
@@ -46,7 +46,8 @@ class SweepGuide:
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
-        aims = self._follow_up.due(assessment)
+        doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
+        aims = self._follow_up.due(assessment, search.patches.probes.points[doubts])
         climbs = [patch for patch in aims if np.isfinite(hops[patch])
                   and self._stage(self._stays.get(search.patches.waypoint(patch), 0)) < 2]
         due = [patch for patch in climbs if not self._crew or self._crew.nearest_to(patch)]
@@ -54,7 +55,6 @@ class SweepGuide:
                    default=None)
         self._follow_up.heading_for(stop)
         if stop is None:
-            doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
             doubts = self._to_do.longest_unseen(assessment, doubts)
             errand, drivers = Errand(covers, doubts.astype(float)), Drivers(hops, routes.path)
             stop = self._touring.next_stop(errand.with_visits(due), drivers)
@@ -70,7 +70,7 @@ class SweepGuide:
             self._idle_from = search.pulls
         elif self._crew:
             stop = self._assist(hops, bool(climbs or doubts.any() or search.floor.unexplored.any()))
-        self._last = stop is not None and search.patches.waypoint(stop), search.pulls
+        self._last = None if stop is None else search.patches.waypoint(stop), search.pulls
         return None if stop is None else (stop, routes)
 
     def _take_aim(self, aim: Point | None) -> None:
@@ -98,13 +98,14 @@ class SweepGuide:
 
     def _note_stay(self, assessment: Assessment) -> None:
         search, (stop, pulls) = self._search, self._last
-        if stop == (here := search.patches.waypoint(search.policy.position)):
-            before = self._stays.get(here, 0.0)
+        if stop and (stop == search.patches.waypoint(search.policy.position)
+                     or (self.aim and self._follow_up.is_at(self.aim))):
+            before = self._stays.get(stop, 0.0)
             seconds = (search.pulls - pulls) * search.settings.sample_period
-            self._stays[here] = before + seconds
+            self._stays[stop] = before + seconds
             if self.aim:
                 self._follow_up.note_look(self.aim, seconds, assessment)
-            if self._stage(before) != self._stage(self._stays[here]):
+            if self._stage(before) != self._stage(self._stays[stop]):
                 self._covers = None
 
     def _stage(self, seconds: float) -> int:

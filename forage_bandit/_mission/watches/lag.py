@@ -1,7 +1,9 @@
-"""Withholds an all-clear until the sensor has shown that it does not smear its readings.
+"""Withholds an all-clear while a lag that was not declared could be hiding a hot spot.
 
-The noise of a quick sensor is white. That of one which averages or lags wanders, and so does a
-smooth field under a moving robot. If the readings still wander at rest, the sensor is the cause.
+A sensor that averages over T seconds shows a second in a hot spot as a rise of only 1/T of it. So
+there is a doubt if some rise, times the longest lag that the readings allow, nears the threshold.
+The noise of a quick sensor is white, which rules out any lag. That of a slow one wanders, and so
+does a smooth field under a moving robot. If it still wanders at rest, the sensor is the cause.
 """
 
 from collections import deque
@@ -13,48 +15,95 @@ from ..evidence.log import EvidenceLog
 from ..evidence.records import Kind, Record
 from ..settings import MissionSettings
 
-WINDOW = 60  # Values that are looked at, and pulls at rest after which the sensor is blamed.
-_WHITE = 9.0  # Nats. A wandering series comes to so many in about one search of a hundred.
+AT_REST = 120  # Pulls at rest, after which the sensor is blamed.
+_WINDOW = 240  # Values that are looked at.
+_LONGEST_LAG = 60.0  # Seconds. The slowest of the common drivers send the counts of a minute.
+# The log likelihood ratio that decides. A wandering series reaches it in one search of a hundred.
+_DECISIVE = 9.0
+# Noise that keeps this share of itself from pull to pull fits better than a random walk only if the
+# sensor's time constant is under so many pulls.
+_SHORT_MEMORY, _SHORT_LAG = 0.7, 6
+_NEAR = 0.5  # The share of the way to the threshold, from which a rise may hide a hot spot.
 _FEWEST_STEPS = 8  # A lone step up and down again looks white, and a slow mean makes those too.
 
 
 class LagWatch:
+    """Its record's `value` is the longest lag in seconds that is not ruled out. Its `count` is 1
+    once the sensor is blamed."""
+
     def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
         self._log, self._settings = log, settings
-        self._readings: deque[float] = deque(maxlen=WINDOW)
-        self._means: deque[float] = deque(maxlen=WINDOW)
+        self._readings: deque[float] = deque(maxlen=_WINDOW)
+        self._means: deque[float] = deque(maxlen=_WINDOW)
+        self._stamp = 0.0
         self._at_rest = 0  # pulls
+        # The steepest rise so far, as a share a second of the way to the threshold. That of an
+        # earlier process is not known, if it was steep enough to leave a doubt.
+        self._steepest = np.inf if log.still_open(Kind.LAG) else 0.0
 
-    def review(self, values: np.ndarray, resting: bool) -> list[Record]:
-        """Take the readings of one pull. The record's `count` is 1 once the sensor is blamed."""
-        settings, doubt = self._settings, self._log.still_open(Kind.LAG)
-        if settings.threshold is None or settings.declares_lag or (
-                self._log.own(Kind.LAG) and not doubt):
-            return []
+    def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
+        """Take the readings of one pull."""
+        old = next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+        new = self._judge(old, stamps, values, resting)
+        return [new] if new != old else []
+
+    def review_all(self, rows: np.ndarray, recording: bool = False) -> None:
+        """Write the record for stored readings that were not watched as they came.
+
+        Nobody can stand and test the sensor of a `recording`, so that is doubted only if its
+        readings plainly wander, and is blamed at once.
+        """
+        record = old = next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+        for pull in np.split(rows, np.flatnonzero(np.diff(rows['pull'])) + 1):
+            record = self._judge(record, pull['stamp'], pull['value'], False)
+        if recording:
+            wanders = _settling(rows['value'], 0)[-1:].sum() <= -_DECISIVE
+            record = replace(record, open=True, count=1) if record.open and wanders else old
+        if record != old:
+            self._log.note(record)
+
+    def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
+               resting: bool) -> Record:
+        settings = self._settings
+        if settings.threshold is None or settings.declares_lag or not record.value:
+            return record
+        mean, stamp = settings.sign * float(values.mean()), float(stamps.mean())
+        if self._means and self._means[-1] < min(mean, settings.limit):
+            share = (mean - self._means[-1]) / (settings.limit - self._means[-1])
+            seconds = max(stamp - self._stamp, settings.sample_period)
+            self._steepest = max(self._steepest, share / seconds)
         self._readings.extend(values.tolist())
-        self._means.append(float(values.mean()))
-        self._at_rest = (self._at_rest + 1) * resting
-        if doubt is None:
-            return [Record(Kind.LAG, open=True)]
-        means = np.array(self._means)
-        still = len(means) == WINDOW and not np.ptp(means)
-        if still or max(_whiteness(means), _whiteness(np.array(self._readings))) >= _WHITE:
-            return [replace(doubt, open=False)]
-        return [replace(doubt, count=1)] if self._at_rest >= WINDOW and not doubt.count else []
+        self._means.append(mean)
+        self._stamp, self._at_rest = stamp, (self._at_rest + 1) * resting
+        means, longest = np.array(self._means), record.value
+        # A mean over the longest lag would have moved by now, had anything been read.
+        still = len(means) >= _LONGEST_LAG and not np.ptp(means[-int(_LONGEST_LAG):])
+        if still or _settles(means, 0) or _settles(np.array(self._readings), 0):
+            return replace(record, value=0.0, open=False)
+        if _settles(means, _SHORT_MEMORY):
+            longest = min(longest, _SHORT_LAG * settings.sample_period)
+        return replace(record, value=longest, open=bool(self._steepest * longest >= _NEAR),
+                       count=max(record.count, int(self._at_rest >= AT_REST)))
 
 
-def _whiteness(values: np.ndarray) -> float:
-    """The log likelihood ratio of white noise to a random walk, in the best stretch up to now."""
+def _settles(values: np.ndarray, memory: float) -> bool:
+    return bool(_settling(values, memory).max(initial=0) >= _DECISIVE)
+
+
+def _settling(values: np.ndarray, memory: float) -> np.ndarray:
+    """For ever longer stretches up to now, the log likelihood ratio of noise to a random walk.
+
+    The noise is about a steady level, and keeps the share `memory` of itself from value to value.
+    """
     if len(values) < 3 or not np.ptp(values):
-        return 0.0
+        return np.zeros(0)
     values = (values[::-1] - values[-1]) / np.ptp(values)
-    counts = np.arange(2, len(values) + 1)
-    about_the_mean = (values ** 2).cumsum()[1:] - values.cumsum()[1:] ** 2 / counts
+    fresh, counts = values - memory * np.r_[0, values[:-1]], np.arange(2, len(values) + 1)
+    about_the_mean = (fresh ** 2).cumsum()[1:] - fresh.cumsum()[1:] ** 2 / counts
     steps = (np.diff(values) ** 2).cumsum()
     varied = ((np.diff(values) != 0).cumsum() >= _FEWEST_STEPS) & (steps > 0) & (about_the_mean > 0)
-    ratios = ((counts[varied] - 1) * np.log(steps[varied] / about_the_mean[varied])
-              - np.log(counts[varied])) / 2
-    return float(ratios.max(initial=0))
+    return ((counts[varied] - 1) * np.log(steps[varied] / about_the_mean[varied])
+            - np.log(counts[varied])) / 2
 
 
 def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:

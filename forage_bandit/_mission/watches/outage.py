@@ -14,8 +14,9 @@ from ..evidence.records import Kind, Record, Standing
 from ..settings import MissionSettings
 
 _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead.
-# Noises above the weakest reading that was ever heard. A stretch that has ended is only read again,
-# but one that goes on withholds the all-clear, and so must have begun at a much stronger reading.
+# A reading is strong if it lies so many standard deviations of the noise above the weakest one that
+# was ever heard. A stretch that has ended is only read again. One that goes on withholds the
+# all-clear, and so must have begun at a much stronger reading.
 _STRONG, _STRONG_IF_OPEN = 1.5, 5.0
 _SAME_FLOOR = 0.5  # metres
 

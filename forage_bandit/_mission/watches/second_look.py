@@ -10,6 +10,7 @@ from ..._tuning import TUNING
 from ..claims.assessment import Assessment
 from ..claims.sites import SPOT, Site, connected_reach
 from ..evidence.records import HOLDING_BACK, Kind, Record, Standing
+from ..evidence.squares import UNHEARD
 from .delay import LONGEST_DELAY
 
 # Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
@@ -50,7 +51,8 @@ class SecondLook:
         self._quiet += 1
         site = next((site for site in before.sites.found if len(site.exceeding) and not site.seen
                      and math.dist(site.place, place) <= SPOT), None)
-        if site is None or not _can_refute(before, site):
+        if site is None or not _can_refute(before, site) or (
+                np.isinf(tops).all() and _was_always_heard(before, site)):
             self._look = None
             return []
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
@@ -91,8 +93,18 @@ def _can_refute(before: Assessment, site: Site) -> bool:
         each.covers(*site.place) for each in before.recurred)
 
 
+def _was_always_heard(before: Assessment, site: Site) -> bool:
+    """If it never said "no signal" before the high reading, to say so now may mean that it died."""
+    squares, origin = before.evidence.squares, before.evidence.origin
+    first = site.exceeding['pull'][site.exceeding['origin'] == origin].min(
+        initial=squares['pull'].max())
+    tops = squares['top'][(squares['origin'] == origin) & (squares['pull'] < first)
+                          & ~before.exceeding]
+    return len(tops) >= TUNING.witnesses and bool((tops > UNHEARD).all())
+
+
 def _refutation(before: Assessment, site: Site) -> list[Record]:
-    """Each robot's high readings are named up to its last, so that a later one stands again.
+    """A record covers one robot's high readings so far, so that any later one counts again.
 
     An old hot spot that has gone takes with it the old readings on its slopes, since this round
     passes over that floor anyway.
