@@ -229,8 +229,7 @@ class Stepper:
         if (not (located and search.ready and self._tasks.current.listens) or self._maps.foreign
                 or self._driver.refusals):
             # What was read before the pause took effect still counts.
-            muted = self._tasks.muted and self._report[0] in (State.PAUSED, State.FINISHED,
-                                                              State.WAITING)
+            muted = self._tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
             sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
         if search.ready and robot and not self._maps.foreign:
             self._take_pulls(resting=self._clock.time - robot.moved_at > TUNING.longest_gap)

@@ -47,6 +47,21 @@ def test_a_patrol_of_an_empty_floor_stays_clear_from_round_to_round():
     assert trial.noted().count('round') >= 3
 
 
+def test_a_leak_that_begins_between_two_robots_visits_is_not_taken_for_an_offset():
+    crew = Team([member(leaks(), index) for index in range(2)])
+    first, second = crew.members
+    second.mission.pause()
+    crew.run(25)
+    first.mission.pause()
+    first.read = second.read = lambda trial, at: trial.noisy(1.5 * (math.dist(at, (2, 2)) < 2.5))
+    second.mission.resume()
+    for _ in range(12):
+        crew.run(5)
+        assert second.team['mates']['r0']['offset'] == 0
+        assert all(spot['x'] < 5 for spot in second.status['hotspots'])
+    assert second.status['verdict'] == 'found'
+
+
 def test_an_old_state_file_does_not_erase_a_mates_find():
     crew = Team([member(leaks(), index) for index in range(2)])
     crew.run(2)

@@ -168,6 +168,14 @@ def test_a_high_reading_counts_though_the_sensor_has_not_settled():
     assert (trial.status['readings'], trial.status['exceedances'][0]['value']) == (0, 3)
 
 
+def test_a_leak_withdraws_the_all_clear_of_a_robot_that_was_paused_after_its_end():
+    trial = swept(leaks())
+    trial.mission.pause()
+    trial.read = lambda *_: 50
+    trial.run(10)
+    assert (trial.status['state'], trial.status['verdict']) == ('finished', 'incomplete')
+
+
 def test_a_paused_robot_takes_no_notice_of_a_test_with_gas():
     trial = sweeping(leaks())
     trial.run(10)

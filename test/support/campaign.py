@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from forage_bandit._mission.events import State
 from forage_bandit._mission.stepper import state_of
@@ -230,8 +231,8 @@ class World:
         """A broad leak of an earlier round is refuted from its top, which may lie a way off."""
         quiet = [each.place for each in self.readings
                  if each.time > high.time and math.dist(each.place, high.place) <= 2 * RADIUS + 0.5]
-        spots = np.unique(np.round(np.reshape(quiet, (-1, 2)) / 0.1), axis=0, return_counts=True)[1]
-        return spots.max(initial=0) >= 40
+        return len(quiet) > 0 and cKDTree(quiet).query_ball_point(
+            quiet, 0.35, return_length=True).max() >= 40
 
     def check_reload(self, robot):
         """A save and a load give the same verdict."""

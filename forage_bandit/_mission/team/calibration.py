@@ -12,8 +12,12 @@ _SIDE = 0.5  # Metres. Squares are pooled to about the width of a crossing, so n
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
 
-def calibrate(own: int, tables: dict[int, np.ndarray]) -> dict[int, Calibration]:
-    """Each is compared with all that were calibrated before it, starting from our own."""
+def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int, Calibration]:
+    """Each is compared with all that were calibrated before it, starting from our own.
+
+    Where only one of two robots read over the `limit`, a leak may have begun or ended between their
+    visits. Such a crossing says nothing of a gain or an offset.
+    """
     tables = {origin: _pooled(table) for origin, table in tables.items()}
     left = {origin: table for origin, table in tables.items() if len(table) and origin != own}
     results, pool = {origin: Calibration() for origin in tables}, tables[own]
@@ -26,7 +30,9 @@ def calibrate(own: int, tables: dict[int, np.ndarray]) -> dict[int, Calibration]
             mine = _crossings(table, tables[own])
             blamed += [_fault(mine[1], mine[0], tables[own], table)] * (len(mine[0]) > 0)
             fault = _fault(theirs, ours, table, pool)
-            results[origin] = Calibration(fault=fault) if fault else _fit(theirs, ours)
+            alike = (theirs['mean'] > limit) == (ours['mean'] > limit)
+            results[origin] = (Calibration(fault=fault) if fault
+                               else _fit(theirs[alike], ours[alike]))
         if not results[origin].fault:
             table['mean'] = (table['mean'] - results[origin].offset) / results[origin].gain
             pool = np.concatenate([pool, table])

@@ -130,7 +130,9 @@ class Team:
             self._round, self._revised, self._revised_at = self._ledger.round, True, -np.inf
             search.note(Record(Kind.OUTDATED, 0, self._log.round_began - 1))
         if time - self._revised_at >= TUNING.calibrate_every:
-            self._revised_at, self._revised = time, self._calibrate() or self._revised
+            # The calibrations of a state file stand at first, so that a reload changes no verdict.
+            self._revised |= time >= TUNING.calibrate_every and self._calibrate()
+            self._revised_at = time
             if self._revised:
                 self._revised, self._news = False, []
                 search.share(self._rows([(origin, account.squares) for origin, account
@@ -148,7 +150,7 @@ class Team:
         ledger, changed = self._ledger, False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}
-        found = calibrate(ledger.origin, tables)
+        found = calibrate(ledger.origin, tables, self._search.settings.limit)
         for origin, new in found.items():
             old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)
