@@ -37,7 +37,7 @@ from std_srvs.srv import Trigger
 from forage_bandit import Grid, load_map
 from forage_bandit._maps.grid import to_world
 from forage_bandit._mission.events import Pose
-from forage_bandit._mission.patch_map import cut
+from forage_bandit._mission.floor.patch_map import cut
 from forage_bandit._ros.common.messages import LATCHED, grid_to_ros, header, stamped
 from forage_bandit._ros.sim.run import loopback_only
 from forage_bandit._sim.fields import FieldSettings

@@ -20,7 +20,7 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
 
 from forage_bandit import load_map
-from forage_bandit._mission.patch_map import cut
+from forage_bandit._mission.floor.patch_map import cut
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._ros.common.lockstep import LOSSLESS, Baton
 from forage_bandit._ros.common.messages import LATCHED, header_at

@@ -22,7 +22,7 @@ from std_msgs.msg import Float64, String
 
 from forage_bandit import load_map
 from forage_bandit._mission.events import Pose
-from forage_bandit._mission.patch_map import cut
+from forage_bandit._mission.floor.patch_map import cut
 from forage_bandit._ros.common.messages import LATCHED, grid_to_ros, header, stamped
 from forage_bandit._ros.sim.run import loopback_only
 from forage_bandit._sim.fields import FieldSettings

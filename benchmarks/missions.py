@@ -25,7 +25,7 @@ import numpy as np
 from forage_bandit import Grid
 from forage_bandit._maps.grid import to_cells
 from forage_bandit._mission.events import NewPatches
-from forage_bandit._mission.patch_map import cut
+from forage_bandit._mission.floor.patch_map import cut
 from forage_bandit._report.curves import write_panels
 from forage_bandit._sim.experiments.figure import Curve, Panel
 from forage_bandit._sim.fields import FieldSettings

@@ -20,7 +20,7 @@ import time
 
 import numpy as np
 
-from forage_bandit._mission.patch_map import cut
+from forage_bandit._mission.floor.patch_map import cut
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor, team_starts

@@ -67,14 +67,15 @@ def from_text(texts: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str
 
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,
-            choices: Sequence[str] = (), live: bool = False) -> Any:
+            choices: Sequence[str] = (), live: bool = False, kind: type = float) -> Any:
     """Define a field of a Settings record. The default gives the type.
 
-    A tuple holds numbers, and None is a number that may be left out. A `live` one may be changed
-    while the mission runs.
+    A tuple holds numbers, and None is a value of that `kind` that may be left out. A `live` one
+    may be changed while the mission runs.
     """
     return dataclasses.field(default=default, metadata={
-        'text': text, 'low': low, 'high': high, 'choices': choices, 'live': live})
+        'text': text, 'low': low, 'high': high, 'choices': choices, 'live': live,
+        'kind': kind if default is None else type(default)})
 
 
 def describe_range(field: dataclasses.Field) -> str:
@@ -109,11 +110,11 @@ class Settings:
 
 
 def _checked(field: dataclasses.Field, value: Any) -> Any:
-    name, kind = field.name, type(field.default)
+    name, kind = field.name, field.metadata['kind']
     limits = field.metadata['low'], field.metadata['high']
     if field.default is None and value is None:
         return None
-    if kind is float or field.default is None:
+    if kind is float:
         return number(name, value, *limits)
     if kind is int:
         return whole(name, value, *limits)

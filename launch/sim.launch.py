@@ -36,6 +36,8 @@ ARGUMENTS = {
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     stored = yaml.safe_load(Path(given['params_file']).read_bytes())['/**']['ros__parameters']
+    # A file that also serves a real robot names Nav2 and TF, which the simulator does not have.
+    stored |= {'navigation': 'topic', 'pose_source': 'topic'}
     chosen = {'max_steps' if name == 'steps' else name: given[name] for name in ARGUMENTS}
     planned = sim_nodes(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
     started = [Node(package='forage_bandit', executable=name, namespace=space or None,

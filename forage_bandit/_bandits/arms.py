@@ -10,9 +10,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._checks import InputError, number, whole
-from .._tuning import TUNING
+from .beliefs.footprints import Footprints
 from .beliefs.kernel import GraphKernel
 
+_DETOUR_TOLL = 0.3  # The share of a hop that is driven extra to read floor of more interest.
+_DETOUR = 6  # Hops that a route may add to go round an arm that is avoided.
 MAX_ARMS = 1_000_000
 
 
@@ -20,7 +22,7 @@ class Layout(NamedTuple):
     """Arms that are places on a floor. A hop is then a length: the side of a patch."""
 
     ways: sparse.csr_matrix  # the hops of each link, and of each open diagonal
-    sight: sparse.csr_matrix  # one more than the whole hops to each near arm in a straight line
+    footprints: Footprints  # A peak reaches the near arms that a straight line joins to it.
 
 
 class Arms:
@@ -94,6 +96,17 @@ class Arms:
         return GraphKernel(self.links)
 
     @cached_property
+    def footprints(self) -> Footprints:
+        return self.layout.footprints if self.layout else Footprints.along(self.links)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The two ends of every way, in both directions."""
+        assert self.links is not None
+        ways = self.layout.ways if self.layout else self.links + self.links.T
+        return np.array(ways.nonzero(), np.int64)
+
+    @cached_property
     def span(self) -> int:
         """The hops between two far ends of the graph: its diameter or a little less."""
         if self.links is None:
@@ -124,13 +137,13 @@ class Routes:
         if arms.layout:
             links = _open_ways(links, arms.layout.ways, blocked | avoided)
             costs = links.data * (1 if toll is None
-                                  else (1 + TUNING.detour_toll * toll)[links.indices])
+                                  else (1 + _DETOUR_TOLL * toll)[links.indices])
         else:
             extra = (links.data / links.data.max(initial=1e-12) if toll is None
                      else toll[links.indices])
             costs = 1 + extra / (2 * arms.count)  # a whole path's extras stay below one hop
         if avoided.any():
-            costs[avoided[links.indices]] += TUNING.detour
+            costs[avoided[links.indices]] += _DETOUR
         if blocked.any():
             costs[blocked[links.indices]] = np.inf
         distances, self._previous = csgraph.dijkstra(

@@ -29,3 +29,10 @@ class Bandit:
         """Give a new bandit's beliefs the earlier pulls."""
         for belief in self.beliefs():
             belief.derive(history)
+
+    def update(self, history: History) -> None:
+        """Give its beliefs later pulls, one by one."""
+        for belief in self.beliefs():
+            for pull in zip(history.arms.tolist(), history.rewards.tolist(),
+                            history.weights.tolist(), strict=True):
+                belief.update(*pull)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from .._checks import MAX_REWARD, InputError, number, one_of, positive, whole
-from .._tuning import TUNING
 from .arms import Arms
 from .bandit import Bandit
 from .beliefs.base import Belief
@@ -26,7 +25,6 @@ from .policies.base import Strategy
 from .policies.batching import Batched, NearbyReadings
 from .policies.foreign import Foreign, construct, is_foreign
 from .policies.goals import GainPerStep, GoalChoice, HighestLimit
-from .policies.optimism import Optimism, Outlook
 
 PRIORS = ('flat', 'independent', 'correlated')
 _DEFAULT_HORIZON = 10_000
@@ -77,7 +75,7 @@ def _belief(request: _Request, prior: str) -> Belief:
         return LearntBelief(arms, noise_std, mean,
                             options.take('prior_std', None, positive, MAX_REWARD),
                             options.take('length_scale', None, number, 0.1, 100),
-                            options.take('half_life', None, number, 8))
+                            options.take('half_life', None, number, 8), request.pace)
     if noise_std is None:
         raise InputError("noise_std is needed to weigh readings against a prior of one's own")
     if prior == 'correlated':
@@ -90,38 +88,34 @@ def _belief(request: _Request, prior: str) -> Belief:
                              (noise_std / np.maximum(deviations, 1e-100 * noise_std)) ** 2)
 
 
-def _outlook(request: _Request, default_prior: str) -> tuple[Belief, Outlook, float]:
-    """The belief, the limits that a UCL policy reads of it, and their exponent."""
-    belief = request.belief = _belief(request, _prior(request.options, default_prior))
-    learnt = isinstance(belief, LearntBelief)
-    exponent = request.options.take('exponent', TUNING.exponent if learnt else 1.0, number, 0.1, 10)
-    outlook = (Optimism(belief, exponent, request.pace) if isinstance(belief, LearntBelief)
-               else belief)
-    return belief, outlook, exponent
+def _ucl_belief(request: _Request, default_prior: str) -> tuple[Belief, float]:
+    """With the exponent of its limits' level."""
+    request.belief = _belief(request, _prior(request.options, default_prior))
+    return request.belief, request.options.take('exponent', 1.0, number, 0.1, 10)
 
 
 def _ucl(request: _Request, blocks: bool) -> Strategy:
-    _, outlook, exponent = _outlook(request, 'flat')
-    return Ucl(outlook, request.rng, exponent, blocks)
+    belief, exponent = _ucl_belief(request, 'flat')
+    return Ucl(belief, request.rng, exponent, blocks)
 
 
 def _graphical(request: _Request) -> Strategy:
     options = request.options
-    belief, outlook, exponent = _outlook(request, 'correlated')
-    learnt = isinstance(belief, LearntBelief)  # the paper's rules go with every other belief
+    belief, exponent = _ucl_belief(request, 'correlated')
+    learnt = isinstance(belief, LearntBelief)  # The paper's rules go with every other belief.
     choice: GoalChoice
     if options.take('goal_choice', 'gain' if learnt else 'limit', one_of,
                     ('gain', 'limit')) == 'gain':
-        choice = GainPerStep(outlook, belief, request.rng, request.rounds(None), request.pace,
+        choice = GainPerStep(belief, request.rng, request.rounds(None), request.pace,
                              belief.half_life if isinstance(belief, LearntBelief) else None)
     else:
-        choice = HighestLimit(outlook, request.rng,
+        choice = HighestLimit(belief, request.rng,
                               options.choice('ties', 'random', 'nearest') == 'nearest')
     clock = options.take('clock', 'elapsed' if learnt else 'goal', one_of, ('goal', 'elapsed'))
     rules = Rules(exponent, clock == 'elapsed',
                   options.choice('transit_rewards', True, False),
                   options.choice('leave_early', learnt, not learnt),
-                  request.pace if learnt else 1.0)
+                  *((request.pace, request.arms.count) if learnt else (1.0, 1)))
     return GraphicalBlockUcl(request.arms, belief, request.start, choice, rules)
 
 

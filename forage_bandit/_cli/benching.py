@@ -14,7 +14,7 @@ from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import InputError, number, one_of, typed_value, whole
 from .._maps.loader import image_of
 from .._maps.patches import PatchCells
-from .._mission.patch_map import cut
+from .._mission.floor.patch_map import cut
 from .._report.curves import write_panels
 from .._report.table import write_rows
 from .._sim.baselines import BASELINES, MAX_GP_ARMS

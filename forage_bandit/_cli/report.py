@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
             case '.png':
                 write_png(replay, out)
             case '.gif':
-                frames = min(FRAMES, len(replay.lead.pulls))
+                frames = min(FRAMES, len(replay.main.pulls))
                 write_gif(replay, out, progress(replay.stages(frames), frames, 'drawing'))
             case '.csv':
                 write_csv(replay, out)

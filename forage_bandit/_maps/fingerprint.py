@@ -5,10 +5,13 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from .._tuning import TUNING
 from .grid import FREE, OCCUPIED, UNKNOWN, Grid, resample, to_world
 from .sight import any_in_blocks
 
+# The share of the walls that may differ. Moved furniture stays below, and another building lies
+# above.
+MOST_CONFLICT = 0.3
+_MAP_SHIFT = 3.0  # Metres by which a loop closure may move a running map.
 _BLOCK = 0.25  # metres
 _MOST_BLOCKS = 250_000
 
@@ -30,7 +33,7 @@ def same_building(a: Grid, b: Grid) -> bool:
         open_space = ndimage.binary_erosion(theirs == FREE, np.ones((3, 3)), border_value=1)
         conflicts, matches = (np.count_nonzero(where & (mine == OCCUPIED))
                               for where in (open_space, _near_wall(theirs)))
-        if conflicts > TUNING.most_conflict * (conflicts + matches):
+        if conflicts > MOST_CONFLICT * (conflicts + matches):
             return False
     return True
 
@@ -39,7 +42,7 @@ def shift_between(old: Grid, new: Grid) -> complex | None:
     """The x + iy by which a building has moved on the map, or None if it is another building."""
     if same_building(old, new):
         return 0
-    reach = math.ceil(TUNING.map_shift / old.resolution)
+    reach = math.ceil(_MAP_SHIFT / old.resolution)
     wider = Grid(np.pad(old.data, reach, constant_values=UNKNOWN), old.resolution,
                  (*to_world(old, -reach - 0.5, -reach - 0.5), old.origin[2]))
     theirs, shape = resample(new, wider), wider.data.shape
@@ -51,7 +54,7 @@ def shift_between(old: Grid, new: Grid) -> complex | None:
     moved = Grid(old.data, old.resolution, (*to_world(old, row - 0.5, column - 0.5), old.origin[2]))
     # Some shift lines up a corner of any two floors; a correction keeps nearly all of the walls.
     kept = _near_wall(resample(new, moved))[old.data == OCCUPIED]
-    if kept.sum() < (1 - TUNING.most_conflict) * len(kept) or not same_building(moved, new):
+    if kept.sum() < (1 - MOST_CONFLICT) * len(kept) or not same_building(moved, new):
         return None
     return complex(*moved.origin[:2]) - complex(*old.origin[:2])
 

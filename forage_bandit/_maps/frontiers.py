@@ -5,10 +5,12 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from .._tuning import TUNING
 from .clearance import erode
 from .grid import Grid, resample
 from .patches import KEEPOUT, PatchCells
+
+_LEAST_BEYOND = 1.0  # Square metres. Less room behind an edge of the map is speckle.
+_DEPTH = 6.0  # Metres that the floor is taken to go on behind an edge: about a room.
 
 
 def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +40,7 @@ def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, n
     areas = np.bincount(parts[parts > 0]) * grid.resolution ** 2
     areas[parts[rim + 1, rim + 1]] = np.inf  # round the grid
     widths = np.bincount(part)[part] * grid.resolution
-    depths = np.where(areas[part] >= TUNING.least_beyond,
-                      np.minimum(areas[part] / widths, TUNING.frontier_depth), 0)
+    depths = np.where(areas[part] >= _LEAST_BEYOND,
+                      np.minimum(areas[part] / widths, _DEPTH), 0)
     return (np.bincount(patch, depths * grid.resolution, count),
-            np.bincount(patch, depths >= TUNING.frontier_depth, count) > 0)
+            np.bincount(patch, depths >= _DEPTH, count) > 0)

@@ -10,7 +10,6 @@ from scipy import ndimage, sparse
 from scipy.sparse import csgraph
 
 from .._checks import Point, number, positive
-from .._tuning import TUNING
 from .clearance import erode, nearest_cell
 from .grid import (
     INSCRIBED,
@@ -24,6 +23,9 @@ from .grid import (
     to_world,
 )
 from .tiling import label_pieces, tile_axes, touching_pieces, waypoint_cells
+
+POCKET = 4.0  # Square metres. Less room is a corner behind furniture, and not a floor.
+_POCKET_REACH = 3.0  # Metres over which the way out of a pocket is sought.
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -135,14 +137,14 @@ class PatchCells:
     def _other_rooms(self) -> np.ndarray:
         """A room's size is that of its whole floor, with the rim where the robot cannot stand."""
         others = (self.node_of_label == _LEFT_OUT) & (self.areas > 0)
-        rooms = others & (self.areas >= TUNING.pocket)
+        rooms = others & (self.areas >= POCKET)
         # Even a narrow closet has a tenth of its floor for the robot to stand on.
-        if (small := others & ~rooms & (self.areas >= TUNING.pocket / 10)).any():
+        if (small := others & ~rooms & (self.areas >= POCKET / 10)).any():
             boxes = ndimage.find_objects(self.labels)
             for region in np.unique(self._region[small]):
                 labels = np.flatnonzero(self._region == region)
                 rooms[labels] = self._floor_area(labels, [boxes[each - 1] for each in labels]
-                                                 ) >= TUNING.pocket
+                                                 ) >= POCKET
         return rooms
 
     def _floor_area(self, labels: np.ndarray, boxes: list[tuple[slice, slice]]) -> float:
@@ -155,7 +157,7 @@ class PatchCells:
 
     @cached_property
     def _is_floor(self) -> np.ndarray:
-        return self.areas >= min(TUNING.pocket, self.areas.max() / 10)
+        return self.areas >= min(POCKET, self.areas.max() / 10)
 
     def floor_label(self, point: Point) -> int:
         """The piece from which a robot at this point would set out, or 0.
@@ -167,7 +169,7 @@ class PatchCells:
             return label
         cell = cell_at(self.grid, *point)
         found = cell and nearest_cell(cell, lambda at: self._is_floor[self.labels[at]], self.free,
-                                      math.ceil(TUNING.pocket_reach / self.grid.resolution))
+                                      math.ceil(_POCKET_REACH / self.grid.resolution))
         return int(self.labels[found]) if found else 0
 
     def _label_near(self, point: Point, steps: int) -> int:

@@ -5,9 +5,8 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from .._tuning import TUNING
 from .grid import Grid, to_world
-from .patches import PatchCells
+from .patches import POCKET, PatchCells
 
 _MOST_PIXELS = 500_000
 _FRINGE = 0.35  # metres along the walls that take the colour of the patch beside them
@@ -31,7 +30,7 @@ class PatchRaster:
             patch = np.where((patch < 0) & free, beside, patch)
         shown = patch >= 0
         if whole:
-            shown |= (cells.areas >= TUNING.pocket)[cells.labels[::stride, ::stride]]
+            shown |= (cells.areas >= POCKET)[cells.labels[::stride, ::stride]]
             shown |= free & bool(cells.keepout_area)
         margin = math.ceil(1.0 / pixel)
         top, bottom, left, right = (

@@ -53,6 +53,7 @@ class Goal:
 
     id: int
     pose: Pose
+    chosen_by: str
 
 
 @dataclass(frozen=True)

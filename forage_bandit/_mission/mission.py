@@ -1,34 +1,73 @@
 """The whole forager, without ROS, a clock, a thread or I/O: what it is given, asked and told."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._checks import InputError, Point, number, one_of
+from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
+from .belief.search import Search
 from .claims.readout import estimates
-from .events import (
-    Changed,
-    Outcome,
-    Pose,
-    Progress,
-    Reset,
-)
-from .frontiers import FrontierWait
-from .inputs import real, reals
-from .snapshot import Snapshot, encode, watched_with
-from .stepper import Host, Stepper
-from .tasks import GoTo, Tasks
+from .claims.verdict import Verdict
+from .driving.driver import Scene
+from .driving.halts import Halts
+from .driving.pilot import Pilot
+from .driving.tasks import GoTo, Report, Tasks
+from .events import Changed, Fault, Outcome, Pose, Progress, Reset, State
+from .evidence.log import EvidenceLog
+from .floor.locator import Locator
+from .host import Host
+from .inputs.arrivals import Inputs, real, reals
+from .inputs.clock import LONGEST_GAP, Clock
+from .planning.planner import Planner
+from .planning.rounds import Rounds
+from .settings import USUAL_SPEED, MissionSettings
+from .storage.snapshot import Snapshot, decode, encode, watched_with
+from .team.crew import Crew
+from .team.team import Team
+from .watches.intake import Intake
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
+_FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
 
-class Mission(Stepper):
+class Mission:
     """Give it maps, poses and readings, call `step` a few times a second, and drive to its goal.
 
     It takes the node's parameters that are not about ROS or files; docs/library.md says more.
     """
+
+    def __init__(self, _host: Host | None = None, /, **parameters: Any) -> None:
+        refuse_unknown(parameters, vars(MissionSettings()))
+        host = _host or Host()
+        self._settings = self._first_settings = settings = MissionSettings(**parameters)
+        settings.check_for_a_mission(has_prior_file=host.prior is not None)
+        self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
+        saved = (Snapshot.empty(settings) if host.saved is None
+                 else decode(host.saved, settings, self._subject))
+        self._emit, self._clock = host.emit, Clock()
+        self._inputs = Inputs(settings, self._clock)
+        self._search = search = Search(
+            settings, EvidenceLog(settings, saved.store, saved.ledger, host.emit), saved.memory,
+            host.prior)
+        self._locator = Locator(search, saved.fingerprint, saved.position, host.submit, host.emit)
+        self._maps, self._team = self._locator.maps, Team(search, host.sensor, host.emit)
+        crew = Crew(search, self._team)
+        self._verdict = Verdict(search, crew, host.emit)
+        self._planner = Planner(search, self._verdict, crew)
+        self._rounds = Rounds(search, self._verdict, self._planner)
+        self._intake = Intake(search, self._verdict, host.emit)
+        if saved.watched != watched_with(settings):
+            self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
+        self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
+        self._pilot = Pilot(
+            search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
+            saved.home, host.emit, host.latency)
+        self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
+        self._report: Report = State.WAITING, 'waiting for map, pose, reward'
 
     @classmethod
     def load(cls, saved: bytes, /, **parameters: Any) -> 'Mission':
@@ -40,13 +79,13 @@ class Mission(Stepper):
     def save(self) -> bytes:
         """All that was learnt, as the content of a state file."""
         # A polygon or a limit that was set later will not be in force after a restart.
-        paused = self._tasks.paused or any(
+        paused = self._pilot.tasks.paused or any(
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
         log = self._search.log
-        return encode(Snapshot(log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
-                               replace(self._progress), self._position, self._first_pose,
-                               paused, self._settings.search_polygon, watched_with(self._settings)),
-                      self._subject)
+        return encode(Snapshot(
+            log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
+            replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
+            self._settings.search_polygon, watched_with(self._settings)), self._subject)
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -63,7 +102,7 @@ class Mission(Stepper):
         pose = Pose(real('x', x), real('y', y), real('yaw', yaw))
         at_x, at_y = pose.point if sensor is None else reals('sensor', sensor, 2)
         self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting)
-        self._first_pose = self._first_pose or self._inputs.first_pose
+        self._pilot.first_pose = self._pilot.first_pose or self._inputs.first_pose
 
     def on_pose_lost(self) -> None:
         """The last pose no longer holds."""
@@ -74,22 +113,22 @@ class Mission(Stepper):
 
     def on_battery(self, share: float, charging: bool) -> None:
         """`share` is from 0 to 1. From now on the robot goes home to charge in good time."""
-        self._battery.update(number('share', share, 0, 1), bool(charging), self._clock.time)
+        self._pilot.battery.update(number('share', share, 0, 1), bool(charging), self._clock.time)
 
     def on_outcome(self, goal: tuple[float, float, float], outcome: str) -> None:
         """What navigation says of a goal that `step` gave. Only the present one's counts."""
         known = Outcome(one_of('outcome', outcome, [each.value for each in Outcome]))
-        if reals('goal', goal, 3) != self._driver.waypoint:
+        if reals('goal', goal, 3) != self._pilot.driver.waypoint:
             return
         if known is Outcome.CANCELED:
             self.on_other_goal(running=False)
         else:
-            self._driver.on_outcome(known, self._clock.time)
+            self._pilot.driver.on_outcome(known, self._clock.time)
 
     def on_other_goal(self, running: bool) -> None:
         """Someone else has sent a goal. Call again when it is no longer known to be running."""
-        self._takeover.note(running, self._clock.time)
-        self._driver.stop(withdraw=False)
+        self._halts.takeover.note(running, self._clock.time)
+        self._pilot.driver.stop(withdraw=False)
 
     def on_message(self, message: bytes, time: float) -> None:
         """From another robot of the team. One that cannot be used is counted and dropped."""
@@ -101,33 +140,156 @@ class Mission(Stepper):
         messages, self._team.outbox = self._team.outbox, []
         return messages
 
+    # One step. The state is not stored, but derived anew from the inputs and the task on top.
+
+    def step(self, time: float) -> tuple[float, float, float] | None:
+        """The (x, y, yaw) to drive to now, or None to stand."""
+        self._take_in(number('time', time))
+        new_map, robot, pilot = self._follow_map(), self._inputs.robot, self._pilot
+        here = pilot.place(robot, self._clock.time)
+        self._team.learn(self._clock.time)
+        if new_map or (self._team.mates and self._report[0] not in _FORAGING):
+            self._verdict.review()
+        self._learn()
+        pilot.mind_battery(robot, here)
+        state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
+                                  partial(self._scene, here))
+        if state in (State.DRIVING, State.SAMPLING):
+            detail = self._verdict.caveat() or self._intake.note
+        if pilot.tasks.current.listens:
+            self._rounds.update()
+        if state is State.HALTED and (state, detail) != self._report:
+            self._emit(Fault(detail))
+            self._verdict.review(force=True)
+        self._report = state, detail
+        self._verdict.watch(self._clock.time)
+        self._tell_team()
+        return pilot.driver.waypoint
+
+    def _take_in(self, now: float) -> None:
+        clock, state = self._clock, self._report[0]
+        passed = clock.advance(now)
+        if now < clock.before:
+            self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
+        metres = self._inputs.take_in()
+        if self._inputs.robot and self._locator.follow_pose(self._inputs.robot, clock.time):
+            self._verdict.review(force=True)
+        # Only what the mission itself spends counts toward its limits.
+        if state in _FORAGING:
+            self._locator.wait_at_edges(passed)
+            self._progress.duration += passed * self._pilot.tasks.current.listens
+        self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
+
+    def _follow_map(self) -> bool:
+        old = self._search.patches if self._search.ready else None
+        if not self._locator.follow_map(self._clock.time, self._pilot.driver.waypoint is None):
+            return False
+        if old:
+            self._pilot.leave(old, self._maps.safe)
+        self._inputs.sampler.relocate(self._search.patches.locate)
+        return True
+
+    def _learn(self) -> None:
+        """A high reading counts even if no pull is taken, unless the user had paused the robot.
+
+        With the pose lost, it is put where the robot was last known to be.
+        """
+        search, sampler, robot = self._search, self._inputs.sampler, self._inputs.robot
+        tasks = self._pilot.tasks
+        located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
+        if (not (located and search.ready and tasks.current.listens) or self._maps.foreign
+                or self._pilot.driver.refusals):
+            # What was read before the pause took effect still counts.
+            muted = tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
+            sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
+        if search.ready and robot and not self._maps.foreign:
+            self._take_pulls(resting=self._clock.time - robot.moved_at > LONGEST_GAP)
+        self._take_strays()
+
+    def _take_strays(self) -> None:
+        search = self._search
+        for stray in self._inputs.sampler.take_strays():
+            if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
+                search.policy.reconsider()
+
+    def _take_pulls(self, resting: bool) -> None:
+        sampler = self._inputs.sampler
+        self._check_end()
+        for batch in sampler.batches(self._clock.now, self._search.patches.locate):
+            if self._pilot.tasks.ended:
+                sampler.pass_over(batch)
+                continue
+            if self._intake.take(batch, resting):
+                self._progress.steps += 1
+            else:
+                sampler.refuse(batch, 'stuck')
+            self._verdict.review()
+            self._check_end()
+
+    def _limit_reached(self) -> str:
+        return ('the sweep is done' if self._rounds.swept
+                else self._verdict.limit_reached(self._progress))
+
+    def _check_end(self) -> None:
+        if self._pilot.tasks.ended or not self._limit_reached():
+            return
+        # The readings that have not yet made a pull may hold one that calls for a look.
+        self._inputs.sampler.discard(self._clock.now, keep_high=True)
+        self._take_strays()
+        if why := self._limit_reached():
+            self._verdict.review(force=True)
+            self._pilot.end(why, self._planner.resting_place)
+
+    def _scene(self, here: int | None) -> Scene:
+        search, settings = self._search, self._settings
+        assert here is not None and self._inputs.robot is not None
+        search.policy.move_to(here)
+        search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
+                                   ) * USUAL_SPEED / settings.patch_size
+        if settings.guided:
+            search.ucl.planner = self._planner.decide
+        return Scene(settings, search, self._inputs.robot, here, self._clock.time, self._maps.safe,
+                     self._planner.aim)
+
+    def _tell_team(self) -> None:
+        team, search, at = self._team, self._search, self._locator.position
+        if not (team.on and search.ready and at):
+            return
+        role, working = self._planner.role, self._report[0] in (State.DRIVING, State.SAMPLING)
+        holding = role == 'hold' and self._pilot.tasks.ended and self._settings.end_action == 'best'
+        role = ('fault' if self._intake.fault or team.fault
+                else role if working or holding else 'off')
+        goal = self._pilot.driver.goal
+        team.speak(self._clock.time, role, self._verdict.must_compare, at,
+                   at if goal is None else search.patches.waypoint(goal))
+
     # Requests. One that cannot be met raises a ValueError that says why.
 
     def pause(self) -> None:
-        self._tasks.pause()
+        self._pilot.tasks.pause()
 
     def resume(self) -> None:
         """A mission that has ended goes on only if its limit has been raised."""
-        if self._tasks.ended and not self._limit_reached():
-            self._tasks = Tasks(paused=False)
+        if self._pilot.tasks.ended and not self._limit_reached():
+            self._pilot.tasks = Tasks(paused=False)
             self._rounds.reopen()
         self._refuse_if_ended()
-        self._tasks.resume()
+        self._pilot.tasks.resume()
         self._stop_waiting()
 
     def restart(self) -> None:
         """Begin a new search with all that was learnt; the limits count from now."""
-        self._progress, self._tasks = Progress(), Tasks(paused=False)
+        self._progress, self._pilot.tasks = Progress(), Tasks(paused=False)
         self._rounds.restart()
         self._verdict.review(force=True)
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
         """For a person who has gone, a battery that is silent or a sensor that seems stuck."""
-        self._takeover.cut_short()
+        self._halts.takeover.cut_short()
         self._intake.forgive()
         self._team.forgive()
-        self._battery.forget()
+        self._pilot.battery.forget()
 
     def configure(self, **parameters: Any) -> None:
         """Change parameters while it runs. A new polygon is a new search."""
@@ -136,33 +298,34 @@ class Mission(Stepper):
         self._search.configure(self._settings)
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
-            self._progress, self._failed.changed = Progress(), True
+            self._progress, self._pilot.failed.changed = Progress(), True
             self._rounds.reopen()
-            if self._tasks.ended:  # setting a parameter never sets a standing robot off
-                self._tasks = Tasks(True, self._tasks.muted)
+            if self._pilot.tasks.ended:  # setting a parameter never sets a standing robot off
+                self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
         self._verdict.review(force=True)
 
     def reset(self) -> None:
         """Forget all that was learnt, and start again on whatever map there is."""
         self._search.forget()
-        self._maps.forget()
+        self._locator.forget()
         self._intake.forget()
         self._team.forget()
-        self._failed.rename(lambda _: None)
-        self._frontiers = FrontierWait()
+        self._pilot.failed.rename(lambda _: None)
         self._inputs.sampler.discard(self._clock.now)
-        self._driver.stop()
-        self._progress, self._tasks = Progress(), Tasks(self._tasks.paused, self._tasks.muted)
-        self._battery.forget()
+        self._pilot.driver.stop()
+        tasks = self._pilot.tasks
+        self._progress, self._pilot.tasks = Progress(), Tasks(tasks.paused, tasks.muted)
+        self._pilot.battery.forget()
         self._emit(Reset())
         self._rounds.reopen()
         self._verdict.review(force=True)
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""
-        if self._home is None:
+        home, tasks = self._pilot.home, self._pilot.tasks
+        if home is None:
             raise InputError('no pose has come yet, so there is no home')
-        self._tasks.pause(GoTo(self._home.point, self._tasks.ended or 'going home', self._home))
+        tasks.pause(GoTo(home.point, tasks.ended or 'going home', 'home', home))
 
     def hint(self, x: float, y: float) -> None:
         """Take readings at this place next."""
@@ -171,12 +334,12 @@ class Mission(Stepper):
         if patch is None or not self._search.searched[patch]:
             raise InputError(f'({x:.2f}, {y:.2f}) is not on a patch being searched')
         self._refuse_if_ended()
-        self._tasks.visit(point)
+        self._pilot.tasks.visit(point)
 
     def _refuse_if_ended(self) -> None:
-        if self._tasks.ended:
-            raise InputError(f'the mission has ended ({self._tasks.ended}); raise that limit, or '
-                             'restart or reset it')
+        if why := self._pilot.tasks.ended:
+            raise InputError(f'the mission has ended ({why}); raise that limit, or restart or '
+                             'reset it')
 
     # Questions. They change nothing.
 
@@ -184,11 +347,12 @@ class Mission(Stepper):
         """As in the node's forage/status."""
         search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
         state, detail = self._report
-        if detail == self._tasks.ended and detail and self._settings.threshold is not None:
-            detail += f': {self._verdict.findings.summary}'
-        return {'state': state.value, 'detail': detail, **vars(self._progress),
+        if detail and detail == self._pilot.tasks.ended:
+            detail = self._verdict.ending(detail)
+        return {'state': state.value, 'detail': detail, 'chosen_by': self._pilot.driver.chosen_by,
+                **vars(self._progress),
                 'patches': search.patches.count if search.ready else 0,
-                'set_aside': len(self._failed.set_aside()),
+                'set_aside': len(self._pilot.failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
                 'best': best and dict(vars(best)), **self._verdict.findings.as_dict(),
                 'team': self._team.status()}
@@ -198,6 +362,11 @@ class Mission(Stepper):
         if not self._search.ready:
             return np.zeros((0, 4))
         return np.column_stack([self._search.patches.waypoints, *estimates(self._search)])
+
+
+def state_of(mission: Mission) -> str:
+    """As in the status, without the cost of bringing the findings up to date."""
+    return mission._report[0].value
 
 
 def _checked(grid: Grid) -> Grid:

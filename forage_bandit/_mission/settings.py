@@ -11,10 +11,13 @@ from .._bandits.arms import Arms
 from .._bandits.bandit import Bandit
 from .._bandits.factory import PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
-from .._bandits.policies.foreign import is_foreign
+from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import MAX_REWARD, InputError, Settings, number, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
-from .._tuning import TUNING
+
+USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
+USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
+_USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
 
 live = partial(setting, live=True)
 
@@ -39,6 +42,18 @@ class MissionSettings(PatchSettings):
     half_life: float = setting(0.0, 'Pulls after which a reading counts half; 0 never forgets.', 0)
     horizon: int = setting(0, 'Pulls that the mission is expected to last; 0 is unknown.', 0)
     batch: int = setting(0, 'Pulls for which the other policies hold a choice; 0 suits the map.', 0)
+    exponent: float = setting(0.0, 'The p of the credibility level 1 - 1/(K t^p); 0 is 1.', 0, 10)
+    length_scale: float = setting(0.0, 'Hops over which the field is smooth; 0 learns it.', 0, 100)
+    goal_choice: str = setting('auto', 'Order the contenders by gain for travel, or take the '
+                               'highest limit.', choices=('auto', 'gain', 'limit'))
+    ties: str = setting('auto', 'Which of equal limits to take, with `goal_choice` limit.',
+                        choices=('auto', 'random', 'nearest'))
+    clock: str = setting('auto', 'Frames count every pull, or only those at a goal.',
+                         choices=('auto', 'elapsed', 'goal'))
+    transit_rewards: bool = setting(True, 'Learn from the patches on the way to a goal.')
+    leave_early: bool | None = setting(
+        None, "Give whole blocks only to the best estimate; unset is the prior's default.",
+        kind=bool)
     reward_range: tuple = setting((), '[low, high] of the readings, for ucb, exp3* and lep.')
 
     minimize: bool = setting(False, 'Seek the lowest reading.')
@@ -106,6 +121,15 @@ class MissionSettings(PatchSettings):
         if not is_foreign(self.policy):  # settings from a log must import nothing
             self.try_policy()
 
+    def check_for_a_mission(self, has_prior_file: bool) -> None:
+        """What a mission needs, but the settings of a log or a launch file may leave open."""
+        if self.team and not self.robot_name:
+            raise InputError('a robot of a team needs a robot_name, or a namespace')
+        if is_foreign(self.policy):
+            find_class(self.policy)
+        if has_prior_file and not self.learns_sensor:
+            raise InputError('prior_file needs the default policy, and no other prior')
+
     def try_policy(self) -> None:
         """It refuses what it cannot use."""
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
@@ -143,25 +167,25 @@ class MissionSettings(PatchSettings):
 
     @property
     def radius(self) -> float:
-        return self.hotspot_radius or TUNING.usual_radius * self.patch_size
+        return self.hotspot_radius or USUAL_RADIUS * self.patch_size
 
     @property
     def separation(self) -> float:
         """The metres within which two tops count as one hot spot."""
-        return 2 * min(self.radius, TUNING.usual_radius * self.patch_size)
+        return 2 * min(self.radius, USUAL_RADIUS * self.patch_size)
 
     @property
     def sureness(self) -> float:
         """The confidence at which a place counts as decided."""
-        return min(self.confidence or 0.95, 0.999999)
+        return min(self.confidence or _USUAL_SURENESS, 0.999999)
 
     @property
     def pace(self) -> float:
         """The pulls in the time of one hop."""
-        return max(1.0, self.patch_size / TUNING.hop_speed / self.sample_period)
+        return max(1.0, self.patch_size / USUAL_SPEED / self.sample_period)
 
     @property
-    def thorough(self) -> bool:
+    def wary(self) -> bool:
         """A mission that ends once it is sure has no later chance to come upon a narrow peak."""
         return self.confidence > 0
 
@@ -174,10 +198,10 @@ class MissionSettings(PatchSettings):
         return bool(self.lags or self.averaging_time or self.settle_time)
 
     @property
-    def leads(self) -> tuple[float, float]:
-        """The seconds by which a reading is led along its slope, toward what is sought and back.
+    def lag_compensation(self) -> tuple[float, float]:
+        """The seconds over which a reading's slope is added to it, toward what is sought and back.
 
-        A slope is that of half a pull ago, so it leads by that much less than the time constant.
+        The slope is that of half a pull ago, so they are that much less than the time constants.
         """
         constants = self.response_time, self.recovery_time or self.response_time
         toward, back = (max(0.0, each - self.sample_period / 2) for each in constants)
@@ -186,27 +210,30 @@ class MissionSettings(PatchSettings):
     @property
     def noise_gain(self) -> float:
         """By how much undoing the lag and the averaging raises the noise."""
-        lead = max(self.leads) / self.sample_period
+        ahead = max(self.lag_compensation) / self.sample_period
         pulls_averaged = max(1.0, self.averaging_time / self.sample_period)
-        return math.hypot(1 + lead, lead) * math.sqrt(pulls_averaged)
+        return math.hypot(1 + ahead, ahead) * math.sqrt(pulls_averaged)
 
     @property
     def guided(self) -> bool:
         """Whether it is the default policy, which travels in metres and plans tours."""
-        return self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
+        return (self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
+                and self.goal_choice != 'limit' and self.transit_rewards)
 
     @property
     def learns_sensor(self) -> bool:
-        """Whether the readings may be warped and doubted. A prior that is given is trusted."""
+        """Whether the readings may be transformed and doubted. A prior that is given is trusted."""
         return self.guided and not (self.prior_mean or self.prior_std)
 
     def bandit(self, arms: Arms, expected: np.ndarray | None = None) -> Bandit:
         options: dict[str, Any] = {
             name: getattr(self, name) or None
-            for name in ('prior_std', 'half_life', 'horizon', 'batch')}
+            for name in ('prior_std', 'half_life', 'horizon', 'batch', 'exponent', 'length_scale')}
+        options |= {name: None if getattr(self, name) == 'auto' else getattr(self, name)
+                    for name in ('prior', 'goal_choice', 'ties', 'clock', 'leave_early')}
+        options['transit_rewards'] = None if self.transit_rewards else False
         options['noise_std'] = self.noise_std * self.noise_gain or None
         options['seed'] = self.seed
-        options['prior'] = None if self.prior == 'auto' else self.prior
         options['prior_mean'] = (self.sign * self.prior_mean or None if expected is None
                                  else expected)
         ends = [self.sign * end for end in self.reward_range]

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._bandits.beliefs.noise import SPIKE
+from .._mission.belief.search import Search
 from .._mission.events import BestSpot, Findings
-from .._mission.search import Search
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog
-from .._tuning import TUNING
 
 
 def with_mates(found: Findings, others: list[tuple[str, Findings]],
@@ -48,10 +48,11 @@ def stray_reading(search: Search, log: RunLog,
     if rows is None or best is None or settings.threshold is not None or not len(rows):
         return None
     patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
-    expected = np.where(patches < 0, -np.inf, search.warp.undo(search.belief.moments()[0])[patches])
+    estimates = search.transform.undo(search.belief.moments()[0])
+    expected = np.where(patches < 0, -np.inf, estimates[patches])
     bars = np.maximum(settings.sign * best.value, expected)
-    noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.warp.stretch(bars))
-    excess = rewards - bars - TUNING.spike * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
+    noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.transform.stretch(bars))
+    excess = rewards - bars - SPIKE * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
     # The top of a peak is sharper than its patch's mean.
     excess[np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius] = 0
     x, y, value = rows[excess.argmax()].tolist()

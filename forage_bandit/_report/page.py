@@ -21,10 +21,10 @@ _OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
 
 
 def write_html(replay: Replay, path: Path, title: str) -> None:
-    story, times = Story(replay), TimeView(replay.end, replay.lead.log.timed)
+    story, times = Story(replay), TimeView(replay.end, replay.main.log.timed)
     floors = PageMaps(replay, story, Plan(replay))
     data = json.dumps(floors.data() | {'end': replay.end, 'pixelsASecond': times.scale,
-                                       'timed': replay.lead.log.timed}, separators=(',', ':'))
+                                       'timed': replay.main.log.timed}, separators=(',', ':'))
     template, script, style = (Path(__file__).with_suffix(suffix).read_text(encoding='utf-8')
                                for suffix in ('.html', '.js', '.css'))
     facts = story.facts()
@@ -37,7 +37,7 @@ def write_html(replay: Replay, path: Path, title: str) -> None:
         cleared=f'{int(100 * replay.findings.cleared + 1e-9)}%',
         unchecked=_table(story.unchecked().items()) or '<p>No part of the floor was left out.</p>',
         troubles=_troubles(replay, times), charts=_charts(replay, story, times),
-        facts=_table(facts.items()), settings=_table(replay.lead.log.settings.items()),
+        facts=_table(facts.items()), settings=_table(replay.main.log.settings.items()),
         data=data.replace('<', '\\u003c'), script=script, style=style),
         encoding='utf-8', errors='replace')
 

@@ -20,7 +20,7 @@ class PageMaps:
         self._view = FloorView(plan.frame)
         self._trails = [rows[thinned(rows[:, 3] > 0)] for rows in (
             track.trail(replay.patches.sight) for track in replay.tracks)]
-        count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, len(replay.lead.pulls))
+        count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, len(replay.main.pulls))
         self._stages = [self._stage(time) for time in replay.stages(max(1, count))]
         self._decisions = plan.decisions()
 

@@ -82,7 +82,7 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
 
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
-    timed = replay.lead.log.timed
+    timed = replay.main.log.timed
     axes.set(xlabel='minutes; interruptions are shaded' if timed else 'row',
              ylabel=_plain(story.label))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: story.number(value)))

@@ -88,8 +88,8 @@ class Plan:
                         _GROUNDS[np.array(list(grounds), int)], kinds)
 
     def unknown_at(self, time: float) -> np.ndarray:
-        record = self._replay.lead.last('map', by=time)
-        if record is self._replay.lead.last('map'):
+        record = self._replay.main.last('map', by=time)
+        if record is self._replay.main.last('map'):
             return np.zeros(self._base.shape, bool)
         if self._seen[0] is not record or record is None:
             grid: Grid = self._replay.map_at(time)

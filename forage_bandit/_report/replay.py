@@ -11,6 +11,7 @@ from .._bandits.factory import POLICIES
 from .._checks import InputError
 from .._maps.fingerprint import fingerprint, shift_between
 from .._maps.grid import Grid
+from .._mission.belief.search import Search
 from .._mission.claims import readout
 from .._mission.claims.assessment import Assessment
 from .._mission.claims.findings import threshold_findings
@@ -18,8 +19,7 @@ from .._mission.claims.peak_findings import peak_findings
 from .._mission.events import SPOT_LISTS, BestSpot, Findings, Spot
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.records import Kind
-from .._mission.patch_map import PatchMap
-from .._mission.search import Search
+from .._mission.floor.patch_map import PatchMap
 from .._mission.settings import MissionSettings
 from .._mission.watches.freeze import FreezeWatch
 from .._mission.watches.lag import LagWatch
@@ -33,20 +33,20 @@ _SAME_DAY = 86_400.0  # seconds; clocks that differ by more were never set
 
 
 class Replay:
-    """Of several logs, the `lead` is the one that went on longest: its claims are shown."""
+    """Of several logs, the `main` one is the one that went on longest: its claims are shown."""
 
     def __init__(self, *logs: RunLog) -> None:
         self.tracks = _tracks(logs)
-        self.lead = lead = max(self.tracks, key=lambda track: track.times[-1])
+        self.main = main = max(self.tracks, key=lambda track: track.times[-1])
         self.end = max(track.end for track in self.tracks)
-        self.settings = settings = MissionSettings(**MissionSettings.pick(lead.log.settings))
+        self.settings = settings = MissionSettings(**MissionSettings.pick(main.log.settings))
         if settings.policy not in POLICIES:  # a log must never make us import its author's code
             self.settings = replace(settings, policy='ucb')
-        keepout = lead.last('keepout')
+        keepout = main.last('keepout')
         # The last map may be older than the last pulls.
-        self.patches = PatchMap(self.settings, recorded_grid(lead.last('map')),
+        self.patches = PatchMap(self.settings, recorded_grid(main.last('map')),
                                 keepout and recorded_grid(keepout),
-                                lead.points[::-max(1, len(lead.points) // 100)].tolist())
+                                main.points[::-max(1, len(main.points) // 100)].tolist())
         self._check_alike()
         self.truth, self.regret = self._truth()
         for _ in self.stages(1):
@@ -54,22 +54,22 @@ class Replay:
         self.best = self.best_at(self.end)
         self.findings = with_mates(self._findings(), [
             (track.name, _told(told)) for track in self.tracks
-            if track is not lead and (told := track.last('findings'))], self.settings)
-        self.stray = stray_reading(self.search, lead.log, self.best)
-        over_range = lead.log.source != 'log' and self.search.log.own(Kind.OVER_RANGE)
+            if track is not main and (told := track.last('findings'))], self.settings)
+        self.stray = stray_reading(self.search, main.log, self.best)
+        over_range = main.log.source != 'log' and self.search.log.own(Kind.OVER_RANGE)
         if settings.threshold is None and (self.stray or over_range):
             self.findings = replace(self.findings, verdict='incomplete')
 
     def _check_alike(self) -> None:
         for track in self.tracks:
-            if track is self.lead:
+            if track is self.main:
                 continue
             grid = recorded_grid(track.last('map'))
             known = fingerprint(grid, (grid.data >= 0) & (grid.data < self.settings.free_threshold))
             if shift_between(known, self.patches.fingerprint) != 0:
                 raise InputError('the logs are not of one map; report them one by one')
             for name in ('minimize', 'reward_type', 'reward_field'):
-                if track.log.settings.get(name) != self.lead.log.settings.get(name):
+                if track.log.settings.get(name) != self.main.log.settings.get(name):
                     raise InputError(f'the logs differ in {name}; report them one by one')
             if (track.log.settings.get('threshold') is None) != (self.settings.threshold is None):
                 raise InputError('only some of the logs have a threshold; report them one by one')
@@ -91,7 +91,7 @@ class Replay:
         for time in np.linspace(0, self.end, count + 1)[1:].tolist():
             shared = []
             for index, (track, logged) in enumerate(logs):
-                if track is self.lead:
+                if track is self.main:
                     self.search = Search(self.settings, logged.until(time))
                 else:
                     shared.append(self._shared(track, logged.until(time), index))
@@ -101,8 +101,8 @@ class Replay:
             yield time
 
     def _shared(self, track: Track, log: EvidenceLog, index: int) -> np.ndarray:
-        """A mate's readings, as the lead had learnt to take them."""
-        rows, team = Search(self.settings, log).believed().rewards(), self.lead.status.get('team')
+        """A mate's readings, as the main robot had learnt to take them."""
+        rows, team = Search(self.settings, log).believed().rewards(), self.main.status.get('team')
         mate = (team and team['mates'].get(track.name)) or {'gain': 1.0, 'offset': 0.0}
         rows['value'] = (rows['value'] - self.settings.sign * mate['offset']) / mate['gain']
         rows['robot'], rows['pull'] = -1 - index, -1
@@ -113,35 +113,33 @@ class Replay:
 
     def best_at(self, time: float) -> BestSpot | None:
         """As the robot said then; for a recording, that of the present stage."""
-        if not self.lead.last('best', 'no_best'):
-            found = readout.best_spot(self.search)
-            return found[0] if found else None
-        told = self.lead.last('best', 'no_best', by=time)
+        if not self.main.last('best', 'no_best'):
+            return readout.best_spot(self.search)
+        told = self.main.last('best', 'no_best', by=time)
         return _made(BestSpot, told) if told and told['type'] == 'best' else None
 
     def spots_at(self, time: float) -> list[Spot]:
-        told = self.lead.last('findings', by=time)
+        told = self.main.last('findings', by=time)
         if time >= self.end:
             return self.findings.hotspots
         return [_made(Spot, spot) for spot in told['hotspots']] if told else []
 
     def map_at(self, time: float) -> Grid:
-        return recorded_grid(self.lead.last('map', by=time) or self.lead.all('map')[0])
+        return recorded_grid(self.main.last('map', by=time) or self.main.all('map')[0])
 
     def set_aside_at(self, time: float) -> np.ndarray:
-        told = self.lead.last('set_aside', by=time)
+        told = self.main.last('set_aside', by=time)
         found = self.patches.cells.locate_all(np.reshape(told['points'] if told else [], (-1, 2)))
         return np.isin(np.arange(self.patches.count), found)
 
     def _findings(self) -> Findings:
-        if told := self.lead.last('findings'):
+        if told := self.main.last('findings'):
             return _told(told)
         if self.settings.threshold is None:
-            found = readout.best_spot(self.search)
-            return peak_findings(self.search, self.best, found[1] if found else 0.0)
+            return peak_findings(self.search, self.best)
         log = self.search.log
         FreezeWatch(log, self.settings).review_all()
-        if self.lead.log.timed:
+        if self.main.log.timed:
             LagWatch(log, self.settings).review_all(log.store.rows(), recording=True)
         return threshold_findings(Assessment(log.evidence(), self.search.floor, self.settings))
 

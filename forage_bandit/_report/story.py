@@ -107,7 +107,7 @@ class Story:
                 for track in tracks for well, words in [track.ending()]]
 
     def facts(self) -> dict[str, str]:
-        replay, log, best = self._replay, self._replay.lead.log, self._replay.best
+        replay, log, best = self._replay, self._replay.main.log, self._replay.best
         facts = {'Began': log.date or 'not recorded', 'Sensor': self.label}
         if replay.settings.threshold is not None:
             best = None
@@ -138,9 +138,9 @@ class Story:
 
     def _noise(self) -> str:
         replay, noise = self._replay, self._replay.search.belief.noise
-        if replay.lead.log.noise is not None:
-            return f'{replay.lead.log.noise:.3g} (from one reading to the next)'
-        at_best = replay.search.warp.stretch(replay.settings.sign * replay.best.value
+        if replay.main.log.noise is not None:
+            return f'{replay.main.log.noise:.3g} (from one reading to the next)'
+        at_best = replay.search.transform.stretch(replay.settings.sign * replay.best.value
                                              ) if replay.best else 1.0
         return f'{noise.std * at_best:.3g} ({"given" if noise.given else "estimated"})'
 

@@ -7,11 +7,11 @@ import numpy as np
 from .._checks import Point
 from .._maps.grid import Grid
 from .._mission.events import Event, Goal, Outcome, Pose, Stop
-from .._mission.map_tracker import AtOnce, Submit
+from .._mission.floor.map_tracker import AtOnce, Submit
+from .._mission.floor.patch_map import cut
+from .._mission.host import Host
 from .._mission.mission import Mission
-from .._mission.patch_map import cut
 from .._mission.settings import MissionSettings
-from .._mission.stepper import Host
 from .fields import FieldSettings
 from .lidar import MAP_PERIOD, Lidar
 from .robot import SimRobot

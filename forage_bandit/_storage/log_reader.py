@@ -15,7 +15,7 @@ from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, State
 from .._mission.evidence import records as evidence
 from .._mission.settings import MissionSettings
-from .._mission.stored import MOST, array, coordinates, flag
+from .._mission.storage.stored import MOST, array, coordinates, flag
 from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
 
 _TYPES = ('start', 'map', 'keepout', 'status', 'truth', 'end', 'void', 'moved',

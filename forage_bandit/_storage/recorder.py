@@ -9,8 +9,8 @@ from typing import Any
 
 from .._checks import InputError
 from .._maps.grid import Grid
-from .._mission.clock import Clock
 from .._mission.events import Event, NewPatches, Noted, Pull, Reset
+from .._mission.inputs.clock import Clock
 from . import run_log
 from .run_log import Record
 from .state_file import StateFile

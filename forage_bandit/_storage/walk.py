@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from .._bandits.beliefs.noise import usual_size
+from .._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
 from .._checks import InputError, Point
 from .._maps.footprint import footprint
 from .._maps.grid import Grid
@@ -12,10 +12,9 @@ from .._maps.patches import PatchCells
 from .._mission.events import Noted
 from .._mission.evidence.readings import SIDE
 from .._mission.evidence.records import Record
-from .._mission.patch_map import cut
-from .._mission.sampler import Sampler
+from .._mission.floor.patch_map import cut
+from .._mission.inputs.sampler import Sampler
 from .._mission.settings import MissionSettings
-from .._tuning import TUNING
 from .log_reader import RunLog
 from .run_log import event_record, grid_record
 
@@ -68,7 +67,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
     log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
     log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
-    if len(log.pulls) < TUNING.opening:
+    if len(log.pulls) < FEWEST_RESIDUALS:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
 

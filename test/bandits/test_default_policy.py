@@ -128,14 +128,14 @@ def test_a_noiseless_peak_whose_tail_is_tiny(scale):
     assert (policy.best().arm, policy.best().mean) == ((25, 25), pytest.approx(scale, rel=0.01))
 
 
-def test_optimism_changes_where_it_goes_and_not_what_it_believes():
+def test_the_exponent_changes_where_it_goes_and_not_what_it_believes():
     rng, policies = np.random.default_rng(0), [default(exponent=each) for each in (0.1, 5)]
     for index in range(0, 196, 3):
         reward = rng.normal(HILLS[index], 0.1)
         for policy in policies:
             policy.observe(policy.arms[index], reward)
     assert policies[0].estimates() == policies[1].estimates()
-    timid, bold = (simulate(policy, HILLS, 300, noise_std=0.1, seed=0) for policy in policies)
+    timid, bold = (simulate(policy, HILLS, 3000, noise_std=0.1, seed=0) for policy in policies)
     assert timid.switches[-1] < bold.switches[-1]
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from forage_bandit import make_policy, simulate
 from forage_bandit._bandits.arms import Arms
+from forage_bandit._bandits.beliefs.gaussian import GaussianPosterior
 from forage_bandit._bandits.beliefs.kernel import GraphKernel
-from forage_bandit._bandits.beliefs.posterior import Posterior
 
 
 def rooms(side):
@@ -36,7 +36,8 @@ def test_the_posterior_is_the_dense_one(side):
     values[read], precisions[read] = rng.normal(size=40), rng.uniform(1, 30, 40)
 
     at_first = np.isin(np.arange(arms.count), read[:20])
-    posterior = Posterior(kernel, kernel.factors(3.0), nuggets, values, precisions * at_first)
+    posterior = GaussianPosterior(kernel, kernel.factors(3.0), nuggets, values,
+                                  precisions * at_first)
     for arm in read[20:]:
         posterior.update(arm, values[arm], precisions[arm])
 

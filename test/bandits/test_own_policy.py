@@ -11,7 +11,7 @@ from support.sensing import Sensing, bump
 
 from forage_bandit import Mission, simulate
 from forage_bandit._cli.main import main
-from forage_bandit._mission.stepper import Host
+from forage_bandit._mission.host import Host
 
 SOURCE = '''
 class Greedy:

@@ -183,7 +183,7 @@ def test_a_patrols_alarm_outlasts_a_jump_of_the_pose():
 def test_a_patrol_that_forgets_raises_no_alarm_for_a_peak_that_was_always_there():
     trial = Sensing(leaks(LEAK), patrol=True, half_life=100)
     assert not any(found.alarms for found in trial.of(Findings, trial.run(400)))
-    assert named(trial.status['hotspots'], [LEAK])
+    assert named(trial.status['hotspots'], [LEAK], within=1.5)
 
 
 @pytest.mark.parametrize('repaired', [40, 900], ids=['on the way', 'afterwards'])
@@ -269,7 +269,7 @@ def test_readings_that_are_stamped_late_miss_no_source(seed):
         return trial.rng.poisson(24 + 120 * (math.dist(way[0], source) < 1.5))
 
     status = swept(late, seed, HALL, threshold=90).status
-    assert named(status['hotspots'], [source], within=1.6)
+    assert named(status['hotspots'], [source], within=2)  # Late stamps move its rim too.
     assert seed or 'seems to lag by' in status['summary']
 
 

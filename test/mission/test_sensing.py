@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from forage_bandit._mission.sampler import Sampler
+from forage_bandit._mission.inputs.sampler import Sampler
 from forage_bandit._mission.settings import MissionSettings
 
 

@@ -258,8 +258,8 @@ def test_what_a_team_needs_is_named(parameters, words):
 
 def test_mates_place_readings_where_the_robot_stood_and_not_where_it_entered_the_square():
     crew = team(2)
-    crew.until(lambda: crew.at(TOP, 0.3), 200)
-    crew.run(60)
+    crew.until(lambda: crew.at(TOP, 0.3) and crew.members[0].status['verdict'] == 'found', 200)
+    crew.run(120)
     holder, = (member for member in crew.members if member.team['role'] == 'hold')
     other, = set(crew.members) - {holder}
     rows = other.mission._search.shared.rows()

@@ -85,4 +85,4 @@ def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):
     monkeypatch.setenv('PYTHONPATH', str(tmp_path), prepend=':')
     log = tmp_path / 'run.jsonl'
     assert sim('--speed', 200, '--log', log, '--set', 'policy=mine:Boom').exit_code() == 1
-    assert 'failed with ZeroDivisionError' in Replay(read_log(log)).lead.interruptions()[-1].detail
+    assert 'failed with ZeroDivisionError' in Replay(read_log(log)).main.interruptions()[-1].detail

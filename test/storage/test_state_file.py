@@ -14,7 +14,7 @@ from support.verdicts import named
 
 from forage_bandit import Mission
 from forage_bandit._bandits.factory import POLICIES
-from forage_bandit._mission.snapshot import StateError
+from forage_bandit._mission.storage.snapshot import StateError
 
 pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 # The best spot and its value, as the release that stored each file gave them.

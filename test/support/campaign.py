@@ -4,6 +4,7 @@ The truth is kept here, apart from the product: where each reading was really ta
 sensor was sound then, and when a new round was asked for.
 """
 
+import contextlib
 import math
 from collections import deque
 from dataclasses import replace
@@ -12,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
+from forage_bandit._checks import InputError
 from forage_bandit._mission.events import State
-from forage_bandit._mission.stepper import state_of
+from forage_bandit._mission.mission import state_of
 from forage_bandit._sim.lidar import Lidar
 
 from .floors import floor
@@ -133,8 +135,8 @@ class World:
             robot.restarted_at = self.time
 
     def resume(self, rng):
-        if (robot := self.one(rng)).state is not State.FINISHED:
-            robot.mission.resume()
+        with contextlib.suppress(InputError):  # A mission that has ended refuses.
+            self.one(rng).mission.resume()
 
     def pause(self, rng):
         robot = self.one(rng)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .history import History
 from .noise import Noise
+from .outlook import Outlook, Question
 
 
 class Belief(ABC):
@@ -41,7 +42,7 @@ class Belief(ABC):
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws of some arms' means, as [arm, draw]."""
 
-    def absorb(self, arm: int, reward: float, weight: float, pulls: float, reader: float) -> None:
+    def absorb(self, arm: int, reward: float, weight: float, pulls: float) -> None:
         """As `update`, for what another robot has read."""
         self.update(arm, reward, weight)
 
@@ -49,20 +50,12 @@ class Belief(ABC):
         """The arms whose own readings are higher, whatever their neighbours' are."""
         return (self.weights > 0) & (self.moments()[0] > reward)
 
-    def smoothed_away(self, reward: float) -> np.ndarray:
-        """The arms whose own readings may be as high, though their neighbours outvote them."""
-        return np.zeros(len(self.weights), bool)
-
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 
-    def could_hide(self, best: int, tolerance: float, narrow: bool = False) -> np.ndarray:
-        """From 0 to 1, how well a peak that beats the best arm would hide at each arm.
+    def excess_at_top(self) -> float:
+        """By how many times high readings are noisier than the others; at least 1."""
+        return 1.0
 
-        It is as wide as the best one, or half that if `narrow`.
-        """
-        return np.zeros(len(self.weights))
-
-    def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
-        """The arms to read before this one can count as a peak, with their hops from it."""
-        return {}
+    def outlook(self, question: Question) -> Outlook:
+        return Outlook(self, question)

@@ -11,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._tuning import TUNING
 from .kernel import GraphKernel
+
+_FITTED_ARMS = 160  # It bounds the cost of a fit.
+_USUAL_LENGTH = 3.5  # Hops. This length scale is taken while the readings show only noise.
+_LENGTH_SPREAD = 0.5  # The spread of its logarithm, so that a factor of three is rare.
 
 
 class Shape(NamedTuple):
@@ -30,7 +33,7 @@ class Shape(NamedTuple):
     @property
     def length(self) -> float:
         """In hops."""
-        return TUNING.usual_length * 2 ** (self.reach / 2)
+        return _USUAL_LENGTH * 2 ** (self.reach / 2)
 
     @property
     def roughness(self) -> float:
@@ -59,11 +62,11 @@ def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, star
         variance = shape.amplitude ** 2
         covariance = correlation(shape.reach) * (variance * (1 - shape.roughness))
         covariance[np.diag_indices(len(arms))] += variance * shape.roughness + noise
-        return _surprise(covariance, values)
+        return _negative_log_likelihood(covariance, values)
 
     def cost(shape: Shape) -> float:
         inside = all(low <= at <= high for low, at, high in zip(_LOW, shape, _HIGH, strict=True))
-        return fit(shape)[0] + _oddness(shape) if inside else math.inf
+        return fit(shape)[0] + _negative_log_prior(shape) if inside else math.inf
 
     best = start
     for move in _MOVES * 2:
@@ -75,11 +78,11 @@ def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, star
 
 
 def _even_share(arms: np.ndarray) -> np.ndarray:
-    count = min(len(arms), TUNING.fitted_arms)
+    count = min(len(arms), _FITTED_ARMS)
     return arms[np.arange(count) * len(arms) // count]
 
 
-def _surprise(covariance: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+def _negative_log_likelihood(covariance: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     """The negative log likelihood with the unknown mean integrated out, and the likeliest mean."""
     factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     if failed:
@@ -91,7 +94,7 @@ def _surprise(covariance: np.ndarray, values: np.ndarray) -> tuple[float, float]
                  + (white @ white - mean ** 2 * mass + math.log(mass)) / 2), mean
 
 
-def _oddness(shape: Shape) -> float:
+def _negative_log_prior(shape: Shape) -> float:
     """The negative log of a weak prior, which decides while the readings show only noise."""
-    return ((math.log(shape.length / TUNING.usual_length) / TUNING.length_spread) ** 2
+    return ((math.log(shape.length / _USUAL_LENGTH) / _LENGTH_SPREAD) ** 2
             + ((shape.rough - Shape().rough) / 4) ** 2 + (shape.size / 8) ** 2) / 2

@@ -36,7 +36,7 @@ class IndependentBelief(Belief):
         self._spreads[arm] = after ** -0.5
 
     def derive(self, history: History) -> None:
-        self.noise.derive(history.residuals(), np.zeros(0))
+        self.noise.derive(history.residuals())
         self._take(*history.sums(len(self.weights)))
 
     def _take(self, weights: np.ndarray, totals: np.ndarray) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..._tuning import TUNING
+from .noise import FEWEST_RESIDUALS, SPIKE, SPIKE_SHARE
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,10 @@ class History:
     def residuals(self) -> np.ndarray:
         """The sizes of differences that only noise explains, as of one reading."""
         repeats = residuals(self.arms, self.rewards, self.weights, self.pulls == 1)
-        if len(repeats) >= TUNING.opening:
+        if len(repeats) >= FEWEST_RESIDUALS:
             return repeats
         within = self.scatter[self.weights > 1]
         return within if within.any() else residuals(0 * self.arms, self.rewards, self.weights)
-
-    def high_residuals(self) -> np.ndarray:
-        """Those of the arms with high means."""
-        weights, totals = self.sums(0)
-        means = totals[self.arms] / weights[self.arms]
-        least = means.min() + TUNING.high_share * np.ptp(means) if len(means) else 0.0
-        usable = (self.pulls == 1) & (means >= least)
-        return residuals(self.arms, self.rewards, self.weights, usable)
 
 
 def residuals(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,
@@ -68,8 +60,8 @@ def lone_spikes(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,
     lean = np.where(np.bincount(group, values) / sizes > np.median(values), 1 - 1e-6, 1 + 1e-6)
     middles = running.searchsorted(running[ends - 1] - totals + lean * totals / 2)
     medians = values[order[np.clip(middles, ends - sizes, ends - 1)]]
-    limits = np.maximum(TUNING.spike * noise_std * np.sqrt(1 / weights + 1 / totals[group]),
-                        TUNING.spike_share * np.ptp(medians))
+    limits = np.maximum(SPIKE * noise_std * np.sqrt(1 / weights + 1 / totals[group]),
+                        SPIKE_SHARE * np.ptp(medians))
     gaps = values - medians[group]
     order = np.argsort(groups, kind='stable')
     sides = np.where(abs(gaps) > limits, np.sign(gaps), 0)[order]

@@ -12,8 +12,13 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-from ..._tuning import TUNING
-
+_SMOOTHNESS = 2.7  # The power of the Laplacian. It lies between a cusp and a Gaussian bump.
+_ARMS_PER_CELL = 5  # A cell is then narrower than any length that is fitted.
+_FEWEST_CELLS = 200  # Up to so many arms, the kernel is exact.
+_MOST_CELLS = 450  # A reading costs their square, and a new fit their cube.
+_LARGEST_CELL = 110  # Arms. Memory grows with this, so beyond it more cells are made.
+_BUMPS_PER_CELL = 10  # Those of a cell itself and of its neighbours.
+_BLUR = 0.35  # Steps of diffusion for each arm of a cell. They spread a bump over half a cell.
 MAX_KERNEL_ARMS = 250_000
 _DROPPED = 1e9  # the eigenvalue of a mode that must carry no variance
 
@@ -51,6 +56,7 @@ class GraphKernel:
         self._rates[0] = self._rates[min(1, len(sizes) - 1)]
         self._dual_modes = mass @ self._modes
         self._local_rates, self._local_modes = self._cell_modes(adjacency, sizes)
+        self._latest: Factors | None = None
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Lay out one value an arm as [cell, slot]."""
@@ -62,7 +68,7 @@ class GraphKernel:
         """The bumps that matter most in each cell, and their heights at its arms."""
         cells, cell = self.shape[0], self.cell[blurred.row]
         masses = sparse.coo_matrix((blurred.data, (cell, blurred.col)), (cells, cells)).toarray()
-        kept = min(TUNING.bumps_per_cell, np.count_nonzero(masses, axis=1).max())
+        kept = min(_BUMPS_PER_CELL, np.count_nonzero(masses, axis=1).max())
         ids = np.argsort(-masses, axis=1, kind='stable')[:, :kept]
         rank = np.full((cells, cells), kept)
         rank[np.arange(cells)[:, None], ids] = np.arange(kept)
@@ -103,6 +109,13 @@ class GraphKernel:
         return kernel * scale * scale[:, None]
 
     def factors(self, length: float) -> Factors:
+        """The last are kept, since most fits leave the length as it was."""
+        latest = self._latest
+        if latest is None or latest.length != length:
+            latest = self._latest = self._factors(length)
+        return latest
+
+    def _factors(self, length: float) -> Factors:
         """Scaled to a variance of one at every arm, so that a dead end is not special."""
         power = _power(self._rates, length)
         covariance = (self._modes * power) @ self._modes.T
@@ -117,14 +130,14 @@ class GraphKernel:
 
 
 def _power(rates: np.ndarray, length: float) -> np.ndarray:
-    return (1 + length ** 2 * np.maximum(rates, 0)) ** -TUNING.smoothness
+    return (1 + length ** 2 * np.maximum(rates, 0)) ** -_SMOOTHNESS
 
 
 def _partition(adjacency: sparse.csr_matrix) -> np.ndarray:
     """Each arm's cell: that of the nearest of some centres spread as far apart as can be."""
     count = adjacency.shape[0]
-    cells = max(int(np.clip(count // TUNING.arms_per_cell, TUNING.fewest_cells, TUNING.most_cells)),
-                3 * count // (2 * TUNING.largest_cell))
+    cells = max(int(np.clip(count // _ARMS_PER_CELL, _FEWEST_CELLS, _MOST_CELLS)),
+                3 * count // (2 * _LARGEST_CELL))
     if count <= cells:
         return np.arange(count)
     cell, distance = np.zeros(count, int), np.full(count, np.inf)
@@ -134,7 +147,7 @@ def _partition(adjacency: sparse.csr_matrix) -> np.ndarray:
         nearer = reach < distance
         cell[nearer], distance[nearer] = index, reach[nearer]
     # A hub gathers too many arms; those farthest from its centre spill into cells of their own.
-    most = min(3 * count // cells, TUNING.largest_cell)
+    most = min(3 * count // cells, _LARGEST_CELL)
     order = np.lexsort((distance, cell))
     rank = np.arange(count) - np.searchsorted(cell[order], cell[order])
     cell[order] += cells * (rank // most)
@@ -147,7 +160,7 @@ def _blurred_cells(adjacency: sparse.csr_matrix, cell: np.ndarray) -> sparse.coo
     bumps = sparse.csr_matrix((np.ones(count), (np.arange(count), cell)))
     walk = adjacency + sparse.identity(count)
     walk = sparse.diags(1 / np.asarray(walk.sum(axis=1)).ravel()) @ walk
-    for _ in range(round(TUNING.blur * count / bumps.shape[1])):
+    for _ in range(round(_BLUR * count / bumps.shape[1])):
         bumps = walk @ bumps
         bumps.data[bumps.data < 1e-3] = 0
         bumps.eliminate_zeros()

@@ -3,18 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csgraph
 
-from ..._tuning import TUNING
 from ..arms import Arms
 from .base import Belief
 from .fitting import Shape, fit_shape
-from .hiding import Flank
+from .gaussian import GaussianPosterior
 from .history import History
 from .kernel import Factors
-from .posterior import Posterior
-from .sums import ArmSums
+from .noise import FINEST_NOISE, SPIKE, SPIKE_SHARE
+from .outlook import Question
+from .posterior import HIGH_GROUND, Posterior
+from .sums import CHANGE_WINDOWS, ArmSums
 
+_REFIT_GROWTH = 1.2  # The steps grow by this factor between two fits, so that fitting stays cheap.
+_NEW_HEIGHT = 1.3  # A peak that is so many times higher than the last one calls for a new fit.
+_MISFIT = 1.2  # The best arm's interval is wider by this, since that arm is chosen for its luck.
 _LEAST_ROUGHNESS = 0.01  # of the amplitude; it keeps the matrices well posed
 _MOST_UPDATES = 40  # arms, beyond which conditioning afresh is cheaper
 
@@ -43,7 +46,7 @@ class Conditioned:
         self._kernel, self._sums, self._prior = belief.kernel, belief.sums, prior
         self._base = belief.prior_mean + (prior.level + (belief.sums.offset or 0.0))
         self._unit = prior.amplitude * prior.noise
-        self._posterior: Posterior | None = None
+        self._posterior: GaussianPosterior | None = None
         self._weights, self._totals = np.zeros((2, self._kernel.count))
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -56,20 +59,12 @@ class Conditioned:
         values += self._moments[0][arms, None]
         return values
 
-    def could_hide(self, reward: float) -> np.ndarray:
-        """The likelihood of the reward at each arm: the posterior divided by the prior."""
-        means, deviations = self._catch_up().moments()
-        variances = np.maximum(deviations ** 2, 1e-12)
-        precisions = np.maximum(1 / variances - 1 / (1 + self._prior.nugget), 1e-9)
-        shortfalls = (reward - self._base) / self._unit - means / variances / precisions
-        return np.exp(-precisions * np.maximum(shortfalls, 0) ** 2 / 2)
-
-    def _catch_up(self) -> Posterior:
+    def _catch_up(self) -> GaussianPosterior:
         sums, prior = self._sums, self._prior
         changed = (sums.weights != self._weights).nonzero()[0]
         if self._posterior is None or len(changed) > _MOST_UPDATES:
             self._posterior = None  # frees it before its successor is built
-            self._posterior = Posterior(
+            self._posterior = GaussianPosterior(
                 self._kernel, prior.factors, np.full(self._kernel.count, prior.nugget),
                 np.where(sums.weights > 0, sums.means() - prior.level, 0) / self._unit,
                 sums.weights * prior.amplitude ** 2)
@@ -91,14 +86,15 @@ class LearntBelief(Belief):
     """Its `prior` is fitted by marginal likelihood, and is None until something was read.
 
     `prior_mean` is added to the fitted mean. `prior_std` and `length_scale` replace their fits.
+    `pace` is the pulls in the time of one hop.
     """
 
-    misfit = TUNING.misfit
+    misfit = _MISFIT
 
     def __init__(self, arms: Arms, noise_std: float | None, prior_mean: np.ndarray,
                  prior_std: float | None, length_scale: float | None,
-                 half_life: float | None) -> None:
-        self.kernel, self._arms = arms.kernel, arms
+                 half_life: float | None, pace: float) -> None:
+        self.kernel, self.arms, self._pace = arms.kernel, arms, pace
         self.sums = ArmSums(self.kernel.count, noise_std, changing=half_life is not None)
         self.weights, self.noise = self.sums.weights, self.sums.noise
         self.prior_mean, self.prior_std, self.half_life = prior_mean, prior_std, half_life
@@ -114,25 +110,25 @@ class LearntBelief(Belief):
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
         sums.add(arm, reward, weight)
         settled = self.doubted == arm
-        if 0 < sums.falling <= TUNING.change_windows[0][0] < sums.pulls[arm]:
+        if 0 < sums.falling <= CHANGE_WINDOWS[0][0] < sums.pulls[arm]:
             self.doubted, settled = arm, False  # long enough to tell whether its peak has gone
         elif unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
             self.doubted = arm
         elif settled:
             self.doubted = None
         if (settled or unexpected or sums.revised or self._outgrows_fit(arm)
-                or self.steps >= TUNING.refit_growth * self._fitted_at + 4):
+                or self.steps >= _REFIT_GROWTH * self._fitted_at + 4):
             self._refresh(refit=True)
         elif self.half_life and self.steps - self._faded_at >= self.half_life / 8:
             self._refresh(refit=False)
 
-    def absorb(self, arm: int, reward: float, weight: float, pulls: float, reader: float) -> None:
+    def absorb(self, arm: int, reward: float, weight: float, pulls: float) -> None:
         sums, reward = self.sums, reward - self.prior_mean.item(arm)
         self.steps += max(1, round(pulls))
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
-        sums.absorb(arm, reward, weight, reader)
+        sums.absorb(arm, reward, weight)
         if (unexpected or sums.revised or self._outgrows_fit(arm)
-                or self.steps >= TUNING.refit_growth * self._fitted_at + 4):
+                or self.steps >= _REFIT_GROWTH * self._fitted_at + 4):
             self._refresh(refit=True)
 
     def derive(self, history: History) -> None:
@@ -145,7 +141,7 @@ class LearntBelief(Belief):
         if self.prior is None:
             return True
         (low, high), value = self._range, reward - (self.sums.offset or 0.0)
-        margin = max(high - low, TUNING.spike * self.prior.noise / weight ** 0.5)
+        margin = max(high - low, SPIKE * self.prior.noise / weight ** 0.5)
         return not low - margin <= value <= high + margin
 
     def _outgrows_fit(self, arm: int) -> bool:
@@ -153,22 +149,21 @@ class LearntBelief(Belief):
         if prior is None or not weight:
             return weight > 0
         height = (self.sums.totals.item(arm) / weight - prior.level) / prior.noise
-        return (height - 2 / weight ** 0.5 > TUNING.new_height * max(prior.height, 1)
-                or height < -1 / TUNING.finest_noise ** 2)
+        return (height - 2 / weight ** 0.5 > _NEW_HEIGHT * max(prior.height, 1)
+                or height < -1 / FINEST_NOISE ** 2)
 
     def _refresh(self, refit: bool) -> None:
         sums = self.sums
         if self.half_life:
             sums.fade(max(0.5 ** ((self.steps - self._faded_at) / self.half_life), 1e-3))
         self._faded_at, sums.revised, self._conditioned = self.steps, False, None
-        read, means, earlier = self.weights > 0, sums.means(), self.prior
+        read, means = self.weights > 0, sums.means()
         if not read.any():
             self.prior = None
             return
         self._range = low, high = float(means[read].min()), float(means[read].max())
-        sums.tolerance = TUNING.spike_share * (high - low)
-        sums.high = low + TUNING.high_share * (high - low)
-        noise = max(self.noise.long_run(), TUNING.finest_noise * (high - low)) or 1.0
+        sums.tolerance = SPIKE_SHARE * (high - low)
+        noise = max(self.noise.long_run(), FINEST_NOISE * (high - low)) or 1.0
         noise = max(noise, 1e-300, 1e-15 * max(-low, high))  # the precision of the means
         if refit:
             self._fitted_at = self.steps
@@ -183,10 +178,9 @@ class LearntBelief(Belief):
             self._level, noise,
             float(np.clip(self.prior_std / noise, 1e-6, 1e6)) if self.prior_std else amplitude,
             shape.amplitude * shape.roughness ** 0.5, max(0.0, float(heights.max())),
-            earlier.factors if earlier and earlier.factors.length == length
-            else self.kernel.factors(length))
+            self.kernel.factors(length))
 
-    def _posterior(self) -> Conditioned:
+    def _smooth(self) -> Conditioned:
         assert self.prior is not None
         self._conditioned = self._conditioned or Conditioned(self, self.prior)
         return self._conditioned
@@ -194,42 +188,44 @@ class LearntBelief(Belief):
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         if self.prior is None:
             return self.prior_mean, np.full(self.kernel.count, np.inf)
-        return self._posterior().moments()
+        return self._smooth().moments()
 
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        return self._posterior().sample(arms, draws, rng)
+        return self._smooth().sample(arms, draws, rng)
 
     def read_above(self, reward: float) -> np.ndarray:
-        return (self.weights > 0) & (self._own_means() > reward)
+        return (self.weights > 0) & (self.own_means() > reward)
 
-    def smoothed_away(self, reward: float) -> np.ndarray:
-        if self.prior is None:
-            return super().smoothed_away(reward)
-        own, errors = self._own_means(), self.prior.noise / np.sqrt(np.maximum(self.weights, 1e-9))
-        return ((self.weights > 0) & (own + errors > reward)
-                & (own - self.moments()[0] > TUNING.outvoted * errors))
-
-    def _own_means(self) -> np.ndarray:
+    def own_means(self) -> np.ndarray:
         return self.sums.means() + (self.sums.offset or 0.0) + self.prior_mean
 
     def pulls_at(self, arm: int) -> float:
         return float(self.sums.pulls[arm])
 
-    def could_hide(self, best: int, tolerance: float, narrow: bool = False) -> np.ndarray:
-        low, high = self._range
-        if high - low <= 1e-12 * abs(self.sums.offset or 0.0):  # the sensor may say that anywhere
-            return (self.weights == 0) + float(self.weights.all())
-        means, deviations = self.moments()
-        flank = Flank(self._arms, best, self.weights > 0, means, narrow)
-        return np.maximum(self._posterior().could_hide(means[best] + tolerance),
-                          flank.uncleared(means + 2 * deviations))
+    def readings_per_hop(self) -> float:
+        return max(1.0, float(self._pace * self.weights.sum() / max(self.sums.pulls.sum(), 1)))
 
-    def unconfirmed(self, arm: int, readable: np.ndarray) -> dict[int, int]:
-        """The unread arms round it, and itself until it has been seen on a second visit."""
-        hops = csgraph.dijkstra(self._arms.links, indices=arm, unweighted=True, limit=2)
-        near = np.flatnonzero(np.isfinite(hops) & (hops > 0) & readable)
-        near = near[np.argsort(hops[near], kind='stable')][:TUNING.neighbours]
-        unread = {each: int(hops[each]) for each in near[self.weights[near] == 0].tolist()}
-        # A robot looks again after a tour, since its sensor may have drifted meanwhile.
-        stale = self._arms.layout and self.sums.stale(arm)
-        return unread | ({arm: 0} if len(near) and (stale or self.sums.visits[arm] < 2) else {})
+    def has_varied(self) -> bool:
+        low, high = self._range
+        return high - low > 1e-12 * abs(self.sums.offset or 0.0) or self.noise.std > 0
+
+    def noise_ratio(self, arms: np.ndarray) -> float:
+        return self.sums.noise_ratio(arms)
+
+    def excess_at_top(self) -> float:
+        means = self.moments()[0]
+        return max(1.0, self.noise_ratio(means >= means.min() + HIGH_GROUND * np.ptp(means)))
+
+    def known_share(self) -> np.ndarray:
+        """The share of each arm's prior variance that is its own, or that readings bear on."""
+        if self.prior is None:
+            return np.ones(self.kernel.count)
+        prior = self.prior
+        variances = (self.moments()[1] / (prior.amplitude * prior.noise)) ** 2
+        return 1 - variances / max(1 + prior.nugget, variances.max()) / (1 + prior.nugget)
+
+    def outlook(self, question: Question) -> Posterior:
+        return Posterior(self, question)
+
+    def limits(self, width: float) -> np.ndarray:
+        return self.outlook(Question()).limits(width) if self.prior else super().limits(width)

@@ -4,7 +4,13 @@ from collections import deque
 
 import numpy as np
 
-from ..._tuning import TUNING
+# The least noise, as a share of the range. A noiseless field must stay well posed.
+FINEST_NOISE = 1e-3
+RESIDUALS_KEPT = 512  # So many give the noise to 3%, and still follow a change of it.
+FEWEST_RESIDUALS = 7  # An unknown noise has its first estimate after so many readings.
+_ODD_RESIDUAL = 7.0  # Times the median residual, which is about five standard deviations.
+SPIKE = 6.0  # Standard deviations between two means of one arm. Chance never gives so many.
+SPIKE_SHARE = 0.25  # A spike of less than this share of the readings' range can do little harm.
 
 
 class Noise:
@@ -13,17 +19,16 @@ class Noise:
     def __init__(self, given: float | None) -> None:
         self.given = given is not None
         self.std = given or 0.0
-        self._residuals: deque[float] = deque(maxlen=TUNING.residuals_kept)
-        self._high: deque[float] = deque(maxlen=TUNING.residuals_kept // 4)  # of high readings
+        self._residuals: deque[float] = deque(maxlen=RESIDUALS_KEPT)
         self._unused = 0
         self._last = self._products = self._squares = self._pairs = 0.0
 
     def follow(self, residual: float, same_arm: bool) -> None:
         """Learn how much of its noise a pull shares with the one before."""
-        if self.given or not self.std or abs(residual := residual / self.std) > TUNING.spike:
+        if self.given or not self.std or abs(residual := residual / self.std) > SPIKE:
             return
         if same_arm:
-            keep = 1 - 1 / TUNING.residuals_kept
+            keep = 1 - 1 / RESIDUALS_KEPT
             self._products = keep * self._products + residual * self._last
             self._squares = keep * self._squares + (residual ** 2 + self._last ** 2) / 2
             self._pairs = keep * self._pairs + 1
@@ -36,28 +41,19 @@ class Noise:
         shared = min(max(self._products / self._squares - 2 / self._pairs ** 0.5, 0), 0.9)
         return self.std * ((1 + shared) / (1 - shared)) ** 0.5
 
-    def compare(self, difference: float, weight: float, other_weight: float,
-                high: bool = False) -> None:
+    def compare(self, difference: float, weight: float, other_weight: float) -> None:
         """Learn from the difference of two means of the same arm."""
         if self.given:
             return
         self._residuals.append(abs(difference) / (1 / weight + 1 / other_weight) ** 0.5)
-        if high:
-            self._high.append(self._residuals[-1])
         self._unused += 1
         if self._unused * 16 >= len(self._residuals):
             self._unused, self.std = 0, usual_size(np.array(self._residuals))
 
-    def excess_at_top(self) -> float:
-        """By how many times high readings are noisier, as a detector's are; at least 1."""
-        if len(self._high) < TUNING.opening or not self.std:
-            return 1.0
-        return max(1.0, usual_size(np.array(self._high)) / self.std)
-
-    def derive(self, residuals: np.ndarray, high: np.ndarray) -> None:
+    def derive(self, residuals: np.ndarray) -> None:
         if not self.given:
-            self._high.extend(high.tolist())
-            self._residuals.extend(residuals[-TUNING.residuals_kept:].tolist())
+            self._residuals.clear()
+            self._residuals.extend(residuals[-RESIDUALS_KEPT:].tolist())
             self.std = usual_size(np.array(self._residuals))
 
 
@@ -70,5 +66,5 @@ def usual_size(residuals: np.ndarray) -> float:
     if not len(changes):
         return 0.0
     median = changes[(len(changes) - 1) // 2]
-    usual = sizes[sizes <= TUNING.odd_residual * median] / median  # tiny units must not underflow
+    usual = sizes[sizes <= _ODD_RESIDUAL * median] / median  # tiny units must not underflow
     return float(median * np.sqrt(np.mean(usual ** 2)))

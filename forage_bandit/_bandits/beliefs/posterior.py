@@ -1,124 +1,194 @@
-"""The exact posterior under a GraphKernel, without an arms x arms matrix.
+"""The default posterior: a smooth field that is flat but for a few peaks, and may have one more.
 
-Given the bump weights the cells are independent, so the covariance is always
-`blocks (one a cell) + loadings @ weight_covariance @ loadings'`, and a reading changes only the
-weights' covariance and its own cell's block and loadings.
+It is a mixture. In one part the field is the smooth Gaussian. Each of the others adds a peak of
+some shape at some arm, high enough to beat the best. docs/algorithms.md gives the formulas.
 """
 
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.special import ndtr, ndtri
 
-from .kernel import Factors, GraphKernel
+from .outlook import Outlook, Question
+from .peak_prior import MISFIT, Relief, prior_odds, shape_shares
 
-_MEAN_PRECISION = 1e-2  # of the field's mean, in units of its amplitude
+if TYPE_CHECKING:
+    from .learnt import LearntBelief
 
-
-class Posterior:
-    """Values are in units of the field's amplitude; `nuggets` are the arms' own variances."""
-
-    def __init__(self, kernel: GraphKernel, factors: Factors, nuggets: np.ndarray,
-                 values: np.ndarray, precisions: np.ndarray) -> None:
-        self._kernel = kernel
-        _, bump_precision, bumps, self._roots = factors
-        cells, slots = kernel.shape
-        self._nuggets = kernel.spread(nuggets)
-        # The field's mean is one more weight, which every arm loads on.
-        self._ids = np.column_stack([kernel.bump_ids, np.full(cells, cells)])
-        self._loadings = np.dstack([bumps, kernel.spread(np.ones(kernel.count))])
-        self._blocks = np.zeros((cells, slots, slots))  # filled in when a cell is first read
-        self._filled = np.zeros(cells, bool)
-        self._means = np.zeros(kernel.shape)
-        self._variances = np.einsum('csk,csk->cs', self._roots, self._roots) + self._nuggets
-
-        precision = np.zeros((cells + 1, cells + 1), order='F')
-        precision[:-1, :-1], precision[-1, -1] = bump_precision, _MEAN_PRECISION
-        pull = np.zeros(cells + 1)
-        read = np.unique(kernel.cell[precisions > 0])
-        values, precisions = kernel.spread(values), kernel.spread(precisions)
-        for some in np.array_split(read, 1 + len(read) * slots ** 2 // 500_000):
-            self._condition_cells(some, values[some], precisions[some], precision, pull)
-
-        self._covariance = _inverse(precision)
-        self._means += self._through_loadings(self._covariance @ pull)
-        near = self._covariance[self._ids[:, :, None], self._ids[:, None, :]]
-        self._variances += np.einsum('csk,csk->cs', self._loadings @ near, self._loadings)
-
-    def _prior_blocks(self, cells: np.ndarray) -> np.ndarray:
-        roots, slots = self._roots[cells], np.arange(self._kernel.shape[1])
-        blocks = roots @ roots.swapaxes(1, 2)
-        blocks[:, slots, slots] += self._nuggets[cells]
-        return blocks
-
-    def _condition_cells(self, cells: np.ndarray, values: np.ndarray, precisions: np.ndarray,
-                         precision: np.ndarray, pull: np.ndarray) -> None:
-        """Condition cells on their own readings, and add what those say of the weights."""
-        blocks, loadings, ids = self._prior_blocks(cells), self._loadings[cells], self._ids[cells]
-        self._filled[cells] = True
-        scale = np.sqrt(precisions[:, :, None] * precisions[:, None, :])
-        gain = scale * np.linalg.inv(np.eye(self._kernel.shape[1]) + scale * blocks)
-        seen = loadings.swapaxes(1, 2) @ gain
-        np.add.at(precision, (ids[:, :, None], ids[:, None, :]), seen @ loadings)
-        np.add.at(pull, ids, (seen @ values[..., None])[..., 0])
-        smoother = blocks @ gain
-        self._means[cells] = (smoother @ values[..., None])[..., 0]
-        self._loadings[cells] = loadings - smoother @ loadings
-        self._blocks[cells] = blocks = blocks - smoother @ blocks
-        self._variances[cells] = np.einsum('css->cs', blocks)
-
-    def _through_loadings(self, weights: np.ndarray) -> np.ndarray:
-        return np.einsum('csk,ck->cs', self._loadings, weights[self._ids])
-
-    def update(self, arm: int, value: float, precision: float) -> None:
-        cell, slot = self._kernel.cell[arm], self._kernel.slot[arm]
-        if not self._filled[cell]:
-            self._blocks[cell], self._filled[cell] = self._prior_blocks(cell[None])[0], True
-        local, loading = self._blocks[cell, :, slot].copy(), self._loadings[cell, slot].copy()
-        shared = self._covariance[:, self._ids[cell]] @ loading
-        column = self._through_loadings(shared)
-        column[cell] += local
-        spread = max(column[cell, slot], 0) + 1 / precision
-        local_spread = max(local[slot], 0) + 1 / precision
-        self._means += column * ((value - self._means[cell, slot]) / spread)
-        self._variances -= column * column / spread
-        self._covariance = blas.dger(-1 / spread, shared, shared, a=self._covariance,
-                                     overwrite_a=True)
-        self._loadings[cell] -= np.outer(local / local_spread, loading)
-        self._blocks[cell] -= np.outer(local / local_spread, local)
-
-    def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        flat = self._kernel.flat
-        return self._means.take(flat), np.sqrt(np.maximum(self._variances.take(flat), 0))
-
-    def deviations(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Joint draws about the mean, as [arm, draw]."""
-        weights, result = _draw(self._covariance, draws, rng), np.empty((len(arms), draws))
-        cells, slots = self._kernel.cell[arms], self._kernel.slot[arms]
-        order = np.argsort(cells, kind='stable')
-        for rows in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
-            cell, own = cells[rows[0]], slots[rows]
-            if self._filled[cell]:
-                block = self._blocks[cell, own][:, own]
-            else:
-                roots = self._roots[cell, own]
-                block = roots @ roots.T + np.diag(self._nuggets[cell, own])
-            result[rows] = (self._loadings[cell, own] @ weights[self._ids[cell]]
-                            + _draw(block, draws, rng))
-        return result
+HIGH_GROUND = 0.65  # The share of the best peak's height from which an arm is on a peak's top.
+LEAST_TRUST = 1e-4  # However flat the floor has looked, the best arm may be a true peak.
+_FAINTEST = 6.0  # While nothing stands out, a peak of so many noises of one hop is looked for.
+_EXCESS = 0.5  # The mean share of its height by which a further peak beats the best one.
+_ARMS_ALIKE = 5.0  # About so many neighbours rise or fall together in the smooth field.
+_ARMS_IN_PASSING = 3.0  # A robot that passes a place reads about so many arms at that distance.
+_LEAST_ERROR = 1e-6  # It keeps a noiseless field well posed in single precision.
+_MOST_EVIDENCE = 12.0  # The log likelihood ratio at which a further peak is as good as certain.
 
 
-def _draw(covariance: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """By a pivoted factor, since rounding leaves a covariance only semidefinite."""
-    factor, order, rank, _ = lapack.dpstrf(covariance, lower=True)
-    result = np.empty((len(factor), draws))
-    result[order - 1] = np.tril(factor)[:, :rank] @ rng.standard_normal((rank, draws))
-    return result
+class Readings(NamedTuple):
+    """Of some arms, in units of the best peak's height above the ground."""
+
+    means: np.ndarray  # That of each arm's own readings.
+    counts: np.ndarray
+    smooth: np.ndarray  # The estimate of the smooth field there.
 
 
-def _inverse(matrix: np.ndarray) -> np.ndarray:
-    """Of a positive definite matrix, in Fortran order."""
-    matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12  # more than rounding can take away
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    if failed:
-        raise np.linalg.LinAlgError('the posterior precision is not positive definite')
-    lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    return np.asfortranarray(lower + np.tril(lower, -1).T)
+def log_likelihood_ratios(flanks: np.ndarray, readings: Readings, low_variance: float,
+                          high_variance: float) -> np.ndarray:
+    """For [arm, ring, shape], of a field that is at least `flanks[ring, shape]` at the arm.
+
+    It is a quasi-likelihood: the variance of a reading runs from the one on the ground to the one
+    on a top, as it does for counts and for a detector.
+    """
+    means, counts, smooth = (each.astype(np.float32)[:, None, None] for each in readings)
+    # A hollow says no more against a peak than level ground does, however deep it is.
+    means, smooth = means - np.minimum(smooth, 0), np.maximum(smooth, 0)
+    rises = np.maximum(flanks.astype(np.float32) - smooth, 0)
+    middles = smooth + rises / 2
+    variances = low_variance + (high_variance - low_variance) * (middles / HIGH_GROUND).clip(0, 1)
+    # A peak's height at its own arm is exact, since that is what makes it win.
+    misfits = np.where(np.arange(len(flanks)) > 0, MISFIT, _LEAST_ERROR).astype(np.float32)
+    return rises * (means - middles) / (variances / counts + misfits[:, None] ** 2)
+
+
+class Posterior(Outlook):
+    """`heights` are the smooth estimates, from 0 on the ground to 1 at the best arm.
+
+    `trust` is the chance that the best arm is a peak at all. `odds[arm, shape]` weigh each further
+    peak against that.
+    """
+
+    def __init__(self, belief: 'LearntBelief', question: Question) -> None:
+        super().__init__(belief, question)
+        self._learnt, self._footprints, self._wary = belief, belief.arms.footprints, question.wary
+        self.trust = max(self.standing_out(self.best), LEAST_TRUST)
+        self._noise = belief.prior.noise if belief.prior else 1.0
+        self._per_hop = belief.readings_per_hop()
+        self._unit = max(float(self.means[self.best]) - self.ground,
+                         (1 - self.trust) * _FAINTEST * self._noise / self._per_hop ** 0.5)
+        self.heights = (self.means - self.ground) / self._unit
+        self._top = 1 + min(self.tolerance / self._unit, 1.0)
+        self._flanks = self._top * self._footprints.levels
+        self._smooth_errors = (self.deviations / self._unit).clip(_LEAST_ERROR, 1 / _LEAST_ERROR)
+        high = self.heights > HIGH_GROUND
+        self._noise_ratios = (belief.noise_ratio(self.heights < 1 - HIGH_GROUND),
+                              belief.noise_ratio(high))
+        # The smooth part was fitted to the hills too. Far from all readings the field is flat.
+        self.errors = (self._smooth_errors * belief.known_share() ** 0.5
+                        * np.where(high, max(1.0, self._noise_ratios[1]), 1.0))
+        self.deviations = self.errors * self._unit
+
+    def _log_ratios(self, readings: Readings) -> np.ndarray:
+        low, high = ((self._noise * ratio / self._unit) ** 2 for ratio in self._noise_ratios)
+        return log_likelihood_ratios(self._flanks, readings, low, high)
+
+    @cached_property
+    def _relief(self) -> Relief:
+        return Relief(self.heights, self._smooth_errors, self.read)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """The prior chance of each shape."""
+        return shape_shares(self._footprints, self._relief, self.best, self.trust, self._wary)
+
+    @cached_property
+    def likelihood_ratios(self) -> np.ndarray:
+        """For [arm, shape]. A low reading on the flank lowers it, and a high one raises it."""
+        belief, read = self._learnt, np.flatnonzero(self.read)
+        table = np.zeros((len(self.read), *self._flanks.shape), np.float32)
+        table[read] = self._log_ratios(Readings(
+            (belief.own_means()[read] - self.ground) / self._unit, belief.weights[read],
+            self.heights[read]))
+        return np.exp(np.minimum(self._footprints.summed(table), _MOST_EVIDENCE), dtype=float)
+
+    @cached_property
+    def odds(self) -> np.ndarray:
+        return self.likelihood_ratios * prior_odds(
+            self._footprints, self._learnt.arms.steps, self._relief, self.among, self.best,
+            self.trust, self.shares)
+
+    @property
+    def hidden(self) -> np.ndarray:
+        return np.minimum(self.likelihood_ratios @ self.shares, 1)
+
+    def probability(self, unseen: float = 0.0) -> float:
+        unseen = unseen if self._learnt.has_varied() else 1.0  # A dead sensor would read so too.
+        return self._unbeaten * self.trust / (self.trust + float(self.odds.sum()) + unseen)
+
+    def _draws(self, arms: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        means, scales = self.means[arms, None], (self.errors / self._smooth_errors)[arms, None]
+        return means + scales * (super()._draws(arms, count, rng) - means)
+
+    @cached_property
+    def lifted(self) -> np.ndarray:
+        """The chance that a further peak lifts each arm above the best one.
+
+        An unread arm may also be lifted by the flank of a peak near it.
+        """
+        at_arm = self.odds.sum(axis=1)
+        by_ring = self.odds @ np.exp((self._flanks - self._top) / _EXCESS).T
+        near = np.maximum(self._footprints.summed(by_ring) - at_arm, 0)
+        return np.minimum((at_arm + near * ~self.read) / (self.trust + at_arm.sum()), 1)
+
+    @cached_property
+    def excesses(self) -> np.ndarray:
+        """By how much a lifted arm is expected to beat the best. Its own readings narrow that."""
+        noise = self._noise * self._noise_ratios[1] / self._unit
+        return np.maximum(_EXCESS / np.sqrt(1 + self._learnt.weights * (2 * _EXCESS / noise) ** 2),
+                          _LEAST_ERROR)
+
+    def tails(self, heights: np.ndarray | float) -> np.ndarray:
+        """The chance that each arm is above some height."""
+        return ((1 - self.lifted) * ndtr((self.heights - heights) / self.errors)
+                + self.lifted * np.exp(np.minimum(self._top - heights, 0) / self.excesses))
+
+    def limits(self, width: float) -> np.ndarray:
+        """The quantiles of the mixture, by bisection between bounds that its two parts give."""
+        level = float(ndtr(-width))
+
+        def highest_part(tail: float) -> np.ndarray:
+            peaks = self._top + self.excesses * np.log(np.maximum(self.lifted / tail, 1))
+            return np.maximum(self.heights - ndtri(tail) * self.errors,
+                              np.where(self.lifted > tail, peaks, -np.inf))
+
+        low, high = highest_part(level), highest_part(level / 2)
+        for _ in range(3):
+            middle = (low + high) / 2
+            above = self.tails(middle) > level
+            low, high = np.where(above, middle, low), np.where(above, high, middle)
+        return self.ground + self._unit * (low + high) / 2
+
+    @cached_property
+    def rivalry(self) -> np.ndarray:
+        """The chance that the smooth field beats the best arm by the tolerance, at each arm."""
+        rivalry = self.trust * ndtr((self.heights - self._top) / self.errors) * self.among
+        rivalry[self.best] = 0
+        return rivalry
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """That each arm beats the best one by the tolerance, in either way."""
+        at_arm = self.odds.sum(axis=1)
+        return self.rivalry + at_arm / (self.trust + at_arm.sum())
+
+    @cached_property
+    def doubts(self) -> np.ndarray:
+        """The odds against the best arm, by the arm at which they lie."""
+        return self.odds.sum(axis=1) + self.rivalry / _ARMS_ALIKE
+
+    def gains(self) -> np.ndarray:
+        """A first reading at an arm also gains by the further peaks that it would give away."""
+        at_arm = self.odds.sum(axis=1)
+        shown = self._footprints.summed(self.odds @ self._footprints.levels.T ** 2)
+        return super().gains() + self._unit * (self._top - 1 + self.excesses) * np.where(
+            self.read, at_arm, shown) / (self.trust + at_arm.sum())
+
+    def clearing_reach(self, arms: np.ndarray, left: float) -> np.ndarray:
+        """The hops from which a pass would leave no more than so much of each one's doubt."""
+        # Only an arm's height matters to the ratios, so they are worked out for a few heights.
+        heights, nearest = np.unique(self.heights[arms].clip(0, 2).round(2), return_inverse=True)
+        ratios = np.exp(_ARMS_IN_PASSING * self._log_ratios(
+            Readings(heights, np.full(len(heights), self._per_hop), heights)))[:, 1:]
+        doubts = self.odds[arms] + np.outer(self.rivalry[arms] / _ARMS_ALIKE, self.shares)
+        return (np.einsum('ars,as->ar', ratios[nearest], doubts.astype(np.float32)) <= left).sum(1)

@@ -1,51 +1,72 @@
 """Graphical Block UCL (Srivastava, Reverdy and Leonard, section IV)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
-from ..._tuning import TUNING
-from ..arms import Arms
+from ..arms import Arms, Routes
 from ..beliefs.base import Belief
+from ..beliefs.outlook import Outlook
 from ..policies.base import Memory
 from ..policies.goals import GoalChoice
-from ..policies.on_graph import GraphStrategy
+from ..policies.on_graph import Choice, GraphStrategy
 from .schedule import block_length, credible_width
+
+# For each so many arms, a mission reviews its goal and its claims one pull less often.
+ARMS_A_PULL = 16_000
 
 
 @dataclass(frozen=True)
 class Rules:
     exponent: float
-    elapsed_clock: bool  # frames count every step, not only those at a goal
+    elapsed_clock: bool  # Frames count every step, and not only those at a goal.
     transit_rewards: bool
-    leave_early: bool  # only the best estimate is given whole blocks
-    pace: float  # pulls that count as one step of the credibility level
+    leave_early: bool  # Only the best estimate is given whole blocks.
+    pace: float  # The pulls that count as one step of the credibility level.
+    # With this many arms, the level starts as if each had been tried, and counts time in tours.
+    tour: int = 1
+
+
+class Decision(NamedTuple):
+    goal: int
+    routes: Routes | None  # If they were needed to find the goal.
+    chosen_by: str
+    tentative: bool = True  # It is to be made again after every pull.
 
 
 class GraphicalBlockUcl(GraphStrategy):
+    """A mission's `planner` is given the limits' width, and makes the decisions in its place."""
+
+    chosen_by = 'ucl'
+
     def __init__(self, arms: Arms, belief: Belief, start: int, choose_goal: GoalChoice,
                  rules: Rules) -> None:
         super().__init__(arms, start)
         self._belief, self._choose_goal, self._rules = belief, choose_goal, rules
+        self.planner: Callable[[float], Decision] | None = None
         self._elapsed = self._goal_steps = 0
-        self._on_trial = False  # the goal is reconsidered after every reading
+        self._on_trial = False  # The goal is reconsidered after every reading.
+
+    def own_choice(self, width: float, outlook: Outlook | None = None) -> Choice:
+        return self._choose_goal(self, width, self._elapsed, outlook)
 
     def _decide(self) -> None:
-        time = 1 + (self._elapsed if self._rules.elapsed_clock else self._goal_steps)
-        self._on_trial, doubted = False, self._belief.doubted
-        if self._rules.leave_early and doubted is not None:
-            routes = self.routes()
-            if routes.hops[doubted] <= 2 and self.open_goals(routes.hops)[doubted]:
-                self.head_for(doubted, 1, routes)
-                self.restless = False
+        rules, doubted = self._rules, self._belief.doubted
+        time = 1 + (self._elapsed if rules.elapsed_clock else self._goal_steps)
+        if rules.leave_early and doubted is not None:
+            back = self.routes()
+            if back.hops[doubted] <= 2 and self.open_goals(back.hops)[doubted]:
+                self.head_for(doubted, 1, back)
+                self._on_trial, self.chosen_by = False, 'odd_reading'
                 return
-        width = credible_width(1 + (time - 1) / self._rules.pace, self._rules.exponent)
-        choose = partial(self._choose_goal, self, width, self._elapsed)
-        goal, found = self.guide(choose) if self.guide else choose(True)
-        self.head_for(goal, block_length(time), found)
-        self._on_trial = self.restless
-        if self._rules.leave_early and not self.restless:
-            means, _ = self._choose_goal.outlook.moments()
-            among = self.open_goals(found.hops) if found else self.wanted
+        width = credible_width(1 + (time - 1) / rules.pace / rules.tour, rules.exponent, rules.tour)
+        goal, routes, self.chosen_by, self._on_trial = (
+            self.planner(width) if self.planner
+            else Decision(*self.own_choice(width), 'ucl', False))
+        self.head_for(goal, block_length(time), routes)
+        if rules.leave_early and not self._on_trial:
+            means, _ = self._belief.moments()
+            among = self.open_goals(routes.hops) if routes else self.wanted
             self._on_trial = bool((means[among] > means[goal]).any())
 
     def held(self) -> int:
@@ -58,7 +79,7 @@ class GraphicalBlockUcl(GraphStrategy):
         heeded = self.heeds(arm)
         self._elapsed += pulls
         self._goal_steps += pulls * self._count_stay(arm, pulls)
-        due = not self.guide or self._elapsed % (1 + self.arms.count // TUNING.arms_a_pull) == 0
+        due = not self.planner or self._elapsed % (1 + self.arms.count // ARMS_A_PULL) == 0
         if heeded and ((self._on_trial and due)
                        or (self._rules.leave_early and self._belief.doubted == arm)):
             self._goal = None
@@ -71,4 +92,5 @@ class GraphicalBlockUcl(GraphStrategy):
         super().recall(memory)
         self._elapsed, self._goal_steps = (int(memory.number(name))
                                            for name in ('elapsed', 'goal_steps'))
-        self._on_trial = bool(memory.number('on_trial'))
+        if memory.number('on_trial'):
+            self.reconsider()

@@ -7,9 +7,9 @@ K = math.sqrt(2 * math.pi * math.e)
 _inverse_cdf = NormalDist().inv_cdf
 
 
-def credible_width(time: float, exponent: float = 1.0) -> float:
-    """The standard normal's 1 - 1/(K t^exponent) quantile."""
-    return -_inverse_cdf(time ** -exponent / K)  # the lower tail, since 1 - p rounds to 1
+def credible_width(time: float, exponent: float = 1.0, arms: int = 1) -> float:
+    """The standard normal's 1 - 1/(K t^exponent) quantile, with that tail shared among `arms`."""
+    return -_inverse_cdf(time ** -exponent / K / arms)  # The upper tail would round to 1.
 
 
 def block_length(time: int) -> int:

@@ -2,22 +2,22 @@
 
 import numpy as np
 
+from ..beliefs.base import Belief
 from ..policies.base import Memory, Strategy, fair_argmax
-from ..policies.optimism import Outlook
 from .schedule import block_length, credible_width
 
 
 class Ucl(Strategy):
     """Pulls the arm with the highest credible limit: once, or for a block."""
 
-    def __init__(self, outlook: Outlook, rng: np.random.Generator, exponent: float,
+    def __init__(self, belief: Belief, rng: np.random.Generator, exponent: float,
                  blocks: bool) -> None:
-        self._outlook, self._rng, self._exponent, self._blocks = outlook, rng, exponent, blocks
+        self._belief, self._rng, self._exponent, self._blocks = belief, rng, exponent, blocks
         self._time, self._arm, self._left = 1, 0, 0
 
     def choose(self) -> int:
         if self._left <= 0:
-            limits = self._outlook.limits(credible_width(self._time, self._exponent))
+            limits = self._belief.limits(credible_width(self._time, self._exponent))
             self._arm = fair_argmax(limits, self._rng)
             self._left = block_length(self._time) if self._blocks else 1
         return self._arm

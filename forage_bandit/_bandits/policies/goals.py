@@ -1,37 +1,45 @@
 """Where Graphical Block UCL goes next."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from ..._tuning import TUNING
 from ..arms import Arms, Routes
 from ..beliefs.base import Belief
+from ..beliefs.outlook import Outlook, Question
 from .base import fair_argmax
 from .on_graph import Choice, GraphStrategy
-from .optimism import Outlook
+
+_SETTING_OUT = 10.0  # Hops that are charged to every trip, or the nearest goal would always win.
+_DISTANCE_POWER = 1.5  # It is above 1, so that a room is finished before a far one is begun.
+_OUTWARD = 0.6  # The share of a hop that is forgiven if it leads away from the best arm.
+_FIRST_FUTURE = 2.5  # Steps for each arm that a run is expected to last, if no horizon is given.
+# The hops of travel that a visit must be worth. Most unread contenders are lone arms between two
+# tracks, whose chance is too small to go for each.
+_WORTH_IF_UNREAD, _WORTH_IF_READ = 4.0, 0.3
+PATIENCE = 12.0  # Hops for each arm, after which the contenders that have waited get a tour.
+_LIFETIME = 4.0  # Half-lives for which a find pays, in a field that changes.
 
 
 class GoalChoice(Protocol):
-    outlook: Outlook
-
     def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
-                 among: np.ndarray | bool) -> Choice:
-        """Given the limits' width. Only a guide leaves arms out of `among`."""
+                 outlook: Outlook | None = None) -> Choice:
+        """`width` gives the limits' level. Without an `outlook` it asks the belief for one."""
 
 
 @dataclass
 class HighestLimit:
     """The paper's choice: the highest credible limit, however far away."""
 
-    outlook: Outlook
+    belief: Belief
     rng: np.random.Generator
     nearest_ties: bool
 
     def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
-                 among: np.ndarray | bool) -> Choice:
-        limits = self.outlook.limits(width)
+                 outlook: Outlook | None = None) -> Choice:
+        limits = (outlook or self.belief).limits(width)
         if not self.nearest_ties:
             goal = fair_argmax(limits, self.rng)
             if policy.wanted[goal] and not policy.blocked.any():
@@ -44,29 +52,26 @@ class HighestLimit:
 
 
 class GainPerStep:
-    """The most optimistic gain over the best estimate, weighed against the way there.
+    """Orders the *contenders*, the arms whose limits reach the best arm's, by gain against travel.
 
-    Goals far from the best arm come first, since the way back passes the nearer ones anyway.
-    That finishes a room or a wing before leaving it.
+    Those far from the best arm come first, since the way back passes the nearer ones anyway. That
+    finishes a room or a wing before leaving it. A far contender waits until a trip would pay.
     """
 
-    def __init__(self, outlook: Outlook, belief: Belief, rng: np.random.Generator,
-                 horizon: int | None, pace: float, half_life: float | None) -> None:
-        self.outlook, self._belief, self._pace, count = outlook, belief, pace, len(belief.weights)
-        # Settles ties by the seed, where rounding would settle them by the readings' units.
+    def __init__(self, belief: Belief, rng: np.random.Generator, horizon: int | None, pace: float,
+                 half_life: float | None) -> None:
+        self._belief, self._pace, count = belief, pace, len(belief.weights)
+        # This settles ties by the seed, where rounding would settle them by the readings' units.
         self._jitter = 1 + 1e-4 * rng.random(count)
         self._horizon = horizon or 0
-        self._lifetime = 4 * (half_life or np.inf)  # of a find
+        self._lifetime = _LIFETIME * (half_life or np.inf)
         self._best, self._from_best = -1, np.zeros(count)
 
     def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
-                 among: np.ndarray | bool) -> Choice:
-        means, deviations = self.outlook.moments()
-        here = policy.position
-        if among is True and self._from_best[here] > TUNING.at_home:
-            width *= TUNING.eagerness
-        limits = means + width * deviations
-        unknown = np.isinf(limits)
+                 outlook: Outlook | None = None) -> Choice:
+        outlook = outlook or self._belief.outlook(Question(policy.wanted))
+        means, limits, here = outlook.means, outlook.limits(width), policy.position
+        unknown = np.isinf(self._belief.moments()[1])
         if unknown.any():
             routes = policy.routes()
             scores = np.where(unknown & policy.wanted, self._jitter / (1 + routes.hops), 0)
@@ -76,23 +81,25 @@ class GainPerStep:
 
         def by_the_best_way() -> Routes:
             toll = (limits.max() - limits) / (np.ptp(limits) or 1.0)
-            return policy.routes((TUNING.toll * toll + self._jitter - 1) / 2)
+            return policy.routes((toll + self._jitter - 1) / 2)
 
         # Most decisions are to stay at the best arm, whose distances are known.
         found = None if here == self._best and not policy.blocked.any() else by_the_best_way()
         hops = found.hops if found else self._from_best
         goals = policy.open_goals(hops).nonzero()[0]
         best = int(goals[means[goals].argmax()])
+        cost_of_a_hop = max(means[best] - means[goals].mean(), outlook.deviations[best]) or 1.0
+        goals = goals[(limits[goals] >= limits[best]) & (goals != best)]
         outward = self._distances_from(best, policy.arms)[goals] - self._from_best[here]
-        hops = hops[goals]
-
-        gains = np.maximum(limits[goals] - means[best], 0) * (self._jitter * among)[goals]
-        cost_of_a_hop = max(means[best] - means[goals].mean(), deviations[best])
-        detours = cost_of_a_hop * (hops + outward)
-        gains[gains * min(self._future(elapsed), policy.hops_left / 2)
-              < TUNING.payback * detours] = 0
-        scores = gains / (TUNING.setting_out + hops
-                          - TUNING.outward * outward) ** TUNING.distance_power
+        detours = hops[goals] + outward
+        scores = self._jitter[goals] * (limits[goals] - means[best]) / (
+            _SETTING_OUT + hops[goals] - _OUTWARD * outward) ** _DISTANCE_POWER
+        if not self._is_overdue(elapsed):
+            # This is what each would gain over the time ahead, in hops of travel.
+            worth = outlook.gains()[goals] / cost_of_a_hop * min(self._future(elapsed),
+                                                                 policy.hops_left / 2)
+            worth -= np.where(outlook.read[goals], _WORTH_IF_READ, _WORTH_IF_UNREAD)
+            scores *= (worth > 0) & (detours <= _farthest_that_pays(detours, worth.clip(0)))
         goal = int(goals[scores.argmax()]) if scores.any() else best
         return goal, found or (None if goal == here else by_the_best_way())
 
@@ -101,8 +108,20 @@ class GainPerStep:
             self._best, self._from_best = best, Routes(arms, best).hops
         return self._from_best
 
+    def _is_overdue(self, elapsed: int) -> bool:
+        """Each time the run has doubled, there is time for a tour on which no contender waits."""
+        tours = elapsed / self._pace / len(self._jitter)
+        return (not self._horizon and tours >= PATIENCE
+                and tours - PATIENCE * 2 ** int(math.log2(tours / PATIENCE)) < 2)
+
     def _future(self, elapsed: int) -> float:
-        """The steps over which a find would pay; a large floor or a long past promises more."""
+        """The steps over which a find would pay. A large floor or a long past promises more."""
         left, past = (self._horizon - elapsed) / self._pace, elapsed / self._pace
         return min(self._lifetime / self._pace,
-                   left / 2 if left > 0 else 1.5 * len(self._jitter) + past / 3)
+                   left / 2 if left > 0 else _FIRST_FUTURE * len(self._jitter) + past / 3)
+
+
+def _farthest_that_pays(detours: np.ndarray, worth: np.ndarray) -> float:
+    """The longest detour whose way out is repaid by all the arms up to that far together."""
+    order = np.argsort(detours, kind='stable')
+    return float(detours[order][worth[order].cumsum() >= detours[order] / 2].max(initial=0))

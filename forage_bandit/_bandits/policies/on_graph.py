@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,19 +10,18 @@ from ..arms import Arms, Routes
 from .base import Memory, Strategy, marks
 
 Choice = tuple[int, Routes | None]  # a goal, and the routes if they were needed to find it
-Choose = Callable[[np.ndarray | bool], Choice]  # from the arms that may be tried
 
 
 class GraphStrategy(Strategy):
     """Walks a shortest path to a goal, then stays for some pulls; the arrival is the first."""
+
+    chosen_by = 'policy'  # The reason for the present goal.
 
     def __init__(self, arms: Arms, start: int) -> None:
         self.arms, self.position = arms, start
         self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
         self.avoided = np.zeros(arms.count, bool)  # entered only to save a long way round
         self.wanted = np.ones(arms.count, bool)  # the others are only passed through
-        self.guide: Callable[[Choose], Choice] | None = None  # has the last word on the goal
-        self.restless = False  # the guide wants to be asked again after every pull
         self.hops_left = math.inf  # until the mission ends
         self._goal: int | None = None
         self._stay = 0

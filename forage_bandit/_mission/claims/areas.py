@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..floor import Floor
+from ..floor.searched import Floor
 from ..settings import MissionSettings
 from .assessment import Ground
 

@@ -15,9 +15,9 @@ from ..._maps.polygon import inside
 from ..evidence.records import Kind, Record, Standing
 from ..evidence.squares import places
 from ..evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
-from ..floor import Floor
+from ..floor.searched import Floor
 from ..settings import MissionSettings
-from .gauge import Gauge
+from .sequential_test import SequentialTest
 from .sites import SiteFinder, Sites
 
 # A stray reading is the highest of an unknown number, perhaps hours of them, so it must stand out
@@ -53,20 +53,20 @@ class Assessment:
         self._coverages: dict[bytes, Coverage] = {}
 
     @cached_property
-    def gauge(self) -> Gauge:
-        return Gauge.of(self.evidence.squares[self.trusted], self.settings)
+    def sprt(self) -> SequentialTest:
+        return SequentialTest.of(self.evidence.squares[self.trusted], self.settings)
 
     @cached_property
     def exceeding(self) -> np.ndarray:
         """The squares with a reading over the threshold that noise does not explain."""
-        squares, gauge = self.evidence.squares, self.gauge
+        squares, sprt = self.evidence.squares, self.sprt
         if self.settings.threshold is None:
             return np.zeros(len(squares), bool)
-        found = gauge.unexplained(squares)
+        found = sprt.unexplained(squares)
         if (lone := squares['stray'] == LONE).any():
-            found[lone] &= squares['top'][lone] > gauge.background.ceiling(np.ones(1), STRAY_CHANCE)
+            found[lone] &= squares['top'][lone] > sprt.background.ceiling(np.ones(1), STRAY_CHANCE)
         return found | (squares['stray'] == OVER_RANGE) | (
-            (squares['stray'] == SUSTAINED) & (squares['top'] > gauge.threshold))
+            (squares['stray'] == SUSTAINED) & (squares['top'] > sprt.threshold))
 
     @cached_property
     def outside(self) -> np.ndarray:
@@ -82,7 +82,7 @@ class Assessment:
     def recurred(self) -> list[Record]:
         """The places of this round where a reading has come again that noise does not explain."""
         records = self.evidence.of_kind(Kind.RECURRED, this_round=True)
-        least = max(self.gauge.threshold, *self.gauge.background.ceiling(np.ones(1)))
+        least = max(self.sprt.threshold, *self.sprt.background.ceiling(np.ones(1)))
         return [each for each in records if self.settings.sign * each.value > least]
 
     @cached_property
@@ -90,35 +90,35 @@ class Assessment:
         asked = ~self.outside
         if not (asked & (self.trusted | self.exceeding)).any():
             return Sites()
-        squares, gauge = self.evidence.squares, self.gauge
-        if np.isinf(gauge.noise):  # At a round's start, an old hot spot shows the noise itself.
-            gauge = Gauge.of(squares[self.trusted | (
+        squares, sprt = self.evidence.squares, self.sprt
+        if np.isinf(sprt.noise):  # At a round's start, an old hot spot shows the noise itself.
+            sprt = SequentialTest.of(squares[self.trusted | (
                 self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
-                          gauge, self.recurred, self.settings.patch_size,
+                          sprt, self.recurred, self.settings.patch_size,
                           self.settings.separation).sites()
 
     def coverage(self, chosen: np.ndarray) -> Coverage:
         """Of the squares that a mask chooses."""
         assert self.floor is not None
         if (key := chosen.tobytes()) not in self._coverages:
-            squares, gauge = self.evidence.squares[chosen], self.gauge
-            known = np.isfinite(gauge.noise)
+            squares, sprt = self.evidence.squares[chosen], self.sprt
+            known = np.isfinite(sprt.noise)
             counts, shortfalls = self.floor.patches.probes.totals(
                 places(squares), squares['count'][:, None] * np.column_stack(
                     [np.ones(len(squares)),
-                     gauge.shortfalls(squares['mean']) if known else np.zeros(len(squares))])).T
-            self._coverages[key] = Coverage(counts, shortfalls, gauge.evidence(counts, shortfalls))
+                     sprt.shortfalls(squares['mean']) if known else np.zeros(len(squares))])).T
+            self._coverages[key] = Coverage(counts, shortfalls, sprt.evidence(counts, shortfalls))
         return self._coverages[key]
 
     def grounds(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
         """The Ground of each probe, given those that are clear."""
         assert self.floor is not None
-        gauge, probes, slopes = self.gauge, self.floor.patches.probes, self.sites.slopes
-        grounds = np.select([clear, coverage.counts >= gauge.patience],
+        sprt, probes, slopes = self.sprt, self.floor.patches.probes, self.sites.slopes
+        grounds = np.select([clear, coverage.counts >= sprt.patience],
                             [Ground.CLEAR, Ground.UNDECIDED], Ground.UNCHECKED)
         if len(slopes):
-            read = np.flatnonzero(~clear & (coverage.counts >= gauge.glance))
+            read = np.flatnonzero(~clear & (coverage.counts >= sprt.glance))
             gaps = cKDTree(slopes).query(probes.points[read])[0]
             grounds[read[gaps <= self.settings.separation / 2]] = Ground.HOT
         return grounds
@@ -126,7 +126,7 @@ class Assessment:
     @cached_property
     def probe_grounds(self) -> np.ndarray:
         coverage = self.coverage(self.trusted & ~self.evidence.squares['held_back'])
-        clear = coverage.evidence >= self.gauge.enough(self.settings.sureness)
+        clear = coverage.evidence >= self.sprt.enough(self.settings.sureness)
         return self.grounds(coverage, clear)
 
     @cached_property

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri, pdtrik, stdtrit
 
 from ..._bandits.beliefs.noise import usual_size
-from ..._tuning import TUNING
+from ..belief.own_readings import OUTVOTED
 from ..evidence.readings import grouped
 from ..evidence.squares import UNHEARD
 from .tiles import Tiles
 
+FEWEST_PULLS = 8  # The noise is not estimated from fewer.
 _FALSE_EXCEEDANCES = 0.02  # So many are to be expected of noise alone, in a whole search.
 _FEWEST_READINGS = 2000  # A search is taken to need at least so many.
 _BLOCK = 3  # Tiles. Most blocks of this side are clean floor, also beside a plume.
@@ -71,7 +72,7 @@ class Background:
         """
         counts = squares['count'].astype(float)
         mean = float(np.average(squares['mean'], weights=counts))
-        if counts.sum() < TUNING.gauge_pulls or mean <= self.level:
+        if counts.sum() < FEWEST_PULLS or mean <= self.level:
             return None
         variance = ((counts - 1) @ squares['scatter'].astype(float) ** 2
                     + counts @ (squares['mean'] - mean) ** 2) / (counts.sum() - 1)
@@ -79,7 +80,7 @@ class Background:
         counted = self.noise > 0 and 0 <= self.level * self.step <= 2 * self.noise ** 2
         noise = math.sqrt(self.noise ** 2 + counted * (mean - self.level) * self.step)
         error = max(noise, self.long_run_noise) / math.sqrt(counts.sum())
-        if variance > (_SAMPLING_ERROR * noise) ** 2 or mean + TUNING.outvoted * error > threshold:
+        if variance > (_SAMPLING_ERROR * noise) ** 2 or mean + OUTVOTED * error > threshold:
             return None
         return replace(self, level=mean, noise=noise)
 
@@ -99,7 +100,7 @@ def background_of(tiles: Tiles, level: float, threshold: float) -> Background:
     found = Background(level, noise, long_run_noise, freedom, step,
                        _FALSE_EXCEEDANCES / max(_FEWEST_READINGS, float(counts.sum())))
     quiet = squares['top'] <= threshold
-    if quiet.all() or found.ceiling(np.ones(1)) <= threshold or quiet.sum() < TUNING.gauge_pulls:
+    if quiet.all() or found.ceiling(np.ones(1)) <= threshold or quiet.sum() < FEWEST_PULLS:
         return found
     # Whiffs may come in most blocks. So the readings under the threshold must show the noise that
     # is said to explain those over it, or else it must be no more than that of counting.

@@ -111,7 +111,7 @@ def _spot(assessment: Assessment, place: Sequence[float], value: float, error: f
           probability: float) -> Spot:
     """In the sensor's units. Counts have no interval below zero."""
     squares, sign = assessment.evidence.squares, assessment.settings.sign
-    reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.gauge.threshold)
+    reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.sprt.threshold)
     low, high = sorted((sign * (value - reach), sign * (value + reach)))
     if (sign * squares['top'] >= 0).all():
         low = min(max(low, 0.0), sign * value)
@@ -120,24 +120,24 @@ def _spot(assessment: Assessment, place: Sequence[float], value: float, error: f
 
 def _undecided(assessment: Assessment) -> list[Spot]:
     """The sites that are not proven, and the likeliest place of each other undecided part."""
-    floor, gauge = assessment.floor, assessment.gauge
+    floor, sprt = assessment.floor, assessment.sprt
     assert floor is not None
     patches, sites = floor.patches, [site for site in assessment.sites.found if not site.proven]
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
              for site in sites]
     inside = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED) & floor.searched)
-    if not len(inside) or np.isinf(gauge.noise):
+    if not len(inside) or np.isinf(sprt.noise):
         return spots
     parts = np.full(patches.count + 1, -1)
     parts[inside] = csgraph.connected_components(patches.layout.ways[inside][:, inside])[1]
     taken = [parts[patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])]
              for site in sites]
     counts, shortfalls, _ = assessment.coverage(assessment.trusted)
-    means, counts = gauge.threshold - shortfalls / np.maximum(counts, 1), np.maximum(counts, 1)
+    means, counts = sprt.threshold - shortfalls / np.maximum(counts, 1), np.maximum(counts, 1)
     labels = np.where(assessment.probe_grounds == Ground.UNDECIDED, parts[patches.probes.patch], -1)
     for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
         probe, = ndimage.maximum_position(means, labels, part)
-        error = max(gauge.scatter / float(counts[probe]) ** 0.5, 1e-300)
+        error = max(sprt.scatter / float(counts[probe]) ** 0.5, 1e-300)
         spots.append(_spot(assessment, patches.probes.points[probe].tolist(), float(means[probe]),
-                           error, float(ndtr((means[probe] - gauge.threshold) / error))))
+                           error, float(ndtr((means[probe] - sprt.threshold) / error))))
     return spots

@@ -3,31 +3,31 @@
 import numpy as np
 from scipy.special import ndtr
 
-from ..._tuning import TUNING
+from ..._bandits.beliefs.outlook import TOLERANCE
+from ..._bandits.beliefs.summits import DISTINCT, summits
+from ..belief.search import Search
 from ..events import BestSpot, Findings, Spot
-from ..search import Search
+from ..floor.layout import THROUGH_WALL
 from .areas import MOST_LISTED, OPEN, areas_of, cut_short, not_covered
 from .assessment import Ground
-from .leads import low_ground, stands_out
-from .peaks import local_peaks, shines_through
 from .readout import spot_at
 from .reservations import edges, over_range
 
+_FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
+SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
 
-def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Findings:
+
+def peak_findings(search: Search, best: BestSpot | None) -> Findings:
     """The floor is decided where no better peak can hide."""
-    patch, belief, spots = search.best_patch(), search.belief, []
-    hiding = np.ones(search.patches.count) if patch is None else belief.could_hide(
-        patch, tolerance, search.settings.thorough)
-    areas = areas_of(search.floor, np.where((hiding > 0.5) & (belief.weights == 0),
-                                            Ground.UNCHECKED, Ground.CLEAR), search.settings)
+    patch, outlook, spots = search.best_patch(), search.outlook(), []
+    hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read
+    areas = areas_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
+                     search.settings)
     share = areas['clear'] / (sum(areas[name] for name in ('clear', *OPEN)) or 1.0)
-    flat = False
-    if patch is not None and stands_out(search, patch):
+    flat = is_flat(search)
+    if patch is not None and outlook.standing_out(patch) > 0.5:
         spots = _distinct_peaks(search, patch)
-    elif patch is not None:
-        flat = bool(np.mean(belief.weights[search.searched] > 0) >= TUNING.flat_share)
-    sure = best and best.probability >= (search.settings.confidence or TUNING.still_sure)
+    sure = best and best.probability >= (search.settings.confidence or SURE)
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
              else 'the best spot is found' if sure else 'a better spot may yet be found',
              not_covered(areas), over_range(search.log.records(), search.log.ledger.round),
@@ -36,17 +36,32 @@ def peak_findings(search: Search, best: BestSpot | None, tolerance: float) -> Fi
                     spots[:MOST_LISTED], [], share, areas, flat=flat)
 
 
+def is_flat(search: Search) -> bool:
+    """Whether much of the floor was read, and nothing stands out from the noise."""
+    read = search.belief.weights[search.searched] > 0
+    patch = search.best_patch() if np.count_nonzero(read) >= _FLAT_SHARE * len(read) else None
+    return patch is not None and search.outlook().standing_out(patch) <= 0.5
+
+
 def _distinct_peaks(search: Search, best: int) -> list[Spot]:
     """Each with the chance that the field really falls between it and any higher one."""
     (means, deviations), read = search.belief.moments(), search.belief.weights > 0
     if np.isinf(deviations).any():  # a prior that says nothing of unread patches
         return [spot_at(search, best, 1.0)]
-    least = 2 * TUNING.tolerance * (means[best] - low_ground(search))
-    peaks = local_peaks(search.patches.steps(), means, deviations, search.searched)
-    others = [peak for peak in peaks if peak.clarity >= TUNING.distinct and peak.rise >= least
-              and search.patches.near(peak.patch, 1)[read].any()
-              and not search.patches.near(peak.patch, 2)[best]
-              and means[peak.patch] <= means[best] and stands_out(search, peak.patch)
-              and not shines_through(search.patches, means, peak.patch, search.searched)]
-    return [spot_at(search, best, 1.0), *(spot_at(search, peak.patch, float(ndtr(peak.clarity)))
+    outlook, patches = search.outlook(), search.patches
+    least = 2 * TOLERANCE * (means[best] - outlook.ground)
+    others = [peak for peak in summits(patches.arms.steps, means, deviations, search.searched)
+              if peak.clarity >= DISTINCT and peak.rise >= least
+              and patches.near(peak.arm, 1)[read].any() and not patches.near(peak.arm, 2)[best]
+              and means[peak.arm] <= means[best] and outlook.standing_out(peak.arm) > 0.5
+              and not _shines_through(search, means, peak.arm)]
+    return [spot_at(search, best, 1.0), *(spot_at(search, peak.arm, float(ndtr(peak.clarity)))
                                           for peak in others[:MOST_LISTED])]
+
+
+def _shines_through(search: Search, means: np.ndarray, peak: int) -> bool:
+    """Whether a higher reading lies just behind a wall, as radiation and radio would cause."""
+    points = search.patches.waypoints
+    higher = np.flatnonzero(search.searched & (means > means[peak]) & (
+        np.hypot(*(points - points[peak]).T) <= THROUGH_WALL * search.settings.patch_size))
+    return not search.patches.sight.joins(points[higher], points[[peak] * len(higher)]).all()

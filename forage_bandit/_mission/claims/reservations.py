@@ -6,12 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..._maps.grid import UNKNOWN, to_world
+from ..._maps.patches import POCKET
 from ..._maps.polygon import inside
-from ..._tuning import TUNING
 from ..evidence.records import BAD_SENSOR, HOLDING_BACK, Kind, Record
 from ..evidence.squares import UNHEARD
 from ..evidence.view import Evidence
-from ..floor import Floor
+from ..floor.searched import Floor
 from .assessment import Assessment
 
 
@@ -77,7 +77,7 @@ def _unmapped(floor: Floor, polygon: Sequence[float]) -> str:
     unknown = np.nonzero(ndimage.binary_erosion(blocks.data == UNKNOWN, iterations=2))
     count = inside(polygon, np.column_stack(to_world(blocks, *unknown))).sum()
     area = count * blocks.resolution ** 2
-    if area < TUNING.pocket:
+    if area < POCKET:
         return ''
     return f'{area:.0f} m2 of the polygon are not on the map, and may be reached from outside it'
 
@@ -85,7 +85,7 @@ def _unmapped(floor: Floor, polygon: Sequence[float]) -> str:
 def edges(floor: Floor) -> str:
     """What the open edges of the map mean for a claim."""
     if not floor.explore:
-        open_ = floor.patches.beyond[floor.searched].sum() >= TUNING.pocket
+        open_ = floor.patches.beyond[floor.searched].sum() >= POCKET
         return 'the map has open edges, so this covers the known map only' if open_ else ''
     if floor.edges[floor.searched].any():
         return 'the building may go on beyond the map'

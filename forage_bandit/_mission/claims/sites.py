@@ -9,15 +9,21 @@ from scipy.sparse import csgraph
 from scipy.spatial import cKDTree
 from scipy.special import ndtr, pdtrc
 
+from ..._bandits.beliefs.outlook import TOLERANCE
+from ..._bandits.beliefs.summits import DISTINCT, summits
 from ..._checks import Point
-from ..._tuning import TUNING
+from ..belief.own_readings import OUTVOTED
 from ..evidence.readings import grouped
-from ..evidence.records import Record, Standing
+from ..evidence.records import WITNESSES, Record, Standing
 from ..evidence.squares import places
-from .gauge import Gauge
-from .peaks import local_peaks
+from .background import FEWEST_PULLS
+from .sequential_test import LEEWAY, SequentialTest
 from .tiles import Tiles
 
+_PROOF = 4.5  # Standard errors by which a mean must pass the threshold to prove a hot spot.
+_SLOPE = 0.8  # A hot spot's slope runs down to this share of the margin below the threshold.
+# Standard deviations that make a top distinct, if none within two radii is higher.
+_DISTINCT_ALONE = 1.0
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 _NEIGHBOUR_WEIGHT = 0.3  # Of a neighbouring tile's readings, against a tile's own.
 _MOST_SHARED = 3.0  # Times its scatter, that noise which lasts may weigh in a spot's mean.
@@ -44,11 +50,12 @@ class Site:
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """`leads` are the tops that are worth climbing. `passes` lead from a top that may be a hot
-    spot of its own to a higher one. `slopes` are the points of the raised floor round hot spots."""
+    """`tops` are those that are worth climbing. `passes` pair a top that may be a hot spot of its
+    own with the dip on its way to a higher one.
+    `slopes` are the points of the raised floor round hot spots."""
 
     found: list[Site] = field(default_factory=list)
-    leads: list[Point] = field(default_factory=list)
+    tops: list[Point] = field(default_factory=list)
     passes: list[tuple[Point, Point]] = field(default_factory=list)
     slopes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
 
@@ -61,8 +68,9 @@ class SiteFinder:
     """
 
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
-                 gauge: Gauge, recurred: list[Record], size: float, separation: float) -> None:
-        self._gauge, self._recurred, self._separation = gauge, recurred, separation
+                 sprt: SequentialTest, recurred: list[Record], size: float,
+                 separation: float) -> None:
+        self._sprt, self._recurred, self._separation = sprt, recurred, separation
         # An old high reading stands until its place is read again, but an old low one does not.
         pooled = trusted | (exceeding & (squares['standing'] <= Standing.STALE))
         self._pool = squares[pooled]
@@ -71,17 +79,17 @@ class SiteFinder:
         self._tiles = tiles = Tiles(pool, size)
         repeats = pool['count'].astype(float) - 1
         within = tiles.total(repeats * pool['scatter'].astype(float) ** 2) / np.maximum(
-            tiles.total(repeats), TUNING.witnesses)
+            tiles.total(repeats), WITNESSES)
         self._errors = np.maximum(np.sqrt(within), self._noise_at(tiles.mean)) / tiles.count ** 0.5
         self._levels, self._level_errors = np.full((2, len(within)), -np.inf)
-        if np.isfinite(gauge.noise) and len(pool):
+        if np.isfinite(sprt.noise) and len(pool):
             self._levels, self._level_errors = self._smoothed()
 
     def _noise_at(self, levels: np.ndarray) -> np.ndarray:
-        gauge = self._gauge
-        noise = np.full_like(levels, max(gauge.scatter, 1e-9 * gauge.margin))
-        if gauge.threshold > 0 and gauge.background.level >= 0:  # As the noise of counts grows.
-            noise *= np.sqrt(np.maximum(levels / gauge.threshold, 1))
+        sprt = self._sprt
+        noise = np.full_like(levels, max(sprt.scatter, 1e-9 * sprt.margin))
+        if sprt.threshold > 0 and sprt.background.level >= 0:  # As the noise of counts grows.
+            noise *= np.sqrt(np.maximum(levels / sprt.threshold, 1))
         return noise
 
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -93,13 +101,13 @@ class SiteFinder:
         pull = (weights * (tiles.mean[tiles.neighbours] - tiles.mean[:, None])).sum(axis=1) / total
         shrinking = np.sqrt(1 + (weights ** 2 / tiles.count[tiles.neighbours]).sum(axis=1)
                             / tiles.count) * tiles.count / total
-        leeway = TUNING.outvoted * errors
+        leeway = OUTVOTED * errors
         return tiles.mean + np.clip(pull, -leeway, leeway), errors * shrinking
 
     def sites(self) -> Sites:
-        gauge, tiles, levels = self._gauge, self._tiles, self._levels
-        foot = gauge.threshold - TUNING.slope * gauge.margin
-        if not (levels > gauge.threshold).any():
+        sprt, tiles, levels = self._sprt, self._tiles, self._levels
+        foot = sprt.threshold - _SLOPE * sprt.margin
+        if not (levels > sprt.threshold).any():
             return Sites(self._with_exceedances([], [], np.full(len(levels), -1)))
         raised = levels > foot
         steps = tiles.steps(raised, self._separation)
@@ -107,19 +115,19 @@ class SiteFinder:
             (np.ones(steps.shape[1]), steps), (len(levels),) * 2))[1], -1)
         found: list[Site] = []
         tops: list[int] = []
-        leads, passes = [], []
-        for peak in local_peaks(steps, levels, self._level_errors, raised):
-            top = peak.patch
-            if levels[top] <= gauge.threshold:
+        climbs, passes = [], []
+        for peak in summits(steps, levels, self._level_errors, raised):
+            top = peak.arm
+            if levels[top] <= sprt.threshold:
                 break
             metres = np.hypot(*(tiles.points - tiles.points[top]).T)
             alone = levels[top] >= levels[metres <= self._separation].max()
             if (metres[tops] <= self._separation).any() or not (alone
-                                                                or peak.clarity >= TUNING.distinct):
+                                                                or peak.clarity >= DISTINCT):
                 continue
-            leads.append(place := self._place_in(top))
-            if (peak.clarity >= TUNING.distinct_alone
-                    and peak.rise >= TUNING.tolerance * (levels[top] - foot)):
+            climbs.append(place := self._place_in(top))
+            if (peak.clarity >= _DISTINCT_ALONE
+                    and peak.rise >= TOLERANCE * (levels[top] - foot)):
                 tops.append(top)
                 found.append(self._site(place))
             else:
@@ -129,14 +137,14 @@ class SiteFinder:
                 x, y = ((low + high) / 2 if skips else low).tolist()
                 passes.append((place, (x, y)))
         hot = [parts[top] for top, site in zip(tops, found, strict=True) if site.proven]
-        return Sites(self._with_exceedances(found, parts[tops].tolist(), parts), leads, passes,
+        return Sites(self._with_exceedances(found, parts[tops].tolist(), parts), climbs, passes,
                      tiles.points[np.isin(parts, hot)])
 
     def _place_in(self, tile: int) -> Point:
         """The square that is most surely high. A robot that stands there makes it surer still."""
         squares = self._tiles.squares[self._tiles.index == tile]
         noise = self._errors[tile] * self._tiles.count[tile] ** 0.5
-        lows = squares['mean'] - TUNING.outvoted * noise / np.sqrt(squares['count'])
+        lows = squares['mean'] - OUTVOTED * noise / np.sqrt(squares['count'])
         best = squares[lows.argmax()]
         return float(best['x']), float(best['y'])
 
@@ -146,12 +154,12 @@ class SiteFinder:
 
         The others make sites of their own.
         """
-        exceeding, gauge = self._exceeding, self._gauge
+        exceeding, sprt = self._exceeding, self._sprt
         points = np.column_stack([exceeding['top_x'], exceeding['top_y']])
         tiles, owners = self._tiles.at(places(exceeding)), np.full(len(exceeding), -1)
-        levels, background = np.r_[self._levels, -np.inf][tiles], gauge.background
+        levels, background = np.r_[self._levels, -np.inf][tiles], sprt.background
         # On a slope, noise explains as much above the slope's level as above the background's.
-        high = (levels > gauge.threshold - gauge.margin / 2) | (
+        high = (levels > sprt.threshold - sprt.margin / 2) | (
             exceeding['peak'] - levels < background.ceiling(np.ones(1)) - background.level)
         if found and len(exceeding):
             metres = np.linalg.norm(points[:, None] - [site.place for site in found], axis=2)
@@ -180,7 +188,7 @@ class SiteFinder:
         return self._separation if site.proven else self._separation / 2
 
     def _site(self, place: Point) -> Site:
-        pool, threshold, size = self._pool, self._gauge.threshold, self._tiles.size
+        pool, threshold, size = self._pool, self._sprt.threshold, self._tiles.size
         metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
         discs = [pool[metres <= radius] for radius in (SPOT, max(SPOT, 0.75 * size), 1.5 * size)]
         now = discs[0][_of_this_round(discs[0])]
@@ -192,14 +200,14 @@ class SiteFinder:
         sureness = self._errors_above(proof)
         chance = self._chance_of_whiffs(place, now, pool[metres > self._separation])
         whiffs = chance <= _WHIFF_CHANCE
-        seen = whiffs or (_pulls(now) >= TUNING.witnesses and self._mean(now)[0] > threshold)
-        proven = whiffs or sureness > TUNING.no_chance
+        seen = whiffs or (_pulls(now) >= WITNESSES and self._mean(now)[0] > threshold)
+        proven = whiffs or sureness > _PROOF
         value, error = self._mean(now if seen else discs[0])
-        if sureness > TUNING.no_chance and value - threshold < TUNING.no_chance * error:
+        if sureness > _PROOF and value - threshold < _PROOF * error:
             value, error = self._mean(proof)
         passes = float(ndtr((value - threshold) / error)) if np.isfinite(error) else 0.5
         # A proof that barely holds would come and go with each new estimate of the noise.
-        firm = whiffs or sureness * (1 - TUNING.leeway) > TUNING.no_chance
+        firm = whiffs or sureness * (1 - LEEWAY) > _PROOF
         return Site(place, value, error, max(passes, (1 - chance) * whiffs), proven,
                     firm and seen, self._exceeding[:0])
 
@@ -207,12 +215,12 @@ class SiteFinder:
         """With its standard error."""
         counts = squares['count'].astype(float)
         if not len(counts):
-            return self._gauge.threshold, np.inf
+            return self._sprt.threshold, np.inf
         mean = counts @ squares['mean'] / counts.sum()
         within = (counts - 1) @ squares['scatter'].astype(float) ** 2 / max((counts - 1).sum(), 1)
         noise, usual = float(within) ** 0.5, float(self._noise_at(mean))
         # A leak that began between two visits inflates the usual noise at its level.
-        if (counts - 1).sum() >= TUNING.gauge_pulls and noise:
+        if (counts - 1).sum() >= FEWEST_PULLS and noise:
             usual = min(usual, _MOST_SHARED * noise)
         noise = max(noise, usual)
         return float(mean), noise / float(counts.sum()) ** 0.5
@@ -222,8 +230,8 @@ class SiteFinder:
 
         It counts only if it has lasted for several pulls, which is longer than a glitch does.
         """
-        threshold = self._gauge.threshold
-        if _pulls(squares[squares['mean'] > threshold]) < TUNING.witnesses:
+        threshold = self._sprt.threshold
+        if _pulls(squares[squares['mean'] > threshold]) < WITNESSES:
             return 0.0
         mean, error = self._mean(squares)
         return (mean - threshold) / error
@@ -234,7 +242,7 @@ class SiteFinder:
         if whiffs < _WHIFFS or not any(record.covers(*place) for record in self._recurred):
             return 1.0
         # A steady field that lies at the threshold also passes it again and again.
-        background, (mean, _) = self._gauge.background, self._mean(here)
+        background, (mean, _) = self._sprt.background, self._mean(here)
         growth = max(1, mean / background.level) if background.step and background.level > 0 else 1
         if here['peak'].max() - mean <= growth ** 0.5 * (background.ceiling(np.ones(1))[0]
                                                          - background.level):

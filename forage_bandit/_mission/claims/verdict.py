@@ -1,39 +1,41 @@
 """What the mission claims, as its status and its log give it. Nothing writes into it."""
 
-import math
 from dataclasses import replace
 
+from ..._bandits.papers.graphical import ARMS_A_PULL
 from ..._checks import Point
-from ..._tuning import TUNING
+from ..belief.search import REVIEW_EVERY, Search
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
-from ..search import Search
 from ..team.crew import Crew
 from .assessment import Assessment
 from .findings import alarms, threshold_findings
-from .leads import promising_patches
-from .peak_findings import peak_findings
+from .peak_findings import SURE, is_flat, peak_findings
 from .readout import best_spot
 from .reservations import edges
 
+_REVIEW_AT_REST = 30  # The pulls between two reviews once the robot is sure.
+
 
 class Verdict:
-    """The findings on a threshold are always those of the evidence as it is now.
+    """The findings are always those of the evidence as it is now, and are worked out on demand.
 
-    The best spot, and the findings of a search for it, rest on the belief. Those are dear, so they
-    are reviewed every few pulls, and never because someone asks.
+    The log and the limits go by a review, which is made every few pulls.
     """
 
     def __init__(self, search: Search, crew: Crew, emit: Emit) -> None:
         self._search, self._crew, self._emit = search, crew, emit
-        self.best: BestSpot | None = None
-        self.tolerance = 0.0  # the best spot's, on the belief's scale
+        self._seeks_peak = search.settings.threshold is None
         self.must_compare = False  # The robot must read the peak itself, to compare its sensor.
+        self._unsettled = False  # A team's sensors may yet account for the best spot.
         self._assessment: Assessment | None = None
+        self._best: BestSpot | None = None
         self._findings = self._told = Findings()
-        self._found_from: Assessment | None = None
-        self._told_at = 0  # a pull
-        self._assessed = -1, 0  # at which pull, and on how many patches
-        self._sure_of: Point | None = None
+        self._best_from: object = None
+        self._found_from: object = None
+        self._reviewed: BestSpot | None = None
+        self._wary_probability = 0.0  # It is worked out only once the mission could end.
+        self._reviewed_at = -1, 0  # At which pull, and on how many patches.
+        self._told_at, self._news_due = 0, 0.0  # A pull, and a time.
 
     @property
     def assessment(self) -> Assessment:
@@ -45,98 +47,94 @@ class Verdict:
         return last
 
     @property
+    def best(self) -> BestSpot | None:
+        """A sweep has no use for it, so there it is only as fresh as the last review."""
+        return self._fresh_best() if self._seeks_peak else self._reviewed
+
+    def _fresh_best(self) -> BestSpot | None:
+        search = self._search
+        if search.ready and self._best_from != (
+                given := (search.outlook(), search.log.records(), self._unsettled)):
+            self._best_from, self._best = given, best_spot(search, self._unsettled)
+        return self._best
+
+    @property
     def findings(self) -> Findings:
-        if self._search.settings.threshold is not None and self._found_from is not (
-                assessment := self.assessment):
-            unread = assessment.floor is None and not len(assessment.evidence.squares)
-            self._found_from = assessment
-            self._findings = Findings() if unread else threshold_findings(assessment)
+        search = self._search
+        if not self._seeks_peak:
+            if self._found_from is not (assessment := self.assessment):
+                unread = assessment.floor is None and not len(assessment.evidence.squares)
+                self._found_from = assessment
+                self._findings = Findings() if unread else threshold_findings(assessment)
+        elif search.ready:
+            best = self._fresh_best()
+            if self._found_from is not self._best_from:
+                self._found_from, found = self._best_from, peak_findings(search, best)
+                self._findings = replace(found, alarms=alarms(found.hotspots, search.log.records(),
+                                                              search.settings))
         return self._findings
 
+    def answer(self) -> Point | None:
+        """The best spot, or with a threshold the highest hot spot."""
+        return next(((spot.x, spot.y) for spot in (
+            [self.best] if self._seeks_peak else self.findings.hotspots) if spot), None)
+
     def review(self, force: bool = False) -> None:
-        search, best = self._search, self.best
+        search, earlier = self._search, self._reviewed
         if not search.ready:
             return
-        patch, (pulls, count) = search.best_patch(), self._assessed
+        patch, (pulls, count) = search.best_patch(), self._reviewed_at
         place = None if patch is None else search.patches.waypoint(patch)
-        at_rest = (best and best.probability >= self._usual() and search.belief.doubted is None
-                   and search.settings.threshold is None
+        at_rest = (earlier and earlier.probability >= SURE and self._seeks_peak
                    and not (search.settings.patrol or search.settings.confidence))
-        every = TUNING.assess_at_rest if at_rest else TUNING.assess_every
-        every *= 1 + search.patches.count // TUNING.arms_a_pull
-        due = (force or pulls < 0 or abs(self._pulls() - pulls) >= every
-               or search.patches.count != count)
-        if due or place != (best and (best.x, best.y)):
-            self._assess()
+        every = _REVIEW_AT_REST if at_rest else REVIEW_EVERY
+        due = (force or pulls < 0 or search.patches.count != count
+               or abs(self._pulls() - pulls) >= every * (1 + count // ARMS_A_PULL))
+        if due or place != (earlier and (earlier.x, earlier.y)):
+            self.must_compare = bool(self._seeks_peak and patch is not None
+                                     and self._crew.must_compare(patch))
+            self._unsettled = self.must_compare or self._crew.unsettled()
+            self._reviewed = self._fresh_best()
+            sure = self._reviewed and 0 < search.settings.confidence <= self._reviewed.probability
+            self._wary_probability = search.outlook(wary=True).probability() if sure else 0.0
+            if self._reviewed or earlier:
+                self._emit(self._reviewed or NoBest())
         if due:
-            self._assessed = self._pulls(), search.patches.count
-            self._find_peaks()
-            self.announce(force)
+            self._reviewed_at = self._pulls(), search.patches.count
+            self._announce(force)
 
     def _pulls(self) -> int:
         """A robot that stands and takes none follows its mates', if less closely."""
         mates = len(self._crew.team.mates)
         return self._search.pulls + (mates and self._search.belief.steps // (4 * mates))
 
-    def _assess(self) -> None:
-        search, crew, patch = self._search, self._crew, self._search.best_patch()
-        self.must_compare = bool(
-            crew and patch is not None and search.settings.threshold is None
-            and crew.must_compare(patch, promising_patches(search, patch)))
-        earlier, unsettled = self.best, self.must_compare or crew.unsettled()
-        self.best, self.tolerance = best_spot(search, unsettled) or (None, 0.0)
-        if self.best and self.best.probability >= TUNING.usual_confidence:
-            self._sure_of = self.best.x, self.best.y
-        elif not self.best or self.best.probability < TUNING.no_longer_sure:
-            self._sure_of = None
-        if self.best or earlier:
-            self._emit(self.best or NoBest())
-
-    def _find_peaks(self) -> None:
+    def watch(self, time: float) -> None:
+        """A threshold's findings may change with no pull, so they are looked at every second."""
         search = self._search
-        if search.settings.threshold is None:
-            found = peak_findings(search, self.best, self.tolerance)
-            self._findings = replace(found, alarms=alarms(found.hotspots, search.log.records(),
-                                                          search.settings))
+        if search.ready and not self._seeks_peak and time >= self._news_due:
+            self._news_due = time + 1 + REVIEW_EVERY * search.patches.count // ARMS_A_PULL
+            self._announce(force=False)
 
-    def announce(self, force: bool = False) -> None:
+    def _announce(self, force: bool) -> None:
         """Give the findings to the log and the displays, if they have changed enough."""
         found, told, pulls = self.findings, self._told, self._search.pulls
-        due = pulls - self._told_at >= TUNING.assess_at_rest and found.grounds != told.grounds
+        due = pulls - self._told_at >= _REVIEW_AT_REST and found.grounds != told.grounds
         if force or due or found.differs_from(told):
             self._told, self._told_at = found, pulls
             self._emit(found)
-
-    @property
-    def _was_sure(self) -> bool:
-        """Of this peak. A dip of the probability then calls for no new tour."""
-        reach = TUNING.at_home * self._search.settings.patch_size
-        return bool(self.best and self._sure_of
-                    and math.dist((self.best.x, self.best.y), self._sure_of) <= reach)
-
-    def _usual(self) -> float:
-        return TUNING.still_sure if self._was_sure else TUNING.usual_confidence
-
-    def wanted(self) -> float | None:
-        """The probability to check the floor for; None leaves the policy to its limits.
-
-        Unasked, checking must not keep the robot from the peak, nor end all search for good.
-        """
-        search, settings = self._search, self._search.settings
-        if settings.confidence or settings.horizon or settings.half_life:
-            return settings.confidence or None
-        patience = TUNING.resting_hops if self._was_sure else TUNING.checking_hops
-        hops = search.belief.steps / settings.pace
-        return self._usual() if hops < patience * search.patches.count else None
 
     def limit_reached(self, progress: Progress) -> str:
         settings = self._search.settings
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,
                   'max_distance': progress.distance}
-        if self.best and settings.threshold is None and not settings.patrol:
-            totals['confidence'] = self.best.probability
+        if self._reviewed and self._seeks_peak and not settings.patrol:
+            totals['confidence'] = min(self._reviewed.probability, self._wary_probability)
         return next((f'{name} reached' for name, value in totals.items()
                      if 0 < getattr(settings, name) <= value), '')
+
+    def ending(self, why: str) -> str:
+        """A sweep says at its end what it has found."""
+        return why if self._seeks_peak else f'{why}: {self.findings.summary}'
 
     def caveat(self) -> str:
         """What a user must know before trusting the claim."""
@@ -150,6 +148,7 @@ class Verdict:
         if left_out := self._crew.team.left_out():
             return '; '.join(f'the sensor of {name} is {why}, and is left out'
                              for name, why in left_out.items())
-        return '; '.join(filter(None, ['the floor is flat within the noise' * self._findings.flat,
+        flat = self._seeks_peak and is_flat(self._search)
+        return '; '.join(filter(None, ['the floor is flat within the noise' * flat,
                                        '' if self._search.settings.explore
                                        else edges(self._search.floor)]))

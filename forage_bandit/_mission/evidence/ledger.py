@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._tuning import TUNING
+from ..._bandits.beliefs.noise import FINEST_NOISE
 from .readings import grouped
 from .records import STANDINGS, Kind, Record
 from .squares import KEY, SQUARE, of_interest
@@ -136,7 +136,7 @@ class Account:
         new['count'] = new['pulls'] = new['overs'] = 0
         new[groups[known:]] = squares
         changed = abs(new['mean'] - old['mean']) > (1e-9 * abs(new['mean'])
-                                                    + TUNING.finest_noise * new['scatter'])
+                                                    + FINEST_NOISE * new['scatter'])
         for name in _EXACT:
             changed |= new[name] != old[name]
         new['edition'] = old['edition'] + ((old['count'] > 0)

@@ -85,7 +85,7 @@ class EvidenceLog:
             tops = np.concatenate([np.zeros(0), *(
                 account.squares['top'] for account in self.ledger.mates().values()
                 if settings.no_signal)])
-            model = SensorModel.of(settings, rows, tops[tops > UNHEARD], rounded=True)
+            model = SensorModel.of(settings, rows, tops[tops > UNHEARD])
             self._revised |= model.weakest != self._weakest
             self._weakest = model.weakest
             self._squares = tally(rows, model, self.own(Kind.ROUND),

@@ -10,11 +10,12 @@ import numpy as np
 
 from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
-from ..._tuning import TUNING
 from ..settings import MissionSettings
 from .averaging import Unaveraging
 from .records import STANDINGS, Kind, Record, Standing
 
+_RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 17 minutes at 2 Hz.
+_MERGED_ROWS = 8192  # It keeps the state file near half a megabyte.
 # docs/formats.md describes the columns.
 ROW = np.dtype([(name, float) for name in (
     'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
@@ -89,7 +90,7 @@ class ReadingStore:
         self.pulls, self.sequence = self.pulls + 1, self.sequence + int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
-            self._rows = np.concatenate([kept, np.zeros(len(new) + TUNING.raw_rows, ROW)])
+            self._rows = np.concatenate([kept, np.zeros(len(new) + _RAW_ROWS, ROW)])
             self._size = len(kept)
         self._rows[self._size:self._size + len(new)] = new
         self._size += len(new)
@@ -106,12 +107,12 @@ class ReadingStore:
         return (self._last[1] - last[1]) / max(self._last[0] - last[0], _SHORTEST_SLOPE)
 
     def _compacted(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
-        old, recent = rows[:-TUNING.raw_rows], rows[-TUNING.raw_rows:]
+        old, recent = rows[:-_RAW_ROWS], rows[-_RAW_ROWS:]
         if not len(old):
             return rows
         old = self._merged(old, grouped(old['pull'], self._kinds(old), old['spike']))
-        if len(old) > TUNING.merged_rows:
-            oldest, old = old[:-TUNING.merged_rows // 4], old[-TUNING.merged_rows // 4:]
+        if len(old) > _MERGED_ROWS:
+            oldest, old = old[:-_MERGED_ROWS // 4], old[-_MERGED_ROWS // 4:]
             old = np.concatenate([self._across_pulls(oldest, rounds), old])
         return np.concatenate([old, recent])
 

@@ -8,7 +8,12 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, number, whole
 from ..._maps.grid import MAX_METRES
-from ..stored import MOST, flag, origin_id
+from ..storage.stored import MOST, flag, origin_id
+
+WILD = 10.0  # No slope within a patch explains a reading so many times as far out as all others.
+WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or prove a reading.
+STUCK_AFTER = 30.0  # Seconds of one value from a noisy sensor, after which it counts as stuck.
+STUCK_PULLS = 5  # It also takes at least so many pulls, since a pause may last as long.
 
 
 class Standing(IntEnum):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._checks import MAX_REWARD
 from ..._maps.grid import MAX_METRES
-from ..stored import MOST, array
+from ..storage.stored import MOST, array
 from .readings import ROW, SIDE, grouped, highest_of_each
 from .records import Record, Standing
 from .sensor_model import SensorModel
@@ -39,7 +39,8 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
     interest only in a square that has one over the threshold.
     """
     settings = model.settings
-    if model.deaf and model.weakest is None:  # "No signal" has no place on the scale yet.
+    # "No signal" has no place on the scale until something has been heard.
+    if model.weakest is None and np.isin(rows['value'], settings.no_signal).any():
         rows = rows[:0]
     rows = rows[rows['standing'] != Standing.REFUTED]
     if not len(rows):
@@ -51,8 +52,7 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
     values = settings.sign * model.values(rows)
     tops = settings.sign * rows['top']
     peaks = values + (tops - settings.sign * rows['value'])
-    if model.deaf:
-        tops[np.isin(rows['value'], settings.no_signal)] = UNHEARD
+    tops[np.isin(rows['value'], settings.no_signal)] = UNHEARD
     highest = highest_of_each(groups, tops)
     squares, total = np.zeros(len(highest), SQUARE), np.bincount(groups, counts)
 

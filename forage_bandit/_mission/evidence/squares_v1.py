@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._checks import MAX_REWARD
 from ..._maps.grid import MAX_METRES
-from ..stored import MOST, array
+from ..storage.stored import MOST, array
 from .readings import SIDE
 from .squares import SQUARE
 

@@ -1,25 +1,46 @@
-"""Chooses who guides the default policy. It plans, and decides nothing about the mission's end."""
+"""Asks the objectives for the next goal, in their order. It has no say in the mission's end."""
 
-import numpy as np
-
-from ..._bandits.policies.on_graph import Choice, Choose
+from ..._bandits.papers.graphical import Decision
 from ..._checks import Point
+from ..belief.search import Search
 from ..claims.assessment import Assessment
 from ..claims.verdict import Verdict
-from ..search import Search
+from ..objectives.expected import ExpectedPeak
+from ..objectives.mates import Mates
+from ..objectives.peak import PeakSearch
+from ..objectives.sweep import Sweep
 from ..team.crew import Crew
-from .peak_guide import PeakGuide
-from .sweep_guide import SweepGuide
 from .touring import Touring
 
 
 class Planner:
     def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
-        self._search, self._verdict, touring = search, verdict, Touring(search, crew)
-        self._crew = crew
-        self._peak = PeakGuide(search, verdict, touring, crew)
-        self._sweep = SweepGuide(search, touring, crew)
+        self._search, self._verdict, self._crew = search, verdict, crew
+        touring = Touring(search, crew)
+        self.peak = PeakSearch(search, touring)
+        self._sweep, self._frontiers = Sweep(search, touring, crew), touring.frontiers
+        self._expected, self._mates = ExpectedPeak(search, crew), Mates(search, verdict, crew)
         self._found_nothing_in: Assessment | None = None
+
+    def decide(self, width: float) -> Decision:
+        """`width` gives the level of the policy's credible limits."""
+        return self._frontiers.toward_polygon() or (
+            self._sweep_on() if self.sweeps else self._expected.decide() or self._search_on(width))
+
+    def _sweep_on(self) -> Decision:
+        assessment = self._verdict.assessment
+        if decision := self._sweep.decide(assessment):
+            self._mates.note_work()
+        else:
+            decision = self._mates.assist(self._search.policy.routes(), self._sweep.left_to_mates)
+        self._found_nothing_in = None if decision else assessment
+        return decision or Decision(self._search.policy.position, None, 'sweep')
+
+    def _search_on(self, width: float) -> Decision:
+        if self._crew:
+            return self._mates.share(self.peak, width)
+        self._mates.role = 'hold'  # So a mate that comes later leaves the best peak to this robot.
+        return self.peak.decide(width)
 
     @property
     def sweeps(self) -> bool:
@@ -30,7 +51,7 @@ class Planner:
 
     @property
     def role(self) -> str:
-        return (self._sweep if self.sweeps else self._peak).role
+        return self._mates.role
 
     @property
     def exhausted(self) -> bool:
@@ -40,7 +61,7 @@ class Planner:
 
     def aim(self) -> Point | None:
         """Where in the goal's patch the sensor must be, if its waypoint will not do."""
-        return self._sweep.aim if self._search.policy.restless else None
+        return self._sweep.aim if self._search.policy.chosen_by == 'follow_up' else None
 
     def begin_round(self) -> None:
         self._found_nothing_in = None
@@ -48,34 +69,10 @@ class Planner:
 
     def resting_place(self) -> Point | None:
         """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
-        search, best = self._search, self._search.best_patch()
-        sweeps = search.settings.threshold is not None
-        if best is None or (sweeps and not self._verdict.findings.hotspots):
+        search, place = self._search, self._verdict.answer()
+        if place is None:
             return None
-        if sweeps:
-            spot = self._verdict.findings.hotspots[0]
-            best = search.patches.closest((spot.x, spot.y))
-        if self._crew.team.mates and (sweeps or not self._crew.holds(best, self.role)):
+        best = search.patches.closest(place)
+        if self._crew.team.mates and (self.sweeps or not self._crew.holds(best, self.role)):
             best = self._crew.parking(search.policy.routes().hops, best)
         return search.patches.waypoint(best)
-
-    def guide(self, choose: Choose) -> Choice:
-        search, verdict, policy = self._search, self._verdict, self._search.policy
-        if not search.searched.any():
-            return self._approach_polygon()
-        if not self.sweeps:
-            return self._peak(choose)
-        policy.restless, assessment = True, verdict.assessment
-        choice = self._sweep(assessment)
-        self._found_nothing_in = None if choice else assessment
-        return choice or (policy.position, None)
-
-    def _approach_polygon(self) -> Choice:
-        """It lies beyond the map: go to the edge that leads most nearly there."""
-        search, policy = self._search, self._search.policy
-        corners, routes = np.reshape(search.settings.search_polygon, (-1, 2)), policy.routes()
-        metres = np.hypot(*(search.patches.waypoints - corners.mean(axis=0)).T)
-        costs = np.where(search.floor.edges > 0,
-                         routes.hops + 2 * metres / search.settings.patch_size, np.inf)
-        policy.restless = True
-        return int(costs.argmin()) if np.isfinite(costs.min()) else policy.position, routes

@@ -5,14 +5,16 @@ import math
 import numpy as np
 from scipy.sparse import csgraph
 
-from ..._tuning import TUNING
+from ..belief.search import Search
 from ..claims.verdict import Verdict
 from ..events import Findings, Spot
-from ..evidence.records import Kind, Record
-from ..floor import Floor
-from ..search import Search
+from ..evidence.records import STUCK_AFTER, Kind, Record
+from ..floor.searched import Floor
+from ..inputs.robot_state import NEAR
 from ..watches.lag import AT_REST
 from .planner import Planner
+
+_LAST_RETRIES = 3.0  # Times retry_after, for which a sweep waits for floor that is set aside.
 
 
 class Rounds:
@@ -51,7 +53,7 @@ class Rounds:
         if not self._planner.sweeps:
             # With no threshold, a patrol begins when the search for the best spot would end.
             if (searched := verdict.findings.verdict == 'found' or verdict.findings.flat) or (
-                    verdict.wanted() is None):
+                    not self._planner.peak.plans_tours):
                 self._next_round(baseline=searched)
             return
         if settings.patrol:
@@ -75,11 +77,11 @@ class Rounds:
         dead = log.still_open(Kind.FROZEN) or log.still_open(Kind.CONSTANT)
         if lag and not (lag.count or dead) and log.store.pulls - self._idle_from < 2 * AT_REST:
             return True
-        if waited < TUNING.stuck_after and (log.still_open(Kind.FROZEN) or (
+        if waited < STUCK_AFTER and (log.still_open(Kind.FROZEN) or (
                 evidence.squares['held_back'] & (evidence.squares['origin'] != evidence.origin)
         ).any()):
             return True
-        return bool(waited < TUNING.last_retries * settings.retry_after
+        return bool(waited < _LAST_RETRIES * settings.retry_after
                     and self._verdict.findings.areas.get('set_aside'))
 
     def _next_round(self, baseline: bool) -> None:
@@ -101,7 +103,7 @@ class Rounds:
 
     def _acknowledge(self, spots: list[Spot]) -> None:
         for spot in spots:
-            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > TUNING.near
+            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > NEAR
                    for known in self._log.own(Kind.KNOWN)):
                 self._log.note(Record(Kind.KNOWN, x=spot.x, y=spot.y))
 

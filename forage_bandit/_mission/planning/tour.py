@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..._tuning import TUNING
-
+_MEND_EVERY = 6  # Decisions between two repairs of a tour whose next stop is still needed.
+# Only the next few stops are moved toward the way, since later ones may change.
+_STOPS_DRAWN_IN = 3
+_LEAST_SAVING = 0.5  # Hops that a change of the order must save.
 _MOST_DISTANCES = 1_000_000  # stops times patches; a larger floor is planned a part at a time
 _MOST_STOPS = 400
 
@@ -19,19 +21,20 @@ class Errand:
 
     covers: sparse.csr_matrix
     doubts: np.ndarray  # the weight of each
-    slack: float = 0.0  # the weight that may be left
+    slack: float = 0.0  # The weight that may be left.
+    stops: np.ndarray | bool = True  # The patches that may be a stop.
 
-    def with_visits(self, patches: list[int], weight: float = 1.0) -> 'Errand':
+    def with_visits(self, patches: list[int]) -> 'Errand':
         """And these patches, each of which must be driven to."""
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
-        return self.with_more(visits, np.full(len(patches), weight))
+        return self.with_more(visits, np.ones(len(patches)))
 
     def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'Errand':
         if not len(doubts):
             return self
         return Errand(sparse.hstack([self.covers, covers], 'csr'), np.r_[self.doubts, doubts],
-                      self.slack)
+                      self.slack, self.stops | (np.diff(covers.indptr) > 0))
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Tour:
         if not done and left >= self._fewest:
             return head
         self._fewest = left
-        if done or self._asked >= TUNING.mend_every:
+        if done or self._asked >= _MEND_EVERY:
             self._asked = 0
             self._mend(errand, drivers)
         # A stop is skipped if the way to the next one does its work.
@@ -127,7 +130,7 @@ class Tour:
         """Move the next stops toward the way past them, as far as they still do their part."""
         counts = np.asarray(errand.covers[own + others].sum(axis=0)).ravel()
         done: list[int] = []
-        while own and len(done) < TUNING.stops_drawn_in:
+        while own and len(done) < _STOPS_DRAWN_IN:
             stop = own.pop(0)
             counts[covered := _covered(errand, stop)] -= 1
             part = np.zeros(len(counts))
@@ -176,7 +179,7 @@ def _shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
                  + legs - gaps[1:-1, :-1] - gaps[1:-1, 1:])
         stops = np.arange(len(moves))
         moves[stops, stops] = moves[stops, stops + 1] = 0
-        if max(reversals.max(), moves.max()) < TUNING.least_saving:
+        if max(reversals.max(), moves.max()) < _LEAST_SAVING:
             break
         if reversals.max() >= moves.max():
             first, last = divmod(int(reversals.argmax()), len(legs))

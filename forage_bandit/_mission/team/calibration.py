@@ -3,11 +3,18 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..._tuning import TUNING
+from ..._bandits.beliefs.noise import SPIKE, SPIKE_SHARE
 from ..evidence.ledger import Calibration
 from ..evidence.readings import grouped, merged
 from ..evidence.squares import as_rows, places
 
+_CROSSING = 0.4  # Metres within which two readings are of the same place.
+_FEWEST_CROSSINGS = 10  # A sensor is not found at fault on fewer.
+_LEAST_WEIGHT = 4.0  # The readings at all crossings together, from which an offset is estimated.
+_MOST_READINGS = 60  # More at one crossing add nothing, since two robots never stand exactly alike.
+_CLEAR_BIAS = 2.5  # Standard errors that a bias must pass, or like sensors would differ by chance.
+_USUAL_GAIN = 0.4  # The spread of the gain between sensors of one kind.
+_MOST_GAIN = 4.0  # A sensor that differs by a greater factor is taken to be faulty.
 _SIDE = 0.5  # Metres. Squares are pooled to about the width of a crossing, so none counts twice.
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
@@ -53,7 +60,7 @@ def _crossings(table: np.ndarray, pool: np.ndarray) -> tuple[np.ndarray, np.ndar
     if not len(pool):
         return table[:0], pool
     gaps, nearest = cKDTree(places(pool)).query(places(table), 3,
-                                                distance_upper_bound=TUNING.crossing)
+                                                distance_upper_bound=_CROSSING)
     best = nearest[np.arange(len(table)), np.r_[pool['count'], 0][nearest].argmax(axis=1)]
     near = np.isfinite(gaps[:, 0])
     return table[near], pool[best[near]]
@@ -61,34 +68,34 @@ def _crossings(table: np.ndarray, pool: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def _noise(squares: np.ndarray) -> float:
     several = squares[squares['count'] > 1]['scatter'].astype(float)
-    return float(np.sqrt(np.mean(several ** 2))) if len(several) >= TUNING.crossings else np.nan
+    return float(np.sqrt(np.mean(several ** 2))) if len(several) >= _FEWEST_CROSSINGS else np.nan
 
 
 def _fault(theirs: np.ndarray, ours: np.ndarray, all_theirs: np.ndarray,
            all_ours: np.ndarray) -> str:
     """`theirs` and `ours` were read at the same places."""
-    if len(all_theirs) >= TUNING.crossings and len(ours) > 1:
+    if len(all_theirs) >= _FEWEST_CROSSINGS and len(ours) > 1:
         constant = not np.ptp(all_theirs['mean']) and not all_theirs['scatter'].any()
         if constant and np.ptp(ours['mean']) and np.mean(ours['mean'] != theirs['mean']) > 0.75:
             return 'stuck'
     low, high = np.quantile(all_ours['mean'], (0.02, 0.98))
-    noisy = _noise(theirs) > max(TUNING.spike * _noise(ours), TUNING.spike_share * (high - low)) > 0
+    noisy = _noise(theirs) > max(SPIKE * _noise(ours), SPIKE_SHARE * (high - low)) > 0
     return 'wild' if noisy else ''
 
 
 def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     """The difference is regressed on the weighted mean, so that neither's noise biases it."""
-    counts = np.array([theirs['count'], ours['count']], float).clip(max=TUNING.crossing_readings)
+    counts = np.array([theirs['count'], ours['count']], float).clip(max=_MOST_READINGS)
     weights, share = 1 / (1 / counts).sum(axis=0), counts[0] / counts.sum(axis=0)
     gaps = theirs['mean'] - ours['mean']
     levels = ours['mean'] + share * gaps
-    if weights.sum() < TUNING.crossing_weight:
+    if weights.sum() < _LEAST_WEIGHT:
         return Calibration()
     scatter = np.array([theirs['scatter'], ours['scatter']], float)
     variances = (scatter ** 2 / counts).sum(axis=0)
     weights = weights / weights.sum()
     middle, gap, share = weights @ levels, weights @ gaps, weights @ share
-    needed = TUNING.clear_bias * (1 + 3 / len(gaps))
+    needed = _CLEAR_BIAS * (1 + 3 / len(gaps))
 
     def regressed(on: np.ndarray) -> tuple[float, float, float]:
         """The slope of the gaps, and the standard errors of that and of their mean."""
@@ -103,10 +110,10 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     # More noise also looks like more gain, except against the sensor that seems to read less.
     least, least_error, _ = regressed((ours if slope > 0 else theirs)['mean'])
     proven = unlike and least * np.sign(slope) > needed * least_error
-    slope *= proven / (1 + (slope_error / TUNING.usual_gain) ** 2)
+    slope *= proven / (1 + (slope_error / _USUAL_GAIN) ** 2)
     gap *= proven or abs(gap) > needed * gap_error
     gain = (1 + (1 - share) * slope) / max(1 - share * slope, 1e-9)
-    if not 1 / TUNING.most_gain <= gain <= TUNING.most_gain:
-        return Calibration(fault='wild' * (len(gaps) >= TUNING.crossings))
+    if not 1 / _MOST_GAIN <= gain <= _MOST_GAIN:
+        return Calibration(fault='wild' * (len(gaps) >= _FEWEST_CROSSINGS))
     offset = middle + (1 - share) * gap - gain * (middle - share * gap)
     return Calibration(float(gain), float(offset), bool(proven or not unlike))

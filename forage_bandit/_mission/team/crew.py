@@ -4,11 +4,15 @@ import numpy as np
 
 from ..._bandits.arms import Routes
 from ..._checks import Point
-from ..._tuning import TUNING
+from ..belief.search import Search
 from ..evidence.ledger import Calibration
-from ..search import Search
+from ..floor.patch_map import NEARBY
 from .team import Team
 
+# Pulls that a robot takes at the best spot to compare its sensor with the team's.
+_COMPARE_PULLS = 20
+_CLOSE_RACE = 1.5  # Hops by which a mate's place is uncertain between two of its messages.
+_ELBOW_ROOM = 2.5  # Hops that are kept between robots that stand.
 _AT_WORK = ('tour', 'hold', 'compare', 'idle')
 _CLAIMS = {'hold': 3, 'compare': 9}  # the hops by which each comes first for the peak
 _ROOMY = 7  # ways out of a patch; a door or a corridor has fewer
@@ -39,7 +43,18 @@ class Crew:
         return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
                 and not (mate.role == 'idle' and self._stands(mate.at, mate.goal))
                 and self._hops(mate.at, mate.goal) - self._hops(here, mate.goal)
-                < (TUNING.close_race if mate.name < self.team.name else -TUNING.close_race)]
+                < (_CLOSE_RACE if mate.name < self.team.name else -_CLOSE_RACE)]
+
+    def lanes(self) -> np.ndarray:
+        """Ones for the patches on the straight ways of the mates whose names come before ours.
+
+        Only one of two robots may give way, or both would swerve alike.
+        """
+        lanes, patches = np.zeros(self._search.patches.count + 1), self._search.patches
+        for mate in (each for each in self.team.mates if each.name < self.team.name):
+            steps = 2 + int(2 * self._hops(mate.at, mate.goal))
+            lanes[patches.cells.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
+        return lanes[:-1]  # The last entry has taken what lies on no patch.
 
     def any_touring(self) -> bool:
         return any(mate.role == 'tour' for mate in self.team.mates)
@@ -50,7 +65,7 @@ class Crew:
         for mate in (each for each in mates if each.role == 'tour'):
             ours = hops[goal := self._patch(mate.goal)]
             here = self._search.patches.waypoint(self._search.policy.position)
-            if ours + TUNING.at_home < self._hops(mate.at, mate.goal) and all(
+            if ours + NEARBY < self._hops(mate.at, mate.goal) and all(
                     self._hops(each.at, mate.goal) >= self._hops(here, mate.goal)
                     for each in mates if each.role == 'idle'):
                 return goal
@@ -68,7 +83,7 @@ class Crew:
         hops = self._search.patches.hops_from(best)
 
         def claim(patch: int, role: str) -> float:
-            return float(hops[patch] - _CLAIMS.get(role, 0) * (hops[patch] <= TUNING.at_home + 1))
+            return float(hops[patch] - _CLAIMS.get(role, 0) * (hops[patch] <= NEARBY + 1))
 
         return all((claim(self._patch(mate.at), mate.role), mate.name)
                    > (claim(self._search.policy.position, role), self.team.name)
@@ -80,7 +95,7 @@ class Crew:
         points = np.array([*(search.patches.waypoint(each) for each in (*patches, *self.goals())),
                            *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
         gaps = np.linalg.norm(search.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
-        least = max(TUNING.elbow_room * search.settings.patch_size,
+        least = max(_ELBOW_ROOM * search.settings.patch_size,
                     4 * search.settings.robot_radius)
         return gaps.min(axis=1, initial=np.inf) >= least
 
@@ -94,7 +109,7 @@ class Crew:
         costs = hops + len(hops) * (tight + 2 * ~self.apart(*away_from))
         return int(costs.argmin()) if np.isfinite(costs.min()) else self._search.policy.position
 
-    def must_compare(self, best: int, promising: np.ndarray) -> bool:
+    def must_compare(self, best: int) -> bool:
         """Whether we must read the peak ourselves, before sensors can be told from places.
 
         So must a robot that has read a rival, or whose track has not crossed some mate's.
@@ -106,8 +121,10 @@ class Crew:
         if not crossed:
             return False
         hops, pulls = search.patches.hops_from(best), team.own_pulls()
-        return bool(pulls[hops <= 1].sum() < TUNING.compare_pulls and (
-            not all(crossed) or pulls[promising & (hops > TUNING.at_home)].any()))
+        outlook = search.outlook()
+        promising = outlook.means >= (outlook.means[best] + outlook.ground) / 2
+        return bool(pulls[hops <= 1].sum() < _COMPARE_PULLS and (
+            not all(crossed) or pulls[promising & (hops > NEARBY)].any()))
 
     def unsettled(self) -> bool:
         """Whether our fault or a mate's bias may yet account for the best spot."""

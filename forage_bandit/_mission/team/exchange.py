@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..._tuning import TUNING
 from ..evidence.ledger import Block
 from ..evidence.log import EvidenceLog
 from .wire import MOST_ORIGINS, Message, Refusal
 
+# Seconds after which a mate counts as gone. Six lost messages in a row are rare.
+_SILENT_AFTER = 12.0
 _ROOM = 36  # Squares in a message. It keeps a robot under 2,000 bytes a second.
 
 
@@ -27,7 +28,7 @@ class Exchange:
 
     def live(self, time: float) -> list[Message]:
         return [mate.message for _, mate in sorted(self.mates.items())
-                if time - mate.heard_at <= TUNING.silent_after]
+                if time - mate.heard_at <= _SILENT_AFTER]
 
     def hear(self, message: Message, time: float) -> None:
         """Note who has spoken, and what it holds."""
@@ -76,6 +77,6 @@ class Exchange:
                                 and account.block(origin, after, _ROOM, through).size]
                 elif held < (self._sent if own else account.held):
                     waited = time - mate.waiting_since.setdefault(origin, time)
-                    if own or origin not in live or waited >= TUNING.silent_after:
+                    if own or origin not in live or waited >= _SILENT_AFTER:
                         lacking.append((origin, held, account.held))
         return lacking

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from ..._maps.fingerprint import MOST_CONFLICT
 from ..._maps.grid import FREE, OCCUPIED, Grid, to_cells, to_world
-from ..._tuning import TUNING
 
 _POINTS = 32
 
@@ -24,6 +24,6 @@ class MapCheck:
         inside = ((cells >= 0) & (self._open.shape > cells.T).T).all(axis=0)
         conflicts, matches = (np.count_nonzero(kind[tuple(cells[:, inside].astype(int))])
                               for kind in (self._open, self._near_wall))
-        if conflicts > max(2, TUNING.most_conflict * (conflicts + matches)):
+        if conflicts > max(2, MOST_CONFLICT * (conflicts + matches)):
             return False
-        return bool(partial or matches >= TUNING.most_conflict * len(walls))
+        return bool(partial or matches >= MOST_CONFLICT * len(walls))

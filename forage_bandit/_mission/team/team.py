@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from ..._checks import InputError, Point
-from ..._tuning import TUNING
+from ..belief.search import Search
 from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
 from ..evidence.records import BAD_SENSOR, Kind, Record, Standing
 from ..evidence.squares import as_rows, places
-from ..search import Search
 from . import wire
 from .calibration import calibrate
 from .exchange import Exchange
 from .same_map import MapCheck
 
+_CALIBRATE_EVERY = 15.0  # Seconds between two comparisons of the team's sensors.
+# A new calibration is taken up if it moves readings by this share of their range.
+_LEAST_SHIFT = 0.02
 _PERIOD = 1.0  # seconds between messages; twice that for a robot that has little to tell
 _FEW = 10  # squares
 _MOST_WAITING = 10  # of ours, that nobody has taken
@@ -29,7 +31,10 @@ class Team:
     """With no `team` set it has no mates, and says nothing."""
 
     def __init__(self, search: Search, sensor: dict[str, Any], emit: Emit) -> None:
-        self._search, self._sensor, self._emit = search, sensor, emit
+        self._search, self._emit = search, emit
+        self._sensor = {'minimize': search.settings.minimize, **sensor} | {
+            name: text for name in ('sensor_name', 'sensor_unit')
+            if (text := getattr(search.settings, name)[:40])}
         self._log, self._ledger = search.log, search.log.ledger
         self.name, self.on = search.settings.robot_name, bool(search.settings.team)
         self._exchange = Exchange(self._log, search.settings.seed)
@@ -129,9 +134,9 @@ class Team:
         if self._round != self._ledger.round:
             self._round, self._revised, self._revised_at = self._ledger.round, True, -np.inf
             search.note(Record(Kind.OUTDATED, 0, self._log.round_began - 1))
-        if time - self._revised_at >= TUNING.calibrate_every:
+        if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
-            self._revised |= time >= TUNING.calibrate_every and self._calibrate()
+            self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()
             self._revised_at = time
             if self._revised:
                 self._revised, self._news = False, []
@@ -155,7 +160,7 @@ class Team:
             old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)
             shift = abs((ends - new.offset) / new.gain - (ends - old.offset) / old.gain).max()
-            if new.fault != old.fault or shift > TUNING.least_shift * np.ptp(ends):
+            if new.fault != old.fault or shift > _LEAST_SHIFT * np.ptp(ends):
                 changed = True
                 if new.fault:
                     self._emit(Fault(f'the sensor of {ledger.accounts[origin].name} is '

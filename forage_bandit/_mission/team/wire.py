@@ -13,7 +13,7 @@ from ..evidence.ledger import Block
 from ..evidence.records import Record
 from ..evidence.squares import SQUARE, checked
 from ..evidence.squares_v1 import SQUARE_V1, from_version_1
-from ..stored import MOST, array, coordinates, flag, origin_id
+from ..storage.stored import MOST, array, coordinates, flag, origin_id
 
 MOST_BYTES, MOST_ORIGINS = 4000, 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')

@@ -4,21 +4,23 @@ import math
 
 import numpy as np
 
-from ..._tuning import TUNING
 from ..claims.assessment import Assessment
 from ..claims.sites import SPOT
 from ..evidence.records import Kind, Record, Standing
+
+_CHANGE_NOISES = 4.0  # Standard deviations by which two rounds must differ at a place.
+CHANGE_REACH = 2.0  # Radii round a change, within which earlier readings no longer count.
 
 
 def change(assessment: Assessment, round_began: int) -> Record | None:
     """The record takes the earlier readings there out of the belief. The high ones among them
     still stand against an all-clear, until a second look has refuted them."""
-    squares, gauge, floor = assessment.evidence.squares, assessment.gauge, assessment.floor
+    squares, sprt, floor = assessment.evidence.squares, assessment.sprt, assessment.floor
     sound = squares['standing'] == Standing.SOUND
     now, before = sound & (squares['age'] == 0), sound & (squares['age'] == 1)
-    if floor is None or not (now.any() and before.any()) or math.isinf(gauge.noise):
+    if floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
         return None
-    reach = TUNING.change_reach * assessment.settings.separation / 2
+    reach = CHANGE_REACH * assessment.settings.separation / 2
     tops = [site.place for site in assessment.sites.found if site.proven]
     old_tops = []
     for x, y in tops:
@@ -26,14 +28,14 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
         if (near & before).any():
             old_tops.append((x, y))
             counts = squares['count'][near & now]
-            if assessment.settings.threshold is None and counts.sum() >= 2 * gauge.glance and (
-                    counts @ gauge.shortfalls(squares['mean'][near & now])
-                    > counts.sum() * gauge.margin / 2):
+            if assessment.settings.threshold is None and counts.sum() >= 2 * sprt.glance and (
+                    counts @ sprt.shortfalls(squares['mean'][near & now])
+                    > counts.sum() * sprt.margin / 2):
                 return Record(Kind.OUTDATED, 0, round_began - 1, x, y, reach)
     new, old = assessment.coverage(now), assessment.coverage(before)
-    both = np.flatnonzero((new.counts >= gauge.glance) & (old.counts > 0.5))
+    both = np.flatnonzero((new.counts >= sprt.glance) & (old.counts > 0.5))
     rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
-    least = np.maximum(gauge.margin / 2, TUNING.change_noises * gauge.noise
+    least = np.maximum(sprt.margin / 2, _CHANGE_NOISES * sprt.noise
                        * np.sqrt(1 / new.counts[both] + 1 / old.counts[both]))
     for x, y in floor.patches.probes.points[both[rises > least]].tolist():
         # On a hot spot's slope, any two passes differ.

@@ -5,11 +5,19 @@ from collections import deque
 import numpy as np
 
 from ..._bandits.beliefs.history import History, residuals
-from ..._bandits.beliefs.noise import usual_size
-from ..._tuning import TUNING
-from ..evidence.records import Kind, Record
-from ..sampler import Batch
+from ..._bandits.beliefs.noise import SPIKE, usual_size
+from ..._bandits.beliefs.sums import CHANGE_WINDOWS, REVISIT
+from ..evidence.records import WILD, WITNESSES, Kind, Record
+from ..inputs.sampler import Batch
 
+_SAME_PLACE = 0.2  # Metres over which even a steep field changes little.
+# A glitch lies so many times as far out as all else that was read at the very same place.
+_ODD = 3.0
+# Only the first pulls can be put down to warming up. That bounds a false alarm's cost.
+_WARM_UP = 300
+_DRIFT_PLACES = 4  # So many places in a row must have moved the same way.
+# A drift of less than this share of the readings' range cannot move the peak far.
+_DRIFT_SHARE = 0.1
 _KEPT = 4096  # pulls
 
 
@@ -24,7 +32,7 @@ class Contradictions:
                  limit: float) -> None:
         self._limit = limit
         self._began = began  # the pull at which the sensor may have been switched on
-        self._revisits: deque[tuple[int, int, float]] = deque(maxlen=TUNING.drift_places)
+        self._revisits: deque[tuple[int, int, float]] = deque(maxlen=_DRIFT_PLACES)
         self._numbers, self._arms, self._places, self._rewards = (
             column[~history.spikes][-_KEPT:]
             for column in (pulls - 1 - history.ages, history.arms, places, history.rewards))
@@ -41,10 +49,10 @@ class Contradictions:
                 (self._places, complex(*batch.readings[0, 1:3])), (self._rewards, reward)))
         places = self._places
         here = np.flatnonzero(self._arms == batch.patch)
-        beside = here[abs(places[here] - places[-1]) <= TUNING.same_place]
+        beside = here[abs(places[here] - places[-1]) <= _SAME_PLACE]
         return (self._warm_up(here, resolution) or self._change(beside)
-                or self._glitch(beside, resolution, TUNING.odd)
-                or (self._glitch(here, resolution, TUNING.wild) if len(here) > len(beside)
+                or self._glitch(beside, resolution, _ODD)
+                or (self._glitch(here, resolution, WILD) if len(here) > len(beside)
                     else None))
 
     def _noise(self) -> float:
@@ -53,8 +61,8 @@ class Contradictions:
     def _warm_up(self, here: np.ndarray, resolution: float) -> Record | None:
         """Several places that were read at the start all read lower now, or all higher."""
         numbers = self._numbers[here]
-        early = (numbers >= self._began) & (numbers < min(self._began + TUNING.warm_up,
-                                                          numbers[-1] - 2 * TUNING.revisit))
+        early = (numbers >= self._began) & (numbers < min(self._began + _WARM_UP,
+                                                          numbers[-1] - 2 * REVISIT))
         stuck = len(self._rewards) > 2 and not np.ptp(self._rewards[-3:])
         if stuck or not early.any() or self._arms[-1] in [arm for arm, _, _ in self._revisits]:
             return None
@@ -64,9 +72,9 @@ class Contradictions:
         _, firsts, gaps = zip(*self._revisits, strict=True)
         least = max(min(gaps), -max(gaps))
         # A drift is greatest at first. Four places that were read later may share a whiff of gas.
-        opening = self._numbers[self._numbers >= self._began][0] + 2 * TUNING.revisit
-        if (len(gaps) < TUNING.drift_places or min(firsts) > opening
-                or least <= max(TUNING.drift_share * np.ptp(self._rewards), 2 * resolution)
+        opening = self._numbers[self._numbers >= self._began][0] + 2 * REVISIT
+        if (len(gaps) < _DRIFT_PLACES or min(firsts) > opening
+                or least <= max(_DRIFT_SHARE * np.ptp(self._rewards), 2 * resolution)
                 or least <= 2 * self._noise()):
             return None
         return Record(Kind.DRIFT, self._began, max(firsts))
@@ -77,9 +85,9 @@ class Contradictions:
         # Every third pull will do, since the medians would be most of a pull's cost.
         if len(here) % 3 or np.isfinite(self._limit):
             return None
-        for window, spreads in TUNING.change_windows:
+        for window, spreads in CHANGE_WINDOWS:
             before, now = rewards[:-window], rewards[-window:]
-            if len(before) < TUNING.change_windows[0][0]:
+            if len(before) < CHANGE_WINDOWS[0][0]:
                 break
             if np.median(before) <= np.median(now):
                 continue
@@ -96,20 +104,20 @@ class Contradictions:
 
     def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Record | None:
         """One stretch of time that lies so many times farther out than any other."""
-        if len(here) <= TUNING.witnesses:
+        if len(here) <= WITNESSES:
             return None
-        rewards, since = self._rewards, self._rewards[here[-TUNING.witnesses:]]
+        rewards, since = self._rewards, self._rewards[here[-WITNESSES:]]
         odd = here[abs(rewards[here] - since.mean()).argmax()]
         gap = rewards[odd] - since.mean()
         least = max(resolution, np.ptp(since) / 2, 1e-12 * abs(since.mean()))
-        if (abs(gap) <= max(np.ptp(rewards) / 4, TUNING.spike * least)
+        if (abs(gap) <= max(np.ptp(rewards) / 4, SPIKE * least)
                 or since.min() <= self._limit < rewards[odd]):
             return None
         shares = (rewards - since.mean()) / gap
-        normal = np.flatnonzero(shares < 0.5)
+        normal = np.flatnonzero(shares < 1 / times)  # A pull at either end may be part normal.
         first, last = normal[normal < odd].max(initial=-1) + 1, normal[normal > odd].min() - 1
         others = abs(np.delete(shares, slice(first, last + 1))).max()
-        brief = last - first < max(TUNING.revisit, len(rewards) / 2)  # else now is the glitch
-        if not brief or others > 1 / times or abs(gap) <= TUNING.spike * self._noise():
+        brief = last - first < max(REVISIT, len(rewards) / 2)  # else now is the glitch
+        if not brief or others > 1 / times or abs(gap) <= SPIKE * self._noise():
             return None
         return Record(Kind.GLITCH, int(self._numbers[first]), int(self._numbers[last]))

@@ -10,10 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..._checks import Point
-from ..._tuning import TUNING
+from ..belief.search import Search
 from ..events import Emit, Fault
-from ..evidence.records import Kind, Record
-from ..search import Search
+from ..evidence.records import WITNESSES, Kind, Record
+from ..inputs.clock import LONGEST_GAP
+from ..inputs.robot_state import LEAST_JUMP
+from .change import CHANGE_REACH
+
+_LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
+_MAP_WAIT = 12.0  # Seconds that the corrected map may take to come.
 
 
 class Corrections:
@@ -33,7 +38,7 @@ class Corrections:
     def closing(self) -> bool:
         """Whether a map that is bent may be the same building's."""
         pending = self._log.still_open(Kind.JUMP)
-        return bool(pending and 0 < math.hypot(pending.x, pending.y) <= TUNING.largest_closure)
+        return bool(pending and 0 < math.hypot(pending.x, pending.y) <= _LARGEST_CLOSURE)
 
     @property
     def _sound_from(self) -> int:
@@ -68,23 +73,23 @@ class Corrections:
             return self._drop_ghost()
         jump = complex(pending.x, pending.y)
         if not search.ready or time - self._jumped_at < (
-                TUNING.longest_gap if self._mapped and jump else TUNING.map_wait):
+                LONGEST_GAP if self._mapped and jump else _MAP_WAIT):
             return False
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.
             search.note(Record(Kind.MISPLACED, pending.first, pending.last))
-        if max(abs(jump), abs(self._map_shift)) >= TUNING.least_jump:
+        if max(abs(jump), abs(self._map_shift)) >= LEAST_JUMP:
             self._correct(jump, pending.first - 1, position)
         self._log.note(replace(pending, open=False))
         return True
 
     def _correct(self, jump: complex, last: int, position: complex) -> None:
         search, settings = self._search, self._search.settings
-        if self._map_shift and abs(jump - self._map_shift) < TUNING.least_jump:
+        if self._map_shift and abs(jump - self._map_shift) < LEAST_JUMP:
             search.note(Record(Kind.MOVED, 0, last, jump.real, jump.imag))
             self._emit(Fault(f'the readings were moved with the map, by {abs(jump):.1f} m'))
             return
-        closure = self._mapped and TUNING.least_jump <= abs(jump) <= TUNING.largest_closure
+        closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
         if closure:
             search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
                                jump.imag, value=1))
@@ -104,11 +109,11 @@ class Corrections:
         """The old peak has led the robot back. Once the new one is read it can only mislead."""
         search, top = self._search, self._old_top
         if top is None or (best := search.best_patch()) is None or (
-                search.belief.pulls_at(best) <= TUNING.witnesses):
+                search.belief.pulls_at(best) <= WITNESSES):
             return False
         self._old_top = None
         search.note(Record(Kind.MISPLACED, 0, self._sound_from - 1, *top,
-                           TUNING.change_reach * search.settings.radius))
+                           CHANGE_REACH * search.settings.radius))
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:
@@ -116,7 +121,7 @@ class Corrections:
         rows = self._log.store.rows()
         rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
         places = rows['x'] + 1j * rows['y']
-        near = np.flatnonzero(abs(places - position) <= TUNING.largest_closure)
-        if len(near) and abs(places[near[0]:] - position).max() > 2 * TUNING.largest_closure:
+        near = np.flatnonzero(abs(places - position) <= _LARGEST_CLOSURE)
+        if len(near) and abs(places[near[0]:] - position).max() > 2 * _LARGEST_CLOSURE:
             return math.floor(rows['pull'][near[0]])
         return self._sound_from

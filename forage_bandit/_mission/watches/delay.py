@@ -6,7 +6,7 @@ some seconds before its stamp. On level floor a delay does not show.
 
 import numpy as np
 
-from ..claims.gauge import Gauge
+from ..claims.sequential_test import SequentialTest
 from ..evidence.readings import grouped
 from ..evidence.records import Kind, Record, Standing
 
@@ -17,19 +17,19 @@ _SIDE = 0.5  # Metres within which two readings should agree.
 _LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0  # Nats for each reading that is compared, and in all.
 
 
-def delay(rows: np.ndarray, sign: float, gauge: Gauge) -> Record | None:
+def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
     rows = rows[-_ROWS:][rows['standing'][-_ROWS:] == Standing.SOUND]
     if len(rows) < 2 or (np.diff(rows['stamp']) < 0).any():
         return None
     # The steep top of a strong source would outweigh all else.
-    values = np.clip(sign * rows['value'] - gauge.threshold, -2 * gauge.margin, gauge.margin)
+    values = np.clip(sign * rows['value'] - sprt.threshold, -2 * sprt.margin, sprt.margin)
 
     def disagreement(seconds: float) -> tuple[float, float]:
         """The variance of the readings of one place, and its degrees of freedom."""
         squares = grouped(*(np.interp(rows['stamp'] - seconds, rows['stamp'], rows[axis]) // _SIDE
                             for axis in 'xy'))
         counts = np.bincount(squares)
-        gaps = (values - (np.bincount(squares, values) / counts)[squares]) / gauge.margin
+        gaps = (values - (np.bincount(squares, values) / counts)[squares]) / sprt.margin
         freedom = float((counts - 1).sum())
         return float(gaps @ gaps) / max(freedom, 1), freedom
 

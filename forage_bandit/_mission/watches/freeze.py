@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from ..._tuning import TUNING
+from ..belief.search import REVIEW_EVERY
 from ..evidence.log import EvidenceLog
-from ..evidence.records import Kind, Record, Standing
+from ..evidence.records import WITNESSES, Kind, Record, Standing
 from ..settings import MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
@@ -76,7 +76,7 @@ class FreezeWatch:
         """
         rows = self._log.store.rows()[0 if whole else -_ROWS:]
         pulls = self._log.store.pulls
-        past = whole or pulls % TUNING.assess_every == 0
+        past = whole or pulls % REVIEW_EVERY == 0
         if len(rows) < 2 or not (past or rows['value'][-1] == rows['value'][-2]):
             return None
         sound = rows['standing'] != Standing.SUSPECT
@@ -105,7 +105,7 @@ class FreezeWatch:
         beside = (np.arange(max(0, run - _CONTEXT), run) if run
                   else np.arange(min(_CONTEXT, len(others) - 1), 0, -1))
         steps = np.diff(runs.values[beside])
-        if len(steps) < TUNING.witnesses:
+        if len(steps) < WITNESSES:
             return None
         resolution = np.diff(np.unique(runs.values)).min(initial=np.inf)
         usual_step = np.median(abs(steps[-10:]))

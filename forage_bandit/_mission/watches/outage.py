@@ -7,10 +7,9 @@ reading is taken for an outage, unless a second visit has found the same floor s
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..._bandits.beliefs.noise import usual_size
-from ..._tuning import TUNING
+from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
 from ..evidence.log import EvidenceLog
-from ..evidence.records import Kind, Record, Standing
+from ..evidence.records import WITNESSES, Kind, Record, Standing
 from ..settings import MissionSettings
 
 _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead.
@@ -23,7 +22,7 @@ _SAME_FLOOR = 0.5  # metres
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
     """The latest stretch of "no signal", if it is one and no record says so yet."""
-    rows, beside = log.store.rows(), TUNING.witnesses
+    rows, beside = log.store.rows(), WITNESSES
     if not settings.no_signal or not np.isin(
             rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
             settings.no_signal).any():
@@ -32,7 +31,7 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
     end = len(rows) - int(deaf[::-1].argmax())
     start = int(np.flatnonzero(np.r_[True, ~deaf[:end]])[-1])
     run, heard = rows[start:end], settings.sign * rows['value'][~deaf]
-    if (run['pulls'].sum() * settings.sample_period < _SHORTEST or len(heard) < TUNING.opening
+    if (run['pulls'].sum() * settings.sample_period < _SHORTEST or len(heard) < FEWEST_RESIDUALS
             or run['standing'][len(run) // 2] == Standing.SUSPECT):
         return None
     noises = _STRONG_IF_OPEN if end == len(rows) else _STRONG

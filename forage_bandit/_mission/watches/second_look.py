@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._checks import Point
-from ..._tuning import TUNING
 from ..claims.assessment import Assessment
 from ..claims.sites import SPOT, Site, connected_reach
-from ..evidence.records import HOLDING_BACK, Kind, Record, Standing
+from ..evidence.records import HOLDING_BACK, WITNESSES, Kind, Record, Standing
 from ..evidence.squares import UNHEARD
+from ..settings import USUAL_SPEED
 from .delay import LONGEST_DELAY
 
 # Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
@@ -42,9 +42,9 @@ class SecondLook:
 
         `before` is the assessment of the evidence without it.
         """
-        gauge, place = before.gauge, (float(rows['x'].mean()), float(rows['y'].mean()))
-        over = tops > gauge.threshold
-        high = over & (rows['value'] > gauge.background.ceiling(np.ones(1))) if over.any() else over
+        sprt, place = before.sprt, (float(rows['x'].mean()), float(rows['y'].mean()))
+        over = tops > sprt.threshold
+        high = over & (rows['value'] > sprt.background.ceiling(np.ones(1))) if over.any() else over
         if high.any():
             x, y, value = rows[['x', 'y', 'value']][high][rows['value'][high].argmax()].tolist()
             return self.on_high(before, x, y, before.settings.sign * value)
@@ -59,10 +59,10 @@ class SecondLook:
             self._look = _Look(site.place)
         look, settings = self._look, before.settings
         look.pulls, look.count = look.pulls + 1, look.count + len(rows)
-        look.shortfall += float(gauge.shortfalls(rows['value']).sum())
-        if (look.pulls < TUNING.witnesses or look.pulls * settings.sample_period < LOOK
-                or gauge.evidence(np.array([look.count]), np.array([look.shortfall]))
-                < gauge.needed(settings.sureness)):
+        look.shortfall += float(sprt.shortfalls(rows['value']).sum())
+        if (look.pulls < WITNESSES or look.pulls * settings.sample_period < LOOK
+                or sprt.evidence(np.array([look.count]), np.array([look.shortfall]))
+                < sprt.needed(settings.sureness)):
             return []
         self._look = None
         return _refutation(before, site)
@@ -80,7 +80,7 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
     earlier = np.r_[np.column_stack([high['top_x'], high['top_y']]), np.reshape(refuted, (-1, 2))]
     metres = float(np.hypot(*(earlier - (x, y)).T).min(initial=np.inf))
     known = any(each.covers(x, y) for each in before.recurred)
-    if known or metres > LONGEST_DELAY * TUNING.hop_speed:
+    if known or metres > LONGEST_DELAY * USUAL_SPEED:
         return []
     return [Record(Kind.RECURRED, x=x, y=y, radius=metres + _SAME_SPOT, value=value)]
 
@@ -89,7 +89,7 @@ def _can_refute(before: Assessment, site: Site) -> bool:
     evidence = before.evidence
     doubted = any(each.open and each.about == evidence.origin
                   for each in evidence.of_kind(*HOLDING_BACK) if each.kind is not Kind.LAG)
-    return math.isfinite(before.gauge.noise) and not doubted and not any(
+    return math.isfinite(before.sprt.noise) and not doubted and not any(
         each.covers(*site.place) for each in before.recurred)
 
 
@@ -100,7 +100,7 @@ def _was_always_heard(before: Assessment, site: Site) -> bool:
         initial=squares['pull'].max())
     tops = squares['top'][(squares['origin'] == origin) & (squares['pull'] < first)
                           & ~before.exceeding]
-    return len(tops) >= TUNING.witnesses and bool((tops > UNHEARD).all())
+    return len(tops) >= WITNESSES and bool((tops > UNHEARD).all())
 
 
 def _refutation(before: Assessment, site: Site) -> list[Record]:

@@ -17,11 +17,11 @@ from std_srvs.srv import Trigger
 from ..._checks import InputError
 from ..._maps.survey_file import read_survey
 from ..._mission.events import Event, Fault, Goal, Stop, WrongBuilding
-from ..._mission.map_tracker import AtOnce
-from ..._mission.mission import Mission
+from ..._mission.floor.map_tracker import AtOnce
+from ..._mission.host import Host
+from ..._mission.mission import Mission, state_of
 from ..._mission.settings import MissionSettings
-from ..._mission.snapshot import StateError
-from ..._mission.stepper import Host, state_of
+from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import frame_of, grid_of, stamp_of
 from ..._storage.recorder import Recorder
 from ..common.lockstep import Baton, Turn

@@ -12,9 +12,9 @@ from rclpy.task import Future
 from std_msgs.msg import Header
 
 from ..._checks import InputError
+from ..._mission.driving.tasks import EMPTY_POLYGON
 from ..._mission.events import Pose, State
 from ..._mission.mission import Mission
-from ..._mission.tasks import EMPTY_POLYGON
 from ..._storage.decoding import frame_of
 from ..common.messages import LATCHED, stamped
 

@@ -7,7 +7,7 @@ from nav_msgs.msg import OccupancyGrid
 from ..._checks import Point
 from ..._maps.grid import Grid
 from ..._maps.patches import PatchCells
-from ..._mission.patch_map import cut
+from ..._mission.floor.patch_map import cut
 from ..._sim.fields import Field
 from ..._sim.survey import make_field
 from ..._storage.decoding import grid_of, pose_of

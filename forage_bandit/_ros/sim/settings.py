@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from ..._checks import InputError, Settings, setting
 from ..._maps.grid import Grid
 from ..._maps.patches import PatchCells
-from ..._mission.patch_map import cut
+from ..._mission.floor.patch_map import cut
 from ..._mission.settings import PatchSettings
 from ..._sim.fields import FieldSettings
 from ..._storage.decoding import POSE_TYPES

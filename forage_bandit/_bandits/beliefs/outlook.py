@@ -1,0 +1,112 @@
+"""What a Gaussian belief says of the best arm, and of the arms that may beat it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import ndtr
+
+if TYPE_CHECKING:
+    from .base import Belief
+
+TOLERANCE = 0.1  # The share of a peak's height that few users mind.
+_NO_THREAT = 3.7  # Standard deviations. An arm that falls so far short is not worth drawing.
+_STANDS_OUT = 4.0  # Standard deviations. The highest of many noisy estimates stays below that.
+_DRAWS = 400  # They give a probability to 2.5% at worst.
+_MOST_RIVALS = 600  # It bounds the cost of drawing them.
+_SHORT_STAY = 4  # Readings that a visit to an arm is counted on for.
+_TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Is `best` the best of the arms `among`, to within `tolerance`? Each has a default.
+
+    A `wary` question allows for further peaks that are half as wide as the best one.
+    """
+
+    among: np.ndarray | bool = True
+    best: int | None = None
+    tolerance: float | None = None
+    wary: bool = False
+
+
+class Outlook:
+    """It holds for the belief as that was when it was made. All values are rewards.
+
+    Until something is read, `best` is just some arm.
+    """
+
+    def __init__(self, belief: 'Belief', question: Question) -> None:
+        self._belief, self.read = belief, belief.weights > 0
+        self.means, self.deviations = belief.moments()
+        self.among = np.ones(len(self.read), bool) & question.among
+        candidates = self.read & self.among if (self.read & self.among).any() else self.among
+        self.best = (int(np.where(candidates, self.means, -np.inf).argmax())
+                     if question.best is None else question.best)
+        known = self.means[np.isfinite(self.deviations)]
+        height = max(0.0, float(self.means[self.best] - known.mean())) if len(known) else 0.0
+        self.tolerance = TOLERANCE * height if question.tolerance is None else question.tolerance
+
+    @cached_property
+    def ground(self) -> float:
+        """The level from which peaks rise: that of the lowest tenth of what was read."""
+        means = self.means[self.read] if self.read.any() else self.means
+        return float(np.partition(means, len(means) // 10)[len(means) // 10])
+
+    def standing_out(self, arm: int) -> float:
+        """The chance that an arm is raised above the ground, and not just by the noise."""
+        rise = float(self.means[arm]) - self.ground
+        return float(ndtr(rise / max(float(self.deviations[arm]), _TINY) - _STANDS_OUT))
+
+    @property
+    def hidden(self) -> np.ndarray:
+        """From 0 to 1, how well a higher peak would go unnoticed at each arm."""
+        return np.zeros(len(self.means))
+
+    def limits(self, width: float) -> np.ndarray:
+        """The upper credible limits. Their level is that of `width` standard deviations."""
+        return self.means + width * self.deviations
+
+    def gains(self) -> np.ndarray:
+        """By how much a short stay at each arm is expected to raise the best estimate.
+
+        This is the knowledge gradient, with each arm taken by itself.
+        """
+        known = np.isfinite(self.deviations) & (self.deviations > 0)
+        deviations = self.deviations[known]
+        error = self._belief.noise.std / _SHORT_STAY ** 0.5
+        shifts = np.maximum(deviations * (deviations / np.hypot(deviations, error)), _TINY)
+        gaps = np.clip((self.means - self.means[self.best])[known], -30 * shifts,
+                       30 * shifts) / shifts
+        gains = np.zeros(len(known))
+        gains[known] = shifts * (gaps * ndtr(gaps) + NormalDist().pdf(0) * np.exp(-gaps ** 2 / 2))
+        return gains
+
+    def probability(self, unseen: float = 0.0) -> float:
+        """That no arm beats the best one by more than the tolerance.
+
+        `unseen` is the share of the floor for which the readings cannot vouch.
+        """
+        return self._unbeaten / (1 + unseen)
+
+    @cached_property
+    def _unbeaten(self) -> float:
+        """The share of joint draws in which no arm does."""
+        best, means, deviations = self.best, self.means, self.deviations
+        with np.errstate(over='ignore'):
+            threats = (means - means[best] - self.tolerance) / np.maximum(
+                np.hypot(deviations, deviations[best]), _TINY)
+        rivals = np.flatnonzero(self.among & (threats > -_NO_THREAT))
+        rivals = rivals[rivals != best]
+        rivals = np.sort(rivals[np.argsort(-threats[rivals])[:_MOST_RIVALS]])
+        if not len(rivals) or np.isinf(deviations[rivals]).any():
+            return float(not len(rivals))
+        # It has a generator of its own, since asking must not change the policy's later choices.
+        values = self._draws(np.r_[best, rivals], _DRAWS, np.random.default_rng(0))
+        return float(np.mean(values[1:].max(axis=0) <= values[0] + self.tolerance))
+
+    def _draws(self, arms: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self._belief.sample(arms, count, rng)

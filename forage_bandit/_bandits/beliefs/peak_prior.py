@@ -1,0 +1,115 @@
+"""Where a peak that beats the best arm may stand, and how wide it may be, before the readings at
+its own flank are counted. All heights are in units of the best peak's, above the ground."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from .footprints import Footprints
+from .summits import summits
+
+MISFIT = 0.1  # By so much a real peak's flank differs from the nearest of the shapes.
+_USUAL_SHARES = np.array([0.02, 0.05, 0.15, 0.3, 0.3, 0.18])  # Of the shapes, narrowest first.
+_USUAL_WEIGHT = 2.0  # Those count for as much as this many arms on the best peak's flank.
+# The chances that another peak is a shape wider than the best one, as wide, or one or two narrower.
+_UNLIKE, _UNLIKE_IF_WARY = np.array([0.12, 0.76, 0.12, 0.0]), np.array([0.0, 0.1, 0.5, 0.4])
+_NEEDLES = 0.01  # So many more are one arm wide, whatever the best one is like.
+_RAISED = 1.0  # The logarithm of the odds grows by this much from the usual level to the top.
+# The odds for each arm at which a hill may go on rising, and the hops over which they fade. They
+# add up to about 1 for a hill of which only a flank was read, however large the floor is.
+_HILL_ODDS, _HILL_RADIUS = 0.04, 3.0
+_LOWEST_HILL, _FULL_HILL = 0.08, 0.25  # A hill counts from the first, and fully from the second.
+_MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm is a summit.
+# The odds and the hops for the arms beside the best one, since a top may be sharper than its flank.
+_TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
+_TOP_IF_READ = 0.25  # The share of those odds that is left for an arm with readings of its own.
+_SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])
+
+
+class Relief(NamedTuple):
+    """The smooth part of the field, with an entry for each arm."""
+
+    heights: np.ndarray
+    errors: np.ndarray
+    read: np.ndarray
+
+
+def shape_shares(footprints: Footprints, relief: Relief, best: int, trust: float,
+                 wary: bool) -> np.ndarray:
+    """The peaks of one field are alike, as far as the best one is trusted to be a peak at all.
+
+    Each arm on its flank votes for a shape by itself, in a few steps of expectation-maximisation.
+    A plume or a shadow, which is narrow on one side only, thus keeps the narrow shapes likely.
+    """
+    arms, rings = footprints.around(best)
+    voters = relief.read[arms] & (rings > 0)
+    arms, rings = arms[voters], rings[voters]
+    gaps = relief.heights[arms, None].clip(0, 1) - footprints.levels[rings]
+    likelihoods = np.exp(-gaps ** 2 / 2 / (MISFIT ** 2 + relief.errors[arms, None] ** 2))
+    shares = _USUAL_SHARES
+    for _ in range(3):
+        votes = likelihoods * shares
+        votes /= votes.sum(axis=1, keepdims=True)
+        shares = (votes.sum(axis=0) + _USUAL_WEIGHT * _USUAL_SHARES) / (len(arms) + _USUAL_WEIGHT)
+    shares = trust * shares + (1 - trust) * _USUAL_SHARES
+    unlike, count = _UNLIKE_IF_WARY if wary else _UNLIKE, len(shares)
+    # No wider peak is taken as a sign of one that is only one arm wide.
+    shapes = (np.arange(1, count)[:, None] + 1 - np.arange(len(unlike))).clip(1, count - 1)
+    needles = shares[0] + _NEEDLES
+    shares = np.bincount(shapes.ravel(), np.outer(shares[1:], unlike).ravel(), count)
+    shares[0] = needles
+    return shares / shares.sum()
+
+
+def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among: np.ndarray,
+               best: int, trust: float, shares: np.ndarray) -> np.ndarray:
+    """The odds for [arm, shape], against there being no such peak.
+
+    They are even for the floor as a whole. More lie on any hill whose top may not have been read.
+    """
+    heights, _, read = relief
+    odds = np.exp(_RAISED * (heights - np.median(heights)).clip(0, 1)) / among.sum()
+    tops, reals = _hills(steps, relief, among)
+    odds = np.outer(odds + trust * _beyond_hills(footprints, relief, tops, reals), shares)
+    # The smooth part makes a low hill of a narrow peak that was read only in passing.
+    odds[tops] += np.outer(trust * _TOP_ODDS * reals, _SHARP_SHARES)
+    arms, rings = footprints.around(best)
+    # What was read on the best peak itself is left to the smooth part.
+    odds[arms] *= (1 - (footprints.levels[rings] @ shares) * read[arms])[:, None] ** 2
+    # Radiation and radio pass through walls, so the true top may lie behind one.
+    hidden_arms, hidden_rings = footprints.behind_walls(best)
+    arms, rings = np.r_[arms, hidden_arms], np.r_[rings, hidden_rings]
+    sharper = np.where(read[arms], _TOP_IF_READ * (rings > 0), 1) * _fading(rings, _TOP_RADIUS)
+    odds[arms] += np.outer(trust * _TOP_ODDS * sharper, _SHARP_SHARES)
+    return odds * among[:, None]
+
+
+def _hills(steps: np.ndarray, relief: Relief, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The summits of the smooth part, and the chance that each belongs to a true peak."""
+    heights, errors, _ = relief
+    found = np.reshape([summit[:3] for summit in summits(
+        steps, heights, errors, among & (heights > _LOWEST_HILL))], (-1, 3))
+    tops = found[:, 0].astype(int)
+    rises = np.minimum(found[:, 1], heights[tops] - _LOWEST_HILL)
+    # Noise alone makes many bumps of one standard deviation, and some of two.
+    reals = (ndtr(np.minimum(found[:, 2], rises / errors[tops]) - 2)
+             * np.minimum(1, rises / _FULL_HILL) ** 2)
+    likeliest = np.argsort(-reals, kind='stable')[:_MOST_HILLS]
+    return tops[likeliest], reals[likeliest]
+
+
+def _beyond_hills(footprints: Footprints, relief: Relief, tops: np.ndarray,
+                  reals: np.ndarray) -> np.ndarray:
+    """The odds at the unread arms where a hill may go on rising."""
+    heights, errors, read = relief
+    odds = np.zeros(len(heights))
+    for top, real in zip(tops.tolist(), reals.tolist(), strict=True):
+        arms, rings = footprints.around(top)
+        rising = ndtr((heights[arms] - heights[top]) / errors[arms]) * _fading(rings, _HILL_RADIUS)
+        odds[arms] = np.maximum(odds[arms], _HILL_ODDS * real * rising * ~read[arms])
+    return odds
+
+
+def _fading(rings: np.ndarray, radius: float) -> np.ndarray:
+    return np.exp(-(rings / radius) ** 2 / 2)

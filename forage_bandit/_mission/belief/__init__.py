@@ -1,0 +1,1 @@
+"""What is believed of the field, as derived from the evidence."""

@@ -1,0 +1,54 @@
+"""How far a patch's estimate may lie from its own readings.
+
+The belief is smooth, and averages on a logarithmic scale. Both make too little of a leak or a plume
+that is narrower than a patch.
+"""
+
+import numpy as np
+
+from ..._bandits.beliefs.history import lone_spikes, residuals
+from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, Noise, usual_size
+from ..evidence.readings import SIDE, grouped
+from ..floor.patch_map import PatchMap
+from .transform import Transform
+
+OUTVOTED = 2.5  # Standard errors by which an estimate may leave the readings at its own place.
+
+
+def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noise,
+           means: np.ndarray) -> np.ndarray:
+    """The least and the greatest estimate of each patch, on the belief's scale.
+
+    `rows` hold rewards. A spike that other readings at its very place belie is left out, and no
+    single reading can set a bound against the belief's `means`, since it may be a glitch.
+    """
+    at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+    usual = (at >= 0) & (rows['spike'] == 0)
+    rows, at = rows[usual], at[usual]
+    squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE)
+    kept = ~lone_spikes(squares, transform(rows['value']), rows['count'], noise.long_run())
+    at, values, counts = at[kept], rows['value'][kept], rows['count'][kept]
+    weights, totals = (np.bincount(at, each, patches.count) for each in (counts, counts * values))
+    result = np.outer([-np.inf, np.inf], np.ones(patches.count))
+    several = np.flatnonzero(weights > 1.5)
+    own = transform(totals[several] / weights[several])
+    errors = _noise(at, transform(values), counts, means, noise) / weights[several] ** 0.5
+    for side, sign in enumerate((1, -1)):
+        extremes = np.full(patches.count, -np.inf)
+        np.maximum.at(extremes, at, sign * values)
+        rest = transform((totals - sign * extremes)[several] / (weights[several] - 1))
+        strays = sign * (rest - means[several]) > 0
+        result[side, several[strays]] = (own - sign * OUTVOTED * errors)[strays]
+    return result
+
+
+def _noise(at: np.ndarray, values: np.ndarray, counts: np.ndarray, means: np.ndarray,
+           noise: Noise) -> float:
+    """From one reading to the next, since the belief's own noise includes the slope in a patch.
+
+    It is that of the higher patches if those are noisier, as they are for a detector.
+    """
+    high = means[at] >= means.min() + np.ptp(means) / 3
+    sizes = [residuals(at, values, counts, chosen) for chosen in (True, high)]
+    found = max((usual_size(each) for each in sizes if len(each) >= FEWEST_RESIDUALS), default=0)
+    return noise.long_run() * (found / noise.std if found and noise.std else 1)

@@ -1,0 +1,1 @@
+"""Turns a goal into waypoints, and follows what navigation makes of them."""

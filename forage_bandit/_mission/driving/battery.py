@@ -1,0 +1,49 @@
+"""When to go home to charge, and when to go on."""
+
+from collections import deque
+
+from ..settings import MissionSettings
+
+_STEP = 0.03  # The drop over which the drain is measured. Many drivers report whole per cents.
+_MARGIN = 2.0  # Times the trip home. It allows for a detour, and for a drain measured at rest.
+# The share that is used in a second until that is measured. It lasts an hour.
+_FIRST_DRAIN = 1 / 3600
+
+
+class Battery:
+    """`share` is the charge, from 0 to 1, and None until it is known."""
+
+    def __init__(self) -> None:
+        self._drains: deque[tuple[float, float]] = deque(maxlen=16)  # down to which share, how fast
+        self.forget()
+
+    def forget(self) -> None:
+        """Until the next news."""
+        self.share: float | None = None
+        self.charging = False
+        self._recent: deque[float] = deque(maxlen=3)
+        self._mark: tuple[float, float] | None = None  # a time, and the share then
+
+    def update(self, reported: float, charging: bool, time: float) -> None:
+        self._recent.append(reported)
+        self.share = share = sorted(self._recent)[len(self._recent) // 2]  # past one wild sample
+        self.charging, mark = charging, self._mark
+        rebound = mark is not None and share > mark[1] + _STEP
+        while rebound and not charging and self._drains and self._drains[-1][0] < share:
+            self._drains.pop()  # that drop was a sag, and no drain
+        if charging or mark is None or rebound:
+            self._mark = time, share
+        elif mark[1] - share >= _STEP and time > mark[0]:
+            self._drains.append((share, (mark[1] - share) / (time - mark[0])))
+            self._mark = time, share
+
+    def low(self, seconds_home: float, settings: MissionSettings) -> bool:
+        drain = max((rate for _, rate in self._drains), default=_FIRST_DRAIN)
+        needed = _MARGIN * seconds_home * drain
+        return self.share is not None and self.share <= settings.battery_reserve + needed
+
+    def filling(self, settings: MissionSettings) -> bool:
+        return self.charging and not self.full(settings)
+
+    def full(self, settings: MissionSettings) -> bool:
+        return self.share is not None and self.share >= settings.battery_full

@@ -1,0 +1,262 @@
+"""Feeds a route to the navigation stack one waypoint at a time, and watches what comes of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..._checks import Point
+from ..belief.search import Search
+from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
+from ..inputs.robot_state import NEAR, RobotState
+from ..settings import MissionSettings
+from .failed_patches import FailedPatches, Standing
+
+PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
+# Seconds of standstill, after which a goal that nobody has answered is taken as lost.
+_RESEND = 3.0
+_GRACE = 1.0  # Seconds for the pose, or the news of a takeover, to catch up with an outcome.
+_LONGEST_BACKOFF = 5.0  # Seconds between two goals to a navigation stack that takes none.
+_REFUSALS = 4  # After so many of one goal, another is tried to see whose trouble it is.
+_FAILURES = (Outcome.ABORTED, Outcome.OBSTRUCTED)
+_ENDINGS = (Outcome.SUCCEEDED, *_FAILURES)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a task and the driver see at one step."""
+
+    settings: MissionSettings
+    search: Search
+    robot: RobotState
+    here: int
+    time: float
+    safe: Callable[[Point], bool]  # whether the robot fits there on the newest map
+    aim: Callable[[], Point | None]  # The very spot to read at in the goal's patch, if any.
+
+    @property
+    def still_for(self) -> float:
+        return self.time - self.robot.moved_at
+
+    def metres_to(self, point: Point) -> float:
+        return math.dist(self.robot.pose.point, point)
+
+
+@dataclass
+class _Leg:
+    """The attempt to reach one patch."""
+
+    patch: int
+    goal: Goal
+    exact: Pose | None
+    progress_at: float
+    closest: float
+    closer_at: float
+    preempting: bool  # it replaced a running goal
+    leapt: list[int]  # the failed waypoints that were skipped to reach it
+    outcome: Outcome | None = None
+    outcome_at: float = 0.0
+    resends: int = 0
+    probing: int | None = None  # the patch whose goals were refused, if this leg is to see why
+    inside_for: float = 0.0  # seconds in the patch
+    entered: set[int] = field(default_factory=set)
+
+    def inherited_success(self, scene: Scene) -> bool:
+        return (self.preempting and self.outcome is Outcome.SUCCEEDED
+                and scene.metres_to(self.goal.pose.point) > NEAR)
+
+
+class Driver:
+    """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
+
+    def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
+        self._failed, self._emit, self._latency = failed, emit, latency
+        self._leapt: list[int] = []
+        self._suspect: int | None = None  # a patch that was refused while another was taken
+        self._failed_at = -math.inf
+        self.refusals = 0  # in a row, by the navigation stack
+        self._route: list[int] = []  # the patches still to pass, ending with the goal
+        self._leg: _Leg | None = None
+        self._last_id = 0
+        self.reason = ''  # The task that drives says what has chosen its goal.
+        self._moving: RobotState | None = None  # the robot, while our last goal may be moving it
+
+    @property
+    def goal(self) -> int | None:
+        """The patch at the route's end."""
+        return self._route[-1] if self._route else None
+
+    @property
+    def waypoint(self) -> Pose | None:
+        return self._leg.goal.pose if self._leg else None
+
+    @property
+    def chosen_by(self) -> str | None:
+        """The reason for the present goal, if there is one."""
+        return self.reason if self._leg else None
+
+    def follow(self, scene: Scene, path: list[int] | None) -> None:
+        """`path` leads from the robot's patch to the goal; None says that no way is open."""
+        self._route, self._leapt = [] if path is None else path or [scene.here], []
+        if path is not None:
+            self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
+
+    def replan(self) -> None:
+        self._route = []
+
+    def stop(self, withdraw: bool = True) -> None:
+        if self._moving and withdraw:
+            self._emit(Stop(self._moving.pose))
+        self._moving, self._leg, self._route = None, None, []
+
+    def rename(self, patch_now: Callable[[int], int | None],
+               still_safe: Callable[[Point], bool]) -> None:
+        """Keep the running goal across a new map, so that the robot is not interrupted."""
+        leg, self._route = self._leg, []
+        patch = patch_now(leg.patch) if leg else None
+        if leg is None or patch is None or not still_safe(leg.goal.pose.point):
+            self.stop()
+        else:
+            leg.patch, leg.leapt, leg.probing, self._suspect = patch, [], None, None
+            leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
+
+    def on_outcome(self, outcome: Outcome, time: float) -> None:
+        """Of the present waypoint."""
+        assert self._leg is not None
+        self._leg.outcome, self._leg.outcome_at = outcome, time
+        if outcome is not Outcome.ACCEPTED:  # a stack in trouble accepts goals too
+            self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
+        if outcome in _ENDINGS:
+            self._moving = None
+
+    def arrived(self, scene: Scene) -> bool:
+        """Whether the robot has come to rest at the route's end, or as near as it will get."""
+        leg = self._leg
+        if leg is None or self._route != [leg.patch]:
+            return False
+        if scene.metres_to(leg.goal.pose.point) <= NEAR:
+            return (leg.outcome is Outcome.SUCCEEDED
+                    or min(scene.still_for, scene.time - leg.closer_at) >= _GRACE)
+        return leg.inside_for >= scene.settings.goal_timeout
+
+    def drive(self, scene: Scene, exact: Pose | None = None) -> bool:
+        """Return whether there is a route. `exact` is the pose in which to end it."""
+        route = self._route
+        if not route:
+            self.stop()
+            return False
+        if scene.here in route:
+            del route[:min(route.index(scene.here) + 1, len(route) - 1)]
+        self._look_ahead(scene)
+        leg, exact = self._leg, exact if len(route) == 1 else None
+        if leg and leg.probing == route[0] and leg.outcome is not Outcome.UNAVAILABLE:
+            if leg.outcome is Outcome.SUCCEEDED or scene.time - leg.progress_at >= _RESEND:
+                self._suspect = route[0]
+                self._send(scene, exact)
+        elif leg and leg.outcome is Outcome.UNAVAILABLE and route[0] in (leg.patch, leg.probing):
+            self._try_again(leg, scene, exact)
+        elif (not leg or (leg.patch, leg.exact) != (route[0], exact)
+              or leg.inherited_success(scene)):
+            self._send(scene, exact)
+        else:
+            self._watch(leg, scene)
+        return True
+
+    def _try_again(self, leg: _Leg, scene: Scene, exact: Pose | None) -> None:
+        """Now and then it sends the robot's own patch, to see whether any goal is taken."""
+        if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
+            return
+        if leg.patch == self._suspect:
+            self._fail(leg, 'was refused, though another was taken', scene, Standing.OBSTRUCTED)
+            self.refusals = 0
+        elif self.refusals % _REFUSALS or leg.probing is not None or leg.patch == scene.here:
+            self._send(scene, exact)
+        else:
+            self._send(scene, None, probe=True)
+
+    def _look_ahead(self, scene: Scene) -> None:
+        """Pass the waypoints that are near or have failed, so that the robot does not slow."""
+        route, waypoint, settings = self._route, scene.search.patches.waypoint, scene.settings
+        # After a failure it goes patch by patch, to find which one is to blame.
+        careful = scene.time - self._failed_at < settings.retry_after
+        look_ahead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed()
+        metres = scene.metres_to(waypoint(route[0]))
+        while len(route) > 1 and (metres < look_ahead or self._failed.avoided(route[0])):
+            passed = route.pop(0)
+            if self._failed.avoided(passed):
+                self._leapt.append(passed)
+            elif metres < settings.pass_radius:
+                self._failed.reached(passed)
+            metres = scene.metres_to(waypoint(route[0]))
+
+    def _aim(self, scene: Scene, patch: int, exact: Pose | None) -> Pose | None:
+        waypoint = scene.search.patches.waypoint(patch)
+        yaw = scene.robot.facing(waypoint)
+        choices = [Pose(*waypoint, yaw)]
+        if exact:
+            choices[:0] = [Pose(x, y, exact.yaw) for x, y
+                           in np.linspace(exact.point, waypoint, 20, endpoint=False).tolist()]
+        elif self._route == [patch]:
+            choices.insert(0, Pose(*scene.robot.base_for_sensor_at(waypoint, yaw), yaw))
+        return next((pose for pose in choices if scene.safe(pose.point)), None)
+
+    def _send(self, scene: Scene, exact: Pose | None, probe: bool = False) -> None:
+        patch = scene.here if probe else self._route[0]
+        pose = self._aim(scene, patch, exact)
+        if pose is None:
+            self.stop()
+            return
+        self._last_id += 1
+        self._leg = _Leg(patch, Goal(self._last_id, pose, self.reason), exact, scene.time,
+                         scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
+                         probing=self._route[0] if probe else None)
+        self._moving, self._leapt = scene.robot, []
+        self._emit(self._leg.goal)
+
+    def _watch(self, leg: _Leg, scene: Scene) -> None:
+        here, time, timeout = scene.here, scene.time, scene.settings.goal_timeout
+        distance = scene.metres_to(leg.goal.pose.point)
+        closer = distance < leg.closest - PROGRESS
+        if closer:
+            leg.closest, leg.closer_at, self._suspect = distance, time, None
+        if closer or (here == leg.patch and time - leg.outcome_at >= _RESEND):
+            self.refusals = 0
+        # A trip to an exact pose is not done just because it is in the patch.
+        inside = here == leg.patch and not (leg.exact and leg.outcome in _FAILURES)
+        # That pose may lie at the patch's edge, so that the robot stops in the next one.
+        inside |= bool(leg.exact) and distance <= NEAR
+        if closer or here not in leg.entered or inside:
+            leg.inside_for += (time - leg.progress_at) * inside
+            leg.progress_at, leg.resends = time, 0
+            leg.entered.add(here)
+            return
+        idle, ended = time - leg.progress_at, leg.outcome in _ENDINGS
+        resting = min(idle, scene.still_for)
+        if ended and min(idle, time - leg.outcome_at) < _GRACE:
+            return
+        if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED
+                                        or resting >= _RESEND):
+            self._failed.too_small(leg.patch, time, scene.settings.retry_after)
+            self.stop()
+        elif leg.outcome is Outcome.OBSTRUCTED:
+            self._fail(leg, 'was obstructed', scene, Standing.OBSTRUCTED)
+        elif ended:
+            aborted = leg.outcome is Outcome.ABORTED
+            self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
+        elif idle >= timeout:
+            self._fail(leg, f'made no progress for {idle:.0f} s', scene)
+        elif (leg.outcome is Outcome.SENT
+              and resting >= min(_RESEND, timeout / 3) * 3 ** leg.resends):
+            leg.resends += 1
+            self._emit(leg.goal)
+
+    def _fail(self, leg: _Leg, what: str, scene: Scene,
+              standing: Standing = Standing.SET_ASIDE) -> None:
+        wait = self._failed.strike(leg.patch, standing, scene.time, scene.settings.retry_after)
+        self._failed.leap_failed(leg.leapt, scene.time)
+        x, y = leg.goal.pose.point
+        then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
+        self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '
+                         + (f'{then} for {wait:.0f} s' if wait else 'trying again')))
+        self._leg, self._route, self._failed_at = None, [], scene.time

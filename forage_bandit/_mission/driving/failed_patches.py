@@ -1,0 +1,95 @@
+"""Patches that the robot failed to reach, and until when they are avoided."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+_STRIKES = 2  # One failure may be a restart of Nav2, or someone else's goal.
+_LEAPS = 2  # After so many failures beyond a failed waypoint, that is taken for a wall.
+_LONGEST_RETRY = 8  # Times retry_after, so that a door that opens is still noticed.
+
+
+class Standing(IntEnum):
+    """Each closes more than the one before."""
+
+    OPEN = 0
+    TOO_SMALL = 1  # to stop in: no goal, but a way through
+    OBSTRUCTED = 2  # the way to it failed: routes go round it, or skip its waypoint
+    SET_ASIDE = 3  # the same, and the place itself is to blame
+    SEALED = 4  # the waypoints beyond it failed too: no route leads over it
+
+
+@dataclass
+class _Record:
+    strikes: int = 0
+    failed_leaps: int = 0
+    standing: Standing = Standing.OPEN
+    until: float = 0.0
+    wait: float = 0.0
+    blamed: bool = False
+
+
+class FailedPatches:
+    """`changed` says that the standings are due to be read again."""
+
+    def __init__(self) -> None:
+        self._records: dict[int, _Record] = {}
+        self.changed = True
+
+    def strike(self, patch: int, standing: Standing, time: float, retry_after: float) -> float:
+        """Note a failure; return for how many seconds the patch now has that standing."""
+        record = self._records.setdefault(patch, _Record())
+        record.strikes += 1
+        if record.strikes < _STRIKES:
+            return 0.0
+        record.wait = retry_after * min(_LONGEST_RETRY,
+                                        2 ** min(record.strikes - _STRIKES, 30))
+        record.blamed = standing is Standing.SET_ASIDE
+        self._close(record, standing, time)
+        return record.wait
+
+    def leap_failed(self, patches: Iterable[int], time: float) -> None:
+        """A waypoint beyond these has failed."""
+        for patch in filter(self.avoided, patches):
+            record = self._records[patch]
+            record.failed_leaps += 1
+            sealed = record.failed_leaps >= _LEAPS
+            self._close(record, Standing.SEALED if sealed else record.standing, time)
+
+    def too_small(self, patch: int, time: float, retry_after: float) -> None:
+        record = self._records[patch] = _Record(wait=_LONGEST_RETRY * retry_after)
+        self._close(record, Standing.TOO_SMALL, time)
+
+    def _close(self, record: _Record, standing: Standing, time: float) -> None:
+        record.standing, record.until, self.changed = standing, time + record.wait, True
+
+    def avoided(self, patch: int) -> bool:
+        return patch in self._records and self._records[patch].standing >= Standing.OBSTRUCTED
+
+    def reached(self, patch: int) -> None:
+        record = self._records.get(patch)
+        if record and record.standing is not Standing.TOO_SMALL:
+            self.changed |= self._records.pop(patch).standing is not Standing.OPEN
+
+    def expire(self, time: float) -> None:
+        for record in self._records.values():
+            if record.standing and record.until <= time:
+                record.standing, self.changed = Standing.OPEN, True
+
+    def rename(self, patch_now: Callable[[int], int | None]) -> None:
+        renamed = ((patch_now(patch), record) for patch, record in self._records.items())
+        self._records = {patch: record for patch, record in renamed if patch is not None}
+        self.changed = True
+
+    def set_aside(self) -> list[int]:
+        return [patch for patch, record in self._records.items()
+                if record.standing and record.blamed]
+
+    def standings(self, count: int) -> np.ndarray:
+        standings = np.zeros(count, int)
+        for patch, record in self._records.items():
+            standings[patch] = record.standing
+        self.changed = False
+        return standings

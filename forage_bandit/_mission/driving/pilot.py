@@ -1,0 +1,96 @@
+"""Runs the task on top of the stack, unless something stops the robot."""
+
+from collections.abc import Callable
+
+from ..._checks import Point
+from ..belief.search import Search
+from ..events import Emit, Pose, SetAside, State
+from ..floor.patch_map import PatchMap
+from ..inputs.robot_state import RobotState
+from .battery import Battery
+from .driver import Driver, Scene
+from .failed_patches import FailedPatches
+from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
+
+
+class Pilot:
+    """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
+
+    def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None, emit: Emit,
+                 latency: float) -> None:
+        self._search, self._emit = search, emit
+        self.tasks, self.first_pose, self.battery = tasks, first_pose, Battery()
+        self.failed = FailedPatches()
+        self.driver = Driver(self.failed, emit, latency)
+        self._last_task: object = None
+        self._set_aside: list[Point] = []
+
+    @property
+    def home(self) -> Pose | None:
+        home = self._search.settings.home
+        return Pose(*home) if home else self.first_pose
+
+    def leave(self, old: PatchMap, still_safe: Callable[[Point], bool]) -> None:
+        """Carry the goal and the failures over from these patches to the search's new ones."""
+        def patch_now(patch: int) -> int | None:
+            return self._search.patches.locate(old.waypoint(patch))
+
+        self.failed.rename(patch_now)
+        self.driver.rename(patch_now, still_safe)
+
+    def place(self, robot: RobotState | None, time: float) -> int | None:
+        """Tell the policy where the robot is and what is closed; return the robot's patch."""
+        search, failed = self._search, self.failed
+        if not search.ready or robot is None:
+            return None
+        here = search.patches.locate(robot.sensor)
+        if here is None:
+            here = search.patches.nearest(robot.pose.point)
+        if here is not None:
+            failed.reached(here)
+        failed.expire(time)
+        if failed.changed or robot.jumped:
+            search.restrict(failed.standings(search.patches.count), here)
+            points = list(map(search.patches.waypoint, failed.set_aside()))
+            if points != self._set_aside:
+                self._set_aside = points
+                self._emit(SetAside(points))
+            self.driver.replan()
+            robot.jumped = False
+        return here
+
+    def mind_battery(self, robot: RobotState | None, here: int | None) -> None:
+        battery, tasks, home, settings = self.battery, self.tasks, self.home, self._search.settings
+        if battery.share is None or tasks.paused or isinstance(tasks.current, Charge):
+            return
+        if battery.filling(settings):
+            tasks.charge(battery)
+        elif home and robot and here is not None and not tasks.charging:
+            seconds = self._search.patches.metres_to(home.point)[here] / robot.speed()
+            if battery.low(seconds, settings):
+                tasks.charge(battery, GoTo(home.point, 'going home to charge', 'battery', home))
+
+    def end(self, why: str, resting_place: Callable[[], Point | None]) -> None:
+        action, home = self._search.settings.end_action, self.home
+        place = resting_place() if action == 'best' else None
+        self.tasks.end(why, *([GoTo(place, why, 'end')] if place else
+                              [GoTo(home.point, why, 'end', home)] if action == 'home' and home
+                              else []))
+
+    def run(self, halt: Callable[[bool], Report | None], scene: Callable[[], Scene]) -> Report:
+        """`halt` says why no trip can go on, given whether the trip needs the sensor."""
+        while True:
+            task = self.tasks.current
+            if task is not self._last_task:
+                self._last_task = task
+                self.driver.replan()
+            if isinstance(task, Trip) and not (report := halt(task.listens)):
+                report = task.run(scene(), self.driver)
+                if report and self.driver.refusals and self.driver.waypoint:
+                    report = State.WAITING, 'waiting for navigation to take a goal'
+            else:
+                report = task.report(self._search.settings) if isinstance(task, Stand) else report
+                self.driver.stop()
+            if report:
+                return report
+            self.tasks.done()

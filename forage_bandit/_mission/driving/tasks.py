@@ -1,0 +1,204 @@
+"""What the robot is doing. Tasks form a stack: the top one runs, and the one below goes on after.
+
+A new kind of behaviour is a new class here, pushed by the request or the rule that calls for it.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._checks import Point
+from ..events import Pose, State
+from ..settings import MissionSettings
+from .battery import Battery
+from .driver import Driver, Scene
+
+Report = tuple[State, str]
+EMPTY_POLYGON = 'no reachable patch lies in search_polygon'
+_BLOCKED = State.BLOCKED, 'every way on is set aside; it will be tried again'
+_HINT_PULLS = 3
+
+
+class Task:
+    listens = False  # readings are taken, so the sensor is needed and the limits are counted
+
+
+@dataclass
+class Stand(Task):
+    """It needs no input, and lasts until it is taken off the stack."""
+
+    state: State
+    why: str
+
+    def report(self, settings: MissionSettings) -> Report | None:
+        """None when it is over."""
+        return self.state, self.why
+
+
+class Charge(Stand):
+    """Stand until the battery is full, or is taken off the charger with enough to go on."""
+
+    def __init__(self, battery: Battery) -> None:
+        super().__init__(State.CHARGING, '')
+        self._battery = battery
+
+    def report(self, settings: MissionSettings) -> Report | None:
+        battery, enough = self._battery, (settings.battery_reserve + settings.battery_full) / 2
+        if battery.full(settings) or (not battery.charging and (battery.share or 0) >= enough):
+            return None
+        return self.state, '' if battery.charging else 'the battery is low, and not on a charger'
+
+
+_PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')
+
+
+class Trip(Task, ABC):
+    """It needs a map and a pose."""
+
+    @abstractmethod
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        """Drive on; return None when done."""
+
+
+class Forage(Trip):
+    """Go wherever the policy says."""
+
+    listens = True
+
+    def __init__(self) -> None:
+        self._aimed: tuple[Point, Pose] | None = None
+
+    def _exact(self, scene: Scene) -> Pose | None:
+        """The pose that holds the sensor over the planner's aim. It stays the same on the way."""
+        if (aim := scene.aim()) is None:
+            return None
+        if self._aimed is None or self._aimed[0] != aim:
+            yaw = scene.robot.facing(aim)
+            self._aimed = aim, Pose(*scene.robot.base_for_sensor_at(aim, yaw), yaw)
+        return self._aimed[1]
+
+    def run(self, scene: Scene, driver: Driver) -> Report:
+        search, policy = scene.search, scene.search.policy
+        if not search.searched.any() and not (scene.settings.explore
+                                              and search.floor.edges.any()):
+            driver.stop()
+            return State.WAITING, EMPTY_POLYGON
+        goal = policy.goal()
+        driver.reason = policy.chosen_by
+        if driver.goal != goal:
+            path = list(policy.route())
+            walled_in = not path and policy.blocked.any() and np.count_nonzero(
+                policy.open_goals(policy.routes().hops) & search.searched
+            ) <= search.searched[scene.here]
+            driver.follow(scene, None if walled_in else path)
+        if not driver.drive(scene, self._exact(scene)):
+            return _BLOCKED
+        return (State.SAMPLING if scene.here == goal else State.DRIVING), ''
+
+
+@dataclass
+class Visit(Trip):
+    """Take a few pulls at a place, whatever is believed of it; give up if it cannot be reached."""
+
+    point: Point
+    arrived_at: int | None = None  # in pulls
+    listens = True
+
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        patch, pulls = scene.search.patches.nearest(self.point), scene.search.pulls
+        if self.arrived_at is None and patch == scene.here:
+            self.arrived_at = pulls
+        done = self.arrived_at is not None and pulls - self.arrived_at > _HINT_PULLS
+        if done or patch is None or not scene.search.policy.wanted[patch]:
+            return None
+        if not _drive_to(scene, driver, patch, 'hint'):
+            return None
+        return (State.SAMPLING if scene.here == patch else State.DRIVING), ''
+
+
+@dataclass
+class GoTo(Trip):
+    """Drive to a place and come to rest: on `pose`, or as near to it as is safe, if that is given.
+
+    If the place cannot be reached it waits to try again, or with no `pose` gives up.
+    """
+
+    point: Point
+    why: str
+    chosen_by: str
+    pose: Pose | None = None
+
+    def run(self, scene: Scene, driver: Driver) -> Report | None:
+        patch = scene.search.patches.closest(self.point)
+        if (scene.search.policy.avoided[patch]
+                or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):
+            driver.stop()
+            return _BLOCKED if self.pose else None
+        return None if driver.arrived(scene) else (State.RETURNING, self.why)
+
+
+def _drive_to(scene: Scene, driver: Driver, patch: int, chosen_by: str,
+              pose: Pose | None = None) -> bool:
+    driver.reason = chosen_by
+    if driver.goal != patch:
+        routes = scene.search.policy.routes(scene.search.patches.off_line(scene.here, patch))
+        driver.follow(scene, routes.path(patch) if np.isfinite(routes.hops[patch]) else None)
+    return driver.drive(scene, pose)
+
+
+class Tasks:
+    """The stack. At its bottom lies foraging, or standing because the mission has ended."""
+
+    def __init__(self, paused: bool, muted: bool = False) -> None:
+        self._stack: list[Task] = [Forage(), _PAUSE] if paused else [Forage()]
+        # The user has asked for a plain pause, and may be testing the sensor with gas.
+        self.muted = muted
+
+    @property
+    def current(self) -> Task:
+        top = self._stack[-1]
+        return self._stack[0] if top is _PAUSE and self.ended else top
+
+    @property
+    def ended(self) -> str:
+        """Why the mission has ended, if it has."""
+        bottom = self._stack[0]
+        return bottom.why if isinstance(bottom, Stand) else ''
+
+    @property
+    def paused(self) -> bool:
+        return _PAUSE in self._stack
+
+    @property
+    def charging(self) -> bool:
+        return any(isinstance(task, Charge) for task in self._stack)
+
+    def charge(self, battery: Battery, *first: Trip) -> None:
+        """In place of a trip home to charge, if there is one."""
+        while self.charging:
+            self.done()
+        self._stack += [Charge(battery), *first]
+
+    def done(self) -> None:
+        self._stack.pop()
+
+    def pause(self, *first: Trip) -> None:
+        self.resume()
+        self._stack += [_PAUSE, *first]
+        self.muted = not first
+
+    def resume(self) -> None:
+        self.muted = False
+        self._stack[1:] = [task for task in self._stack[1:] if isinstance(task, Visit)]
+
+    def visit(self, point: Point) -> None:
+        """In place of an earlier hint. A pause goes on until it is lifted."""
+        self._stack[1:] = [Visit(point), *self._orders()]
+
+    def end(self, why: str, *last: Trip) -> None:
+        """A robot that was told to pause or to go home does that, and makes no last trip."""
+        self._stack = [Stand(State.FINISHED, why), *(self._orders() or last)]
+
+    def _orders(self) -> list[Task]:
+        return [task for task in self._stack[1:] if not isinstance(task, Visit)]

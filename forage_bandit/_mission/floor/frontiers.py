@@ -1,0 +1,44 @@
+"""Gives up the edges of the map that a robot has stood at in vain."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..evidence.records import Kind, Record
+from .patch_map import PatchMap
+from .searched import Floor
+
+_WAIT = 12.0  # Seconds at an edge before it is given up. SLAM may take ten to redraw it.
+
+
+def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
+    """For each patch, the square metres that may yet be reached from it."""
+    ends = np.reshape([(each.x, each.y) for each in records if each.kind is Kind.DEAD_END], (-1, 2))
+    return patches.beyond * ~np.isin(_tiles(patches, patches.waypoints), _tiles(patches, ends))
+
+
+def _tiles(patches: PatchMap, points: np.ndarray) -> np.ndarray:
+    """Unlike a patch, a tile stays the same from one map to the next."""
+    return (points // patches.cells.patch_size) @ np.array([1, 1j])
+
+
+class FrontierWait:
+    def __init__(self) -> None:
+        self._waited: dict[complex, float] = defaultdict(float)  # seconds
+        self._entered: set[complex] = set()
+
+    def wait(self, floor: Floor, here: int, seconds: float) -> list[Record]:
+        """Count the time in which a new map should have shown what lies beyond."""
+        patches, given_up = floor.patches, []
+        near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
+                if floor.edges[patch]]
+        tiles = _tiles(patches, patches.waypoints[near]).tolist()
+        if floor.edges[here]:
+            self._entered.add(tiles[0])
+        for tile, patch in dict(zip(tiles, near, strict=True)).items():
+            self._waited[tile] += seconds
+            if self._waited[tile] >= _WAIT * (1 if tile in self._entered else 3):
+                x, y = patches.waypoint(patch)
+                given_up.append(Record(Kind.DEAD_END, x=x, y=y))
+        return given_up

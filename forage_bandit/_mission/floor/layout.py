@@ -1,0 +1,39 @@
+"""How the patches lie to each other in metres: the ways between them, and what each one sees."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ..._bandits.arms import Layout
+from ..._bandits.beliefs.footprints import MOST_PAIRS, REACH, Footprints
+from ..._maps.patches import PatchCells
+from ..._maps.sight import Sight
+
+THROUGH_WALL = 3.0  # Patches, over which radiation or radio shows on the far side of a wall.
+
+
+def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight) -> Layout:
+    points, size = cells.waypoints, cells.patch_size
+    adjacent = (links > 0).astype(np.int8)
+    common = sparse.triu(adjacent @ adjacent, 1).tocoo()
+    corners = np.column_stack([common.row, common.col])[common.data > 1]
+    corners = corners[Sight(cells.grid, cells.labels == 0).joins(*points[corners.T])]
+    diagonals = _both_ways(corners, np.linalg.norm(np.subtract(*points[corners.T]), axis=1),
+                           len(points))
+    ways = links.maximum(diagonals).tocsr() / size
+
+    reach = min(REACH + 0.49, math.sqrt(MOST_PAIRS / math.pi / len(points)))
+    pairs = cKDTree(points).query_pairs(reach * size, output_type='ndarray')
+    in_sight = sight.joins(*points[pairs.T])
+    rings = np.maximum(np.linalg.norm(np.subtract(*points[pairs.T]), axis=1) / size, 1).round()
+    seen, hidden = (_both_ways(pairs[chosen], rings[chosen].astype(np.int8) + 1, len(points))
+                    for chosen in (in_sight, ~in_sight & (rings <= THROUGH_WALL)))
+    seen = seen.maximum(2 * adjacent) + sparse.identity(len(points), np.int8)
+    return Layout(ways, Footprints(seen.tocsr(), (hidden - hidden.multiply(adjacent)).tocsr()))
+
+
+def _both_ways(pairs: np.ndarray, values: np.ndarray, count: int) -> sparse.csr_matrix:
+    half = sparse.csr_matrix((values, pairs.T), (count, count))
+    return half + half.T

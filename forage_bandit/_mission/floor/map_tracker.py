@@ -1,0 +1,182 @@
+"""The succession of maps: which to cut next, and whether it shows the same building."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..._checks import Point
+from ..._maps.fingerprint import mostly_covers, shift_between
+from ..._maps.grid import INSCRIBED, Grid, MapError, same_frame, same_grid
+from ..belief.derivation import Believed, Derived
+from ..belief.search import Search
+from ..events import Emit, WrongBuilding
+from ..settings import MissionSettings
+from .patch_map import PatchMap
+
+_CUT_RATE = 300.0  # So many patches a second may be cut again, however little has changed.
+_CUT_WORTH = 20.0  # So many more may be for each patch that has changed.
+
+
+class Pending(Protocol):
+    """As concurrent.futures.Future."""
+
+    def done(self) -> bool: ...
+
+    def result(self) -> Any: ...
+
+
+Submit = Callable[[Callable[[], Any]], Pending]
+
+
+class AtOnce:
+    """Runs a job on the spot."""
+
+    def __init__(self, job: Callable[[], Any]) -> None:
+        self._result = job()
+
+    def done(self) -> bool:
+        return True
+
+    def result(self) -> Any:
+        return self._result
+
+
+@dataclass(frozen=True, eq=False)
+class _Cut:
+    """The slow part of taking a new map, which may run on any thread."""
+
+    grid: Grid
+    keepout: Grid | None
+    places: list[Point]
+    believed: Believed
+    known: Grid | None  # the fingerprint of the map on which the readings were taken
+
+    def __call__(self) -> tuple[Derived, complex | None] | MapError:
+        """With the x + iy by which the building has moved, or None if it is another."""
+        try:
+            patches = PatchMap(self.believed.model.settings, self.grid, self.keepout, self.places)
+        except MapError as error:
+            return error
+        shift = shift_between(self.known, patches.fingerprint) if self.known else 0
+        return self.believed.derive(patches), shift
+
+
+class MapTracker:
+    """What it orders depends on the maps and on which floor the robot is, never on a bad pose."""
+
+    def __init__(self, search: Search, known: Grid | None, submit: Submit, emit: Emit) -> None:
+        self._search, self._submit, self._emit = search, submit, emit
+        self.grid: Grid | None = None
+        self.keepout: Grid | None = None
+        self.fingerprint = known
+        self.problem = ''  # why the newest map gave no patches
+        self.foreign = False  # the newest map is of another building
+        self._anchor: list[Point] = []  # the robot's last place on the patches
+        self._ordered: _Cut | None = None
+        self._pending: Pending | None = None
+        self.shift: complex = 0  # of the building, on the map that was last adopted
+        self._news = 0.0  # the square metres by which the newest map differs from the last cut
+        self._cut_at, self._doubted = -np.inf, False
+
+    def offer(self, grid: Grid) -> None:
+        """SLAM sends unchanged maps again; those cost only the comparison."""
+        if not same_grid(grid, self.grid):
+            last, self.grid = self._ordered, _own_copy(grid)
+            self._news = _difference(last.grid, grid, self._search.settings) if last else np.inf
+
+    def offer_keepout(self, keepout: Grid) -> None:
+        if not same_grid(keepout, self.keepout):
+            self.keepout = _own_copy(keepout)
+
+    def forget(self) -> None:
+        """With no readings left, any building will do."""
+        self.fingerprint = self._search.patches.fingerprint if self._search.ready else None
+        if self.foreign or self._pending:
+            self._ordered = self._pending = None
+
+    @property
+    def behind(self) -> bool:
+        """Whether a map has come that is not yet cut."""
+        return bool(self._news or self._pending)
+
+    def update(self, position: Point, time: float, idle: bool, closing: bool) -> bool:
+        """Return whether the search has moved onto new patches.
+
+        An `idle` robot may be waiting for them. While a loop is `closing`, the map may bend.
+        """
+        if self.foreign and closing and not self._doubted:
+            self._ordered = None
+        self._doubted = closing
+        if self._pending is None and self.grid is not None and (
+                self._due(position) or self._worth_cutting(time, idle or closing)):
+            self._news, self._cut_at = 0.0, time
+            believed = self._search.believed()
+            self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], believed,
+                                 self.fingerprint if len(believed.rows) else None)
+            self._pending = self._submit(self._ordered)
+        if self._pending is None or not self._pending.done():
+            return False
+        outcome, self._pending = self._pending.result(), None
+        if isinstance(outcome, MapError):
+            self.problem = str(outcome)
+            return False
+        return self._adopt(*outcome)
+
+    def _worth_cutting(self, time: float, urgent: bool) -> bool:
+        """A cut costs by the size of the floor, so on a large one small changes are gathered."""
+        if not self._news or urgent or not self._search.ready or self.problem or self.foreign:
+            return bool(self._news)
+        changed = self._news / self._search.settings.patch_size ** 2
+        return (_CUT_RATE * (time - self._cut_at) + _CUT_WORTH * changed
+                >= self._search.patches.count)
+
+    def _due(self, position: Point) -> bool:
+        last = self._ordered
+        if last is None or last.keepout is not self.keepout:
+            return True
+        if self.problem or self.foreign:
+            return False
+        if self._search.patches.nearest(position) is not None:
+            self._anchor = [position]
+        return self._search.patches.on_another_floor(position)
+
+    def _adopt(self, derived: Derived, shift: complex | None) -> bool:
+        if (shift is None and self._doubted and self._search.ready and self.fingerprint
+                and mostly_covers(self.fingerprint, derived.patches.fingerprint)):
+            shift = 0
+        # A running map may be corrected. One that starts elsewhere has another frame.
+        self.problem, self.foreign = '', shift is None or bool(shift and not self._search.ready)
+        if self.foreign:
+            if not self._search.ready:
+                self._emit(WrongBuilding())
+            return False
+        self.shift = shift or 0
+        self._search.adopt(derived)
+        self.fingerprint = derived.patches.fingerprint
+        return True
+
+    def safe(self, point: Point) -> bool:
+        """Whether the robot fits at a point on the newest map, cut yet or not."""
+        patches = self._search.patches
+        assert self.grid is not None
+        if patches.grid is self.grid and patches.keepout is self.keepout:
+            return patches.cells.fits(point)
+        return patches.cells.would_fit(point, self.grid, self.keepout)
+
+
+def _difference(old: Grid, new: Grid, settings: MissionSettings) -> float:
+    """The square metres that are free, taken or unknown on one and not on the other, or so."""
+    threshold = INSCRIBED if settings.costmap else settings.free_threshold
+    before, after = ((grid.data >= 0).view(np.int8) + (grid.data >= threshold)
+                     for grid in (old, new))
+    if same_frame(old, new):
+        return int(np.count_nonzero(before != after)) * new.resolution ** 2
+    return 1 + abs(int(np.count_nonzero(after)) * new.resolution ** 2
+                   - int(np.count_nonzero(before)) * old.resolution ** 2)
+
+
+def _own_copy(grid: Grid) -> Grid:
+    """The caller may go on drawing in its array."""
+    return Grid(grid.data.copy(), grid.resolution, grid.origin)

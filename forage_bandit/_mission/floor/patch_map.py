@@ -1,0 +1,124 @@
+"""A map cut into patches, as the mission uses it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from ..._bandits.arms import Arms, Layout, Routes
+from ..._checks import Point
+from ..._maps.fingerprint import fingerprint
+from ..._maps.frontiers import floor_beyond
+from ..._maps.grid import Grid, cell_at
+from ..._maps.patches import PatchCells
+from ..._maps.polygon import inside
+from ..._maps.sight import Sight
+from ..settings import MissionSettings, PatchSettings
+from .layout import lay_out
+from .probes import Probes
+
+_SIGHT_GRAIN = 0.15  # Lines of sight are tested on cells of this share of a patch.
+NEARBY = 4  # Hops within which a patch is worth a side trip, and counts as part of the same peak.
+
+
+def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
+        keepout: Grid | None = None) -> PatchCells:
+    """The floor at the first of the places that is on one; else the largest."""
+    return PatchCells(grid, settings.patch_size, settings.robot_radius, None, keepout=keepout,
+                      free_threshold=settings.free_threshold, costmap=settings.costmap,
+                      places=places)
+
+
+class PatchMap:
+    def __init__(self, settings: MissionSettings, grid: Grid, keepout: Grid | None,
+                 places: Sequence[Point]) -> None:
+        self.grid, self.keepout, self._radius = grid, keepout, settings.radius
+        self.cells = cut(grid, settings, places, keepout)
+        self.fingerprint = fingerprint(grid, self.cells.free)
+        self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
+        self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
+        self.arms.positions = self.waypoints
+        self.sight = Sight(grid, ~self.cells.free, _SIGHT_GRAIN * settings.patch_size)
+        if settings.guided:
+            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight)
+        self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
+                                         else self.arms.links)
+        self.beyond, self.endless = floor_beyond(self.cells, keepout)
+        self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
+        self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas
+        self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
+        self._located: tuple[object, int | None] = None, None
+        self._floor: tuple[object, int] = None, 0
+        self._metres: tuple[object, np.ndarray] = None, np.zeros(0)
+        self._hops: tuple[object, np.ndarray] = None, np.zeros(0)
+
+    @property
+    def layout(self) -> Layout:
+        assert self.arms.layout is not None
+        return self.arms.layout
+
+    @cached_property
+    def probes(self) -> Probes:
+        return Probes(self.cells, self.sight, self._radius)
+
+    def hops_from(self, patch: int) -> np.ndarray:
+        if patch != self._hops[0]:
+            self._hops = patch, Routes(self.arms, patch).hops
+        return self._hops[1]
+
+    def near(self, patch: int, hops: float) -> np.ndarray:
+        return np.isfinite(csgraph.dijkstra(self._ways, indices=patch, limit=hops))
+
+    def waypoint(self, patch: int) -> Point:
+        x, y = self.waypoints[patch].tolist()
+        return x, y
+
+    def locate(self, point: Point) -> int | None:
+        cell = cell_at(self.grid, *point)
+        if cell != self._located[0]:  # a fast sensor asks for one cell many times
+            self._located = cell, self.cells.locate(point)
+        return self._located[1]
+
+    def _floor_label(self, point: Point) -> int:
+        cell = cell_at(self.grid, *point)
+        if cell != self._floor[0]:
+            self._floor = cell, self.cells.floor_label(point)
+        return self._floor[1]
+
+    def nearest(self, point: Point) -> int | None:
+        """The patch from which a robot at this point would set out."""
+        patch = self.cells.node_of_label.item(self._floor_label(point))
+        return None if patch < 0 else patch
+
+    def on_another_floor(self, point: Point) -> bool:
+        """Whether the point is on a part of the map that these patches do not reach."""
+        return bool(self._floor_label(point)) and self.nearest(point) is None
+
+    def closest(self, point: Point) -> int:
+        """As `nearest`, but through walls if need be."""
+        patch = self.nearest(point)
+        if patch is None:
+            return int(np.linalg.norm(self.waypoints - point, axis=1).argmin())
+        return patch
+
+    def metres_to(self, point: Point) -> np.ndarray:
+        """The length of the shortest way from each patch."""
+        if point != self._metres[0]:
+            self._metres = point, csgraph.dijkstra(self.arms.links, indices=self.closest(point))
+        return self._metres[1]
+
+    def off_line(self, start: int, end: int) -> np.ndarray:
+        """From 0 to 1, how far each patch lies from the straight line through two of them."""
+        (x, y), (dx, dy) = (self.waypoints - self.waypoints[start]).T, np.subtract(
+            self.waypoint(end), self.waypoint(start))
+        areas = abs(x * dy - y * dx)
+        return areas / (areas.max() or 1.0)
+
+    def inside(self, polygon: Sequence[float]) -> np.ndarray:
+        return inside(polygon, self.waypoints)
+
+    def unreachable_area(self, polygon: Sequence[float]) -> float:
+        points, areas = self.cells.other_floors()
+        return float(areas[inside(polygon, points)].sum())

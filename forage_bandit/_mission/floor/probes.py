@@ -1,0 +1,97 @@
+"""The places at which a hot region could have its middle, and the readings that bear on each."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ..._maps.grid import to_cells, to_world
+from ..._maps.patches import PatchCells
+from ..._maps.sight import Sight
+from ..settings import USUAL_RADIUS
+
+_FARTHEST = 5  # Patches. No reading clears floor that is farther off, whatever the radius.
+_MOST_PAIRS = 2_000_000  # Of a patch and a probe in its reach. It bounds the memory.
+
+
+class Probes:
+    """There are four to a patch. A reading bears on those within `reach` metres that it can see.
+
+    `gaps[patch, probe]` is the metres from each waypoint to those on which a reading there bears.
+    A very large `radius` is not used in full, which only makes an all-clear stricter.
+    """
+
+    def __init__(self, cells: PatchCells, sight: Sight, radius: float) -> None:
+        self._cells, self._sight = cells, sight
+        grid, waypoints = cells.grid, cells.waypoints
+        hops = min(_FARTHEST, math.sqrt(_MOST_PAIRS / 4 / math.pi / len(waypoints)))
+        self.reach = min(radius, max(hops, USUAL_RADIUS) * cells.patch_size)
+        step = cells.patch_size / 2 / grid.resolution
+        rows, columns = np.meshgrid(*(
+            np.arange((anchor + step / 2) % step, size, step)
+            for anchor, size in zip(to_cells(grid, 0.0, 0.0), grid.data.shape, strict=True)))
+        owners = cells.node_of_label[cells.labels[rows.astype(int), columns.astype(int)]]
+        owners = _with_corners(owners, cells.free[rows.astype(int), columns.astype(int)])
+        rows, columns, owners = (each[owners >= 0] for each in (rows, columns, owners))
+        points = np.column_stack(to_world(grid, rows - 0.5, columns - 0.5))
+        seen = sight.joins(waypoints[owners], points)
+        bare = np.setdiff1d(np.arange(len(waypoints)), owners[seen])
+        self.points = np.r_[points[seen], waypoints[bare]]
+        self.patch = np.r_[owners[seen], bare]
+        self.count, self._tree = len(self.patch), cKDTree(self.points)
+        self.gaps = self._gaps(waypoints)
+        self._forget()
+
+    def _forget(self) -> None:
+        """The known points are kept sorted, as x + iy, and end with one that is beyond all."""
+        self._known, self._rows = np.array([complex(np.inf)]), np.zeros(1, int)
+        self._bearing = sparse.csr_matrix((1, self.count))
+
+    def _gaps(self, points: np.ndarray) -> sparse.csr_matrix:
+        """A reading needs no line of sight within its own patch, where a robot never stands
+        exactly on the waypoint."""
+        near = cKDTree(points).sparse_distance_matrix(self._tree, self.reach, output_type='ndarray')
+        near = near[(self._cells.locate_all(points)[near['i']] == self.patch[near['j']])
+                    | self._sight.joins(points[near['i']], self.points[near['j']])]
+        return sparse.csr_matrix((near['v'] + 1e-6, (near['i'], near['j'])),
+                                 (len(points), self.count))
+
+    def totals(self, points: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """For each probe, the sums of the rows of `columns` whose points bear on it.
+
+        Lines of sight are dear and most points come again, so they are remembered.
+        """
+        wanted = points[:, 0] + 1j * points[:, 1]
+        if len(self._known) > 3 * len(wanted) + 1000:
+            self._forget()
+        at = self._known.searchsorted(wanted)
+        if len(new := np.unique(wanted[self._known[at] != wanted])):
+            bearing = self._gaps(np.column_stack([new.real, new.imag])).sign()
+            slots = self._known.searchsorted(new)
+            self._known = np.insert(self._known, slots, new)
+            self._rows = np.insert(self._rows, slots, self._bearing.shape[0] + np.arange(len(new)))
+            self._bearing = sparse.vstack([self._bearing, bearing], 'csr')
+            at = self._known.searchsorted(wanted)
+        spread = [np.bincount(self._rows[at], column, self._bearing.shape[0])
+                  for column in columns.T]
+        return self._bearing.T @ np.column_stack(spread)
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """Which probes lie at some of these points."""
+        found = self._tree.query(points, distance_upper_bound=self.reach / 20)[1]
+        return np.bincount(found, minlength=self.count + 1)[:-1] > 0
+
+
+def _with_corners(owners: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """The corner of a room gets a probe too, since it lies farthest from the others."""
+    padded, result = np.pad(owners, 1, constant_values=-1), owners.copy()
+
+    def shifted(down: int, right: int) -> np.ndarray:
+        return padded[1 + down:len(padded) - 1 + down, 1 + right:padded.shape[1] - 1 + right]
+
+    alone = free & (owners < 0) & (np.max([shifted(*by) for by in (
+        (0, 1), (1, 0), (0, -1), (-1, 0))], axis=0) < 0)
+    result[alone] = np.max([shifted(down, right) for down in (-1, 1) for right in (-1, 1)],
+                           axis=0)[alone]
+    return result

@@ -1,0 +1,1 @@
+"""Poses, readings and the time, as they come in."""

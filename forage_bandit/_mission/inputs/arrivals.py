@@ -1,0 +1,80 @@
+"""Poses and readings, from when they come until the next step takes them in."""
+
+import math
+import numbers
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ..._checks import InputError, Point
+from ..._maps.grid import MAX_METRES
+from ..events import Pose
+from ..settings import MissionSettings
+from .clock import Clock
+from .robot_state import RobotState
+from .sampler import MOST_WAITING, Sampler
+
+
+def real(name: str, value: Any) -> float:
+    """Unlike a setting, a measurement may be a flag or not finite."""
+    if type(value) is float:
+        return value
+    if not isinstance(value, numbers.Real | np.bool_):
+        raise InputError(f'{name} must be a number, not {value!r}')
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
+def reals(name: str, values: Any, count: int) -> tuple[float, ...]:
+    if not hasattr(values, '__len__') or len(values) != count:
+        raise InputError(f'{name} must be {count} numbers, not {values!r}')
+    return tuple(real(name, value) for value in values)
+
+
+class Inputs:
+    """`robot` is None until a pose has come, and `read_at` until a sound reading has."""
+
+    def __init__(self, settings: MissionSettings, clock: Clock) -> None:
+        self.sampler = Sampler(settings)
+        self.robot: RobotState | None = None
+        self.first_pose: Pose | None = None
+        self.read_at: float | None = None
+        self._clock, self._lost = clock, False
+        self._poses: deque[tuple[Pose, Point, float, bool]] = deque(maxlen=MOST_WAITING)
+        self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
+
+    def on_pose(self, pose: Pose, sensor: Point, stamp: float, lasting: bool) -> None:
+        if all(abs(each) <= MAX_METRES for each in (*pose, *sensor)) and math.isfinite(stamp):
+            self._poses.append((pose, sensor, stamp, lasting))
+            self._lost = False
+            self.first_pose = self.first_pose or pose
+
+    def on_pose_lost(self) -> None:
+        self._lost = True
+
+    def on_reading(self, value: float, stamp: float) -> None:
+        self._readings.append((value, stamp))
+
+    def take_in(self) -> float:
+        """Return the metres that the robot has newly moved."""
+        clock, sampler, metres = self._clock, self.sampler, 0.0
+        if clock.now < clock.before:
+            sampler.restart()
+            if self.robot:
+                sampler.track.add(clock.now, self.robot.sensor)
+        while self._poses:
+            pose, sensor, stamp, lasting = self._poses.popleft()
+            robot = self.robot = self.robot or RobotState(pose, clock.time)
+            metres += robot.update(pose, sensor, stamp, clock.time)
+            robot.seen_at, robot.lasting = clock.time - clock.age(stamp), lasting
+            sampler.track.add(min(stamp, clock.now), sensor)
+        if self.robot:
+            self.robot.lost = self._lost
+        while self._readings:
+            value, stamp = self._readings.popleft()
+            if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
+                self.read_at = clock.time
+        return metres

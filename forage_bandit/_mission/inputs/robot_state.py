@@ -1,0 +1,127 @@
+"""Where the robot is, whether it moves, and who drives it."""
+
+import math
+from collections import deque
+
+from ..._checks import Point
+from ..events import Pose
+from .clock import LONGEST_GAP
+
+LEAST_JUMP = 0.6  # Metres. A smaller jump moves a reading into the next patch at worst.
+LEAP = 2.0  # Metres between two poses that mean a new localisation, and not driving.
+_STRIDE = 0.25  # Metres. A localiser that wanders by centimetres stays within this.
+NEAR = 0.3  # Metres within which the robot is at a place. Nav2 calls a goal reached at 0.25.
+# Metres a second until the robot's own speed is known. It is that of a slow one.
+_FIRST_SPEED = 0.25
+_JITTERS = _SPEEDS = 32
+_STRIDE_IN_JITTERS = 5.5  # eight standard deviations of white noise, which it never crosses
+_LONGEST_STRIDE = 0.75  # metres
+
+
+class Odometer:
+    """Counts strides that are longer than the localiser's noise."""
+
+    def __init__(self, point: Point) -> None:
+        self._anchor, self._stride = point, _LONGEST_STRIDE
+        self._recent: deque[tuple[float, complex]] = deque(maxlen=3)
+        self._jitters: deque[float] = deque(maxlen=_JITTERS)
+
+    def stride_to(self, point: Point, stamp: float) -> float:
+        """The metres since the last stride, if they make one; else 0."""
+        self._measure_jitter(complex(*point), stamp)
+        stride = math.dist(self._anchor, point)
+        if stride < self._stride:
+            return 0.0
+        self._anchor = point
+        return stride
+
+    def _measure_jitter(self, point: complex, stamp: float) -> None:
+        """By how far a pose lies from the line between its two neighbours."""
+        recent = self._recent
+        if recent and recent[-1][1] == point:
+            return
+        recent.append((stamp, point))
+        if len(recent) == 3 and recent[0][0] < recent[1][0] < stamp:
+            (start, first), (middle, second), _ = recent
+            expected = first + (point - first) * (middle - start) / (stamp - start)
+            self._jitters.append(abs(second - expected))
+            if len(self._jitters) >= _JITTERS // 4:
+                jitter = sorted(self._jitters)[len(self._jitters) // 2]
+                self._stride = min(max(_STRIDE, _STRIDE_IN_JITTERS * jitter), _LONGEST_STRIDE)
+
+
+class RobotState:
+    """Times are the mission's."""
+
+    def __init__(self, pose: Pose, time: float) -> None:
+        self.pose, self.sensor = pose, pose.point
+        self.moved_at = self.seen_at = time
+        self.lasting = False  # the pose holds until the next, as AMCL's does while the robot stands
+        self.lost = self.jumped = False
+        self.slip: complex = 0  # by which the pose has jumped, since that was last asked
+        self._odometer, self._stamp, self._velocity = Odometer(pose.point), math.nan, 0j
+        self._speeds: deque[float] = deque(maxlen=_SPEEDS)
+
+    def update(self, pose: Pose, sensor: Point, stamp: float, time: float) -> float:
+        """Return the metres newly driven."""
+        leapt = math.dist(pose.point, self.pose.point) > LEAP
+        self._watch_for_slip(complex(*pose.point) - complex(*self.pose.point), stamp)
+        self.pose, self.sensor, self.jumped = pose, sensor, self.jumped or leapt
+        stride = self._odometer.stride_to(pose.point, stamp)
+        if stride:
+            if not leapt and time > self.moved_at:
+                self._speeds.append(stride / (time - self.moved_at))
+            self.moved_at = time
+        return 0.0 if leapt else stride
+
+    def _watch_for_slip(self, step: complex, stamp: float) -> None:
+        seconds, self._stamp = abs(stamp - self._stamp), stamp
+        seconds = min(seconds, LONGEST_GAP) if self.lasting else seconds
+        speed = max(abs(self._velocity), self.speed() if len(self._speeds) > 2 else 1.0)
+        if not math.isnan(seconds) and abs(step) > max(LEAST_JUMP,
+                                                       1.3 * speed * seconds + NEAR):
+            # A stop or a turn may have come with it, so only half of the driving is taken off.
+            self.slip += step - self._velocity * min(seconds, LONGEST_GAP) / 2
+        elif seconds > 0.02:
+            self._velocity = step / seconds
+
+    def speed(self) -> float:
+        """In metres a second, when it is under way: slower strides include a stop."""
+        speeds = sorted(self._speeds)
+        return speeds[len(speeds) * 4 // 5] if len(speeds) > 2 else _FIRST_SPEED
+
+    def located(self, time: float, timeout: float) -> bool:
+        return not self.lost and (self.lasting or time - self.seen_at <= timeout)
+
+    def facing(self, target: Point) -> float:
+        """The heading on arrival at a target; the present one if it is near."""
+        x, y, yaw = self.pose
+        if math.dist((x, y), target) <= NEAR:
+            return yaw
+        return math.atan2(target[1] - y, target[0] - x)
+
+    def base_for_sensor_at(self, target: Point, yaw: float) -> Point:
+        """Where the base must stand, facing `yaw`, to hold the sensor over a target."""
+        offset = complex(self.sensor[0] - self.pose.x, self.sensor[1] - self.pose.y)
+        offset *= complex(math.cos(yaw - self.pose.yaw), math.sin(yaw - self.pose.yaw))
+        return target[0] - offset.real, target[1] - offset.imag
+
+
+class Takeover:
+    """Someone else has the robot while their goal runs, and until it has stood for a while."""
+
+    def __init__(self) -> None:
+        self._running = False
+        self._ended_at: float | None = None
+
+    def note(self, running: bool, time: float) -> None:
+        self._running, self._ended_at = running, None if running else time
+
+    def cut_short(self) -> None:
+        """Ends the wait, but not a running goal."""
+        self._ended_at = None
+
+    def holds(self, time: float, moved_at: float, wait: float) -> bool:
+        if self._ended_at is not None and time - max(self._ended_at, moved_at) >= wait:
+            self._ended_at = None
+        return self._running or self._ended_at is not None

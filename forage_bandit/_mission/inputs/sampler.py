@@ -1,0 +1,252 @@
+"""Puts each reading where the sensor was at its stamp, and gathers readings into pulls."""
+
+import math
+from bisect import bisect_right
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import MAX_REWARD, Point
+from ..events import Pull
+from ..evidence.records import Kind, Record
+from ..settings import MissionSettings
+from .clock import LONGEST_GAP
+from .robot_state import LEAP
+
+_POSE_WAIT = 0.5  # Seconds that a reading waits for a later pose. AMCL sends none at rest.
+MOST_WAITING = 100_000
+
+Locate = Callable[[Point], int | None]
+
+
+class Batch(NamedTuple):
+    """The readings of one pull."""
+
+    patch: int
+    readings: np.ndarray  # rows of stamp, x, y, value
+
+    def summary(self, settings: MissionSettings) -> Pull:
+        stamp, x, y, _ = self.readings.mean(axis=0).tolist()
+        values = self.readings[:, 3]
+        heard = self.readings[~np.isin(values, settings.no_signal)]
+        shown = heard if len(heard) else self.readings[:1]
+        _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
+        return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
+                    len(values) - len(heard), (top_x, top_y, top))
+
+
+class Stray(NamedTuple):
+    """A reading that is over the threshold or the sensor's range, and is part of no pull.
+
+    It ends a `run` of so many such readings, high or low, whose mean reward is over the threshold.
+    """
+
+    point: Point
+    value: float
+    over_range: bool
+    run: int = 0
+    run_mean: float = 0.0
+
+    def record(self, pull: int) -> Record:
+        """It has come just before this pull."""
+        return Record(Kind.OVER_RANGE if self.over_range else Kind.STRAY, pull, pull, *self.point,
+                      value=self.value, count=1)
+
+
+class _Waiting(NamedTuple):
+    stamp: float
+    value: float
+    sound: bool = True  # If not, it is of interest only for being high.
+    over_range: bool = False
+
+
+class Track:
+    """The sensor's recent positions."""
+
+    def __init__(self) -> None:
+        self._stamps: list[float] = []
+        self._points: list[Point] = []
+
+    def add(self, stamp: float, point: Point) -> None:
+        at = bisect_right(self._stamps, stamp)
+        if at and self._stamps[at - 1] == stamp:
+            self._points[at - 1] = point
+        else:
+            self._stamps.insert(at, stamp)
+            self._points.insert(at, point)
+
+    def forget_before(self, stamp: float) -> None:
+        old = bisect_right(self._stamps, stamp) - 1
+        if old > 0:
+            del self._stamps[:old], self._points[:old]
+
+    def oldest(self) -> float:
+        return self._stamps[0] if self._stamps else -math.inf
+
+    def newest(self) -> float:
+        return self._stamps[-1] if self._stamps else -math.inf
+
+    def at(self, stamp: float) -> Point | None:
+        after = bisect_right(self._stamps, stamp)
+        if after in (0, len(self._stamps)):
+            return self._points[-1] if after else None
+        (x0, y0), (x1, y1) = self._points[after - 1:after + 1]
+        end = self._stamps[after]
+        share = max(0.0, 1 - (end - stamp) / min(end - self._stamps[after - 1], LONGEST_GAP))
+        if math.hypot(x1 - x0, y1 - y0) > LEAP:
+            share = 0.0
+        return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+
+class Sampler:
+    """A pull ends after `sample_period`, or when the sensor leaves its patch."""
+
+    def __init__(self, settings: MissionSettings) -> None:
+        self.settings = settings
+        self.accepted = 0
+        self.over_range = 0  # readings in a row past the sought end of valid_range
+        self.dropped: Counter[str] = Counter()
+        self._strays: list[Stray] = []
+        self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget all that carries a stamp, as when time jumps back."""
+        self.track = Track()
+        self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
+        self._open: list[tuple[float, float, float, float]] = []
+        self._patch: int | None = None
+        self._point: Point | None = None
+        self._entered = self._delay = 0.0
+
+    def add(self, value: float, stamp: float, age: float) -> bool:
+        """Queue a reading; return whether it is sound."""
+        settings = self.settings
+        low, high = settings.valid_range or (value, value)
+        stale = not age <= settings.max_reading_age
+        in_range = low <= value <= high or value in settings.no_signal
+        if not abs(value) <= MAX_REWARD:
+            self.dropped['not_finite'] += 1
+            # Some drivers say so when the reading is off their scale.
+            beyond = settings.threshold is not None and settings.sign * value > 0
+        elif stale or not in_range:
+            self.dropped['stale' if stale else 'out_of_range'] += 1
+            beyond = not in_range and (value < low if settings.minimize else value > high)
+            self.over_range += beyond and not stale
+        else:
+            self.over_range = 0
+            self._waiting.append(_Waiting(stamp, value))
+            return True
+        if stale:  # It was taken somewhere on the way, and the robot can go back and look.
+            stamp = max(self.track.oldest(), stamp if math.isfinite(age) else self.track.newest())
+        if settings.threshold is None:
+            # A search for the peak passes over a lone one, which may be a driver's error code.
+            kept = beyond and not stale and self.over_range > 1
+        else:
+            kept = beyond or (in_range and settings.sign * value > settings.limit)
+        if kept:
+            self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
+                                          beyond))
+        return False
+
+    def discard(self, now: float, keep_high: bool = False) -> None:
+        """Drop what has gathered while the mission took no pulls.
+
+        With `keep_high`, the high readings are kept as strays.
+        """
+        if keep_high and self.settings.threshold is not None:
+            for _, x, y, value in self._open:
+                self._keep_if_high((x, y), value)
+            for each in self._waiting:
+                self._keep_if_high(self.track.at(each.stamp), each.value, each.over_range,
+                                   each.sound)
+        self._waiting.clear()
+        self._open = []
+        self._forget_track(now)
+
+    def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
+                      sound: bool = True) -> None:
+        """A steady leak may give no single reading that stands out from the noise. So this follows
+        by how much the readings pass the threshold in sum, and begins anew when that is spent."""
+        settings = self.settings
+        excess = -math.inf if value in settings.no_signal else (settings.sign * value
+                                                                - settings.limit)
+        if sound:
+            self._excess = max(0.0, self._excess + excess)
+            self._run = (self._run + 1) * (self._excess > 0)
+        if point and excess > 0 and sound:
+            self._strays.append(Stray(point, value, False, self._run,
+                                      settings.limit + self._excess / self._run))
+        elif point and (over_range or excess > 0):
+            self._strays.append(Stray(point, value, over_range))
+
+    def take_strays(self) -> list[Stray]:
+        strays, self._strays = self._strays, []
+        return strays
+
+    def pass_over(self, batch: Batch) -> None:
+        """A pull has come after the mission's end."""
+        for _, x, y, value in batch.readings.tolist():
+            self._keep_if_high((x, y), value)
+
+    def set_aside(self, point: Point, value: float, why: str) -> None:
+        """Drop a reading whose place is only a guess, unless it is high."""
+        self.dropped[why] += 1
+        if not math.isnan(value):
+            self._keep_if_high(point, min(max(value, -MAX_REWARD), MAX_REWARD), sound=False)
+
+    def refuse(self, batch: Batch, why: str) -> None:
+        self.accepted -= len(batch.readings)
+        self.dropped[why] += len(batch.readings)
+
+    def relocate(self, locate: Locate) -> None:
+        """Name the open pull's patch anew, for a new map."""
+        self._patch = None if self._point is None else locate(self._point)
+
+    def batches(self, now: float, locate: Locate) -> list[Batch]:
+        batches: list[Batch] = []
+        period = self.settings.sample_period * (1 - 1e-6)
+        placeable = max(self.track.newest(), now - min(_POSE_WAIT, period))
+        while self._waiting and self._waiting[0][0] <= placeable:
+            stamp, value, sound, over_range = self._waiting.popleft()
+            point = self.track.at(stamp)
+            if not sound:
+                self._keep_if_high(point, value, over_range, sound)
+                continue
+            patch = None if point is None else locate(point)
+            if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
+                batches += self._close()
+            if patch != self._patch:
+                self._patch, self._entered = patch, stamp
+            self._point, self._delay = point, now - stamp
+            if point is None or patch is None:
+                self.dropped['off_map'] += 1
+                self._keep_if_high(point, value)
+            elif self.settings.settle_time and not self._settled(patch, stamp, locate):
+                self.dropped['settling'] += 1
+                self._keep_if_high(point, value)
+            else:
+                self._open.append((stamp, *point, value))
+                self.accepted += 1
+                self._run, self._excess = 0, 0.0
+        # A slow sensor sends no next reading. A late one's would come as late as its last.
+        if self._open and now - self._delay - self._open[0][0] >= period + _POSE_WAIT:
+            batches += self._close()
+        self._forget_track(now)
+        return batches
+
+    def _forget_track(self, now: float) -> None:
+        self.track.forget_before(now - self.settings.max_reading_age - LONGEST_GAP)
+
+    def _settled(self, patch: int, stamp: float, locate: Locate) -> bool:
+        since = stamp - self.settings.settle_time
+        earlier = self.track.at(since)
+        return self._entered <= since or (earlier is not None and locate(earlier) == patch)
+
+    def _close(self) -> list[Batch]:
+        readings, self._open = self._open, []
+        if not readings or self._patch is None:
+            return []
+        return [Batch(self._patch, np.array(readings))]

@@ -1,0 +1,187 @@
+"""Where a sweep must read again, or read closer, because a place is or may be a hot spot."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from ..._bandits.beliefs.summits import DISTINCT
+from ..._bandits.beliefs.sums import REVISIT
+from ..._checks import Point
+from ..belief.search import Search
+from ..claims.assessment import Assessment, Ground
+from ..claims.sequential_test import LONGEST_LOOK
+from ..claims.sites import SPOT, Site
+from ..evidence.records import STUCK_PULLS, WITNESSES
+from ..evidence.view import OVER_RANGE
+from ..floor.patch_map import NEARBY
+from ..watches.delay import LONGEST_DELAY
+
+# A neighbour is read if it could beat the top within so many standard deviations.
+_CLIMB_WIDTH = 1.5
+# Pulls that are taken in the dip between two tops, to tell whether they are distinct.
+_PASS_PULLS = 3
+_LONGEST_SEARCH = 180.0  # Seconds that are spent on one region that is too near the threshold.
+_OFF_THE_SPOT = 15.0  # Seconds, after which a spot that the sensor does not get to is given up.
+
+
+class FollowUp:
+    """It lasts for one round."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._looks: dict[Point, float] = defaultdict(float)  # The seconds spent on each spot.
+        self._climbing_to: Point | None = None
+        self._retraced: set[Point] = set()
+        # The x, y and seconds of each stay at a place that was too near the threshold to decide.
+        self._in_vain: list[tuple[float, float, float]] = []
+
+    def due(self, assessment: Assessment, unchecked: np.ndarray) -> dict[int, Point | None]:
+        """The patches to go to, each with the very spot to read at, if its waypoint will not do.
+
+        `unchecked` are the points that the sweep is yet to pass.
+        """
+        search, patches, sites = self._search, self._search.patches, assessment.sites
+        climbs = {peak: self._unread_beside(peak) for peak in sites.tops}
+        due: dict[int, Point | None] = {patch: None for each in climbs.values() for patch in each}
+        if self._climbing_to is not None:  # A rise that flickers must not turn it back and forth.
+            next_up = patches.locate(self._climbing_to)
+            if next_up is not None and not search.belief.weights[next_up]:
+                due[next_up] = None
+        for top, saddle in sites.passes:
+            for place, pulls in ((top, WITNESSES + 1), (saddle, _PASS_PULLS)):
+                if search.belief.pulls_at(patch := patches.closest(place)) < pulls:
+                    due[patch] = None
+        for site in reversed(sites.found):
+            at = patches.nearest(site.place)
+            if (at is None or climbs.get(site.place) or not self._wants_a_look(site, assessment)
+                    or (site.place not in climbs and _may_be_a_slope(site, assessment, unchecked))):
+                continue
+            # A long stay may be spared, should this top be only the flank of a higher one.
+            if site.place in climbs and not site.proven and (uphill := self._uphill(site, at)):
+                due |= dict.fromkeys(uphill)
+            else:
+                aim = self._way_in(site, assessment) or site.place
+                at = patches.closest(aim)
+                due[at if search.searched[at] else self._searched_beside(at)] = aim
+        return due
+
+    def _way_in(self, site: Site, assessment: Assessment) -> Point | None:
+        """Where the sensor was some seconds before a high reading that a first look has not found.
+
+        A reading that is stamped late was taken on the way from there, so that is driven again.
+        """
+        spot, rows = _spot(site.place), self._search.log.store.rows()
+        own = site.exceeding[(site.exceeding['origin'] == assessment.evidence.origin)
+                             & (site.exceeding['age'] == 0)]
+        if not len(own) or self._looks[spot] < LONGEST_DELAY or spot in self._retraced:
+            return None
+        before = LONGEST_DELAY / self._search.settings.sample_period
+        x, y = rows[['x', 'y']][abs(rows['pull'] - (own['pull'].min() - before)).argmin()].tolist()
+        patch = self._search.patches.nearest((x, y))
+        if (patch is None or not self._search.policy.wanted[patch] or self._looks[_spot((x, y))]
+                or self._search.floor.shut_off[patch]):
+            self._retraced.add(spot)
+            return None
+        return x, y
+
+    def _searched_beside(self, patch: int) -> int:
+        """A spot may lie in the polygon though its patch's waypoint does not."""
+        search = self._search
+        return next((each for each in search.patches.arms.neighbours(patch).tolist()
+                     if search.searched[each]), patch)
+
+    def _wants_a_look(self, site: Site, assessment: Assessment) -> bool:
+        """To stand where the sensor stays beyond its range would only halt the robot.
+
+        So it leaves such a spot at once, and comes back one time, in case that was a fault.
+        """
+        high, search = site.exceeding, self._search
+        if _is_marginal(site, assessment) and self._given_up(np.array([site.place]))[0]:
+            return False
+        stays = high[(high['stray'] == OVER_RANGE) & (high['overs'] >= STUCK_PULLS)
+                     & (high['age'] == 0) & (high['origin'] == search.log.ledger.origin)]
+        just_left = len(stays) and search.pulls - stays['pull'].max() < REVISIT
+        return (not (site.seen or just_left) and len(stays) < 2
+                and self._looks[_spot(site.place)] < LONGEST_LOOK)
+
+    def _unread_beside(self, peak: Point) -> list[int]:
+        """The patches round a rise that could be higher than it."""
+        if (top := self._search.patches.nearest(peak)) is None:
+            return []
+        means, deviations = self._search.belief.moments()
+        return [each for each in self._unread_round([top])
+                if means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
+
+    def _uphill(self, site: Site, top: int) -> list[int]:
+        search, beside = self._search, self._search.patches.arms.neighbours(top)
+        if search.belief.pulls_at(top) <= WITNESSES + 1:
+            return []
+        level = search.transform(site.value - site.error)
+        return self._unread_round([top, *beside[search.belief.read_above(level)[beside]].tolist()])
+
+    def _unread_round(self, patches: list[int]) -> list[int]:
+        search = self._search
+        return [each for patch in patches for each in search.patches.arms.neighbours(patch).tolist()
+                if search.policy.wanted[each] and not search.floor.shut_off[each]
+                and not search.belief.weights[each]]
+
+    def likeliest(self, assessment: Assessment, hops: np.ndarray) -> int | None:
+        """The undecided patch whose upper credible limit is highest, if that passes the threshold.
+
+        With a noisy sensor a climb stops short of the top, where alone a hot spot can be proven.
+        """
+        search, patches = self._search, self._search.patches
+        undecided = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED)
+                                   & np.isfinite(hops))
+        if not len(undecided) or np.isinf(assessment.sprt.noise):
+            return None
+        means, deviations = search.belief.moments()
+        limits = (means + DISTINCT * deviations)[undecided]
+        open_ = ((limits > search.transform(assessment.sprt.threshold))
+                 & ~self._given_up(patches.waypoints[undecided]))
+        if not open_.any():
+            return None
+        open_ &= hops[undecided] <= hops[undecided][open_].min() + NEARBY
+        patch = int(undecided[np.where(open_, limits, -np.inf).argmax()])
+        if hops[patch] <= NEARBY:
+            self._in_vain.append((*patches.waypoint(patch), search.settings.sample_period))
+        return patch
+
+    def _given_up(self, points: np.ndarray) -> np.ndarray:
+        stays = np.reshape(self._in_vain, (-1, 3))
+        near = np.linalg.norm(points[:, None] - stays[:, :2], axis=2) <= (
+            self._search.settings.separation)
+        return near @ stays[:, 2] >= _LONGEST_SEARCH
+
+    def heading_for(self, patch: int | None) -> None:
+        self._climbing_to = None if patch is None else self._search.patches.waypoint(patch)
+
+    def is_at(self, aim: Point) -> bool:
+        """Whether the last reading was taken on this spot."""
+        return any(math.dist(place, aim) <= SPOT
+                   for place in self._search.log.store.rows()[['x', 'y']][-1:].tolist())
+
+    def note_look(self, aim: Point, seconds: float, assessment: Assessment) -> None:
+        """The robot has spent these seconds in the patch of a spot."""
+        there = self.is_at(aim)
+        self._looks[_spot(aim)] += seconds * (1 if there else LONGEST_LOOK / _OFF_THE_SPOT)
+        if any(_is_marginal(site, assessment) and math.dist(site.place, aim) <= SPOT
+               for site in assessment.sites.found):
+            self._in_vain.append((*aim, seconds))
+
+
+def _may_be_a_slope(site: Site, assessment: Assessment, unchecked: np.ndarray) -> bool:
+    """Raised floor may lead up to a hot spot nearby, which would spare a long look at it."""
+    sprt = assessment.sprt
+    return bool(not site.proven and -sprt.margin / 2 < site.value - sprt.threshold < 0 and (
+        np.hypot(*(unchecked - site.place).T) <= assessment.settings.separation).any())
+
+
+def _is_marginal(site: Site, assessment: Assessment) -> bool:
+    sprt = assessment.sprt
+    return not site.proven and abs(site.value - sprt.threshold) < sprt.margin / 4
+
+
+def _spot(place: Point) -> Point:
+    return place[0] // SPOT, place[1] // SPOT

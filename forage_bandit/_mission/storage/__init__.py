@@ -1,0 +1,1 @@
+"""The mission's saved state, and the migrations of its earlier versions."""

@@ -1,0 +1,198 @@
+"""A mission's saved state as bytes; docs/formats.md describes them."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._checks import MAX_REWARD, InputError, Point, number, one_of, whole
+from ..._maps.grid import MAX_METRES, Grid
+from ..belief.placed_memory import PlacedMemory
+from ..events import Pose, Progress
+from ..evidence.ledger import Account, Calibration, Ledger
+from ..evidence.readings import ROW, ReadingStore
+from ..evidence.records import BAD_SENSOR, Record, Standing
+from ..evidence.squares import SQUARE, checked
+from ..settings import MissionSettings
+from . import snapshot_v1, snapshot_v3
+from .stored import MOST, array, coordinates, flag, origin_id
+
+_FORMAT, _VERSION = 'forage_bandit state', 4
+_MOST_BYTES = 1_000_000_000
+_COLUMN_RANGES = {
+    'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
+    'x': (-MAX_METRES, MAX_METRES), 'y': (-MAX_METRES, MAX_METRES), 'value': (-2e100, 2e100),
+    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2),
+    'standing': (0, Standing.REFUTED), 'top': (-1e111, 1e111), 'correction': (-1e120, 1e120)}
+_DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError,
+           ArithmeticError, MemoryError, SyntaxError, zipfile.BadZipFile, zlib.error)
+
+
+class StateError(InputError):
+    """A saved state that is damaged, or is not this mission's."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that a restarted mission needs."""
+
+    store: ReadingStore
+    ledger: Ledger
+    memory: PlacedMemory
+    fingerprint: Grid | None
+    progress: Progress
+    position: Point | None
+    home: Pose | None
+    paused: bool
+    polygon: tuple[float, ...]  # to which the progress belongs
+    watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
+
+    @classmethod
+    def empty(cls, settings: MissionSettings) -> 'Snapshot':
+        return cls(ReadingStore(settings), Ledger(), PlacedMemory(), None, Progress(), None, None,
+                   False, settings.search_polygon, watched_with(settings))
+
+
+def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
+    """The settings that decide which records are written as the readings come."""
+    return settings.threshold, settings.averaging_time
+
+
+def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
+    """`subject` holds the settings that must not change for the state to keep its meaning."""
+    store, memory, grid = snapshot.store, snapshot.memory, snapshot.fingerprint
+    ledger = snapshot.ledger
+    header = {
+        'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
+        'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
+        'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
+        'polygon': snapshot.polygon, 'watched': snapshot.watched,
+        'ledger': {
+            'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
+            'calibrations': [[origin, *found] for origin, found in ledger.calibrations.items()],
+            'accounts': [[origin, account.name, account.held, account.settled,
+                          [[at, record.as_dict()] for at, record in account.records.values()]]
+                         for origin, account in ledger.accounts.items()]},
+        'map': grid and {'resolution': grid.resolution, 'origin': grid.origin},
+        'policy': {'numbers': memory.numbers, 'columns': list(memory.columns),
+                   'marks': memory.marks, 'random': memory.random}}
+    arrays = {'header': np.frombuffer(json.dumps(header).encode(), np.uint8),
+              **{f'squares:{origin}': each.squares for origin, each in ledger.accounts.items()},
+              'points': memory.points, **({'fingerprint': grid.data} if grid else {}),
+              **{f'reading:{name}': store.rows()[name] for name in ROW.names or ()},
+              **{f'policy:{name}': column for name, column in memory.columns.items()}}
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, values in arrays.items():
+            with archive.open(f'{name}.npy', 'w') as member:
+                np.save(member, values)
+    return content.getvalue()
+
+
+def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -> Snapshot:
+    """Everything is checked here, so that nothing later has to doubt it."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            whole('its size', sum(each.file_size for each in archive.infolist()), 0, _MOST_BYTES)
+            arrays = {name.removesuffix('.npy'):  # read() checks each member's checksum
+                      np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                      for name in archive.namelist()}
+        header = json.loads(arrays['header'].tobytes())
+        _check_origin(header, subject)
+        if header['version'] == 1:
+            header, arrays = snapshot_v1.migrate(header, arrays, settings)
+        if header['version'] <= 3:
+            header, arrays = snapshot_v3.migrate(header, arrays, settings, Ledger().origin)
+        return _snapshot(header, arrays, settings)
+    except StateError:
+        raise
+    except _DAMAGE as error:
+        raise StateError(f'it is damaged or not a state file ({error})') from error
+
+
+def _check_origin(header: dict[str, Any], subject: dict[str, Any]) -> None:
+    if header['format'] != _FORMAT or header['version'] not in range(1, _VERSION + 1):
+        raise StateError(f'it has version {header["version"]}, and this release reads versions 1 '
+                         f'to {_VERSION}')
+    changes = [f'it was recorded with {name} {stored!r}, not {subject[name]!r}'
+               for name, stored in header['subject'].items() if stored != subject.get(name, stored)]
+    if changes:
+        raise StateError(', '.join(changes))
+
+
+def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
+              settings: MissionSettings) -> Snapshot:
+    totals, grid, position, home = (header[key] for key in ('progress', 'map', 'position', 'home'))
+    return Snapshot(
+        _store(header, arrays, settings), _ledger(header['ledger'], arrays),
+        _memory(header['policy'], arrays),
+        Grid(array('fingerprint', arrays['fingerprint'], -1, 100), **grid) if grid else None,
+        Progress(whole('steps', totals['steps'], 0, MOST),
+                 *(number(name, totals[name], 0) for name in ('duration', 'distance'))),
+        None if position is None else _point(position),
+        None if home is None else Pose(*coordinates('home', home, 3)),
+        flag('paused', header['paused']),
+        tuple(number('polygon', value) for value in header['polygon']),
+        None if header['watched'] is None else _watched(*header['watched']))
+
+
+def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:
+    return (None if threshold is None else number('threshold', threshold),
+            number('averaging_time', averaging_time, 0))
+
+
+def _ledger(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Ledger:
+    accounts = {}
+    for origin, name, held, settled, records in stored['accounts']:
+        entries = [(whole('a version', at, 1, MOST), Record.parse(each)) for at, each in records]
+        accounts[origin_id(origin)] = Account(
+            str(name), checked(arrays[f'squares:{origin}'].astype(SQUARE, casting='no')),
+            {record.id: (version, record) for version, record in entries},
+            whole('held', held, 0, MOST), whole('settled', settled, 0, MOST))
+    faults = ['', *(kind.value for kind in BAD_SENSOR)]
+    return Ledger(
+        origin_id(stored['origin']), accounts,
+        {origin_id(origin): whole('restarts', count, 0, MOST)
+         for origin, count in stored['restarts']},
+        {one_of('an origin', origin, list(accounts)): Calibration(
+            number('gain', gain, 1e-3, 1e3),
+            number('offset', offset, -9 * MAX_REWARD, 9 * MAX_REWARD),
+            flag('crossed', crossed), one_of('fault', fault, faults))
+         for origin, gain, offset, crossed, fault in stored['calibrations']},
+        [(whole('after', after, 0, MOST), whole('through', through, 0, MOST))
+         for after, through in stored['lost']])
+
+
+def _point(value: Any) -> Point:
+    x, y = coordinates('a position', value, 2)
+    return x, y
+
+
+def _store(header: dict[str, Any], arrays: dict[str, np.ndarray],
+           settings: MissionSettings) -> ReadingStore:
+    robots = [str(name) for name in header['robots']]
+    pulls, sequence = (whole(name, header[name], 0, MOST) for name in ('pulls', 'sequence'))
+    rows = np.zeros(len(arrays['reading:value']), ROW)
+    ranges = _COLUMN_RANGES | {'robot': (0, len(robots) - 1), 'pull': (0, pulls - 1)}
+    for name, (low, high) in ranges.items():
+        rows[name] = array(name, arrays[f'reading:{name}'], low, high, rows.shape)
+    return ReadingStore(settings, rows, robots, pulls, sequence)
+
+
+def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemory:
+    count = len(arrays['points'])
+    if policy['random'] is not None:
+        np.random.default_rng(0).bit_generator.state = policy['random']  # refuses a damaged one
+    return PlacedMemory(
+        {name: array(name, values, -1e120 if name == 'batch_total' else 0,
+                     1e120 if name == 'batch_total' else MOST, (len(values),)).tolist()
+         for name, values in policy['numbers'].items()},
+        array('points', arrays['points'], -MAX_METRES, MAX_METRES, (count, 2)),
+        # By the header's list, since damage to a zip's directory can hide a member.
+        {name: array(name, arrays[f'policy:{name}'], -1e120, 1e120, (count,))
+         for name in policy['columns']},
+        {name: _point(point) for name, point in policy['marks'].items()}, policy['random'])
