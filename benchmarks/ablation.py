@@ -12,19 +12,29 @@ os.environ['OPENBLAS_NUM_THREADS'] = '1'
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 
 from forage_bandit._checks import typed_value
-from forage_bandit._tuning import TUNING, Tuning
 
-WITHOUT = {'nothing': {}, 'rival_height': {'rival_height': 0}, 'faintest': {'faintest': 0},
-           'setting_out': {'setting_out': 1, 'outward': 0}, 'distance_power': {'distance_power': 1},
-           'outward': {'outward': 0}, 'payback': {'payback': 0}, 'eagerness': {'eagerness': 1},
-           'toll': {'toll': 0}}
+GOALS = '_bandits.policies.goals.'
+WITHOUT = {'nothing': {}, 'setting out': {GOALS + '_SETTING_OUT': 1, GOALS + '_OUTWARD': 0},
+           'distance power': {GOALS + '_DISTANCE_POWER': 1}, 'outward': {GOALS + '_OUTWARD': 0},
+           'waiting': {GOALS + 'PATIENCE': 1e-3}}
+
+
+@contextmanager
+def changed(constants):
+    """Give other values to some constants, each named by its module within the package."""
+    with ExitStack() as stack:
+        for name, value in constants.items():
+            stack.enter_context(patch(f'forage_bandit.{name}', value))
+        yield
 
 
 @cache
@@ -35,9 +45,9 @@ def floor(path):
 def run(job):
     folder, changes, path, field, seed = job
     sys.path[:1] = [folder]
-    vars(TUNING).update(vars(Tuning(**changes)))
     score = import_module('score')
-    return score.run(score.product, floor(path), getattr(score.worlds, field), seed)
+    with changed(changes):
+        return score.run(score.product, floor(path), getattr(score.worlds, field), seed)
 
 
 if __name__ == '__main__':
@@ -47,7 +57,7 @@ if __name__ == '__main__':
     parser.add_argument('--seeds', type=int, default=12)
     parser.add_argument('--jobs', type=int)
     parser.add_argument('--only', nargs='+', default=list(WITHOUT)[1:], metavar='RULE',
-                        help='or NAME=VALUE,... of any constants')
+                        help='or MODULE.NAME=VALUE,... of any constants')
     options = parser.parse_args()
     cases = list(product(options.maps, ('plumes', 'radio', 'emitters'),
                          range(100, 100 + options.seeds)))

@@ -2,7 +2,7 @@
 
     python benchmarks/missions.py calibration [MAP.yaml...]   # draws calibration.png
     python benchmarks/missions.py recovery [MAP.yaml...]      # after the source is carried off
-    python benchmarks/missions.py rules [MAP.yaml...]         # what each rule of the tour buys
+    python benchmarks/missions.py rules [MAP.yaml...]         # what each part of the search buys
     python benchmarks/missions.py patrol [MAP.yaml...]        # the minutes until a new leak's alarm
     python benchmarks/missions.py maps MAP.yaml               # the cost of a new map every second
     python benchmarks/missions.py scale MAP.yaml              # the time of a step at 50,000 patches
@@ -21,6 +21,7 @@ from itertools import count, pairwise, product
 from pathlib import Path
 
 import numpy as np
+from ablation import changed
 
 from forage_bandit import Grid
 from forage_bandit._maps.grid import to_cells
@@ -33,15 +34,14 @@ from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.kinds import KINDS, REAL_SENSORS
 from forage_bandit._sim.survey import make_field
 from forage_bandit._sim.timed import TICK, TimedComparison, at_peak
-from forage_bandit._tuning import TUNING, Tuning
 
 SENSORS = ('gas', *REAL_SENSORS)
+PRIOR, PEAK = '_bandits.beliefs.peak_prior.', '_mission.objectives.peak.'
 WITHOUT = {
-    'nothing': {}, 'the tour': {'checking_hops': 0, 'resting_hops': 0},
-    'promise': {'promise': -9}, 'clear_rise': {'clear_rise': 0},
-    'detour_toll': {'detour_toll': 1e-3}, 'least_lead': {'least_lead': 9},
-    'stops_drawn_in': {'stops_drawn_in': 0}, 'still_sure': {'still_sure': 0.92},
-    'lagging_sight': {'lagging_sight': 5}}
+    'nothing': {}, 'the tour': {PEAK + 'PATIENCE': 0}, 'climbing first': {PEAK + '_CLIMB': 9},
+    'hills': {PRIOR + '_HILL_ODDS': 0}, 'sharp tops': {PRIOR + '_TOP_ODDS': 0},
+    'raised ground': {PRIOR + '_RAISED': 0}, 'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
+    'waiting': {PEAK + '_CREEP': 0}}
 
 
 @cache
@@ -54,35 +54,46 @@ def comparison(path, kind, minutes=20, **more):
 def mean_reading(kind, level, point):
     """With the echoes at that point and the whiffs of gas; the long period leaves out any lag."""
     read = KINDS[kind].instrument(np.random.default_rng(0), 1000.0, KINDS[kind].noise_std)
-    return np.mean([read(level, point) for _ in range(20_000)])
+    return np.mean([read(level, point) for _ in range(4000)])
 
 
 def claims(case):
-    """Every 30 s: the probability, whether it was of the peak, and whether the interval held."""
+    """Every 30 s: the probability, whether no patch was better by more than the tolerance, whether
+    the interval held, and whether the place was at the peak."""
     path, kind, seed = case
     run, rows = comparison(path, kind, 12).start(seed), []
     points = comparison(path, kind, 12).patches.waypoints
+    levels = run.field.levels(points)
+    # Echoes may make a patch beside the source the best one.
+    tops = [mean_reading(kind, levels.item(each), tuple(points[each].tolist()))
+            for each in np.argsort(-levels)[:6]]
+    top = min(tops) if KINDS[kind].instrument.datasheet.get('minimize') else max(tops)
     for tick in range(1, 1441):
         run.step()
         if tick % 60 == 0 and (best := run.mission.status()['best']):
             point = best['x'], best['y']
             truth = mean_reading(kind, run.field.levels(np.array([point])).item(), point)
-            rows.append((best['probability'], at_peak(run.field, points, point)[0],
-                         best['low'] <= truth <= best['high'], SENSORS.index(kind)))
+            sign = -1 if KINDS[kind].instrument.datasheet.get('minimize') else 1
+            rows.append((best['probability'], sign * (top - truth) <= best['tolerance'],
+                         best['low'] <= truth <= best['high'], SENSORS.index(kind),
+                         at_peak(run.field, points, point)[0]))
     return rows
 
 
 def calibration(pool, cases):
-    said, right, held, kinds = np.concatenate(list(pool.map(claims, cases))).T
+    said, right, held, kinds, there = np.concatenate(list(pool.map(claims, cases))).T
     print(f'{len(said)} claims; those of 90% or more were right in {right[said >= 0.9].mean():.1%} '
           f'of {(said >= 0.9).sum()}; the interval held in {held.mean():.0%}: '
           + ', '.join(f'{kind} {held[kinds == index].mean():.0%}'
                       for index, kind in enumerate(SENSORS)))
-    bins = [some for low, high in pairwise((0, 0.1, 0.3, 0.5, 0.7, 0.85, 0.92, 0.97, 1.001))
+    bins = [some for low, high in pairwise((0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001))
             if (some := (low <= said) & (said < high)).any()]
     x, y = (np.array([column[some].mean() for some in bins]) for column in (said, right))
+    for some in bins:
+        print(f'said {said[some].mean():.0%}, right in {right[some].mean():.0%} and at the peak in '
+              f'{there[some].mean():.0%} of {some.sum()}')
     band = 1.96 * np.sqrt(y * (1 - y) / [some.sum() for some in bins])
-    write_panels([Panel('', 'stated probability', 'share that was of the peak', [
+    write_panels([Panel('', 'stated probability', 'share that was right', [
         Curve('missions', x, y, band), Curve('as stated', x, x)])], Path('calibration.png'))
 
 
@@ -114,8 +125,8 @@ def recovery(pool, cases):
 
 
 def play(changes, case):
-    vars(TUNING).update(vars(Tuning(**changes)))
-    result = comparison(*case[:2]).play('graphical_block_ucl', {}, case[2])
+    with changed(changes):
+        result = comparison(*case[:2], minutes=12).play('graphical_block_ucl', {}, case[2])
     return result.away[-1], result.found, result.sure, result.fooled
 
 

@@ -21,7 +21,7 @@ MAX_ARMS = 1_000_000
 class Layout(NamedTuple):
     """Arms that are places on a floor. A hop is then a length: the side of a patch."""
 
-    ways: sparse.csr_matrix  # the hops of each link, and of each open diagonal
+    ways: sparse.csr_matrix  # The hops of each link, and of each open diagonal.
     footprints: Footprints  # A peak reaches the near arms that a straight line joins to it.
 
 
@@ -32,13 +32,13 @@ class Arms:
         self.names, self.links, self.count = names, links, len(names)
         self.layout: Layout | None = None
         self.positions: np.ndarray | None = None
-        self._graph: Any = None  # as the user gave it
+        self._graph: Any = None  # The graph as the user gave it.
 
     @classmethod
     def of(cls, graph_or_count: Any) -> 'Arms':
         if isinstance(graph_or_count, numbers.Real):
             return cls(range(whole('the number of arms', graph_or_count, 1, MAX_ARMS)))
-        import networkx as nx  # here, since the node can do without its 12 MB
+        import networkx as nx  # It is imported only here, since the node can do without its 12 MB.
         if not isinstance(graph := graph_or_count, nx.Graph):
             raise InputError(f'arms must be a networkx graph or a number, not {graph!r}')
         whole('the number of arms', len(graph), 1, MAX_ARMS)
@@ -141,7 +141,7 @@ class Routes:
         else:
             extra = (links.data / links.data.max(initial=1e-12) if toll is None
                      else toll[links.indices])
-            costs = 1 + extra / (2 * arms.count)  # a whole path's extras stay below one hop
+            costs = 1 + extra / (2 * arms.count)  # A whole path's extras stay below one hop.
         if avoided.any():
             costs[avoided[links.indices]] += _DETOUR
         if blocked.any():

@@ -13,7 +13,7 @@ from .policies.batching import Batched
 @dataclass(frozen=True)
 class Bandit:
     strategy: Strategy
-    belief: Belief | None  # the policies that need none keep one only on a graph, to report
+    belief: Belief | None  # The policies that need none keep one only on a graph, to report.
     rng: np.random.Generator
 
     def observe(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:

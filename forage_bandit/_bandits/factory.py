@@ -39,7 +39,7 @@ class _Request:
     rng: np.random.Generator
     noise_std: float | None
     start: int
-    pace: float  # pulls in the time of one hop
+    pace: float  # The pulls that are taken in the time of one hop.
     batch: int = 1
     belief: Belief | None = None
     features: NearbyReadings | None = None

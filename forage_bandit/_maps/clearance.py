@@ -15,7 +15,7 @@ def erode(free: np.ndarray, radius: float) -> np.ndarray:
     The same as thresholding a distance transform, at a fraction of its time and memory: a disc is
     a stack of rows, and each row's width is reached by widening the one before.
     """
-    radius += 1e-6  # a float32 resolution must not decide an exact fit
+    radius += 1e-6  # A float32 resolution must not decide an exact fit.
     rows, columns = free.shape
     reach = int(min(radius, rows))
     if 2 * reach >= min(rows, columns):

@@ -8,8 +8,8 @@ from .grid import Grid, resample
 from .patches import KEEPOUT, PatchCells
 
 KINDS = ('unknown', 'patches', 'too near an obstacle', 'not reachable', 'kept out', 'obstacle')
-_FEWEST, _MOST = 25, 50_000  # patches
-_SMALLEST = 0.5  # metres: twice Nav2's goal tolerance
+_FEWEST, _MOST = 25, 50_000  # The bounds on the number of patches.
+_SMALLEST = 0.5  # Metres: twice Nav2's goal tolerance.
 
 
 class Coverage:

@@ -12,7 +12,7 @@ from .sight import any_in_blocks
 # above.
 MOST_CONFLICT = 0.3
 _MAP_SHIFT = 3.0  # Metres by which a loop closure may move a running map.
-_BLOCK = 0.25  # metres
+_BLOCK = 0.25  # In metres.
 _MOST_BLOCKS = 250_000
 
 

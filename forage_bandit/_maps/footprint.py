@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 from .._checks import InputError
 from .grid import FREE, MAX_CELLS, UNKNOWN, Grid
 
-_CELL = 0.1  # metres
+_CELL = 0.1  # In metres.
 _MOST_POINTS = 5_000_000
 
 
@@ -24,7 +24,7 @@ def footprint(rows: np.ndarray) -> Grid:
     unread = np.ones((int(count), int(columns)), bool)
     unread[tuple(((places - corner) / _CELL).astype(int).T[::-1])] = False
     near = ndimage.distance_transform_edt(unread) * _CELL <= reach
-    if ndimage.label(near)[1] > 1:  # the way from one reading to the next was walked too
+    if ndimage.label(near)[1] > 1:  # The way from one reading to the next was walked too.
         travel = np.r_[0, np.hypot(*np.diff(rows[:, :2], axis=0).T).cumsum()]
         along = np.linspace(0, travel[-1], min(int(2 * travel[-1] / reach) + 2, _MOST_POINTS))
         walked = np.column_stack([np.interp(along, travel, each) for each in rows[:, :2].T])

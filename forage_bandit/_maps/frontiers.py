@@ -38,7 +38,7 @@ def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, n
     if not len(patch):
         return np.zeros(count), np.zeros(count, bool)
     areas = np.bincount(parts[parts > 0]) * grid.resolution ** 2
-    areas[parts[rim + 1, rim + 1]] = np.inf  # round the grid
+    areas[parts[rim + 1, rim + 1]] = np.inf  # What lies round the grid has no end.
     widths = np.bincount(part)[part] * grid.resolution
     depths = np.where(areas[part] >= _LEAST_BEYOND,
                       np.minimum(areas[part] / widths, _DEPTH), 0)

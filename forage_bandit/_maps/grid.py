@@ -9,7 +9,7 @@ import numpy as np
 from .._checks import InputError, number, positive
 
 MAX_CELLS = 64_000_000
-MAX_METRES = 1e9  # from the map frame's origin
+MAX_METRES = 1e9  # No place may lie farther from the map frame's origin.
 UNKNOWN, FREE, INSCRIBED, OCCUPIED = -1, 0, 99, 100
 
 

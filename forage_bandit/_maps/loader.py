@@ -16,7 +16,7 @@ from .grid import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid, MapError, check_size
 
 _REQUIRED = ('image', 'resolution', 'origin', 'negate', 'free_thresh', 'occupied_thresh')
 _IMAGE_SUFFIXES = ('.pgm', '.png', '.bmp', '.jpg', '.jpeg', '.ppm', '.tif', '.tiff')
-_SAVED_UNKNOWN = 205  # the grey in which map_saver paints unknown cells
+_SAVED_UNKNOWN = 205  # The grey in which map_saver paints unknown cells.
 _MAX_YAML_BYTES = 1_000_000
 
 

@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
 MAX_PATCHES = 200_000
-_COMFORT = 0.2  # metres of clearance beyond the radius that a waypoint has where it can
-_START_REACH = 1.0  # metres beyond the radius over which a start is moved to where the robot fits
-_COSTMAP_INSCRIBED = 0.5  # metres; the widest inscribed zone that `locate` looks across
+_COMFORT = 0.2  # Metres of clearance beyond the radius that a waypoint has where it can.
+_START_REACH = 1.0  # Metres beyond the radius over which a start is moved to where the robot fits.
+_COSTMAP_INSCRIBED = 0.5  # Metres; the widest inscribed zone that `locate` looks across.
 KEEPOUT = 50
 _LEFT_OUT = -1
 
@@ -119,7 +119,7 @@ class PatchCells:
     def piece_areas(self) -> np.ndarray:
         """For each label, the square metres on which the robot can stand."""
         cells = np.zeros(len(self._region))
-        for band in np.array_split(self.labels, 16):  # bincount makes an int64 copy
+        for band in np.array_split(self.labels, 16):  # Bincount makes an int64 copy.
             cells += np.bincount(band.ravel(), minlength=len(cells))
         cells[0] = 0
         return cells * self.grid.resolution ** 2
@@ -228,7 +228,7 @@ class PatchCells:
         return np.linalg.norm(np.subtract(*self.waypoints[self.edges.T]), axis=1)
 
     def to_graph(self) -> 'nx.Graph':
-        import networkx as nx  # here, since the node can do without its 12 MB
+        import networkx as nx  # It is imported only here, since the node can do without its 12 MB.
         graph = nx.Graph()
         graph.add_nodes_from((node, {'pos': (x, y)})
                              for node, (x, y) in enumerate(self.waypoints.tolist()))

@@ -9,7 +9,7 @@ from .grid import Grid, to_world
 from .patches import POCKET, PatchCells
 
 _MOST_PIXELS = 500_000
-_FRINGE = 0.35  # metres along the walls that take the colour of the patch beside them
+_FRINGE = 0.35  # Metres along the walls that take the colour of the patch beside them.
 
 
 class PatchRaster:

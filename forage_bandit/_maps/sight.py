@@ -5,7 +5,7 @@ from scipy.spatial import cKDTree
 
 from .grid import Grid, to_cells
 
-_SAMPLES_AT_ONCE = 200_000  # bounds the memory
+_SAMPLES_AT_ONCE = 200_000  # It bounds the memory.
 
 
 def any_in_blocks(cells: np.ndarray, side: int) -> np.ndarray:
@@ -26,7 +26,7 @@ class Sight:
         """For each pair of (x, y), whether nothing lies between them."""
         first, last = (np.array(to_cells(self._grid, *points.T), np.float32) / self._side
                        for points in (starts, ends))
-        counts = np.maximum(np.ceil(np.hypot(*(last - first))), 2)  # of steps, each a cell or less
+        counts = np.maximum(np.ceil(np.hypot(*(last - first))), 2)  # Steps of a cell or less.
         steps = np.arange(1, counts.max(initial=2), dtype=np.float32)
         clear, chunk = np.ones(len(starts), bool), max(1, _SAMPLES_AT_ONCE // len(steps))
         for at in range(0, len(starts), chunk):

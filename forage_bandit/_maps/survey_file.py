@@ -16,9 +16,9 @@ from .number_text import decimal_mark, to_number
 _MAX_BYTES = 200_000_000
 _EMPTY = {'', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-'}
 _TIMES = ('stamp', 'time', 'timestamp', 't')
-_BLANKS = ' '  # as a separator: any run of spaces and tabs
+_BLANKS = ' '  # As a separator: any run of spaces and tabs.
 
-_Table = list[tuple[int, list[str]]]  # the number of each line, and its cells
+_Table = list[tuple[int, list[str]]]  # The number of each line, and its cells.
 
 
 def read_survey(name: str, column: str = '', xy: Sequence[str] = ('x', 'y')) -> np.ndarray:
@@ -137,7 +137,7 @@ def _seconds(cells: list[str], mark: str) -> float:
 def _check_widths(rows: _Table, width: int, separator: str) -> None:
     """Cells with no heading are left out, unless they may mean that the columns have slipped."""
     if separator == _BLANKS:
-        for line, row in rows[:-1]:  # the last may have been cut short
+        for line, row in rows[:-1]:  # The last may have been cut short.
             if len(row) != len(rows[0][1]):
                 raise InputError(f'line {line} has {len(row)} cells, and line {rows[0][0]} has '
                                  f'{len(rows[0][1])}; blanks cannot show which is empty')

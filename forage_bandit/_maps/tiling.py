@@ -13,9 +13,9 @@ from .grid import Grid, to_cells
 class Axis:
     """The tiling along the rows or the columns of a grid."""
 
-    borders: np.ndarray  # the first cell of every tile but the first
-    off_centre: np.ndarray  # of each cell from the middle of its tile, in tiles
-    middles: np.ndarray  # the middle cell of every tile that has it on the grid
+    borders: np.ndarray  # The first cell of every tile but the first.
+    off_centre: np.ndarray  # How far each cell lies from the middle of its tile, in tiles.
+    middles: np.ndarray  # The middle cell of every tile that has it on the grid.
 
 
 def tile_axes(grid: Grid, patch_size: float) -> tuple[Axis, Axis]:
@@ -64,11 +64,11 @@ def waypoint_cells(labels: np.ndarray, count: int, tightness: np.ndarray, rows: 
     row_cost, column_cost = ((axis.off_centre ** 2 * 16000).astype(np.uint16)
                              for axis in (rows, columns))
     borders = [0, *rows.borders, len(labels)]
-    for top, bottom in pairwise(borders):  # by rows of tiles, to save memory
+    for top, bottom in pairwise(borders):  # By rows of tiles, to save memory.
         r, c = np.nonzero(pending[labels[top:bottom]])
         r += top
         cost = tightness[r, c].astype(np.uint16) * 10000 + row_cost[r] + column_cost[c]
         order = np.argsort(cost, kind='stable')[::-1]
         r, c = r[order], c[order]
-        chosen[labels[r, c]] = r * width + c  # of repeated labels the last, the cheapest, stays
+        chosen[labels[r, c]] = r * width + c  # Of repeated labels the last, the cheapest, stays.
     return np.divmod(chosen, width)

@@ -25,18 +25,19 @@ class Pose(NamedTuple):
 class Outcome(str, Enum):
     """What the navigation stack can say of a goal."""
 
-    SENT = 'sent'  # to someone, who may not have heard
+    SENT = 'sent'  # It was published, but nobody may have heard it.
     ACCEPTED = 'accepted'
-    UNAVAILABLE = 'unavailable'  # absent, inactive or in trouble of its own: no patch's fault
+    # Navigation is absent, inactive or in trouble of its own. No patch is to blame.
+    UNAVAILABLE = 'unavailable'
     SUCCEEDED = 'succeeded'
-    ABORTED = 'aborted'  # the place cannot be reached
-    OBSTRUCTED = 'obstructed'  # the way failed, which says nothing of the place
-    CANCELED = 'canceled'  # by someone else
+    ABORTED = 'aborted'  # The place cannot be reached.
+    OBSTRUCTED = 'obstructed'  # The way failed, which says nothing of the place.
+    CANCELED = 'canceled'  # Someone else has canceled it.
 
 
 class State(str, Enum):
-    WAITING = 'waiting'  # for an input that has not come yet
-    HALTED = 'halted'  # an input has stopped coming
+    WAITING = 'waiting'  # Some input has not come yet.
+    HALTED = 'halted'  # An input has stopped coming.
     PAUSED = 'paused'
     TAKEN_OVER = 'taken_over'
     BLOCKED = 'all_blocked'
@@ -156,7 +157,7 @@ class Findings:
     flat: bool = False
     exceedances: list[Exceedance] = field(default_factory=list)
     refuted: list[Exceedance] = field(default_factory=list)
-    grounds: str = ''  # a digit for each patch, which only the log holds
+    grounds: str = ''  # A digit for each patch, which only the log holds.
 
     def as_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != 'grounds'} | {

@@ -246,7 +246,7 @@ class Mission:
         search.policy.move_to(here)
         search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
                                    ) * USUAL_SPEED / settings.patch_size
-        if settings.guided:
+        if settings.is_default_policy:
             search.ucl.planner = self._planner.decide
         return Scene(settings, search, self._inputs.robot, here, self._clock.time, self._maps.safe,
                      self._planner.aim)
@@ -300,7 +300,7 @@ class Mission:
         if self._settings.search_polygon != old.search_polygon:
             self._progress, self._pilot.failed.changed = Progress(), True
             self._rounds.reopen()
-            if self._pilot.tasks.ended:  # setting a parameter never sets a standing robot off
+            if self._pilot.tasks.ended:  # Setting a parameter never sets a standing robot off.
                 self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
         self._verdict.review(force=True)
 

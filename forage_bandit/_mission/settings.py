@@ -118,7 +118,7 @@ class MissionSettings(PatchSettings):
         if self.valid_range:
             interval('valid_range', self.valid_range)
         self._check_planning()
-        if not is_foreign(self.policy):  # settings from a log must import nothing
+        if not is_foreign(self.policy):  # Settings from a log must import nothing.
             self.try_policy()
 
     def check_for_a_mission(self, has_prior_file: bool) -> None:
@@ -136,7 +136,7 @@ class MissionSettings(PatchSettings):
 
     def _check_planning(self) -> None:
         for name in ('threshold', 'patrol', 'explore', 'team'):
-            if getattr(self, name) != getattr(MissionSettings, name) and not self.guided:
+            if getattr(self, name) != getattr(MissionSettings, name) and not self.is_default_policy:
                 raise InputError(f'{name} needs the default policy and prior')
         if self.team and (self.patrol or self.half_life):
             raise InputError("a team keeps no ages of its readings, so it cannot be used with "
@@ -144,7 +144,7 @@ class MissionSettings(PatchSettings):
         for name in ('team', 'robot_name') if self.team else ():
             if len(getattr(self, name).encode()) > 64 or not getattr(self, name).isprintable():
                 raise InputError(f'{name} must be printable text of up to 64 bytes')
-        if 0 < self.hotspot_radius < self.patch_size:  # no stop could clear its own patch
+        if 0 < self.hotspot_radius < self.patch_size:  # No stop could clear its own patch.
             object.__setattr__(self, 'patch_size',
                                number('hotspot_radius', self.hotspot_radius, 0.05))
 
@@ -215,7 +215,7 @@ class MissionSettings(PatchSettings):
         return math.hypot(1 + ahead, ahead) * math.sqrt(pulls_averaged)
 
     @property
-    def guided(self) -> bool:
+    def is_default_policy(self) -> bool:
         """Whether it is the default policy, which travels in metres and plans tours."""
         return (self.policy == 'graphical_block_ucl' and self.prior in ('auto', 'correlated')
                 and self.goal_choice != 'limit' and self.transit_rewards)
@@ -223,7 +223,7 @@ class MissionSettings(PatchSettings):
     @property
     def learns_sensor(self) -> bool:
         """Whether the readings may be transformed and doubted. A prior that is given is trusted."""
-        return self.guided and not (self.prior_mean or self.prior_std)
+        return self.is_default_policy and not (self.prior_mean or self.prior_std)
 
     def bandit(self, arms: Arms, expected: np.ndarray | None = None) -> Bandit:
         options: dict[str, Any] = {

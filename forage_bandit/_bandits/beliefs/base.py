@@ -17,9 +17,9 @@ class Belief(ABC):
 
     weights: np.ndarray
     noise: Noise
-    steps = 0  # the pulls that were taken, if they are counted
-    misfit = 1.0  # widens the best arm's interval, where the prior is only a fit
-    doubted: int | None = None  # an arm whose last reading wants a second look
+    steps = 0  # The pulls that were taken, if they are counted.
+    misfit = 1.0  # It widens the best arm's interval, where the prior is only a fit.
+    doubted: int | None = None  # An arm whose last reading wants a second look.
 
     @abstractmethod
     def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:

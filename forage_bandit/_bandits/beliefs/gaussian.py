@@ -10,7 +10,7 @@ from scipy.linalg import blas, lapack
 
 from .kernel import Factors, GraphKernel
 
-_MEAN_PRECISION = 1e-2  # of the field's mean, in units of its amplitude
+_MEAN_PRECISION = 1e-2  # The prior precision of the field's mean, in units of its amplitude.
 
 
 class GaussianPosterior:
@@ -25,7 +25,8 @@ class GaussianPosterior:
         # The field's mean is one more weight, which every arm loads on.
         self._ids = np.column_stack([kernel.bump_ids, np.full(cells, cells)])
         self._loadings = np.dstack([bumps, kernel.spread(np.ones(kernel.count))])
-        self._blocks = np.zeros((cells, slots, slots))  # filled in when a cell is first read
+        # A cell's block is filled in when it is first read.
+        self._blocks = np.zeros((cells, slots, slots))
         self._filled = np.zeros(cells, bool)
         self._means = np.zeros(kernel.shape)
         self._variances = np.einsum('csk,csk->cs', self._roots, self._roots) + self._nuggets
@@ -116,7 +117,7 @@ def _draw(covariance: np.ndarray, draws: int, rng: np.random.Generator) -> np.nd
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:
     """Of a positive definite matrix, in Fortran order."""
-    matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12  # more than rounding can take away
+    matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12  # This adds more than rounding can take away.
     factor, failed = lapack.dpotrf(matrix, lower=True)
     if failed:
         raise np.linalg.LinAlgError('the posterior precision is not positive definite')

@@ -7,7 +7,7 @@ from .base import Belief
 from .history import History
 from .noise import Noise
 
-_LEAST = 1e-300  # stands for a zero that would be divided by, or multiply infinity
+_LEAST = 1e-300  # It stands for a zero that would be divided by, or multiplied by infinity.
 
 
 def covariance_root(covariance: np.ndarray) -> np.ndarray:

@@ -12,12 +12,12 @@ class History:
     """A row is one pull, or several at one arm that were merged. The oldest comes first."""
 
     arms: np.ndarray
-    rewards: np.ndarray  # the mean of the row's readings
-    weights: np.ndarray  # how many they are
-    scatter: np.ndarray  # their standard deviation
+    rewards: np.ndarray  # The mean of the row's readings.
+    weights: np.ndarray  # The number of those readings.
+    scatter: np.ndarray  # The standard deviation of those readings.
     pulls: np.ndarray
-    ages: np.ndarray  # in pulls
-    spikes: np.ndarray  # rows that were found to be lone spikes before they were merged
+    ages: np.ndarray  # The number of the pull at which it arrived.
+    spikes: np.ndarray  # Rows that were found to be lone spikes before they were merged.
 
     def __getitem__(self, rows: np.ndarray) -> 'History':
         return History(*(getattr(self, field.name)[rows] for field in fields(self)))

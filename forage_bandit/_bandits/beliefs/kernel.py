@@ -20,16 +20,16 @@ _LARGEST_CELL = 110  # Arms. Memory grows with this, so beyond it more cells are
 _BUMPS_PER_CELL = 10  # Those of a cell itself and of its neighbours.
 _BLUR = 0.35  # Steps of diffusion for each arm of a cell. They spread a bump over half a cell.
 MAX_KERNEL_ARMS = 250_000
-_DROPPED = 1e9  # the eigenvalue of a mode that must carry no variance
+_DROPPED = 1e9  # The eigenvalue of a mode that must carry no variance.
 
 
 class Factors(NamedTuple):
     """The kernel at one length scale."""
 
     length: float
-    precision: np.ndarray  # of the bumps' weights
-    bumps: np.ndarray  # their heights at the arms
-    roots: np.ndarray  # of each cell's own part
+    precision: np.ndarray  # The precision matrix of the bumps' weights.
+    bumps: np.ndarray  # The bumps' heights at the arms.
+    roots: np.ndarray  # The square roots of the covariance of each cell's own part.
 
 
 class GraphKernel:

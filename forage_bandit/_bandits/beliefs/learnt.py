@@ -18,8 +18,9 @@ from .sums import CHANGE_WINDOWS, ArmSums
 _REFIT_GROWTH = 1.2  # The steps grow by this factor between two fits, so that fitting stays cheap.
 _NEW_HEIGHT = 1.3  # A peak that is so many times higher than the last one calls for a new fit.
 _MISFIT = 1.2  # The best arm's interval is wider by this, since that arm is chosen for its luck.
-_LEAST_ROUGHNESS = 0.01  # of the amplitude; it keeps the matrices well posed
-_MOST_UPDATES = 40  # arms, beyond which conditioning afresh is cheaper
+# Each arm varies alone by this share of the amplitude, so matrices stay well posed.
+_LEAST_ROUGHNESS = 0.01
+_MOST_UPDATES = 40  # If more arms have changed, it is cheaper to condition afresh.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,9 @@ class FieldPrior:
 
     level: float
     noise: float
-    amplitude: float  # the standard deviation of the smooth part
-    roughness: float  # that of each arm's own part
-    height: float  # of the highest arm above the level, less its error
+    amplitude: float  # The standard deviation of the smooth part.
+    roughness: float  # The standard deviation of each arm's own part.
+    height: float  # The highest arm's height above the level, less its error.
     factors: Factors
 
     @property
@@ -63,7 +64,7 @@ class Conditioned:
         sums, prior = self._sums, self._prior
         changed = (sums.weights != self._weights).nonzero()[0]
         if self._posterior is None or len(changed) > _MOST_UPDATES:
-            self._posterior = None  # frees it before its successor is built
+            self._posterior = None  # This frees its memory before its successor is built.
             self._posterior = GaussianPosterior(
                 self._kernel, prior.factors, np.full(self._kernel.count, prior.nugget),
                 np.where(sums.weights > 0, sums.means() - prior.level, 0) / self._unit,
@@ -102,7 +103,7 @@ class LearntBelief(Belief):
         self.steps = self._fitted_at = self._faded_at = 0
         self._length_scale, self._shape, self._level = length_scale, Shape(), 0.0
         self._conditioned: Conditioned | None = None
-        self._range = 0.0, 0.0  # of the arms' means at the last fit
+        self._range = 0.0, 0.0  # The lowest and the highest mean of any arm at the last fit.
 
     def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
         sums, reward = self.sums, reward - self.prior_mean.item(arm)
@@ -111,7 +112,8 @@ class LearntBelief(Belief):
         sums.add(arm, reward, weight)
         settled = self.doubted == arm
         if 0 < sums.falling <= CHANGE_WINDOWS[0][0] < sums.pulls[arm]:
-            self.doubted, settled = arm, False  # long enough to tell whether its peak has gone
+            # The policy stays long enough to tell whether the peak has gone.
+            self.doubted, settled = arm, False
         elif unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
             self.doubted = arm
         elif settled:
@@ -164,7 +166,8 @@ class LearntBelief(Belief):
         self._range = low, high = float(means[read].min()), float(means[read].max())
         sums.tolerance = SPIKE_SHARE * (high - low)
         noise = max(self.noise.long_run(), FINEST_NOISE * (high - low)) or 1.0
-        noise = max(noise, 1e-300, 1e-15 * max(-low, high))  # the precision of the means
+        # No noise is finer than the rounding of the means.
+        noise = max(noise, 1e-300, 1e-15 * max(-low, high))
         if refit:
             self._fitted_at = self.steps
             self._shape, level = fit_shape(self.kernel, means / noise, self.weights, self._shape,

@@ -66,5 +66,5 @@ def usual_size(residuals: np.ndarray) -> float:
     if not len(changes):
         return 0.0
     median = changes[(len(changes) - 1) // 2]
-    usual = sizes[sizes <= _ODD_RESIDUAL * median] / median  # tiny units must not underflow
+    usual = sizes[sizes <= _ODD_RESIDUAL * median] / median  # Tiny units must not underflow.
     return float(median * np.sqrt(np.mean(usual ** 2)))

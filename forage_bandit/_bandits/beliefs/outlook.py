@@ -25,12 +25,14 @@ class Question:
     """Is `best` the best of the arms `among`, to within `tolerance`? Each has a default.
 
     A `wary` question allows for further peaks that are half as wide as the best one.
+    `estimates` replace the belief's means, where the asker knows better.
     """
 
     among: np.ndarray | bool = True
     best: int | None = None
     tolerance: float | None = None
     wary: bool = False
+    estimates: np.ndarray | None = None
 
 
 class Outlook:
@@ -41,7 +43,10 @@ class Outlook:
 
     def __init__(self, belief: 'Belief', question: Question) -> None:
         self._belief, self.read = belief, belief.weights > 0
-        self.means, self.deviations = belief.moments()
+        self._moments = means, deviations = belief.moments()
+        self.means = means if question.estimates is None else question.estimates
+        # An estimate that was corrected is in doubt by as much as the correction.
+        self.deviations = np.hypot(deviations, self.means - means)
         self.among = np.ones(len(self.read), bool) & question.among
         candidates = self.read & self.among if (self.read & self.among).any() else self.among
         self.best = (int(np.where(candidates, self.means, -np.inf).argmax())
@@ -59,7 +64,7 @@ class Outlook:
     def standing_out(self, arm: int) -> float:
         """The chance that an arm is raised above the ground, and not just by the noise."""
         rise = float(self.means[arm]) - self.ground
-        return float(ndtr(rise / max(float(self.deviations[arm]), _TINY) - _STANDS_OUT))
+        return float(ndtr(rise / max(float(self._moments[1][arm]), _TINY) - _STANDS_OUT))
 
     @property
     def hidden(self) -> np.ndarray:
@@ -105,8 +110,8 @@ class Outlook:
         if not len(rivals) or np.isinf(deviations[rivals]).any():
             return float(not len(rivals))
         # It has a generator of its own, since asking must not change the policy's later choices.
-        values = self._draws(np.r_[best, rivals], _DRAWS, np.random.default_rng(0))
+        arms = np.r_[best, rivals]
+        errors = (self._belief.sample(arms, _DRAWS, np.random.default_rng(0))
+                  - self._moments[0][arms, None]) / np.maximum(self._moments[1][arms, None], _TINY)
+        values = means[arms, None] + deviations[arms, None] * errors
         return float(np.mean(values[1:].max(axis=0) <= values[0] + self.tolerance))
-
-    def _draws(self, arms: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self._belief.sample(arms, count, rng)

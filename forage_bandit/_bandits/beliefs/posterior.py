@@ -22,6 +22,7 @@ _FAINTEST = 6.0  # While nothing stands out, a peak of so many noises of one hop
 _EXCESS = 0.5  # The mean share of its height by which a further peak beats the best one.
 _ARMS_ALIKE = 5.0  # About so many neighbours rise or fall together in the smooth field.
 _ARMS_IN_PASSING = 3.0  # A robot that passes a place reads about so many arms at that distance.
+_LONGEST_PASS = 2.0  # The hops' worth of readings that an arm gets from a robot that does not stay.
 _LEAST_ERROR = 1e-6  # It keeps a noiseless field well posed in single precision.
 _MOST_EVIDENCE = 12.0  # The log likelihood ratio at which a further peak is as good as certain.
 
@@ -116,10 +117,6 @@ class Posterior(Outlook):
         unseen = unseen if self._learnt.has_varied() else 1.0  # A dead sensor would read so too.
         return self._unbeaten * self.trust / (self.trust + float(self.odds.sum()) + unseen)
 
-    def _draws(self, arms: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        means, scales = self.means[arms, None], (self.errors / self._smooth_errors)[arms, None]
-        return means + scales * (super()._draws(arms, count, rng) - means)
-
     @cached_property
     def lifted(self) -> np.ndarray:
         """The chance that a further peak lifts each arm above the best one.
@@ -174,8 +171,13 @@ class Posterior(Outlook):
 
     @cached_property
     def doubts(self) -> np.ndarray:
-        """The odds against the best arm, by the arm at which they lie."""
-        return self.odds.sum(axis=1) + self.rivalry / _ARMS_ALIKE
+        """The odds against the best arm that a pass could settle, by the arm at which they lie."""
+        return self.odds.sum(axis=1) + self._passing_rivalry
+
+    @cached_property
+    def _passing_rivalry(self) -> np.ndarray:
+        """A rival that was read for longer than a pass takes is settled only by a stay."""
+        return self.rivalry / _ARMS_ALIKE * (self._learnt.weights <= _LONGEST_PASS * self._per_hop)
 
     def gains(self) -> np.ndarray:
         """A first reading at an arm also gains by the further peaks that it would give away."""
@@ -190,5 +192,5 @@ class Posterior(Outlook):
         heights, nearest = np.unique(self.heights[arms].clip(0, 2).round(2), return_inverse=True)
         ratios = np.exp(_ARMS_IN_PASSING * self._log_ratios(
             Readings(heights, np.full(len(heights), self._per_hop), heights)))[:, 1:]
-        doubts = self.odds[arms] + np.outer(self.rivalry[arms] / _ARMS_ALIKE, self.shares)
+        doubts = self.odds[arms] + np.outer(self._passing_rivalry[arms], self.shares)
         return (np.einsum('ars,as->ar', ratios[nearest], doubts.astype(np.float32)) <= left).sum(1)

@@ -28,8 +28,8 @@ class ArmSums:
         self._last_arm = -1
         self.offset: float | None = None
         self.revised = False
-        self.falling = 0  # rewards in a row that were far below their arm's mean
-        self.tolerance = 0.0  # disagreements smaller than this are not worth a second look
+        self.falling = 0  # The number of rewards in a row that were far below their arm's mean.
+        self.tolerance = 0.0  # Disagreements smaller than this are not worth a second look.
         self.waiting: dict[int, tuple[float, float]] = {}  # A value and its weight, by arm.
         self._changing = changing
         self._opening: list[tuple[int, float, float]] | None = None if self.noise.given else []

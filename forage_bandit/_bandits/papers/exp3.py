@@ -7,7 +7,7 @@ import numpy as np
 from ..policies.base import Memory
 from .randomised import Randomised
 
-_RESCALE_AT = 50.0  # a log-weight
+_RESCALE_AT = 50.0  # The weights are scaled down when a logarithm of one reaches this.
 
 
 def exp3_gamma(count: int, horizon: int) -> float:

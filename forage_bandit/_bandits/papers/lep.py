@@ -52,7 +52,8 @@ class Lep(Randomised):
             estimates = np.einsum('ad,ad->a', self._weights, features)
             gaps = estimates.max() - estimates
             chances = 1 / (self._count + 2 * gaps / self._eta)
-            self._draw_ahead()  # first, whether or not the probabilities were asked for
+            # This comes first, so that asking for the probabilities changes no draw.
+            self._draw_ahead()
             tied = (gaps == 0).nonzero()[0]
             chances[tied[self._rng.integers(len(tied))]] += 1 - chances.sum()
             self._round = features, estimates, chances

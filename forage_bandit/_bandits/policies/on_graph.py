@@ -9,7 +9,7 @@ import numpy as np
 from ..arms import Arms, Routes
 from .base import Memory, Strategy, marks
 
-Choice = tuple[int, Routes | None]  # a goal, and the routes if they were needed to find it
+Choice = tuple[int, Routes | None]  # A goal, and the routes if they were needed to find it.
 
 
 class GraphStrategy(Strategy):
@@ -19,10 +19,12 @@ class GraphStrategy(Strategy):
 
     def __init__(self, arms: Arms, start: int) -> None:
         self.arms, self.position = arms, start
-        self.blocked = np.zeros(arms.count, bool)  # neither entered nor chosen
-        self.avoided = np.zeros(arms.count, bool)  # entered only to save a long way round
-        self.wanted = np.ones(arms.count, bool)  # the others are only passed through
-        self.hops_left = math.inf  # until the mission ends
+        self.blocked = np.zeros(arms.count, bool)  # These arms are neither entered nor chosen.
+        # These are entered only to save a long way round.
+        self.avoided = np.zeros(arms.count, bool)
+        # Only these may be a goal. The others may be passed through.
+        self.wanted = np.ones(arms.count, bool)
+        self.hops_left = math.inf  # The hops that can be driven before the mission ends.
         self._goal: int | None = None
         self._stay = 0
         self._route: deque[int] | None = None  # None: to be found again

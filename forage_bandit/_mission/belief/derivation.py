@@ -24,8 +24,9 @@ class Believed:
     rows: np.ndarray
     pulls: int
     model: SensorModel
-    shared: np.ndarray = field(default_factory=lambda: np.zeros(0, ROW))  # the team's rewards
-    prior: np.ndarray | None = None  # rows of x, y and reading
+    # What the mates have read, as rewards.
+    shared: np.ndarray = field(default_factory=lambda: np.zeros(0, ROW))
+    prior: np.ndarray | None = None  # Rows of x, y and reading.
 
     def rewards(self) -> np.ndarray:
         """The rows that are believed, with what each says of the field as its value."""
@@ -119,9 +120,9 @@ class Derived:
 
     patches: PatchMap
     bandit: Bandit
-    transform: Transform  # from rewards to what the belief takes
+    transform: Transform  # It turns rewards into what the belief takes.
     believed: Believed
     checkpoint: int
     history: History
     places: np.ndarray
-    expected: np.ndarray | None  # by a prior that was given
+    expected: np.ndarray | None  # Each patch's reward according to a prior that was given.

@@ -20,7 +20,7 @@ class PlacedMemory:
     points: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     marks: dict[str, Point] = field(default_factory=dict)
-    random: dict[str, Any] | None = None  # the state of its generator
+    random: dict[str, Any] | None = None  # The state of the policy's random generator.
 
     def with_state_of(self, bandit: Bandit, patches: PatchMap) -> 'PlacedMemory':
         """A policy's present state, with these rows that lie off its patches."""

@@ -42,13 +42,14 @@ class Search:
         self._began = log.store.pulls
         self.shared = SharedRows()
         self.model = self._new_model()
-        self._unplaced = memory or PlacedMemory()  # the policy's state that is on no patch
+        # The part of the policy's state that lies on no patch.
+        self._unplaced = memory or PlacedMemory()
         self._derived: Derived | None = None
         self._floor: Floor | None = None
         self._edges_by: object = None  # The records from which the floor's edges were worked out.
         self._contradictions: Contradictions | None = None
         self._bounds = np.array([[-np.inf], [np.inf]])  # Of each patch's estimate.
-        self._bounded_at = 0  # a step of the belief
+        self._bounded_at = 0  # The belief's step at which those were worked out.
         self._outlooks: dict[bool, tuple[object, Outlook]] = {}  # With what each was made from.
 
     def _new_model(self) -> SensorModel:
@@ -247,10 +248,13 @@ class Search:
             self.adopt(self._derived)
 
     def _bound_estimates(self, force: bool = False) -> None:
-        """A prior that was given is trusted, and so is one that forgets."""
+        """A prior that was given is trusted, and so is one that forgets.
+
+        So is the belief about a slow sensor, since undoing its lag overshoots as the robot passes.
+        """
         belief, settings = self.belief, self.settings
         every = REVIEW_EVERY * len(self.log.ledger.accounts)
-        if settings.learns_sensor and not settings.half_life and (
+        if settings.learns_sensor and not (settings.half_life or settings.lags) and (
                 force or belief.steps - self._bounded_at >= every):
             self._bounded_at, self._bounds = belief.steps, bounds(
                 self.believed().rewards(), self.patches, self.transform, belief.noise,
@@ -275,7 +279,7 @@ class Search:
         patch, transform = self.best_patch(), self.transform
         if patch is None or self.settings.tolerance:
             return self.settings.tolerance
-        means, deviations = self.belief.moments()
+        means, deviations = self.estimates(), self.belief.moments()[1]
         top, rest = transform.undo(means[patch]), means[np.isfinite(deviations)]
         height = min(top - transform.undo(rest).mean(),
                      (means[patch] - rest.mean()) * transform.stretch(top))
@@ -283,14 +287,14 @@ class Search:
 
     def outlook(self, wary: bool = False) -> Outlook:
         """The posterior that both the goals and the claims come from."""
-        made_from = self._derived, self.pulls, self.belief.steps, self.floor
+        made_from = self._derived, self.pulls, self._bounded_at, self.belief.steps, self.floor
         if wary not in self._outlooks or self._outlooks[wary][0] != made_from:
             patch, transform, tolerance = self.best_patch(), self.transform, None
             if patch is not None:
-                top = transform.undo(self.belief.moments()[0][patch])
+                top = transform.undo(self.estimates()[patch])
                 tolerance = float(transform(top + self.tolerance()) - transform(top))
             self._outlooks[wary] = made_from, self.belief.outlook(
-                Question(self.floor.candidates, patch, tolerance, wary))
+                Question(self.floor.candidates, patch, tolerance, wary, self.estimates()))
         return self._outlooks[wary][1]
 
     def heard(self) -> bool:

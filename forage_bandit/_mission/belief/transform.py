@@ -45,7 +45,7 @@ def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndar
     means = totals[read] / weights[read]
     a, b = sparse.triu(links[read][:, read]).nonzero()
     levels, gaps = (means[a] + means[b]) / 2, abs(means[a] - means[b])
-    gaps[gaps <= 1e-12 * abs(levels)] = 0  # rounding
+    gaps[gaps <= 1e-12 * abs(levels)] = 0  # Such gaps are only rounding errors.
     if np.count_nonzero(gaps) < _FEWEST_PAIRS:
         return Transform()
 

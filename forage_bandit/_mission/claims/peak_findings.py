@@ -46,7 +46,7 @@ def is_flat(search: Search) -> bool:
 def _distinct_peaks(search: Search, best: int) -> list[Spot]:
     """Each with the chance that the field really falls between it and any higher one."""
     (means, deviations), read = search.belief.moments(), search.belief.weights > 0
-    if np.isinf(deviations).any():  # a prior that says nothing of unread patches
+    if np.isinf(deviations).any():  # The prior says nothing of unread patches.
         return [spot_at(search, best, 1.0)]
     outlook, patches = search.outlook(), search.patches
     least = 2 * TOLERANCE * (means[best] - outlook.ground)

@@ -7,7 +7,7 @@ from ..events import BestSpot, Spot
 from ..evidence.records import Kind
 from ..inputs.robot_state import NEAR
 
-INTERVAL = 1.959964  # standard deviations to each side, for 95%
+INTERVAL = 1.959964  # A 95% interval reaches so many standard deviations to each side.
 
 
 def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,8 @@ class Battery:
     """`share` is the charge, from 0 to 1, and None until it is known."""
 
     def __init__(self) -> None:
-        self._drains: deque[tuple[float, float]] = deque(maxlen=16)  # down to which share, how fast
+        # Each holds the share at the end of a drop, and the rate of that drop.
+        self._drains: deque[tuple[float, float]] = deque(maxlen=16)
         self.forget()
 
     def forget(self) -> None:
@@ -22,15 +23,18 @@ class Battery:
         self.share: float | None = None
         self.charging = False
         self._recent: deque[float] = deque(maxlen=3)
-        self._mark: tuple[float, float] | None = None  # a time, and the share then
+        # The time and the share at which the present drop began.
+        self._mark: tuple[float, float] | None = None
 
     def update(self, reported: float, charging: bool, time: float) -> None:
         self._recent.append(reported)
-        self.share = share = sorted(self._recent)[len(self._recent) // 2]  # past one wild sample
+        # A median is not moved by one wild sample.
+        self.share = share = sorted(self._recent)[len(self._recent) // 2]
         self.charging, mark = charging, self._mark
         rebound = mark is not None and share > mark[1] + _STEP
         while rebound and not charging and self._drains and self._drains[-1][0] < share:
-            self._drains.pop()  # that drop was a sag, and no drain
+            # The charge has come back, so that drop was only a sag of the voltage.
+            self._drains.pop()
         if charging or mark is None or rebound:
             self._mark = time, share
         elif mark[1] - share >= _STEP and time > mark[0]:

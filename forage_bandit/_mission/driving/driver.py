@@ -32,7 +32,7 @@ class Scene:
     robot: RobotState
     here: int
     time: float
-    safe: Callable[[Point], bool]  # whether the robot fits there on the newest map
+    safe: Callable[[Point], bool]  # It says whether the robot fits there on the newest map.
     aim: Callable[[], Point | None]  # The very spot to read at in the goal's patch, if any.
 
     @property
@@ -53,13 +53,14 @@ class _Leg:
     progress_at: float
     closest: float
     closer_at: float
-    preempting: bool  # it replaced a running goal
-    leapt: list[int]  # the failed waypoints that were skipped to reach it
+    preempting: bool  # It replaced a running goal.
+    leapt: list[int]  # The failed waypoints that were skipped to reach it.
     outcome: Outcome | None = None
     outcome_at: float = 0.0
     resends: int = 0
-    probing: int | None = None  # the patch whose goals were refused, if this leg is to see why
-    inside_for: float = 0.0  # seconds in the patch
+    # If this leg is only to see why goals are refused, the patch that they were for.
+    probing: int | None = None
+    inside_for: float = 0.0  # The seconds that the robot has been in the patch.
     entered: set[int] = field(default_factory=set)
 
     def inherited_success(self, scene: Scene) -> bool:
@@ -73,14 +74,15 @@ class Driver:
     def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
         self._failed, self._emit, self._latency = failed, emit, latency
         self._leapt: list[int] = []
-        self._suspect: int | None = None  # a patch that was refused while another was taken
+        self._suspect: int | None = None  # A patch that was refused while another was taken.
         self._failed_at = -math.inf
-        self.refusals = 0  # in a row, by the navigation stack
-        self._route: list[int] = []  # the patches still to pass, ending with the goal
+        self.refusals = 0  # The goals in a row that the navigation stack has not taken.
+        self._route: list[int] = []  # The patches still to pass, ending with the goal.
         self._leg: _Leg | None = None
         self._last_id = 0
         self.reason = ''  # The task that drives says what has chosen its goal.
-        self._moving: RobotState | None = None  # the robot, while our last goal may be moving it
+        # It is set while our last goal may still be moving the robot.
+        self._moving: RobotState | None = None
 
     @property
     def goal(self) -> int | None:
@@ -125,7 +127,7 @@ class Driver:
         """Of the present waypoint."""
         assert self._leg is not None
         self._leg.outcome, self._leg.outcome_at = outcome, time
-        if outcome is not Outcome.ACCEPTED:  # a stack in trouble accepts goals too
+        if outcome is not Outcome.ACCEPTED:  # A stack in trouble accepts goals too.
             self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
         if outcome in _ENDINGS:
             self._moving = None

@@ -15,10 +15,10 @@ class Standing(IntEnum):
     """Each closes more than the one before."""
 
     OPEN = 0
-    TOO_SMALL = 1  # to stop in: no goal, but a way through
-    OBSTRUCTED = 2  # the way to it failed: routes go round it, or skip its waypoint
-    SET_ASIDE = 3  # the same, and the place itself is to blame
-    SEALED = 4  # the waypoints beyond it failed too: no route leads over it
+    TOO_SMALL = 1  # The robot cannot stop in it. It is no goal, but routes may pass through it.
+    OBSTRUCTED = 2  # The way to it failed: routes go round it, or skip its waypoint.
+    SET_ASIDE = 3  # As OBSTRUCTED, but the place itself is to blame.
+    SEALED = 4  # The waypoints beyond it failed too: no route leads over it.
 
 
 @dataclass

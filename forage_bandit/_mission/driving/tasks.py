@@ -21,7 +21,7 @@ _HINT_PULLS = 3
 
 
 class Task:
-    listens = False  # readings are taken, so the sensor is needed and the limits are counted
+    listens = False  # Readings are taken, so the sensor is needed and the limits are counted.
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Visit(Trip):
     """Take a few pulls at a place, whatever is believed of it; give up if it cannot be reached."""
 
     point: Point
-    arrived_at: int | None = None  # in pulls
+    arrived_at: int | None = None  # The number of the pull at which it arrived.
     listens = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:

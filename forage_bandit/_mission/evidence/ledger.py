@@ -57,7 +57,8 @@ class Account:
 
     name: str
     squares: np.ndarray = field(default_factory=lambda: np.zeros(0, SQUARE))
-    records: dict[int, tuple[int, Record]] = field(default_factory=dict)  # by id, with the version
+    # They are keyed by id, and each comes with its version.
+    records: dict[int, tuple[int, Record]] = field(default_factory=dict)
     held: int = 0
     settled: int = 0
 

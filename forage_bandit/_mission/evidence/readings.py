@@ -23,7 +23,7 @@ ROW = np.dtype([(name, float) for name in (
 LONE, VOID = 1, 2  # Values of the column `spike`, for readings that the belief leaves out.
 SIDE = 0.25  # The side of a square, in metres. It is part of the stored formats.
 _AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction')
-_SHORTEST_SLOPE = 0.25  # seconds; over less, a slope is all noise
+_SHORTEST_SLOPE = 0.25  # Over fewer seconds than this, a slope is all noise.
 
 
 class ReadingStore:
@@ -36,7 +36,7 @@ class ReadingStore:
         self._robot, self._settings = self.robots.index(settings.robot_name), settings
         self._rows = np.zeros(0, ROW) if rows is None else rows
         self._size = len(self._rows)
-        self._last: tuple[float, float] | None = None  # the last pull's stamp and mean
+        self._last: tuple[float, float] | None = None  # The last pull's stamp and mean.
         self._averaging = Unaveraging(settings.averaging_time)
 
     def rows(self) -> np.ndarray:
@@ -188,7 +188,8 @@ def merged(rows: np.ndarray, groups: np.ndarray,
         return np.bincount(groups, column, len(first))
 
     result['count'], result['pulls'] = total(counts), total(rows['pulls'])
-    for name in averaged:  # about the first member, so that equal numbers stay exact
+    # The mean is taken about the first member, so that equal numbers stay exact.
+    for name in averaged:
         result[name] += total(counts * (rows[name] - result[name][groups])) / result['count']
     gaps = rows['value'] - result['value'][groups]
     result['squares'] = total(rows['squares'] + counts * gaps ** 2)

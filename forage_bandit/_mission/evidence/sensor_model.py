@@ -15,7 +15,7 @@ class SensorModel:
 
     settings: MissionSettings
     weakest: float | None = None
-    heard: bool = False  # more than "no signal"
+    heard: bool = False  # Some reading was more than "no signal".
 
     @classmethod
     def of(cls, settings: MissionSettings, rows: np.ndarray, others: np.ndarray) -> 'SensorModel':

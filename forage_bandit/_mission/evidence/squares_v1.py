@@ -11,7 +11,7 @@ from .squares import SQUARE
 SQUARE_V1 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
                       ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),
                       ('scatter', '<f4'), ('mean', '<f8')])
-_SIDE_V1 = 0.5  # metres
+_SIDE_V1 = 0.5  # In metres.
 
 
 def from_version_1(old: np.ndarray, round_: int, limit: float) -> np.ndarray:

@@ -25,7 +25,7 @@ def _tiles(patches: PatchMap, points: np.ndarray) -> np.ndarray:
 
 class FrontierWait:
     def __init__(self) -> None:
-        self._waited: dict[complex, float] = defaultdict(float)  # seconds
+        self._waited: dict[complex, float] = defaultdict(float)  # In seconds.
         self._entered: set[complex] = set()
 
     def wait(self, floor: Floor, here: int, seconds: float) -> list[Record]:

@@ -51,7 +51,7 @@ class _Cut:
     keepout: Grid | None
     places: list[Point]
     believed: Believed
-    known: Grid | None  # the fingerprint of the map on which the readings were taken
+    known: Grid | None  # The fingerprint of the map on which the readings were taken.
 
     def __call__(self) -> tuple[Derived, complex | None] | MapError:
         """With the x + iy by which the building has moved, or None if it is another."""
@@ -71,13 +71,13 @@ class MapTracker:
         self.grid: Grid | None = None
         self.keepout: Grid | None = None
         self.fingerprint = known
-        self.problem = ''  # why the newest map gave no patches
-        self.foreign = False  # the newest map is of another building
-        self._anchor: list[Point] = []  # the robot's last place on the patches
+        self.problem = ''  # It says why the newest map gave no patches.
+        self.foreign = False  # The newest map is of another building.
+        self._anchor: list[Point] = []  # The robot's last place on the patches.
         self._ordered: _Cut | None = None
         self._pending: Pending | None = None
-        self.shift: complex = 0  # of the building, on the map that was last adopted
-        self._news = 0.0  # the square metres by which the newest map differs from the last cut
+        self.shift: complex = 0  # By this the building has moved on the map that was last adopted.
+        self._news = 0.0  # The square metres by which the newest map differs from the last cut.
         self._cut_at, self._doubted = -np.inf, False
 
     def offer(self, grid: Grid) -> None:

@@ -41,7 +41,7 @@ class PatchMap:
         self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
         self.arms.positions = self.waypoints
         self.sight = Sight(grid, ~self.cells.free, _SIGHT_GRAIN * settings.patch_size)
-        if settings.guided:
+        if settings.is_default_policy:
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight)
         self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
                                          else self.arms.links)
@@ -77,7 +77,7 @@ class PatchMap:
 
     def locate(self, point: Point) -> int | None:
         cell = cell_at(self.grid, *point)
-        if cell != self._located[0]:  # a fast sensor asks for one cell many times
+        if cell != self._located[0]:  # A fast sensor asks for one cell many times.
             self._located = cell, self.cells.locate(point)
         return self._located[1]
 

@@ -14,8 +14,9 @@ NEAR = 0.3  # Metres within which the robot is at a place. Nav2 calls a goal rea
 # Metres a second until the robot's own speed is known. It is that of a slow one.
 _FIRST_SPEED = 0.25
 _JITTERS = _SPEEDS = 32
-_STRIDE_IN_JITTERS = 5.5  # eight standard deviations of white noise, which it never crosses
-_LONGEST_STRIDE = 0.75  # metres
+# This is eight standard deviations of the pose's noise, so noise never makes a stride.
+_STRIDE_IN_JITTERS = 5.5
+_LONGEST_STRIDE = 0.75  # In metres.
 
 
 class Odometer:
@@ -56,9 +57,11 @@ class RobotState:
     def __init__(self, pose: Pose, time: float) -> None:
         self.pose, self.sensor = pose, pose.point
         self.moved_at = self.seen_at = time
-        self.lasting = False  # the pose holds until the next, as AMCL's does while the robot stands
+        # The pose holds until the next, as AMCL's does while the robot stands.
+        self.lasting = False
         self.lost = self.jumped = False
-        self.slip: complex = 0  # by which the pose has jumped, since that was last asked
+        # The jumps of the pose in sum, as x + iy, since they were last dealt with.
+        self.slip: complex = 0
         self._odometer, self._stamp, self._velocity = Odometer(pose.point), math.nan, 0j
         self._speeds: deque[float] = deque(maxlen=_SPEEDS)
 

@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     """The readings of one pull."""
 
     patch: int
-    readings: np.ndarray  # rows of stamp, x, y, value
+    readings: np.ndarray  # Rows of stamp, x, y, value.
 
     def summary(self, settings: MissionSettings) -> Pull:
         stamp, x, y, _ = self.readings.mean(axis=0).tolist()
@@ -106,7 +106,7 @@ class Sampler:
     def __init__(self, settings: MissionSettings) -> None:
         self.settings = settings
         self.accepted = 0
-        self.over_range = 0  # readings in a row past the sought end of valid_range
+        self.over_range = 0  # The readings in a row that lay past the sought end of valid_range.
         self.dropped: Counter[str] = Counter()
         self._strays: list[Stray] = []
         self._run, self._excess = 0, 0.0  # See `_keep_if_high`.

@@ -34,10 +34,10 @@ class Mates:
         role = 'compare' if due and was != 'tour' else 'hold' if was == 'compare' else was
         if choices.stands_out and crew.holds(best, role):
             self.role = 'compare' if due else 'hold'
-            decision = peak.climb(choices, home) or peak.settle(choices)
+            alone = peak.climb(choices, home) or peak.settle(choices)
             # The sensors are compared once the top is found, or they would all follow it about.
-            found = choices.posterior.read[decision.goal]
-            return Decision(best, choices.routes, 'team') if due and found else decision
+            found = choices.posterior.read[alone.goal]
+            return Decision(best, choices.routes, 'team') if due and found else alone
         if choices.stands_out and role == 'compare' and not home[self._search.policy.position]:
             self.role = role
             return Decision(best, choices.routes, 'team')

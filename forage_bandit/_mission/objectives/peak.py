@@ -119,16 +119,18 @@ class PeakSearch:
                 or 2 * (choices.hops[stop] + end[stop]) <= search.policy.hops_left)
 
     def settle(self, choices: Choices) -> Decision:
-        """The best patch, its neighbours, and any patch on its top that may yet beat it.
+        """The best patch, its neighbours, and any other that may yet beat it, the nearer first.
 
         A flat top may be the shoulder of a higher one. So until it is settled, all of it is read.
         """
         search, posterior = self._search, choices.posterior
         risk = 1 - (search.settings.confidence or USUAL_CONFIDENCE)
-        due = posterior.chances > risk / 10
+        due = (choices.from_best < 2) | (
+            np.where(choices.on_top, posterior.chances, posterior.rivalry * posterior.read)
+            > np.where(choices.on_top, risk / 10, risk / 2))
         if posterior.rivalry[choices.on_top].sum() > risk:
-            due |= posterior.heights > HIGH_GROUND
-        goal = choices.most_promising((choices.from_best < 2) | (choices.on_top & due))
+            due |= choices.on_top & (posterior.heights > HIGH_GROUND)
+        goal = choices.most_promising(due)
         if goal is None:  # The best patch cannot be reached.
             return Decision(*search.ucl.own_choice(choices.width, choices.posterior), 'ucl')
         return Decision(goal, choices.routes, 'ucl', bool(choices.hops[goal] > 1))

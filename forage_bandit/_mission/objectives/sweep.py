@@ -38,11 +38,12 @@ class Sweep:
         self.left_to_mates = False
         self.aim: Point | None = None
         self._round = 0  # The one that the plans are for.
-        self._last: tuple[Point | None, int] = None, 0  # the stop, and the pull of that choice
+        # The last stop that was chosen, and the pull at which that was.
+        self._last: tuple[Point | None, int] = None, 0
         self.begin_round()
 
     def begin_round(self) -> None:
-        self._stays: dict[Point, float] = {}  # seconds at each stop, in this round
+        self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
         self._covers: tuple[Probes, sparse.csr_matrix] | None = None
         self._to_do, self._follow_up = ToDo(self._search, self._crew), FollowUp(self._search)
 

@@ -21,8 +21,9 @@ class Rounds:
     def __init__(self, search: Search, verdict: Verdict, planner: Planner) -> None:
         self._search, self._log, self._verdict, self._planner = search, search.log, verdict, planner
         self._left: tuple[float, int] | None = None  # What was still open when the sweep ended.
-        self._idle_from: int | None = None  # a pull
-        self._rechecked: tuple[Floor | None, int] = None, 0  # for which floor, in which round
+        self._idle_from: int | None = None  # The number of a pull.
+        # The floor and the round of the last such check.
+        self._rechecked: tuple[Floor | None, int] = None, 0
 
     @property
     def swept(self) -> bool:

@@ -11,7 +11,8 @@ _MEND_EVERY = 6  # Decisions between two repairs of a tour whose next stop is st
 # Only the next few stops are moved toward the way, since later ones may change.
 _STOPS_DRAWN_IN = 3
 _LEAST_SAVING = 0.5  # Hops that a change of the order must save.
-_MOST_DISTANCES = 1_000_000  # stops times patches; a larger floor is planned a part at a time
+# This bounds stops times patches, so a large floor is planned a part at a time.
+_MOST_DISTANCES = 1_000_000
 _MOST_STOPS = 400
 
 
@@ -20,7 +21,7 @@ class Errand:
     """`covers[patch, doubt]` is 1 if a reading at the patch should clear that doubt."""
 
     covers: sparse.csr_matrix
-    doubts: np.ndarray  # the weight of each
+    doubts: np.ndarray  # How much each doubt weighs.
     slack: float = 0.0  # The weight that may be left.
     stops: np.ndarray | bool = True  # The patches that may be a stop.
 
@@ -42,10 +43,11 @@ class Drivers:
     """The arrays hold a distance for every patch; infinite where the robot may not stop."""
 
     robot: np.ndarray
-    path: Callable[[int], list[int]]  # the robot's to a patch
-    end: np.ndarray | None = None  # where the robot goes afterwards
-    mates: Callable[[], list[np.ndarray]] = list  # by way of their present goals
-    hasty: bool = False  # more stops will turn up, so none that is near is put off
+    path: Callable[[int], list[int]]  # It gives the robot's way to a patch.
+    end: np.ndarray | None = None  # The distances to where the robot goes afterwards.
+    # Each mate's distances, by way of its present goal.
+    mates: Callable[[], list[np.ndarray]] = list
+    hasty: bool = False  # More stops will turn up, so none that is near is put off.
 
 
 class Tour:
@@ -53,7 +55,7 @@ class Tour:
 
     def __init__(self, ways: sparse.csr_matrix, stops: list[int]) -> None:
         self._ways, self.stops = ways, stops
-        self._own: list[int] = []  # the robot's share, in order
+        self._own: list[int] = []  # This robot's share of the stops, in order.
         self._distances: dict[int, np.ndarray] = {}
         self._most = int(np.clip(_MOST_DISTANCES // ways.shape[0], 8, _MOST_STOPS))
         self._asked = self._fewest = 0
@@ -89,9 +91,11 @@ class Tour:
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
         mates, starts = drivers.mates(), drivers.robot[stops]
         if not (mates or drivers.hasty) and 2 * kept > len(stops):
-            own = list(range(len(stops)))  # as they were; the new ones are then moved into place
+            # The order is kept, and the new stops are then moved into place.
+            own = list(range(len(stops)))
         else:
-            going = bool(mates and kept and self._own[:1] == stops[:1])  # as the mates count it
+            # The mates take it that this robot keeps its first stop.
+            going = bool(mates and kept and self._own[:1] == stops[:1])
             own = _share(between, [starts, *(each[stops] for each in mates)], going)
         ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
         own = own if drivers.hasty else _shortened(own, between, starts, ends)

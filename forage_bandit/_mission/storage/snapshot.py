@@ -48,7 +48,7 @@ class Snapshot:
     position: Point | None
     home: Pose | None
     paused: bool
-    polygon: tuple[float, ...]  # to which the progress belongs
+    polygon: tuple[float, ...]  # The search polygon in which that progress was made.
     watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
 
     @classmethod
@@ -98,7 +98,7 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             whole('its size', sum(each.file_size for each in archive.infolist()), 0, _MOST_BYTES)
-            arrays = {name.removesuffix('.npy'):  # read() checks each member's checksum
+            arrays = {name.removesuffix('.npy'):  # read() checks each member's checksum.
                       np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
                       for name in archive.namelist()}
         header = json.loads(arrays['header'].tobytes())
@@ -186,7 +186,8 @@ def _store(header: dict[str, Any], arrays: dict[str, np.ndarray],
 def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemory:
     count = len(arrays['points'])
     if policy['random'] is not None:
-        np.random.default_rng(0).bit_generator.state = policy['random']  # refuses a damaged one
+        # numpy refuses a state that is damaged.
+        np.random.default_rng(0).bit_generator.state = policy['random']
     return PlacedMemory(
         {name: array(name, values, -1e120 if name == 'batch_total' else 0,
                      1e120 if name == 'batch_total' else MOST, (len(values),)).tolist()

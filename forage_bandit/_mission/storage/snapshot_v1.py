@@ -52,6 +52,6 @@ def _readings(points: np.ndarray, columns: dict[str, np.ndarray], numbers: dict[
     rows['squares'] = noise ** 2 * np.maximum(counts - 1, 0)
     read = counts > 1e-12
     rows['value'][read] = settings.sign * totals[read] / counts[read]
-    if 'field' in numbers:  # the learnt belief took prior_mean off, and did not record it
+    if 'field' in numbers:  # The learnt belief took prior_mean off, and did not record it.
         rows['value'] += settings.prior_mean
     return rows[read]

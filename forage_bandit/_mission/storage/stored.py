@@ -7,7 +7,7 @@ import numpy as np
 from ..._checks import InputError, whole
 from ..._maps.grid import MAX_METRES
 
-MOST = 1e15  # of anything that is counted
+MOST = 1e15  # No count in a stored file may be greater.
 
 
 def array(name: str, value: Any, low: float, high: float,

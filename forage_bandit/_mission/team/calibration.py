@@ -28,7 +28,7 @@ def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int
     tables = {origin: _pooled(table) for origin, table in tables.items()}
     left = {origin: table for origin, table in tables.items() if len(table) and origin != own}
     results, pool = {origin: Calibration() for origin in tables}, tables[own]
-    blamed: list[str] = []  # on our own sensor, by each comparison
+    blamed: list[str] = []  # The fault that each comparison finds with our own sensor.
     while left:
         pairs = {origin: _crossings(table, pool) for origin, table in left.items()}
         origin = max(left, key=lambda each: len(pairs[each][0]))

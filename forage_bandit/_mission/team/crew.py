@@ -14,8 +14,9 @@ _COMPARE_PULLS = 20
 _CLOSE_RACE = 1.5  # Hops by which a mate's place is uncertain between two of its messages.
 _ELBOW_ROOM = 2.5  # Hops that are kept between robots that stand.
 _AT_WORK = ('tour', 'hold', 'compare', 'idle')
-_CLAIMS = {'hold': 3, 'compare': 9}  # the hops by which each comes first for the peak
-_ROOMY = 7  # ways out of a patch; a door or a corridor has fewer
+# A robot in one of these roles counts as so many hops nearer to the peak.
+_CLAIMS = {'hold': 3, 'compare': 9}
+_ROOMY = 7  # A patch with so many ways out is roomy. A door or a corridor has fewer.
 
 
 class Crew:

@@ -15,9 +15,10 @@ _ROOM = 36  # Squares in a message. It keeps a robot under 2,000 bytes a second.
 
 @dataclass
 class Mate:
-    message: Message  # its newest
+    message: Message  # The newest that it has sent.
     heard_at: float
-    waiting_since: dict[int, float] = field(default_factory=dict)  # for more of each origin
+    # For each origin, the time since which the mate has lacked some of its entries.
+    waiting_since: dict[int, float] = field(default_factory=dict)
 
 
 class Exchange:

@@ -22,9 +22,9 @@ from .same_map import MapCheck
 _CALIBRATE_EVERY = 15.0  # Seconds between two comparisons of the team's sensors.
 # A new calibration is taken up if it moves readings by this share of their range.
 _LEAST_SHIFT = 0.02
-_PERIOD = 1.0  # seconds between messages; twice that for a robot that has little to tell
-_FEW = 10  # squares
-_MOST_WAITING = 10  # of ours, that nobody has taken
+_PERIOD = 1.0  # Seconds between messages; twice that for a robot that has little to tell.
+_FEW = 10  # A message with no more squares than this has little to tell.
+_MOST_WAITING = 10  # So many of our messages are kept while nobody takes them.
 
 
 class Team:
@@ -38,7 +38,7 @@ class Team:
         self._log, self._ledger = search.log, search.log.ledger
         self.name, self.on = search.settings.robot_name, bool(search.settings.team)
         self._exchange = Exchange(self._log, search.settings.seed)
-        self.mates: list[wire.Message] = []  # those that are heard
+        self.mates: list[wire.Message] = []  # The newest message of each mate that is still heard.
         self.role = 'off'
         self.dropped: Counter[str] = Counter()
         self.outbox: list[bytes] = []
@@ -77,7 +77,8 @@ class Team:
                 self._take(message, time)
         except wire.Refusal as refusal:
             self.dropped[refusal.cause] += 1
-            if str(self.dropped[refusal.cause]).rstrip('0') == '1':  # the 1st, the 10th, ...
+            # It warns at the 1st, the 10th, the 100th and so on.
+            if str(self.dropped[refusal.cause]).rstrip('0') == '1':
                 self._emit(Fault(f'a message of the team was dropped: {refusal}'))
 
     def _take(self, message: wire.Message, time: float) -> None:
@@ -106,7 +107,7 @@ class Team:
     def _is_ours(self, message: wire.Message) -> bool:
         settings = self._search.settings
         if message.team != settings.team:
-            return False  # teams may share a topic
+            return False  # Teams may share a topic.
         if message.name == self.name:
             raise wire.Refusal('own_name', f"it comes under this robot's own name, {self.name!r}; "
                                            'give each robot a robot_name of its own')

@@ -19,7 +19,7 @@ MOST_BYTES, MOST_ORIGINS = 4000, 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')
 _HELD = np.dtype([('origin', '<u4'), ('version', '<u8')])
 _MAGIC, _VERSION = b'forage', 2
-_MOST_UNPACKED = 32_000  # bytes
+_MOST_UNPACKED = 32_000  # In bytes.
 _PREFIX = struct.Struct('<6sBI')
 _SIZES = struct.Struct('<HHH')
 
@@ -37,7 +37,7 @@ class Message:
     team: str
     name: str
     origin: int
-    run: int  # of the sender's process
+    run: int  # It tells one process of the sender from the next.
     serial: int
     sensor: dict[str, Any]
     restarts: dict[int, int]  # The rounds that each origin has begun.
@@ -46,8 +46,8 @@ class Message:
     must_compare: bool
     at: Point
     goal: Point
-    walls: np.ndarray  # some points of the sender's map, in decimetres from `at`
-    held: dict[int, int]  # of each origin, the version up to which the sender has all
+    walls: np.ndarray  # Some points of the sender's map, in decimetres from `at`.
+    held: dict[int, int]  # For each origin, the version up to which the sender has every entry.
     blocks: list[Block]
     doubtful: bool | None = None  # Version 1 had no records, and said so if its sensor seemed dead.
 

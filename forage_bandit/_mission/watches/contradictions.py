@@ -18,7 +18,7 @@ _WARM_UP = 300
 _DRIFT_PLACES = 4  # So many places in a row must have moved the same way.
 # A drift of less than this share of the readings' range cannot move the peak far.
 _DRIFT_SHARE = 0.1
-_KEPT = 4096  # pulls
+_KEPT = 4096  # In pulls.
 
 
 class Contradictions:
@@ -31,7 +31,7 @@ class Contradictions:
     def __init__(self, history: History, places: np.ndarray, pulls: int, began: int,
                  limit: float) -> None:
         self._limit = limit
-        self._began = began  # the pull at which the sensor may have been switched on
+        self._began = began  # The pull at which the sensor may have been switched on.
         self._revisits: deque[tuple[int, int, float]] = deque(maxlen=_DRIFT_PLACES)
         self._numbers, self._arms, self._places, self._rewards = (
             column[~history.spikes][-_KEPT:]
@@ -117,7 +117,8 @@ class Contradictions:
         normal = np.flatnonzero(shares < 1 / times)  # A pull at either end may be part normal.
         first, last = normal[normal < odd].max(initial=-1) + 1, normal[normal > odd].min() - 1
         others = abs(np.delete(shares, slice(first, last + 1))).max()
-        brief = last - first < max(REVISIT, len(rewards) / 2)  # else now is the glitch
+        # If that stretch was long, the present readings are the odd ones.
+        brief = last - first < max(REVISIT, len(rewards) / 2)
         if not brief or others > 1 / times or abs(gap) <= SPIKE * self._noise():
             return None
         return Record(Kind.GLITCH, int(self._numbers[first]), int(self._numbers[last]))

@@ -10,7 +10,7 @@ from ..claims.sequential_test import SequentialTest
 from ..evidence.readings import grouped
 from ..evidence.records import Kind, Record, Standing
 
-LONGEST_DELAY = 5.0  # seconds
+LONGEST_DELAY = 5.0  # In seconds.
 _DELAYS = np.arange(1, LONGEST_DELAY + 0.1, 0.5)  # A shorter one hardly moves a reading.
 _ROWS = 1000  # The newest rows of the store, which are compared.
 _SIDE = 0.5  # Metres within which two readings should agree.

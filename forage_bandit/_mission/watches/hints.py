@@ -48,6 +48,7 @@ class Hints:
         steps = np.array(self._steps)
         if not settings.declares_lag and len(steps) >= 50:
             steps /= abs(steps).max() or 1.0
-            if steps[1:] @ steps[:-1] > 0.2 * (steps @ steps) > 0:  # white noise gives -0.5
+            # White noise would give -0.5 in place of the 0.2.
+            if steps[1:] @ steps[:-1] > 0.2 * (steps @ steps) > 0:
                 return 'the sensor seems to lag: set response_time'
         return ''

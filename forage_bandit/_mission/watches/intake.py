@@ -39,7 +39,7 @@ class Intake:
         self._freeze = FreezeWatch(self._log, self._search.settings)
         self._lag = lag.LagWatch(self._log, self._search.settings)
         self._hints, self._look = Hints(), SecondLook()
-        self._changed_at: int | None = None  # a pull
+        self._changed_at: int | None = None  # The number of a pull.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
     def catch_up(self, averaging_time: float) -> None:

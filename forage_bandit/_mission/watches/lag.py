@@ -36,7 +36,7 @@ class LagWatch:
         self._readings: deque[float] = deque(maxlen=_WINDOW)
         self._means: deque[float] = deque(maxlen=_WINDOW)
         self._stamp = 0.0
-        self._at_rest = 0  # pulls
+        self._at_rest = 0  # In pulls.
         # The steepest rise so far, as a share a second of the way to the threshold. That of an
         # earlier process is not known, if it was steep enough to leave a doubt.
         self._steepest = np.inf if log.still_open(Kind.LAG) else 0.0

@@ -17,7 +17,7 @@ _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead
 # was ever heard. A stretch that has ended is only read again. One that goes on withholds the
 # all-clear, and so must have begun at a much stronger reading.
 _STRONG, _STRONG_IF_OPEN = 1.5, 5.0
-_SAME_FLOOR = 0.5  # metres
+_SAME_FLOOR = 0.5  # In metres.
 
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
