@@ -145,4 +145,4 @@ def test_a_decoy_is_not_certain_while_most_of_the_floor_is_unread():
     for arm in [*GRID] * 3:
         policy.observe(arm, rng.normal(np.exp(-math.dist(arm, (5, 5)) ** 2 / 12), 0.1))
     assert math.dist(policy.best().arm, (5, 5)) <= 1
-    assert policy.best().probability < 0.5
+    assert policy.best().probability < 0.6

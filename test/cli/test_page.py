@@ -154,7 +154,7 @@ def test_the_replay_shows_what_was_believed_and_mapped_then_and_runs_to_the_end(
         'all(".ramp").map((ramp) => ramp.innerText)', 'all("#truth .true").length',
         'document.querySelector("#estimate .best").getAttribute("transform")',
         'await colour("coverage", 9.5, 3)',
-        '(seek(8), document.querySelector("#estimate .best").getAttribute("transform"))',
+        '(seek(10), document.querySelector("#estimate .best").getAttribute("transform"))',
         'await colour("coverage", 9.5, 3)')
     assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([78]', top)
     assert re.search(r'Sure: the chance is (over )?9\d%.*date: 20\d\d-', top, re.DOTALL)

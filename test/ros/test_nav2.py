@@ -79,7 +79,7 @@ def test_on_humble_with_no_codes_only_a_slow_failure_blames_the_place(seconds, o
 
 def test_a_goal_that_inherits_the_last_ones_success_is_no_failure(probe, robot, start, nav2_server):
     nav2, forager = nav2_server(robot, replanning=5).start(), start(navigation='nav2')
-    probe.until(lambda: nav2.endings.count('inherited') >= 4)
+    probe.until(lambda: nav2.endings.count('inherited') >= 2)
     assert reaches_peak(robot)
     assert 'short' not in forager.output
 

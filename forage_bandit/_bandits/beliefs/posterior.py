@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .learnt import LearntBelief
 
 HIGH_GROUND = 0.65  # The share of the best peak's height from which an arm is on a peak's top.
-LEAST_TRUST = 1e-4  # However flat the floor has looked, the best arm may be a true peak.
+_LEAST_TRUST = 1e-12  # It is above 0, so that the odds against the best arm stay finite.
 _FAINTEST = 6.0  # While nothing stands out, a peak of so many noises of one hop is looked for.
 _EXCESS = 0.5  # The mean share of its height by which a further peak beats the best one.
 _ARMS_ALIKE = 5.0  # About so many neighbours rise or fall together in the smooth field.
@@ -63,7 +63,7 @@ class Posterior(Outlook):
     def __init__(self, belief: 'LearntBelief', question: Question) -> None:
         super().__init__(belief, question)
         self._learnt, self._footprints, self._wary = belief, belief.arms.footprints, question.wary
-        self.trust = max(self.standing_out(self.best), LEAST_TRUST)
+        self.trust = max(self.standing_out(self.best) * belief.has_varied(), _LEAST_TRUST)
         self._noise = belief.prior.noise if belief.prior else 1.0
         self._per_hop = belief.readings_per_hop()
         self._unit = max(float(self.means[self.best]) - self.ground,
@@ -114,7 +114,7 @@ class Posterior(Outlook):
         return np.minimum(self.likelihood_ratios @ self.shares, 1)
 
     def probability(self, unseen: float = 0.0) -> float:
-        unseen = unseen if self._learnt.has_varied() else 1.0  # A dead sensor would read so too.
+        unseen = unseen if self._learnt.has_varied() else 1.0  # A dead sensor reads so too.
         return self._unbeaten * self.trust / (self.trust + float(self.odds.sum()) + unseen)
 
     @cached_property

@@ -93,10 +93,10 @@ class Corrections:
         if closure:
             search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
                                jump.imag, value=1))
+        best = search.best_patch()  # It is asked before the thinning, which leaves it to chance.
+        self._old_top = None if best is None else search.patches.waypoint(best)
         search.note(Record(Kind.THINNED, 0 if closure else self._sound_from, last,
                            value=settings.patch_size))
-        best = search.best_patch()
-        self._old_top = None if best is None else search.patches.waypoint(best)
         if unchecked := settings.threshold is not None and (not closure
                                                             or abs(jump) > settings.radius):
             search.note(Record(Kind.RECHECK, 0, last))

@@ -64,8 +64,9 @@ class _OthersGoals:
                                                       GoalStatus.STATUS_EXECUTING)).any())
         self._running_on = self._servers() if self.running else set()
         known, self._known = self._known, set(goals['id'].tolist())
-        if known is None and time.monotonic() - self._began <= _ANSWER_TIMEOUT:
-            return False  # the list that was latched before we came is history
+        # The list that was latched before we came is history, however late discovery brings it.
+        if known is None and (len(goals) > 1 or time.monotonic() - self._began <= _ANSWER_TIMEOUT):
+            return False
         return bool(self._known - (known or set()))
 
 
