@@ -16,7 +16,7 @@ from forage_bandit._bandits.beliefs.summits import summits
 
 GRID = nx.grid_2d_graph(16, 9)
 ARMS = list(GRID)
-HOPS = nx.floyd_warshall_numpy(GRID)
+HOPS = np.asarray(nx.floyd_warshall_numpy(GRID))
 ON_THE_PEAK = [arm for arm in ARMS if arm[0] < 6]
 
 

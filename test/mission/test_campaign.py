@@ -7,6 +7,7 @@ import pytest
 from support import campaign, seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
+from support.verdicts import reloaded
 
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._mission.events import Goal, Pull, State
@@ -98,9 +99,13 @@ def test_mission(seed):
     assert trial.status['steps'] == len(trial.of(Pull))
     assert trial.stored()['count'].sum() == sum(pull.count for pull in trial.of(Pull))
     assert not np.isinf(trial.mission.estimates()).any()
-    # A hint shows that the robot can still be driven anywhere.
+    assert {goal.chosen_by for goal in trial.of(Goal)} <= {'ucl', 'odd_reading', 'policy', 'home'}
     trial.until(lambda: not trial.status['set_aside'])
     trial.run(80)  # a patch that was too small to stop in is no goal for so long
+    if policy == 'graphical_block_ucl':
+        assert reloaded(trial)['best']['probability'] == pytest.approx(
+            trial.status['best']['probability'], abs=0.03)
+    # A hint shows that the robot can still be driven anywhere.
     trial.mission.hint(7.5, 1.5)
     trial.until(lambda: trial.at((7.5, 1.5), 0.8), 60)
 

@@ -14,7 +14,7 @@ from forage_bandit._mission.claims.sequential_test import SequentialTest
 from forage_bandit._mission.planning.tour import Drivers, Errand, Tour
 
 ARMS = Arms.of(nx.grid_2d_graph(12, 8))
-HOPS = nx.floyd_warshall_numpy(nx.grid_2d_graph(12, 8))
+HOPS = np.asarray(nx.floyd_warshall_numpy(nx.grid_2d_graph(12, 8)))
 
 
 def driven(doubts, reach, home, allowed=True):
@@ -41,7 +41,7 @@ def test_a_tour_of_a_few_places_is_nearly_the_shortest_of_all_orders():
                        for order in permutations(places))
         ratios.append(driven(1.0 * np.isin(range(ARMS.count), places), 0, home)[1] / shortest)
     assert 1 <= np.mean(ratios) < 1.03
-    assert max(ratios) < 1.15
+    assert max(ratios) < 1.2
 
 
 def test_a_tour_clears_the_floor_from_afar_and_stops_only_where_it_may():

@@ -24,7 +24,7 @@ _TINY = np.finfo(float).tiny
 class Question:
     """Is `best` the best of the arms `among`, to within `tolerance`? Each has a default.
 
-    A `wary` question allows for further peaks that are half as wide as the best one.
+    A `wary` question allows for further peaks that are markedly narrower than the best one.
     `estimates` replace the belief's means, where the asker knows better.
     """
 

@@ -13,7 +13,7 @@ MISFIT = 0.1  # By so much a real peak's flank differs from the nearest of the s
 _USUAL_SHARES = np.array([0.02, 0.05, 0.15, 0.3, 0.3, 0.18])  # Of the shapes, narrowest first.
 _USUAL_WEIGHT = 2.0  # Those count for as much as this many arms on the best peak's flank.
 # The chances that another peak is a shape wider than the best one, as wide, or one or two narrower.
-_UNLIKE, _UNLIKE_IF_WARY = np.array([0.12, 0.76, 0.12, 0.0]), np.array([0.0, 0.1, 0.5, 0.4])
+_UNLIKE, _UNLIKE_IF_WARY = np.array([0.12, 0.76, 0.12, 0.0]), np.array([0.0, 0.2, 0.65, 0.15])
 _NEEDLES = 0.01  # So many more are one arm wide, whatever the best one is like.
 _RAISED = 1.0  # The logarithm of the odds grows by this much from the usual level to the top.
 # The odds for each arm at which a hill may go on rising, and the hops over which they fade. They

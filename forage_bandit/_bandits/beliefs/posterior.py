@@ -77,7 +77,7 @@ class Posterior(Outlook):
                               belief.noise_ratio(high))
         # The smooth part was fitted to the hills too. Far from all readings the field is flat.
         self.errors = (self._smooth_errors * belief.known_share() ** 0.5
-                        * np.where(high, max(1.0, self._noise_ratios[1]), 1.0))
+                       * np.where(high, max(1.0, self._noise_ratios[1]), 1.0))
         self.deviations = self.errors * self._unit
 
     def _log_ratios(self, readings: Readings) -> np.ndarray:

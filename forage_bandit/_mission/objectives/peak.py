@@ -1,6 +1,8 @@
 """The search for the best spot. Every goal is a *contender*: a patch whose upper credible limit
 reaches the best patch's. This only puts the contenders into an order that saves travel."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..._bandits.beliefs.footprints import REACH
@@ -15,6 +17,7 @@ from ..planning.touring import Touring
 USUAL_CONFIDENCE = 0.92  # The floor is checked to this probability, if none is asked for.
 _SLACK = 0.7  # The share of the doubt that this allows, which a tour may leave for a later one.
 _CLIMB = 0.06  # The chance of beating the best, for which a nearby patch is read before the tour.
+_MINOR = 0.1  # A patch whose chance is under this share of the risk that is allowed may wait.
 _CREEP = 1.75  # Times the doubt that is allowed, which sends a resting robot out again.
 
 
@@ -64,9 +67,9 @@ class PeakSearch:
         if not (self.plans_tours or search.floor.unexplored.any()):
             return Decision(*search.ucl.own_choice(width, search.outlook()), 'ucl', False)
         choices = Choices(search, width)
-        return (self.climb(choices, True) or self.tour(choices, True) or self.settle(choices))
+        return self.climb(choices) or self.tour(choices, returns=True) or self.settle(choices)
 
-    def climb(self, choices: Choices, among: np.ndarray | bool) -> Decision | None:
+    def climb(self, choices: Choices, among: np.ndarray | bool = True) -> Decision | None:
         """High ground that is near and unread, or an edge of the map there, cannot wait."""
         posterior = choices.posterior
         high = (posterior.heights > HIGH_GROUND) & (choices.hops <= NEARBY) & among
@@ -88,15 +91,13 @@ class PeakSearch:
         if self._can_wait(float(doubts.sum()) / posterior.trust, allowed):
             return None
         end = choices.from_best if returns and choices.stands_out else None
-        drivers, share = Drivers(choices.hops, choices.routes.path, end), 4.0
-        while share > posterior.trust:
-            share = max(share / 4, posterior.trust)
-            stop = self._touring.next_stop(_errand(choices, doubts, _SLACK * allowed * share,
-                                                   search), drivers)
+        drivers = Drivers(choices.hops, choices.routes.path, end)
+        for share in _ever_closer(posterior.trust, once=choices.stands_out):
+            errand = _errand(choices, doubts, _SLACK * allowed * share, search)
+            stop = self._touring.next_stop(errand, drivers)
             if stop and self._leaves_time(choices, stop.patch, end):
                 self._toured_at = None
                 return Decision(stop.patch, choices.routes, stop.chosen_by or 'ucl')
-            share = min(share, posterior.trust) if choices.stands_out else share
         self._toured_at = search.belief.steps
         return None
 
@@ -125,15 +126,26 @@ class PeakSearch:
         """
         search, posterior = self._search, choices.posterior
         risk = 1 - (search.settings.confidence or USUAL_CONFIDENCE)
-        due = (choices.from_best < 2) | (
-            np.where(choices.on_top, posterior.chances, posterior.rivalry * posterior.read)
-            > np.where(choices.on_top, risk / 10, risk / 2))
-        if posterior.rivalry[choices.on_top].sum() > risk:
-            due |= choices.on_top & (posterior.heights > HIGH_GROUND)
-        goal = choices.most_promising(due)
+        rivals = posterior.rivalry * posterior.read
+        if search.settings.confidence:  # It is not yet sure, or it would have ended.
+            due = (rivals > _MINOR * risk) | (choices.on_top & (
+                posterior.chances > _MINOR * risk / max(choices.on_top.sum(), 1)))
+        else:
+            due = np.where(choices.on_top, posterior.chances > _MINOR * risk, rivals > risk / 2)
+            if posterior.rivalry[choices.on_top].sum() > risk:
+                due |= choices.on_top & (posterior.heights > HIGH_GROUND)
+        goal = choices.most_promising(due | (choices.from_best < 2))
         if goal is None:  # The best patch cannot be reached.
             return Decision(*search.ucl.own_choice(choices.width, choices.posterior), 'ucl')
         return Decision(goal, choices.routes, 'ucl', bool(choices.hops[goal] > 1))
+
+
+def _ever_closer(trust: float, once: bool) -> Iterator[float]:
+    """The shares of the usual slack for one tour after another, down to the best patch's trust."""
+    share = 1.0
+    yield share
+    while share > trust and not once:
+        yield (share := max(share / 4, trust))
 
 
 def _errand(choices: Choices, doubts: np.ndarray, slack: float, search: Search) -> Errand:
