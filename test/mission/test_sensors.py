@@ -179,6 +179,18 @@ def test_a_peak_at_a_wall_is_not_claimed_before_the_far_side_is_read(seed):
     assert trial.best[1] > 7
 
 
+def test_a_patch_that_is_half_in_shadow_does_not_keep_it_from_the_peak():
+    def light(trial, at):
+        lamp = 2500 * (math.dist(at, (2.9, 1.9)) < 0.45)
+        return (5 + 9000 * bump(at) ** 4 + lamp) * trial.rng.lognormal(0, 0.08)
+
+    trial = Sensing(light)
+    trial.run(300)
+    for _ in range(20):
+        trial.run(10)
+        assert trial.at(PEAK, 2.5)
+
+
 def test_a_narrow_peak_that_was_read_in_passing_is_not_smoothed_away():
     def broad_and_narrow(trial, at):
         broad = math.exp(-math.dist(at, (13, 1.5)) ** 2 / 20)

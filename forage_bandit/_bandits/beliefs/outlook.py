@@ -43,10 +43,8 @@ class Outlook:
 
     def __init__(self, belief: 'Belief', question: Question) -> None:
         self._belief, self.read = belief, belief.weights > 0
-        self._moments = means, deviations = belief.moments()
+        self._moments = means, self.deviations = belief.moments()
         self.means = means if question.estimates is None else question.estimates
-        # An estimate that was corrected is in doubt by as much as the correction.
-        self.deviations = np.hypot(deviations, self.means - means)
         self.among = np.ones(len(self.read), bool) & question.among
         candidates = self.read & self.among if (self.read & self.among).any() else self.among
         self.best = (int(np.where(candidates, self.means, -np.inf).argmax())
