@@ -24,6 +24,7 @@ _MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm i
 # The odds and the hops for the arms beside the best one, since a top may be sharper than its flank.
 _TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
 _TOP_IF_READ = 0.25  # The share of those odds that is left for an arm with readings of its own.
+_OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5  # The odds, and the standard errors from which they hold.
 _SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])
 
 
@@ -83,6 +84,12 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
     sharper = np.where(read[arms], _TOP_IF_READ * (rings > 0), 1) * _fading(rings, _TOP_RADIUS)
     odds[arms] += np.outer(trust * _TOP_ODDS * sharper, _SHARP_SHARES)
     return odds * among[:, None]
+
+
+def outvoted_odds(gaps: np.ndarray) -> np.ndarray:
+    """For a wary prior. An arm whose own readings lie so many standard errors above the smooth part
+    may be the top of a peak that is too narrow for that part to show."""
+    return np.outer(_OUTVOTED_ODDS * (gaps > _OUTVOTED_BY), _SHARP_SHARES)
 
 
 def _hills(steps: np.ndarray, relief: Relief, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

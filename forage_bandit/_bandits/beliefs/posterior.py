@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .outlook import Outlook, Question
-from .peak_prior import MISFIT, Relief, prior_odds, shape_shares
+from .peak_prior import MISFIT, Relief, outvoted_odds, prior_odds, shape_shares
 
 if TYPE_CHECKING:
     from .learnt import LearntBelief
@@ -105,9 +105,14 @@ class Posterior(Outlook):
 
     @cached_property
     def odds(self) -> np.ndarray:
-        return self.likelihood_ratios * prior_odds(
-            self._footprints, self._learnt.arms.steps, self._relief, self.among, self.best,
-            self.trust, self.shares)
+        belief = self._learnt
+        prior = prior_odds(self._footprints, belief.arms.steps, self._relief, self.among, self.best,
+                           self.trust, self.shares)
+        if self._wary:
+            gaps = (belief.own_means() - self.means) / self._noise * belief.weights ** 0.5
+            gaps[self.best] = 0
+            prior += self.trust * outvoted_odds(gaps * self.among)
+        return self.likelihood_ratios * prior
 
     @property
     def hidden(self) -> np.ndarray:
