@@ -67,13 +67,13 @@ def claims(case):
     # Echoes may make a patch beside the source the best one.
     tops = [mean_reading(kind, levels.item(each), tuple(points[each].tolist()))
             for each in np.argsort(-levels)[:6]]
-    top = min(tops) if KINDS[kind].instrument.datasheet.get('minimize') else max(tops)
+    sign = -1 if KINDS[kind].instrument.datasheet.get('minimize') else 1
+    top = max(tops, key=lambda reading: sign * reading)
     for tick in range(1, 1441):
         run.step()
         if tick % 60 == 0 and (best := run.mission.status()['best']):
             point = best['x'], best['y']
             truth = mean_reading(kind, run.field.levels(np.array([point])).item(), point)
-            sign = -1 if KINDS[kind].instrument.datasheet.get('minimize') else 1
             rows.append((best['probability'], sign * (top - truth) <= best['tolerance'],
                          best['low'] <= truth <= best['high'], SENSORS.index(kind),
                          at_peak(run.field, points, point)[0]))

@@ -16,7 +16,7 @@ class History:
     weights: np.ndarray  # The number of those readings.
     scatter: np.ndarray  # The standard deviation of those readings.
     pulls: np.ndarray
-    ages: np.ndarray  # The number of the pull at which it arrived.
+    ages: np.ndarray  # The pulls that have been taken since.
     spikes: np.ndarray  # Rows that were found to be lone spikes before they were merged.
 
     def __getitem__(self, rows: np.ndarray) -> 'History':

@@ -114,13 +114,22 @@ class Posterior(Outlook):
             prior += self.trust * outvoted_odds(gaps * self.among)
         return self.likelihood_ratios * prior
 
+    @cached_property
+    def _odds_at_arm(self) -> np.ndarray:
+        return self.odds.sum(axis=1)
+
+    @cached_property
+    def _total_odds(self) -> float:
+        """Of all parts of the mixture. To divide by it turns odds into a chance."""
+        return self.trust + float(self._odds_at_arm.sum())
+
     @property
     def hidden(self) -> np.ndarray:
         return np.minimum(self.likelihood_ratios @ self.shares, 1)
 
     def probability(self, unseen: float = 0.0) -> float:
         unseen = unseen if self._learnt.has_varied() else 1.0  # A dead sensor reads so too.
-        return self._unbeaten * self.trust / (self.trust + float(self.odds.sum()) + unseen)
+        return self._unbeaten * self.trust / (self._total_odds + unseen)
 
     @cached_property
     def lifted(self) -> np.ndarray:
@@ -128,10 +137,10 @@ class Posterior(Outlook):
 
         An unread arm may also be lifted by the flank of a peak near it.
         """
-        at_arm = self.odds.sum(axis=1)
+        at_arm = self._odds_at_arm
         by_ring = self.odds @ np.exp((self._flanks - self._top) / _EXCESS).T
         near = np.maximum(self._footprints.summed(by_ring) - at_arm, 0)
-        return np.minimum((at_arm + near * ~self.read) / (self.trust + at_arm.sum()), 1)
+        return np.minimum((at_arm + near * ~self.read) / self._total_odds, 1)
 
     @cached_property
     def excesses(self) -> np.ndarray:
@@ -171,13 +180,12 @@ class Posterior(Outlook):
     @cached_property
     def chances(self) -> np.ndarray:
         """That each arm beats the best one by the tolerance, in either way."""
-        at_arm = self.odds.sum(axis=1)
-        return self.rivalry + at_arm / (self.trust + at_arm.sum())
+        return self.rivalry + self._odds_at_arm / self._total_odds
 
     @cached_property
     def doubts(self) -> np.ndarray:
         """The odds against the best arm that a pass could settle, by the arm at which they lie."""
-        return self.odds.sum(axis=1) + self._passing_rivalry
+        return self._odds_at_arm + self._passing_rivalry
 
     @cached_property
     def _passing_rivalry(self) -> np.ndarray:
@@ -186,10 +194,9 @@ class Posterior(Outlook):
 
     def gains(self) -> np.ndarray:
         """A first reading at an arm also gains by the further peaks that it would give away."""
-        at_arm = self.odds.sum(axis=1)
         shown = self._footprints.summed(self.odds @ self._footprints.levels.T ** 2)
         return super().gains() + self._unit * (self._top - 1 + self.excesses) * np.where(
-            self.read, at_arm, shown) / (self.trust + at_arm.sum())
+            self.read, self._odds_at_arm, shown) / self._total_odds
 
     def clearing_reach(self, arms: np.ndarray, left: float) -> np.ndarray:
         """The hops from which a pass would leave no more than so much of each one's doubt."""

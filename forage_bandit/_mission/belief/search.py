@@ -202,9 +202,9 @@ class Search:
         """
         assert self._derived is not None
         rows = self.log.add(batch.readings)
-        model, outdated = self._new_model(), False
-        if model != self.model:
-            self.model, outdated = model, True
+        model = self._new_model()
+        if outdated := model != self.model:
+            self.model = model
         rows = Believed(rows, self.pulls, self.model).rewards()
         reward = float(rows['value'].mean())
         self._derived.bandit.observe(batch.patch, float(self.transform(reward)), 1, len(rows))

@@ -36,7 +36,7 @@ class Transform:
 
 
 def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndarray,
-             resolution: float) -> Transform:
+                  resolution: float) -> Transform:
     """The one under which neighbours differ alike at every level, if it is clearly the better.
 
     Those differences hold the noise and the slope, and both grow with counts, light and gas.

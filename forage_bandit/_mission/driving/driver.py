@@ -237,8 +237,7 @@ class Driver:
         resting = min(idle, scene.still_for)
         if ended and min(idle, time - leg.outcome_at) < _GRACE:
             return
-        if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED
-                                        or resting >= _RESEND):
+        if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED or resting >= _RESEND):
             self._failed.too_small(leg.patch, time, scene.settings.retry_after)
             self.stop()
         elif leg.outcome is Outcome.OBSTRUCTED:

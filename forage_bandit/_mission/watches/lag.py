@@ -43,7 +43,7 @@ class LagWatch:
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
         """Take the readings of one pull."""
-        old = next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+        old = self._record()
         new = self._judge(old, stamps, values, resting)
         return [new] if new != old else []
 
@@ -53,7 +53,7 @@ class LagWatch:
         Nobody can stand and test the sensor of a `recording`, so that is doubted only if its
         readings plainly wander, and is blamed at once.
         """
-        record = old = next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+        record = old = self._record()
         for pull in np.split(rows, np.flatnonzero(np.diff(rows['pull'])) + 1):
             record = self._judge(record, pull['stamp'], pull['value'], False)
         if recording:
@@ -61,6 +61,10 @@ class LagWatch:
             record = replace(record, open=True, count=1) if record.open and wanders else old
         if record != old:
             self._log.note(record)
+
+    def _record(self) -> Record:
+        """The one in the log. Until there is one, no lag has been ruled out."""
+        return next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
 
     def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
                resting: bool) -> Record:
