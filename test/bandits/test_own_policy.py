@@ -87,3 +87,11 @@ def test_a_prior_is_tried_first_and_is_not_taken_on_trust(expected):
     assert trial.status['distance'] < 1.3 * math.dist((1.5, 1.5), expected)
     trial.until(lambda: trial.status['state'] == 'finished')
     assert (trial.never_sure_of_a_wrong_place(), trial.at(PEAK, 1.6)) == (True, True)
+
+
+def test_the_robot_sets_out_for_the_very_place_that_a_sparse_prior_names():
+    trial, rows = Sensing(lambda t, at: t.noisy(bump(at))), [(1.5, 5.5, 9), (8.5, 1.5, 1)]
+    trial.mission = Mission(Host(trial._events.append, prior=np.array(rows)))
+    trial.mission.on_map(trial.grid)
+    trial.until(lambda: trial.status['chosen_by'] == 'ucl')
+    assert trial.at((1.5, 5.5), 0.8)

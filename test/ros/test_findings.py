@@ -1,6 +1,7 @@
 """Hot spots, teams, priors and a policy of one's own, in the node."""
 
 import math
+from itertools import takewhile
 
 import pytest
 
@@ -56,10 +57,8 @@ def test_two_nodes_share_their_readings_and_drop_what_is_no_message(probe, new_p
 def test_it_sets_out_for_the_peak_of_a_prior_file(probe, robot, start, tmp_path):
     (tmp_path / 'prior.csv').write_text('x;y;gas\n1,5;5,5;9\n8,5;1,5;1\n5,5;3,5;0\n')
     start(prior_file=str(tmp_path / 'prior.csv'))
-    probe.until(lambda: len(robot.goals) > 1)
-    assert all(goal.x < 3 for goal in robot.goals[:2])
-    probe.until(lambda: robot.body.pose.y > 3.5)
-    assert robot.body.pose.x < 3
+    probe.until(lambda: any(goal.y > 5 for goal in robot.goals))
+    assert all(goal.x < 3 for goal in takewhile(lambda goal: goal.y < 5, robot.goals))
 
 
 def test_a_prior_file_of_another_building_is_named_and_stops_nothing(probe, robot, start, tmp_path):

@@ -79,14 +79,14 @@ class Believed:
         checkpoint = self.checkpoint()
         age = self.pulls - 1 - checkpoint
         transform = self._transform(history[history.ages >= age], checkpoint, patches)
-        expected = self._expected(patches)
+        expected, stated = self._expected(patches) or (None, None)
         bandit = self.model.settings.bandit(patches.arms,
                                             None if expected is None else transform(expected))
         scaled = replace(history, rewards=transform(history.rewards), ages=history.ages - age - 1,
                          scatter=history.scatter / transform.stretch(history.rewards))
         bandit.derive(scaled[scaled.ages >= 0])
         bandit.update(scaled[scaled.ages < 0])
-        return Derived(patches, bandit, transform, self, checkpoint, history, places, expected)
+        return Derived(patches, bandit, transform, self, checkpoint, history, places, stated)
 
     def _transform(self, history: History, checkpoint: int, patches: PatchMap) -> Transform:
         settings, rows = self.model.settings, self.rows
@@ -97,8 +97,11 @@ class Believed:
         return fit_transform(patches.arms.links, *history[~history.spikes].sums(patches.count),
                              float(steps.min()) if len(steps) else 0.0)
 
-    def _expected(self, patches: PatchMap) -> np.ndarray | None:
-        """The prior's reward at each patch: the mean of its rows there, or else of the nearest."""
+    def _expected(self, patches: PatchMap) -> tuple[np.ndarray, np.ndarray] | None:
+        """The prior's reward at each patch: the mean of its rows there, or else of the nearest.
+
+        The second array is -inf at the patches that have no rows of their own.
+        """
         settings, rows = self.model.settings, self.prior
         if rows is None or not len(rows := rows[~np.isin(rows[:, 2], settings.no_signal)]):
             return None
@@ -111,7 +114,8 @@ class Believed:
         known = np.flatnonzero(counts)
         means = totals[known] / counts[known]
         gaps, nearest = cKDTree(patches.waypoints[known]).query(patches.waypoints)
-        return np.where(gaps <= 2 * settings.patch_size, means[nearest], np.median(means))
+        expected = np.where(gaps <= 2 * settings.patch_size, means[nearest], np.median(means))
+        return expected, np.where(counts > 0, expected, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,4 +129,4 @@ class Derived:
     checkpoint: int
     history: History
     places: np.ndarray
-    expected: np.ndarray | None  # Each patch's reward according to a prior that was given.
+    expected: np.ndarray | None  # The reward that a given prior states for each patch, or -inf.

@@ -239,8 +239,9 @@ class Search:
         assert self._derived is not None
         if self._derived.expected is None:
             return None
-        patch = int(np.where(self.policy.wanted, self._derived.expected, -np.inf).argmax())
-        return None if self.belief.weights[patch] or not self.policy.wanted[patch] else patch
+        expected = np.where(self.policy.wanted, self._derived.expected, -np.inf)
+        patch = int(expected.argmax())
+        return None if self.belief.weights[patch] or np.isinf(expected[patch]) else patch
 
     def derive_again(self) -> None:
         self.model = self._new_model()  # A derivation under way is then known to be old.
