@@ -249,6 +249,19 @@ def test_averaging_that_was_not_declared_is_noticed_and_its_readings_never_clear
     assert trial.status['cleared'] == reloaded(trial, averaging_time=60)['cleared'] == 0
 
 
+@pytest.mark.parametrize('sample_period', [0.5, 1])
+def test_a_minute_with_no_click_does_not_show_that_a_counter_is_quick(sample_period):
+    clicks = deque([0] * 120, maxlen=120)
+
+    def with_no_background(trial, at):
+        clicks.append(trial.rng.poisson(math.dist(at, LEAK) < 1.5))
+        return sum(clicks)
+
+    status = swept(with_no_background, grid=HALL, threshold=90, sample_period=sample_period).status
+    assert (status['verdict'], status['cleared']) == ('incomplete', 0)
+    assert 'set averaging_time' in status['summary']
+
+
 @pytest.mark.parametrize('memory', [0.8, 1])
 def test_a_sensor_that_wanders_far_below_the_threshold_earns_an_all_clear(memory):
     offsets = [0.0]

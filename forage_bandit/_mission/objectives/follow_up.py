@@ -12,7 +12,7 @@ from ..belief.search import Search
 from ..claims.assessment import Assessment, Ground
 from ..claims.sequential_test import LONGEST_LOOK
 from ..claims.sites import SPOT, Site
-from ..evidence.records import STUCK_PULLS, WITNESSES
+from ..evidence.records import STUCK_PULLS, WITNESSES, Kind
 from ..evidence.view import OVER_RANGE
 from ..floor.patch_map import NEARBY
 from ..watches.delay import LONGEST_DELAY
@@ -33,6 +33,8 @@ class FollowUp:
         self._looks: dict[Point, float] = defaultdict(float)  # The seconds spent on each spot.
         self._climbing_to: Point | None = None
         self._retraced: set[Point] = set()
+        self._lag_place: Point | None = None
+        self._lag_tested = False
         # The x, y and seconds of each stay at a place that was too near the threshold to decide.
         self._in_vain: list[tuple[float, float, float]] = []
 
@@ -147,6 +149,20 @@ class FollowUp:
         if hops[patch] <= NEARBY:
             self._in_vain.append((*patches.waypoint(patch), search.settings.sample_period))
         return patch
+
+    def place_to_test_lag(self, assessment: Assessment, hops: np.ndarray) -> int | None:
+        """A sensor that reads one value on clean floor can show a lag only where it reads more."""
+        log, squares = self._search.log, assessment.evidence.squares[assessment.trusted]
+        doubt = log.still_open(Kind.LAG)
+        if not doubt or doubt.count or self._lag_tested or not len(squares):
+            return None
+        if self._lag_place is None and not np.ptp(log.store.rows()['value'][-STUCK_PULLS:]):
+            self._lag_place = squares[['x', 'y']][squares['mean'].argmax()].item()
+        if self._lag_place is None:
+            return None
+        patch = self._search.patches.closest(self._lag_place)
+        self._lag_tested = not 0 < hops[patch] < np.inf
+        return None if self._lag_tested else patch
 
     def _given_up(self, points: np.ndarray) -> np.ndarray:
         stays = np.reshape(self._in_vain, (-1, 3))

@@ -78,6 +78,8 @@ class Sweep:
                 chosen_by = 'follow_up' if stop in aims else found.chosen_by or 'sweep'
         if stop is None:
             stop = self._follow_up.likeliest(assessment, hops)
+        if stop is None:
+            stop = self._follow_up.place_to_test_lag(assessment, hops)
         if stop is None and np.isinf(assessment.sprt.noise) and not self._to_do.frozen:
             stop, chosen_by = policy.position, 'sweep'
         self._take_aim(None if stop is None else aims.get(stop))

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..evidence.log import EvidenceLog
 from ..evidence.records import Kind, Record
+from ..inputs.clock import LONGEST_GAP
 from ..settings import MissionSettings
 
 AT_REST = 120  # Pulls at rest, after which the sensor is blamed.
@@ -37,6 +38,7 @@ class LagWatch:
         self._means: deque[float] = deque(maxlen=_WINDOW)
         self._stamp = 0.0
         self._at_rest = 0  # In pulls.
+        self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
         # The steepest rise so far, as a share a second of the way to the threshold. That of an
         # earlier process is not known, if it was steep enough to leave a doubt.
         self._steepest = np.inf if log.still_open(Kind.LAG) else 0.0
@@ -76,13 +78,19 @@ class LagWatch:
             share = (mean - self._means[-1]) / (settings.limit - self._means[-1])
             seconds = max(stamp - self._stamp, settings.sample_period)
             self._steepest = max(self._steepest, share / seconds)
+        if self._means and mean != self._means[-1]:
+            self._changed_at = stamp
+        self._moved_at = self._moved_at if resting else stamp
         self._readings.extend(values.tolist())
         self._means.append(mean)
         self._stamp, self._at_rest = stamp, (self._at_rest + 1) * resting
         means, longest = np.array(self._means), record.value
-        # A mean over the longest lag would have moved by now, had anything been read.
-        still = len(means) >= _LONGEST_LAG and not np.ptp(means[-int(_LONGEST_LAG):])
-        if still or _settles(means, 0) or _settles(np.array(self._readings), 0):
+        # A sensor with no noise shows that it is quick by settling just as the robot stops. One
+        # value at any other time says nothing, since a slow sensor reads so on clean floor too.
+        just = LONGEST_GAP + _SHORT_LAG * settings.sample_period
+        stopped_too = (0 <= self._moved_at - self._changed_at <= just
+                       and stamp - self._changed_at >= _LONGEST_LAG)
+        if stopped_too or _settles(means, 0) or _settles(np.array(self._readings), 0):
             return replace(record, value=0.0, open=False)
         if _settles(means, _SHORT_MEMORY):
             longest = min(longest, _SHORT_LAG * settings.sample_period)
