@@ -40,8 +40,9 @@ PRIOR, PEAK = '_bandits.beliefs.peak_prior.', '_mission.objectives.peak.'
 WITHOUT = {
     'nothing': {}, 'the tour': {PEAK + 'PATIENCE': 0}, 'climbing first': {PEAK + '_CLIMB': 9},
     'hills': {PRIOR + '_HILL_ODDS': 0}, 'sharp tops': {PRIOR + '_TOP_ODDS': 0},
-    'raised ground': {PRIOR + '_RAISED': 0}, 'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
-    'waiting': {PEAK + '_CREEP': 0}}
+    'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
+    'waiting': {PEAK + '_CREEP': 0}, 'needles': {PRIOR + '_NEEDLES': 0},
+    'drawing stops in': {'_mission.planning.tour._STOPS_DRAWN_IN': 0}}
 
 
 @cache

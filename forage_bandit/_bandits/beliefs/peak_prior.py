@@ -12,10 +12,9 @@ from .summits import summits
 MISFIT = 0.1  # By so much a real peak's flank differs from the nearest of the shapes.
 _USUAL_SHARES = np.array([0.02, 0.05, 0.15, 0.3, 0.3, 0.18])  # Of the shapes, narrowest first.
 _USUAL_WEIGHT = 2.0  # Those count for as much as this many arms on the best peak's flank.
-# The chances that another peak is a shape wider than the best one, as wide, or one or two narrower.
-_UNLIKE, _UNLIKE_IF_WARY = np.array([0.12, 0.76, 0.12, 0.0]), np.array([0.0, 0.2, 0.65, 0.15])
+# To a wary prior, the chances that another peak is as wide as the best, or one or two shapes less.
+_NARROWER = np.array([0.2, 0.65, 0.15])
 _NEEDLES = 0.01  # So many more are one arm wide, whatever the best one is like.
-_RAISED = 1.0  # The logarithm of the odds grows by this much from the usual level to the top.
 # The odds for each arm at which a hill may go on rising, and the hops over which they fade. They
 # add up to about 1 for a hill of which only a flank was read, however large the floor is.
 _HILL_ODDS, _HILL_RADIUS = 0.04, 3.0
@@ -23,7 +22,6 @@ _LOWEST_HILL, _FULL_HILL = 0.08, 0.25  # A hill counts from the first, and fully
 _MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm is a summit.
 # The odds and the hops for the arms beside the best one, since a top may be sharper than its flank.
 _TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
-_TOP_IF_READ = 0.25  # The share of those odds that is left for an arm with readings of its own.
 _OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5  # The odds, and the standard errors from which they hold.
 _SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])
 
@@ -54,13 +52,14 @@ def shape_shares(footprints: Footprints, relief: Relief, best: int, trust: float
         votes /= votes.sum(axis=1, keepdims=True)
         shares = (votes.sum(axis=0) + _USUAL_WEIGHT * _USUAL_SHARES) / (len(arms) + _USUAL_WEIGHT)
     shares = trust * shares + (1 - trust) * _USUAL_SHARES
-    unlike, count = _UNLIKE_IF_WARY if wary else _UNLIKE, len(shares)
+    shares[0] += _NEEDLES
+    shares /= shares.sum()
+    if not wary:
+        return shares
     # No wider peak is taken as a sign of one that is only one arm wide.
-    shapes = (np.arange(1, count)[:, None] + 1 - np.arange(len(unlike))).clip(1, count - 1)
-    needles = shares[0] + _NEEDLES
-    shares = np.bincount(shapes.ravel(), np.outer(shares[1:], unlike).ravel(), count)
-    shares[0] = needles
-    return shares / shares.sum()
+    shapes = (np.arange(1, len(shares))[:, None] - np.arange(len(_NARROWER))).clip(1)
+    shares[1:] = np.bincount(shapes.ravel(), np.outer(shares[1:], _NARROWER).ravel())[1:]
+    return shares
 
 
 def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among: np.ndarray,
@@ -69,10 +68,9 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
 
     They are even for the floor as a whole. More lie on any hill whose top may not have been read.
     """
-    heights, _, read = relief
-    odds = np.exp(_RAISED * (heights - np.median(heights)).clip(0, 1)) / among.sum()
-    tops, reals = _hills(steps, relief, among)
-    odds = np.outer(odds + trust * _beyond_hills(footprints, relief, tops, reals), shares)
+    read, (tops, reals) = relief.read, _hills(steps, relief, among)
+    on_hills = trust * _beyond_hills(footprints, relief, tops, reals)
+    odds = np.outer(1 / among.sum() + on_hills, shares)
     # The smooth part makes a low hill of a narrow peak that was read only in passing.
     odds[tops] += np.outer(trust * _TOP_ODDS * reals, _SHARP_SHARES)
     arms, rings = footprints.around(best)
@@ -81,7 +79,7 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
     # Radiation and radio pass through walls, so the true top may lie behind one.
     hidden_arms, hidden_rings = footprints.behind_walls(best)
     arms, rings = np.r_[arms, hidden_arms], np.r_[rings, hidden_rings]
-    sharper = np.where(read[arms], _TOP_IF_READ * (rings > 0), 1) * _fading(rings, _TOP_RADIUS)
+    sharper = (rings > 0) * _fading(rings, _TOP_RADIUS)
     odds[arms] += np.outer(trust * _TOP_ODDS * sharper, _SHARP_SHARES)
     return odds * among[:, None]
 
