@@ -9,6 +9,7 @@ FINEST_NOISE = 1e-3
 RESIDUALS_KEPT = 512  # So many give the noise to 3%, and still follow a change of it.
 FEWEST_RESIDUALS = 7  # An unknown noise has its first estimate after so many readings.
 _ODD_RESIDUAL = 7.0  # Times the median residual, which is about five standard deviations.
+SIGNIFICANT = 2.5  # Standard errors, beyond which a difference is not put down to chance.
 SPIKE = 6.0  # Standard deviations between two means of one arm. Chance never gives so many.
 SPIKE_SHARE = 0.25  # A spike of less than this share of the readings' range can do little harm.
 

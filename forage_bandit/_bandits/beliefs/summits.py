@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-DISTINCT = 2.5  # Standard deviations by which a summit must rise above its pass to be a peak.
-
 
 class Summit(NamedTuple):
     arm: int

@@ -7,12 +7,10 @@ that is narrower than a patch.
 import numpy as np
 
 from ..._bandits.beliefs.history import lone_spikes, residuals
-from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, Noise, usual_size
+from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, SIGNIFICANT, Noise, usual_size
 from ..evidence.readings import SIDE, grouped
 from ..floor.patch_map import PatchMap
 from .transform import Transform
-
-OUTVOTED = 2.5  # Standard errors by which an estimate may leave the readings at its own place.
 
 
 def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noise,
@@ -38,7 +36,7 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
         np.maximum.at(extremes, at, sign * values)
         rest = transform((totals - sign * extremes)[several] / (weights[several] - 1))
         strays = sign * (rest - means[several]) > 0
-        result[side, several[strays]] = (own - sign * OUTVOTED * errors)[strays]
+        result[side, several[strays]] = (own - sign * SIGNIFICANT * errors)[strays]
     return result
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri, pdtrik, stdtrit
 
-from ..._bandits.beliefs.noise import usual_size
-from ..belief.own_readings import OUTVOTED
+from ..._bandits.beliefs.noise import SIGNIFICANT, usual_size
 from ..evidence.readings import grouped
 from ..evidence.squares import UNHEARD
 from .tiles import Tiles
@@ -80,7 +79,7 @@ class Background:
         counted = self.noise > 0 and 0 <= self.level * self.step <= 2 * self.noise ** 2
         noise = math.sqrt(self.noise ** 2 + counted * (mean - self.level) * self.step)
         error = max(noise, self.long_run_noise) / math.sqrt(counts.sum())
-        if variance > (_SAMPLING_ERROR * noise) ** 2 or mean + OUTVOTED * error > threshold:
+        if variance > (_SAMPLING_ERROR * noise) ** 2 or mean + SIGNIFICANT * error > threshold:
             return None
         return replace(self, level=mean, noise=noise)
 

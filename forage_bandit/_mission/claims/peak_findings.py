@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import ndtr
 
+from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._bandits.beliefs.outlook import TOLERANCE
-from ..._bandits.beliefs.summits import DISTINCT, summits
+from ..._bandits.beliefs.summits import summits
 from ..belief.search import Search
 from ..events import BestSpot, Findings, Spot
 from ..floor.layout import THROUGH_WALL
@@ -51,7 +52,7 @@ def _distinct_peaks(search: Search, best: int) -> list[Spot]:
     outlook, patches = search.outlook(), search.patches
     least = 2 * TOLERANCE * (means[best] - outlook.ground)
     others = [peak for peak in summits(patches.arms.steps, means, deviations, search.searched)
-              if peak.clarity >= DISTINCT and peak.rise >= least
+              if peak.clarity >= SIGNIFICANT and peak.rise >= least
               and patches.near(peak.arm, 1)[read].any() and not patches.near(peak.arm, 2)[best]
               and means[peak.arm] <= means[best] and outlook.standing_out(peak.arm) > 0.5
               and not _shines_through(search, means, peak.arm)]

@@ -9,10 +9,10 @@ from scipy.sparse import csgraph
 from scipy.spatial import cKDTree
 from scipy.special import ndtr, pdtrc
 
+from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._bandits.beliefs.outlook import TOLERANCE
-from ..._bandits.beliefs.summits import DISTINCT, summits
+from ..._bandits.beliefs.summits import summits
 from ..._checks import Point
-from ..belief.own_readings import OUTVOTED
 from ..evidence.readings import grouped
 from ..evidence.records import WITNESSES, Record, Standing
 from ..evidence.squares import places
@@ -27,7 +27,6 @@ _DISTINCT_ALONE = 1.0
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 _NEIGHBOUR_WEIGHT = 0.3  # Of a neighbouring tile's readings, against a tile's own.
 _MOST_SHARED = 3.0  # Times its scatter, that noise which lasts may weigh in a spot's mean.
-_WHIFFS = 3  # Pulls over the threshold at one spot, from which whiffs can prove a hot spot.
 _WHIFF_CHANCE = 1e-4  # That the sensor's own spikes would come so thick at one spot.
 
 
@@ -101,7 +100,7 @@ class SiteFinder:
         pull = (weights * (tiles.mean[tiles.neighbours] - tiles.mean[:, None])).sum(axis=1) / total
         shrinking = np.sqrt(1 + (weights ** 2 / tiles.count[tiles.neighbours]).sum(axis=1)
                             / tiles.count) * tiles.count / total
-        leeway = OUTVOTED * errors
+        leeway = SIGNIFICANT * errors
         return tiles.mean + np.clip(pull, -leeway, leeway), errors * shrinking
 
     def sites(self) -> Sites:
@@ -123,7 +122,7 @@ class SiteFinder:
             metres = np.hypot(*(tiles.points - tiles.points[top]).T)
             alone = levels[top] >= levels[metres <= self._separation].max()
             if (metres[tops] <= self._separation).any() or not (alone
-                                                                or peak.clarity >= DISTINCT):
+                                                                or peak.clarity >= SIGNIFICANT):
                 continue
             climbs.append(place := self._place_in(top))
             if (peak.clarity >= _DISTINCT_ALONE
@@ -144,7 +143,7 @@ class SiteFinder:
         """The square that is most surely high. A robot that stands there makes it surer still."""
         squares = self._tiles.squares[self._tiles.index == tile]
         noise = self._errors[tile] * self._tiles.count[tile] ** 0.5
-        lows = squares['mean'] - OUTVOTED * noise / np.sqrt(squares['count'])
+        lows = squares['mean'] - SIGNIFICANT * noise / np.sqrt(squares['count'])
         best = squares[lows.argmax()]
         return float(best['x']), float(best['y'])
 
@@ -239,7 +238,7 @@ class SiteFinder:
     def _chance_of_whiffs(self, place: Point, here: np.ndarray, elsewhere: np.ndarray) -> float:
         """That so many high readings would come here, if they came as often as elsewhere."""
         whiffs = float(here['overs'].sum())
-        if whiffs < _WHIFFS or not any(record.covers(*place) for record in self._recurred):
+        if whiffs < WITNESSES or not any(record.covers(*place) for record in self._recurred):
             return 1.0
         # A steady field that lies at the threshold also passes it again and again.
         background, (mean, _) = self._sprt.background, self._mean(here)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Pose, State
+from ..evidence.records import WITNESSES
 from ..settings import MissionSettings
 from .battery import Battery
 from .driver import Driver, Scene
@@ -17,7 +18,6 @@ from .driver import Driver, Scene
 Report = tuple[State, str]
 EMPTY_POLYGON = 'no reachable patch lies in search_polygon'
 _BLOCKED = State.BLOCKED, 'every way on is set aside; it will be tried again'
-_HINT_PULLS = 3
 
 
 class Task:
@@ -109,7 +109,7 @@ class Visit(Trip):
         patch, pulls = scene.search.patches.nearest(self.point), scene.search.pulls
         if self.arrived_at is None and patch == scene.here:
             self.arrived_at = pulls
-        done = self.arrived_at is not None and pulls - self.arrived_at > _HINT_PULLS
+        done = self.arrived_at is not None and pulls - self.arrived_at > WITNESSES
         if done or patch is None or not scene.search.policy.wanted[patch]:
             return None
         if not _drive_to(scene, driver, patch, 'hint'):

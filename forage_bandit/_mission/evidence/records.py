@@ -12,6 +12,7 @@ from ..storage.stored import MOST, flag, origin_id
 
 WILD = 10.0  # No slope within a patch explains a reading so many times as far out as all others.
 WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or prove a reading.
+SAME_SPOT = 0.5  # Metres within which two readings should agree, though no robot stops exactly.
 STUCK_AFTER = 30.0  # Seconds of one value from a noisy sensor, after which it counts as stuck.
 STUCK_PULLS = 5  # It also takes at least so many pulls, since a pause may last as long.
 

@@ -9,7 +9,7 @@ from ..evidence.records import Kind, Record
 from .patch_map import PatchMap
 from .searched import Floor
 
-_WAIT = 12.0  # Seconds at an edge before it is given up. SLAM may take ten to redraw it.
+MAP_WAIT = 12.0  # Seconds for which a new map is awaited, since SLAM may take ten to redraw it.
 
 
 def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
@@ -38,7 +38,7 @@ class FrontierWait:
             self._entered.add(tiles[0])
         for tile, patch in dict(zip(tiles, near, strict=True)).items():
             self._waited[tile] += seconds
-            if self._waited[tile] >= _WAIT * (1 if tile in self._entered else 3):
+            if self._waited[tile] >= MAP_WAIT * (1 if tile in self._entered else 3):
                 x, y = patches.waypoint(patch)
                 given_up.append(Record(Kind.DEAD_END, x=x, y=y))
         return given_up

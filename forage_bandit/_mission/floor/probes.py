@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
+from ..._bandits.beliefs.footprints import MOST_PAIRS
 from ..._maps.grid import to_cells, to_world
 from ..._maps.patches import PatchCells
 from ..._maps.sight import Sight
 from ..settings import USUAL_RADIUS
 
 _FARTHEST = 5  # Patches. No reading clears floor that is farther off, whatever the radius.
-_MOST_PAIRS = 2_000_000  # Of a patch and a probe in its reach. It bounds the memory.
 
 
 class Probes:
@@ -25,7 +25,7 @@ class Probes:
     def __init__(self, cells: PatchCells, sight: Sight, radius: float) -> None:
         self._cells, self._sight = cells, sight
         grid, waypoints = cells.grid, cells.waypoints
-        hops = min(_FARTHEST, math.sqrt(_MOST_PAIRS / 4 / math.pi / len(waypoints)))
+        hops = min(_FARTHEST, math.sqrt(MOST_PAIRS / 4 / math.pi / len(waypoints)))
         self.reach = min(radius, max(hops, USUAL_RADIUS) * cells.patch_size)
         step = cells.patch_size / 2 / grid.resolution
         rows, columns = np.meshgrid(*(

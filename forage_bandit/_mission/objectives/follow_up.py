@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..._bandits.beliefs.summits import DISTINCT
+from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._bandits.beliefs.sums import REVISIT
 from ..._checks import Point
 from ..belief.search import Search
@@ -19,8 +19,6 @@ from ..watches.delay import LONGEST_DELAY
 
 # A neighbour is read if it could beat the top within so many standard deviations.
 _CLIMB_WIDTH = 1.5
-# Pulls that are taken in the dip between two tops, to tell whether they are distinct.
-_PASS_PULLS = 3
 _LONGEST_SEARCH = 180.0  # Seconds that are spent on one region that is too near the threshold.
 _OFF_THE_SPOT = 15.0  # Seconds, after which a spot that the sensor does not get to is given up.
 
@@ -51,7 +49,7 @@ class FollowUp:
             if next_up is not None and not search.belief.weights[next_up]:
                 due[next_up] = None
         for top, saddle in sites.passes:
-            for place, pulls in ((top, WITNESSES + 1), (saddle, _PASS_PULLS)):
+            for place, pulls in ((top, WITNESSES + 1), (saddle, WITNESSES)):
                 if search.belief.pulls_at(patch := patches.closest(place)) < pulls:
                     due[patch] = None
         for site in reversed(sites.found):
@@ -139,7 +137,7 @@ class FollowUp:
         if not len(undecided) or np.isinf(assessment.sprt.noise):
             return None
         means, deviations = search.belief.moments()
-        limits = (means + DISTINCT * deviations)[undecided]
+        limits = (means + SIGNIFICANT * deviations)[undecided]
         open_ = ((limits > search.transform(assessment.sprt.threshold))
                  & ~self._given_up(patches.waypoints[undecided]))
         if not open_.any():

@@ -3,19 +3,18 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..._bandits.beliefs.noise import SPIKE, SPIKE_SHARE
+from ..._bandits.beliefs.noise import SIGNIFICANT, SPIKE, SPIKE_SHARE
 from ..evidence.ledger import Calibration
 from ..evidence.readings import grouped, merged
+from ..evidence.records import SAME_SPOT
 from ..evidence.squares import as_rows, places
 
 _CROSSING = 0.4  # Metres within which two readings are of the same place.
 _FEWEST_CROSSINGS = 10  # A sensor is not found at fault on fewer.
 _LEAST_WEIGHT = 4.0  # The readings at all crossings together, from which an offset is estimated.
 _MOST_READINGS = 60  # More at one crossing add nothing, since two robots never stand exactly alike.
-_CLEAR_BIAS = 2.5  # Standard errors that a bias must pass, or like sensors would differ by chance.
 _USUAL_GAIN = 0.4  # The spread of the gain between sensors of one kind.
 _MOST_GAIN = 4.0  # A sensor that differs by a greater factor is taken to be faulty.
-_SIDE = 0.5  # Metres. Squares are pooled to about the width of a crossing, so none counts twice.
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
 
@@ -49,7 +48,9 @@ def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int
 
 def _pooled(squares: np.ndarray) -> np.ndarray:
     rows = as_rows(squares)
-    rows = merged(rows, grouped(rows['x'] // _SIDE, rows['y'] // _SIDE), ('value', 'x', 'y'))[0]
+    # Squares are pooled to about the width of a crossing, so that none counts twice.
+    spots = grouped(rows['x'] // SAME_SPOT, rows['y'] // SAME_SPOT)
+    rows = merged(rows, spots, ('value', 'x', 'y'))[0]
     totals = np.zeros(len(rows), _TOTALS)
     totals[['x', 'y', 'count', 'mean']] = rows[['x', 'y', 'count', 'value']]
     totals['scatter'] = np.sqrt(rows['squares'] / np.maximum(rows['count'] - 1, 1))
@@ -95,7 +96,7 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     variances = (scatter ** 2 / counts).sum(axis=0)
     weights = weights / weights.sum()
     middle, gap, share = weights @ levels, weights @ gaps, weights @ share
-    needed = _CLEAR_BIAS * (1 + 3 / len(gaps))
+    needed = SIGNIFICANT * (1 + 3 / len(gaps))
 
     def regressed(on: np.ndarray) -> tuple[float, float, float]:
         """The slope of the gaps, and the standard errors of that and of their mean."""

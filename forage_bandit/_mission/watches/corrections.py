@@ -13,12 +13,12 @@ from ..._checks import Point
 from ..belief.search import Search
 from ..events import Emit, Fault
 from ..evidence.records import WITNESSES, Kind, Record
+from ..floor.frontiers import MAP_WAIT
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import LEAST_JUMP
 from .change import CHANGE_REACH
 
 _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
-_MAP_WAIT = 12.0  # Seconds that the corrected map may take to come.
 
 
 class Corrections:
@@ -73,7 +73,7 @@ class Corrections:
             return self._drop_ghost()
         jump = complex(pending.x, pending.y)
         if not search.ready or time - self._jumped_at < (
-                LONGEST_GAP if self._mapped and jump else _MAP_WAIT):
+                LONGEST_GAP if self._mapped and jump else MAP_WAIT):
             return False
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.

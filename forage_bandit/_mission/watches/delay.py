@@ -8,12 +8,11 @@ import numpy as np
 
 from ..claims.sequential_test import SequentialTest
 from ..evidence.readings import grouped
-from ..evidence.records import Kind, Record, Standing
+from ..evidence.records import SAME_SPOT, Kind, Record, Standing
 
 LONGEST_DELAY = 5.0  # In seconds.
 _DELAYS = np.arange(1, LONGEST_DELAY + 0.1, 0.5)  # A shorter one hardly moves a reading.
 _ROWS = 1000  # The newest rows of the store, which are compared.
-_SIDE = 0.5  # Metres within which two readings should agree.
 _LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0  # Nats for each reading that is compared, and in all.
 
 
@@ -26,8 +25,8 @@ def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
 
     def disagreement(seconds: float) -> tuple[float, float]:
         """The variance of the readings of one place, and its degrees of freedom."""
-        squares = grouped(*(np.interp(rows['stamp'] - seconds, rows['stamp'], rows[axis]) // _SIDE
-                            for axis in 'xy'))
+        squares = grouped(*(np.interp(rows['stamp'] - seconds, rows['stamp'], rows[axis])
+                            // SAME_SPOT for axis in 'xy'))
         counts = np.bincount(squares)
         gaps = (values - (np.bincount(squares, values) / counts)[squares]) / sprt.margin
         freedom = float((counts - 1).sum())

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
 from ..evidence.log import EvidenceLog
-from ..evidence.records import WITNESSES, Kind, Record, Standing
+from ..evidence.records import SAME_SPOT, WITNESSES, Kind, Record, Standing
 from ..settings import MissionSettings
 
 _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead.
@@ -17,7 +17,6 @@ _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead
 # was ever heard. A stretch that has ended is only read again. One that goes on withholds the
 # all-clear, and so must have begun at a much stronger reading.
 _STRONG, _STRONG_IF_OPEN = 1.5, 5.0
-_SAME_FLOOR = 0.5  # In metres.
 
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
@@ -51,4 +50,4 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
 
 def _near(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     here, there = (np.column_stack([each['x'], each['y']]) for each in (rows, others))
-    return cKDTree(there).query(here)[0] <= _SAME_FLOOR if len(there) else np.zeros(len(here), bool)
+    return cKDTree(there).query(here)[0] <= SAME_SPOT if len(there) else np.zeros(len(here), bool)

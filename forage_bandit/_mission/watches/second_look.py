@@ -8,7 +8,7 @@ import numpy as np
 from ..._checks import Point
 from ..claims.assessment import Assessment
 from ..claims.sites import SPOT, Site, connected_reach
-from ..evidence.records import HOLDING_BACK, WITNESSES, Kind, Record, Standing
+from ..evidence.records import HOLDING_BACK, SAME_SPOT, WITNESSES, Kind, Record, Standing
 from ..evidence.squares import UNHEARD
 from ..settings import USUAL_SPEED
 from .delay import LONGEST_DELAY
@@ -16,7 +16,6 @@ from .delay import LONGEST_DELAY
 # Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
 LOOK = 30.0
 _QUIET = 2  # Pulls between two high readings that make them two whiffs, and not one glitch.
-_SAME_SPOT = 0.5  # Metres. A little more than a robot may stand off the place that it looks at.
 
 
 @dataclass
@@ -82,7 +81,7 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
     known = any(each.covers(x, y) for each in before.recurred)
     if known or metres > LONGEST_DELAY * USUAL_SPEED:
         return []
-    return [Record(Kind.RECURRED, x=x, y=y, radius=metres + _SAME_SPOT, value=value)]
+    return [Record(Kind.RECURRED, x=x, y=y, radius=metres + SAME_SPOT, value=value)]
 
 
 def _can_refute(before: Assessment, site: Site) -> bool:
@@ -112,8 +111,8 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
     evidence, squares, (x, y) = before.evidence, site.exceeding, site.place
     stale = (squares['standing'] == Standing.STALE) | (
         (squares['standing'] == Standing.SOUND) & (squares['age'] > 0))
-    spot = Record(Kind.REFUTED, x=x, y=y, radius=_SAME_SPOT)
-    slopes = Record(Kind.GONE, x=x, y=y, radius=max(_SAME_SPOT, connected_reach(
+    spot = Record(Kind.REFUTED, x=x, y=y, radius=SAME_SPOT)
+    slopes = Record(Kind.GONE, x=x, y=y, radius=max(SAME_SPOT, connected_reach(
         site, before.settings.patch_size, before.settings.separation)))
     records: list[Record] = []
     for disc, chosen in ((spot, ~stale), (slopes, stale)):
