@@ -17,7 +17,8 @@ PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigatio
               'base_frame', 'sensor_frame', 'patch_size', 'robot_radius', 'autostart', 'state_file',
               'log_file', 'battery_topic', 'threshold', 'hotspot_radius', 'patrol',
               'explore', 'team', 'robot_name', 'sensor_name', 'sensor_unit', 'prior_file',
-              'averaging_time')
+              'averaging_time', 'source_kind', 'source_radius', 'least_strength', 'avoid_above',
+              'max_exposure')
 TOPICS = ('reward', 'map', 'pose')
 OUR_SECTIONS = {'**', '*', 'forager'}
 

@@ -2,10 +2,12 @@
 
 With a real sensor, or --minutes, a robot drives, and the score is its minutes away from the peak.
 Otherwise a step is a reading and a move. Its regret is 1 on an average patch, and 0 at the peak.
+With a drum or a beacon, the score is the minutes in which the source is not rightly named.
 
 examples:
   forage bench --field sensors
   forage bench --map depot.yaml --field radio
+  forage bench --field drum --minutes 5
   forage bench --map flat.yaml --field survey.csv --column rssi_1 --patch-size 0.5
   forage bench --motion switching --policy graphical_block_ucl:half_life=150 --policy exp3s
 """

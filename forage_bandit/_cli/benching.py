@@ -22,18 +22,21 @@ from .._sim.comparison import Comparison
 from .._sim.experiments.figure import Panel, measured
 from .._sim.fields import FieldSettings
 from .._sim.floors import sim_floor
-from .._sim.kinds import REAL_SENSORS
+from .._sim.kinds import HIDDEN, REAL_SENSORS
+from .._sim.locating import ASKED_EVERY, BEST_SPOT, LocatingComparison
 from .._sim.timed import TICK, TimedComparison
 from .common import PICTURES, assignments, output_path, repeater
 
 _IN_STEPS = ['graphical_block_ucl', 'graphical_block_ucl:prior=flat', 'survey', 'hill_climbing',
              'g_ucb', 'gp_ucb']
 _IN_MINUTES = ['graphical_block_ucl', 'gp_ucb', 'hill_climbing', 'survey']
+_LOCATING = ['graphical_block_ucl', BEST_SPOT]
 
 
 def bench(options: argparse.Namespace) -> None:
     kinds = ['gas', *REAL_SENSORS] if options.field == 'sensors' else [options.field or 'gas']
-    timed = options.minutes is not None or kinds[-1] in REAL_SENSORS
+    locating = kinds[0] in HIDDEN
+    timed = options.minutes is not None or kinds[-1] in REAL_SENSORS or locating
     if timed and options.steps is not None:
         raise InputError('a real sensor is read in time, so give --minutes and not --steps')
     fields = [FieldSettings(field=kind, column=options.column or '', motion=options.motion,
@@ -43,26 +46,31 @@ def bench(options: argparse.Namespace) -> None:
     inputs = [Path(kinds[0]), *([image_of(options.map)] if options.map else [])]
     outs = [output_path(out, *PICTURES, '.csv', inputs=inputs)
             for out in options.out or [Path('bench.png')]]
-    players = _players(options.policy or (_IN_MINUTES if timed else _IN_STEPS), patches)
+    usual = _LOCATING if locating else _IN_MINUTES if timed else _IN_STEPS
+    players = _players(options.policy or usual, patches, locating)
     runs, panels, rows = whole('--runs', options.runs, 2, 100_000), [], []
     with repeater(options) as repeat:
         for field in fields:
             comparison = _comparison(options, patches, field, timed)
-            results = {label: repeat(label, partial(comparison.play, *player), runs)
+            play = (comparison.locate if isinstance(comparison, LocatingComparison)
+                    else comparison.play)
+            results = {label: repeat(label, partial(play, *player), runs)
                        for label, player in players.items()}
-            panels.append((_in_minutes if timed else _in_steps)(results, patches, field.field))
+            table = _in_answers if locating else _in_minutes if timed else _in_steps
+            panels.append(table(results, patches, field.field))
             rows += [{'policy': label, 'field': field.field, 'seed': options.seed + index}
                      | result.summary() for label, each in results.items()
                      for index, result in enumerate(each)]
     for out in outs:
-        table = out.suffix.lower() == '.csv'
-        write_rows(rows, out) if table else write_panels(panels, out)
-        print(f'{"runs" if table else "plot"}: {out}')
+        as_rows = out.suffix.lower() == '.csv'
+        write_rows(rows, out) if as_rows else write_panels(panels, out)
+        print(f'{"runs" if as_rows else "plot"}: {out}')
 
 
-def _players(labels: list[str], patches: PatchCells) -> dict[str, tuple[str, dict[str, Any]]]:
+def _players(labels: list[str], patches: PatchCells,
+             locating: bool) -> dict[str, tuple[str, dict[str, Any]]]:
     players: dict[str, tuple[str, dict[str, Any]]] = {}
-    known = (*POLICIES, *BASELINES)
+    known = (*POLICIES, *([BEST_SPOT] if locating else BASELINES))
     for label in labels:
         name, *settings = label.split(':')
         if is_foreign(label) and name not in known:
@@ -84,9 +92,10 @@ def _comparison(options: argparse.Namespace, patches: PatchCells, field: FieldSe
                 timed: bool) -> Comparison | TimedComparison:
     count = len(patches.waypoints)
     if timed:
-        minutes = max(20, count // 10) if options.minutes is None else options.minutes
-        return TimedComparison(patches, field,
-                               round(number('--minutes', minutes, 0.1, 100_000) * 60 / TICK))
+        usual = max(5, count // 50) if field.field in HIDDEN else max(20, count // 10)
+        minutes = usual if options.minutes is None else options.minutes
+        kind = LocatingComparison if field.field in HIDDEN else TimedComparison
+        return kind(patches, field, round(number('--minutes', minutes, 0.1, 100_000) * 60 / TICK))
     steps = max(1000, 3 * count) if options.steps is None else options.steps
     return Comparison(patches, field, whole('--steps', steps, 5, 10_000_000))
 
@@ -119,6 +128,27 @@ def _in_minutes(results: dict[str, list], patches: PatchCells, field: str) -> Pa
         print(f'{label:{width}}  {curve.y[-1]:6.1f} ± {curve.band[-1]:<4.1f}  {_ending(each)}'
               f'{claims}', flush=True)
     return Panel(Path(field).name, 'minutes', 'minutes away from the peak', curves)
+
+
+def _in_answers(results: dict[str, list], patches: PatchCells, field: str) -> Panel:
+    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
+    minutes = np.arange(1, len(runs[0].wrong) + 1) * ASKED_EVERY / 60
+    print(f'{field}: {len(patches.waypoints):,} patches, {minutes[-1]:g} minutes, {len(runs)} '
+          'runs; ± is a 95% interval')
+    print(f'{"":{width}}  minutes wrong  ends right  median metres off  radius holds  '
+          'strength holds')
+    for label, each in results.items():
+        curves.append(curve := measured(label, minutes, [run.wrong for run in each]))
+        assert curve.band is not None
+        held, strength = (np.concatenate([getattr(run, name) for run in each])
+                          for name in ('held', 'strength_held'))
+        stated = np.isfinite(held)
+        claims = (f'{held[stated].mean():14.0%}{strength[stated].mean():16.0%}' if stated.any()
+                  else '')
+        print(f'{label:{width}}  {curve.y[-1]:6.1f} ± {curve.band[-1]:<4.1f}'
+              f'{np.mean([run.right[-1] for run in each]):12.0%}'
+              f'{np.median([run.errors[-1] for run in each]):19.2f}{claims}', flush=True)
+    return Panel(field, 'minutes', 'minutes with a wrong answer', curves)
 
 
 def _ending(runs: list) -> str:

@@ -3,6 +3,7 @@
 examples:
   forage report run.jsonl --out run.html
   forage report run-robot1.jsonl run-robot2.jsonl --out team.gif --out patches.csv
+  forage report counts.csv --set source_kind=radiation --out answer.json
   forage report my_bag --reward /lux --reward-field illuminance
   forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
 """
@@ -17,9 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('log', type=Path, nargs='+', metavar='LOG',
                         help="the forager's log_file, one for each of a team, a bag or a survey")
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
-                        help='.html, .png, .gif or .csv; may be repeated (default: LOG as .html)')
+                        help='.html, .png, .gif, .csv or .json; may be repeated (default: LOG as '
+                             '.html)')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
-                        help='any parameter of the mission; for a log, sensor_name or sensor_unit')
+                        help='any parameter of the mission; for a log, sensor_name, sensor_unit or '
+                             'source_kind')
     recording = parser.add_argument_group('for a bag or a survey')
     recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: "
                            'the only map topic, or else the ground covered)')
@@ -43,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from .._report.answer import write_json
     from .._report.page import write_html
     from .._report.pictures import FRAMES, write_gif, write_png
     from .._report.replay import Replay
@@ -50,7 +54,8 @@ def run(options: argparse.Namespace) -> None:
     from .sources import inputs_of, read_sources
 
     sources = list(dict.fromkeys(path.expanduser().resolve() for path in options.log))
-    outs = [output_path(out, '.html', '.png', '.gif', '.csv', inputs=inputs_of(sources, options))
+    inputs = inputs_of(sources, options)
+    outs = [output_path(out, '.html', '.png', '.gif', '.csv', '.json', inputs=inputs)
             for out in options.out or [sources[0].with_suffix('.html')]]
     replay = Replay(*read_sources(sources, options))
     for out in outs:
@@ -64,4 +69,6 @@ def run(options: argparse.Namespace) -> None:
                 write_gif(replay, out, progress(replay.stages(frames), frames, 'drawing'))
             case '.csv':
                 write_csv(replay, out)
+            case '.json':
+                write_json(replay, out)
         print(f'report: {out}')

@@ -61,7 +61,10 @@ def _log(path: Path, given: dict[str, Any]) -> RunLog:
     for name, value in MissionSettings.pick(given).items():
         if name in _LABELS:
             log.settings[name] = value
-        elif getattr(MissionSettings(**{name: value}), name) != used[name]:
+        elif name == 'source_kind' and not used[name]:
+            log.settings[name], log.source_kind_added = value, True
+        elif getattr(MissionSettings(**{'source_kind': used['source_kind'], name: value}),
+                     name) != used[name]:
             warnings.warn(f'{name} is not changed: the report shows what the robot did, with '
                           f'{name} {used[name]}', stacklevel=1)
     return log

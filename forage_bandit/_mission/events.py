@@ -138,8 +138,24 @@ class Exceedance:
     state: str
 
 
+@dataclass(frozen=True)
+class Source:
+    """It exists with the `probability`, and then lies within `radius` with a chance of 95%.
+
+    `strength` is the reading that it would give at 1 m in the open, from `low` to `high`.
+    """
+
+    x: float
+    y: float
+    radius: float
+    probability: float
+    strength: float
+    low: float
+    high: float
+
+
 SPOT_LISTS = {'hotspots': Spot, 'undecided': Spot, 'alarms': Spot, 'exceedances': Exceedance,
-              'refuted': Exceedance}
+              'refuted': Exceedance, 'sources': Source}
 _NEW_PLACE = 0.25  # Metres by which a spot must move before that is news.
 
 
@@ -158,6 +174,7 @@ class Findings:
     exceedances: list[Exceedance] = field(default_factory=list)
     refuted: list[Exceedance] = field(default_factory=list)
     grounds: str = ''  # A digit for each patch, which only the log holds.
+    sources: list[Source] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != 'grounds'} | {
@@ -168,7 +185,9 @@ class Findings:
         """By more than a slight change of the numbers."""
         return (self.verdict, self.flat) != (other.verdict, other.flat) or (
             abs(self.cleared - other.cleared) >= 0.05
-            or any(_moved(getattr(self, name), getattr(other, name)) for name in SPOT_LISTS))
+            or any(_moved(getattr(self, name), getattr(other, name)) for name in SPOT_LISTS)
+            or any(abs(new.radius - old.radius) > old.radius / 4
+                   for new, old in zip(self.sources, other.sources, strict=True)))
 
 
 def _moved(spots: list[Any], others: list[Any]) -> bool:
@@ -230,3 +249,4 @@ class Progress:
     steps: int = 0
     duration: float = 0.0
     distance: float = 0.0
+    exposure: float = 0.0

@@ -14,6 +14,7 @@ from .claims.readout import estimates
 from .claims.verdict import Verdict
 from .driving.driver import Scene
 from .driving.halts import Halts
+from .driving.hazard import Hazard
 from .driving.pilot import Pilot
 from .driving.tasks import GoTo, Report, Tasks
 from .events import Changed, Fault, Outcome, Pose, Progress, Reset, State
@@ -25,12 +26,15 @@ from .inputs.clock import LONGEST_GAP, Clock
 from .planning.planner import Planner
 from .planning.rounds import Rounds
 from .settings import USUAL_SPEED, MissionSettings
+from .sources.posterior import SourcePosterior
 from .storage.snapshot import Snapshot, decode, encode, watched_with
 from .team.crew import Crew
 from .team.team import Team
 from .watches.intake import Intake
 
-_SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence')
+_SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence',
+          'max_exposure', 'source_radius')
+_OVEREXPOSED = 'max_exposure reached'
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
 
@@ -57,7 +61,8 @@ class Mission:
         self._maps, self._team = self._locator.maps, Team(search, host.sensor, host.emit)
         crew = Crew(search, self._team)
         self._verdict = Verdict(search, crew, host.emit)
-        self._planner = Planner(search, self._verdict, crew)
+        hazard = Hazard(search, self._verdict.sources)
+        self._planner = Planner(search, self._verdict, crew, hazard)
         self._rounds = Rounds(search, self._verdict, self._planner)
         self._intake = Intake(search, self._verdict, host.emit)
         if saved.watched != watched_with(settings):
@@ -65,7 +70,7 @@ class Mission:
         self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
-            saved.home, host.emit, host.latency)
+            saved.home, host.emit, host.latency, hazard)
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
 
@@ -172,6 +177,7 @@ class Mission:
         if now < clock.before:
             self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
         metres = self._inputs.take_in()
+        self._progress.exposure += self._inputs.take_exposure()
         if self._inputs.robot and self._locator.follow_pose(self._inputs.robot, clock.time):
             self._verdict.review(force=True)
         # Only what the mission itself spends counts toward its limits.
@@ -227,10 +233,16 @@ class Mission:
             self._check_end()
 
     def _limit_reached(self) -> str:
+        if 0 < self._settings.max_exposure <= self._progress.exposure:
+            return _OVEREXPOSED
         return ('the sweep is done' if self._rounds.swept
-                else self._verdict.limit_reached(self._progress))
+                else self._verdict.limit_reached(self._progress) or self._planner.given_up)
 
     def _check_end(self) -> None:
+        # This holds after another end too, which may have left the robot at the highest reading.
+        if self._limit_reached() == _OVEREXPOSED != self._pilot.tasks.ended:
+            self._verdict.review(force=True)
+            self._pilot.end(_OVEREXPOSED, self._planner.resting_place, 'home')
         if self._pilot.tasks.ended or not self._limit_reached():
             return
         # The readings that have not yet made a pull may hold one that calls for a look.
@@ -367,6 +379,11 @@ class Mission:
 def state_of(mission: Mission) -> str:
     """As in the status, without the cost of bringing the findings up to date."""
     return mission._report[0].value
+
+
+def sources_of(mission: Mission) -> SourcePosterior | None:
+    """It never changes, so another thread may draw it."""
+    return mission._verdict.sources.posterior
 
 
 def _checked(grid: Grid) -> Grid:

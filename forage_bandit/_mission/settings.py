@@ -12,8 +12,9 @@ from .._bandits.bandit import Bandit
 from .._bandits.factory import PRIORS, build_bandit
 from .._bandits.options import finite_array, interval
 from .._bandits.policies.foreign import find_class, is_foreign
-from .._checks import MAX_REWARD, InputError, Settings, number, refuse_unknown, setting
+from .._checks import MAX_REWARD, InputError, Settings, number, positive, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
+from .sources.physics import PHYSICS
 
 USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
@@ -89,12 +90,22 @@ class MissionSettings(PatchSettings):
         0.0, 'Metres; the smallest hot region that must not be missed. 0 is 1.5 patches.', 0, 100)
     patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
     explore: bool = setting(False, 'Go to the edges of the map too.')
+    source_kind: str = setting('', 'Locate the sources themselves, by the physics of their kind.',
+                               choices=('', *PHYSICS))
+    least_strength: float | None = setting(
+        None, 'Rule out every source that would give this reading at 1 m, and then end.',
+        -MAX_REWARD, MAX_REWARD)
+    avoid_above: float | None = setting(None, 'Keep off floor that is expected to read higher.',
+                                        -MAX_REWARD, MAX_REWARD)
     team: str = setting('', 'Share readings with the robots of this team.')
 
     autostart: bool = setting(True, 'Start without waiting for the resume service.')
     max_steps: int = live(0, 'End after this many pulls; 0 never.', 0)
     max_duration: float = live(0.0, 'End after this many seconds of foraging; 0 never.', 0)
     max_distance: float = live(0.0, 'End after this many metres; 0 never.', 0)
+    max_exposure: float = live(0.0, 'Go home at this sum of the reading over seconds; 0 never.', 0)
+    source_radius: float = live(0.0, 'End when each source is located within so many metres; 0 '
+                                'never.', 0)
     confidence: float = live(0.0, 'End when the best patch is this certain; 0 never. With a '
                              '`threshold`, how certain each clear place must be, where 0 means '
                              '0.95.', 0, 1)
@@ -118,6 +129,7 @@ class MissionSettings(PatchSettings):
         if self.valid_range:
             interval('valid_range', self.valid_range)
         self._check_planning()
+        self._check_sources()
         if not is_foreign(self.policy):  # Settings from a log must import nothing.
             self.try_policy()
 
@@ -135,7 +147,7 @@ class MissionSettings(PatchSettings):
         self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
 
     def _check_planning(self) -> None:
-        for name in ('threshold', 'patrol', 'explore', 'team'):
+        for name in ('threshold', 'patrol', 'explore', 'team', 'source_kind', 'avoid_above'):
             if getattr(self, name) != getattr(MissionSettings, name) and not self.is_default_policy:
                 raise InputError(f'{name} needs the default policy and prior')
         if self.team and (self.patrol or self.half_life):
@@ -147,6 +159,20 @@ class MissionSettings(PatchSettings):
         if 0 < self.hotspot_radius < self.patch_size:  # No stop could clear its own patch.
             object.__setattr__(self, 'patch_size',
                                number('hotspot_radius', self.hotspot_radius, 0.05))
+
+    def _check_sources(self) -> None:
+        for name in ('source_radius', 'least_strength'):
+            if getattr(self, name) != getattr(MissionSettings, name) and not self.source_kind:
+                raise InputError(f'{name} needs a source_kind: {" or ".join(PHYSICS)}')
+        if self.source_kind and self.minimize:
+            raise InputError(f'{self.source_kind} reads higher near its source, so source_kind '
+                             'cannot be used with minimize')
+        if self.least_strength is None:
+            return
+        if self.threshold is not None or self.patrol:
+            raise InputError('least_strength cannot be used with threshold or patrol')
+        if not PHYSICS[self.source_kind].in_decibels:
+            positive('least_strength', self.least_strength)
 
     def changed(self, changes: dict[str, Any]) -> 'MissionSettings':
         refuse_unknown(changes, vars(self))
@@ -164,6 +190,16 @@ class MissionSettings(PatchSettings):
     def limit(self) -> float:
         """The threshold as a reward. With none, no reading is over the limit."""
         return np.inf if self.threshold is None else self.sign * self.threshold
+
+    @property
+    def sweeps(self) -> bool:
+        """Whether the mission is asked for an all-clear."""
+        return self.threshold is not None or self.least_strength is not None
+
+    @property
+    def names_the_best(self) -> bool:
+        """Whether the answer is the best spot, and not a verdict or a source."""
+        return not (self.sweeps or self.source_kind)
 
     @property
     def radius(self) -> float:

@@ -57,6 +57,14 @@ class FloorView:
         return (f'<g class="mark {kind}" transform="translate({point[0]:.2f} {-point[1]:.2f}) '
                 f'scale({size:.3f})"><g class="halo">{shape}</g>{shape}{label}</g>')
 
+    def circle(self, point: Point, metres: float, text: str) -> str:
+        """It is to scale, unlike a mark."""
+        shape = f'<circle r="{metres:.2f}"/>'
+        return (f'<g class="mark source" transform="translate({point[0]:.2f} {-point[1]:.2f})">'
+                f'<g class="halo">{shape}</g>{shape}<text x="{0.7 * metres + self.unit / 2:.2f}" '
+                f'y="{-0.7 * metres:.2f}" font-size="{1.3 * self.unit:.2f}" style="stroke-width: '
+                f'{0.3 * self.unit:.2f}">{text}</text></g>')
+
     def svg(self, name: str, title: str, image: str, inside: str) -> str:
         frame, unit, (left, bottom), (right, top) = self._frame, self.unit, self._low, self._high
         (x, y, yaw), (rows, columns) = frame.origin, frame.data.shape

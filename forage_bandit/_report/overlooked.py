@@ -42,10 +42,11 @@ def stray_reading(search: Search, log: RunLog,
     """A recording's strongest reading, if it beats the best spot and no estimate explains it.
 
     A robot would have read that place again. In a recording it is a lone spike, or off the floor.
-    With a threshold such a reading is an exceedance, which the findings name themselves.
+    With a threshold such a reading is an exceedance, which the findings name themselves, and with a
+    source_kind the physics must account for it.
     """
     settings, rows = search.settings, log.readings
-    if rows is None or best is None or settings.threshold is not None or not len(rows):
+    if rows is None or best is None or not settings.names_the_best or not len(rows):
         return None
     patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
     estimates = search.transform.undo(search.belief.moments()[0])

@@ -61,9 +61,11 @@ def _spots(replay: Replay, story: Story) -> str:
     chance = 'that it is a peak of its own' if replay.settings.threshold is None else (
         'that it passes the threshold')
     found = replay.findings
-    return _table(((name, place(spot), story.interval(spot), percent(spot.probability))
-                   for name, spot in story.spots()),
-                  '', 'Place (m)', 'Reading (95% interval)', f'Chance {chance}') + _table(
+    sources = _table(story.sources(), '', 'Place (m)', 'Within (m, at 95%)',
+                     'Reading at 1 m (95% interval)', 'Chance that it exists')
+    return sources + _table(((name, place(spot), story.interval(spot), percent(spot.probability))
+                             for name, spot in story.spots()),
+                            '', 'Place (m)', 'Reading (95% interval)', f'Chance {chance}') + _table(
         ((f'Exceedance {number}', place(each), story.reading(each.value), _OUTCOMES[each.state])
          for number, each in enumerate([*found.exceedances, *found.refuted], 1)),
         '', 'Place (m)', 'Lowest reading' if replay.settings.minimize else 'Highest reading',

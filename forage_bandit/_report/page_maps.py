@@ -75,6 +75,13 @@ class PageMaps:
             figures.insert(0, self._figure('decisions', 'What was decided, at the end',
                                            png(plan.picture(kinds)), last['marks'],
                                            self._legend(kinds)))
+        if (sources := plan.sources()) is not None:
+            circles = ''.join(self._view.circle((each.x, each.y), each.radius, f'S{number}')
+                              for number, each in enumerate(replay.findings.sources, 1))
+            figures.insert(0, self._figure(
+                'sources', 'Where the sources may be, at the end', png(sources), circles,
+                '<p class="legend">The deeper the pink, the likelier. Each circle holds its source '
+                'with a chance of 95%.</p>'))
         if replay.truth is not None:
             peak = true_peak(replay)
             figures.append(self._figure(

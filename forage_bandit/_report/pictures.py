@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Circle, Patch
 from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
@@ -79,6 +79,8 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
     else:
         points, marker = [(spot.x, spot.y) for spot in replay.findings.hotspots], 'D'
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
+    for source in replay.findings.sources:
+        axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
 
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
@@ -97,6 +99,8 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
 def _write_notes(axes: Any, replay: Replay, story: Story) -> None:
     certainty = story.certainty()
     lines = [*(words for _, words in story.endings()[:4]), *(certainty[1:] if certainty else ()),
+             *(f'{name}: within {radius} m of {at}, {strength} at 1 m'
+               for name, at, radius, strength, _ in story.sources()),
              *(f'{name}: {place(spot)}, {story.interval(spot)}'
                for name, spot in story.spots()[:4]),
              *(f'{name}: {text}' for name, text in (story.unchecked() | story.facts()).items()),

@@ -8,10 +8,12 @@ from scipy import ndimage
 from .._maps.coverage import KINDS, Coverage
 from .._maps.grid import Grid, resample
 from .._maps.raster import PatchRaster
+from .._mission.sources.picture import whereabouts
 from .floor import UNKNOWN, WALL, colour_scale
 from .replay import Replay
 
 COLOURS = 'viridis'  # it has no white, and it prints in grey as it looks
+_SOURCE = (230, 0, 130)
 
 
 class Look(NamedTuple):
@@ -115,6 +117,18 @@ class Plan:
         pixels[marked & ~coloured] //= 2
         pixels[marked & coloured] = 255
         return pixels
+
+    def sources(self) -> np.ndarray | None:
+        """Where the sources may be, as a tint over the walls and the floor."""
+        replay = self._replay
+        if not (replay.sources.posterior and replay.findings.sources):
+            return None
+        kinds = self.all_read()
+        pixels = self.picture(kinds)
+        pixels[kinds == _CODE['read']] = 255
+        shares = whereabouts(replay.sources.posterior, self.frame)[:, :, None]
+        tint = np.where(shares > 0, 0.2 + 0.8 * shares, 0)
+        return (pixels * (1 - tint) + np.multiply(_SOURCE, tint)).astype(np.uint8)
 
     def all_read(self) -> np.ndarray:
         return self.kinds(np.full(self._replay.patches.count, _CODE['read']), np.inf)

@@ -16,11 +16,14 @@ from .._mission.claims import readout
 from .._mission.claims.assessment import Assessment
 from .._mission.claims.findings import threshold_findings
 from .._mission.claims.peak_findings import peak_findings
+from .._mission.claims.source_findings import with_sources
+from .._mission.claims.source_verdict import SourceAssessment
 from .._mission.events import SPOT_LISTS, BestSpot, Findings, Spot
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.records import Kind
 from .._mission.floor.patch_map import PatchMap
 from .._mission.settings import MissionSettings
+from .._mission.sources.tracker import SourceTracker
 from .._mission.watches.freeze import FreezeWatch
 from .._mission.watches.lag import LagWatch
 from .._storage.log_reader import RunLog, recorded_grid
@@ -51,13 +54,13 @@ class Replay:
         self.truth, self.regret = self._truth()
         for _ in self.stages(1):
             pass
-        self.best = self.best_at(self.end)
+        self.best, self.sources = self.best_at(self.end), SourceTracker(self.search)
         self.findings = with_mates(self._findings(), [
             (track.name, _told(told)) for track in self.tracks
             if track is not main and (told := track.last('findings'))], self.settings)
         self.stray = stray_reading(self.search, main.log, self.best)
         over_range = main.log.source != 'log' and self.search.log.own(Kind.OVER_RANGE)
-        if settings.threshold is None and (self.stray or over_range):
+        if settings.names_the_best and (self.stray or over_range):
             self.findings = replace(self.findings, verdict='incomplete')
 
     def _check_alike(self) -> None:
@@ -89,7 +92,7 @@ class Replay:
         """Derive `search` as it stood at ever later times, the last at the end; yield each."""
         logs = [(track, LoggedEvidence(track, self.settings)) for track in self.tracks]
         for time in np.linspace(0, self.end, count + 1)[1:].tolist():
-            shared = []
+            shared, self._logs = [], [logged.until(time) for _, logged in logs]
             for index, (track, logged) in enumerate(logs):
                 if track is self.main:
                     self.search = Search(self.settings, logged.until(time))
@@ -133,15 +136,27 @@ class Replay:
         return np.isin(np.arange(self.patches.count), found)
 
     def _findings(self) -> Findings:
-        if told := self.main.last('findings'):
-            return _told(told)
-        if self.settings.threshold is None:
-            return peak_findings(self.search, self.best)
-        log = self.search.log
-        FreezeWatch(log, self.settings).review_all()
-        if self.main.log.timed:
-            LagWatch(log, self.settings).review_all(log.store.rows(), recording=True)
-        return threshold_findings(Assessment(log.evidence(), self.search.floor, self.settings))
+        """What the robot said stands. Sources are added to it only if it was not seeking them."""
+        settings, log, told = self.settings, self.search.log, self.main.last('findings')
+        if settings.sweeps and not told:
+            FreezeWatch(log, settings).review_all()
+            if self.main.log.timed:
+                LagWatch(log, settings).review_all(log.store.rows(), recording=True)
+        assessment = Assessment(log.evidence(), self.search.floor, settings)
+        if settings.source_kind:
+            self.sources.update(np.concatenate([
+                each.evidence.squares[each.trusted]
+                for each in (Assessment(log.evidence(), None, settings) for log in self._logs)]))
+        if told:
+            found = _told(told)
+        elif settings.least_strength is not None:
+            found = SourceAssessment(assessment, self.sources.probes(), self.sources).findings()
+        else:
+            found = (threshold_findings(assessment) if settings.sweeps
+                     else peak_findings(self.search, self.best))
+        if not settings.source_kind or (told and not self.main.log.source_kind_added):
+            return found
+        return with_sources(found, self.sources.posterior, settings, self.main.log.source != 'log')
 
 
 def _made(kind: type, record: Record) -> Any:

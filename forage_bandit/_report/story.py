@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._mission.events import BestSpot, Exceedance, Spot
+from .._mission.events import BestSpot, Exceedance, Source, Spot
 from .replay import Replay
 
 _AREAS = {
@@ -12,7 +12,8 @@ _AREAS = {
     'unchecked': 'Not yet checked', 'unexplored': 'Beyond the edge of the map, at a guess',
     'set_aside': 'Set aside: the robot failed to get there',
     'unreachable': 'Unreachable: no way on the map leads there', 'keepout': 'Kept out',
-    'outside_polygon': 'Outside the area that was asked for'}
+    'outside_polygon': 'Outside the area that was asked for',
+    'avoided': 'Avoided: the reading there, or on the way, is too high'}
 
 
 def clock(seconds: float) -> str:
@@ -65,7 +66,7 @@ class Story:
 
     def _claim(self) -> str:
         replay, found = self._replay, self._replay.findings
-        if replay.settings.threshold is not None or found.flat:
+        if not replay.settings.names_the_best or found.flat:
             return found.summary[:1].upper() + found.summary[1:] + '.'
         if replay.best is None:
             return ('There are too few readings to tell anything.' if replay.search.heard()
@@ -77,7 +78,7 @@ class Story:
 
     def certainty(self) -> tuple[float, str] | None:
         best = self._replay.best
-        if best is None or self._replay.settings.threshold is not None or self._replay.stray:
+        if best is None or not self._replay.settings.names_the_best or self._replay.stray:
             return None
         words = ('sure' if best.probability >= 0.9 else 'likely' if best.probability >= 0.6
                  else 'not sure')
@@ -96,6 +97,13 @@ class Story:
                 for number, spot in enumerate(spots, 1)] + [
                     ('Undecided', spot) for spot in found.undecided]
 
+    def sources(self) -> list[tuple[str, str, str, str, str]]:
+        """The name, place, radius, strength and probability of each."""
+        return [(f'Source {number}', place(each), f'{each.radius:.2f}',
+                 f'{self.reading(each.strength)} ({self.number(each.low)} to '
+                 f'{self.number(each.high)})', percent(each.probability))
+                for number, each in enumerate(self._replay.findings.sources, 1)]
+
     def unchecked(self) -> dict[str, str]:
         areas = self._replay.findings.areas
         return {text: f'{math.ceil(areas[name]):,} m²' for name, text in _AREAS.items()
@@ -109,7 +117,7 @@ class Story:
     def facts(self) -> dict[str, str]:
         replay, log, best = self._replay, self._replay.main.log, self._replay.best
         facts = {'Began': log.date or 'not recorded', 'Sensor': self.label}
-        if replay.settings.threshold is not None:
+        if not replay.settings.names_the_best:
             best = None
         if best:
             facts |= {'Best spot': place(best), 'Reading there': self.interval(best)}
@@ -145,7 +153,7 @@ class Story:
         return f'{noise.std * at_best:.3g} ({"given" if noise.given else "estimated"})'
 
 
-def place(spot: Spot | BestSpot | Exceedance) -> str:
+def place(spot: Spot | BestSpot | Exceedance | Source) -> str:
     return f'({spot.x:.2f}, {spot.y:.2f})'
 
 

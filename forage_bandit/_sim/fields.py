@@ -14,7 +14,7 @@ from .._maps.patches import PatchCells
 from .._maps.sight import Sight
 from .._mission.settings import PatchSettings
 from .geodesic import GeodesicDistances
-from .kinds import KINDS, Paths
+from .kinds import HIDDEN, KINDS, Paths
 
 Sensor = Callable[[Point, float], float]  # from a place and a time to the next reading
 
@@ -42,11 +42,15 @@ class FieldSettings(PatchSettings):
     @property
     def datasheet(self) -> dict[str, Any]:
         """What the forager is to be told of the sensor."""
+        if self.field in HIDDEN:
+            kind, instrument = HIDDEN[self.field]
+            return {'source_kind': kind, **instrument.datasheet}
         return KINDS[self.field].instrument.datasheet if self.field in KINDS else {}
 
     @property
     def needs_map(self) -> bool:
-        return self.field in KINDS and (self.walls or not self.sources or self.motion == 'moving')
+        return self.field in HIDDEN or (self.field in KINDS and (
+            self.walls or not self.sources or self.motion == 'moving'))
 
 
 class Field(ABC):

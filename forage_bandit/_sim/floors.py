@@ -12,7 +12,7 @@ from .._maps.grid import Grid
 from .._maps.loader import load_map
 from .._maps.patches import PatchCells
 from .demo import demo_floor
-from .kinds import KINDS
+from .kinds import MADE_UP
 from .survey import surveyed
 
 
@@ -20,7 +20,7 @@ def sim_floor(map_file: str, field: str = 'gas', column: str = '') -> Grid:
     """The named map; without one, the ground that a survey covers, or else the demo floor."""
     if map_file:
         return load_map(map_file)
-    return demo_floor() if field in KINDS else footprint(surveyed(field, column))
+    return demo_floor() if field in MADE_UP else footprint(surveyed(field, column))
 
 
 def team_starts(patches: PatchCells, start: Sequence[float], seed: int, count: int) -> list[Point]:

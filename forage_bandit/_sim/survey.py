@@ -9,8 +9,9 @@ from scipy.spatial import cKDTree
 from .._checks import InputError, Point
 from .._maps.patches import PatchCells
 from .._maps.survey_file import read_survey
+from .emitters import EMITTERS
 from .fields import Field, FieldSettings, SourceField
-from .kinds import KINDS
+from .kinds import KINDS, MADE_UP
 
 _SMOOTHING = 0.35  # metres
 _MOST_NEIGHBOURS = 64
@@ -19,13 +20,16 @@ _FAR = 3.0  # metres from any reading, beyond which the replay is a guess
 
 def surveyed(field: str, column: str) -> np.ndarray:
     if not Path(field).expanduser().is_file():
-        raise InputError(f'field must be {", ".join(KINDS)} or a CSV file, not {field!r}')
+        raise InputError(f'field must be {", ".join(MADE_UP)} or a CSV file, not {field!r}')
     return read_survey(field, column)
 
 
 def make_field(settings: FieldSettings, patches: PatchCells | None) -> Field:
     if settings.field in KINDS:
         return SourceField(settings, patches)
+    if settings.field in EMITTERS:
+        assert patches is not None
+        return EMITTERS[settings.field](settings, patches)
     rows = surveyed(settings.field, settings.column)
     if patches and np.median(cKDTree(rows[:, :2]).query(patches.waypoints)[0]) > _FAR:
         warnings.warn(f'most patches are over {_FAR:g} m from any row of {settings.field}; are its '

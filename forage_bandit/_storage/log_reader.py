@@ -12,7 +12,7 @@ import numpy as np
 
 from .._checks import MAX_REWARD, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
-from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, State
+from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
 from .._mission.evidence import records as evidence
 from .._mission.settings import MissionSettings
 from .._mission.storage.stored import MOST, array, coordinates, flag
@@ -37,6 +37,7 @@ class RunLog:
     restarts: list[float] = field(default_factory=list)  # as `elapsed`
     date: str = ''
     source: str = 'log'  # or bag, or survey
+    source_kind_added: bool = False  # The robot itself was not told it.
     timed: bool = True  # else the times count rows
     problems: list[str] = field(default_factory=list)  # what the source lacks
     notes: list[str] = field(default_factory=list)
@@ -258,6 +259,6 @@ def _check_findings(record: Record) -> None:
         raise InputError('grounds must be digits')
     for area in record['areas'].values():
         number('an area', area, 0)
-    for name, kind in SPOT_LISTS.items():  # Before version 4 there were no exceedances.
-        for spot in record.setdefault(name, []) if kind is Exceedance else record[name]:
+    for name, kind in SPOT_LISTS.items():  # Before version 4 there were only lists of spots.
+        for spot in record[name] if kind is Spot else record.setdefault(name, []):
             _check_spot(spot, kind)

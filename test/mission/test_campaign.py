@@ -1,5 +1,7 @@
 """Random mixes of faults: no goal is unsafe, nothing is lost, and the mission always recovers."""
 
+import contextlib
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +9,11 @@ import pytest
 from support import campaign, seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
+from support.sources import DRUM, seeking
 from support.verdicts import reloaded
 
 from forage_bandit._bandits.factory import POLICIES
+from forage_bandit._checks import InputError
 from forage_bandit._mission.events import Goal, Pull, State
 
 pytestmark = pytest.mark.filterwarnings('ignore:the reward')
@@ -17,7 +21,8 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually=6))
+    usually = 3 if metafunc.function is test_sources else 6
+    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 
 def restart(trial, rng):
@@ -108,6 +113,29 @@ def test_mission(seed):
     # A hint shows that the robot can still be driven anywhere.
     trial.mission.hint(7.5, 1.5)
     trial.until(lambda: trial.at((7.5, 1.5), 0.8), 60)
+
+
+def test_sources(seed):
+    """No fault gives an all-clear beside a source, or leaves a sure answer at a wrong place."""
+    rng = np.random.default_rng([seed, 5])
+    more = rng.choice([{}, {'least_strength': 150}, {'avoid_above': 150}, {'threshold': 100},
+                       {'least_strength': 150, 'avoid_above': 150}])
+    trial = seeking('drum', DRUM, seed=seed, grid=two_rooms(), retry_after=10, goal_timeout=10,
+                    sensor_timeout=5, end_action='stay', **more)
+    for mishap in rng.choice(MISHAPS, 5):
+        with contextlib.suppress(InputError):  # A mission that has ended refuses to resume.
+            mishap(trial, rng)
+        trial.run(rng.uniform(0.5, 10))
+        assert trial.status['verdict'] != 'clear' or trial.status['patches'] < 45
+    trial.faults = set()
+    trial.robot.set_map(two_rooms())
+    trial.show_map(two_rooms())
+    trial.run(15)
+    trial.mission.restart()
+    trial.until(lambda: any(each['radius'] < 1.5 and math.dist((each['x'], each['y']), DRUM[:2]) < 1
+                            for each in trial.status['sources']), seconds=300)
+    assert trial.status['verdict'] != 'clear'
+    assert np.isfinite(trial.status['exposure'])
 
 
 def test_verdict(seed):

@@ -3,14 +3,18 @@
 import math
 import signal
 
+import numpy as np
 import pytest
 
 pytest.importorskip('rclpy')
 
 from action_msgs.msg import GoalStatus
-from geometry_msgs.msg import Point32
+from geometry_msgs.msg import Point32, PoseArray
+from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
+from std_msgs.msg import Float64
 from support.faults import PEAK
+from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._mission.events import State
 from forage_bandit._storage.decoding import pose_of
@@ -67,6 +71,28 @@ def test_two_rooms_are_searched_one_after_the_other(fleet, probe):
     assert known.best.value < second.best.value / 2
     _, forgotten = fleet.result(fleet.send(RIGHT, max_steps=1, keep_readings=False))
     assert (forgotten.error_code, forgotten.has_best) == (fleet.codes.NOTHING_READ, False)
+
+
+def test_a_source_is_in_the_result_the_typed_status_the_markers_and_on_topics(
+        provide, probe, robot, start):
+    provide('forage_bandit_msgs')
+    rng, drum = np.random.default_rng(0), (5.0, 3.0)
+    robot.send_reading = lambda _: robot.publish('reward', Float64(data=float(rng.poisson(
+        3 + 300 / (math.dist(robot.body.pose.point, drum) ** 2 + 0.25)))))
+    places, maps, markers = (probe.listen(kind, f'forage/{name}') for kind, name in (
+        (PoseArray, 'sources'), (OccupancyGrid, 'source_map'), (MarkerArray, 'markers')))
+    fleet = Fleet(probe, start(autostart=False, source_kind='radiation', source_radius=0.8))
+    status, result = fleet.result(fleet.send())
+    source, = result.sources
+    assert (status, result.verdict) == (GoalStatus.STATUS_SUCCEEDED, 'found')
+    assert math.dist(pose_of(source.pose).point, drum) < 0.8
+    assert source.low < source.strength < source.high
+    probe.until(lambda: fleet.statuses[-1].state == 'finished' and fleet.statuses[-1].sources)
+    assert fleet.statuses[-1].exposure > 0
+    probe.until(lambda: any(math.dist((pose.position.x, pose.position.y), drum) < 0.8
+                            for pose in places[-1].poses))
+    probe.until(lambda: any(each.ns == 'sources' and each.points for each in markers[-1].markers))
+    probe.until(lambda: maps and 0 < np.mean(np.array(maps[-1].data) > 5) < 0.1)
 
 
 def test_each_failure_has_its_code(fleet):

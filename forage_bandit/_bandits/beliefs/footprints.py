@@ -1,8 +1,4 @@
-"""What a peak at one arm would make the sensor read at the arms round it.
-
-This is all that the posterior knows of the physics. Another kind of source needs other classes of
-pairs, such as by distance and walls, and other `levels` for them.
-"""
+"""What a peak at one arm would make the sensor read at the arms round it."""
 
 import numpy as np
 from scipy import sparse

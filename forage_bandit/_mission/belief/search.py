@@ -148,17 +148,19 @@ class Search:
             searched = self.patches.inside(settings.search_polygon)
             self._floor = replace(self._floor, searched=searched)
 
-    def restrict(self, standings: np.ndarray, here: int | None) -> None:
-        """Take how each patch stands with navigation, and where the robot is."""
-        policy = self.policy
-        policy.restrict(self.searched & (standings == Standing.OPEN),
-                        standings >= Standing.OBSTRUCTED, standings == Standing.SEALED)
+    def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None) -> None:
+        """Take how each patch stands with navigation, which are `closed`, and the robot's."""
+        policy, sealed = self.policy, standings == Standing.SEALED
+        policy.restrict(self.searched & (standings == Standing.OPEN) & ~closed,
+                        standings >= Standing.OBSTRUCTED, sealed | closed)
         policy.move_to(policy.position if here is None else here)
-        shut_off = standings > Standing.OPEN
+        failed = standings > Standing.OPEN
+        shut_off = failed | closed
         if shut_off.any():
             shut_off |= np.isinf(policy.routes().hops)
         self._floor = replace(self.floor, too_small=standings == Standing.TOO_SMALL,
-                              shut_off=shut_off)
+                              shut_off=shut_off, walled_off=sealed,
+                              avoided=shut_off & ~failed & closed.any())
 
     def forget(self) -> None:
         self.log.clear()
@@ -192,7 +194,7 @@ class Search:
             patches, none = self.patches, np.zeros(self.patches.count, bool)
             self._floor, self._edges_by = Floor(
                 patches, patches.inside(self.settings.search_polygon), none, none, patches.beyond,
-                self.settings.explore), None
+                self.settings.explore, none, none), None
             self.policy.wanted = self.searched
 
     def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Record | None]:

@@ -21,7 +21,7 @@ SURE = 0.85  # The probability from which the best spot counts as found, if none
 def peak_findings(search: Search, best: BestSpot | None) -> Findings:
     """The floor is decided where no better peak can hide."""
     patch, outlook, spots = search.best_patch(), search.outlook(), []
-    hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read
+    hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | search.floor.avoided
     areas = areas_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
                      search.settings)
     share = areas['clear'] / (sum(areas[name] for name in ('clear', *OPEN)) or 1.0)

@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..._bandits.papers.graphical import ARMS_A_PULL
 from ..._checks import Point
 from ..belief.search import REVIEW_EVERY, Search
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
+from ..sources.tracker import SourceTracker
 from ..team.crew import Crew
 from .assessment import Assessment
 from .findings import alarms, threshold_findings
 from .peak_findings import SURE, is_flat, peak_findings
 from .readout import best_spot
 from .reservations import edges
+from .source_findings import is_located, listed, with_sources
+from .source_verdict import SourceAssessment
 
 _REVIEW_AT_REST = 30  # The pulls between two reviews once the robot is sure.
 
@@ -24,16 +29,20 @@ class Verdict:
 
     def __init__(self, search: Search, crew: Crew, emit: Emit) -> None:
         self._search, self._crew, self._emit = search, crew, emit
-        self._seeks_peak = search.settings.threshold is None
+        self._seeks_peak = not search.settings.sweeps
+        self.sources = SourceTracker(search)
         self.must_compare = False  # The robot must read the peak itself, to compare its sensor.
         self._unsettled = False  # A team's sensors may yet account for the best spot.
         self._assessment: Assessment | None = None
+        self._of_sources: SourceAssessment | None = None
         self._best: BestSpot | None = None
         self._findings = self._told = Findings()
+        self._with_sources: tuple[object, object, Findings] = None, None, Findings()
         self._best_from: object = None
         self._found_from: object = None
         self._reviewed: BestSpot | None = None
         self._wary_probability = 0.0  # It is worked out only once the mission could end.
+        self._located = False  # Each source is as sure and as well placed as was asked for.
         self._reviewed_at = -1, 0  # At which pull, and on how many patches.
         self._told_at, self._news_due = 0, 0.0  # A pull, and a time.
 
@@ -44,6 +53,14 @@ class Verdict:
         if last is None or any(new is not old for new, old in zip(
                 given, (last.evidence, last.floor, last.settings), strict=True)):
             last = self._assessment = Assessment(*given)
+        return last
+
+    @property
+    def source_assessment(self) -> SourceAssessment:
+        """For a mission with a `least_strength`."""
+        last, assessment, sources = self._of_sources, self.assessment, self.sources
+        if not (last and last.assessment is assessment and last.posterior is sources.posterior):
+            last = self._of_sources = SourceAssessment(assessment, sources.probes(), sources)
         return last
 
     @property
@@ -60,8 +77,20 @@ class Verdict:
 
     @property
     def findings(self) -> Findings:
+        found, posterior, search = self._of_the_field(), self.sources.posterior, self._search
+        if not (search.settings.source_kind and search.ready):
+            return found
+        if self._with_sources[0] is not found or self._with_sources[1] is not posterior:
+            self._with_sources = found, posterior, with_sources(found, posterior, search.settings)
+        return self._with_sources[2]
+
+    def _of_the_field(self) -> Findings:
         search = self._search
-        if not self._seeks_peak:
+        if search.settings.least_strength is not None:
+            if search.ready and self._found_from is not self.source_assessment:
+                self._found_from = self.source_assessment
+                self._findings = self.source_assessment.findings()
+        elif not self._seeks_peak:
             if self._found_from is not (assessment := self.assessment):
                 unread = assessment.floor is None and not len(assessment.evidence.squares)
                 self._found_from = assessment
@@ -83,6 +112,9 @@ class Verdict:
         search, earlier = self._search, self._reviewed
         if not search.ready:
             return
+        if search.settings.source_kind and (force or self.sources.due()):
+            self.sources.update(self.assessment.evidence.squares[self.assessment.trusted])
+            self._located = is_located(listed(self.sources.posterior), search.settings)
         patch, (pulls, count) = search.best_patch(), self._reviewed_at
         place = None if patch is None else search.patches.waypoint(patch)
         at_rest = (earlier and earlier.probability >= SURE and self._seeks_peak
@@ -127,14 +159,18 @@ class Verdict:
         settings = self._search.settings
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,
                   'max_distance': progress.distance}
-        if self._reviewed and self._seeks_peak and not settings.patrol:
+        if settings.source_kind and self._seeks_peak:
+            # With no source_radius, a confidence ends the search at the usual radius.
+            name = 'source_radius' if settings.source_radius else 'confidence'
+            totals[name] = np.inf if self._located and not settings.patrol else 0
+        elif self._reviewed and self._seeks_peak and not settings.patrol:
             totals['confidence'] = min(self._reviewed.probability, self._wary_probability)
         return next((f'{name} reached' for name, value in totals.items()
                      if 0 < getattr(settings, name) <= value), '')
 
     def ending(self, why: str) -> str:
-        """A sweep says at its end what it has found."""
-        return why if self._seeks_peak else f'{why}: {self.findings.summary}'
+        """A sweep or a search for sources says at its end what it has found."""
+        return why if self._search.settings.names_the_best else f'{why}: {self.findings.summary}'
 
     def caveat(self) -> str:
         """What a user must know before trusting the claim."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ..._checks import Point
 from ..belief.search import Search
 from ..events import Emit, Pose, SetAside, State
@@ -10,15 +12,18 @@ from ..inputs.robot_state import RobotState
 from .battery import Battery
 from .driver import Driver, Scene
 from .failed_patches import FailedPatches
-from .tasks import Charge, GoTo, Report, Stand, Tasks, Trip
+from .hazard import Hazard
+from .tasks import BackOut, Charge, GoTo, Report, Stand, Tasks, Trip
 
 
 class Pilot:
     """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
 
     def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None, emit: Emit,
-                 latency: float) -> None:
-        self._search, self._emit = search, emit
+                 latency: float, hazard: Hazard) -> None:
+        self._search, self._emit, self._hazard = search, emit, hazard
+        self._closed = np.zeros(0, bool)
+        self._back_out: BackOut | None = None
         self.tasks, self.first_pose, self.battery = tasks, first_pose, Battery()
         self.failed = FailedPatches()
         self.driver = Driver(self.failed, emit, latency)
@@ -49,8 +54,9 @@ class Pilot:
         if here is not None:
             failed.reached(here)
         failed.expire(time)
-        if failed.changed or robot.jumped:
-            search.restrict(failed.standings(search.patches.count), here)
+        closed, self._closed = self._closed, self._close(here)
+        if failed.changed or robot.jumped or not np.array_equal(closed, self._closed):
+            search.restrict(failed.standings(search.patches.count), self._closed, here)
             points = list(map(search.patches.waypoint, failed.set_aside()))
             if points != self._set_aside:
                 self._set_aside = points
@@ -58,6 +64,17 @@ class Pilot:
             self.driver.replan()
             robot.jumped = False
         return here
+
+    def _close(self, here: int | None) -> np.ndarray:
+        """The patches that are too high to enter, but for those of a way that must be taken."""
+        closed, task, self._back_out = self._hazard.too_high(), self.tasks.current, None
+        if here is None or not closed.any():
+            return closed
+        if isinstance(task, GoTo):
+            closed[self._hazard.way(here, self._search.patches.closest(task.point))] = False
+        elif closed[here] and task.listens:
+            self._back_out = BackOut(self._hazard.way(here))
+        return closed
 
     def mind_battery(self, robot: RobotState | None, here: int | None) -> None:
         battery, tasks, home, settings = self.battery, self.tasks, self.home, self._search.settings
@@ -70,8 +87,8 @@ class Pilot:
             if battery.low(seconds, settings):
                 tasks.charge(battery, GoTo(home.point, 'going home to charge', 'battery', home))
 
-    def end(self, why: str, resting_place: Callable[[], Point | None]) -> None:
-        action, home = self._search.settings.end_action, self.home
+    def end(self, why: str, resting_place: Callable[[], Point | None], action: str = '') -> None:
+        action, home = action or self._search.settings.end_action, self.home
         place = resting_place() if action == 'best' else None
         self.tasks.end(why, *([GoTo(place, why, 'end')] if place else
                               [GoTo(home.point, why, 'end', home)] if action == 'home' and home
@@ -84,6 +101,9 @@ class Pilot:
             if task is not self._last_task:
                 self._last_task = task
                 self.driver.replan()
+            # The sensor may be beyond its range here, which is no reason to stay.
+            if task.listens and self._back_out and not halt(False):
+                return self._back_out.run(scene(), self.driver)
             if isinstance(task, Trip) and not (report := halt(task.listens)):
                 report = task.run(scene(), self.driver)
                 if report and self.driver.refusals and self.driver.waypoint:

@@ -118,6 +118,23 @@ class Visit(Trip):
 
 
 @dataclass
+class BackOut(Trip):
+    """Leave floor that reads more than `avoid_above`. It comes before the task on the stack."""
+
+    path: list[int]
+
+    def run(self, scene: Scene, driver: Driver) -> Report:
+        if not self.path:
+            driver.stop()
+            return State.BLOCKED, 'all floor that can be reached is beyond avoid_above'
+        if driver.goal != self.path[-1] or driver.reason != 'avoid':
+            driver.reason = 'avoid'
+            driver.follow(scene, list(self.path))
+        driver.drive(scene)
+        return State.DRIVING, ''
+
+
+@dataclass
 class GoTo(Trip):
     """Drive to a place and come to rest: on `pose`, or as near to it as is safe, if that is given.
 

@@ -27,7 +27,7 @@ class SensorModel:
             return cls(settings)
         unheard = np.isin(rows['value'], settings.no_signal)
         heard, deaf = not unheard.all() or len(others) > 0, bool(unheard.any())
-        known = [] if settings.threshold is None else [settings.threshold]
+        known = [each for each in (settings.threshold, settings.least_strength) if each is not None]
         rewards = settings.sign * np.r_[rows['value'][~unheard], known]
         # The team's rows hold stand-ins of their own, so they count only if nothing else does.
         rewards = rewards if len(rewards) else others

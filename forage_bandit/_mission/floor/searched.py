@@ -17,6 +17,8 @@ class Floor:
     shut_off: np.ndarray  # Navigation has failed to reach it, or the patches that lead to it.
     edges: np.ndarray  # The square metres that may lie behind an open edge of the map there.
     explore: bool
+    walled_off: np.ndarray  # Navigation has failed to get through it.
+    avoided: np.ndarray  # It is shut off only by `avoid_above`.
 
     @property
     def candidates(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import InputError, Point
+from ..._checks import MAX_REWARD, InputError, Point
 from ..._maps.grid import MAX_METRES
 from ..events import Pose
 from ..settings import MissionSettings
@@ -43,6 +43,7 @@ class Inputs:
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
         self._clock, self._lost = clock, False
+        self._exposure, self._exposed_at = 0.0, math.inf
         self._poses: deque[tuple[Pose, Point, float, bool]] = deque(maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
 
@@ -75,6 +76,21 @@ class Inputs:
             self.robot.lost = self._lost
         while self._readings:
             value, stamp = self._readings.popleft()
+            self._expose(value, stamp)
             if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
                 self.read_at = clock.time
         return metres
+
+    def _expose(self, value: float, stamp: float) -> None:
+        """A reading holds for the time since the last one, whether or not it is learnt from."""
+        settings = self.sampler.settings
+        if not (abs(value) <= MAX_REWARD and math.isfinite(stamp)):
+            return
+        seconds = min(max(stamp - self._exposed_at, 0.0), settings.sensor_timeout)
+        low, high = settings.valid_range or (value, value)
+        self._exposure += min(max(value, low), high) * seconds * (value not in settings.no_signal)
+        self._exposed_at = stamp
+
+    def take_exposure(self) -> float:
+        exposure, self._exposure = self._exposure, 0.0
+        return exposure

@@ -1,25 +1,32 @@
 """Asks the objectives for the next goal, in their order. It has no say in the mission's end."""
 
+import numpy as np
+
 from ..._bandits.papers.graphical import Decision
 from ..._checks import Point
 from ..belief.search import Search
 from ..claims.assessment import Assessment
 from ..claims.verdict import Verdict
+from ..driving.hazard import Hazard
 from ..objectives.expected import ExpectedPeak
 from ..objectives.mates import Mates
 from ..objectives.peak import PeakSearch
+from ..objectives.ruling_out import RulingOut
+from ..objectives.source import SourceSearch
 from ..objectives.sweep import Sweep
 from ..team.crew import Crew
 from .touring import Touring
 
 
 class Planner:
-    def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
-        self._search, self._verdict, self._crew = search, verdict, crew
+    def __init__(self, search: Search, verdict: Verdict, crew: Crew, hazard: Hazard) -> None:
+        self._search, self._verdict, self._crew, self._hazard = search, verdict, crew, hazard
         touring = Touring(search, crew)
         self.peak = PeakSearch(search, touring)
         self._sweep, self._frontiers = Sweep(search, touring, crew), touring.frontiers
         self._expected, self._mates = ExpectedPeak(search, crew), Mates(search, verdict, crew)
+        self._ruling_out = RulingOut(search, touring)
+        self._source = SourceSearch(search, verdict.sources, crew, touring.frontiers)
         self._found_nothing_in: Assessment | None = None
 
     def decide(self, width: float) -> Decision:
@@ -29,14 +36,23 @@ class Planner:
 
     def _sweep_on(self) -> Decision:
         assessment = self._verdict.assessment
-        if decision := self._sweep.decide(assessment):
+        if self._search.settings.least_strength is None:
+            decision, left = self._sweep.decide(assessment), self._sweep.left_to_mates
+        else:
+            decision = self._source.pin_down() or self._ruling_out.decide(
+                self._verdict.source_assessment)
+            left = self._ruling_out.left_to_mates
+        if decision:
             self._mates.note_work()
         else:
-            decision = self._mates.assist(self._search.policy.routes(), self._sweep.left_to_mates)
+            decision = self._mates.assist(self._search.policy.routes(), left)
         self._found_nothing_in = None if decision else assessment
         return decision or Decision(self._search.policy.position, None, 'sweep')
 
     def _search_on(self, width: float) -> Decision:
+        if decision := self._source.decide():
+            self._mates.role = 'idle' if self._source.exhausted else 'tour'
+            return decision
         if self._crew:
             return self._mates.share(self.peak, width)
         self._mates.role = 'hold'  # So a mate that comes later leaves the best peak to this robot.
@@ -46,8 +62,7 @@ class Planner:
     def sweeps(self) -> bool:
         """A patrol with no threshold first searches for the best spot."""
         settings = self._search.settings
-        return settings.threshold is not None or (settings.patrol
-                                                  and self._search.log.ledger.round > 0)
+        return settings.sweeps or (settings.patrol and self._search.log.ledger.round > 0)
 
     @property
     def role(self) -> str:
@@ -59,6 +74,13 @@ class Planner:
         return (self._found_nothing_in is not None
                 and self._found_nothing_in is self._verdict.assessment)
 
+    @property
+    def given_up(self) -> str:
+        """Why a search that is to end once its sources are located cannot get any further."""
+        settings = self._search.settings
+        asked = (settings.source_radius or settings.confidence) and not settings.patrol
+        return 'no further reading would tell more' * bool(asked and self._source.exhausted)
+
     def aim(self) -> Point | None:
         """Where in the goal's patch the sensor must be, if its waypoint will not do."""
         return self._sweep.aim if self._search.policy.chosen_by == 'follow_up' else None
@@ -66,13 +88,24 @@ class Planner:
     def begin_round(self) -> None:
         self._found_nothing_in = None
         self._sweep.begin_round()
+        self._ruling_out.begin_round()
+        self._source.exhausted = False
 
     def resting_place(self) -> Point | None:
         """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
         search, place = self._search, self._verdict.answer()
+        hops = search.policy.routes().hops
+        if self._source.is_harmful:
+            hops = np.where(search.policy.open_goals(hops), hops, np.inf)
+            return search.patches.waypoint(self._source.resting_patch(hops))
+        place = place or (search.patches.waypoint(search.policy.position)
+                          if self._hazard.too_high()[search.policy.position] else None)
         if place is None:
             return None
         best = search.patches.closest(place)
+        if (closed := self._hazard.too_high()).any():
+            metres = search.patches.metres_to(place)
+            best = int(np.where(closed | np.isinf(hops), np.inf, metres).argmin())
         if self._crew.team.mates and (self.sweeps or not self._crew.holds(best, self.role)):
-            best = self._crew.parking(search.policy.routes().hops, best)
+            best = self._crew.parking(hops, best)
         return search.patches.waypoint(best)

@@ -40,7 +40,7 @@ class Rounds:
         settings = self._search.settings
         if settings.patrol:
             self._acknowledge(self._verdict.findings.hotspots)
-        elif settings.threshold is not None:
+        elif settings.sweeps:
             self._log.begin_round()
         if settings.threshold is None:  # With one, a second look must refute them.
             for record in self._log.own(Kind.OVER_RANGE):
@@ -49,7 +49,7 @@ class Rounds:
 
     def update(self) -> None:
         search, verdict, settings = self._search, self._verdict, self._search.settings
-        if not search.ready or (settings.threshold is None and not settings.patrol):
+        if not search.ready or not (settings.sweeps or settings.patrol):
             return
         if not self._planner.sweeps:
             # With no threshold, a patrol begins when the search for the best spot would end.

@@ -59,7 +59,8 @@ class Snapshot:
 
 def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
     """The settings that decide which records are written as the readings come."""
-    return settings.threshold, settings.averaging_time
+    return (settings.least_strength if settings.threshold is None else settings.threshold,
+            settings.averaging_time)
 
 
 def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
@@ -132,7 +133,9 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         _memory(header['policy'], arrays),
         Grid(array('fingerprint', arrays['fingerprint'], -1, 100), **grid) if grid else None,
         Progress(whole('steps', totals['steps'], 0, MOST),
-                 *(number(name, totals[name], 0) for name in ('duration', 'distance'))),
+                 number('duration', totals['duration'], 0),
+                 number('distance', totals['distance'], 0),
+                 number('exposure', totals.get('exposure', 0))),
         None if position is None else _point(position),
         None if home is None else Pose(*coordinates('home', home, 3)),
         flag('paused', header['paused']),

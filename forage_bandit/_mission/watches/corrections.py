@@ -97,8 +97,7 @@ class Corrections:
         self._old_top = None if best is None else search.patches.waypoint(best)
         search.note(Record(Kind.THINNED, 0 if closure else self._sound_from, last,
                            value=settings.patch_size))
-        if unchecked := settings.threshold is not None and (not closure
-                                                            or abs(jump) > settings.radius):
+        if unchecked := settings.sweeps and (not closure or abs(jump) > settings.radius):
             search.note(Record(Kind.RECHECK, 0, last))
         self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
                          + 'were moved with it, and ' * closure

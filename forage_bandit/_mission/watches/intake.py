@@ -47,7 +47,7 @@ class Intake:
         settings, rows = self._search.settings, self._log.store.rows()
         if settings.averaging_time > averaging_time:
             self._write([Record(Kind.SMEARED, 0, self._log.store.pulls - 1)])
-        if settings.threshold is not None and len(rows):
+        if settings.sweeps and len(rows):
             self._freeze.review_all()
             self._lag.review_all(rows)
 
@@ -103,7 +103,7 @@ class Intake:
     def _watch_for_a_dead_sensor(self) -> None:
         """An all-clear must not rest on a doubtful stretch. A search for the peak goes on with it,
         since it would otherwise wait for readings at a place where none come."""
-        settings, sweeps = self._search.settings, self._search.settings.threshold is not None
+        settings, sweeps = self._search.settings, self._search.settings.sweeps
         self._write(self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
@@ -122,8 +122,8 @@ class Intake:
             heard = ~np.isin(values, settings.no_signal)
             self._write(self._look.review(before, np.where(heard, settings.sign * values, -np.inf),
                                           rows))
-            self._write(self._lag.review(batch.readings[:, 0], values, resting))
             self._watch_for_a_delay(before)
+        self._write(self._lag.review(batch.readings[:, 0], values, resting))
         if self._log.round_began and not settings.team and (before or settings.patrol):
             self._write([change(self._verdict.assessment, self._log.round_began)])
         self._tell_of(found)

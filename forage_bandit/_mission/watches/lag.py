@@ -40,8 +40,10 @@ class LagWatch:
         self._at_rest = 0  # In pulls.
         self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
         # The steepest rise so far, as a share a second of the way to the threshold. That of an
-        # earlier process is not known, if it was steep enough to leave a doubt.
-        self._steepest = np.inf if log.still_open(Kind.LAG) else 0.0
+        # earlier process is not known, if it was steep enough to leave a doubt. With a
+        # least_strength there is no level that is known to be far off, so any lag is a doubt.
+        doubted = log.still_open(Kind.LAG) or settings.least_strength is not None
+        self._steepest = np.inf if doubted else 0.0
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
         """Take the readings of one pull."""
@@ -71,7 +73,9 @@ class LagWatch:
     def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
                resting: bool) -> Record:
         settings = self._settings
-        if settings.threshold is None or settings.declares_lag or not record.value:
+        if not settings.sweeps or settings.declares_lag or not record.value:
+            return record
+        if settings.threshold is None and np.isin(values, settings.no_signal).all():
             return record
         mean, stamp = settings.sign * float(values.mean()), float(stamps.mean())
         if self._means and self._means[-1] < min(mean, settings.limit):

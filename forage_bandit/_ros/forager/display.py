@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,11 @@ from ..._mission.events import (
     Pull,
     Route,
     SetAside,
+    Source,
 )
-from ..._mission.mission import Mission
+from ..._mission.mission import Mission, sources_of
+from ..._mission.sources.picture import whereabouts
+from ..._mission.sources.posterior import SourcePosterior
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 
@@ -42,13 +46,14 @@ class Display:
         self._node, self._period = node, period
         self._path = node.create_publisher(Path, 'forage/path', LATCHED)
         self._best_pose = node.create_publisher(PoseStamped, 'forage/best_pose', LATCHED)
-        self._hotspots = node.create_publisher(PoseArray, 'forage/hotspots', LATCHED)
+        self._hotspots, self._sources = (node.create_publisher(PoseArray, f'forage/{name}', LATCHED)
+                                         for name in ('hotspots', 'sources'))
         self._alarm = node.create_publisher(Bool, 'forage/alarm', LATCHED)
         self._alarm.publish(Bool(data=False))
         self._found = Findings()
-        self._estimate, self._uncertainty = (
+        self._estimate, self._uncertainty, self._source_map = (
             node.create_publisher(OccupancyGrid, f'forage/{name}', LATCHED)
-            for name in ('estimate', 'uncertainty'))
+            for name in ('estimate', 'uncertainty', 'source_map'))
         self._graph, self._markers = (node.create_publisher(MarkerArray, f'forage/{name}', LATCHED)
                                       for name in ('graph', 'markers'))
         self._cells: PatchCells | None = None
@@ -75,9 +80,10 @@ class Display:
                                                               LATCHED)
             case Pull(point=point) if not self._trail or math.dist(point, self._trail[-1]) > 0.2:
                 self._trail.append(point)
-            case Findings(hotspots=spots, alarms=alarms):
-                self._hotspots.publish(PoseArray(header=head, poses=[
-                    pose_to_ros(Pose(spot.x, spot.y)) for spot in spots]))
+            case Findings(hotspots=spots, sources=sources, alarms=alarms):
+                for publisher, places in ((self._hotspots, spots), (self._sources, sources)):
+                    publisher.publish(PoseArray(header=head, poses=[
+                        pose_to_ros(Pose(each.x, each.y)) for each in places]))
                 if bool(alarms) != bool(self._found.alarms):
                     self._alarm.publish(Bool(data=bool(alarms)))
                 self._found = event
@@ -92,26 +98,28 @@ class Display:
             return
         if self._drawing:
             self._drawing.result()  # a fault in drawing must not pass in silence
-        watched = [publisher for publisher in (self._estimate, self._uncertainty, self._graph,
-                                               self._markers) if publisher.get_subscription_count()]
+        pictures = self._estimate, self._uncertainty, self._source_map, self._graph, self._markers
+        watched = [publisher for publisher in pictures if publisher.get_subscription_count()]
         self._due = time.monotonic() + self._period
         if watched:
             self._drawing = self._worker.submit(
                 self._draw, watched, self._cells, mission.estimates(), list(self._trail),
-                header(self._node, frame))
+                sources_of(mission), header(self._node, frame))
 
     def close(self) -> None:
         self._worker.shutdown()
 
     def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
-              trail: list[Point], head: Header) -> None:
+              trail: list[Point], sources: SourcePosterior | None, head: Header) -> None:
         began = time.monotonic()
         for publisher, values in ((self._estimate, estimates[:, 2]),
                                   (self._uncertainty, estimates[:, 3])):
             if publisher in watched:
-                if self._raster is None or self._raster[0] is not cells:
-                    self._raster = cells, PatchRaster(cells)
-                publisher.publish(grid_to_ros(self._raster[1].shades(values), head))
+                publisher.publish(grid_to_ros(self._raster_of(cells).shades(values), head))
+        if sources and self._source_map in watched:
+            frame = self._raster_of(cells).frame
+            shades = np.ceil(98 * whereabouts(sources, frame))
+            self._source_map.publish(grid_to_ros(replace(frame, data=shades), head))
         if self._graph in watched and self._graph_of is not cells:
             self._graph_of = cells
             ends = cells.waypoints[cells.edges.ravel()].tolist()
@@ -127,6 +135,21 @@ class Display:
                          cells.patch_size * 1.5, colour, head) for name, spots, colour in (
                     ('hotspots', self._found.hotspots, (1.0, 0.0, 0.0, 0.5)),
                     ('undecided', self._found.undecided, (0.6, 0.3, 1.0, 0.5)))),
+                marker('sources', Marker.LINE_LIST,
+                       [point for each in self._found.sources for point in _crosshair(each)], 0.06,
+                       (1.0, 0.0, 1.0, 1.0), head),
                 marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
                        (1.0, 1.0, 0.0, 1.0), head)]))
         self._due = max(self._due, began + (time.monotonic() - began) / _MOST_BUSY)
+
+    def _raster_of(self, cells: PatchCells) -> PatchRaster:
+        if self._raster is None or self._raster[0] is not cells:
+            self._raster = cells, PatchRaster(cells)
+        return self._raster[1]
+
+
+def _crosshair(source: Source) -> list[Point]:
+    """The ends of the lines that draw the circle of its radius, and a cross through its middle."""
+    rim = np.exp(2j * np.pi * np.arange(33) / 32).repeat(2)[1:-1]
+    points = complex(source.x, source.y) + source.radius * np.r_[rim, 1, -1, 1j, -1j]
+    return [(point.real, point.imag) for point in points.tolist()]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from forage_bandit_msgs.action import Search
-from forage_bandit_msgs.msg import Spot, Status
+from forage_bandit_msgs.msg import Source, Spot, Status
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -102,9 +102,11 @@ class SearchAction:
 
     def _finish(self, status: dict[str, Any]) -> None:
         best, wanted = status['best'], self._node.get_parameter('confidence').value
+        by_verdict = (self._node.get_parameter_or('threshold').value is not None
+                      or self._node.get_parameter('source_kind').value)
         if best is None and status['verdict'] != 'clear':
             self.abort(Search.Result.NOTHING_READ, f'{status["detail"]} before any reading there')
-        elif self._node.get_parameter_or('threshold').value is not None:
+        elif by_verdict:
             if status['verdict'] == 'incomplete':
                 self.abort(Search.Result.NOT_CONFIDENT, status['summary'])
             else:
@@ -122,7 +124,8 @@ class SearchAction:
     def _end(self, transition: Callable[[], None], code: int, why: str) -> None:
         goal, self._goal = self._goal, None
         self._answer(goal, transition, Search.Result(
-            error_code=code, error_msg=why, has_best=self._status.has_best, best=self._status.best))
+            error_code=code, error_msg=why, **{name: getattr(self._status, name) for name in (
+                'has_best', 'best', 'verdict', 'summary', 'hotspots', 'sources')}))
 
     def _answer(self, goal: Any, transition: Callable[[], None], result: Any) -> None:
         transition()
@@ -137,9 +140,15 @@ def _typed(status: dict[str, Any], head: Header) -> Any:
     best = status['best']
     message = Status(header=head, has_best=bool(best), dropped=sum(status['dropped'].values()))
     for name in ('state', 'detail', 'steps', 'duration', 'distance', 'patches', 'set_aside',
-                 'readings'):
+                 'readings', 'verdict', 'summary', 'exposure'):
         setattr(message, name, status[name])
     if best:
-        numbers = {name: float(value) for name, value in best.items()}
-        message.best = Spot(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)
+        message.best = _placed(Spot, best, head)
+    message.hotspots = [_placed(Spot, each, head) for each in status['hotspots']]
+    message.sources = [_placed(Source, each, head) for each in status['sources']]
     return message
+
+
+def _placed(kind: Any, fields: dict[str, float], head: Header) -> Any:
+    numbers = {name: float(value) for name, value in fields.items()}
+    return kind(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)

@@ -15,6 +15,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..._maps.raster import PatchRaster
 from ..._mission.events import State
+from ..._sim.emitters import Emitters
+from ..._sim.locating import compared
 from ..._sim.score import Scorer
 from ..._storage import run_log
 from ..common.lockstep import Baton
@@ -112,6 +114,9 @@ class Referee(FieldNode):
             lines = [f'verdict: {status["verdict"]}', status['summary'], *(
                 f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
                 for spot in status['hotspots']), lines[-1]]
+        if isinstance(self.field, Emitters):
+            lines = [f'verdict: {status["verdict"]}', status['summary'],
+                     *compared(status['sources'], self.field.sources), lines[-1]]
         if self._mates:  # where the first robot stands says nothing of a team
             lines = [line for line in lines if not line.startswith(('robot', 'regret', 'distance'))]
             lines += [f'{space[1:]}: {each.get("distance", 0):.1f} m driven' for space, each

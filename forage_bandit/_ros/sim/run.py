@@ -15,7 +15,7 @@ from ..._checks import InputError, refuse_unknown
 from ..._sim.demo import DEMO_PARAMETERS
 from ..._sim.fields import FieldSettings
 from ..._sim.floors import sim_floor, team_starts
-from ..._sim.kinds import KINDS
+from ..._sim.kinds import MADE_UP
 from ..._sim.lidar import LIDAR_RANGE
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
@@ -33,10 +33,11 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     """One set for all the nodes, checked before any of them starts."""
     refuse_unknown(given, DEFAULTS)
     kind = given.get('field', 'gas')
-    demo: dict[str, Any] = {} if given.get('map') or kind not in KINDS else dict(DEMO_PARAMETERS)
+    demo: dict[str, Any] = {} if given.get('map') or kind not in MADE_UP else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
-    if given.get('threshold') is not None and not given.get('patrol'):  # it ends by itself
+    sweeps = any(given.get(name) is not None for name in ('threshold', 'least_strength'))
+    if (sweeps or given.get('source_radius')) and not given.get('patrol'):  # it ends by itself
         demo['max_steps'] = 0
     if given.get('explore') is True:
         demo['lidar_range'] = LIDAR_RANGE

@@ -27,3 +27,13 @@ uint64 dropped
 
 bool has_best
 Spot best
+
+string FOUND=found
+string CLEAR=clear
+string INCOMPLETE=incomplete
+
+string verdict
+string summary          # the verdict, in words
+Spot[] hotspots         # the highest first; their tolerance is 0
+Source[] sources        # the strongest first; empty without a source_kind
+float64 exposure        # the reading, summed over the seconds of this search

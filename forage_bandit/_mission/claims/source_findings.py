@@ -1,0 +1,63 @@
+"""The sources as the status lists them, and the words for them."""
+
+from dataclasses import replace
+
+from ..events import Findings, Source
+from ..settings import MissionSettings
+from ..sources.posterior import MOST_SOURCES, Candidate, SourcePosterior
+from .areas import not_covered
+
+_BAD_FIT = 1.5  # Times the usual misfit, from which the user is told.
+
+
+def listed(posterior: SourcePosterior | None) -> list[Source]:
+    return sorted(map(_source, posterior.named if posterior else ()),
+                  key=lambda source: -source.strength)
+
+
+def _source(candidate: Candidate) -> Source:
+    where = candidate.where
+    strengths = where.likelihood.physics.readings(where.strengths(0.5, 0.025, 0.975))
+    return Source(*where.place, where.radius, candidate.probability, *strengths.tolist())
+
+
+def is_located(sources: list[Source], settings: MissionSettings) -> bool:
+    return bool(sources) and all(
+        source.probability >= settings.sureness
+        and source.radius <= (settings.source_radius or settings.radius) for source in sources)
+
+
+def with_sources(found: Findings, posterior: SourcePosterior | None,
+                 settings: MissionSettings, final: bool = False) -> Findings:
+    """A sweep keeps its own verdict. Otherwise the verdict is on the sources.
+
+    An all-clear lists no mere guess, and nor does a recording, whose readings are `final`.
+    """
+    guess = not (posterior and posterior.found)
+    sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)
+    words = _words(posterior, sources, settings)
+    if settings.sweeps:
+        summary = '; '.join([found.summary, *(() if guess else words)])
+        return replace(found, sources=sources, summary=summary)
+    return replace(found, sources=sources, flat=False,
+                   verdict='found' if is_located(sources, settings) else 'incomplete',
+                   summary='; '.join(filter(None, [*words, not_covered(found.areas)])))
+
+
+def _words(posterior: SourcePosterior | None, sources: list[Source],
+           settings: MissionSettings) -> list[str]:
+    if posterior is None:
+        return ['nothing has been heard']
+    if not posterior.found:
+        return ['no source shows in the readings'
+                + ', but one is not ruled out' * bool(posterior.named)]
+    words = [f'a source {"lies" if source.probability >= settings.sureness else "may lie"} within '
+             f'{source.radius:.1f} m of ({source.x:.1f}, {source.y:.1f})' for source in sources]
+    if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
+        words.append(f'the readings stray from the physics of {settings.source_kind} {misfit:.1f} '
+                     'times as far as is usual, so the radius is wider and may still be too small')
+    if posterior.further is None:
+        words.append(f'no more than {MOST_SOURCES} sources are told apart')
+    elif posterior.chance_on_the_floor(posterior.further) >= 1 - settings.sureness:
+        words.append('a further source is not ruled out')
+    return words

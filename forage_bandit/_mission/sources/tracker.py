@@ -1,0 +1,72 @@
+"""Works the posterior of the sources out again as the evidence grows, as often as that is worth."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..belief.search import Search
+from ..evidence.squares import UNHEARD
+from .forecast import Forecast
+from .physics import PHYSICS
+from .posterior import Site, SourcePosterior
+from .ruling_out import Probes
+
+# The seconds of readings between two scans of the floor, in a young search and in an old one.
+_SOONEST, _LATEST = 1.0, 5.0
+_MOST_PLACES = 1500  # Of a larger floor, only every so many patches get a forecast of their own.
+
+
+class SourceTracker:
+    """`posterior` is None without a `source_kind`, and until something has been heard."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self.posterior: SourcePosterior | None = None
+        self._site: Site | None = None
+        self._probes: Probes | None = None
+        self._forecasts: tuple[object, list[Forecast], np.ndarray] = None, [], np.zeros(0, int)
+        self._made_at, self._records = 0, search.log.records()
+
+    def site(self) -> Site:
+        if self._site is None or self._site.patches is not self._search.patches:
+            self._site = Site(self._search.patches)
+        return self._site
+
+    def probes(self) -> Probes:
+        if self._probes is None or self._probes.site is not self.site():
+            self._probes = Probes(self.site(), self._search.settings)
+        return self._probes
+
+    def due(self) -> bool:
+        search, posterior = self._search, self.posterior
+        if not search.settings.source_kind:
+            return False
+        if posterior is None or self._records is not search.log.records():
+            return True
+        period = search.settings.sample_period / len(search.log.ledger.accounts)
+        wait = posterior.scans * np.clip(search.belief.steps * period / 50, _SOONEST, _LATEST)
+        return bool(abs(search.belief.steps - self._made_at) * period >= wait)
+
+    def update(self, squares: np.ndarray) -> None:
+        """Take all the squares that are trusted now."""
+        search, physics = self._search, PHYSICS[self._search.settings.source_kind]
+        self._made_at, self._records = search.belief.steps, search.log.records()
+        self.posterior = (SourcePosterior(squares, self.site(), physics)
+                          if (squares['top'] > UNHEARD).any() else None)
+
+    def forecasts(self) -> tuple[list[Forecast], np.ndarray]:
+        """One for each candidate, and for each patch the place in them that speaks for it."""
+        posterior, patches = self.posterior, self._search.patches
+        assert posterior is not None
+        if self._forecasts[0] != (posterior, patches):
+            stride = -(-patches.count // _MOST_PLACES)
+            places = patches.waypoints[::stride]
+            self._forecasts = (
+                (posterior, patches),
+                [Forecast(posterior, each, places) for each in posterior.candidates],
+                cKDTree(places).query(patches.waypoints)[1])
+        return self._forecasts[1:]
+
+    def expected(self, share: float) -> np.ndarray:
+        """That quantile of the reading at each patch."""
+        forecasts, places = self.forecasts()
+        return np.max([each.readings(share) for each in forecasts], axis=0)[places]

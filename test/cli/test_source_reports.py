@@ -1,0 +1,88 @@
+"""Sources in a survey, a log and the bench."""
+
+import csv
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import published
+from support.floors import save_map
+from support.logs import Logged
+from support.sources import DRUM, STORE, holds, seeking
+
+from forage_bandit import Mission
+
+RADIATION = '--set', 'source_kind=radiation'
+
+
+def answer(forage, *arguments):
+    code, _, errors = forage('report', *arguments, '--out', 'answer.json')
+    assert code == 0, errors
+    return json.loads(Path('answer.json').read_text())
+
+
+def write_detectors(strength, timed):
+    """Nine fixed ones that differ by a tenth in efficiency, with 60 readings each."""
+    rng = np.random.default_rng(0)
+    detectors = [(x, y, rng.lognormal(0, 0.1)) for x in (0, 4, 8) for y in (0, 4, 8)]
+    rows = [(second, x, y, rng.poisson(gain * (5 + strength / (math.dist((x, y), (5.2, 2.9)) ** 2
+                                                               + 0.2))))[not timed:]
+            for second in range(60) for x, y, gain in detectors]
+    np.savetxt('counts.csv', rows, '%g', ',', header='time,' * timed + 'x,y,cps', comments='')
+
+
+@pytest.mark.parametrize('timed', [True, False])
+def test_fixed_detectors_give_the_source_as_a_missions_status(forage, timed):
+    write_detectors(200, timed)
+    status = answer(forage, 'counts.csv', *RADIATION)
+    source, = status['sources']
+    assert (holds(source, (5.2, 2.9)), source['radius'] < 1.5) == (True, True)
+    assert source['low'] < 200 < source['high']
+    assert status.keys() == Mission().status().keys()
+
+
+def test_fixed_detectors_with_no_source_give_none(forage):
+    write_detectors(0, timed=True)
+    assert answer(forage, 'counts.csv', *RADIATION)['sources'] == []
+
+
+def test_a_survey_is_no_all_clear_while_it_shows_a_source_of_the_least_strength(forage):
+    write_detectors(200, timed=True)
+    status = answer(forage, 'counts.csv', *RADIATION, '--set', 'least_strength=100')
+    assert (status['verdict'], len(status['sources'])) == ('found', 1)
+
+
+@pytest.mark.parametrize('told', ['radiation', ''], ids=['sought', 'asked afterwards'])
+def test_a_log_gives_the_sources_and_a_map_of_them(forage, tmp_path, told):
+    trial = seeking('drum', DRUM, source_kind=told, max_steps=60)
+    log = Logged(trial, tmp_path / 'r.jsonl')
+    trial.until(lambda: trial.status['state'] == 'finished')
+    status = answer(forage, log.close(), *RADIATION, '--out', 'r.html', '--out', 'r.png')
+    source, = status['sources']
+    assert holds(source, DRUM)
+    assert not told or status['sources'] == trial.status['sources']
+    assert status['exposure'] == trial.status['exposure']
+    page = Path('r.html').read_text()
+    assert f'<th>Source 1</th><td>({source["x"]:.2f}, {source["y"]:.2f})' in page
+    assert 'id="sources"' in page
+
+
+@pytest.mark.thorough
+def test_the_radius_holds_five_of_six_measured_bluetooth_receivers(forage):
+    folder = published('fields/ble_flat_robot')
+    anchors = np.genfromtxt(folder / 'anchors.csv', delimiter=',', skip_header=1)
+    assert sum(holds(answer(forage, folder / 'calibration_df.csv', '--column', f'rssi_{number:.0f}',
+                            '--set', 'source_kind=radio')['sources'][0], place)
+               for number, *place in anchors.tolist()) >= 5
+
+
+def test_the_bench_scores_the_answer_beside_the_best_spot(forage, tmp_path):
+    code, out, _ = forage('bench', '--map', save_map(STORE, tmp_path), '--field', 'drum',
+                          '--minutes', 1, '--runs', 2, '--jobs', 1, '--out', 'runs.csv')
+    rows = list(csv.DictReader(Path('runs.csv').read_text().splitlines()))
+    assert (code, 'minutes wrong' in out) == (0, True)
+    assert [(row['policy'], bool(row['radius_held'])) for row in rows] == [
+        *[('graphical_block_ucl', True)] * 2, *[('best_spot', False)] * 2]
+    assert all(float(row['metres_off']) < 1 for row in rows[:2])

@@ -1,0 +1,235 @@
+"""Where the source is and how strong, without standing in it."""
+
+import math
+
+import numpy as np
+import pytest
+from support import seeds
+from support.floors import floor
+from support.sensing import Sensing
+from support.sources import BEACON, DRUM, STORE, holds, seeking
+from support.team import Member, Team
+from support.verdicts import reloaded
+
+from forage_bandit import Mission
+from forage_bandit._mission.events import Goal, Pull, State
+from forage_bandit._sim.lidar import Lidar
+
+SOURCES = {'drum': DRUM, 'beacon': BEACON}
+
+
+def counts(*sources, background=3.0):
+    """A counter that is read twice a second, in free space."""
+    return lambda trial, at: 2.0 * trial.rng.poisson((background + sum(
+        strength / (math.dist(at, (x, y)) ** 2 + rise ** 2)
+        for x, y, strength, rise in sources)) / 2)
+
+
+def finished(trial, seconds=600):
+    trial.until_in(State.FINISHED, seconds=seconds)
+    return trial.status
+
+
+@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.parametrize(('kind', 'radius'), [('drum', 0.5), ('beacon', 2.5)])
+def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius, seed):
+    trial = seeking(kind, SOURCES[kind], seed=seed, source_radius=radius)
+    status = finished(trial)
+    source, = status['sources']
+    assert (status['verdict'], status['detail'].split(':')[0]) == ('found', 'source_radius reached')
+    assert holds(source, SOURCES[kind])
+    assert source['radius'] <= radius
+    assert source['low'] <= SOURCES[kind][2] <= source['high']
+    assert 'source' in {goal.chosen_by for goal in trial.of(Goal)}
+    assert kind == 'beacon' or math.dist(trial.robot.pose.point, DRUM[:2]) > 3
+    again, = reloaded(trial)['sources']
+    assert again == pytest.approx(source, rel=0.05)
+
+
+def test_a_young_search_names_the_likeliest_place_with_a_wide_radius():
+    trial = seeking('drum', DRUM)
+    trial.run(4)
+    source, = trial.status['sources']
+    assert (source['radius'] > 3, holds(source, DRUM)) == (True, True)
+    assert trial.status['verdict'] == 'incomplete'
+
+
+def test_two_sources_are_told_apart_the_strongest_first():
+    weak, strong = (3.5, 4.5, 150.0, 0.4), (7.5, 4.5, 400.0, 0.4)
+    trial = Sensing(counts(weak, strong), grid=floor(10, 6), source_kind='radiation')
+    trial.run(90)
+    first, second = trial.status['sources']
+    assert (holds(first, strong), holds(second, weak)) == (True, True)
+    assert max(first['radius'], second['radius']) < 0.6
+
+
+def test_a_source_off_the_map_is_placed_there():
+    outside = (12.5, 3.0, 2000.0, 0.5)
+    trial = Sensing(counts(outside), grid=floor(10, 6), source_kind='radiation')
+    trial.run(80)
+    source, = trial.status['sources']
+    assert (holds(source, outside), source['x'] > 10.5) == (True, True)
+
+
+@pytest.mark.parametrize('kind', SOURCES)
+def test_a_floor_with_no_source_gives_none(kind):
+    trial = seeking(kind, grid=floor(6, 4))
+    trial.run(70)
+    assert (trial.status['sources'], trial.status['verdict']) == ([], 'incomplete')
+
+
+def test_a_dose_rate_gives_what_the_counts_do():
+    answers = []
+    for unit in (1.0, 2.0 ** -10):
+        read = counts(DRUM)
+        trial = Sensing(lambda t, at, read=read, unit=unit: unit * read(t, at), grid=STORE,
+                        source_kind='radiation')
+        trial.run(25)
+        source, = trial.status['sources']
+        answers.append((source['x'], source['y'], source['radius'], source['strength'] / unit))
+    assert answers[1] == pytest.approx(answers[0], rel=0.02)
+
+
+def test_readings_that_the_physics_does_not_fit_are_said_to_and_widen_the_radius():
+    def in_stripes(trial, at):
+        return 2.0 * trial.rng.poisson(50 * math.exp(1.5 * math.sin(2 * at[1]) + at[0] / 3))
+
+    statuses = []
+    for read in (counts(DRUM), in_stripes):
+        (trial := Sensing(read, grid=floor(10, 6), source_kind='radiation')).run(50)
+        statuses.append(trial.status)
+    assert ['stray from the physics' in each['summary'] for each in statuses] == [False, True]
+    assert statuses[1]['sources'][0]['radius'] > 2 * statuses[0]['sources'][0]['radius']
+
+
+def test_a_team_locates_it_from_the_readings_of_all():
+    crew = Team([Member(counts(DRUM), index, STORE, source_kind='radiation', source_radius=0.6)
+                 for index in range(2)], loss=0.2)
+    crew.until(lambda: all(each.state is State.FINISHED for each in crew.members), 200)
+    for member in crew.members:
+        source, = member.status['sources']
+        assert (holds(source, DRUM), source['radius'] <= 0.6) == (True, True)
+    assert math.dist(*(each.robot.pose.point for each in crew.members)) > 1
+
+
+def test_it_locates_a_source_while_the_map_grows():
+    trial = seeking('drum', DRUM, explore=True, source_radius=0.6)
+    trial.lidar = Lidar(STORE, 3.0)
+    trial.start()
+    assert holds(finished(trial)['sources'][0], DRUM)
+
+
+@pytest.mark.parametrize('source_kind', ['radiation', ''])
+def test_it_keeps_off_floor_that_reads_too_high(source_kind):
+    trial = Sensing(counts(DRUM), grid=floor(10, 6), source_kind=source_kind, avoid_above=60)
+    nearest = math.inf
+    for _ in range(200):
+        trial.run(0.5)
+        nearest = min(nearest, math.dist(trial.robot.pose.point, DRUM[:2]))
+    # The limit is passed at 2.6 m. With no physics to foretell that, it must be met.
+    assert nearest > (1.9 if source_kind else 1.3)
+    assert trial.status['areas']['avoided'] > 5
+    assert 'beyond avoid_above' in trial.status['summary']
+    if source_kind:
+        source, = trial.status['sources']
+        assert math.dist((source['x'], source['y']), DRUM[:2]) < 1
+
+
+@pytest.mark.parametrize('valid_range', [(), (0, 100)], ids=['high', 'beyond its range'])
+def test_it_backs_out_of_a_beam_that_it_could_not_foresee(valid_range):
+    trial = Sensing(lambda t, at: t.noisy(500 if at[0] > 6 else 10 + at[0]), grid=floor(10, 3),
+                    avoid_above=50, valid_range=valid_range)
+    trial.until(lambda: trial.robot.pose.x > 6)
+    trial.until(lambda: trial.robot.pose.x < 6, seconds=12)
+    assert 'avoid' in {goal.chosen_by for goal in trial.of(Goal)}
+    for _ in range(120):
+        trial.run(0.5)
+        assert trial.robot.pose.x < 7.6
+    assert trial.robot.pose.x < 6
+
+
+def test_floor_that_is_avoided_prevents_an_all_clear():
+    status = finished(Sensing(counts(DRUM), grid=floor(10, 6), avoid_above=60, threshold=5000))
+    assert (status['verdict'], 'beyond avoid_above' in status['summary']) == ('incomplete', True)
+
+
+def test_exposure_is_the_reading_summed_over_time_and_outlives_a_restart():
+    trial = Sensing(lambda t, _: t.noisy(7.0))
+    trial.run(20)
+    trial.mission.pause()
+    trial.run(10)
+    assert trial.status['exposure'] == pytest.approx(7 * 29.5, rel=0.01)
+    assert reloaded(trial)['exposure'] == trial.status['exposure']
+
+
+@pytest.mark.parametrize('earlier', [{}, {'max_steps': 40}], ids=['searching', 'after its end'])
+def test_max_exposure_sends_it_home(earlier):
+    trial = Sensing(counts(DRUM), grid=floor(10, 6), max_exposure=20_000, **earlier)
+    trial.until(lambda: trial.status['detail'] == 'max_exposure reached')
+    trial.until_in(State.FINISHED)
+    assert trial.at((1.5, 1.5))
+    with pytest.raises(ValueError, match='max_exposure reached'):
+        trial.mission.resume()
+
+
+@pytest.mark.parametrize(('kind', 'least'), [('drum', 1000), ('beacon', -40)])
+def test_a_strong_source_is_ruled_out_from_afar_and_the_shielding_is_stated(kind, least):
+    trial = seeking(kind, least_strength=least)
+    status = finished(trial)
+    assert (status['verdict'], status['cleared'], status['sources']) == ('clear', 1, [])
+    assert 'the obstacle in which it lies lets' in status['summary']
+    assert status['distance'] < 25  # To pass within 1.5 m of every place takes over 30.
+    assert reloaded(trial)['verdict'] == 'clear'
+    trial.mission.restart()
+    assert trial.status['verdict'] == 'incomplete'
+
+
+@pytest.mark.parametrize('seed', seeds(6))
+def test_a_source_of_the_least_strength_is_never_ruled_out(seed):
+    x, y = np.random.default_rng(seed).uniform(0.5, (9.5, 5.5)).tolist()
+    trial = Sensing(counts((x, y, 100.0, 1.0), background=20), seed, floor(10, 6),
+                    source_kind='radiation', least_strength=100)
+    trial.until(lambda: trial.status['verdict'] != 'incomplete')
+    assert (trial.status['verdict'], holds(trial.status['sources'][0], (x, y))) == ('found', True)
+
+
+@pytest.mark.parametrize('fault', ['none', 'dead', 'dies', 'averages'])
+def test_only_a_counter_that_can_be_trusted_rules_a_source_out(fault):
+    clicks = [1.5] * 120
+
+    def read(trial, _):
+        clicks.append(trial.rng.poisson(1.5))
+        return {'none': clicks[-1], 'dead': 0, 'dies': clicks[-1] * (trial.time < 4),
+                'averages': sum(clicks[-120:]) / 60}[fault]
+
+    trial = Sensing(read, 1, floor(14, 3, (7, 0, 7.2, 2)), source_kind='radiation',
+                    least_strength=1000)
+    trial.run(70)
+    assert (trial.status['verdict'] == 'clear') == (fault == 'none')
+
+
+def test_asking_for_the_status_changes_no_goal():
+    asked, left_alone = (seeking('drum', DRUM) for _ in range(2))
+    for _ in range(40):
+        asked.run(0.5)
+        assert asked.status['sources'] is not None
+    left_alone.run(20)
+    assert asked.of(Goal) == left_alone.of(Goal)
+    assert len(asked.of(Pull)) > 15
+
+
+def test_a_plain_mission_lists_no_source():
+    (trial := seeking('drum', DRUM, source_kind='')).run(20)
+    assert trial.status['sources'] == []
+
+
+@pytest.mark.parametrize(('settings', 'words'), [
+    ({'source_kind': 'sound'}, 'source_kind must be'),
+    ({'source_radius': 1}, 'needs a source_kind'), ({'least_strength': 5}, 'needs a source_kind'),
+    ({'source_kind': 'radio', 'minimize': True}, 'cannot be used with minimize'),
+    ({'source_kind': 'radiation', 'least_strength': 0}, 'least_strength must be'),
+    ({'source_kind': 'radio', 'least_strength': -50, 'threshold': -40}, 'cannot be used with'),
+    ({'avoid_above': 3, 'policy': 'exp3'}, 'avoid_above needs the default policy')])
+def test_settings_that_do_not_go_together_are_refused(settings, words):
+    with pytest.raises(ValueError, match=words):
+        Mission(**settings)

@@ -1,0 +1,25 @@
+"""Missions among sources of radiation and radio."""
+
+import math
+
+from forage_bandit._sim.fields import FieldSettings
+
+from .faults import Trial
+from .floors import floor
+
+SHELF = (7, 3, 8, 5)
+STORE = floor(10, 6, SHELF)
+DRUM, BEACON = (7.4, 4.2, 400.0, 0.5), (7.4, 4.2, -45.0, 1.0)  # With the strength and the height.
+
+
+def hidden(kind, *sources, seed=0):
+    return FieldSettings(field=kind, sources=sum(sources, ()), source_count=len(sources), seed=seed)
+
+
+def seeking(kind, *sources, seed=0, grid=STORE, **settings):
+    field = hidden(kind, *sources, seed=seed)
+    return Trial(grid, field, tick=0.5, seed=seed, **field.datasheet | settings)
+
+
+def holds(listed, source):
+    return math.dist((listed['x'], listed['y']), source[:2]) <= listed['radius']
