@@ -61,8 +61,7 @@ class Mission:
         self._maps, self._team = self._locator.maps, Team(search, host.sensor, host.emit)
         crew = Crew(search, self._team)
         self._verdict = Verdict(search, crew, host.emit)
-        hazard = Hazard(search, self._verdict.sources)
-        self._planner = Planner(search, self._verdict, crew, hazard)
+        self._planner = Planner(search, self._verdict, crew)
         self._rounds = Rounds(search, self._verdict, self._planner)
         self._intake = Intake(search, self._verdict, host.emit)
         if saved.watched != watched_with(settings):
@@ -70,7 +69,7 @@ class Mission:
         self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
-            saved.home, host.emit, host.latency, hazard)
+            saved.home, host.emit, host.latency, Hazard(search, self._verdict.sources))
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
 

@@ -192,6 +192,15 @@ class MissionSettings(PatchSettings):
         return np.inf if self.threshold is None else self.sign * self.threshold
 
     @property
+    def never_dropped(self) -> float:
+        """A reward above this is kept though it is part of no pull. With a `least_strength`, that
+        is what such a source gives at 2 m."""
+        if self.least_strength is None:
+            return self.limit
+        in_decibels = PHYSICS[self.source_kind].in_decibels
+        return self.least_strength - 6 if in_decibels else self.least_strength / 4
+
+    @property
     def sweeps(self) -> bool:
         """Whether the mission is asked for an all-clear."""
         return self.threshold is not None or self.least_strength is not None

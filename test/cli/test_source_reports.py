@@ -12,7 +12,7 @@ from support.floors import save_map
 from support.logs import Logged
 from support.sources import DRUM, STORE, holds, seeking
 
-from forage_bandit import Mission
+from forage_bandit import Grid, Mission
 
 RADIATION = '--set', 'source_kind=radiation'
 
@@ -52,6 +52,18 @@ def test_a_survey_is_no_all_clear_while_it_shows_a_source_of_the_least_strength(
     write_detectors(200, timed=True)
     status = answer(forage, 'counts.csv', *RADIATION, '--set', 'least_strength=100')
     assert (status['verdict'], len(status['sources'])) == ('found', 1)
+
+
+@pytest.mark.parametrize('cell', [0.05, 0.1])
+def test_no_source_is_ruled_out_through_the_thinnest_wall(forage, tmp_path, cell):
+    data = np.pad(np.zeros((round(4 / cell), round(9 / cell))), 1, constant_values=100)
+    data[round(1.2 / cell):, round(4 / cell)] = 100
+    rng = np.random.default_rng(0)
+    rows = np.c_[rng.uniform((0.5, 2), (3.5, 3.5), (200, 2)), rng.poisson(3, 200)]
+    np.savetxt('counts.csv', rows, '%g', ',', header='x,y,cps', comments='')
+    status = answer(forage, 'counts.csv', '--map', save_map(Grid(data, cell), tmp_path), *RADIATION,
+                    '--set', 'least_strength=1e5')
+    assert (status['verdict'], status['areas']['unchecked'] > 5) == ('incomplete', True)
 
 
 @pytest.mark.parametrize('told', ['radiation', ''], ids=['sought', 'asked afterwards'])

@@ -120,8 +120,9 @@ def test_it_locates_a_source_while_the_map_grows():
 
 
 @pytest.mark.parametrize('source_kind', ['radiation', ''])
-def test_it_keeps_off_floor_that_reads_too_high(source_kind):
-    trial = Sensing(counts(DRUM), grid=floor(10, 6), source_kind=source_kind, avoid_above=60)
+@pytest.mark.parametrize('seed', seeds(6))
+def test_it_keeps_off_floor_that_reads_too_high(source_kind, seed):
+    trial = Sensing(counts(DRUM), seed, floor(10, 6), source_kind=source_kind, avoid_above=60)
     nearest = math.inf
     for _ in range(200):
         trial.run(0.5)
@@ -135,9 +136,9 @@ def test_it_keeps_off_floor_that_reads_too_high(source_kind):
         assert math.dist((source['x'], source['y']), DRUM[:2]) < 1
 
 
-@pytest.mark.parametrize('valid_range', [(), (0, 100)], ids=['high', 'beyond its range'])
-def test_it_backs_out_of_a_beam_that_it_could_not_foresee(valid_range):
-    trial = Sensing(lambda t, at: t.noisy(500 if at[0] > 6 else 10 + at[0]), grid=floor(10, 3),
+@pytest.mark.parametrize(('beam', 'valid_range'), [(500, ()), (500, (0, 100)), (math.inf, ())])
+def test_it_backs_out_of_a_beam_that_it_could_not_foresee(beam, valid_range):
+    trial = Sensing(lambda t, at: t.noisy(beam if at[0] > 6 else 10 + at[0]), grid=floor(10, 3),
                     avoid_above=50, valid_range=valid_range)
     trial.until(lambda: trial.robot.pose.x > 6)
     trial.until(lambda: trial.robot.pose.x < 6, seconds=12)
@@ -146,6 +147,31 @@ def test_it_backs_out_of_a_beam_that_it_could_not_foresee(valid_range):
         trial.run(0.5)
         assert trial.robot.pose.x < 7.6
     assert trial.robot.pose.x < 6
+
+
+def test_it_leaves_floor_that_has_risen_since_it_was_read():
+    trial = Sensing(lambda t, at: t.noisy(500 if t.time > 60 and at[0] > 4 else at[0]),
+                    grid=floor(6, 2), avoid_above=50)
+    trial.run(60)
+    assert trial.robot.pose.x > 4
+    trial.until(lambda: trial.robot.pose.x < 4, seconds=8)
+
+
+def test_it_does_not_go_home_into_the_radiation():
+    trial = Sensing(counts((1.5, 1.5, 200.0, 0.5)), grid=floor(10, 3), avoid_above=60,
+                    max_exposure=5000)
+    trial.until(lambda: trial.status['detail'] == 'max_exposure reached')
+    trial.until_in(State.FINISHED)
+    assert 3 < trial.robot.pose.x < 5
+
+
+def test_a_mission_that_ends_on_high_floor_still_backs_out():
+    trial = Sensing(lambda t, at: t.noisy(500 if at[0] > 4 else 10 + at[0]), grid=floor(8, 2),
+                    avoid_above=50, end_action='stay')
+    trial.until(lambda: trial.status['chosen_by'] == 'avoid')
+    trial.mission.configure(max_steps=1)
+    trial.until_in(State.FINISHED)
+    assert trial.robot.pose.x < 4
 
 
 def test_floor_that_is_avoided_prevents_an_all_clear():
@@ -177,7 +203,7 @@ def test_a_strong_source_is_ruled_out_from_afar_and_the_shielding_is_stated(kind
     trial = seeking(kind, least_strength=least)
     status = finished(trial)
     assert (status['verdict'], status['cleared'], status['sources']) == ('clear', 1, [])
-    assert 'the obstacle in which it lies lets' in status['summary']
+    assert 'its container lets' in status['summary']
     assert status['distance'] < 25  # To pass within 1.5 m of every place takes over 30.
     assert reloaded(trial)['verdict'] == 'clear'
     trial.mission.restart()
@@ -206,6 +232,23 @@ def test_only_a_counter_that_can_be_trusted_rules_a_source_out(fault):
                     least_strength=1000)
     trial.run(70)
     assert (trial.status['verdict'] == 'clear') == (fault == 'none')
+
+
+@pytest.mark.parametrize(('read', 'words'), [
+    (lambda t, at: min(counts((7.4, 2.2, 2000.0, 0.5))(t, at), 100), 'may saturate'),
+    (lambda t, _: t.noisy(-60), 'below zero')], ids=['clipped', 'decibels'])
+def test_readings_that_are_out_of_proportion_rule_nothing_out(read, words):
+    status = finished(Sensing(read, 0, floor(12, 3), source_kind='radiation', least_strength=8000))
+    assert (status['verdict'] != 'clear', words in status['summary']) == (True, True)
+
+
+@pytest.mark.parametrize('reading', [5000, 1e7, math.inf])
+def test_a_high_reading_after_the_end_withdraws_the_all_clear(reading):
+    trial = seeking('drum', grid=floor(5, 3), least_strength=1000, valid_range=(0, 1e6))
+    assert finished(trial)['verdict'] == 'clear'
+    trial.mission.on_reading(reading, trial.time)
+    trial.run(3)
+    assert trial.status['verdict'] == reloaded(trial)['verdict'] == 'incomplete'
 
 
 def test_asking_for_the_status_changes_no_goal():

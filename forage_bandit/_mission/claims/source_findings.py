@@ -2,8 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..events import Findings, Source
+from ..evidence.squares import UNHEARD
 from ..settings import MissionSettings
+from ..sources.physics import PHYSICS
 from ..sources.posterior import MOST_SOURCES, Candidate, SourcePosterior
 from .areas import not_covered
 
@@ -27,6 +31,18 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
         and source.radius <= (settings.source_radius or settings.radius) for source in sources)
 
 
+def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> str:
+    """Why the readings cannot be in proportion to the power, if that shows."""
+    tops = squares['top'][squares['top'] > UNHEARD]
+    if not PHYSICS[settings.source_kind].in_decibels and (tops < 0).any():
+        return 'some readings are below zero, which no count or dose rate is'
+    # The highest value of a sound sensor is also its rarest.
+    values, counts = np.unique(tops, return_counts=True)
+    if len(values) > 2 and counts[-1] > 2 * counts[-2] + 2:
+        return f'the readings pile up at {values[-1]:.6g}, so the sensor may saturate there'
+    return ''
+
+
 def with_sources(found: Findings, posterior: SourcePosterior | None,
                  settings: MissionSettings, final: bool = False) -> Findings:
     """A sweep keeps its own verdict. Otherwise the verdict is on the sources.
@@ -39,6 +55,7 @@ def with_sources(found: Findings, posterior: SourcePosterior | None,
     if settings.sweeps:
         summary = '; '.join([found.summary, *(() if guess else words)])
         return replace(found, sources=sources, summary=summary)
+    words.append(out_of_proportion(posterior.squares, settings) if posterior else '')
     return replace(found, sources=sources, flat=False,
                    verdict='found' if is_located(sources, settings) else 'incomplete',
                    summary='; '.join(filter(None, [*words, not_covered(found.areas)])))

@@ -15,7 +15,7 @@ from .areas import OPEN, areas_of, in_words, not_covered
 from .assessment import Assessment, Ground
 from .reservations import doubts, edges, over_range, remarks, reservations
 from .sequential_test import LEEWAY
-from .source_findings import listed
+from .source_findings import listed, out_of_proportion
 
 LONGEST_STAY = 20.0  # Seconds in a patch, after which what it has not cleared is left undecided.
 
@@ -69,7 +69,8 @@ class SourceAssessment:
         areas = areas_of(floor, self.grounds, settings)
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
         against = [*reservations(assessment), *filter(None, [
-            over_range(evidence.of_kind(Kind.OVER_RANGE), evidence.round)])]
+            over_range(evidence.of_kind(Kind.OVER_RANGE), evidence.round), self._overheard(),
+            out_of_proportion(self._sound, settings)])]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
         what = f'source of {settings.least_strength:.12g} or more at 1 m'
         words = [f'there {"is" if self.proven else "may be"} a source that may give '
@@ -83,9 +84,19 @@ class SourceAssessment:
                         '; '.join(filter(None, words)), cleared=decided / (decided + left or 1.0),
                         areas=areas, grounds=''.join(map(str, self.grounds.tolist())))
 
+    def _overheard(self) -> str:
+        """A high reading on the way home, after the end or off the floor is in no test."""
+        strays = self.assessment.evidence.of_kind(Kind.STRAY, Kind.SUSTAINED, this_round=True)
+        top = max(strays, key=lambda each: each.value, default=None)
+        if top is None or self.test.explains(top.value):
+            return ''
+        return (f'the sensor read {top.value:.6g} at ({top.x:.1f}, {top.y:.1f}), which was not '
+                'followed up')
+
     def _assumed(self) -> str:
         physics = PHYSICS[self.assessment.settings.source_kind]
         deaf = physics.in_decibels and (self._sound['top'] <= UNHEARD).all()
-        return (f'this assumes that a source is within {RISE:g} m of the height of the sensor, and '
-                f'that the obstacle in which it lies lets {physics.let_through:.0%} through'
+        return (f'this assumes that a source is within {RISE:g} m of the height of the sensor, '
+                f'that its container lets {physics.let_through:.0%} through, and that the sensor '
+                'does not saturate'
                 + f', and that the receiver hears {DEAF_BELOW:g} dBm' * bool(deaf))

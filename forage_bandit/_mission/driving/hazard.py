@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.sparse import csgraph
 
+from ..._checks import Point
 from ..belief.search import Search
 from ..evidence.records import Kind
+from ..floor.patch_map import NEARBY
 from ..sources.tracker import SourceTracker
 
 _CAUTION = 0.75  # This quantile of what the sources may give is the reading to expect.
@@ -14,50 +16,73 @@ class Hazard:
     def __init__(self, search: Search, sources: SourceTracker) -> None:
         self._search, self._sources = search, sources
         self._expected: tuple[object, np.ndarray] = None, np.zeros(0)
+        self._high: tuple[object, np.ndarray] = None, np.zeros(0, bool)
         self._way: tuple[object, list[int]] = None, []
 
     def expected(self) -> np.ndarray:
-        """The reward at each patch: the higher of its readings' mean and what is foretold."""
+        """The reward at each patch: the highest of its mean, its last pull and what is foretold."""
         search, posterior = self._search, self._sources.posterior
         made_from = search.patches, search.belief.steps, posterior, search.log.records()
         if self._expected[0] != made_from:
             patches, rows = search.patches, search.believed().rewards()
             at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']])) + 1
-            counts, totals = (np.bincount(at, each, patches.count + 1)[1:]
-                              for each in (rows['count'], rows['count'] * rows['value']))
-            rewards = np.where(counts > 0, totals / np.maximum(counts, 1e-9), -np.inf)
+            last = np.full(patches.count + 1, -np.inf)
+            np.maximum.at(last, at, rows['pull'])
+            rewards = np.maximum(_means(rows, at, True, patches.count),
+                                 _means(rows, at, rows['pull'] == last[at], patches.count))
             if posterior and posterior.found:
                 rewards = np.maximum(rewards, self._sources.expected(_CAUTION))
             for record in search.log.own(Kind.OVER_RANGE):
-                rewards[patches.closest((record.x, record.y))] = np.inf
+                if record.round == search.log.ledger.round:
+                    rewards[patches.closest((record.x, record.y))] = np.inf
             if not (posterior and posterior.found):
                 rewards = _with_unread(rewards, patches.arms.steps)
             self._expected = made_from, rewards
         return self._expected[1]
 
     def too_high(self) -> np.ndarray:
-        settings = self._search.settings
+        """With the small pockets among such patches, in which a robot would be trapped."""
+        patches, settings = self._search.patches, self._search.settings
         if settings.avoid_above is None:
-            return np.zeros(self._search.patches.count, bool)
-        return self.expected() > settings.sign * settings.avoid_above
+            return np.zeros(patches.count, bool)
+        if self._high[0] is not (rewards := self.expected()):
+            assert patches.arms.links is not None
+            high = rewards > settings.sign * settings.avoid_above
+            low = np.flatnonzero(~high)
+            parts = csgraph.connected_components(patches.arms.links[low][:, low])[1]
+            sizes = np.bincount(parts)
+            high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
+            self._high = rewards, high
+        return self._high[1].copy()
+
+    def short_of(self, point: Point) -> Point:
+        """The point, or if that is too high, the nearest waypoint that is not."""
+        patches, high = self._search.patches, self.too_high()
+        if high.all() or not high[patches.closest(point)]:
+            return point
+        shut_off = self._search.floor.shut_off * len(high) * self._search.settings.patch_size
+        return patches.waypoint(int(np.where(high, np.inf,
+                                             patches.metres_to(point) + shut_off).argmin()))
 
     def way(self, here: int, goal: int | None = None) -> list[int]:
         """The patches to a goal, or else to the nearest floor that is not too high.
 
-        It crosses as little high floor as it can, and of that the lowest.
+        It crosses as little high floor as it can, and of that the lowest. Unread floor may be far
+        higher than is expected, so a robot that backs out keeps to what has been read.
         """
         search, rewards, high = self._search, self.expected(), self.too_high()
         if self._way[0] != (made_from := (self._expected[0], search.floor, here, goal)):
-            ranks = rewards.argsort().argsort() / len(rewards)
-            assert search.patches.arms.links is not None
-            links = search.patches.arms.links.copy()
-            links.data *= np.where(search.floor.walled_off, np.inf,
-                                   1 + len(high) * high * (1 + ranks))[links.indices]
+            ranks, patches = rewards.argsort().argsort() / len(rewards), search.patches
+            unread = (search.belief.weights == 0) & (high | (goal is None))
+            tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
+            # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
+            links = patches.layout.ways if goal is None else patches.arms.links
+            assert links is not None
+            links = links.copy()
+            links.data *= np.where(search.floor.walled_off, np.inf, tolls)[links.indices]
             costs, previous = csgraph.dijkstra(links, indices=here, return_predecessors=True)
             if goal is None:
-                # Floor that was read is known to be low, so it is worth a few more steps.
-                unread = 3 * search.settings.patch_size * (search.belief.weights == 0)
-                goal = int(np.where(high, np.inf, costs + unread).argmin())
+                goal = int(np.where(high, np.inf, costs).argmin())
                 if high[goal] or np.isinf(costs[goal]):
                     goal = int(np.where(np.isfinite(costs), ranks, np.inf).argmin())
             path = []
@@ -66,6 +91,13 @@ class Hazard:
                 goal = int(previous[goal])
             self._way = made_from, path[::-1]
         return self._way[1]
+
+
+def _means(rows: np.ndarray, at: np.ndarray, chosen: np.ndarray | bool, count: int) -> np.ndarray:
+    """`at` is one more than each row's patch. An unread patch gets -inf."""
+    counts, totals = (np.bincount(at, chosen * each, count + 1)[1:]
+                      for each in (rows['count'], rows['count'] * rows['value']))
+    return np.where(counts > 0, totals / np.maximum(counts, 1e-9), -np.inf)
 
 
 def _with_unread(rewards: np.ndarray, steps: np.ndarray) -> np.ndarray:

@@ -54,8 +54,10 @@ class Pilot:
         if here is not None:
             failed.reached(here)
         failed.expire(time)
-        closed, self._closed = self._closed, self._close(here)
-        if failed.changed or robot.jumped or not np.array_equal(closed, self._closed):
+        closed, backed_out = self._closed, self._back_out
+        self._closed = self._close(here)
+        if (failed.changed or robot.jumped or not np.array_equal(closed, self._closed)
+                or (backed_out and not self._back_out)):
             search.restrict(failed.standings(search.patches.count), self._closed, here)
             points = list(map(search.patches.waypoint, failed.set_aside()))
             if points != self._set_aside:
@@ -71,8 +73,12 @@ class Pilot:
         if here is None or not closed.any():
             return closed
         if isinstance(task, GoTo):
+            point = task.point if self.tasks.charging else self._hazard.short_of(task.point)
+            if point != task.point:
+                task.point, task.pose = point, None
             closed[self._hazard.way(here, self._search.patches.closest(task.point))] = False
-        elif closed[here] and task.listens:
+        elif closed[here] and (task.listens or (self.tasks.ended and not self.tasks.paused
+                                                and not self.tasks.charging)):
             self._back_out = BackOut(self._hazard.way(here))
         return closed
 
@@ -102,8 +108,9 @@ class Pilot:
                 self._last_task = task
                 self.driver.replan()
             # The sensor may be beyond its range here, which is no reason to stay.
-            if task.listens and self._back_out and not halt(False):
-                return self._back_out.run(scene(), self.driver)
+            if self._back_out and not halt(False):
+                state, detail = self._back_out.run(scene(), self.driver)
+                return (state, detail) if task.listens else (State.RETURNING, self.tasks.ended)
             if isinstance(task, Trip) and not (report := halt(task.listens)):
                 report = task.run(scene(), self.driver)
                 if report and self.driver.refusals and self.driver.waypoint:

@@ -43,7 +43,7 @@ class Inputs:
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
         self._clock, self._lost = clock, False
-        self._exposure, self._exposed_at = 0.0, math.inf
+        self._exposure, self._exposed_at, self._highest = 0.0, math.inf, -math.inf
         self._poses: deque[tuple[Pose, Point, float, bool]] = deque(maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
 
@@ -84,8 +84,11 @@ class Inputs:
     def _expose(self, value: float, stamp: float) -> None:
         """A reading holds for the time since the last one, whether or not it is learnt from."""
         settings = self.sampler.settings
+        if value == math.inf:  # It is off the scale, and so at least as high as it has ever been.
+            value = settings.valid_range[1] if settings.valid_range else self._highest
         if not (abs(value) <= MAX_REWARD and math.isfinite(stamp)):
             return
+        self._highest = max(self._highest, value)
         seconds = min(max(stamp - self._exposed_at, 0.0), settings.sensor_timeout)
         low, high = settings.valid_range or (value, value)
         self._exposure += min(max(value, low), high) * seconds * (value not in settings.no_signal)

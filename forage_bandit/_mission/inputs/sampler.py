@@ -130,7 +130,9 @@ class Sampler:
         if not abs(value) <= MAX_REWARD:
             self.dropped['not_finite'] += 1
             # Some drivers say so when the reading is off their scale.
-            beyond = settings.threshold is not None and settings.sign * value > 0
+            beyond = settings.sign * value > 0 and (settings.sweeps
+                                                    or settings.avoid_above is not None)
+            self.over_range += beyond and not (stale or settings.sweeps)
         elif stale or not in_range:
             self.dropped['stale' if stale else 'out_of_range'] += 1
             beyond = not in_range and (value < low if settings.minimize else value > high)
@@ -141,11 +143,11 @@ class Sampler:
             return True
         if stale:  # It was taken somewhere on the way, and the robot can go back and look.
             stamp = max(self.track.oldest(), stamp if math.isfinite(age) else self.track.newest())
-        if settings.threshold is None:
+        if not settings.sweeps:
             # A search for the peak passes over a lone one, which may be a driver's error code.
             kept = beyond and not stale and self.over_range > 1
         else:
-            kept = beyond or (in_range and settings.sign * value > settings.limit)
+            kept = beyond or (in_range and settings.sign * value > settings.never_dropped)
         if kept:
             self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
                                           beyond))
@@ -156,7 +158,7 @@ class Sampler:
 
         With `keep_high`, the high readings are kept as strays.
         """
-        if keep_high and self.settings.threshold is not None:
+        if keep_high and self.settings.sweeps:
             for _, x, y, value in self._open:
                 self._keep_if_high((x, y), value)
             for each in self._waiting:
@@ -172,13 +174,13 @@ class Sampler:
         by how much the readings pass the threshold in sum, and begins anew when that is spent."""
         settings = self.settings
         excess = -math.inf if value in settings.no_signal else (settings.sign * value
-                                                                - settings.limit)
+                                                                - settings.never_dropped)
         if sound:
             self._excess = max(0.0, self._excess + excess)
             self._run = (self._run + 1) * (self._excess > 0)
         if point and excess > 0 and sound:
             self._strays.append(Stray(point, value, False, self._run,
-                                      settings.limit + self._excess / self._run))
+                                      settings.never_dropped + self._excess / self._run))
         elif point and (over_range or excess > 0):
             self._strays.append(Stray(point, value, over_range))
 

@@ -7,7 +7,6 @@ from ..._checks import Point
 from ..belief.search import Search
 from ..claims.assessment import Assessment
 from ..claims.verdict import Verdict
-from ..driving.hazard import Hazard
 from ..objectives.expected import ExpectedPeak
 from ..objectives.mates import Mates
 from ..objectives.peak import PeakSearch
@@ -19,8 +18,8 @@ from .touring import Touring
 
 
 class Planner:
-    def __init__(self, search: Search, verdict: Verdict, crew: Crew, hazard: Hazard) -> None:
-        self._search, self._verdict, self._crew, self._hazard = search, verdict, crew, hazard
+    def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
+        self._search, self._verdict, self._crew = search, verdict, crew
         touring = Touring(search, crew)
         self.peak = PeakSearch(search, touring)
         self._sweep, self._frontiers = Sweep(search, touring, crew), touring.frontiers
@@ -98,14 +97,9 @@ class Planner:
         if self._source.is_harmful:
             hops = np.where(search.policy.open_goals(hops), hops, np.inf)
             return search.patches.waypoint(self._source.resting_patch(hops))
-        place = place or (search.patches.waypoint(search.policy.position)
-                          if self._hazard.too_high()[search.policy.position] else None)
         if place is None:
             return None
         best = search.patches.closest(place)
-        if (closed := self._hazard.too_high()).any():
-            metres = search.patches.metres_to(place)
-            best = int(np.where(closed | np.isinf(hops), np.inf, metres).argmin())
         if self._crew.team.mates and (self.sweeps or not self._crew.holds(best, self.role)):
             best = self._crew.parking(hops, best)
         return search.patches.waypoint(best)

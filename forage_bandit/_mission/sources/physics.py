@@ -46,7 +46,7 @@ class Physics:
     beam: float  # The standard deviation of each of its two components.
     shadows: float  # The misfit of the level that neighbouring places share.
     fading: float  # The misfit that changes within some centimetres.
-    let_through: float  # The share that an all-clear assumes to leave the obstacle round a source.
+    let_through: float  # The share that an all-clear assumes to leave a source's container.
 
     def readings(self, levels: Any) -> Any:
         return DECIBELS * levels if self.in_decibels else np.exp(levels)

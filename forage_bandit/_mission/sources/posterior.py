@@ -50,6 +50,7 @@ class SourcePosterior:
 
     def __init__(self, squares: np.ndarray, site: Site, physics: Physics) -> None:
         self.site, self.physics, self.seen = site, physics, observations(squares, physics)
+        self.squares = squares
         self._rays = site.shielding.rays_from(self.seen.anchors)
         self.scans = 0  # They tell the cost.
         self.found: list[Candidate] = []

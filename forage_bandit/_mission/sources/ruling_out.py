@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..._bandits.beliefs.footprints import MOST_PAIRS
+from ..._bandits.beliefs.noise import SPIKE
 from ..evidence.readings import SIDE, grouped
 from ..evidence.squares import UNHEARD, places
 from ..settings import MissionSettings
@@ -24,7 +25,6 @@ RISE = 1.0  # Metres that a source may lie above or below the sensor.
 DEAF_BELOW = -85.0  # In dBm. A receiver that has heard nothing is taken to hear so much.
 _FARTHEST = 10.0  # Metres. Beyond that, some obstacle that the map lacks is too likely.
 _SPACING = 0.6  # Metres between the places that are tested.
-_THIN = 0.11  # Metres of obstacle that count as none, such as the leg of a table.
 _MOST_NATS = 1.5  # From one reading, so that no lone dropout clears a place.
 _USUAL_DIP = 0.8  # The background may be this share of the lowest that was seen.
 _MARGIN = 6.0  # Decibels. A radio's signal is taken to be so much weaker, and to scatter as much.
@@ -63,9 +63,8 @@ class Probes:
                 self.points[near]))
             metres = np.hypot(*(self.points[near] - point).T) + _SPACING / 2 ** 0.5
             exponent = self._physics.exponent.mean + self._physics.exponent.deviation
-            shares = np.hypot(metres, RISE) ** -exponent
-            shares[close > 0] *= self._physics.let_through
-            seen = whole - close <= _THIN
+            shares = self._physics.let_through * np.hypot(metres, RISE) ** -exponent
+            seen = whole - close < 1e-3
             self._rows[column, row] = near[seen], shares[seen].astype(np.float32)
         return self._rows[column, row]
 
@@ -119,6 +118,11 @@ class SourceTest:
         means = self._usual if expected is None else np.repeat(expected, np.diff(shares.indptr))
         shares.data = self._nats(shares.data, means, readings)
         return shares
+
+    def explains(self, reading: float) -> bool:
+        """Whether the noise of clean floor would give a reading so high."""
+        noise = _MARGIN / 2 if self._in_decibels else math.sqrt(self._click * self._usual)
+        return reading <= self._usual + SPIKE * noise
 
     def _nats(self, shares: np.ndarray, means: np.ndarray | float,
               counts: np.ndarray | float) -> np.ndarray:

@@ -1,8 +1,10 @@
 """How much of the map's obstacles lies on the straight line between two places."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
+from scipy import ndimage
 
 from ..._maps.grid import Grid, to_cells
 
@@ -25,7 +27,9 @@ class Shielding:
         solid = ~free & (grid.data >= 0)
         density = _PARTS * solid.astype(np.uint8)
         density[grid.data < 0] = _PARTS // 2 * solid.any()
-        self._grid, self._density = grid, np.pad(density, 1)
+        # Each cell is spread over a step, so that no ray steps over a thin wall.
+        spread = ndimage.uniform_filter(50 * density, math.ceil(_GRAIN / grid.resolution - 1e-6))
+        self._grid, self._density = grid, np.pad((spread + 45) // 50, 1)
         self._turned = _OFFSETS * complex(np.exp(-1j * grid.origin[2]) * _GRAIN / grid.resolution)
         self._traced = lru_cache(_KEPT)(self._trace)
 
