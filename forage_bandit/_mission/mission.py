@@ -258,7 +258,8 @@ class Mission:
         search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
                                    ) * USUAL_SPEED / settings.patch_size
         if settings.is_default_policy:
-            search.ucl.planner = self._planner.decide
+            # A steep rise is no oddity to the physics of a source.
+            search.ucl.planner, search.ucl.rereads = self._planner.decide, not settings.source_kind
         return Scene(settings, search, self._inputs.robot, here, self._clock.time, self._maps.safe,
                      self._planner.aim)
 

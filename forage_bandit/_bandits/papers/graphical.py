@@ -44,6 +44,7 @@ class GraphicalBlockUcl(GraphStrategy):
         super().__init__(arms, start)
         self._belief, self._choose_goal, self._rules = belief, choose_goal, rules
         self.planner: Callable[[float], Decision] | None = None
+        self.rereads = True  # An arm whose last reading is in doubt is read again at once.
         self._elapsed = self._goal_steps = 0
         self._on_trial = False  # The goal is reconsidered after every reading.
 
@@ -53,7 +54,7 @@ class GraphicalBlockUcl(GraphStrategy):
     def _decide(self) -> None:
         rules, doubted = self._rules, self._belief.doubted
         time = 1 + (self._elapsed if rules.elapsed_clock else self._goal_steps)
-        if rules.leave_early and doubted is not None:
+        if rules.leave_early and self.rereads and doubted is not None:
             back = self.routes()
             if back.hops[doubted] <= 2 and self.open_goals(back.hops)[doubted]:
                 self.head_for(doubted, 1, back)

@@ -38,10 +38,16 @@ class Forecast:
                       Paths.between(sources, self._places, whole.T, close.T))[0]
 
     def information(self) -> np.ndarray:
-        """The nats that a visit to each place would tell of the candidate, were all Gaussian."""
+        """The nats that a visit to each place would tell of the candidate.
+
+        This is a lower bound for a mixture, by the Bhattacharyya distances between its draws. A
+        plain variance would make far too much of one unlikely draw that foretells a high reading.
+        """
         mean = self.shares @ self.levels
         noise = self._misfit + self._posterior.seen.variance_at(np.exp(mean), _VISIT)
-        return np.log1p(self.shares @ (self.levels - mean) ** 2 / noise) / 2
+        scaled, shares = (self.levels / np.sqrt(8 * noise)).astype('f4'), self.shares.astype('f4')
+        return -sum(share * np.log(shares @ np.exp(-(scaled - draw) ** 2) + 1e-12)
+                    for share, draw in zip(shares, scaled, strict=True))
 
     def readings(self, share: float) -> np.ndarray:
         """That quantile of the draws at each place, in the sensor's units."""
