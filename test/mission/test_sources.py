@@ -63,6 +63,14 @@ def test_two_sources_are_told_apart_the_strongest_first():
     assert max(first['radius'], second['radius']) < 0.6
 
 
+def test_two_sources_in_a_thick_wall_are_not_taken_for_one_far_behind_it():
+    pair = (3.0, 3.9, 450.0, 0.5), (7.0, 3.9, 450.0, 0.5)
+    trial = seeking('drum', *pair, grid=floor(10, 7, (0, 3, 10, 7)))
+    trial.run(60)
+    assert [sum(holds(each, source) for each in trial.status['sources'])
+            for source in pair] == [1, 1]
+
+
 def test_a_source_off_the_map_is_placed_there():
     outside = (12.5, 3.0, 2000.0, 0.5)
     trial = Sensing(counts(outside), grid=floor(10, 6), source_kind='radiation')

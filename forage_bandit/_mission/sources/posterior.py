@@ -58,16 +58,27 @@ class SourcePosterior:
         while self.further is None and len(self.found) < MOST_SOURCES:
             new = self._given(self.found)
             together = self._refitted([*self.found, new]) if new.probability > 0.5 else []
+            if self.found and new.probability > 0.5 and len(together) <= len(self.found):
+                together = max(together, self._split(), key=len)
             if len(together) > len(self.found):
                 self.found = together
             else:
                 self.found = together or self.found
                 self.further = self._given(together) if together else new
 
-    def _given(self, candidates: list[Candidate]) -> Candidate:
+    def _split(self) -> list[Candidate]:
+        """Two sources may pass for a strong one far behind them, and no small step leads from that
+        to the two. So the last one is begun again beside the highest reading that it explains."""
+        rest = self.found[:-1]
+        power = self._others(tuple(each.where for each in rest)).power
+        highest = self.seen.points[(np.exp(self.seen.levels) - power).argmax()]
+        rest = [*rest, self._given(rest, highest)]
+        return self._refitted([*rest, self._given(rest)])
+
+    def _given(self, candidates: list[Candidate], beside: np.ndarray | None = None) -> Candidate:
         others = tuple(each.where for each in candidates)
         where = scan(Likelihood(self.seen, self._rays, self.physics, self._others(others)),
-                     self.site.terrain)
+                     self.site.terrain, beside)
         self.scans += 1
         odds = _FURTHER_ODDS if others else _FIRST_ODDS
         return Candidate(where, float(expit(where.bayes_factor + math.log(odds))), others, odds)

@@ -112,8 +112,12 @@ class SourceMap:
         return squares, counts / count
 
 
-def scan(likelihood: Likelihood, terrain: Terrain) -> SourceMap:
+def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = None) -> SourceMap:
+    """Of the whole terrain, or only of the squares `beside` a point."""
     places, sides = terrain.places, terrain.sides
+    if beside is not None:
+        near = abs(places - beside).max(axis=1) <= _BESIDE / 2 + sides / 2
+        places, sides = places[near], sides[near]
     paths = likelihood.paths(places, sides)
     fits = likelihood.fit(paths, likelihood.first_guess(paths), 1.5, steps=3)
     scores = terrain.prior(places, sides) + fits.evidence
