@@ -1,6 +1,6 @@
 """The node's share of a core beside that of a bare subscriber to the same topics. Needs Linux.
 
-    python benchmarks/load.py MAP.yaml [READINGS_A_SECOND [SECONDS]]
+    python benchmarks/load.py MAP.yaml [READINGS_A_SECOND [SECONDS [FIELD]]]
 """
 
 import json
@@ -74,14 +74,15 @@ def forager(folder, *parameters):
 
 
 class Robot:
-    """A map, a robot that follows `goal_pose`, and a gas sensor."""
+    """A map, a robot that follows `goal_pose`, and a sensor."""
 
-    def __init__(self, path, qos=100):
+    def __init__(self, path, qos=100, kind='gas'):
         os.environ.update(loopback_only(), ROS_DOMAIN_ID=str(random.randint(1, 101)))
         rclpy.init()
         self.node, grid = rclpy.create_node('robot'), load_map(path)
         patches, self._rng = cut(grid, FieldSettings()), np.random.default_rng(0)
-        self.field, self.start = make_field(FieldSettings(), patches), patches.waypoints[40]
+        self.field = make_field(FieldSettings(field=kind), patches)
+        self.start = patches.waypoints[40]
         self.body, self.status, self.readings = SimRobot(grid, 0.22, 0.5, Pose(*self.start)), {}, 0
         self.goals, self._mean = 0, 0.0
         self.node.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
@@ -108,8 +109,9 @@ class Robot:
         self.readings += 1
 
 
-def main(path, rate=100, seconds=60):
-    robot = Robot(path)
+def main(path, rate='100', seconds='60', kind='gas'):
+    robot, rate, seconds = Robot(path, kind=kind), float(rate), float(seconds)
+    told = [f'{name}:={value}' for name, value in FieldSettings(field=kind).datasheet.items()]
     robot.node.create_timer(POSE_PERIOD, lambda: robot.move(POSE_PERIOD, header(robot.node, 'map')))
 
     def wait(seconds, rate=rate):
@@ -121,7 +123,7 @@ def main(path, rate=100, seconds=60):
             time.sleep(0.5 / max(rate, 100))
 
     topics = 'std_msgs/msg/Float64=reward', 'geometry_msgs/msg/PoseStamped=pose'
-    with tempfile.TemporaryDirectory() as folder, forager(folder) as ours, running(
+    with tempfile.TemporaryDirectory() as folder, forager(folder, *told) as ours, running(
             *BARE, *topics) as bare:
         wait(15)
         wait(3, 0)
@@ -133,4 +135,4 @@ def main(path, rate=100, seconds=60):
 
 
 if __name__ == '__main__':
-    main(sys.argv[1], *map(float, sys.argv[2:]))
+    main(*sys.argv[1:])

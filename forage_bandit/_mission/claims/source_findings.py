@@ -1,5 +1,6 @@
 """The sources as the status lists them, and the words for them."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -69,7 +70,8 @@ def _words(posterior: SourcePosterior | None, sources: list[Source],
         return ['no source shows in the readings'
                 + ', but one is not ruled out' * bool(posterior.named)]
     words = [f'a source {"lies" if source.probability >= settings.sureness else "may lie"} within '
-             f'{source.radius:.1f} m of ({source.x:.1f}, {source.y:.1f})' for source in sources]
+             f'{math.ceil(10 * source.radius) / 10:.1f} m of ({source.x:.1f}, {source.y:.1f})'
+             for source in sources]
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
         words.append(f'the readings stray from the physics of {settings.source_kind} {misfit:.1f} '
                      'times as far as is usual, so the radius is wider and may still be too small')

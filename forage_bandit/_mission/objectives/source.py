@@ -14,6 +14,7 @@ from .frontiers import Frontiers
 _SETTING_OUT = 15.0  # Hops that are charged to every trip, or the nearest patch would always win.
 _LOYALTY = 1.5  # A new goal must be so many times better than the present one.
 _WORTH_A_VISIT = 0.05  # Nats about a source that was found.
+_NEAR_ENOUGH = 0.3  # A radius in metres that is not worth a further dose, unless less is asked for.
 _LONG_STAY = 4.0  # Seconds in a patch, after which more readings there teach half as much.
 
 
@@ -84,7 +85,7 @@ class SourceSearch:
             return np.inf if unlikely else _WORTH_A_VISIT / 20
         if candidate.probability < settings.sureness:
             return _WORTH_A_VISIT / 10
-        if candidate.where.radius <= settings.source_radius:
+        if candidate.where.radius <= (settings.source_radius or _NEAR_ENOUGH):
             return np.inf
         return _WORTH_A_VISIT / (10 if settings.source_radius else 1)
 
