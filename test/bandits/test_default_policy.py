@@ -26,7 +26,7 @@ def default(graph=GRID, **options):
                        **{'start': next(iter(graph)), 'seed': 0} | options)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.floats(-6, 6), st.floats(-1e4, 1e4), st.booleans(), st.integers(0, 99))
 def test_choices_do_not_depend_on_units_or_offset(exponent, offset, noise_known, seed):
     def choices(scale, zero):

@@ -249,7 +249,7 @@ def test_averaging_that_was_not_declared_is_noticed_and_its_readings_never_clear
     assert trial.status['cleared'] == reloaded(trial, averaging_time=60)['cleared'] == 0
 
 
-@pytest.mark.parametrize('sample_period', [0.5, 1])
+@pytest.mark.parametrize('sample_period', [pytest.param(0.5, marks=pytest.mark.thorough), 1])
 def test_a_minute_with_no_click_does_not_show_that_a_counter_is_quick(sample_period):
     clicks = deque([0] * 120, maxlen=120)
 

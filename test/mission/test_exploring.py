@@ -91,6 +91,7 @@ def test_glass_is_given_up_and_speckle_or_a_narrow_gap_is_never_tried():
     assert 'did not open were given up' in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_the_speckle_of_a_real_map_does_not_hold_it():
     grid = load_map(published('maps/cmu_gates_cartographer/F3-Gates-T1-_2020-03-09-18-40-53.yaml'))
     places = np.array([place for _, place in build_patches(grid).graph.nodes(data='pos')])

@@ -167,7 +167,8 @@ def test_with_no_threshold_the_distinct_peaks_are_listed_and_a_flat_floor_is_cal
     assert (trial.status['hotspots'], 'flat' in trial.status['detail']) == ([], True)
 
 
-@pytest.mark.parametrize('settings', [{'threshold': 0.5}, {}], ids=['threshold', 'none'])
+@pytest.mark.parametrize('settings', [
+    {'threshold': 0.5}, pytest.param({}, marks=pytest.mark.thorough)], ids=['threshold', 'none'])
 def test_a_patrol_raises_an_alarm_for_a_new_leak_alone(settings):
     old, new = (1.5, 4.5), (8.5, 1.5)
     trial = Sensing(lambda t, at: leaks(*[old, new][:1 + (t.time > 600)])(t, at), patrol=True,

@@ -7,7 +7,7 @@ import pytest
 from support import seeds
 from support.floors import floor
 from support.sensing import Sensing
-from support.sources import BEACON, DRUM, STORE, holds, seeking
+from support.sources import BEACON, DRUM, SHELF, STORE, holds, seeking
 from support.team import Member, Team
 from support.verdicts import reloaded
 
@@ -30,10 +30,9 @@ def finished(trial, seconds=600):
     return trial.status
 
 
-@pytest.mark.parametrize('seed', seeds(4))
 @pytest.mark.parametrize(('kind', 'radius'), [('drum', 0.5), ('beacon', 2.5)])
-def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius, seed):
-    trial = seeking(kind, SOURCES[kind], seed=seed, source_radius=radius)
+def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius):
+    trial = seeking(kind, SOURCES[kind], grid=floor(16, 9, SHELF), source_radius=radius)
     status = finished(trial)
     source, = status['sources']
     assert (status['verdict'], status['detail'].split(':')[0]) == ('found', 'source_radius reached')
@@ -46,6 +45,15 @@ def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius, seed):
     assert again == pytest.approx(source, rel=0.05)
 
 
+@pytest.mark.thorough
+def test_the_radius_at_which_it_ends_mostly_holds_a_drum_in_a_shelf_of_any_material():
+    answers = [finished(seeking('drum', DRUM, seed=seed, grid=floor(16, 9, SHELF),
+                                source_radius=0.5))['sources'][0] for seed in range(12)]
+    assert sum(holds(each, DRUM) for each in answers) >= 10
+    assert sum(each['low'] <= DRUM[2] <= each['high'] for each in answers) >= 11
+    assert max(math.dist((each['x'], each['y']), DRUM[:2]) for each in answers) < 0.75
+
+
 def test_a_young_search_names_the_likeliest_place_with_a_wide_radius():
     trial = seeking('drum', DRUM)
     trial.run(4)
@@ -54,6 +62,7 @@ def test_a_young_search_names_the_likeliest_place_with_a_wide_radius():
     assert trial.status['verdict'] == 'incomplete'
 
 
+@pytest.mark.thorough
 def test_two_sources_are_told_apart_the_strongest_first():
     weak, strong = (3.5, 4.5, 150.0, 0.4), (7.5, 4.5, 400.0, 0.4)
     trial = Sensing(counts(weak, strong), grid=floor(10, 6), source_kind='radiation')
@@ -98,6 +107,7 @@ def test_a_dose_rate_gives_what_the_counts_do():
     assert answers[1] == pytest.approx(answers[0], rel=0.02)
 
 
+@pytest.mark.thorough
 def test_readings_that_the_physics_does_not_fit_are_said_to_and_widen_the_radius():
     def in_stripes(trial, at):
         return 2.0 * trial.rng.poisson(50 * math.exp(1.5 * math.sin(2 * at[1]) + at[0] / 3))

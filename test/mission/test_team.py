@@ -119,8 +119,9 @@ def test_a_noisier_sensor_is_not_taken_for_one_that_reads_high():
                    for mate in member.team['mates'].values())
 
 
-@pytest.mark.parametrize(('why', 'bad'), [('stuck', lambda *_: 5.0),
-                                          ('wild', lambda t, _: t.rng.normal(0, 20))])
+@pytest.mark.parametrize(('why', 'bad'), [
+    ('stuck', lambda *_: 5.0),
+    pytest.param('wild', lambda t, _: t.rng.normal(0, 20), marks=pytest.mark.thorough)])
 def test_a_bad_sensor_is_named_and_left_out(why, bad):
     crew = Team([Member(read, 0), Member(read, 1), Member(bad, 2)])
     sound, _, faulty = crew.members
@@ -163,7 +164,7 @@ def test_a_robot_that_is_done_stands_by_until_its_mate_is():
     assert busy.status['cleared'] == 1
 
 
-@pytest.mark.parametrize('dies_at', [0, 10])
+@pytest.mark.parametrize('dies_at', [pytest.param(0, marks=pytest.mark.thorough), 10])
 def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
     crew = Team([Member(read, 0, threshold=0.5),
                  Member(lambda t, at: read(t, at) * (t.time < dies_at), 1, threshold=0.5)])

@@ -49,7 +49,8 @@ def test_nav2_absent_then_inactive_then_crashing(probe, robot, start, nav2_serve
 
 
 @pytest.mark.parametrize(('script', 'words'), [
-    (208, 'was aborted'), ('stop_short', 'm short'), ('stall', 'made no progress')])
+    (208, 'was aborted'), ('stop_short', 'm short'),
+    pytest.param('stall', 'made no progress', marks=pytest.mark.thorough)])
 def test_failing_goals_set_patches_aside_for_a_while(probe, robot, start, nav2_server, script,
                                                      words):
     nav2, forager = nav2_server(robot, script).start(), start(navigation='nav2', goal_timeout=1)
@@ -84,7 +85,8 @@ def test_a_goal_that_inherits_the_last_ones_success_is_no_failure(probe, robot, 
     assert 'short' not in forager.output
 
 
-@pytest.mark.parametrize('action', ['navigate_through_poses', 'follow_waypoints'])
+@pytest.mark.parametrize('action', [
+    'navigate_through_poses', pytest.param('follow_waypoints', marks=pytest.mark.thorough)])
 def test_another_kind_of_goal_takes_over_too(probe, start, nav2_server, action):
     robot = Robot(probe, speed=0.02)
     nav2 = nav2_server(robot).start()

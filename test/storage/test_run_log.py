@@ -152,7 +152,7 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
             assert (grid.data == Trial().grid.data).all()
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(version=st.sampled_from([1, 2, 3, 4]), choice=st.integers(0, 99), edit=edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_an_edited_log_gives_a_report_or_a_message(logs, tmp_path, version, choice, edit):

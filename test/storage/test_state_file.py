@@ -66,6 +66,7 @@ def test_version_2_opens_whole():
     trial.mission.step(0)
     (old_header, old), (header, arrays) = opened(stored), opened(trial.mission.save())
     np.testing.assert_equal({name: arrays[name] for name in old}, old)
+    old_header['progress']['exposure'] = 0
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert (*trial.best, trial.status['best']['value']) == pytest.approx(
         (7.45, 4.45, 0.91), abs=0.03)
@@ -112,6 +113,7 @@ def test_version_1_opens_whole(name):
     trial.mission.step(0)
     header, arrays = opened(trial.mission.save())
     assert header['version'] == 4
+    old_header['progress']['exposure'] = 0
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
                                                 if key in ('column:weight', 'column:odd_weight'))
