@@ -46,8 +46,8 @@ class Forecast:
         mean = self.shares @ self.levels
         noise = self._misfit + self._posterior.seen.variance_at(np.exp(mean), _VISIT)
         scaled, shares = (self.levels / np.sqrt(8 * noise)).astype('f4'), self.shares.astype('f4')
-        return -sum(share * np.log(shares @ np.exp(-(scaled - draw) ** 2) + 1e-12)
-                    for share, draw in zip(shares, scaled, strict=True))
+        overlaps = np.array([shares @ np.exp(-(scaled - draw) ** 2) for draw in scaled])
+        return -shares @ np.log(overlaps + 1e-12)
 
     def readings(self, share: float) -> np.ndarray:
         """That quantile of the draws at each place, in the sensor's units."""
