@@ -1,8 +1,11 @@
 import os
+import random
+import secrets
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 from forage_bandit._ros.sim.run import loopback_only
@@ -13,6 +16,14 @@ settings.register_profile('seeded', derandomize=True, deadline=None, database=No
 settings.load_profile('seeded')
 
 _session = ExitStack()
+
+
+@pytest.fixture(autouse=True)
+def seeded_origins(monkeypatch):
+    """Robots draw their origins at random, and those order a team's evidence."""
+    stream = random.Random(0)
+    monkeypatch.setattr(secrets, 'randbits', stream.getrandbits)
+    monkeypatch.setattr(secrets, 'randbelow', stream.randrange)
 
 
 def pytest_addoption(parser):

@@ -102,10 +102,6 @@ class SourceSearch:
             usual = np.median(expected[np.isfinite(hops)])
             # A robot that rests already is not sent on by a slight change of the forecast.
             hops = np.where(expected <= usual * np.where(hops, 1, 2), hops, np.inf)
-        if not (mates := self._crew.team.mates):
+        if not self._crew.team.mates:
             return int(hops.argmin())
-        # All may choose at the same moment, so each prefers the floor that is clearly nearer to it.
-        points, here = self._search.patches.waypoints, self._search.policy.position
-        lead = np.min([np.hypot(*(points - mate.at).T) for mate in mates], axis=0) - np.hypot(
-            *(points - points[here]).T)
-        return self._crew.parking(hops + 4 * len(hops) * (lead < self._search.settings.patch_size))
+        return self._crew.parking(hops + 4 * len(hops) * ~self._crew.own_bays())

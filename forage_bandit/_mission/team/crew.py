@@ -1,5 +1,7 @@
 """Where the mates are and what they are about, for a robot that plans beside them."""
 
+import math
+
 import numpy as np
 
 from ..._bandits.arms import Routes
@@ -109,6 +111,16 @@ class Crew:
         tight = np.diff(self._search.patches.layout.ways.indptr) < _ROOMY
         costs = hops + len(hops) * (tight + 2 * ~self.apart(*away_from))
         return int(costs.argmin()) if np.isfinite(costs.min()) else self._search.policy.position
+
+    def own_bays(self) -> np.ndarray:
+        """Patches at which no mate will rest, even if it chooses at this very moment.
+
+        A mate's last known place is seconds old, so the floor is dealt out by the names alone.
+        """
+        names = sorted([self.team.name, *(mate.name for mate in self.team.mates)])
+        side = math.ceil(len(names) ** 0.5)
+        tiles = self._search.patches.waypoints // self._search.settings.patch_size % (2 * side)
+        return (tiles == np.multiply(2, divmod(names.index(self.team.name), side))).all(axis=1)
 
     def must_compare(self, best: int) -> bool:
         """Whether we must read the peak ourselves, before sensors can be told from places.
