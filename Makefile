@@ -24,6 +24,9 @@ sim: $(VENV)/for-sim
 
 animation: sim
 	$(BIN)/python -m forage_bandit report out/sim.jsonl --out docs/images/demo.gif
+	rm -f out/plume.jsonl
+	$(BIN)/python -m forage_bandit sim --field plume --steps 70 --log out/plume.jsonl
+	$(BIN)/python -m forage_bandit report out/plume.jsonl --out docs/images/plume.gif
 
 # The nodes' tests mostly wait, so three run side by side.
 test: $(VENV)/for-tests

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Vector3, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 from std_msgs.msg import Float64, String
 
@@ -85,6 +85,9 @@ class Robot:
         self.start = patches.waypoints[40]
         self.body, self.status, self.readings = SimRobot(grid, 0.22, 0.5, Pose(*self.start)), {}, 0
         self.goals, self._mean = 0, 0.0
+        self.anemometer = self.field.anemometer(self._rng)
+        self._sensor = self.anemometer and self.field.sensor(self._rng, POSE_PERIOD)
+        self._winds = self.node.create_publisher(Vector3Stamped, 'wind', qos)
         self.node.create_publisher(OccupancyGrid, 'map', LATCHED).publish(
             grid_to_ros(grid, header(self.node, 'map')))
         self._poses = self.node.create_publisher(PoseStamped, 'pose', qos)
@@ -103,6 +106,11 @@ class Robot:
         self.body.advance(seconds)
         self._mean = self.field.means(np.array([self.body.pose.point])).item()
         self._poses.publish(stamped(self.body.pose, head))
+        if self.anemometer:
+            self._mean = self._sensor(self.body.pose.point, time.monotonic())
+            wind = self.anemometer(self.body.pose.point, time.monotonic())
+            self._winds.publish(Vector3Stamped(header=head,
+                                               vector=Vector3(x=wind.real, y=wind.imag)))
 
     def read(self):
         self._readings.publish(Float64(data=self._rng.normal(self._mean, self.field.noise_std)))
@@ -112,6 +120,7 @@ class Robot:
 def main(path, rate='100', seconds='60', kind='gas'):
     robot, rate, seconds = Robot(path, kind=kind), float(rate), float(seconds)
     told = [f'{name}:={value}' for name, value in FieldSettings(field=kind).datasheet.items()]
+    told += ['wind_topic:=wind'] * bool(robot.anemometer)
     robot.node.create_timer(POSE_PERIOD, lambda: robot.move(POSE_PERIOD, header(robot.node, 'map')))
 
     def wait(seconds, rate=rate):

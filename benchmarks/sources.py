@@ -112,8 +112,8 @@ def clearing(pool, cases):
                   kind, len(swept), *map(sum, counts), minutes.mean(), swept.mean()), flush=True)
 
 
-if __name__ == '__main__':
-    parts = {part.__name__: part for part in (pairs, none, avoiding, clearing)}
+def main(*functions):
+    parts = {part.__name__: part for part in functions}
     parser = argparse.ArgumentParser()
     parser.add_argument('part', choices=parts)
     parser.add_argument('maps', nargs='*', default=[''])
@@ -124,3 +124,7 @@ if __name__ == '__main__':
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     with ProcessPoolExecutor(options.jobs) as processes:
         parts[options.part](processes, list(product(options.maps, seeds)))
+
+
+if __name__ == '__main__':
+    main(pairs, none, avoiding, clearing)

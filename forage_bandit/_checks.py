@@ -13,6 +13,7 @@ import yaml
 
 Point = tuple[float, float]
 MAX_REWARD = 1e100  # so that sums of squares stay finite
+MAX_WIND = 100.0  # In metres a second.
 
 
 class InputError(ValueError):

@@ -18,7 +18,8 @@ PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigatio
               'log_file', 'battery_topic', 'threshold', 'hotspot_radius', 'patrol',
               'explore', 'team', 'robot_name', 'sensor_name', 'sensor_unit', 'prior_file',
               'averaging_time', 'source_kind', 'source_radius', 'least_strength', 'avoid_above',
-              'max_exposure')
+              'max_exposure', 'wind_topic', 'wind_yaw', 'wind_is_apparent', 'response_time',
+              'recovery_time')
 TOPICS = ('reward', 'map', 'pose')
 OUR_SECTIONS = {'**', '*', 'forager'}
 

@@ -23,7 +23,8 @@ from .._sim.experiments.figure import Panel, measured
 from .._sim.fields import FieldSettings
 from .._sim.floors import sim_floor
 from .._sim.kinds import HIDDEN, REAL_SENSORS
-from .._sim.locating import ASKED_EVERY, BEST_SPOT, LocatingComparison
+from .._sim.locating import ASKED_EVERY, BEST_SPOT, SURGE_AND_CAST, LocatingComparison
+from .._sim.plume import PLUMES
 from .._sim.timed import TICK, TimedComparison
 from .common import PICTURES, assignments, output_path, repeater
 
@@ -46,7 +47,8 @@ def bench(options: argparse.Namespace) -> None:
     inputs = [Path(kinds[0]), *([image_of(options.map)] if options.map else [])]
     outs = [output_path(out, *PICTURES, '.csv', inputs=inputs)
             for out in options.out or [Path('bench.png')]]
-    usual = _LOCATING if locating else _IN_MINUTES if timed else _IN_STEPS
+    usual = ([*_LOCATING, *[SURGE_AND_CAST] * (kinds[0] in PLUMES)] if locating
+             else _IN_MINUTES if timed else _IN_STEPS)
     players = _players(options.policy or usual, patches, locating)
     runs, panels, rows = whole('--runs', options.runs, 2, 100_000), [], []
     with repeater(options) as repeat:
@@ -70,7 +72,7 @@ def bench(options: argparse.Namespace) -> None:
 def _players(labels: list[str], patches: PatchCells,
              locating: bool) -> dict[str, tuple[str, dict[str, Any]]]:
     players: dict[str, tuple[str, dict[str, Any]]] = {}
-    known = (*POLICIES, *([BEST_SPOT] if locating else BASELINES))
+    known = (*POLICIES, *([BEST_SPOT, SURGE_AND_CAST] if locating else BASELINES))
     for label in labels:
         name, *settings = label.split(':')
         if is_foreign(label) and name not in known:

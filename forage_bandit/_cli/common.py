@@ -24,8 +24,8 @@ def add_field_arguments(parser: argparse.ArgumentParser, more: str = '') -> None
                         'or the ground that a survey covers)')
     parser.add_argument('--field', metavar='KIND',
                         help='gas (default), radio or radiation with Gaussian noise; the real '
-                             'sensors geiger, lux, rssi, mox or detector; a drum or a beacon to '
-                             'locate; or a survey CSV' + more)
+                             'sensors geiger, lux, rssi, mox or detector; a drum, beacon, plume '
+                             'or plume_mox to locate; or a survey CSV' + more)
     parser.add_argument('--column', metavar='NAME', help="the survey's column of readings")
 
 

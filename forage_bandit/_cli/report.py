@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help='.html, .png, .gif, .csv or .json; may be repeated (default: LOG as '
                              '.html)')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
-                        help='any parameter of the mission; for a log, sensor_name, sensor_unit or '
-                             'source_kind')
+                        help='any parameter of the mission or of the wind; for a log, sensor_name, '
+                             'sensor_unit or source_kind')
     recording = parser.add_argument_group('for a bag or a survey')
     recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: "
                            'the only map topic, or else the ground covered)')
@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for role in ('pose', 'reward'):
         bag.add_argument(f'--{role}', metavar='TOPIC',
                          help=f'the {role} topic (default: the only one that fits)')
+    bag.add_argument('--wind', metavar='TOPIC',
+                     help="the anemometer's, for source_kind gas (default: one named like it)")
     bag.add_argument('--reward-field', metavar='PATH', help="the reading's field (default: data)")
     bag.add_argument('--frame', metavar='NAME',
                      help="the sensor's frame, for a pose from TF (default: base_link)")

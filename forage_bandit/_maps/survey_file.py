@@ -6,12 +6,14 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import MAX_REWARD, InputError
 from .grid import MAX_METRES
 from .number_text import decimal_mark, to_number
+from .wind_columns import is_wind, wind_columns, wind_vectors
 
 _MAX_BYTES = 200_000_000
 _EMPTY = {'', 'na', 'n/a', '#n/a', 'nan', 'null', 'none', '-'}
@@ -21,24 +23,26 @@ _BLANKS = ' '  # As a separator: any run of spaces and tabs.
 _Table = list[tuple[int, list[str]]]  # The number of each line, and its cells.
 
 
+class Survey(NamedTuple):
+    rows: np.ndarray  # Of x, y and reading. One that has no place has nan for its x and y.
+    times: np.ndarray | None  # Each row's seconds, if a column holds them and they never fall.
+    winds: np.ndarray  # Each row's as x + iy, or nan.
+
+
 def read_survey(name: str, column: str = '', xy: Sequence[str] = ('x', 'y')) -> np.ndarray:
     """The rows (x, y, reading) that have all three."""
-    rows = read_timed_survey(name, column, xy)[0]
+    rows = read_whole_survey(name, column, xy).rows
     return rows[~np.isnan(rows).any(axis=1)]
 
 
-def read_timed_survey(name: str, column: str,
-                      xy: Sequence[str]) -> tuple[np.ndarray, np.ndarray | None]:
-    """With each row's seconds, if a column holds them and they never fall.
-
-    A reading that has no place is kept, with nan for its x and y.
-    """
+def read_whole_survey(name: str, column: str, xy: Sequence[str], windy: bool = False) -> Survey:
+    """The wind is read only if it is asked for, since its columns may be refused."""
     path = Path(name).expanduser()
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f'larger than the limit of {_MAX_BYTES // 10 ** 6} MB')
         return _parse(path.read_text(encoding='utf-8-sig').splitlines(), column,
-                      list(map(_key, xy)))
+                      list(map(_key, xy)), windy)
     except UnicodeDecodeError as error:
         raise InputError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
     except (InputError, csv.Error) as error:
@@ -86,6 +90,7 @@ def _chosen(names: list[str], column: str, xy: list[str]) -> list[int]:
     keys = [_key(name) for name in names]
     others = [key for key in keys if key not in ('', *xy)]
     readings = [key for key in others if key not in _TIMES] or others
+    readings = [key for key in readings if not is_wind(key)] or readings
     wanted = _key(column) or ('value' if 'value' in others or len(readings) != 1 else readings[0])
     if wanted not in keys:
         problem = f'there is no column {column!r}' if column else 'the column must be named'
@@ -96,7 +101,7 @@ def _chosen(names: list[str], column: str, xy: list[str]) -> list[int]:
     return [keys.index(key) for key in (*xy, wanted, *[key for key in _TIMES if key in keys][:1])]
 
 
-def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
+def _parse(lines: list[str], column: str, xy: list[str], windy: bool) -> Survey:
     top, separator, names = _header(lines, xy)
     chosen = _chosen(names, column, xy)
     rows = [(top + line, row) for line, row in _rows([*lines[top:], ''], separator)
@@ -105,9 +110,8 @@ def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np
     if 0 in chosen[:3] and _numbered(rows, len(names)):
         raise InputError('each row has one cell more than the header, and the first counts them; '
                          'give that column a heading')
-    table = [(line, [row[index].strip() if index < len(row) else '' for index in chosen])
-             for line, row in rows]
-    table = [(line, cells) for line, cells in table if cells[2].casefold() not in _EMPTY]
+    table = [(line, cells) for line, cells in _columns(rows, chosen)
+             if cells[2].casefold() not in _EMPTY]
     placed = [(line, cells) for line, cells in table
               if not any(cell.casefold() in _EMPTY for cell in cells[:2])]
     if not placed:
@@ -124,10 +128,28 @@ def _parse(lines: list[str], column: str, xy: list[str]) -> tuple[np.ndarray, np
     found = np.array([numbers.get(line) or [math.nan, math.nan, to_number(cells[2], mark)]
                       for line, cells in kept])
     times, known = np.array([_seconds(cells, mark) for _, cells in kept]), ~np.isnan(found[:, 0])
-    steps = np.diff(times[known])
+    steps, winds = np.diff(times[known]), np.full(len(kept), complex(math.nan))
+    if windy and (pair := wind_columns(names)):
+        used = {line for line, _ in kept}
+        winds = _winds(_columns([row for row in rows if row[0] in used], pair),
+                       [names[index] for index in pair], separator)
     if not (len(steps) and (steps >= 0).all() and 0 < np.median(steps) <= 600):
-        return found, None
-    return found, np.interp(np.arange(len(times)), np.flatnonzero(known), times[known])
+        return Survey(found, None, winds)
+    return Survey(found, np.interp(np.arange(len(times)), np.flatnonzero(known), times[known]),
+                  winds)
+
+
+def _columns(rows: _Table, indices: list[int]) -> _Table:
+    return [(line, [row[index].strip() if index < len(row) else '' for index in indices])
+            for line, row in rows]
+
+
+def _winds(table: _Table, headings: list[str], separator: str) -> np.ndarray:
+    mark = decimal_mark([(line, cell) for line, cells in table for cell in cells
+                         if cell.casefold() not in _EMPTY], separator)
+    return wind_vectors(headings, np.array([
+        [math.nan if cell.casefold() in _EMPTY else _checked(cell, mark, line, MAX_METRES)
+         for cell in cells] for line, cells in table]))
 
 
 def _seconds(cells: list[str], mark: str) -> float:

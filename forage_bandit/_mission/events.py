@@ -83,7 +83,8 @@ class Pull:
     """`count` readings in one patch, and where and when on average they were taken.
 
     `value` is their mean, without the `unheard` ones that said "no signal" unless all did. `top`
-    is the x, y and value of the one that lies farthest toward what is sought.
+    is the x, y and value of the one that lies farthest toward what is sought. `wind` is the
+    air's mean velocity meanwhile, if that was measured.
     """
 
     patch: int
@@ -93,6 +94,7 @@ class Pull:
     stamp: float
     unheard: int
     top: tuple[float, float, float]
+    wind: Point | None = None
 
 
 @dataclass(frozen=True)

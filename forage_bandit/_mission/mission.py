@@ -26,7 +26,7 @@ from .inputs.clock import LONGEST_GAP, Clock
 from .planning.planner import Planner
 from .planning.rounds import Rounds
 from .settings import USUAL_SPEED, MissionSettings
-from .sources.posterior import SourcePosterior
+from .sources.candidates import Posterior
 from .storage.snapshot import Snapshot, decode, encode, watched_with
 from .team.crew import Crew
 from .team.team import Team
@@ -115,6 +115,10 @@ class Mission:
     def on_reading(self, value: float, time: float) -> None:
         self._inputs.on_reading(real('value', value), real('time', time))
 
+    def on_wind(self, east: float, north: float, time: float) -> None:
+        """The air's own velocity at the sensor, along the map's x and y, in metres a second."""
+        self._inputs.sampler.add_wind(real('east', east), real('north', north), real('time', time))
+
     def on_battery(self, share: float, charging: bool) -> None:
         """`share` is from 0 to 1. From now on the robot goes home to charge in good time."""
         self._pilot.battery.update(number('share', share, 0, 1), bool(charging), self._clock.time)
@@ -154,6 +158,7 @@ class Mission:
         self._team.learn(self._clock.time)
         if new_map or (self._team.mates and self._report[0] not in _FORAGING):
             self._verdict.review()
+        self._verdict.sources.go_on()
         self._learn()
         pilot.mind_battery(robot, here)
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
@@ -381,7 +386,7 @@ def state_of(mission: Mission) -> str:
     return mission._report[0].value
 
 
-def sources_of(mission: Mission) -> SourcePosterior | None:
+def sources_of(mission: Mission) -> Posterior | None:
     """It never changes, so another thread may draw it."""
     return mission._verdict.sources.posterior
 

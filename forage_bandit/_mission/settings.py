@@ -19,6 +19,7 @@ from .sources.physics import PHYSICS
 USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
+SOURCE_KINDS = (*PHYSICS, 'gas')
 
 live = partial(setting, live=True)
 
@@ -91,7 +92,7 @@ class MissionSettings(PatchSettings):
     patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
     explore: bool = setting(False, 'Go to the edges of the map too.')
     source_kind: str = setting('', 'Locate the sources themselves, by the physics of their kind.',
-                               choices=('', *PHYSICS))
+                               choices=('', *SOURCE_KINDS))
     least_strength: float | None = setting(
         None, 'Rule out every source that would give this reading at 1 m, and then end.',
         -MAX_REWARD, MAX_REWARD)
@@ -163,12 +164,15 @@ class MissionSettings(PatchSettings):
     def _check_sources(self) -> None:
         for name in ('source_radius', 'least_strength'):
             if getattr(self, name) != getattr(MissionSettings, name) and not self.source_kind:
-                raise InputError(f'{name} needs a source_kind: {" or ".join(PHYSICS)}')
-        if self.source_kind and self.minimize:
+                raise InputError(f'{name} needs a source_kind: {", ".join(SOURCE_KINDS)}')
+        if self.source_kind in PHYSICS and self.minimize:
             raise InputError(f'{self.source_kind} reads higher near its source, so source_kind '
                              'cannot be used with minimize')
         if self.least_strength is None:
             return
+        if self.seeks_gas:
+            raise InputError('a plume may pass over or beside the sensor, so no reading rules out '
+                             'a leak of some least_strength; give a threshold for an all-clear')
         if self.threshold is not None or self.patrol:
             raise InputError('least_strength cannot be used with threshold or patrol')
         if not PHYSICS[self.source_kind].in_decibels:
@@ -204,6 +208,10 @@ class MissionSettings(PatchSettings):
     def sweeps(self) -> bool:
         """Whether the mission is asked for an all-clear."""
         return self.threshold is not None or self.least_strength is not None
+
+    @property
+    def seeks_gas(self) -> bool:
+        return self.source_kind == 'gas'
 
     @property
     def names_the_best(self) -> bool:

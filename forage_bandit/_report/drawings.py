@@ -19,6 +19,7 @@ from .track import Interruption
 
 ROBOTS = ('#ff7a1a', '#e8269c', '#00b8d9', '#ffffff', '#8d5524', '#b8e000', '#000000', '#9aa0ff')
 LINES = ('#c25100', '#b3106f', '#007a91', '#555555', '#8d5524', '#5f7a00', '#000000', '#4b52c7')
+AIRFLOW = '#0064c8'
 _MOST_POINTS = 3000  # of a line
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _BOTTOM = 900, 200, 84, 30, 24  # of a chart
 
@@ -64,6 +65,12 @@ class FloorView:
                 f'<g class="halo">{shape}</g>{shape}<text x="{0.7 * metres + self.unit / 2:.2f}" '
                 f'y="{-0.7 * metres:.2f}" font-size="{1.3 * self.unit:.2f}" style="stroke-width: '
                 f'{0.3 * self.unit:.2f}">{text}</text></g>')
+
+    def arrows(self, ends: np.ndarray) -> str:
+        """`ends` are in pairs, one for each line."""
+        lines = path(ends * (1, -1), np.arange(len(ends)) % 2 == 0)
+        return (f'<path class="airflow" d="{lines}" fill="none" stroke="{AIRFLOW}" '
+                f'stroke-width="{self.unit / 10:.3f}"/>') * bool(lines)
 
     def svg(self, name: str, title: str, image: str, inside: str) -> str:
         frame, unit, (left, bottom), (right, top) = self._frame, self.unit, self._low, self._high

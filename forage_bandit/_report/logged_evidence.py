@@ -26,7 +26,7 @@ class LoggedEvidence:
             if line['type'] == 'record':
                 self._note(records.Record.parse(line), line['pulls'])
             elif self._recorded:
-                self._log.add(self._recorded.popleft())
+                self._log.add(self._recorded.popleft(), wind=line.get('wind'))
             else:
                 self._add(line)
         return self._log
@@ -55,4 +55,4 @@ class LoggedEvidence:
                     (stamp, *pull['top'], 1)]
         rows += [(stamp, x, y, each, unheard) for each in self._settings.no_signal[:1]]
         table = np.array([row for row in rows if row[4]], float)
-        self._log.add(table[:, :4], table[:, 4])
+        self._log.add(table[:, :4], table[:, 4], pull.get('wind'))

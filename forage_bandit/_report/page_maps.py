@@ -78,10 +78,11 @@ class PageMaps:
         if (sources := plan.sources()) is not None:
             circles = ''.join(self._view.circle((each.x, each.y), each.radius, f'S{number}')
                               for number, each in enumerate(replay.findings.sources, 1))
+            arrows = self._view.arrows(replay.sources.arrows())
             figures.insert(0, self._figure(
-                'sources', 'Where the sources may be, at the end', png(sources), circles,
+                'sources', 'Where the sources may be, at the end', png(sources), arrows + circles,
                 '<p class="legend">The deeper the pink, the likelier. Each circle holds its source '
-                'with a chance of 95%.</p>'))
+                'with a chance of 95%.' + ' The arrows show the airflow.' * bool(arrows) + '</p>'))
         if replay.truth is not None:
             peak = true_peak(replay)
             figures.append(self._figure(

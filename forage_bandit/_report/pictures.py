@@ -13,7 +13,7 @@ from matplotlib.patches import Circle, Patch
 from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
-from .drawings import LINES, ROBOTS
+from .drawings import AIRFLOW, LINES, ROBOTS
 from .floor import aspect, colour_scale, show
 from .plan import COLOURS, LOOKS, Plan, names_in
 from .replay import Replay
@@ -31,6 +31,10 @@ def _plain(text: str) -> str:
 
 def _with_gaps(rows: np.ndarray, breaks: np.ndarray) -> np.ndarray:
     return np.insert(rows, np.flatnonzero(breaks), np.nan, axis=0).T
+
+
+def _lines(ends: np.ndarray) -> np.ndarray:
+    return _with_gaps(ends, np.arange(len(ends)) % 2 == 0)
 
 
 def write_png(replay: Replay, path: Path) -> None:
@@ -81,6 +85,7 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
     for source in replay.findings.sources:
         axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
+    axes.plot(*_lines(replay.sources.arrows()), color=AIRFLOW, linewidth=0.6)
 
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
@@ -129,20 +134,30 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
                          markeredgecolor='white', markersize=8, markevery=[-1])[0]
              for index in range(len(trails))]
     star, = belief.plot([], [], marker='*', **_MARK)
+    arrows, = belief.plot([], [], color=AIRFLOW, linewidth=0.7)
     frames: list[Any] = []
     for time in stages:
         kinds = np.where(plan.unknown_at(time), 0, plan.all_read())
-        images[-1].set_data(plan.picture(kinds, replay.estimates()[0], scale))
         for line, trail in zip(lines, trails, strict=True):
             past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
             line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
         best = replay.best_at(time)
         spots = [best] if best and replay.settings.threshold is None else replay.spots_at(time)
-        star.set_data([spot.x for spot in spots], [spot.y for spot in spots])
+        if replay.settings.source_kind and not replay.settings.sweeps:
+            tracker = replay.located()
+            images[-1].set_data(plan.tinted(tracker.posterior))
+            arrows.set_data(*_lines(tracker.arrows()))
+            places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
+                                                    else ())]
+        else:
+            images[-1].set_data(plan.picture(kinds, replay.estimates()[0], scale))
+            places = [(spot.x, spot.y) for spot in spots]
+        star.set_data(*np.reshape(places, (-1, 2)).T)
         belief.set_title(f'What it believes after {clock(time)}', fontsize=11)
         canvas.draw()
         frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert('RGB'))
-    palette = frames[-1].quantize(128)  # one for all frames, so that only changes are stored
+    # All frames have one palette, so that only their changes are stored.
+    palette = Image.fromarray(np.vstack(frames[::-1][::len(frames) // 4 or 1])).quantize(128)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)
     first.save(path, 'GIF', save_all=True, append_images=rest, loop=0,
                duration=[_FRAME_MS] * len(rest) + [_LAST_FRAME_MS] if rest else _LAST_FRAME_MS)

@@ -8,6 +8,7 @@ from scipy import ndimage
 from .._maps.coverage import KINDS, Coverage
 from .._maps.grid import Grid, resample
 from .._maps.raster import PatchRaster
+from .._mission.sources.candidates import Posterior
 from .._mission.sources.picture import whereabouts
 from .floor import UNKNOWN, WALL, colour_scale
 from .replay import Replay
@@ -121,12 +122,17 @@ class Plan:
     def sources(self) -> np.ndarray | None:
         """Where the sources may be, as a tint over the walls and the floor."""
         replay = self._replay
-        if not (replay.sources.posterior and replay.findings.sources):
+        if not (replay.findings.sources or len(replay.sources.arrows())):
             return None
+        return self.tinted(replay.sources.posterior if replay.findings.sources else None)
+
+    def tinted(self, posterior: Posterior | None) -> np.ndarray:
         kinds = self.all_read()
         pixels = self.picture(kinds)
         pixels[kinds == _CODE['read']] = 255
-        shares = whereabouts(replay.sources.posterior, self.frame)[:, :, None]
+        if posterior is None:
+            return pixels
+        shares = whereabouts(posterior, self.frame)[:, :, None]
         tint = np.where(shares > 0, 0.2 + 0.8 * shares, 0)
         return (pixels * (1 - tint) + np.multiply(_SOURCE, tint)).astype(np.uint8)
 

@@ -26,6 +26,7 @@ from .._mission.settings import MissionSettings
 from .._mission.sources.tracker import SourceTracker
 from .._mission.watches.freeze import FreezeWatch
 from .._mission.watches.lag import LagWatch
+from .._mission.watches.wind import misread_wind
 from .._storage.log_reader import RunLog, recorded_grid
 from .._storage.run_log import Record
 from .logged_evidence import LoggedEvidence
@@ -114,6 +115,14 @@ class Replay:
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.search)
 
+    def located(self) -> SourceTracker:
+        """The sources, from what all robots had read at the present stage."""
+        tracker = SourceTracker(self.search)
+        tracker.update(np.concatenate([
+            each.evidence.squares[each.trusted]
+            for each in (Assessment(log.evidence(), None, self.settings) for log in self._logs)]))
+        return tracker
+
     def best_at(self, time: float) -> BestSpot | None:
         """As the robot said then; for a recording, that of the present stage."""
         if not self.main.last('best', 'no_best'):
@@ -142,11 +151,12 @@ class Replay:
             FreezeWatch(log, settings).review_all()
             if self.main.log.timed:
                 LagWatch(log, settings).review_all(log.store.rows(), recording=True)
+        if self.main.log.source != 'log' and self.main.log.timed and (
+                misread := misread_wind(log.store.rows(), settings.sample_period)):
+            log.note(replace(misread, first=0, last=log.store.pulls))
         assessment = Assessment(log.evidence(), self.search.floor, settings)
         if settings.source_kind:
-            self.sources.update(np.concatenate([
-                each.evidence.squares[each.trusted]
-                for each in (Assessment(log.evidence(), None, settings) for log in self._logs)]))
+            self.sources = self.located()
         if told:
             found = _told(told)
         elif settings.least_strength is not None:
@@ -156,7 +166,8 @@ class Replay:
                      else peak_findings(self.search, self.best))
         if not settings.source_kind or (told and not self.main.log.source_kind_added):
             return found
-        return with_sources(found, self.sources.posterior, settings, self.main.log.source != 'log')
+        return with_sources(found, self.sources.posterior, self.search,
+                            self.main.log.source != 'log')
 
 
 def _made(kind: type, record: Record) -> Any:

@@ -20,12 +20,24 @@ _MOST_SOURCES = 8
 _BLOCK = 1.5  # Metres. Each such block of the map is of one material.
 
 
-class Emitters(Field):
+class HiddenSources(Field):
     """`sources` are rows of x, y, the reading at 1 m in the open, and metres above the sensor."""
 
     instrument: ClassVar[type[Instrument]]
     near: ClassVar[float]  # The metres within which an answer counts as right.
+    sources: np.ndarray
 
+    @abstractmethod
+    def __init__(self, settings: FieldSettings, patches: PatchCells) -> None: ...
+
+    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        return self.instrument.nominal(self.levels(points))
+
+    def expert(self, reading: float) -> float:
+        return self.instrument.expert(reading)
+
+
+class Emitters(HiddenSources):
     def __init__(self, settings: FieldSettings, patches: PatchCells) -> None:
         if settings.motion != 'still' or settings.source_count > _MOST_SOURCES:
             raise InputError(f'a {settings.field} does not move, and there are at most '
@@ -71,12 +83,6 @@ class Emitters(Field):
         """A smooth pattern over some metres, with a standard deviation of 1."""
         return np.sin(points @ self._waves[0] + self._waves[1]).sum(axis=1) / 3 ** 0.5
 
-    def means(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
-        return self.instrument.nominal(self.levels(points))
-
-    def expert(self, reading: float) -> float:
-        return self.instrument.expert(reading)
-
     def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
         instrument = self.instrument(rng, period, self.noise_std)
         return lambda point, _: instrument(self.levels(np.array([point])).item(), point)
@@ -111,4 +117,4 @@ class Beacons(Emitters):
         return signals.max(axis=0, initial=-110) + 2.5 * self._swell(points)
 
 
-EMITTERS: dict[str, type[Emitters]] = {'drum': Drums, 'beacon': Beacons}
+EMITTERS: dict[str, type[HiddenSources]] = {'drum': Drums, 'beacon': Beacons}

@@ -17,6 +17,7 @@ from .geodesic import GeodesicDistances
 from .kinds import HIDDEN, KINDS, Paths
 
 Sensor = Callable[[Point, float], float]  # from a place and a time to the next reading
+Anemometer = Callable[[Point, float], complex]  # The same, to the air's own velocity as x + iy.
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,9 @@ class Field(ABC):
 
     def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
         return partial(self.read, rng=rng)
+
+    def anemometer(self, rng: np.random.Generator) -> Anemometer | None:
+        return None
 
     def epoch(self, time: float) -> int:
         """The field is the same at all times of one epoch."""

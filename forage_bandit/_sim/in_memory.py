@@ -32,6 +32,7 @@ class InMemoryRun:
         self.scorer = Scorer(self.field, patches.waypoints, settings.sample_period, settings.sign)
         self.rng = np.random.default_rng([field.seed, 2])
         self.sensor = self.field.sensor(self.rng, tick)
+        self.anemometer = self.field.anemometer(self.rng)
         self.lidar = Lidar(grid, lidar_range) if lidar_range else None
         self._submit, self._scored = submit, scored
         self.start()
@@ -49,6 +50,7 @@ class InMemoryRun:
         self.move()
         self.localise()
         self.look()
+        self.feel_the_wind()
         self.sense()
         if self._scored:
             self.scorer.follow(self.robot.pose.point, self.time)
@@ -76,6 +78,11 @@ class InMemoryRun:
             self.lidar.scan(self.robot.pose.point)
             if (self.time - self.tick) % MAP_PERIOD < self.tick and (seen := self.lidar.new_map()):
                 self.mission.on_map(seen)
+
+    def feel_the_wind(self) -> None:
+        if self.anemometer:
+            wind = self.anemometer(self.robot.pose.point, self.time)
+            self.mission.on_wind(wind.real, wind.imag, self.time)
 
     def sense(self) -> None:
         self.mission.on_reading(self.sensor(self.robot.pose.point, self.time), self.time)

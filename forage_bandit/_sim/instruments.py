@@ -74,6 +74,21 @@ class Receiver(Instrument):
         return float(signal if signal >= self._DEAF_BELOW else 0)
 
 
+class Photoionisation(Instrument):
+    """Parts per million, at once. Its zero is off, and wanders over minutes."""
+
+    _zero = 0.0
+
+    @staticmethod
+    def nominal(level: Any) -> Any:
+        return 0.2 + level
+
+    def __call__(self, level: float, point: Point) -> float:
+        kept = math.exp(-self._period / 300)
+        self._zero = kept * self._zero + math.sqrt(1 - kept ** 2) * self._rng.normal(0, 0.05)
+        return round(max(0.0, super().__call__(self.nominal(level) + self._zero, point)), 3)
+
+
 class _InPlume(Instrument):
     """Gas comes in whiffs, which last a second or two."""
 
@@ -106,6 +121,13 @@ class MetalOxide(_InPlume):
         lag = self.datasheet['response_time' if now < was else 'recovery_time']
         self._ohms = now + (was - now) * math.exp(-self._period / lag)
         return float(self._ohms * self._rng.lognormal(0, 0.003))
+
+
+class MetalOxideInPuffs(MetalOxide):
+    """The same, in a field that has whiffs of its own."""
+
+    def _whiff(self, level: float) -> float:
+        return level
 
 
 class Detector(_InPlume):

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .instruments import Detector, GeigerTube, Instrument, LightMeter, MetalOxide, Receiver
+from .instruments import (
+    Detector,
+    GeigerTube,
+    Instrument,
+    LightMeter,
+    MetalOxide,
+    MetalOxideInPuffs,
+    Photoionisation,
+    Receiver,
+)
 
 
 class Paths(NamedTuple):
@@ -68,7 +77,8 @@ KINDS = {
     'mox': Kind(_leak, np.sum, (30.0, 8.0), (1.2, 2.5), 0.0, MetalOxide),
     'detector': Kind(_leak, np.sum, (3.0, 0.6), (1.2, 2.5), 0.0, Detector),
 }
-# The fields whose sources lie in the furniture, each with its `source_kind` and its sensor.
-HIDDEN = {'drum': ('radiation', GeigerTube), 'beacon': ('radio', Receiver)}
+# The fields whose sources are to be located, each with its `source_kind` and its sensor.
+HIDDEN = {'drum': ('radiation', GeigerTube), 'beacon': ('radio', Receiver),
+          'plume': ('gas', Photoionisation), 'plume_mox': ('gas', MetalOxideInPuffs)}
 MADE_UP = (*KINDS, *HIDDEN)  # Any other name of a field is the path of a survey.
 REAL_SENSORS = tuple(name for name, kind in KINDS.items() if kind.instrument is not Instrument)

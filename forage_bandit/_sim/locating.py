@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .emitters import Emitters
+from .._checks import InputError
+from .emitters import HiddenSources
+from .surge_and_cast import SurgeAndCast
 from .timed import TICK, TimedComparison
 
 BEST_SPOT = 'best_spot'  # The plain forager, whose best spot is taken for the source.
+SURGE_AND_CAST = 'surge_and_cast'
 ASKED_EVERY = 10.0  # Seconds between two answers.
 
 
@@ -41,9 +44,11 @@ class LocatingResult:
 class LocatingComparison(TimedComparison):
     def locate(self, name: str, options: dict[str, Any], seed: int) -> LocatingResult:
         """Only the default policy locates sources. The others answer with their best spot."""
+        if name == SURGE_AND_CAST:
+            return self._surge_and_cast(options, seed)
         given = {} if name == 'graphical_block_ucl' else {'source_kind': ''}
         run = self.start(seed, **given | ({} if name == BEST_SPOT else {'policy': name}) | options)
-        assert isinstance(run.field, Emitters)
+        assert isinstance(run.field, HiddenSources)
         rows = []
         for _ in range(math.ceil(self.ticks * TICK / ASKED_EVERY)):
             for _ in range(round(ASKED_EVERY / TICK)):
@@ -54,6 +59,21 @@ class LocatingComparison(TimedComparison):
         errors, held, strength_held = np.transpose(rows)
         return LocatingResult(errors, errors <= run.field.near, held, strength_held,
                               status['distance'], status['exposure'])
+
+    def _surge_and_cast(self, options: dict[str, Any], seed: int) -> LocatingResult:
+        run = self.start(seed)
+        if options or not run.anemometer:
+            raise InputError(f'{SURGE_AND_CAST} needs a plume, and takes no options')
+        assert isinstance(run.field, HiddenSources)
+        moth, rows = SurgeAndCast(run, self.patches.waypoints), []
+        for _ in range(math.ceil(self.ticks * TICK / ASKED_EVERY)):
+            for _ in range(round(ASKED_EVERY / TICK)):
+                moth.step()
+            rows.append(_judged(moth.answer and dict(zip('xy', moth.answer, strict=True)),
+                                run.field.sources))
+        errors, held, strength_held = np.transpose(rows)
+        return LocatingResult(errors, errors <= run.field.near, held, strength_held, moth.distance,
+                              math.nan)
 
 
 def _judged(answer: dict[str, float] | None, sources: np.ndarray) -> tuple[float, float, float]:

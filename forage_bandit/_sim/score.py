@@ -40,7 +40,7 @@ class Scorer:
 
     def summary(self, best: Point | None, robot: Point, steps: int, distance: float) -> list[str]:
         x, y = self.peak
-        found = ['best spot: none, since nothing was read'] if best is None else [
+        found = ['best spot: none, since too little was read'] if best is None else [
             f'best spot: ({best[0]:.2f}, {best[1]:.2f})',
             f'error: {math.dist(best, self.peak):.2f} m from the true peak ({x:.2f}, {y:.2f}), '
             f'{self.shortfall(best):.0%} below it']

@@ -12,6 +12,7 @@ from .._maps.survey_file import read_survey
 from .emitters import EMITTERS
 from .fields import Field, FieldSettings, SourceField
 from .kinds import KINDS, MADE_UP
+from .plume import PLUMES
 
 _SMOOTHING = 0.35  # metres
 _MOST_NEIGHBOURS = 64
@@ -27,9 +28,9 @@ def surveyed(field: str, column: str) -> np.ndarray:
 def make_field(settings: FieldSettings, patches: PatchCells | None) -> Field:
     if settings.field in KINDS:
         return SourceField(settings, patches)
-    if settings.field in EMITTERS:
+    if hidden := (EMITTERS | PLUMES).get(settings.field):
         assert patches is not None
-        return EMITTERS[settings.field](settings, patches)
+        return hidden(settings, patches)
     rows = surveyed(settings.field, settings.column)
     if patches and np.median(cKDTree(rows[:, :2]).query(patches.waypoints)[0]) > _FAR:
         warnings.warn(f'most patches are over {_FAR:g} m from any row of {settings.field}; are its '

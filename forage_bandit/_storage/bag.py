@@ -12,12 +12,14 @@ from scipy.spatial.transform import Rotation
 
 from .._checks import InputError, Point
 from .._maps.grid import Grid
+from .._mission.events import Pose
 from .._mission.settings import MissionSettings
 from .bag_files import Bag, open_bag
-from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of
+from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of, transform_of
 from .log_reader import RunLog
 from .run_log import DATE
 from .walk import walk_log
+from .wind import ANEMOMETER, WIND_TYPES, TrueWind, WindSettings, mount_at, mount_of
 
 _TF, _MAP = 'tf2_msgs/msg/TFMessage', 'nav_msgs/msg/OccupancyGrid'
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose', 'tf_static')
@@ -36,10 +38,11 @@ class BagTopics:
     reward_field: str = 'data'
     frame: str = 'base_link'
     message_folders: Sequence[Path] = ()
+    wind: str = ''
 
 
 def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: MissionSettings,
-             watch: Watch) -> RunLog:
+             wind_settings: WindSettings, watch: Watch) -> RunLog:
     """A `grid` takes the place of a map topic. `watch(messages, count)` may show progress."""
     with open_bag(path, topics.message_folders) as bag:
         frame = ''
@@ -50,17 +53,24 @@ def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: Mission
         reward = _choose(bag, 'reward', topics.reward, 'std_msgs/msg/Float64',
                          'std_msgs/msg/Float32')
         poses = _pose_topics(bag, topics.pose, frame or 'map', bool(grid))
-        playback = _Playback(frame or _any_frame(bag, poses, bool(grid)), topics, settings)
-        count = sum(bag.counts[topic] for topic in (reward, *poses))
-        for topic, time, message in watch(bag.messages(reward, *poses), count):
+        playback = _Playback(frame or _any_frame(bag, poses, bool(grid)), topics, settings,
+                             TrueWind(wind_settings))
+        winds = _wind_topics(bag, topics.wind) if settings.seeks_gas else []
+        count = sum(bag.counts[topic] for topic in (reward, *poses, *winds))
+        for topic, time, message in watch(bag.messages(reward, *poses, *winds), count):
             if topic == reward:
                 playback.on_reading(message, time)
+            elif topic in winds:
+                playback.on_wind(message, time)
             elif bag.types[topic] == _TF:
                 playback.on_transforms(message, time)
             else:
                 playback.on_pose(topic, message, time)
     rows = playback.finish()
-    log = walk_log(rows, grid, settings, 'bag')
+    log = walk_log(rows, grid, settings, 'bag', sorted(playback.winds, key=lambda each: each[0]))
+    if winds and not playback.winds:
+        log.problems.append(f'the wind is left out: the bag does not say where the frame of '
+                            f'{winds[0]} lies')
     log.problems += bag.problems
     if rows[0, 0] > 1e9:  # else the clock was a simulation's
         log.date = datetime.fromtimestamp(rows[0, 0], timezone.utc).strftime(DATE)
@@ -99,6 +109,13 @@ def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
     return [each for each in (topic, fixed) if each in bag.types]
 
 
+def _wind_topics(bag: Bag, name: str) -> list[str]:
+    """A type alone is not enough to guess by, since a robot's own velocity has the same."""
+    likely = [topic for topic in _of_type(bag, *WIND_TYPES) if bag.types[topic] == ANEMOMETER
+              or any(part.startswith(('wind', 'anemo')) for part in topic.lower().split('/'))]
+    return [_choose(bag, 'wind', name, *WIND_TYPES, among=likely)] if name or likely else []
+
+
 def _any_frame(bag: Bag, poses: list[str], mapped: bool) -> str:
     """With no map, the frame of the pose will do, or the root of TF."""
     if mapped:
@@ -114,8 +131,11 @@ def _any_frame(bag: Bag, poses: list[str], mapped: bool) -> str:
 class _Playback:
     """Runs on the bag's time of receipt, since stamps may be of a simulated clock, or absent."""
 
-    def __init__(self, frame: str, topics: BagTopics, settings: MissionSettings) -> None:
-        self._frame, self._settings = frame, settings
+    def __init__(self, frame: str, topics: BagTopics, settings: MissionSettings,
+                 wind: TrueWind) -> None:
+        self._frame, self._settings, self._wind = frame, settings, wind
+        self._wind_frame: str | None = None
+        self.winds: list[tuple[float, complex]] = []
         self._sensor, self._value_of = topics.frame.lstrip('/'), field_reader(topics.reward_field)
         self._parents: dict[str, tuple[str, Any]] = {}
         self._positions: list[tuple[float, float, float]] = []
@@ -129,23 +149,33 @@ class _Playback:
                 self._parents[each.child_frame_id.lstrip('/')] = frame_of(each), each
         if time - self._placed_at < _TICK:
             return
-        frame, point, stamp = self._sensor, np.zeros(3), 0.0
+        if found := self._look_up(self._sensor):
+            point, _, stamp = found
+            self._on_position((point.item(0), point.item(1)), stamp or time, time)
+        if self._wind_frame is not None and (
+                found := self._look_up(self._wind_frame or self._sensor)):
+            self._wind.follow(time, mount_of(*found[:2]))
+
+    def _look_up(self, frame: str) -> tuple[np.ndarray, Rotation, float] | None:
+        """Where a frame lies on the map, how it is turned, and the stamp of that."""
+        point, turned, stamp = np.zeros(3), Rotation.identity(), 0.0
         for _ in self._parents:  # no chain is longer, and a cycle must end
             if frame in self._parents and frame != self._frame:
                 frame, link = self._parents[frame]
-                shift, turn = link.transform.translation, link.transform.rotation
-                point = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).apply(point)
-                point += shift.x, shift.y, shift.z
+                shift, turn = transform_of(link)
+                point, turned = turn.apply(point) + shift, turn * turned
                 # AMCL dates its link to the map ahead, so that one's stamp says nothing.
                 stamp = stamp if frame == self._frame and stamp else max(stamp, stamp_of(link, 0))
-        if frame == self._frame:
-            self._on_position((point.item(0), point.item(1)), stamp or time, time)
+        return (point, turned, stamp) if frame == self._frame else None
 
     def on_pose(self, topic: str, message: Any, time: float) -> None:
         if frame_of(message) != self._frame:
             raise InputError(f'{topic} is in the frame {frame_of(message)!r} and the map in '
                              f'{self._frame!r}; name another with --pose, such as /tf')
-        self._on_position(pose_of(message).point, stamp_of(message, time), time)
+        self._on_position((pose := pose_of(message)).point, stamp_of(message, time), time)
+        if self._wind_frame is not None:
+            self._wind.follow(time, mount_at(Pose(0, 0) if self._wind_frame == self._frame
+                                             else pose))
 
     def _on_position(self, point: Point, stamp: float, time: float) -> None:
         if math.isfinite(sum(point)):
@@ -153,9 +183,16 @@ class _Playback:
             self._positions.append((time, *point))
 
     def on_reading(self, message: Any, time: float) -> None:
+        self._readings.append((self._taken_at(message, time), self._value_of(message)))
+
+    def on_wind(self, message: Any, time: float) -> None:
+        self._wind_frame, stamp = frame_of(message), self._taken_at(message, time)
+        if (wind := self._wind.of(message, stamp, self._wind_frame == self._frame)) is not None:
+            self.winds.append((stamp, wind))
+
+    def _taken_at(self, message: Any, time: float) -> float:
         stamp = stamp_of(message, time - self._lag) + self._lag
-        late = not 0 <= time - stamp <= self._settings.max_reading_age
-        self._readings.append((time if late else stamp, self._value_of(message)))
+        return stamp if 0 <= time - stamp <= self._settings.max_reading_age else time
 
     def finish(self) -> np.ndarray:
         """Rows of time, x, y and reading. Where the place is not known, x and y are nan."""

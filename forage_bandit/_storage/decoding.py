@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from .._checks import InputError
 from .._maps.grid import Grid, MapError
@@ -36,6 +37,13 @@ def pose_of(message: Any) -> Pose:
     """Of a PoseStamped, PoseWithCovarianceStamped or Odometry."""
     pose = getattr(message.pose, 'pose', message.pose)
     return planar(pose.position, pose.orientation)
+
+
+def transform_of(link: Any) -> tuple[np.ndarray, Rotation]:
+    """Of a TransformStamped."""
+    shift, turn = link.transform.translation, link.transform.rotation
+    return (np.array([shift.x, shift.y, shift.z]),
+            Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]))
 
 
 def grid_of(message: Any) -> Grid:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_REWARD, InputError, number, one_of, whole
+from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
 from .._mission.evidence import records as evidence
@@ -186,6 +186,8 @@ def _checked(record: Record) -> Record:
         if 'top' in record:
             record['top'] = [*coordinates('top', record['top'][:2], 2),
                              number('top', record['top'][2], -MAX_REWARD, MAX_REWARD)]
+        if record.get('wind') is not None:
+            record['wind'] = array('wind', record['wind'], -MAX_WIND, MAX_WIND, (2,)).tolist()
     elif kind == 'record':
         record['pulls'] = whole('pulls', record['pulls'], 0, MOST)
         evidence.Record.parse(record)

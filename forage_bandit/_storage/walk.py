@@ -1,5 +1,7 @@
 """Turns readings that were taken along some walk into a log, as if a forager had taken them."""
 
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import asdict
 
 import numpy as np
@@ -9,6 +11,7 @@ from .._checks import InputError, Point
 from .._maps.footprint import footprint
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
+from .._maps.survey_file import Survey
 from .._mission.events import Noted
 from .._mission.evidence.readings import SIDE
 from .._mission.evidence.records import Record
@@ -21,11 +24,13 @@ from .run_log import event_record, grid_record
 _TRIES = 9  # places that are asked which floor the walk was on
 
 
-def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str) -> RunLog:
+def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str,
+             winds: Iterable[tuple[float, complex]] = ()) -> RunLog:
     """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered.
 
     A row whose x is nan has no place. It clears no floor, but if it is over the threshold it counts
     as an exceedance, at a place between those of the rows before and after it.
+    `winds` are times, in order, and the air's velocities then.
     """
     unplaced, rows = rows[np.isnan(rows[:, 1])], rows[~np.isnan(rows[:, 1])]
     if not len(rows):
@@ -36,7 +41,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
         log.notes.append('There is no map, so the floor is the ground near the readings.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
-    sampler, sound = Sampler(settings), []
+    sampler, sound, winds = Sampler(settings), [], deque(winds)
     strays: dict[tuple, Record] = {}  # The highest of each square.
     for axis in (1, 2):
         unplaced[:, axis] = np.interp(unplaced[:, 0], rows[:, 0], rows[:, axis])
@@ -44,6 +49,9 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
         sampler.set_aside((x, y), value, 'no_pose')
     closing = rows[-1, 0] + settings.sample_period + 2, np.nan, np.nan, np.nan  # the last pull
     for time, x, y, value in [*rows.tolist(), closing]:
+        while winds and winds[0][0] <= time:
+            stamp, wind = winds.popleft()
+            sampler.add_wind(wind.real, wind.imag, stamp)
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
             sound += [(x, y, value)] * sampler.add(value, time, 0.0)
@@ -79,10 +87,12 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
     return cut(grid, settings, elsewhere) if 2 * len(elsewhere) > len(places) else cells
 
 
-def survey_log(rows: np.ndarray, times: np.ndarray | None, grid: Grid | None,
-               settings: MissionSettings) -> RunLog:
+def survey_log(survey: Survey, grid: Grid | None, settings: MissionSettings) -> RunLog:
     """With no times, each row is a pull."""
+    rows, times, winds = survey
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
-    log = walk_log(np.column_stack([steps, rows]), grid, settings, 'survey')
+    known = np.isfinite(winds)
+    log = walk_log(np.column_stack([steps, rows]), grid, settings, 'survey',
+                   zip(steps[known].tolist(), winds[known].tolist(), strict=True))
     log.timed = times is not None
     return log

@@ -10,32 +10,13 @@ import pytest
 
 pytest.importorskip('rosbags')
 
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.rosbag2 import StoragePlugin
+from rosbags.typesys import get_types_from_msg
+from support import bags
+from support.bags import STORE, header, link, message, pose
 from support.floors import floor, save_map
 
-STORE = get_typestore(Stores.ROS2_JAZZY)
 PEAK, NOISE = (6.5, 2.5), 3.0
-
-
-def message(kind, *fields):
-    return STORE.types[kind.replace('/', '/msg/')](*fields)
-
-
-def header(time, frame):
-    return message('std_msgs/Header', message('builtin_interfaces/Time', int(time),
-                                              int(time % 1 * 1e9)), frame)
-
-
-def pose(x, y, yaw=0.0, kind='Pose', place='Point'):
-    return message(f'geometry_msgs/{kind}', message(f'geometry_msgs/{place}', x, y, 0.0), message(
-        'geometry_msgs/Quaternion', 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
-
-
-def link(time, parent, child, *at):
-    return message('tf2_msgs/TFMessage', [message(
-        'geometry_msgs/TransformStamped', header(time, parent), child,
-        pose(*at, kind='Transform', place='Vector3'))])
 
 
 def sweep():
@@ -58,19 +39,7 @@ def sweep():
 
 
 def record(path, storage, without=(), messages=sweep, compressed=False):
-    writer = Writer(path, version=9, storage_plugin=storage)
-    if compressed:
-        writer.set_compression(CompressionMode.MESSAGE, CompressionFormat.ZSTD)
-    with writer:
-        connections = {}
-        for time, topic, each in messages():
-            if topic not in without:
-                if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, each.__msgtype__,
-                                                               typestore=STORE)
-                writer.write(connections[topic], round((1.7e9 + time) * 1e9),
-                             STORE.serialize_cdr(each, each.__msgtype__))
-    return path
+    return bags.record(path, messages, storage, without, compressed)
 
 
 def facts():

@@ -9,7 +9,7 @@ import pytest
 from support import campaign, seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
-from support.sources import DRUM, seeking
+from support.sources import DRUM, holds, seeking
 from support.verdicts import reloaded
 
 from forage_bandit._bandits.factory import POLICIES
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    usually = 3 if metafunc.function is test_sources else 6
+    usually = {test_sources: 3, test_gas: 2}.get(metafunc.function, 6)
     metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 
@@ -136,6 +136,29 @@ def test_sources(seed):
                             for each in trial.status['sources']), seconds=300)
     assert trial.status['verdict'] != 'clear'
     assert np.isfinite(trial.status['exposure'])
+
+
+def test_gas(seed):
+    """Nor does any fault, with the anemometer's among them, leave it sure of a wrong leak."""
+    rng, leak = np.random.default_rng([seed, 6]), (7.3, 3.1, 10.0, 0.1)
+    trial = seeking(rng.choice(['plume', 'plume_mox']).item(), leak, seed=seed, grid=two_rooms(),
+                    retry_after=10, goal_timeout=10, sensor_timeout=5, end_action='stay')
+    sound = trial.anemometer
+
+    def spoil_the_wind(trial, rng):
+        trial.anemometer = rng.choice([None, lambda *_: complex(math.nan), lambda *_: 1e3j])
+
+    for mishap in rng.choice([*MISHAPS, spoil_the_wind, spoil_the_wind], 5):
+        with contextlib.suppress(InputError):
+            mishap(trial, rng)
+        trial.run(rng.uniform(0.5, 10))
+    trial.faults, trial.anemometer = set(), sound
+    trial.robot.set_map(two_rooms())
+    trial.show_map(two_rooms())
+    trial.run(15)
+    trial.until(lambda: trial.status['verdict'] == 'found', seconds=600)
+    source, = trial.status['sources']
+    assert holds(source | {'radius': max(source['radius'], 1.5)}, leak)
 
 
 def test_verdict(seed):

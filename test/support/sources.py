@@ -1,4 +1,4 @@
-"""Missions among sources of radiation and radio."""
+"""Missions among sources of radiation, radio and gas."""
 
 import math
 
@@ -10,6 +10,8 @@ from .floors import floor
 SHELF = (7, 3, 8, 5)
 STORE = floor(10, 6, SHELF)
 DRUM, BEACON = (7.4, 4.2, 400.0, 0.5), (7.4, 4.2, -45.0, 1.0)  # With the strength and the height.
+# With seed 0 the draught goes along this hall to the west. The leak has its ppm and its height.
+HALL, LEAK = floor(12, 4), (8.3, 2.4, 10.0, 0.1)
 
 
 def hidden(kind, *sources, seed=0):

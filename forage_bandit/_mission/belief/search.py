@@ -203,7 +203,7 @@ class Search:
         Return its rows as rewards, and the record of any earlier pulls that it has belied.
         """
         assert self._derived is not None
-        rows = self.log.add(batch.readings)
+        rows = self.log.add(batch.readings, wind=batch.wind)
         model = self._new_model()
         if outdated := model != self.model:
             self.model = model
@@ -211,7 +211,9 @@ class Search:
         reward = float(rows['value'].mean())
         self._derived.bandit.observe(batch.patch, float(self.transform(reward)), 1, len(rows))
         found = None
-        if self.settings.learns_sensor and self._contradictions and not outdated:
+        # A whiff of gas that does not come again is no glitch, and a plume that swings no change.
+        if (self.settings.learns_sensor and not self.settings.seeks_gas and self._contradictions
+                and not outdated):
             found = self._contradictions.add(self.pulls - 1, batch, reward, resolution)
         if found and found.kind is Kind.OUTDATED:  # It may go on fading, which is like a warm-up.
             self._began = found.last + 1

@@ -13,6 +13,7 @@ from .areas import MOST_LISTED, OPEN, areas_of, cut_short, not_covered
 from .assessment import Ground
 from .readout import spot_at
 from .reservations import edges, over_range
+from .ridge import along_a_ridge, ridge_length
 
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
 SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
@@ -30,7 +31,8 @@ def peak_findings(search: Search, best: BestSpot | None) -> Findings:
         spots = _distinct_peaks(search, patch)
     sure = best and best.probability >= (search.settings.confidence or SURE)
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
-             else 'the best spot is found' if sure else 'a better spot may yet be found',
+             else 'the best spot is found' if sure
+             else along_a_ridge(ridge_length(search)) or 'a better spot may yet be found',
              not_covered(areas), over_range(search.log.records(), search.log.ledger.round),
              edges(search.floor), cut_short(spots)]
     return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),

@@ -6,6 +6,7 @@ from ..belief.search import Search
 from ..events import BestSpot, Spot
 from ..evidence.records import Kind
 from ..inputs.robot_state import NEAR
+from .ridge import ridge_length, share_of_one_spot
 
 INTERVAL = 1.959964  # A 95% interval reaches so many standard deviations to each side.
 
@@ -27,7 +28,8 @@ def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
     unseen = float(edges.sum() / (search.patches.areas[search.searched].sum() or np.inf))
     if unsettled or search.log.still_open(Kind.JUMP) or edges[search.patches.endless].any():
         unseen = max(unseen, 1.0)
-    return BestSpot(**vars(spot_at(search, patch, search.outlook().probability(unseen))),
+    share = share_of_one_spot(search, ridge_length(search))
+    return BestSpot(**vars(spot_at(search, patch, share * search.outlook().probability(unseen))),
                     tolerance=search.tolerance())
 
 

@@ -5,25 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..belief.search import Search
 from ..events import Findings, Source
 from ..evidence.squares import UNHEARD
 from ..settings import MissionSettings
-from ..sources.physics import PHYSICS
-from ..sources.posterior import MOST_SOURCES, Candidate, SourcePosterior
+from ..sources.candidates import Candidate, Posterior
+from ..watches.wind import wind_doubt
 from .areas import not_covered
 
 _BAD_FIT = 1.5  # Times the usual misfit, from which the user is told.
 
 
-def listed(posterior: SourcePosterior | None) -> list[Source]:
+def listed(posterior: Posterior | None) -> list[Source]:
     return sorted(map(_source, posterior.named if posterior else ()),
                   key=lambda source: -source.strength)
 
 
 def _source(candidate: Candidate) -> Source:
     where = candidate.where
-    strengths = where.likelihood.physics.readings(where.strengths(0.5, 0.025, 0.975))
-    return Source(*where.place, where.radius, candidate.probability, *strengths.tolist())
+    (x, y), strengths = where.place, where.strength
+    return Source(x, y, where.radius, candidate.probability, *strengths)
 
 
 def is_located(sources: list[Source], settings: MissionSettings) -> bool:
@@ -35,24 +36,26 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
 def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> str:
     """Why the readings cannot be in proportion to the power, if that shows."""
     tops = squares['top'][squares['top'] > UNHEARD]
-    if not PHYSICS[settings.source_kind].in_decibels and (tops < 0).any():
+    if settings.source_kind == 'radiation' and (tops < 0).any():
         return 'some readings are below zero, which no count or dose rate is'
     # The highest value of a sound sensor is also its rarest.
     values, counts = np.unique(tops, return_counts=True)
     if len(values) > 2 and counts[-1] > 2 * counts[-2] + 2:
-        return f'the readings pile up at {values[-1]:.6g}, so the sensor may saturate there'
+        return (f'the readings pile up at {settings.sign * values[-1]:.6g}, so the sensor may '
+                'saturate there')
     return ''
 
 
-def with_sources(found: Findings, posterior: SourcePosterior | None,
-                 settings: MissionSettings, final: bool = False) -> Findings:
+def with_sources(found: Findings, posterior: Posterior | None, search: Search,
+                 final: bool = False) -> Findings:
     """A sweep keeps its own verdict. Otherwise the verdict is on the sources.
 
     An all-clear lists no mere guess, and nor does a recording, whose readings are `final`.
     """
-    guess = not (posterior and posterior.found)
+    settings, guess = search.settings, not (posterior and posterior.found)
     sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)
-    words = _words(posterior, sources, settings)
+    words = [*_words(posterior, sources, settings), *(posterior.caveats() if posterior else ()),
+             *filter(None, [wind_doubt(search.log.records())])]
     if settings.sweeps:
         summary = '; '.join([found.summary, *(() if guess else words)])
         return replace(found, sources=sources, summary=summary)
@@ -62,7 +65,7 @@ def with_sources(found: Findings, posterior: SourcePosterior | None,
                    summary='; '.join(filter(None, [*words, not_covered(found.areas)])))
 
 
-def _words(posterior: SourcePosterior | None, sources: list[Source],
+def _words(posterior: Posterior | None, sources: list[Source],
            settings: MissionSettings) -> list[str]:
     if posterior is None:
         return ['nothing has been heard']
@@ -75,8 +78,4 @@ def _words(posterior: SourcePosterior | None, sources: list[Source],
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
         words.append(f'the readings stray from the physics of {settings.source_kind} {misfit:.1f} '
                      'times as far as is usual, so the radius is wider and may still be too small')
-    if posterior.further is None:
-        words.append(f'no more than {MOST_SOURCES} sources are told apart')
-    elif posterior.chance_on_the_floor(posterior.further) >= 1 - settings.sureness:
-        words.append('a further source is not ruled out')
     return words

@@ -15,6 +15,7 @@ from .findings import alarms, threshold_findings
 from .peak_findings import SURE, is_flat, peak_findings
 from .readout import best_spot
 from .reservations import edges
+from .ridge import along_a_ridge, ridge_length, share_of_one_spot
 from .source_findings import is_located, listed, with_sources
 from .source_verdict import SourceAssessment
 
@@ -41,8 +42,8 @@ class Verdict:
         self._best_from: object = None
         self._found_from: object = None
         self._reviewed: BestSpot | None = None
+        self.ridge = 0.0  # Its length at the last review.
         self._wary_probability = 0.0  # It is worked out only once the mission could end.
-        self._located = False  # Each source is as sure and as well placed as was asked for.
         self._reviewed_at = -1, 0  # At which pull, and on how many patches.
         self._told_at, self._news_due = 0, 0.0  # A pull, and a time.
 
@@ -81,7 +82,7 @@ class Verdict:
         if not (search.settings.source_kind and search.ready):
             return found
         if self._with_sources[0] is not found or self._with_sources[1] is not posterior:
-            self._with_sources = found, posterior, with_sources(found, posterior, search.settings)
+            self._with_sources = found, posterior, with_sources(found, posterior, search)
         return self._with_sources[2]
 
     def _of_the_field(self) -> Findings:
@@ -113,8 +114,10 @@ class Verdict:
         if not search.ready:
             return
         if search.settings.source_kind and (force or self.sources.due()):
-            self.sources.update(self.assessment.evidence.squares[self.assessment.trusted])
-            self._located = is_located(listed(self.sources.posterior), search.settings)
+            # A mission that is resumed must give its answer again from the first step.
+            resumed = self.sources.posterior is None and search.pulls > 1
+            self.sources.update(self.assessment.evidence.squares[self.assessment.trusted],
+                                at_once=force or resumed)
         patch, (pulls, count) = search.best_patch(), self._reviewed_at
         place = None if patch is None else search.patches.waypoint(patch)
         at_rest = (earlier and earlier.probability >= SURE and self._seeks_peak
@@ -127,7 +130,9 @@ class Verdict:
                                      and self._crew.must_compare(patch))
             self._unsettled = self.must_compare or self._crew.unsettled()
             self._reviewed = self._fresh_best()
-            sure = self._reviewed and 0 < search.settings.confidence <= self._reviewed.probability
+            self.ridge = ridge_length(search)
+            sure = self._reviewed and 0 < search.settings.confidence <= (
+                self._reviewed.probability / share_of_one_spot(search, self.ridge))
             self._wary_probability = search.outlook(wary=True).probability() if sure else 0.0
             if self._reviewed or earlier:
                 self._emit(self._reviewed or NoBest())
@@ -162,8 +167,11 @@ class Verdict:
         if settings.source_kind and self._seeks_peak:
             # With no source_radius, a confidence ends the search at the usual radius.
             name = 'source_radius' if settings.source_radius else 'confidence'
-            totals[name] = np.inf if self._located and not settings.patrol else 0
+            located = not settings.patrol and is_located(listed(self.sources.posterior), settings)
+            totals[name] = np.inf if located else 0
         elif self._reviewed and self._seeks_peak and not settings.patrol:
+            if self.ridge and 0 < settings.confidence <= self._wary_probability:
+                return along_a_ridge(self.ridge)  # Nothing beats it, so more readings cannot help.
             totals['confidence'] = min(self._reviewed.probability, self._wary_probability)
         return next((f'{name} reached' for name, value in totals.items()
                      if 0 < getattr(settings, name) <= value), '')
@@ -184,7 +192,7 @@ class Verdict:
         if left_out := self._crew.team.left_out():
             return '; '.join(f'the sensor of {name} is {why}, and is left out'
                              for name, why in left_out.items())
-        flat = self._seeks_peak and is_flat(self._search)
+        flat = self._search.settings.names_the_best and is_flat(self._search)
         return '; '.join(filter(None, ['the floor is flat within the noise' * flat,
                                        '' if self._search.settings.explore
                                        else edges(self._search.floor)]))

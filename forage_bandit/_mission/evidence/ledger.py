@@ -18,7 +18,7 @@ from .squares import KEY, SQUARE, of_interest
 
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.
 _SQUARES_A_RECORD = 2  # The room that a record takes in a message.
-_EXACT = ('count', 'overs', 'top', 'pull', 'x', 'y', 'top_x', 'top_y')
+_EXACT = ('count', 'overs', 'top', 'pull', 'x', 'y', 'top_x', 'top_y', 'windy')
 _DISPENSABLE = {*STANDINGS, Kind.MOVED, Kind.WITHDRAWN, Kind.JUMP, Kind.ROUND} - {Kind.REFUTED}
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._checks import Point
 from ..events import Emit, Noted
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
@@ -99,11 +100,12 @@ class EvidenceLog:
 
     # What is written into it.
 
-    def add(self, readings: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+    def add(self, readings: np.ndarray, counts: np.ndarray | None = None,
+            wind: Point | None = None) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""
         self._squares = self._evidence = None
         return self.store.add(readings, np.ones(len(readings)) if counts is None else counts,
-                              [record.first for record in self.own(Kind.ROUND)[-2:]])
+                              [record.first for record in self.own(Kind.ROUND)[-2:]], wind)
 
     def note(self, record: Record) -> bool:
         """Take a record, or a new state of one that has its id; return whether a belief changes."""
@@ -113,7 +115,7 @@ class EvidenceLog:
                                        else replace(record, round=self.ledger.round))
         self._emit(Noted(record, self.store.pulls))
         changed = record.about is None and self.store.apply(record, self.round_began)
-        if record.kind in STANDINGS or record.kind in (Kind.MOVED, Kind.ROUND):
+        if record.kind in STANDINGS or record.kind in (Kind.MOVED, Kind.ROUND, Kind.WIND):
             self._squares = None
             self._revised |= record.kind is not Kind.ROUND
         self._records = self._own = self._evidence = None

@@ -10,19 +10,23 @@ import numpy as np
 
 from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
+from ..._checks import Point
 from ..settings import MissionSettings
 from .averaging import Unaveraging
 from .records import STANDINGS, Kind, Record, Standing
+from .whiffs import Whiffs
 
 _RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 17 minutes at 2 Hz.
 _MERGED_ROWS = 8192  # It keeps the state file near half a megabyte.
 # docs/formats.md describes the columns.
 ROW = np.dtype([(name, float) for name in (
     'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
-    'fall', 'spike', 'standing', 'top', 'correction')])
+    'fall', 'spike', 'standing', 'top', 'correction', 'windy', 'wind_east', 'wind_north',
+    'whiffs')])
+WIND = 'windy', 'wind_east', 'wind_north'
 LONE, VOID = 1, 2  # Values of the column `spike`, for readings that the belief leaves out.
 SIDE = 0.25  # The side of a square, in metres. It is part of the stored formats.
-_AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction')
+_AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction', *WIND, 'whiffs')
 _SHORTEST_SLOPE = 0.25  # Over fewer seconds than this, a slope is all noise.
 
 
@@ -38,6 +42,7 @@ class ReadingStore:
         self._size = len(self._rows)
         self._last: tuple[float, float] | None = None  # The last pull's stamp and mean.
         self._averaging = Unaveraging(settings.averaging_time)
+        self._whiffs = Whiffs(in_ohms=settings.minimize)
 
     def rows(self) -> np.ndarray:
         """They are never changed in place, so another thread may read them."""
@@ -49,7 +54,7 @@ class ReadingStore:
 
     def apply(self, record: Record, round_began: int) -> bool:
         """Mark or move the readings that a record names; return whether a belief would change."""
-        if record.kind not in STANDINGS and record.kind is not Kind.MOVED:
+        if record.kind not in STANDINGS and record.kind not in (Kind.MOVED, Kind.WIND):
             return False
         self._rows = self._rows.copy()
         rows = self.rows()
@@ -58,6 +63,10 @@ class ReadingStore:
         if record.kind is Kind.MOVED:
             _move(rows, chosen, complex(record.x, record.y), gradual=bool(record.value))
             return len(chosen) > 0
+        if record.kind is Kind.WIND:
+            for name in WIND:
+                rows[name][chosen] = 0
+            return False
         if record.kind is Kind.THINNED:
             chosen = _all_but_the_last(rows, chosen[rows['spike'][chosen] == 0], record.value or 1)
         elif record.kind is Kind.GONE:
@@ -71,8 +80,8 @@ class ReadingStore:
         rows['spike'][chosen] = VOID
         return bool(believed)
 
-    def add(self, readings: np.ndarray, counts: np.ndarray,
-            rounds: Sequence[int] = ()) -> np.ndarray:
+    def add(self, readings: np.ndarray, counts: np.ndarray, rounds: Sequence[int] = (),
+            wind: Point | None = None) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored.
 
         `rounds` are the pulls at which the latest rounds began. Rows never merge across those.
@@ -87,6 +96,11 @@ class ReadingStore:
         new['rise'], new['fall'] = max(slope, 0), max(-slope, 0)
         if self._last and self._settings.averaging_time:
             new['correction'] = self._averaging.latest(*self._last) - self._last[1]
+        if wind:
+            new['windy'], new['wind_east'], new['wind_north'] = 1, *wind
+        if self._last and self._settings.seeks_gas:
+            new['whiffs'] = self._whiffs.shown_by(self._settings.sign * self._last[1]
+                                                  ) / counts.sum()
         self.pulls, self.sequence = self.pulls + 1, self.sequence + int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)

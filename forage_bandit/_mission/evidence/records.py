@@ -44,6 +44,8 @@ class Kind(str, Enum):
     JUMP = 'jump'
     STUCK = 'stuck'
     WILD = 'wild'
+    # The anemometer was misread in this stretch, so its wind is left out.
+    WIND = 'wind'
     # These hold a high reading that is part of no pull.
     OVER_RANGE = 'over_range'
     STRAY = 'stray'

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._checks import MAX_REWARD
+from ..._checks import MAX_REWARD, MAX_WIND
 from ..._maps.grid import MAX_METRES
 from ..storage.stored import MOST, array
 from .readings import ROW, SIDE, grouped, highest_of_each
@@ -19,14 +19,16 @@ SQUARE = np.dtype([
     ('column', '<i8'), ('row', '<i8'), ('round', '<i8'), ('standing', 'u1'), ('edition', '<u2'),
     ('version', '<i8'), ('pull', '<i8'), ('x', '<f8'), ('y', '<f8'), ('top_x', '<f8'),
     ('top_y', '<f8'), ('count', '<f4'), ('pulls', '<f4'), ('overs', '<f4'), ('scatter', '<f4'),
-    ('mean', '<f8'), ('top', '<f8'), ('peak', '<f8')])
+    ('mean', '<f8'), ('top', '<f8'), ('peak', '<f8'), ('windy', '<f4'), ('wind_east', '<f2'),
+    ('wind_north', '<f2'), ('whiffs', '<f4')])
 KEY = ['column', 'row', 'round', 'standing']
 UNHEARD = -2 * MAX_REWARD  # The `top` of a square in which the sensor said only "no signal".
 _PLACES_A_METRE = 1024  # Places are rounded, so that they compress well and do not flicker.
 _RANGES = {
     **dict.fromkeys(('column', 'row'), (-MAX_METRES / SIDE - 1, MAX_METRES / SIDE + 1)),
     **dict.fromkeys(('x', 'y', 'top_x', 'top_y'), (-MAX_METRES - 1, MAX_METRES + 1)),
-    **dict.fromkeys(('round', 'pull', 'count', 'pulls', 'overs'), (0, MOST)),
+    **dict.fromkeys(('round', 'pull', 'count', 'pulls', 'overs', 'windy', 'whiffs'), (0, MOST)),
+    **dict.fromkeys(('wind_east', 'wind_north'), (-MAX_WIND, MAX_WIND)),
     **dict.fromkeys(('mean', 'top', 'peak'), (-4 * MAX_REWARD, 4 * MAX_REWARD)),
     'standing': (0, Standing.SUSPECT), 'version': (1, MOST), 'scatter': (0, 1e38)}
 
@@ -68,6 +70,11 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
             (places * _PLACES_A_METRE).round() / _PLACES_A_METRE
             for places in (mean(rows[axis]), rows[axis][highest]))
     squares['count'], squares['pulls'] = total, np.bincount(groups, rows['pulls'])
+    if rows['windy'].any():
+        squares['windy'] = windy = np.bincount(groups, rows['pulls'] * rows['windy'])
+        for name in ('wind_east', 'wind_north'):
+            squares[name] = np.bincount(groups, rows['pulls'] * rows[name]) / (windy + 1e-9)
+    squares['whiffs'] = np.bincount(groups, counts * rows['whiffs'])
     squares['mean'], squares['top'] = mean(values), tops[highest]
     squares['peak'] = _greatest(groups, peaks, len(squares), -np.inf)
     spread = np.bincount(groups, rows['squares'] + counts * (values - squares['mean'][groups]) ** 2)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._checks import MAX_REWARD, Point
+from ..._checks import MAX_REWARD, MAX_WIND, Point
 from ..events import Pull
 from ..evidence.records import Kind, Record
 from ..settings import MissionSettings
@@ -17,6 +17,7 @@ from .robot_state import LEAP
 
 _POSE_WAIT = 0.5  # Seconds that a reading waits for a later pose. AMCL sends none at rest.
 MOST_WAITING = 100_000
+_MOST_WINDS = 5000  # They pile up while no pull is taken.
 
 Locate = Callable[[Point], int | None]
 
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
 
     patch: int
     readings: np.ndarray  # Rows of stamp, x, y, value.
+    wind: Point | None = None
 
     def summary(self, settings: MissionSettings) -> Pull:
         stamp, x, y, _ = self.readings.mean(axis=0).tolist()
@@ -34,7 +36,7 @@ class Batch(NamedTuple):
         shown = heard if len(heard) else self.readings[:1]
         _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
         return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
-                    len(values) - len(heard), (top_x, top_y, top))
+                    len(values) - len(heard), (top_x, top_y, top), self.wind)
 
 
 class Stray(NamedTuple):
@@ -117,6 +119,7 @@ class Sampler:
         self.track = Track()
         self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
+        self._winds: deque[tuple[float, complex]] = deque(maxlen=_MOST_WINDS)
         self._patch: int | None = None
         self._point: Point | None = None
         self._entered = self._delay = 0.0
@@ -152,6 +155,25 @@ class Sampler:
             self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
                                           beyond))
         return False
+
+    def add_wind(self, east: float, north: float, stamp: float) -> None:
+        if math.hypot(east, north) <= MAX_WIND and math.isfinite(stamp):
+            self._winds.append((stamp, complex(east, north)))
+        else:
+            self.dropped['bad_wind'] += 1
+
+    def _wind_during(self, first: float, last: float) -> Point | None:
+        """The mean of what the anemometer read since the last pull, if that was just before."""
+        period, winds = self.settings.sample_period, []
+        # A stamp far ahead is of another clock, and must not hold up those behind it.
+        while self._winds and not last < self._winds[0][0] <= last + period + LONGEST_GAP + (
+                self.settings.max_reading_age):
+            stamp, wind = self._winds.popleft()
+            winds += [wind] * (first - period <= stamp <= last)
+        if not winds:
+            return None
+        mean = sum(winds) / len(winds)
+        return round(mean.real, 3), round(mean.imag, 3)
 
     def discard(self, now: float, keep_high: bool = False) -> None:
         """Drop what has gathered while the mission took no pulls.
@@ -251,4 +273,5 @@ class Sampler:
         readings, self._open = self._open, []
         if not readings or self._patch is None:
             return []
-        return [Batch(self._patch, np.array(readings))]
+        return [Batch(self._patch, np.array(readings),
+                      self._wind_during(readings[0][0], readings[-1][0]))]

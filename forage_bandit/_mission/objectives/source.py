@@ -6,7 +6,7 @@ from ..._bandits.papers.graphical import Decision
 from ..._checks import Point
 from ..belief.search import Search
 from ..claims.source_findings import is_located, listed
-from ..sources.posterior import Candidate, SourcePosterior
+from ..sources.candidates import Candidate, Posterior
 from ..sources.tracker import SourceTracker
 from ..team.crew import Crew
 from .frontiers import Frontiers
@@ -14,7 +14,6 @@ from .frontiers import Frontiers
 _SETTING_OUT = 15.0  # Hops that are charged to every trip, or the nearest patch would always win.
 _LOYALTY = 1.5  # A new goal must be so many times better than the present one.
 _WORTH_A_VISIT = 0.05  # Nats about a source that was found.
-_NEAR_ENOUGH = 0.3  # A radius in metres that is not worth a further dose, unless less is asked for.
 _LONG_STAY = 4.0  # Seconds in a patch, after which more readings there teach half as much.
 
 
@@ -48,7 +47,7 @@ class SourceSearch:
         self.exhausted = decision is None
         return decision or Decision(self.resting_patch(hops), routes, 'source')
 
-    def _most_telling(self, posterior: SourcePosterior,
+    def _most_telling(self, posterior: Posterior,
                       candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
         """With the hops to every patch that may be a goal."""
         search, gains = self._search, self._gains(posterior, candidates)
@@ -64,7 +63,7 @@ class SourceSearch:
         self._goal = search.patches.waypoint(goal := int(scores.argmax()))
         return Decision(goal, routes, 'source'), hops
 
-    def _gains(self, posterior: SourcePosterior, candidates: list[Candidate]) -> np.ndarray:
+    def _gains(self, posterior: Posterior, candidates: list[Candidate]) -> np.ndarray:
         search, (forecasts, places) = self._search, self._tracker.forecasts()
         if self._information[0] is not forecasts:
             self._information = forecasts, [each.information()[places] for each in forecasts]
@@ -73,19 +72,19 @@ class SourceSearch:
         gains = np.zeros(len(places))
         for candidate, nats in zip(candidates, self._information[1], strict=False):
             nats = nats / (1 + (pulls * search.settings.sample_period / _LONG_STAY) ** 2)
-            gains += nats * (nats > self._least_worth(posterior, candidate))
+            gains += nats * (nats * posterior.patience > self._least_worth(posterior, candidate))
         return gains
 
-    def _least_worth(self, posterior: SourcePosterior, candidate: Candidate) -> float:
+    def _least_worth(self, posterior: Posterior, candidate: Candidate) -> float:
         """A source that may not be there is looked for until it would hardly have been missed."""
         settings = self._search.settings
         if candidate is posterior.further:
-            unlikely = (posterior.chance_on_the_floor(candidate)
+            unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
                         < (1 - settings.sureness) * candidate.prior_odds)
             return np.inf if unlikely else _WORTH_A_VISIT / 20
         if candidate.probability < settings.sureness:
             return _WORTH_A_VISIT / 10
-        if candidate.where.radius <= (settings.source_radius or _NEAR_ENOUGH):
+        if candidate.where.radius <= (settings.source_radius or posterior.near_enough):
             return np.inf
         return _WORTH_A_VISIT / (10 if settings.source_radius else 1)
 
@@ -93,15 +92,15 @@ class SourceSearch:
     def is_harmful(self) -> bool:
         """Whether a source has shown beside which the robot should not rest."""
         posterior = self._tracker.posterior
-        return bool(posterior and posterior.found and posterior.physics.harmful)
+        return bool(posterior and posterior.found and posterior.harmful)
 
     def resting_patch(self, hops: np.ndarray) -> int:
-        """The nearest that is in no mate's way, and where the radiation is no more than usual."""
+        """The nearest that is in no mate's way, and where the reading is no more than usual."""
         if self.is_harmful:
             expected = self._tracker.expected(0.5)
             usual = np.median(expected[np.isfinite(hops)])
             # A robot that rests already is not sent on by a slight change of the forecast.
-            hops = np.where(expected <= usual * np.where(hops, 1, 2), hops, np.inf)
+            hops = np.where(expected <= usual + abs(usual) * (hops == 0), hops, np.inf)
         if not self._crew.team.mates:
             return int(hops.argmin())
         return self._crew.parking(hops + 4 * len(hops) * ~self._crew.own_bays())

@@ -53,8 +53,9 @@ class Rounds:
             return
         if not self._planner.sweeps:
             # With no threshold, a patrol begins when the search for the best spot would end.
-            if (searched := verdict.findings.verdict == 'found' or verdict.findings.flat) or (
-                    not self._planner.peak.plans_tours):
+            searched = bool(verdict.findings.verdict == 'found' or verdict.findings.flat
+                            or verdict.ridge)
+            if searched or not self._planner.peak.plans_tours:
                 self._next_round(baseline=searched)
             return
         if settings.patrol:

@@ -1,61 +1,35 @@
-"""What the sensor would read at places where it has not been, and how much that would teach."""
+"""What a counter or a receiver would read at places where it has not been."""
 
 import numpy as np
 
+from .candidates import Forecast
 from .physics import BACKGROUND, Paths, powers
-from .posterior import Candidate, SourcePosterior
+from .shielding import Shielding
 from .source_map import SourceMap
 
 _DRAWS = 48
 _VISIT = 3.0  # The readings that a visit is counted on for.
 
 
-class Forecast:
-    """`levels[draw, place]` is what each draw of one candidate foretells, and `shares` weigh them.
+def forecast(where: SourceMap, probability: float, others: tuple[SourceMap, ...],
+             shielding: Shielding, places: np.ndarray) -> Forecast:
+    def at_places(source: SourceMap, squares: np.ndarray) -> np.ndarray:
+        whole, close = shielding.rays_from(source.places[squares]).metres_to(places, outward=True)
+        return powers(source.fits.unknowns[squares],
+                      Paths.between(source.places[squares], places, whole.T, close.T))[0]
 
-    The last draw is that the candidate does not exist. Each includes the misfit of nearby readings.
-    """
-
-    def __init__(self, posterior: SourcePosterior, candidate: Candidate,
-                 places: np.ndarray) -> None:
-        self._posterior, self._places = posterior, places
-        where, likelihood = candidate.where, candidate.where.likelihood
-        squares, shares = where.draws(_DRAWS)
-        self.shares = np.r_[candidate.probability * shares, 1 - candidate.probability]
-        unknowns = np.r_[where.fits.unknowns[squares], where.without.unknowns]
-        at_cells = powers(unknowns[:-1], likelihood.paths(where.places[squares]))[0]
-        residuals = posterior.seen.levels - likelihood.levels(unknowns, _with_none(at_cells))
-        power = (_with_none(self._powers(where, squares)) + np.exp(unknowns[:, BACKGROUND, None])
-                 + sum(self._powers(each, np.array([each.likeliest])) for each in candidate.others))
-        weights, self._misfit = likelihood.kriging(places, where.misfit)
-        self.levels = np.log(power) + residuals @ weights.T
-
-    def _powers(self, where: SourceMap, squares: np.ndarray) -> np.ndarray:
-        sources = where.places[squares]
-        rays = self._posterior.site.shielding.rays_from(sources)
-        whole, close = rays.metres_to(self._places, outward=True)
-        return powers(where.fits.unknowns[squares],
-                      Paths.between(sources, self._places, whole.T, close.T))[0]
-
-    def information(self) -> np.ndarray:
-        """The nats that a visit to each place would tell of the candidate.
-
-        This is a lower bound for a mixture, by the Bhattacharyya distances between its draws. A
-        plain variance would make far too much of one unlikely draw that foretells a high reading.
-        """
-        mean = self.shares @ self.levels
-        noise = self._misfit + self._posterior.seen.variance_at(np.exp(mean), _VISIT)
-        scaled, shares = (self.levels / np.sqrt(8 * noise)).astype('f4'), self.shares.astype('f4')
-        overlaps = np.array([shares @ np.exp(-(scaled - draw) ** 2) for draw in scaled])
-        return -shares @ np.log(overlaps + 1e-12)
-
-    def readings(self, share: float) -> np.ndarray:
-        """That quantile of the draws at each place, in the sensor's units."""
-        order = np.argsort(self.levels, axis=0)
-        at = (self.shares[order].cumsum(axis=0) >= share).argmax(axis=0)
-        columns = np.arange(len(at))
-        return self._posterior.physics.readings(self.levels[order[at, columns], columns]
-                                                + self._posterior.seen.origin)
+    likelihood, seen = where.likelihood, where.likelihood.seen
+    squares, shares = where.draws(_DRAWS)
+    shares = np.r_[probability * shares, 1 - probability]
+    unknowns = np.r_[where.fits.unknowns[squares], where.without.unknowns]
+    at_cells = powers(unknowns[:-1], likelihood.paths(where.places[squares]))[0]
+    residuals = seen.levels - likelihood.levels(unknowns, _with_none(at_cells))
+    power = (_with_none(at_places(where, squares)) + np.exp(unknowns[:, BACKGROUND, None])
+             + sum(at_places(each, np.array([each.likeliest])) for each in others))
+    weights, misfit = likelihood.kriging(places, where.misfit)
+    levels = np.log(power) + residuals @ weights.T
+    return Forecast(shares, levels, misfit + seen.variance_at(np.exp(shares @ levels), _VISIT),
+                    lambda each: likelihood.physics.readings(each + seen.origin))
 
 
 def _with_none(power: np.ndarray) -> np.ndarray:

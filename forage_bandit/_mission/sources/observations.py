@@ -48,7 +48,8 @@ def observations(squares: np.ndarray, physics: Physics) -> Observations:
     else:
         values, click, noise = squares['mean'].clip(0), counter_click(squares), 0.0
     weights = counts / (1 + counts / (_ENOUGH_DECIBELS if physics.in_decibels else _ENOUGH_COUNTS))
-    cells = _cells(points, values if physics.in_decibels else np.log(values + click))
+    cells = quadtree_cells(points, values if physics.in_decibels else np.log(values + click),
+                           _MOST_CELLS)
     shares = weights / np.bincount(cells, weights)[cells]
 
     def mean(column: np.ndarray) -> np.ndarray:
@@ -101,7 +102,7 @@ def counter_click(squares: np.ndarray) -> float:
     return max(float(weights @ variances / (weights @ levels)), 1e-6 * float(means.mean()))
 
 
-def _cells(points: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndarray:
     """The cell of each point in a quadtree, which is finest where the levels are highest."""
     heights = (levels - levels.min()) / max(float(np.ptp(levels)), 2.0)
     corners = points - np.floor(points.min(axis=0))
@@ -112,6 +113,6 @@ def _cells(points: np.ndarray, levels: np.ndarray) -> np.ndarray:
         claims.append(side * _FINER_AT_THE_TOP ** heights[highest_of_each(tier, heights)])
         added.append(np.bincount(tier[np.unique(finer, return_index=True)[1]]) - 1)
     order = np.argsort(-(every := np.concatenate(claims)), kind='stable')
-    bar = every[order][np.concatenate(added)[order].cumsum() >= _MOST_CELLS].max(initial=0)
+    bar = every[order][np.concatenate(added)[order].cumsum() >= most].max(initial=0)
     depths = np.sum([claim[tier] <= bar for claim, tier in zip(claims, tiers[1:], strict=True)], 0)
     return grouped(depths, np.array(tiers)[depths, np.arange(len(points))])

@@ -1,22 +1,25 @@
-"""How many sources there are, and where each may be. It follows from the readings and the map."""
+"""How many sources of radiation or radio there are, and where each may be."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from ..floor.patch_map import PatchMap
+from ..settings import MissionSettings
+from .candidates import Candidate, Forecast, Posterior
+from .forecast import forecast
+from .gas.air import Air
 from .likelihood import Likelihood, Others
 from .observations import observations
-from .physics import ATTENUATION, EXPONENT, HEIGHT, STRENGTH, Physics, powers
+from .physics import ATTENUATION, EXPONENT, HEIGHT, PHYSICS, STRENGTH, powers
 from .shielding import Shielding
 from .source_map import SourceMap, Terrain, scan
 
-MOST_SOURCES = 4
+_MOST_SOURCES = 4
 _FIRST_ODDS, _FURTHER_ODDS = 1.0, 0.25  # That there is a source, and that there is one more.
-_WORTH_NAMING = 0.1  # The chance that a source is on the floor, from which its place is named.
 _LEEWAY = 0.5  # While one source is fitted, each other may be off by so many metres, or levels.
 
 
@@ -25,37 +28,35 @@ class Site:
 
     def __init__(self, patches: PatchMap) -> None:
         self.patches = patches
-        self.shielding = Shielding(patches.grid, patches.cells.free)
+
+    @cached_property
+    def shielding(self) -> Shielding:
+        return Shielding(self.patches.grid, self.patches.cells.free)
+
+    @cached_property
+    def air(self) -> Air:
+        return Air(self.patches.grid, self.patches.cells.free, self.patches.waypoints)
 
     @cached_property
     def terrain(self) -> Terrain:
         return Terrain(self.patches.waypoints, self.patches.cells.patch_size)
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A source that may exist, given the `others`."""
-
-    where: SourceMap
-    probability: float
-    others: tuple[SourceMap, ...]
-    prior_odds: float
-
-
-class SourcePosterior:
+class SourcePosterior(Posterior):
     """Sources are added while each is more likely than not, and each is then fitted given the rest.
 
-    `found` are those. `further` is the one more that there may be, unless the limit is reached.
+    There is no `further` one once the limit is reached.
     """
 
-    def __init__(self, squares: np.ndarray, site: Site, physics: Physics) -> None:
-        self.site, self.physics, self.seen = site, physics, observations(squares, physics)
-        self.squares = squares
+    def __init__(self, squares: np.ndarray, site: Site, settings: MissionSettings) -> None:
+        super().__init__(squares)
+        self.site, self._settings = site, settings
+        self.physics = PHYSICS[settings.source_kind]
+        self.harmful, self.seen = self.physics.harmful, observations(squares, self.physics)
         self._rays = site.shielding.rays_from(self.seen.anchors)
-        self.scans = 0  # They tell the cost.
-        self.found: list[Candidate] = []
-        self.further: Candidate | None = None
-        while self.further is None and len(self.found) < MOST_SOURCES:
+
+    def work(self) -> Iterator[None]:
+        while self.further is None and len(self.found) < _MOST_SOURCES:
             new = self._given(self.found)
             together = self._refitted([*self.found, new]) if new.probability > 0.5 else []
             if self.found and new.probability > 0.5 and len(together) <= len(self.found):
@@ -65,6 +66,7 @@ class SourcePosterior:
             else:
                 self.found = together or self.found
                 self.further = self._given(together) if together else new
+        yield from ()
 
     def _split(self) -> list[Candidate]:
         """Two sources may pass for a strong one far behind them, and no small step leads from that
@@ -81,7 +83,7 @@ class SourcePosterior:
                      self.site.terrain, beside)
         self.scans += 1
         odds = _FURTHER_ODDS if others else _FIRST_ODDS
-        return Candidate(where, float(expit(where.bayes_factor + math.log(odds))), others, odds)
+        return Candidate(where, float(expit(where.bayes_factor + math.log(odds))), odds, others)
 
     def _refitted(self, candidates: list[Candidate]) -> list[Candidate]:
         """The first of two was fitted to both, so it may move far, or prove needless."""
@@ -108,15 +110,17 @@ class SourcePosterior:
         return Others(total, _LEEWAY * np.transpose(ways) / whole[:, None],
                       min(each.fits.unknowns[each.likeliest, STRENGTH] for each in maps))
 
-    @property
-    def candidates(self) -> list[Candidate]:
-        return [*self.found, *filter(None, [self.further])]
+    def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
+        return forecast(candidate.where, candidate.probability, candidate.others,
+                        self.site.shielding, places)
 
-    @property
-    def named(self) -> list[Candidate]:
-        """While none is found, the likeliest place is named all the same."""
-        return self.found or [each for each in self.candidates
-                              if self.chance_on_the_floor(each) >= _WORTH_NAMING]
+    def caveats(self) -> list[str]:
+        if not self.found:
+            return []
+        if self.further is None:
+            return [f'no more than {_MOST_SOURCES} sources are told apart']
+        possible = self.chance_on_the_floor(self.further) >= 1 - self._settings.sureness
+        return ['a further source is not ruled out'] * possible
 
     def chance_on_the_floor(self, candidate: Candidate) -> float:
         """That it exists, on the floor or beside it. No reading rules out one that is far away."""

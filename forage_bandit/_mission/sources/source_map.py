@@ -5,17 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.special import logsumexp, ndtr
+from scipy.special import logsumexp
 
-from ..._checks import Point
+from .candidates import Whereabouts, mixture_quantiles
 from .likelihood import Fits, Likelihood
-from .physics import STRENGTH, squared_metres
+from .physics import STRENGTH
 
 _BESIDE = 2.0  # Metres from a waypoint within which all places are alike to the prior.
 _FIRST_SQUARES = 250  # About so many cover the floor before any is split.
 _SPLIT, _ROUNDS = 32, 6  # So many of the likeliest squares are split, so many times.
 _FINEST = 0.08  # In metres.
-_POSE_ERROR = 0.15  # Metres. No radius is smaller than what the robot's own place may be off.
 _QUARTERS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) / 4
 
 
@@ -53,13 +52,10 @@ def _quartered(places: np.ndarray, sides: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class SourceMap:
-    """`chances` add up to 1. `bayes_factor` is the log of the evidence that the source exists."""
+class SourceMap(Whereabouts):
+    """`bayes_factor` is the log of the evidence that the source exists."""
 
     likelihood: Likelihood
-    places: np.ndarray
-    sides: np.ndarray
-    chances: np.ndarray
     fits: Fits
     bayes_factor: float
     without: Fits  # The fit with no such source.
@@ -73,43 +69,11 @@ class SourceMap:
         return float(np.exp(self.chances @ np.log(self.fits.misfits)))
 
     @cached_property
-    def place(self) -> Point:
-        """The middle of the densest part, since the mean of two modes would be neither."""
-        top = np.argsort(-self.chances, kind='stable')[:200]
-        squared = squared_metres(self.places[top], self.places)
-        width = max(0.5, float(self.chances[top] @ np.sqrt(squared) @ self.chances) / 4)
-        place = self.places[top[(np.exp(-squared / 2 / width ** 2) @ self.chances).argmax()]]
-        for _ in range(3):
-            near = np.exp(-squared_metres(place[None], self.places)[0] / 2 / width ** 2)
-            place = np.average(self.places, axis=0, weights=self.chances * near + 1e-300)
-        return float(place[0]), float(place[1])
-
-    @cached_property
-    def radius(self) -> float:
-        """It holds the source with a chance of 95%."""
-        metres = np.hypot(*(self.places - self.place).T) + self.sides / 4
-        order = np.argsort(metres)
-        return float(np.hypot(metres[order][self.chances[order].cumsum().searchsorted(0.95)],
-                              _POSE_ERROR))
-
-    def strengths(self, *shares: float) -> np.ndarray:
-        """Quantiles of the strength's level, by bisection."""
-        kept = self.chances > 1e-5
-        means, errors = self.fits.unknowns[kept, STRENGTH], self.fits.strength_errors[kept]
-        low, high = (np.full(len(shares), end) for end in ((means - 4 * errors).min(),
-                                                           (means + 4 * errors).max()))
-        for _ in range(16):
-            middle = (low + high) / 2
-            below = ndtr((middle[:, None] - means) / errors) @ self.chances[kept] < shares
-            low, high = np.where(below, middle, low), np.where(below, high, middle)
-        return (low + high) / 2 + self.likelihood.seen.origin
-
-    def draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Some squares that stand for all, and the share of each. No chance is involved."""
-        order = np.lexsort(self.places.T)
-        at = self.chances[order].cumsum().searchsorted((np.arange(count) + 0.5) / count)
-        squares, counts = np.unique(order[at], return_counts=True)
-        return squares, counts / count
+    def strength(self) -> tuple[float, float, float]:
+        levels = mixture_quantiles(self.fits.unknowns[:, STRENGTH], self.fits.strength_errors,
+                                   self.chances) + self.likelihood.seen.origin
+        middle, low, high = self.likelihood.physics.readings(levels).tolist()
+        return middle, low, high
 
 
 def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = None) -> SourceMap:
@@ -132,5 +96,5 @@ def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = N
                 (new, halves, terrain.prior(new, halves) + found.evidence, *found), strict=True))
         fits = Fits(*columns)
     total, without = float(logsumexp(scores)), likelihood.with_no_source()
-    return SourceMap(likelihood, places, sides, np.exp(scores - total), fits,
+    return SourceMap(places, sides, np.exp(scores - total), likelihood, fits,
                      total - float(without.evidence[0]), without)

@@ -1,12 +1,14 @@
 """Works the posterior of the sources out again as the evidence grows, as often as that is worth."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..belief.search import Search
 from ..evidence.squares import UNHEARD
-from .forecast import Forecast
-from .physics import PHYSICS
+from .candidates import Forecast, Posterior
+from .gas.leak import LeakPosterior
 from .posterior import Site, SourcePosterior
 from .ruling_out import Probes
 
@@ -20,7 +22,8 @@ class SourceTracker:
 
     def __init__(self, search: Search) -> None:
         self._search = search
-        self.posterior: SourcePosterior | None = None
+        self.posterior: Posterior | None = None
+        self._work: Iterator[None] | None = None
         self._site: Site | None = None
         self._probes: Probes | None = None
         self._forecasts: tuple[object, list[Forecast], np.ndarray] = None, [], np.zeros(0, int)
@@ -38,7 +41,7 @@ class SourceTracker:
 
     def due(self) -> bool:
         search, posterior = self._search, self.posterior
-        if not search.settings.source_kind:
+        if not search.settings.source_kind or self._work:
             return False
         if posterior is None or self._records is not search.log.records():
             return True
@@ -46,12 +49,31 @@ class SourceTracker:
         wait = posterior.scans * np.clip(search.belief.steps * period / 50, _SOONEST, _LATEST)
         return bool(abs(search.belief.steps - self._made_at) * period >= wait)
 
-    def update(self, squares: np.ndarray) -> None:
-        """Take all the squares that are trusted now."""
-        search, physics = self._search, PHYSICS[self._search.settings.source_kind]
+    def update(self, squares: np.ndarray, at_once: bool = True) -> None:
+        """Take all the squares that are trusted now. If not `at_once`, `go_on` does the rest."""
+        search = self._search
         self._made_at, self._records = search.belief.steps, search.log.records()
-        self.posterior = (SourcePosterior(squares, self.site(), physics)
-                          if (squares['top'] > UNHEARD).any() else None)
+        self._work = self._worked_out(squares)
+        while not self.go_on() and at_once:
+            pass
+
+    def go_on(self) -> bool:
+        """Do the next part of an update; return whether that was its last."""
+        if self._work is None or next(self._work, True) is None:
+            return False
+        self._work = None
+        return True
+
+    def _worked_out(self, squares: np.ndarray) -> Iterator[None]:
+        settings, posterior = self._search.settings, None
+        if (squares['top'] > UNHEARD).any():
+            posterior = (LeakPosterior(squares, self.site().air, settings) if settings.seeks_gas
+                         else SourcePosterior(squares, self.site(), settings))
+            yield from posterior.work()
+        self.posterior = posterior
+
+    def arrows(self) -> np.ndarray:
+        return self.posterior.arrows() if self.posterior else np.zeros((0, 2))
 
     def forecasts(self) -> tuple[list[Forecast], np.ndarray]:
         """One for each candidate, and for each patch the place in them that speaks for it."""
@@ -62,11 +84,11 @@ class SourceTracker:
             places = patches.waypoints[::stride]
             self._forecasts = (
                 (posterior, patches),
-                [Forecast(posterior, each, places) for each in posterior.candidates],
+                [posterior.forecast(each, places) for each in posterior.candidates],
                 cKDTree(places).query(patches.waypoints)[1])
         return self._forecasts[1:]
 
     def expected(self, share: float) -> np.ndarray:
-        """That quantile of the reading at each patch."""
+        """That quantile of the reward at each patch."""
         forecasts, places = self.forecasts()
-        return np.max([each.readings(share) for each in forecasts], axis=0)[places]
+        return np.max([each.rewards(share) for each in forecasts], axis=0)[places]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import MAX_REWARD, InputError, Point, number, one_of, whole
+from ..._checks import MAX_REWARD, MAX_WIND, InputError, Point, number, one_of, whole
 from ..._maps.grid import MAX_METRES, Grid
 from ..belief.placed_memory import PlacedMemory
 from ..events import Pose, Progress
@@ -27,7 +27,9 @@ _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
     'x': (-MAX_METRES, MAX_METRES), 'y': (-MAX_METRES, MAX_METRES), 'value': (-2e100, 2e100),
     'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2),
-    'standing': (0, Standing.REFUTED), 'top': (-1e111, 1e111), 'correction': (-1e120, 1e120)}
+    'standing': (0, Standing.REFUTED), 'top': (-1e111, 1e111), 'correction': (-1e120, 1e120),
+    'windy': (0, 1.001), 'wind_east': (-MAX_WIND, MAX_WIND), 'wind_north': (-MAX_WIND, MAX_WIND),
+    'whiffs': (0, MOST)}
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError,
            ArithmeticError, MemoryError, SyntaxError, zipfile.BadZipFile, zlib.error)
 

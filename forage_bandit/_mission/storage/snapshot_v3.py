@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._checks import whole
-from ..evidence.readings import VOID
+from ..evidence.readings import VOID, WIND
 from ..evidence.records import Kind, Record, Standing
 from ..evidence.squares import SQUARE
 from ..evidence.squares_v1 import SQUARE_V1, from_version_1
@@ -42,7 +42,7 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
                      *([origin, *account, 0, []] for origin, account in accounts.items())]},
     }, arrays | {
         'reading:standing': (arrays['reading:spike'] == VOID) * int(Standing.STALE),
-        'reading:correction': np.zeros(len(values)),
+        **{f'reading:{name}': np.zeros(len(values)) for name in ('correction', 'whiffs', *WIND)},
         # The least that the highest of a row's readings can have been.
         'reading:top': values + settings.sign * np.sqrt(abs(arrays['reading:squares']) / np.maximum(
             arrays['reading:count'] * (arrays['reading:count'] - 1), 1)),

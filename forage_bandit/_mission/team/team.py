@@ -156,7 +156,11 @@ class Team:
         ledger, changed = self._ledger, False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}
-        found = calibrate(ledger.origin, tables, self._search.settings.limit)
+        settings = self._search.settings
+        # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
+        found = (dict.fromkeys(tables, Calibration(crossed=True))
+                 if settings.seeks_gas and not settings.sweeps
+                 else calibrate(ledger.origin, tables, settings.limit))
         for origin, new in found.items():
             old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)

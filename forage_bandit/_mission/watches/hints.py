@@ -46,7 +46,9 @@ class Hints:
                     return (f'readings of {end:g} lie far from all others: if they are no '
                             'measurements, set no_signal or valid_range')
         steps = np.array(self._steps)
-        if not settings.declares_lag and len(steps) >= 50:
+        # The whiffs of a plume outlast a pull, so even a quick detector would seem to lag.
+        quick = settings.seeks_gas and not settings.minimize
+        if not (settings.declares_lag or quick) and len(steps) >= 50:
             steps /= abs(steps).max() or 1.0
             # White noise would give -0.5 in place of the 0.2.
             if steps[1:] @ steps[:-1] > 0.2 * (steps @ steps) > 0:

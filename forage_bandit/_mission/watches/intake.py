@@ -20,9 +20,11 @@ from .freeze import FreezeWatch
 from .hints import Hints
 from .outage import outage
 from .second_look import SecondLook
+from .wind import misread_wind, wind_doubt
 
 _COVERED = 0.9  # One value all over this share of the floor is suspect.
 _CONSTANT_READINGS = 80  # It also takes at least so many readings, for a floor of a few patches.
+_WIND_ROWS = 2000  # The newest rows of the store, in which the wind is checked.
 _RECENT_STRAYS = 20  # Records among which a stray reading looks for the one of its spot.
 
 
@@ -33,6 +35,9 @@ class Intake:
         self._search, self._log, self._verdict, self._emit = search, search.log, verdict, emit
         self.forget()
         self._write(lag.declared(self._log, search.settings))
+        self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
+        if misread := self._log.still_open(Kind.WIND):
+            self._write([replace(misread, open=False)])
 
     def forget(self) -> None:
         self.fault = self.note = ''
@@ -40,6 +45,7 @@ class Intake:
         self._lag = lag.LagWatch(self._log, self._search.settings)
         self._hints, self._look = Hints(), SecondLook()
         self._changed_at: int | None = None  # The number of a pull.
+        self._wind_due = 0  # So is this.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
     def catch_up(self, averaging_time: float) -> None:
@@ -71,6 +77,8 @@ class Intake:
         self.fault = self._halting(values, repeated)
         if self.fault:
             return False
+        if self._log.still_open(Kind.WIND):
+            batch = batch._replace(wind=None)
         self._emit(batch.summary(self._search.settings))
         if repeated:
             self._search.pass_over(batch, replace(repeated, last=self._log.store.pulls,
@@ -81,7 +89,17 @@ class Intake:
             last = self._log.store.pulls - 1 if values[0] == frozen.value else frozen.last
             self._write([replace(frozen, last=last, open=False)])
         self._watch_for_a_dead_sensor()
+        if batch.wind and self._log.store.pulls >= self._wind_due:
+            self._watch_the_wind()
         return True
+
+    def _watch_the_wind(self) -> None:
+        rows = self._log.store.rows()[-_WIND_ROWS:]
+        self._wind_due = self._log.store.pulls + REVIEW_EVERY
+        if record := misread_wind(rows[rows['pull'] >= self._wind_from],
+                                  self._search.settings.sample_period):
+            self._write([replace(record, first=self._wind_from)])
+            self._emit(Fault(wind_doubt([record])))
 
     def _halting(self, values: np.ndarray, repeated: Record | None) -> str:
         search = self._search
@@ -150,7 +168,7 @@ class Intake:
         if self._changed_at is not None and pulls - self._changed_at < search.patches.count:
             self.note = 'searching again, since the peak has faded or moved'
         elif pulls % REVIEW_EVERY == 0:
-            self.note = self._hints.hint(search.settings)
+            self.note = wind_doubt(self._log.own(Kind.WIND)) or self._hints.hint(search.settings)
 
     def overhear(self, stray: Stray) -> bool:
         """Keep a high reading that no pull holds; return whether the log has changed.

@@ -19,7 +19,7 @@ from .names import robot_namespaces
 # Latched, so that nothing is lost while the nodes discover each other.
 LOSSLESS = QoSProfile(depth=2000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ROLES = ('robot', 'sensor', 'forager')
-_OF_ONE_ROBOT = ('poses', 'readings', 'goals', 'state', 'map_time')
+_OF_ONE_ROBOT = ('poses', 'readings', 'winds', 'goals', 'state', 'map_time')
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Baton:
     time: float = 0.0
     poses: int = 0
     readings: int = 0
+    winds: int = 0
     goals: int = 0
     state: str = ''  # the forager's
     map_time: float = 0.0  # the stamp of the lidar's last map

@@ -30,8 +30,8 @@ from ..._mission.events import (
     Source,
 )
 from ..._mission.mission import Mission, sources_of
+from ..._mission.sources.candidates import Posterior
 from ..._mission.sources.picture import whereabouts
-from ..._mission.sources.posterior import SourcePosterior
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 
@@ -110,7 +110,7 @@ class Display:
         self._worker.shutdown()
 
     def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
-              trail: list[Point], sources: SourcePosterior | None, head: Header) -> None:
+              trail: list[Point], sources: Posterior | None, head: Header) -> None:
         began = time.monotonic()
         for publisher, values in ((self._estimate, estimates[:, 2]),
                                   (self._uncertainty, estimates[:, 3])):
@@ -138,6 +138,8 @@ class Display:
                 marker('sources', Marker.LINE_LIST,
                        [point for each in self._found.sources for point in _crosshair(each)], 0.06,
                        (1.0, 0.0, 1.0, 1.0), head),
+                marker('airflow', Marker.LINE_LIST, sources.arrows().tolist() if sources else [],
+                       0.03, (0.0, 0.6, 1.0, 1.0), head),
                 marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
                        (1.0, 1.0, 0.0, 1.0), head)]))
         self._due = max(self._due, began + (time.monotonic() - began) / _MOST_BUSY)

@@ -35,6 +35,7 @@ from .readings import ReadingSource
 from .reporting import Reporter
 from .settings import ForagerSettings
 from .team import TeamLink
+from .wind import WindSource
 
 _TICK = 0.2  # seconds; waking costs more than the work, and no decision needs it sooner
 _HOUSEKEEPING = 1.0  # wall seconds between saves and reports
@@ -56,6 +57,8 @@ class Forager(ProcessNode):
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
         self._poses = POSE_SOURCES[settings.pose_source](self, settings, mission, self._turn)
+        self._wind = (WindSource(self, settings, self._poses, self._turn) if settings.wind_topic
+                      else None)
         self._reporter, self._display = Reporter(self), Display(self, settings.display_period)
         self._frame = self._map_problem = self._state = ''
         self._keepout_due, self._time = settings.use_keepout, 0.0
@@ -175,6 +178,8 @@ class Forager(ProcessNode):
 
     def _tick(self, time: float) -> None:
         self._poses.poll(self._frame, time)
+        if self._wind:
+            self._wind.poll(self._mission, self._frame, time)
         self._readings.poll(self._mission, self._time, time)
         if self._battery:
             self._battery.poll(self._mission, time)
@@ -215,7 +220,7 @@ class Forager(ProcessNode):
         status, clockless = self._mission.status(), not (self._turn or now(self))
         problems = [self._map_problem, self._poses.problem, self._navigator.problem,
                     *self._recorder.problems.values(), self._readings.problem(),
-                    self._battery.problem if self._battery else '',
+                    *(each.problem for each in (self._battery, self._wind) if each),
                     'waiting for keepout_filter_mask' * self._keepout_due,
                     'use_sim_time is set, and /clock has not come' * clockless]
         self._state = status['state']

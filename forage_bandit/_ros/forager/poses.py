@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -10,7 +11,8 @@ from rclpy.time import Time
 from ..._checks import InputError
 from ..._mission.events import Pose
 from ..._mission.mission import Mission
-from ..._storage.decoding import frame_of, planar, pose_of, stamp_of
+from ..._storage.decoding import frame_of, planar, pose_of, stamp_of, transform_of
+from ..._storage.wind import mount_at, mount_of
 from ..common.inbox import Inbox
 from ..common.lockstep import Turn
 from ..common.messages import LATCHED, best_effort, message_type
@@ -23,6 +25,9 @@ class PoseSource(Protocol):
 
     def poll(self, frame: str, now: float) -> None:
         """Called at each tick, with the map's frame once that is known."""
+
+    def mount(self, frame: str, map_frame: str) -> np.ndarray | None:
+        """Where an instrument's frame lies on the map, once that is known."""
 
 
 class TopicPose:
@@ -49,6 +54,10 @@ class TopicPose:
                                 f'{frame!r}; such poses are ignored')
         if self._lasting and not self._node.count_publishers(topic):
             self._mission.on_pose_lost()
+
+    def mount(self, frame: str, map_frame: str) -> np.ndarray | None:
+        """With no TF, any frame but the map's is taken for the robot's own."""
+        return self.latest and mount_at(Pose(0, 0) if frame == map_frame else self.latest)
 
 
 class TfPose:
@@ -91,6 +100,15 @@ class TfPose:
             return
         self.problem, self.latest = '', planar(base.transform.translation, base.transform.rotation)
         self._mission.on_pose(*self.latest, stamp_of(base, now), sensor=(at.x, at.y))
+
+    def mount(self, frame: str, map_frame: str) -> np.ndarray | None:
+        if self.problem:
+            return None
+        try:
+            return mount_of(*transform_of(
+                self._buffer.lookup_transform(map_frame, frame or self._base, Time())))
+        except self._error as error:
+            raise InputError(f'TF: {error}') from None
 
 
 POSE_SOURCES: dict[str, Callable[[Node, ForagerSettings, Mission, Turn | None], PoseSource]] = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..._checks import InputError, Settings, setting
 from ..._mission.settings import MissionSettings
 from ..._storage.decoding import POSE_TYPES
+from ..._storage.wind import WindSettings
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class LockstepSettings(Settings):
 
 
 @dataclass(frozen=True)
-class ForagerSettings(LockstepSettings, MissionSettings):
+class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
     navigation: str = setting('topic', 'Publish `goal_pose`, or call NavigateToPose.',
                               choices=('topic', 'nav2'))
     pose_source: str = setting('topic', 'Subscribe to `pose`, or ask TF.', choices=('topic', 'tf'))
@@ -23,6 +24,7 @@ class ForagerSettings(LockstepSettings, MissionSettings):
     sensor_frame: str = setting('', "The sensor's frame, for TF; empty means `base_frame`.")
     reward_type: str = setting('std_msgs/msg/Float64', 'Type of the `reward` topic.')
     reward_field: str = setting('data', 'Its field, such as `illuminance` or `cells[2].ppm`.')
+    wind_topic: str = setting('', "An anemometer's topic, for `source_kind` gas.")
     map_latched: bool = setting(True, 'False for a map whose publisher is volatile.')
     use_keepout: bool = setting(False, 'Wait for a mask on `keepout_filter_mask`, and respect it.')
     battery_topic: str = setting('', 'A sensor_msgs/BatteryState: go home to charge, then go on.')

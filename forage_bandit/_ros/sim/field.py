@@ -26,6 +26,7 @@ class FieldNode(ProcessNode):
         self.field: Field | None = None if needs_map else make_field(settings, None)
         self.patches: PatchCells | None = None
         self.position: Point | None = None
+        self.heading = 0.0
         self._field_settings = settings
         self._grid: Grid | None = None
         self._turn = Turn(self, role, self._on_turn, settings.robots) if role else None
@@ -52,7 +53,8 @@ class FieldNode(ProcessNode):
         raise NotImplementedError
 
     def _on_pose(self, message: Any) -> None:
-        self.position = pose_of(message).point
+        pose = pose_of(message)
+        self.position, self.heading = pose.point, pose.yaw
         self._lay_out()
 
     def _lay_out(self) -> None:

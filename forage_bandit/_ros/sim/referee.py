@@ -15,7 +15,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..._maps.raster import PatchRaster
 from ..._mission.events import State
-from ..._sim.emitters import Emitters
+from ..._sim.emitters import HiddenSources
 from ..._sim.locating import compared
 from ..._sim.score import Scorer
 from ..._storage import run_log
@@ -114,7 +114,7 @@ class Referee(FieldNode):
             lines = [f'verdict: {status["verdict"]}', status['summary'], *(
                 f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
                 for spot in status['hotspots']), lines[-1]]
-        if isinstance(self.field, Emitters):
+        if isinstance(self.field, HiddenSources):
             lines = [f'verdict: {status["verdict"]}', status['summary'],
                      *compared(status['sources'], self.field.sources), lines[-1]]
         if self._mates:  # where the first robot stands says nothing of a team

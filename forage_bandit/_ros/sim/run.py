@@ -17,6 +17,7 @@ from ..._sim.fields import FieldSettings
 from ..._sim.floors import sim_floor, team_starts
 from ..._sim.kinds import MADE_UP
 from ..._sim.lidar import LIDAR_RANGE
+from ..._sim.plume import PLUMES
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
 from ..common.names import robot_namespaces
@@ -36,6 +37,8 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     demo: dict[str, Any] = {} if given.get('map') or kind not in MADE_UP else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
+    if kind in PLUMES:
+        demo['wind_topic'] = 'wind'
     sweeps = any(given.get(name) is not None for name in ('threshold', 'least_strength'))
     if (sweeps or given.get('source_radius')) and not given.get('patrol'):  # it ends by itself
         demo['max_steps'] = 0

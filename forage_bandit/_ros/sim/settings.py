@@ -26,6 +26,7 @@ class LidarSettings(Settings):
 @dataclass(frozen=True)
 class SensorSettings(LockstepSettings, LidarSettings, FieldSettings):
     noise_seed: int = setting(0, 'Tells the sensors of a team apart.', 0)
+    wind_topic: str = setting('', "The forager's; a plume's anemometer sends on it.")
     rate: float = setting(5.0, 'Readings a second.', 0.01, 10_000)
     pose_type: str = setting(POSE_TYPES[0], 'Type of the `pose` topic.', choices=POSE_TYPES)
 

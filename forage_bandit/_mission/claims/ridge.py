@@ -1,0 +1,64 @@
+"""Notices that the best spot is only one place on a long ridge of like readings, as in a plume.
+
+Then it may well be true that no place beats it, and yet it says nothing of where the source is.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.spatial import distance
+
+from ..belief.search import Search
+
+# Shares of the best spot's height above the ground: the most for a flank, the least for a crest.
+_FLANK, _CREST = 0.25, 0.5
+_LEVEL = 1.5  # The tolerances within which a top is level.
+# These are in patches. A thin ridge may pass between two waypoints, which leaves a gap.
+_GAP, _SHORTEST_CREST, _SHORTEST_TOP, _A_SPOT = 2.3, 3.9, 6.5, 2.0
+_SLENDER = 3.0  # It is at least so many times as long as it is wide.
+_MOST_PATCHES = 400  # More than these are no ridge, and would be slow to link.
+
+
+def ridge_length(search: Search) -> float:
+    """In metres, or 0 if there is none.
+
+    A round peak in a corridor is slender too, but it has no steep flanks and no long level top.
+    """
+    outlook = search.outlook()
+    if search.best_patch() is None or outlook.standing_out(outlook.best) <= 0.5:
+        return 0.0
+    height = outlook.means[outlook.best] - outlook.ground
+    # A patch's own readings count, since the estimates smooth a thin ridge away.
+    raised, crest = (search.belief.read_above(outlook.ground + share * height)
+                     for share in (_FLANK, _CREST))
+    arms, length = _slender_part(search, crest)
+    steps = search.patches.arms.steps
+    beside = steps[1, np.isin(steps[0], arms)] if length >= _SHORTEST_CREST else arms[:0]
+    beside = beside[outlook.read[beside] & ~crest[beside]]
+    if np.count_nonzero(~raised[beside]) <= max(length, len(beside) / 2):
+        top = outlook.means >= outlook.means[outlook.best] - _LEVEL * outlook.tolerance
+        length = _slender_part(search, top & outlook.read)[1]
+        length *= length >= _SHORTEST_TOP
+    return length * search.settings.patch_size
+
+
+def _slender_part(search: Search, high: np.ndarray) -> tuple[np.ndarray, float]:
+    """The high patches that hang together with the best, and their length if they are slender."""
+    arms = np.union1d(np.flatnonzero(high), best := search.outlook().best)
+    if not _SHORTEST_CREST / _GAP < len(arms) <= _MOST_PATCHES:
+        return arms, 0.0
+    places = search.patches.waypoints[arms] / search.settings.patch_size
+    ways = csgraph.dijkstra(sparse.csr_matrix(distance.cdist(places, places) <= _GAP),
+                            indices=arms.searchsorted(best))
+    arms, places = arms[np.isfinite(ways)], places[np.isfinite(ways)]
+    length = 1 + float(distance.pdist(places).max(initial=0))
+    return arms, length * (length ** 2 >= _SLENDER * len(arms))
+
+
+def share_of_one_spot(search: Search, length: float) -> float:
+    return _A_SPOT * search.settings.patch_size / length if length else 1.0
+
+
+def along_a_ridge(length: float) -> str:
+    return (f'like readings run along a ridge of {length:.0f} m, so no one spot is the peak; for '
+            'the source of a plume, set source_kind to gas') * bool(length)

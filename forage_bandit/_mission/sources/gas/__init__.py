@@ -1,0 +1,1 @@
+"""Where gas leaks: the air of the floor, its flow, and the gas that this carries."""

@@ -1,0 +1,120 @@
+"""Whether there is a leak, and where it may be. It follows from the readings, wind and map."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from ...settings import MissionSettings
+from ..candidates import Candidate, Forecast, Posterior, Whereabouts, mixture_quantiles
+from ..physics import squared_metres
+from .air import Air
+from .airflow import Airflow
+from .concentrations import Concentrations
+from .likelihood import Fits, Likelihood
+from .transport import PROFILE_CHANCES, PROFILES, Transport
+
+_A_WHIFF = 3.0  # The nats for a leak that each whiff after the first allows. One may be a glitch.
+_DRAWS, _FINE_DRAWS = 32, 200
+_CLOSE_LOOK = 1.0  # Metres from the leak, within which a visit would show that it is there.
+_VISIT = 2.0  # The seconds that a visit is counted on for.
+
+
+@dataclass(frozen=True, eq=False)
+class LeakMap(Whereabouts):
+    """The arrays of `fits`, and `joint`, are for [profile of the plume, cell]."""
+
+    seen: Concentrations
+    fits: Fits
+    joint: np.ndarray
+
+    @property
+    def misfit(self) -> float:
+        return float((self.joint * self.fits.misfits).sum())
+
+    @property
+    def least_radius(self) -> float:
+        """The transport knows nothing that is finer than a cell."""
+        return float(self.sides[0])
+
+    @cached_property
+    def strength(self) -> tuple[float, float, float]:
+        readings = self.seen.readings(np.exp(mixture_quantiles(
+            self.fits.strengths.ravel(), self.fits.errors.ravel(), self.joint.ravel())))
+        return float(readings[0]), float(readings.min()), float(readings.max())
+
+
+class LeakPosterior(Posterior):
+    """It is ready once `work` has run out. One leak is assumed."""
+
+    harmful = True
+    # One visit to a plume teaches little, since it may fall between two whiffs.
+    patience = 50.0
+
+    def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
+        super().__init__(squares)
+        self._air, self._settings = air, settings
+        self.scans, self.near_enough = 1 + air.count // 1500, 2.5 * air.side
+
+    def work(self) -> Iterator[None]:
+        air, squares = self._air, self.squares
+        if_large = [None] * (self.scans > 1)  # A large floor takes more pauses.
+        yield from if_large
+        self.flow = Airflow(air, squares, self._settings.sample_period)
+        yield from if_large
+        self.seen = seen = Concentrations(squares, air, self._settings)
+        self._transport, self._likelihood = Transport(self.flow), Likelihood(seen)
+        yield
+        self._all = self._transport.to(seen.weights)
+        yield from if_large
+        self._young = self._transport.to(seen.weights, young=True)
+        yield
+        each = []
+        for whole, young in PROFILES:
+            each.append(self._likelihood.fit((whole * self._all + young * self._young).clip(1e-6)))
+            yield from if_large
+        fits = Fits(*np.transpose(each, (1, 0, 2)))
+        scores = fits.evidence + np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
+        joint = np.exp(scores - (total := float(logsumexp(scores))))
+        where = LeakMap(air.places, np.full(air.count, air.side), joint.sum(axis=0), seen, fits,
+                        joint)
+        # A drifting sensor can look like a plume, so only whiffs make a leak more likely than not.
+        nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(total - self._likelihood.with_no_leak(), 0)
+        leak = Candidate(where, float(expit(nats)), 1.0)
+        self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
+
+    def caveats(self) -> list[str]:
+        return ['one steady leak is assumed' if self.found
+                else 'a plume can pass over the sensor, so this is no all-clear',
+                *['no wind was measured, so gas is taken to spread alike in all directions']
+                * (not self.flow.measured)]
+
+    def arrows(self) -> np.ndarray:
+        return self.flow.arrows()
+
+    def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
+        where, seen = candidate.where, self.seen
+        cells, shares = where.draws(_DRAWS)
+        best = where.joint[:, cells].argmax(axis=0)
+        profiles, strengths = PROFILES[best], np.exp(where.fits.strengths[best, cells, None])
+        at_probes = profiles[:, :1] * self._all[cells] + profiles[:, 1:] * self._young[cells]
+        at_places = self._transport.from_cells(cells, profiles)[:, self._air.cells_at(places)]
+        at_probes, at_places = (np.log1p(np.r_[strengths * each.clip(0), 0 * each[:1]])
+                                for each in (at_probes, at_places))
+        weights, variances = self._likelihood.kriging(places, _VISIT)
+        return Forecast(np.r_[candidate.probability * shares, 1 - candidate.probability],
+                        (at_places + (seen.levels - at_probes) @ weights.T).clip(0),
+                        variances * where.misfit ** 2,
+                        lambda levels: self._settings.sign * seen.readings(np.expm1(levels)),
+                        candidate.probability * _chance_close_by(where, places))
+
+
+def _chance_close_by(where: LeakMap, places: np.ndarray) -> np.ndarray:
+    """Beside a leak its plume is thinner than a cell, and far denser than the transport says.
+
+    So a look there is worth more than the forecast shows: about a nat, if the leak is there.
+    """
+    cells, shares = where.draws(_FINE_DRAWS)
+    return shares @ np.exp(-squared_metres(where.places[cells], places) / 2 / _CLOSE_LOOK ** 2)

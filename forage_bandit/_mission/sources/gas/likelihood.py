@@ -1,0 +1,93 @@
+"""The evidence for a leak in each cell of the air, with its strength integrated out.
+
+The levels are those of the transport, plus a misfit that neighbouring probes share, plus the
+scatter of the whiffs, which a longer stay averages out. The size of both is unknown, which makes
+this a Student process.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from ..physics import squared_metres
+from .concentrations import Concentrations
+
+_SHARED_OVER = 3.0  # Metres over which a misfit is shared. Its usual size is 1.
+_LOCAL, _WHIFFY = 0.5, 1.5  # The misfit of one probe alone, and the scatter of one second.
+_DEGREES = 8.0  # Of freedom, with which those sizes are known beforehand.
+# A plume may miss the sensor, so a level that is lower than foretold counts less than a higher one.
+_SILENCE = 0.5
+# An error of the flow shifts a whole plume, which no local misfit describes. So the evidence is
+# raised to this power, with which the radius holds the leak as often as it says.
+_TEMPERING = 0.5
+# The prior of the logarithm of the strength, in units of the least gas that is told from none.
+_STRENGTH, _SPREAD = np.log(50.0), 2.0
+_REFINED, _MORE_STEPS = 400, 2
+# Clean air fits any leak that is far enough away, so it says little of the misfit's size. A probe
+# without gas counts as this share of a degree of freedom.
+_CLEAN_DEGREE = 0.2
+
+
+class Fits(NamedTuple):
+    """Each array has an entry for each leak. Strengths are logarithms."""
+
+    evidence: np.ndarray
+    strengths: np.ndarray
+    errors: np.ndarray
+    misfits: np.ndarray  # As multiples of the usual one.
+
+
+class Likelihood:
+    def __init__(self, seen: Concentrations) -> None:
+        self.seen = seen
+        covariance = self._shared(seen.points) + np.diag(_LOCAL ** 2 + _WHIFFY ** 2 / seen.seconds)
+        self._whitening = linalg.solve_triangular(
+            linalg.cholesky(covariance), np.eye(len(covariance))).astype('f4')
+        self._degrees = _DEGREES + float(np.minimum(2 * seen.levels + _CLEAN_DEGREE, 1).sum())
+
+    def _shared(self, places: np.ndarray) -> np.ndarray:
+        return np.exp(-np.sqrt(squared_metres(places, self.seen.points)) / _SHARED_OVER)
+
+    def fit(self, responses: np.ndarray) -> Fits:
+        """`responses[leak, probe]` is for a unit strength. It takes Gauss-Newton steps."""
+        gas = np.expm1(self.seen.levels) + np.float32(0.01)
+        strengths = np.log(gas @ gas / (responses @ gas + 1e-9)).clip(_STRENGTH - _SPREAD,
+                                                                      _STRENGTH + 2 * _SPREAD)
+        best, strengths = self._step(responses, strengths)
+        # Only the likelier leaks are worth more steps.
+        kept = np.argsort(-best[0])[:_REFINED]
+        responses, strengths = responses[kept], strengths[kept]
+        for _ in range(_MORE_STEPS):
+            new, strengths = self._step(responses, strengths)
+            best[:, kept] = np.where(new[0] > best[0, kept], new, best[:, kept])
+        return Fits(*best)
+
+    def _step(self, responses: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the Fits at these strengths, by Laplace's approximation, and better ones."""
+        foretold = responses * np.exp(strengths).astype('f4')[:, None]
+        residuals = self.seen.levels - np.log1p(foretold)
+        weights = 1 / (1 - np.float32(_SILENCE) * np.minimum(residuals, 0))
+        roots = np.sqrt(weights)
+        residuals = (residuals * roots) @ self._whitening
+        slopes = (foretold / (1 + foretold) * (1 + weights) * roots) @ self._whitening / 2
+        squares = _DEGREES + np.einsum('ij,ij->i', residuals, residuals)
+        precisions, gaps = _TEMPERING * self._degrees / squares, (strengths - _STRENGTH) / _SPREAD
+        curvatures = precisions * np.einsum('ij,ij->i', slopes, slopes) + _SPREAD ** -2
+        evidence = self._evidence(squares) - (gaps ** 2 + np.log(curvatures * _SPREAD ** 2)) / 2
+        pull = precisions * np.einsum('ij,ij->i', residuals, slopes) - gaps / _SPREAD
+        misfits = np.sqrt(squares / self._degrees)
+        return (np.array([evidence, strengths, curvatures ** -0.5, misfits]),
+                strengths + (pull / curvatures).clip(-2, 2))
+
+    def _evidence(self, squares: np.ndarray) -> np.ndarray:
+        return -_TEMPERING * self._degrees / 2 * np.log(squares)
+
+    def with_no_leak(self) -> float:
+        return float(self._evidence(_DEGREES + ((self.seen.levels @ self._whitening) ** 2).sum()))
+
+    def kriging(self, places: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        """The weights that carry the residuals to some places, and the variance of a stay there."""
+        shared = self._shared(places).astype('f4') @ self._whitening
+        return shared @ self._whitening.T, (1 + _LOCAL ** 2 + _WHIFFY ** 2 / seconds
+                                            - (shared ** 2).sum(axis=1))
