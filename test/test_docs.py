@@ -61,7 +61,8 @@ def test_launch_arguments_exist():
     for file, *arguments in launches:
         source = (ROOT / 'launch' / file).read_text()
         for argument in arguments:
-            assert f"'{argument.partition(':=')[0].removesuffix('_topic')}'" in source
+            name = argument.partition(':=')[0]
+            assert f"'{name}'" in source or f"'{name.removesuffix('_topic')}'" in source
 
 
 def test_parameter_files_are_accepted():

@@ -1,11 +1,12 @@
 """Whether there is a leak, and where it may be. It follows from the readings, wind and map."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from ...settings import MissionSettings
 from ..candidates import Candidate, Forecast, Posterior, Whereabouts, mixture_quantiles
@@ -19,6 +20,13 @@ from .transport import PROFILE_CHANCES, PROFILES, Transport
 _A_WHIFF = 3.0  # The nats for a leak that each whiff after the first allows. One may be a glitch.
 _DRAWS, _FINE_DRAWS = 32, 200
 _CLOSE_LOOK = 1.0  # Metres from the leak, within which a visit would show that it is there.
+_SMEAR = 0.25  # Metres for each second of a sensor's lag, which is half the way driven meanwhile.
+# Where the wind was not measured, an unknown draught may carry a leak's gas to where it was met.
+# That may account for this share of the nats by which such a leak fits worse, up to so many.
+_EXCUSED, _MOST_EXCUSED = 0.6, 3.0
+# One stray puff can look like a small leak, but only a leak gives whiffs again and again. So the
+# evidence for a place counts by the whiffs plus the first number, over the whiffs plus the second.
+_HEAD_START, _CONVINCING = 5.0, 25.0
 _VISIT = 2.0  # The seconds that a visit is counted on for.
 
 
@@ -29,15 +37,15 @@ class LeakMap(Whereabouts):
     seen: Concentrations
     fits: Fits
     joint: np.ndarray
+    blur: float
+
+    @property
+    def least_radius(self) -> float:
+        return self.blur
 
     @property
     def misfit(self) -> float:
         return float((self.joint * self.fits.misfits).sum())
-
-    @property
-    def least_radius(self) -> float:
-        """The transport knows nothing that is finer than a cell."""
-        return float(self.sides[0])
 
     @cached_property
     def strength(self) -> tuple[float, float, float]:
@@ -56,7 +64,9 @@ class LeakPosterior(Posterior):
     def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
         super().__init__(squares)
         self._air, self._settings = air, settings
-        self.scans, self.near_enough = 1 + air.count // 1500, 2.5 * air.side
+        # The transport knows nothing finer than a cell, and a lag is never wholly undone.
+        self._blur = math.hypot(air.side, _SMEAR * settings.response_time)
+        self.scans, self.near_enough = 1 + air.count // 1500, math.hypot(self._blur, 1.5 * air.side)
 
     def work(self) -> Iterator[None]:
         air, squares = self._air, self.squares
@@ -76,14 +86,22 @@ class LeakPosterior(Posterior):
             each.append(self._likelihood.fit((whole * self._all + young * self._young).clip(1e-6)))
             yield from if_large
         fits = Fits(*np.transpose(each, (1, 0, 2)))
-        scores = fits.evidence + np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
-        joint = np.exp(scores - (total := float(logsumexp(scores))))
+        prior = np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
+        joint = softmax(prior - self._shortfalls(fits.evidence))
         where = LeakMap(air.places, np.full(air.count, air.side), joint.sum(axis=0), seen, fits,
-                        joint)
+                        joint, self._blur)
         # A drifting sensor can look like a plume, so only whiffs make a leak more likely than not.
-        nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(total - self._likelihood.with_no_leak(), 0)
+        nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(
+            float(logsumexp(prior + fits.evidence)) - self._likelihood.with_no_leak(), 0)
         leak = Candidate(where, float(expit(nats)), 1.0)
         self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
+
+    def _shortfalls(self, evidence: np.ndarray) -> np.ndarray:
+        """The nats by which each leak counts as less likely than the best."""
+        nats, whiffs = evidence.max() - evidence, self.seen.whiffs
+        if whiffs:
+            nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
+        return nats - self.flow.unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
 
     def caveats(self) -> list[str]:
         return ['one steady leak is assumed' if self.found

@@ -15,12 +15,12 @@ from .concentrations import Concentrations
 
 _SHARED_OVER = 3.0  # Metres over which a misfit is shared. Its usual size is 1.
 _LOCAL, _WHIFFY = 0.5, 1.5  # The misfit of one probe alone, and the scatter of one second.
-_DEGREES = 8.0  # Of freedom, with which those sizes are known beforehand.
+_DEGREES = 12.0  # Of freedom, with which those sizes are known beforehand.
 # A plume may miss the sensor, so a level that is lower than foretold counts less than a higher one.
 _SILENCE = 0.5
 # An error of the flow shifts a whole plume, which no local misfit describes. So the evidence is
 # raised to this power, with which the radius holds the leak as often as it says.
-_TEMPERING = 0.5
+_TEMPERING = 0.6
 # The prior of the logarithm of the strength, in units of the least gas that is told from none.
 _STRENGTH, _SPREAD = np.log(50.0), 2.0
 _REFINED, _MORE_STEPS = 400, 2

@@ -9,7 +9,7 @@ from .airflow import Airflow, factorised
 # The eddy diffusivity in square metres a second: that of calm air, what each metre a second of
 # draught adds, and what stands for a flow that was not measured and may go any way.
 _CALM, _STIRRED, _UNKNOWN = 0.03, 0.05, 0.15
-_LIFETIME = 200.0  # Seconds in which the ventilation takes gas away.
+_LIFETIME = 600.0  # Seconds in which the ventilation takes gas away.
 _MIXING_TIME = 6.0  # Seconds in which a plume spreads up and down.
 # The flow is flat, but a plume is not. Each profile weighs all the gas, and then the gas that is
 # younger than that time. The plume may begin at the sensor's height and still be dense, be mixed
