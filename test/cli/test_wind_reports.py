@@ -40,7 +40,8 @@ def answer(forage, tmp_path, *arguments):
 
 def found_with_wind(status):
     source, = status['sources']
-    return holds(source, LEAK) and source['radius'] < 2.5 and 'wind' not in status['summary']
+    near = math.dist((source['x'], source['y']), LEAK[:2]) < 0.75  # With no wind it is 2 m off.
+    return near and holds(source, LEAK) and 'wind' not in status['summary']
 
 
 def components(wind):

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    usually = {test_sources: 3, test_gas: 2}.get(metafunc.function, 6)
+    usually = {test_sources: 3, test_gas: 1}.get(metafunc.function, 6)
     metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 

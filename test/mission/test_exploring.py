@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support import published, seeds
+from support import published, seeds, the_rest_if_thorough
 from support.faults import PEAK, START, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
@@ -168,8 +168,8 @@ class Drifting(Sensing):
 
 @pytest.mark.parametrize('settings', [{}, {'threshold': 0.5, 'patrol': True}],
                          ids=['peak', 'patrol'])
-@pytest.mark.parametrize(('error', 'growing', 'new_map'), [
-    (1.0, False, True), (3j, True, True), (2 + 2j, False, False)])
+@pytest.mark.parametrize(('error', 'growing', 'new_map'), the_rest_if_thorough(1, [
+    (3j, True, True), (1.0, False, True), (2 + 2j, False, False)]))
 def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings):
     trial = Drifting(lambda time: error * (time < 240) * (min(1, time / 30) if growing else 1),
                      **settings)

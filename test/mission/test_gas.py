@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from support import seeds
+from support import seeds, the_rest_if_thorough
 from support.floors import floor
 from support.sensing import Sensing
 from support.sources import HALL, LEAK, holds, seeking
@@ -89,9 +89,9 @@ def test_with_no_anemometer_it_still_searches_and_says_so():
     assert 'no wind was measured' in trial.status['summary']
 
 
-@pytest.mark.parametrize('drift', [
+@pytest.mark.parametrize('drift', the_rest_if_thorough(2, [
     lambda time: time / 100, lambda time: 3 * math.exp(-time / 30),
-    lambda time: math.sin(time / 20), lambda time: 2 * (time > 40)],
+    lambda time: math.sin(time / 20), lambda time: 2 * (time > 40)]),
     ids=['ramp', 'warm-up', 'swing', 'step'])
 def test_a_drifting_sensor_gives_no_leak_and_no_all_clear(drift):
     trial = Sensing(lambda t, _: 5 + drift(t.time) + t.rng.normal(0, 0.02), grid=HALL,
@@ -103,14 +103,15 @@ def test_a_drifting_sensor_gives_no_leak_and_no_all_clear(drift):
     assert 'no all-clear' in trial.status['summary']
 
 
-@pytest.mark.parametrize(('misread', 'words'), [
+@pytest.mark.parametrize(('misread', 'words'), the_rest_if_thorough(2, [
     (lambda wind: wind, ''), (lambda wind: -wind, 'its sign is wrong'),
     (lambda wind: 1j * wind, 'check its frame or add -1.'), (lambda wind: 3.6 * wind, 'm/s'),
-    (lambda wind: 0j, 'wind_is_apparent'), (complex.conjugate, 'left and right')],
+    (lambda wind: 0j, 'wind_is_apparent'), (complex.conjugate, 'left and right')]),
     ids=['right', 'reversed', 'turned', 'km/h', 'dead', 'mirrored'])
 def test_a_misread_wind_is_named_and_left_out(misread, words):
     trial = miswired(seeking('plume', LEAK, grid=HALL), misread)
-    trial.run(70)
+    trial.until(lambda: trial.of(Fault) if words else trial.time > 60, seconds=150)
+    trial.run(10)
     assert [words in fault.text for fault in trial.of(Fault)] == [True] * bool(words)
     assert ('no wind was measured' in trial.status['summary']) == bool(words)
     assert words in trial.status['summary']
@@ -135,8 +136,8 @@ def test_a_wind_that_cannot_be_is_counted_and_dropped():
         mission.on_wind('calm', 0, 1)
 
 
-@pytest.mark.parametrize(('kind', 'unlike'), [('plume', lambda ppm: ppm + 3),
-                                              ('plume_mox', lambda ohms: 2 * ohms)])
+@pytest.mark.parametrize(('kind', 'unlike'), the_rest_if_thorough(1, [
+    ('plume_mox', lambda ohms: 2 * ohms), ('plume', lambda ppm: ppm + 3)]))
 def test_a_team_shares_one_anemometer_and_each_sensor_has_its_own_zero(kind, unlike):
     first, second = (seeking(kind, LEAK, grid=HALL, start=(1.5, y), team='t', robot_name=f'r{y}')
                      for y in (1, 3))

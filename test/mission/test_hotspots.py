@@ -171,9 +171,9 @@ def test_with_no_threshold_the_distinct_peaks_are_listed_and_a_flat_floor_is_cal
     {'threshold': 0.5}, pytest.param({}, marks=pytest.mark.thorough)], ids=['threshold', 'none'])
 def test_a_patrol_raises_an_alarm_for_a_new_leak_alone(settings):
     old, new = (1.5, 4.5), (8.5, 1.5)
-    trial = Sensing(lambda t, at: leaks(*[old, new][:1 + (t.time > 600)])(t, at), patrol=True,
+    trial = Sensing(lambda t, at: leaks(*[old, new][:1 + (t.time > 300)])(t, at), patrol=True,
                     **settings)
-    trial.run(600)
+    trial.run(300)
     assert (trial.state in FORAGING, trial.status['alarms']) == (True, [])
     assert not any(found.alarms for found in trial.of(Findings))
     trial.until(lambda: trial.status['alarms'], seconds=130)

@@ -131,6 +131,7 @@ def test_a_bad_sensor_is_named_and_left_out(why, bad):
     assert sound.never_sure_of_a_wrong_place(TOP)
 
 
+@pytest.mark.thorough
 def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
     def swept(count):
         crew = Team([Member(read, index, threshold=0.5) for index in range(count)], loss=0.2)

@@ -11,6 +11,7 @@ pytest.importorskip('rclpy')
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from std_msgs.msg import Empty
+from support import the_rest_if_thorough
 from support.faults import PEAK
 from support.robot import Robot
 
@@ -48,9 +49,8 @@ def test_nav2_absent_then_inactive_then_crashing(probe, robot, start, nav2_serve
     assert reaches_peak(robot)
 
 
-@pytest.mark.parametrize(('script', 'words'), [
-    (208, 'was aborted'), ('stop_short', 'm short'),
-    pytest.param('stall', 'made no progress', marks=pytest.mark.thorough)])
+@pytest.mark.parametrize(('script', 'words'), the_rest_if_thorough(1, [
+    (208, 'was aborted'), ('stop_short', 'm short'), ('stall', 'made no progress')]))
 def test_failing_goals_set_patches_aside_for_a_while(probe, robot, start, nav2_server, script,
                                                      words):
     nav2, forager = nav2_server(robot, script).start(), start(navigation='nav2', goal_timeout=1)

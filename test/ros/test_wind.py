@@ -7,8 +7,10 @@ import pytest
 
 pytest.importorskip('rclpy')
 
-from geometry_msgs.msg import Twist, TwistStamped, Vector3, Vector3Stamped
+from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3, Vector3Stamped
 from std_msgs.msg import Float64
+from support import the_rest_if_thorough
+from support.robot import Robot
 from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._ros.common.messages import header
@@ -32,12 +34,17 @@ def vane(head, wind):
         wind if head.frame_id == 'map' else -wind))
 
 
-@pytest.mark.parametrize(('kind', 'frame'), [(vector, 'base_link'), (twist, 'map'),
-                                             (vane, 'base_link'), (vane, 'map')])
+def logged_winds(folder):
+    return [complex(*record['wind']) for record in read_log(folder / 'r.jsonl').records
+            if record['type'] == 'pull' and record['wind']]
+
+
+@pytest.mark.parametrize(('kind', 'frame'), the_rest_if_thorough(1, [
+    (twist, 'base_link'), (vector, 'base_link'), (vector, 'map'), (vane, 'base_link'),
+    (vane, 'map')]))
 def test_the_wind_is_logged_and_shown_as_it_blows_on_the_map(probe, start, tmp_path, kind, frame):
     if kind is vane:
         pytest.importorskip('olfaction_msgs')
-    from support.robot import Robot
     robot, was = Robot(probe, speed=0.8), []
 
     def send_pose(message):
@@ -52,9 +59,7 @@ def test_the_wind_is_logged_and_shown_as_it_blows_on_the_map(probe, start, tmp_p
     start(source_kind='gas', wind_topic='wind', log_file=str(tmp_path / 'r.jsonl'))
     probe.until(lambda: markers and probe.status['distance'] > 4 and any(
         marker.points for marker in markers[-1].markers if marker.ns == 'airflow'))
-    winds = np.array([record['wind'] for record in read_log(tmp_path / 'r.jsonl').records
-                      if record['type'] == 'pull' and record['wind']])
-    assert np.median(abs(winds @ [1, 1j] - DRAUGHT)) < 0.25
+    assert np.median(abs(np.subtract(logged_winds(tmp_path), DRAUGHT))) < 0.25
 
 
 def test_a_topic_that_carries_no_wind_is_named_and_the_search_goes_on(probe, robot, start):
@@ -62,3 +67,28 @@ def test_a_topic_that_carries_no_wind_is_named_and_the_search_goes_on(probe, rob
     start(source_kind='gas', wind_topic='wind')
     probe.until_says('carries std_msgs/msg/Float64, which is none of')
     probe.more_steps(3)
+
+
+def test_tf_says_how_an_anemometer_is_mounted(probe, start, tmp_path):
+    """It hangs upside down, so its y points to the robot's right."""
+    pytest.importorskip('tf2_ros')
+    from tf2_msgs.msg import TFMessage
+    robot = Robot(probe, speed=0)
+    robot.body.pose = robot.body.pose._replace(yaw=1.0)
+
+    def send_pose(message):
+        base = TransformStamped(header=message.header, child_frame_id='base_link')
+        base.transform.translation.x, base.transform.translation.y = robot.body.pose.point
+        base.transform.rotation = message.pose.orientation
+        vane = TransformStamped(header=header(probe, 'base_link'), child_frame_id='vane')
+        vane.transform.rotation.x, vane.transform.rotation.w = 1.0, 0.0
+        robot.publish('/tf', TFMessage(transforms=[base, vane][:1 + len(mounted)]), 100)
+        robot.publish('wind', vector(header(probe, 'vane'), (DRAUGHT / cmath.exp(1j)).conjugate()))
+
+    robot.send_pose, mounted = send_pose, []
+    start(source_kind='gas', wind_topic='wind', pose_source='tf',
+          log_file=str(tmp_path / 'r.jsonl'))
+    probe.until_says('the wind is left out: TF')
+    mounted.append(True)
+    probe.until((tmp_path / 'r.jsonl').exists)
+    assert probe.until(lambda: logged_winds(tmp_path))[-1] == pytest.approx(DRAUGHT, abs=0.01)

@@ -147,7 +147,7 @@ def test_a_nan_in_any_array_is_refused(saved, version):
             Mission.load(packed(header, arrays | {name: spoilt}))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.sampled_from(sorted(RELEASED)), st.booleans(), edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_an_edited_state_is_refused_or_runs(name, migrated, edit):

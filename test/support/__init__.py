@@ -15,7 +15,12 @@ def published(name):
     return path
 
 
+def the_rest_if_thorough(usually, cases):
+    """Only the first so many cases run without `--thorough`."""
+    return [pytest.param(*case if isinstance(case, tuple) else [case],
+                         marks=[pytest.mark.thorough] * (index >= usually))
+            for index, case in enumerate(cases)]
+
+
 def seeds(count, usually=1):
-    """The rest run only with `--thorough`."""
-    return [pytest.param(seed, marks=[pytest.mark.thorough] * (seed >= usually))
-            for seed in range(count)]
+    return the_rest_if_thorough(usually, range(count))

@@ -11,21 +11,23 @@ from scipy.spatial import distance
 from ..belief.search import Search
 
 # Shares of the best spot's height above the ground: the most for a flank, the least for a crest.
-_FLANK, _CREST = 0.25, 0.5
+_FLANK, _CREST = 0.2, 0.4
+_STEEP = 0.8  # The share of the patches beside a crest that must be as low as a flank.
 _LEVEL = 1.5  # The tolerances within which a top is level.
-# These are in patches. A thin ridge may pass between two waypoints, which leaves a gap.
-_GAP, _SHORTEST_CREST, _SHORTEST_TOP, _A_SPOT = 2.3, 3.9, 6.5, 2.0
+# These are in patches. A thin ridge has gaps, where it is unread or passes between waypoints.
+_GAP, _SHORTEST_CREST, _SHORTEST_TOP, _A_SPOT = 3.2, 3.9, 6.5, 2.0
 _SLENDER = 3.0  # It is at least so many times as long as it is wide.
 _MOST_PATCHES = 400  # More than these are no ridge, and would be slow to link.
 
 
 def ridge_length(search: Search) -> float:
-    """In metres, or 0 if there is none.
+    """In metres, or 0 if there is none or the best spot is in doubt anyway.
 
     A round peak in a corridor is slender too, but it has no steep flanks and no long level top.
     """
     outlook = search.outlook()
-    if search.best_patch() is None or outlook.standing_out(outlook.best) <= 0.5:
+    if search.best_patch() is None or min(outlook.standing_out(outlook.best),
+                                          outlook.probability()) <= 0.5:
         return 0.0
     height = outlook.means[outlook.best] - outlook.ground
     # A patch's own readings count, since the estimates smooth a thin ridge away.
@@ -35,7 +37,7 @@ def ridge_length(search: Search) -> float:
     steps = search.patches.arms.steps
     beside = steps[1, np.isin(steps[0], arms)] if length >= _SHORTEST_CREST else arms[:0]
     beside = beside[outlook.read[beside] & ~crest[beside]]
-    if np.count_nonzero(~raised[beside]) <= max(length, len(beside) / 2):
+    if np.count_nonzero(~raised[beside]) <= max(length, _STEEP * len(beside)):
         top = outlook.means >= outlook.means[outlook.best] - _LEVEL * outlook.tolerance
         length = _slender_part(search, top & outlook.read)[1]
         length *= length >= _SHORTEST_TOP
