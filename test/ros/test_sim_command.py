@@ -1,6 +1,8 @@
 """`forage sim`: the nodes as separate processes over DDS."""
 
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +78,16 @@ def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
     replay = Replay(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
     assert (replay.findings.verdict, replay.patches.count) == ('clear', 60)
     assert all(track.status['team']['readings'] for track in replay.tracks)
+
+
+@pytest.mark.thorough
+def test_a_node_that_hangs_at_the_end_is_killed_with_a_warning(probe, sim, tmp_path):
+    run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 0)
+    probe.until(lambda: probe.status['steps'] > 5)
+    nodes = Path(f'/proc/{run.popen.pid}/task/{run.popen.pid}/children').read_text().split()
+    os.kill(int(nodes[0]), signal.SIGSTOP)
+    assert run.exit_code(signal.SIGINT) == 0
+    assert all(words in run.output for words in ('summary', 'did not end within 10 s'))
 
 
 def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):

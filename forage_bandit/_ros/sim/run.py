@@ -127,11 +127,16 @@ def run_processes(parameters: dict[str, Any]) -> int:
 
 
 def _stop(processes: dict[str, subprocess.Popen]) -> dict[str, int]:
+    """The exit codes of those that ended. One that hangs on its way out has spoilt no result."""
     for process in processes.values():
         process.terminate()
-    for process in processes.values():
+    codes = {}
+    for node, process in processes.items():
         try:
-            process.wait(_EXIT_TIMEOUT)
+            codes[node] = process.wait(_EXIT_TIMEOUT)
         except subprocess.TimeoutExpired:
             process.kill()
-    return {node: process.wait() for node, process in processes.items()}
+            process.wait()
+            warnings.warn(f'{node} did not end within {_EXIT_TIMEOUT:g} s and was killed, so any '
+                          'file of its may lack the end of the run', stacklevel=1)
+    return codes
