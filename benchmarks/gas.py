@@ -10,10 +10,10 @@ import os
 os.environ['OPENBLAS_NUM_THREADS'] = '1'
 
 import math
-import time
 from functools import partial
 
 import numpy as np
+from missions import step_times
 from sources import error, main, patches
 
 from forage_bandit._sim.fields import FieldSettings
@@ -74,23 +74,12 @@ def windless(pool, cases):
               f'in {held.mean():.0%} of the answers', flush=True)
 
 
-def step_times(case):
-    run, seconds = started('plume', case), []
-    step = run.mission.step
-
-    def timed(now):
-        began = time.process_time()
-        step(now)
-        seconds.append(time.process_time() - began)
-
-    run.mission.step = timed
-    while run.time < 900:
-        run.step()
-    return seconds
+def timed(case):
+    return step_times(started('plume', case), round(900 / TICK))
 
 
 def steps(pool, cases):
-    seconds = np.array(list(pool.map(step_times, cases)))
+    seconds = np.array(list(pool.map(timed, cases)))
     first, later = seconds[:, 0], seconds[:, 1:]  # The first also cuts the map.
     print(f'the first step took {first.max():.2f} s; of {later.size:,} more the mean was '
           f'{1000 * later.mean():.0f} ms, the longest {1000 * later.max():.0f} ms, and '

@@ -186,10 +186,9 @@ def maps(_, cases):
         print(f'{what}: {cuts} cuts in a minute, {spent / 60:.1%} of a core', flush=True)
 
 
-def scale(_, cases):
-    run, times = comparison(cases[0][0], 'radio', patch_size=0.395).start(0), []
-    run.step()
-    step = run.mission.step
+def step_times(run, ticks):
+    """The processor's seconds for each of the mission's next steps, without the simulator's."""
+    step, times = run.mission.step, []
 
     def timed_step(now):
         began = time.process_time()
@@ -197,8 +196,15 @@ def scale(_, cases):
         times.append(time.process_time() - began)
 
     run.mission.step = timed_step
-    for _ in range(1200):
+    for _ in range(ticks):
         run.step()
+    return times
+
+
+def scale(_, cases):
+    run = comparison(cases[0][0], 'radio', patch_size=0.395).start(0)
+    run.step()
+    times = step_times(run, 1200)
     print(f'{run.mission.status()["patches"]:,} patches, {run.mission.status()["steps"]} pulls: '
           f'{1000 * np.mean(times):.1f} ms a step, median {1000 * np.median(times):.1f}, longest '
           f'{max(times):.2f} s')

@@ -137,12 +137,9 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
     arrows, = belief.plot([], [], color=AIRFLOW, linewidth=0.7)
     frames: list[Any] = []
     for time in stages:
-        kinds = np.where(plan.unknown_at(time), 0, plan.all_read())
         for line, trail in zip(lines, trails, strict=True):
             past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
             line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
-        best = replay.best_at(time)
-        spots = [best] if best and replay.settings.threshold is None else replay.spots_at(time)
         if replay.settings.source_kind and not replay.settings.sweeps:
             tracker = replay.located()
             images[-1].set_data(plan.tinted(tracker.posterior))
@@ -150,6 +147,8 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
             places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
                                                     else ())]
         else:
+            kinds, best = np.where(plan.unknown_at(time), 0, plan.all_read()), replay.best_at(time)
+            spots = [best] if best and replay.settings.threshold is None else replay.spots_at(time)
             images[-1].set_data(plan.picture(kinds, replay.estimates()[0], scale))
             places = [(spot.x, spot.y) for spot in spots]
         star.set_data(*np.reshape(places, (-1, 2)).T)

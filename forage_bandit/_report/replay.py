@@ -117,7 +117,7 @@ class Replay:
 
     def located(self) -> SourceTracker:
         """The sources, from what all robots had read at the present stage."""
-        tracker = SourceTracker(self.search)
+        tracker = SourceTracker(self.search, self.sources.site())
         tracker.update(np.concatenate([
             each.evidence.squares[each.trusted]
             for each in (Assessment(log.evidence(), None, self.settings) for log in self._logs)]))

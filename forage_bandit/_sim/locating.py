@@ -1,6 +1,7 @@
 """Scores the answer to "where is the source?" against the simulator's truth."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,15 @@ import numpy as np
 
 from .._checks import InputError
 from .emitters import HiddenSources
+from .in_memory import InMemoryRun
 from .surge_and_cast import SurgeAndCast
 from .timed import TICK, TimedComparison
 
 BEST_SPOT = 'best_spot'  # The plain forager, whose best spot is taken for the source.
 SURGE_AND_CAST = 'surge_and_cast'
 ASKED_EVERY = 10.0  # Seconds between two answers.
+
+Answer = dict[str, float] | None
 
 
 @dataclass(frozen=True)
@@ -48,35 +52,38 @@ class LocatingComparison(TimedComparison):
             return self._surge_and_cast(options, seed)
         given = {} if name == 'graphical_block_ucl' else {'source_kind': ''}
         run = self.start(seed, **given | ({} if name == BEST_SPOT else {'policy': name}) | options)
-        assert isinstance(run.field, HiddenSources)
-        rows = []
-        for _ in range(math.ceil(self.ticks * TICK / ASKED_EVERY)):
-            for _ in range(round(ASKED_EVERY / TICK)):
-                run.step()
+
+        def answer() -> Answer:
             status = run.mission.status()
             answers = status['sources'] if run.settings.source_kind else [status['best']]
-            rows.append(_judged(next(iter(answers), None), run.field.sources))
-        errors, held, strength_held = np.transpose(rows)
-        return LocatingResult(errors, errors <= run.field.near, held, strength_held,
-                              status['distance'], status['exposure'])
+            return next(iter(answers), None)
+
+        scores, status = self._scores(run, run.step, answer), run.mission.status()
+        return LocatingResult(*scores, status['distance'], status['exposure'])
 
     def _surge_and_cast(self, options: dict[str, Any], seed: int) -> LocatingResult:
         run = self.start(seed)
         if options or not run.anemometer:
             raise InputError(f'{SURGE_AND_CAST} needs a plume, and takes no options')
+        moth = SurgeAndCast(run, self.patches.waypoints)
+        scores = self._scores(run, moth.step,
+                              lambda: moth.answer and dict(zip('xy', moth.answer, strict=True)))
+        return LocatingResult(*scores, moth.distance, math.nan)
+
+    def _scores(self, run: InMemoryRun, step: Callable[[], object], answer: Callable[[], Answer]
+                ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Play the run out, and give the arrays of its result."""
         assert isinstance(run.field, HiddenSources)
-        moth, rows = SurgeAndCast(run, self.patches.waypoints), []
+        rows = []
         for _ in range(math.ceil(self.ticks * TICK / ASKED_EVERY)):
             for _ in range(round(ASKED_EVERY / TICK)):
-                moth.step()
-            rows.append(_judged(moth.answer and dict(zip('xy', moth.answer, strict=True)),
-                                run.field.sources))
+                step()
+            rows.append(_judged(answer(), run.field.sources))
         errors, held, strength_held = np.transpose(rows)
-        return LocatingResult(errors, errors <= run.field.near, held, strength_held, moth.distance,
-                              math.nan)
+        return errors, errors <= run.field.near, held, strength_held
 
 
-def _judged(answer: dict[str, float] | None, sources: np.ndarray) -> tuple[float, float, float]:
+def _judged(answer: Answer, sources: np.ndarray) -> tuple[float, float, float]:
     if answer is None or not len(sources):
         return math.inf, math.nan, math.nan
     errors = np.hypot(sources[:, 0] - answer['x'], sources[:, 1] - answer['y'])

@@ -12,7 +12,7 @@ from .in_memory import InMemoryRun
 _SURGE = 1.0  # Metres upwind after each whiff.
 _CASTS = 0.75, -1.5, 2.25, -3.0  # Metres across the wind. After the last it takes up its sweep.
 _SWEPT = 1.5  # Metres from its track, within which the floor counts as swept.
-_NOISES = 4.0  # A whiff is a rise by so many times the usual change between two readings.
+_NOISES = 8.0  # A whiff is a rise by so many times the usual change between two readings.
 
 
 class SurgeAndCast:
@@ -55,7 +55,7 @@ class SurgeAndCast:
         steps = np.diff(self._readings)
         if len(steps) < 10:
             return 0.0
-        return float(steps[-1] * (steps[-1] > _NOISES * np.quantile(abs(steps), 0.4) * 2))
+        return float(steps[-1] * (steps[-1] > _NOISES * np.quantile(abs(steps), 0.4)))
 
     def _head_for(self, goal: complex | None, here: complex) -> None:
         if goal is not None and self._run.robot.go_to((goal.real, goal.imag)):

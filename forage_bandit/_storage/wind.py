@@ -1,7 +1,6 @@
 """Turns an anemometer's messages, live or from a bag, into the air's own velocity on the map."""
 
 import cmath
-from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,21 +38,22 @@ class TrueWind:
 
     def __init__(self, settings: WindSettings) -> None:
         self._settings = settings
-        self._mounts: deque[tuple[float, np.ndarray]] = deque(maxlen=_KEPT)
+        self._times, self._mounts = np.zeros(0), np.zeros((0, 4), complex)
 
     def follow(self, time: float, mount: np.ndarray) -> None:
         """Take where the messages' frame is now."""
-        if self._mounts and time <= self._mounts[-1][0]:
-            if time == self._mounts[-1][0]:
+        if len(self._times) and time <= self._times[-1]:
+            if time == self._times[-1]:
                 return
-            self._mounts.clear()
-        self._mounts.append((time, mount))
+            self._times, self._mounts = self._times[:0], self._mounts[:0]
+        self._times = np.append(self._times[1 - _KEPT:], time)
+        self._mounts = np.vstack([self._mounts[1 - _KEPT:], mount])
 
     def of(self, message: Any, stamp: float, in_map_frame: bool) -> complex | None:
         """None if it is not known how the frame moved then."""
         if len(self._mounts) < 2:
             return None
-        times, mounts = (np.array(each) for each in zip(*self._mounts, strict=True))
+        times, mounts = self._times, self._mounts
         ends = np.clip([stamp - _SPAN, stamp + _SPAN], times[0], times[-1])
         if not ends[1] > ends[0]:
             return None

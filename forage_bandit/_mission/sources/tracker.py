@@ -20,11 +20,11 @@ _MOST_PLACES = 1500  # Of a larger floor, only every so many patches get a forec
 class SourceTracker:
     """`posterior` is None without a `source_kind`, and until something has been heard."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, site: Site | None = None) -> None:
         self._search = search
         self.posterior: Posterior | None = None
         self._work: Iterator[None] | None = None
-        self._site: Site | None = None
+        self._site = site
         self._probes: Probes | None = None
         self._forecasts: tuple[object, list[Forecast], np.ndarray] = None, [], np.zeros(0, int)
         self._made_at, self._records = 0, search.log.records()
