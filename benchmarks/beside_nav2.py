@@ -3,8 +3,11 @@
     python benchmarks/beside_nav2.py MAP.yaml TRIAL --sim 'COMMAND' --nav2 'COMMAND' [--seed N]
 
 `--sim` starts the map server and the simulator, with {map}, {x} and {y} filled in; `--nav2` starts
-the navigation servers. The package must be installed. The trials are `peak`, `leg` (ten waypoints
-against one goal), `faults` (Nav2 restarted, two takeovers, a way that is blocked) and `load`.
+the navigation servers. The package must be installed. The trials are `peak`, `sweep`, `empty`,
+`leg` (ten waypoints against one goal), `faults` (Nav2 restarted, two takeovers, a way that is
+blocked) and `load`. `--set NAME=VALUE` gives the forager a parameter, such as `explore=true`.
+
+Beside a localiser, the simulator must publish the robot's true pose on `true_pose`.
 """
 
 import argparse
@@ -25,7 +28,7 @@ import networkx as nx
 import numpy as np
 import rclpy
 import tf2_ros
-from geometry_msgs.msg import PointStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from load import BARE, compare
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
 from nav_msgs.msg import OccupancyGrid
@@ -35,6 +38,8 @@ from std_msgs.msg import Float64, String
 from std_srvs.srv import Trigger
 
 from forage_bandit import Grid, load_map
+from forage_bandit._checks import from_text
+from forage_bandit._cli.common import assignments
 from forage_bandit._maps.grid import to_world
 from forage_bandit._mission.events import Pose
 from forage_bandit._mission.floor.patch_map import cut
@@ -43,7 +48,10 @@ from forage_bandit._ros.sim.run import loopback_only
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.score import Scorer
 from forage_bandit._sim.survey import make_field
+from forage_bandit._storage.decoding import planar, pose_of
 from forage_bandit._storage.log_reader import read_log
+
+THRESHOLD = 0.6
 
 
 class Bench:
@@ -54,14 +62,18 @@ class Bench:
         self.folder = Path(tempfile.mkdtemp(prefix='beside_nav2_'))
         self.grid, self.rng = load_map(options.map), np.random.default_rng(options.seed)
         self.patches = cut(self.grid, FieldSettings(robot_radius=0.4))
-        self.field = make_field(FieldSettings(seed=options.seed), self.patches)
-        self.scorer = Scorer(self.field, self.patches.waypoints, 1, 1)
+        field = FieldSettings(seed=options.seed, source_count=-(options.trial != 'empty'))
+        floor = cut(self.grid, field)
+        self.field = make_field(field, floor)
+        self.scorer = Scorer(self.field, floor.waypoints, 1, 1)
+        self.track, self._true_pose = [], None  # Rows of the time, x, y and yaw.
         self.start = tuple(self.rng.choice(self.patches.waypoints).tolist())
         self.node, self._tf = rclpy.create_node('bench'), tf2_ros.Buffer()
         self._listener = tf2_ros.TransformListener(self._tf, self.node)
         self._readings = self.node.create_publisher(Float64, 'gas', 10)
         self._hints = self.node.create_publisher(PointStamped, 'clicked_point', 1)
         self.node.create_subscription(String, 'forage/status', self._on_status, LATCHED)
+        self.node.create_subscription(PoseStamped, 'true_pose', self._on_true_pose, 1)
         self.node.create_timer(0.01 if options.trial == 'load' else 0.2, self._sense)
         self.most_set_aside = 0
         self.run(options.sim.format(map=options.map, x=self.start[0], y=self.start[1]))
@@ -75,6 +87,7 @@ class Bench:
         return process
 
     def forage(self, *arguments, **parameters):
+        parameters |= from_text(assignments(self.options.set), {})
         (self.folder / 'robot.yaml').write_text(json.dumps({'/**': {'ros__parameters': {
             'navigation': 'nav2', 'pose_source': 'tf', 'sample_period': 2.0} | parameters}}))
         return self.run('ros2 launch forage_bandit robot.launch.py reward_topic:=/gas '
@@ -85,10 +98,21 @@ class Bench:
         self.status = json.loads(message.data)
         self.most_set_aside = max(self.most_set_aside, self.status['set_aside'])
 
+    def _on_true_pose(self, message):
+        if self._true_pose is None:
+            self._listener.unregister()  # TF at 100 Hz is dear in Python.
+        self._true_pose = pose_of(message)
+
+    def _located(self):
+        link = self._tf.lookup_transform('map', 'base_link', Time()).transform
+        return planar(link.translation, link.rotation)
+
     def _sense(self):
         with suppress(tf2_ros.TransformException):
-            at = self._tf.lookup_transform('map', 'base_link', Time()).transform.translation
-            self.at = at.x, at.y
+            pose = self._true_pose or self._located()
+            self.at = pose.point
+            if self.status.get('steps'):
+                self.track.append((time.monotonic(), *pose))
             self._readings.publish(Float64(data=self.field.read(self.at, 0, self.rng)))
 
     def until(self, condition, seconds=180):
@@ -149,17 +173,56 @@ def kill(process):
 
 
 def finish(bench):
-    seconds = bench.until(lambda: bench.status.get('state') == 'finished', 3600)
+    """The time is that from the first pull until the robot has come to rest at its end."""
+    bench.until(lambda: bench.status.get('state') == 'finished', 3600)
+    np.save(bench.folder / 'track', track := np.array(bench.track))
+    times, x, y, yaws = np.diff(track, axis=0).T
+    turning = (np.hypot(x, y) < 0.05 * times) & (abs(np.sin(yaws)) > 0.2 * times)
     bench.wait(2)
-    print(f'{math.dist(bench.at, bench.scorer.peak):.1f} m from the peak and '
-          f'{bench.scorer.shortfall(bench.at):.0%} below it after {seconds:.0f} s and '
-          f'{bench.status["distance"]:.0f} m; {bench.most_set_aside} patches set aside; '
-          f'faults: {bench.faults()}')
+    records = read_log(bench.folder / 'log').records
+    halts = sum(each['type'] == 'status' and each['state'] == 'halted' for each in records)
+    print(f'{times.sum():.0f} s and {bench.status["distance"]:.0f} m from {bench.start}; '
+          f'{times[turning].sum() / times.sum():.0%} turning on the spot; '
+          f'{lost_to_failures(records) / times.sum():.1%} lost to failed goals; {halts} halts; '
+          f'faults: {bench.faults()}; see {bench.folder}')
+
+
+def lost_to_failures(records):
+    """The seconds from the sending of each goal that failed until it was given up."""
+    lost, sent = 0.0, 0.0
+    for record in records:
+        if record['type'] == 'goal':
+            sent = record['elapsed']
+        elif record['type'] == 'fault' and record['text'].startswith('the goal'):
+            lost += record['elapsed'] - sent
+    return lost
 
 
 def peak(bench):
     bench.forage(confidence=0.95)
     finish(bench)
+    print(f'It ended {math.dist(bench.at, bench.scorer.peak):.1f} m from the peak, and '
+          f'{bench.scorer.shortfall(bench.at):.0%} below it.')
+    print_spots(bench)
+
+
+def sweep(bench):
+    bench.forage(threshold=THRESHOLD)
+    finish(bench)
+    print(bench.status['verdict'], bench.status['summary'], sep=': ')
+    print_spots(bench)
+
+
+empty = sweep
+
+
+def print_spots(bench):
+    """Each source's height, and the metres from it to the nearest spot that is listed."""
+    sources = bench.field._sources
+    spots = np.reshape([(each['x'], each['y']) for each in bench.status['hotspots']], (-1, 2))
+    gaps = np.linalg.norm(sources[:, None, :2] - spots, axis=2)
+    print('sources:', np.c_[sources[:, 2], gaps.min(axis=1, initial=np.inf)].round(1).tolist(),
+          'ghosts:', np.count_nonzero(gaps.min(axis=0, initial=np.inf) > 2))
 
 
 def leg(bench):
@@ -234,10 +297,11 @@ def faults(bench):
 if __name__ == '__main__':
     parser = argparse.ArgumentParser()
     parser.add_argument('map')
-    parser.add_argument('trial', choices=('peak', 'leg', 'faults', 'load'))
+    parser.add_argument('trial', choices=('peak', 'sweep', 'empty', 'leg', 'faults', 'load'))
     parser.add_argument('--sim', required=True)
     parser.add_argument('--nav2', required=True)
     parser.add_argument('--seed', type=int, default=0)
+    parser.add_argument('--set', action='append', default=[])
     options = parser.parse_args()
     os.environ.update(loopback_only())
     os.environ.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))

@@ -4,7 +4,6 @@
   ros__parameters:
     navigation: nav2
     pose_source: tf
-    reward_type: std_msgs/msg/Float64
     averaging_time: 0.0            # 60 for a driver that sends the counts of the last minute
     # source_kind: radiation       # to locate the source itself
     sensor_name: count rate

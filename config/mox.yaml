@@ -4,7 +4,6 @@
   ros__parameters:
     navigation: nav2
     pose_source: tf
-    reward_type: std_msgs/msg/Float64
     minimize: true                 # ohms fall as gas rises
     response_time: 2.0             # seconds to 63% of a step; a t90 is 2.3 times as long
     recovery_time: 12.0

@@ -7,8 +7,6 @@
     robot_radius: 0.22     # as in Nav2's costmaps
     patch_size: 1.0
 
-    reward_type: std_msgs/msg/Float64
-    reward_field: data
     noise_std: 0.0         # of one message; 0 estimates it
     minimize: false
     sample_period: 2.0

@@ -4,7 +4,6 @@
   ros__parameters:
     navigation: nav2
     pose_source: tf
-    reward_type: std_msgs/msg/Float64
     no_signal: [0.0]               # what the driver says when it hears nothing
     # source_kind: radio           # to locate the transmitter itself
     valid_range: [-130.0, -1.0]

@@ -5,6 +5,7 @@ import dataclasses
 import difflib
 import math
 import numbers
+import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ import yaml
 Point = tuple[float, float]
 MAX_REWARD = 1e100  # so that sums of squares stay finite
 MAX_WIND = 100.0  # In metres a second.
+_SLIP = 0.82  # How alike two names are, at least, that differ by a slip of the finger.
 
 
 class InputError(ValueError):
@@ -86,6 +88,29 @@ def describe_range(field: dataclasses.Field) -> str:
     if math.isfinite(high):
         return f'{low:g} to {high:g}'
     return f'{low:g} or more' if math.isfinite(low) else ''
+
+
+def _misspelling_of(name: str, known: Collection[str]) -> str | None:
+    """A name with a word more or less, such as AMCL's `base_frame_id`, is another parameter."""
+    words = re.split('[-_]', name.lower())
+    for each in difflib.get_close_matches('_'.join(words), list(known), cutoff=_SLIP):
+        if len(words) == each.count('_') + 1 or ''.join(words) == each.replace('_', ''):
+            return each
+    return None
+
+
+def refuse_misspelt(names: Iterable[str], known: Collection[str]) -> list[str]:
+    """For names that may be meant for other programs. Return the rest that are not known."""
+    unknown = [name for name in names if name not in known]
+    for name in unknown:
+        if meant := _misspelling_of(name, known):
+            raise InputError(f'unknown parameter {name}; is it {meant}?')
+    return unknown
+
+
+def with_nearest(name: str, known: Collection[str]) -> str:
+    near = difflib.get_close_matches(name, list(known), 1)
+    return name + (f' (is it {near[0]}?)' if near else '')
 
 
 def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common import parameter_file
-from forage_bandit._ros.common.launching import inherited, launch_values
+from forage_bandit._ros.common.launching import further_parameters, launch_values, own_arguments
 from forage_bandit._ros.forager.settings import ForagerSettings
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
@@ -21,25 +21,34 @@ PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigatio
               'max_exposure', 'wind_topic', 'wind_yaw', 'wind_is_apparent', 'response_time',
               'recovery_time')
 TOPICS = ('reward', 'map', 'pose')
+ARGUMENTS = {
+    'namespace': ('', "The robot's namespace."),
+    'use_sim_time': ('false', 'Follow /clock.'),
+    'rviz': ('false', 'Open RViz.'),
+    'check': ('false', 'Only say whether the robot is ready, and never move it.'),
+    'params_file': (str(CONFIG / 'robot.yaml'), "The forager's parameters; arguments override it."),
+    **{f'{topic}_topic': (topic, 'Its topic.') for topic in TOPICS},
+    **dict.fromkeys(PARAMETERS, ('', "The forager's parameter. Any other may be given too."))}
 OUR_SECTIONS = {'**', '*', 'forager'}
 
 
 def parameter_files(context: LaunchContext, time: dict[str, bool]) -> list[str]:
     """nav2_bringup has a `params_file` and an `autostart` too, and leaves them in scope."""
-    given = dict(context.launch_configurations)
+    given, own = dict(context.launch_configurations), own_arguments(context)
     # launch would only warn of a missing file, and the robot would run on other settings.
     files = [Path(given['params_file']).expanduser().resolve(strict=True)]
     sections = parameter_file.node_names(files[0])
-    nav2s = inherited('params_file', context) and not sections <= OUR_SECTIONS
+    nav2s = 'params_file' not in own and not sections <= OUR_SECTIONS
     if nav2s:
         files = [CONFIG / 'robot.yaml', *files * bool(sections & OUR_SECTIONS)]
-    if (nav2s or 'use_composition' in given) and inherited('autostart', context):
+    if (nav2s or 'use_composition' in given) and 'autostart' not in own:
         if given['autostart'].lower() == 'false':
             get_logger('forage_bandit').warning(
                 "autostart is taken for Nav2's; to hold the forager, give it to its own include")
         given['autostart'] = ''
-    chosen = time | launch_values({name: given[name] for name in PARAMETERS},
-                                  vars(ForagerSettings()))
+    defaults = vars(ForagerSettings())
+    chosen = time | launch_values({name: given[name] for name in PARAMETERS}
+                                  | further_parameters(context, ARGUMENTS, defaults), defaults)
     return [*(parameter_file.without(file, chosen) for file in files),
             parameter_file.for_every_node(chosen)]
 
@@ -49,7 +58,9 @@ def nodes(context: LaunchContext) -> list[Node]:
     time = {'use_sim_time': given['use_sim_time'].lower() == 'true'}
     remappings = [('/tf', 'tf'), ('/tf_static', 'tf_static'),
                   *((topic, given[f'{topic}_topic']) for topic in TOPICS)]
-    started = [Node(package='forage_bandit', executable='forager', namespace=given['namespace'],
+    checks = given['check'].lower() == 'true' and 'check' in own_arguments(context)
+    started = [Node(package='forage_bandit', executable='forage' if checks else 'forager',
+                    arguments=['check'] * checks, namespace=given['namespace'],
                     parameters=parameter_files(context, time), remappings=remappings,
                     output='screen')]
     if given['rviz'].lower() == 'true':
@@ -62,14 +73,7 @@ def nodes(context: LaunchContext) -> list[Node]:
 def generate_launch_description() -> LaunchDescription:
     # In a group, so that our defaults do not become those of a file that is included next.
     return LaunchDescription([GroupAction([
-        *(DeclareLaunchArgument(f'{topic}_topic', default_value=topic, description="Its topic.")
-          for topic in TOPICS),
-        *(DeclareLaunchArgument(name, default_value='', description="The forager's parameter.")
-          for name in PARAMETERS),
-        DeclareLaunchArgument('namespace', default_value='', description="The robot's namespace."),
-        DeclareLaunchArgument('use_sim_time', default_value='false', description='Follow /clock.'),
-        DeclareLaunchArgument('rviz', default_value='false', description='Open RViz.'),
-        DeclareLaunchArgument('params_file', default_value=str(CONFIG / 'robot.yaml'),
-                              description="The forager's parameters; the arguments override it."),
+        *(DeclareLaunchArgument(name, default_value=default, description=text)
+          for name, (default, text) in ARGUMENTS.items()),
         OpaqueFunction(function=nodes),
     ])])

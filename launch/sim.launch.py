@@ -7,7 +7,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 
-from forage_bandit._ros.common.launching import launch_values
+from forage_bandit._ros.common.launching import further_parameters, launch_values
 from forage_bandit._ros.sim.run import loopback_only, sim_nodes, sim_parameters
 from forage_bandit._ros.sim.settings import DEFAULTS
 
@@ -41,6 +41,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     # A file that also serves a real robot names Nav2 and TF, which the simulator does not have.
     stored |= {'navigation': 'topic', 'pose_source': 'topic'}
     chosen = {'max_steps' if name == 'steps' else name: given[name] for name in ARGUMENTS}
+    chosen |= further_parameters(context, [*ARGUMENTS, 'rviz', 'params_file', 'use_sim_time'],
+                                 DEFAULTS)
     planned = sim_nodes(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
     started = [Node(package='forage_bandit', executable=name, namespace=space or None,
                     parameters=[file], output='screen',

@@ -1,7 +1,7 @@
 """The arms of a bandit, and shortest paths between them."""
 
 import numbers
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,12 +17,16 @@ _DETOUR_TOLL = 0.3  # The share of a hop that is driven extra to read floor of m
 _DETOUR = 6  # Hops that a route may add to go round an arm that is avoided.
 MAX_ARMS = 1_000_000
 
+# It gives the hops that are lost by turning toward each of some arms, before setting out.
+Turning = Callable[[np.ndarray], np.ndarray]
+
 
 class Layout(NamedTuple):
     """Arms that are places on a floor. A hop is then a length: the side of a patch."""
 
     ways: sparse.csr_matrix  # The hops of each link, and of each open diagonal.
     footprints: Footprints  # A peak reaches the near arms that a straight line joins to it.
+    driving: sparse.csr_matrix  # As `ways`, with the time that a narrow gap is likely to cost.
 
 
 class Arms:
@@ -120,11 +124,12 @@ class Routes:
 
     Of equally short paths it takes that with the least `toll` (0 to 1 for each arm entered), or
     without tolls the least length. On a floor the toll lengthens a hop a little. `hops` is infinite
-    where no path leads.
+    where no path leads. With `turning`, the hops are those of a robot's time and not of distance.
     """
 
     def __init__(self, arms: Arms, source: int, blocked: np.ndarray | None = None,
-                 toll: np.ndarray | None = None, avoided: np.ndarray | None = None) -> None:
+                 toll: np.ndarray | None = None, avoided: np.ndarray | None = None,
+                 turning: Turning | None = None) -> None:
         self._source = source
         links = arms.links
         blocked = np.zeros(arms.count, bool) if blocked is None else blocked
@@ -135,9 +140,13 @@ class Routes:
             return
         avoided = np.zeros(arms.count, bool) if avoided is None else avoided
         if arms.layout:
-            links = _open_ways(links, arms.layout.ways, blocked | avoided)
+            links = _open_ways(links, arms.layout.driving if turning else arms.layout.ways,
+                               blocked | avoided)
             costs = links.data * (1 if toll is None
                                   else (1 + _DETOUR_TOLL * toll)[links.indices])
+            if turning:
+                first = slice(*links.indptr[source:source + 2])
+                costs[first] += turning(links.indices[first])
         else:
             extra = (links.data / links.data.max(initial=1e-12) if toll is None
                      else toll[links.indices])

@@ -5,13 +5,12 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from .grid import FREE, OCCUPIED, UNKNOWN, Grid, resample, to_world
+from .grid import FREE, OCCUPIED, UNKNOWN, Grid, resample
 from .sight import any_in_blocks
 
 # The share of the walls that may differ. Moved furniture stays below, and another building lies
 # above.
 MOST_CONFLICT = 0.3
-_MAP_SHIFT = 3.0  # Metres by which a loop closure may move a running map.
 _BLOCK = 0.25  # In metres.
 _MOST_BLOCKS = 250_000
 
@@ -32,31 +31,10 @@ def same_building(a: Grid, b: Grid) -> bool:
             return False
         open_space = ndimage.binary_erosion(theirs == FREE, np.ones((3, 3)), border_value=1)
         conflicts, matches = (np.count_nonzero(where & (mine == OCCUPIED))
-                              for where in (open_space, _near_wall(theirs)))
+                              for where in (open_space, near_wall(theirs)))
         if conflicts > MOST_CONFLICT * (conflicts + matches):
             return False
     return True
-
-
-def shift_between(old: Grid, new: Grid) -> complex | None:
-    """The x + iy by which a building has moved on the map, or None if it is another building."""
-    if same_building(old, new):
-        return 0
-    reach = math.ceil(_MAP_SHIFT / old.resolution)
-    wider = Grid(np.pad(old.data, reach, constant_values=UNKNOWN), old.resolution,
-                 (*to_world(old, -reach - 0.5, -reach - 0.5), old.origin[2]))
-    theirs, shape = resample(new, wider), wider.data.shape
-    overlap = sum(np.fft.irfft2(np.fft.rfft2(theirs == kind)
-                                * np.fft.rfft2(wider.data == kind).conj(), shape)
-                  for kind in (OCCUPIED, FREE))
-    nearby = np.roll(overlap, (reach, reach), (0, 1))[:2 * reach + 1, :2 * reach + 1]
-    row, column = (int(index) - reach for index in np.unravel_index(nearby.argmax(), nearby.shape))
-    moved = Grid(old.data, old.resolution, (*to_world(old, row - 0.5, column - 0.5), old.origin[2]))
-    # Some shift lines up a corner of any two floors; a correction keeps nearly all of the walls.
-    kept = _near_wall(resample(new, moved))[old.data == OCCUPIED]
-    if kept.sum() < (1 - MOST_CONFLICT) * len(kept) or not same_building(moved, new):
-        return None
-    return complex(*moved.origin[:2]) - complex(*old.origin[:2])
 
 
 def mostly_covers(old: Grid, new: Grid) -> bool:
@@ -64,5 +42,5 @@ def mostly_covers(old: Grid, new: Grid) -> bool:
     return bool(np.mean(resample(new, old)[old.data == FREE] == FREE) >= 0.5)
 
 
-def _near_wall(blocks: np.ndarray) -> np.ndarray:
+def near_wall(blocks: np.ndarray) -> np.ndarray:
     return ndimage.binary_dilation(blocks == OCCUPIED, np.ones((3, 3)))

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 MAX_PATCHES = 200_000
 _COMFORT = 0.2  # Metres of clearance beyond the radius that a waypoint has where it can.
+# Metres beyond the radius that a controller needs, since it follows its path only roughly.
+LEEWAY = 0.1
 _START_REACH = 1.0  # Metres beyond the radius over which a start is moved to where the robot fits.
 _COSTMAP_INSCRIBED = 0.5  # Metres; the widest inscribed zone that `locate` looks across.
 KEEPOUT = 50
@@ -78,6 +80,7 @@ class PatchCells:
             allowed = resample(keepout, grid) < KEEPOUT
             self.keepout_area = np.count_nonzero(room & ~allowed) * grid.resolution ** 2
             room = room & allowed
+        self.room = room  # The cells that the robot may overlap.
         # Twice the radius, in steps along the axes, reaches into a square corner.
         self._fringe = math.ceil(2 * (_COSTMAP_INSCRIBED if costmap else radius)
                                  / grid.resolution) + 2
@@ -100,8 +103,11 @@ class PatchCells:
         self.edges = edges[edges[:, 0] != _LEFT_OUT]
 
         # Half a diagonal more clears the obstacles' corners as well as their centres.
-        margins = (math.sqrt(0.5), max(1.0, _COMFORT / grid.resolution))
-        tightness = np.add(*((~erode(room, inflation + m)).view(np.uint8) for m in margins))
+        margins = (math.sqrt(0.5), *(max(1.0, each / grid.resolution)
+                                     for each in (LEEWAY, _COMFORT)))
+        tightness = np.zeros(room.shape, np.uint8)
+        for margin in margins:
+            tightness += ~erode(room, inflation + margin)
         rows, columns = waypoint_cells(self.labels, count, tightness, *axes)
         self._points = np.column_stack(to_world(grid, rows, columns))
         self.waypoints = self._points[kept]

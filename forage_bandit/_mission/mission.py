@@ -25,9 +25,9 @@ from .inputs.arrivals import Inputs, real, reals
 from .inputs.clock import LONGEST_GAP, Clock
 from .planning.planner import Planner
 from .planning.rounds import Rounds
-from .settings import USUAL_SPEED, MissionSettings
+from .settings import MissionSettings
 from .sources.candidates import Posterior
-from .storage.snapshot import Snapshot, decode, encode, watched_with
+from .storage.snapshot import Snapshot, check_subject, decode, encode, watched_with
 from .team.crew import Crew
 from .team.team import Team
 from .watches.intake import Intake
@@ -49,9 +49,10 @@ class Mission:
         host = _host or Host()
         self._settings = self._first_settings = settings = MissionSettings(**parameters)
         settings.check_for_a_mission(has_prior_file=host.prior is not None)
-        self._subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
+        subject = {'minimize': settings.minimize, 'policy': settings.policy, **host.sensor}
         saved = (Snapshot.empty(settings) if host.saved is None
-                 else decode(host.saved, settings, self._subject))
+                 else decode(host.saved, settings, subject))
+        self._subject = saved.subject | subject
         self._emit, self._clock = host.emit, Clock()
         self._inputs = Inputs(settings, self._clock)
         self._search = search = Search(
@@ -89,23 +90,29 @@ class Mission:
         return encode(Snapshot(
             log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
             replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
-            self._settings.search_polygon, watched_with(self._settings)), self._subject)
+            self._settings.search_polygon, watched_with(self._settings), self._subject))
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
     def on_map(self, grid: Grid) -> None:
         self._maps.offer(_checked(grid))
+        self._inputs.heard.note('map', [round(cells * grid.resolution, 3)
+                                        for cells in grid.data.shape[::-1]])
 
     def on_keepout(self, mask: Grid) -> None:
         """Cells of 50 or more are forbidden."""
         self._maps.offer_keepout(_checked(mask))
 
     def on_pose(self, x: float, y: float, yaw: float, time: float, *, sensor: Point | None = None,
-                lasting: bool = False) -> None:
-        """`sensor` is its (x, y) if not the robot's. A `lasting` pose holds until the next."""
+                lasting: bool = False, odometry: tuple[float, float, float] | None = None) -> None:
+        """`sensor` is its (x, y) if not the robot's. A `lasting` pose holds until the next.
+
+        `odometry` is the same pose in a frame that never jumps. It shows each correction exactly.
+        """
         pose = Pose(real('x', x), real('y', y), real('yaw', yaw))
         at_x, at_y = pose.point if sensor is None else reals('sensor', sensor, 2)
-        self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting)
+        self._inputs.on_pose(pose, (at_x, at_y), real('time', time), lasting,
+                             None if odometry is None else Pose(*reals('odometry', odometry, 3)))
         self._pilot.first_pose = self._pilot.first_pose or self._inputs.first_pose
 
     def on_pose_lost(self) -> None:
@@ -117,11 +124,14 @@ class Mission:
 
     def on_wind(self, east: float, north: float, time: float) -> None:
         """The air's own velocity at the sensor, along the map's x and y, in metres a second."""
-        self._inputs.sampler.add_wind(real('east', east), real('north', north), real('time', time))
+        east, north = real('east', east), real('north', north)
+        self._inputs.sampler.add_wind(east, north, real('time', time))
+        self._inputs.heard.note('wind', [east, north])
 
     def on_battery(self, share: float, charging: bool) -> None:
         """`share` is from 0 to 1. From now on the robot goes home to charge in good time."""
         self._pilot.battery.update(number('share', share, 0, 1), bool(charging), self._clock.time)
+        self._inputs.heard.note('battery', float(share))
 
     def on_outcome(self, goal: tuple[float, float, float], outcome: str) -> None:
         """What navigation says of a goal that `step` gave. Only the present one's counts."""
@@ -165,6 +175,8 @@ class Mission:
                                   partial(self._scene, here))
         if state in (State.DRIVING, State.SAMPLING):
             detail = self._verdict.caveat() or self._intake.note
+        elif state is State.PAUSED and (halt := self._halts.reason(here, self._clock.time, True)):
+            detail = f'{detail}; not ready: {halt[1]}'
         if pilot.tasks.current.listens:
             self._rounds.update()
         if state is State.HALTED and (state, detail) != self._report:
@@ -208,7 +220,7 @@ class Mission:
         tasks = self._pilot.tasks
         located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
         if (not (located and search.ready and tasks.current.listens) or self._maps.foreign
-                or self._pilot.driver.refusals):
+                or self._pilot.driver.is_refused(self._clock.time)):
             # What was read before the pause took effect still counts.
             muted = tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
             sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
@@ -257,15 +269,18 @@ class Mission:
             self._pilot.end(why, self._planner.resting_place)
 
     def _scene(self, here: int | None) -> Scene:
-        search, settings = self._search, self._settings
-        assert here is not None and self._inputs.robot is not None
+        search, settings, robot = self._search, self._settings, self._inputs.robot
+        assert here is not None and robot is not None
         search.policy.move_to(here)
         search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
-                                   ) * USUAL_SPEED / settings.patch_size
+                                   ) * robot.speed() / settings.patch_size
         if settings.is_default_policy:
+            waypoints = search.patches.waypoints
+            search.policy.turning = lambda patches: robot.turning(
+                waypoints[patches] - waypoints[here]) / settings.patch_size
             # A steep rise is no oddity to the physics of a source.
             search.ucl.planner, search.ucl.rereads = self._planner.decide, not settings.source_kind
-        return Scene(settings, search, self._inputs.robot, here, self._clock.time, self._maps.safe,
+        return Scene(settings, search, robot, here, self._clock.time, self._maps.safe,
                      self._planner.aim)
 
     def _tell_team(self) -> None:
@@ -372,7 +387,7 @@ class Mission:
                 'set_aside': len(self._pilot.failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
                 'best': best and dict(vars(best)), **self._verdict.findings.as_dict(),
-                'team': self._team.status()}
+                'team': self._team.status(), 'inputs': self._inputs.heard.status()}
 
     def estimates(self) -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
@@ -384,6 +399,13 @@ class Mission:
 def state_of(mission: Mission) -> str:
     """As in the status, without the cost of bringing the findings up to date."""
     return mission._report[0].value
+
+
+def name_sensor(mission: Mission, sensor: dict[str, str]) -> None:
+    """For a node that learns the sensor's type only once it sees the publisher."""
+    check_subject(mission._subject, sensor)
+    mission._subject |= sensor
+    mission._team.sensor |= sensor
 
 
 def sources_of(mission: Mission) -> Posterior | None:

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from .._bandits.factory import POLICIES
 from .._checks import InputError
-from .._maps.fingerprint import fingerprint, shift_between
+from .._maps.fingerprint import fingerprint, same_building
 from .._maps.grid import Grid
 from .._mission.belief.search import Search
 from .._mission.claims import readout
@@ -70,7 +70,7 @@ class Replay:
                 continue
             grid = recorded_grid(track.last('map'))
             known = fingerprint(grid, (grid.data >= 0) & (grid.data < self.settings.free_threshold))
-            if shift_between(known, self.patches.fingerprint) != 0:
+            if not same_building(known, self.patches.fingerprint):
                 raise InputError('the logs are not of one map; report them one by one')
             for name in ('minimize', 'reward_type', 'reward_field'):
                 if track.log.settings.get(name) != self.main.log.settings.get(name):

@@ -1,4 +1,4 @@
-"""A round robot that drives to goals at a steady speed, round whatever is in the way."""
+"""A round robot that drives to goals round whatever is in the way, and slows to turn."""
 
 import math
 
@@ -10,15 +10,21 @@ from .._checks import Point
 from .._maps.clearance import erode, nearest_cell
 from .._maps.grid import Grid, cell_at, to_cells, to_world
 from .._mission.events import Pose
+from .._mission.inputs.robot_state import SHARP
 
 _DETOURS = (1.0, 4.0, 16.0)  # metres round start and goal within which a way is sought
 _ESCAPE = 3.0  # metres
 _POCKET = 4.0  # square metres
+_MOMENT = 0.05  # Seconds for which the speed is taken to be steady.
 
 
 class SimRobot:
-    def __init__(self, grid: Grid, radius: float, speed: float, pose: Pose) -> None:
-        self.pose, self._radius, self._speed = pose, radius, speed
+    """A `turn_rate` or an `acceleration` of 0 sets no limit."""
+
+    def __init__(self, grid: Grid, radius: float, speed: float, pose: Pose, turn_rate: float = 0.0,
+                 acceleration: float = 0.0) -> None:
+        self.pose, self._radius, self._top_speed = pose, radius, speed
+        self.turn_rate, self.acceleration, self._speed = turn_rate, acceleration, 0.0
         self._corners: list[Point] = []
         self.set_map(grid)
 
@@ -35,7 +41,7 @@ class SimRobot:
         return bool(self._corners)
 
     def stop(self) -> None:
-        self._corners = []
+        self._corners, self._speed = [], 0.0
 
     def go_to(self, goal: Point) -> bool:
         """Set out for a goal; stand still and return False if there is no way."""
@@ -44,7 +50,35 @@ class SimRobot:
         return self.moving
 
     def advance(self, seconds: float) -> None:
-        reach = self._speed * seconds
+        if not (self.turn_rate or self.acceleration):
+            self._drive(self._top_speed * seconds)
+            return
+        moments = math.ceil(seconds / _MOMENT)
+        for _ in range(moments):
+            self._steer(seconds / moments)
+
+    def _steer(self, seconds: float) -> None:
+        """As pure pursuit does, it slows for a bend, and stops to turn for a sharp one.
+
+        It keeps to its path meanwhile, which a real robot leaves a little.
+        """
+        if not self._corners:
+            self._speed = 0.0
+            return
+        (x, y, yaw), (to_x, to_y) = self.pose, self._corners[0]
+        error = math.remainder(math.atan2(to_y - y, to_x - x) - yaw, math.tau)
+        most_turn = (self.turn_rate or math.inf) * seconds
+        turn = min(max(error, -most_turn), most_turn)
+        wanted = self._top_speed * max(0.0, 1 - abs(error - turn) / SHARP)
+        if self.acceleration:
+            left = sum(map(math.dist, [(x, y), *self._corners], self._corners))
+            wanted = min(wanted, self._speed + self.acceleration * seconds,
+                         math.sqrt(2 * self.acceleration * left))
+        self._speed = wanted
+        self._drive(wanted * seconds)
+        self.pose = self.pose._replace(yaw=math.remainder(yaw + turn, math.tau))
+
+    def _drive(self, reach: float) -> None:
         while self._corners and reach > 0:
             (x, y, yaw), (to_x, to_y) = self.pose, self._corners[0]
             gap = math.hypot(to_x - x, to_y - y)

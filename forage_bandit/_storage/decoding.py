@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,9 @@ from .._mission.events import Pose
 
 POSE_TYPES = ('geometry_msgs/msg/PoseStamped', 'geometry_msgs/msg/PoseWithCovarianceStamped',
               'nav_msgs/msg/Odometry')
+# These drivers send several numbers, of which this one is the reading.
+_KNOWN_FIELDS = {'GasSensor': 'raw', 'Connection': 'signal_level'}
+_NUMBER = re.compile(r'bool(ean)?|double|float(32|64)?|u?int\d+')
 _STEP = re.compile(r'\.([A-Za-z_]\w*)|\[(-?\d+)\]|\.(\d+)')
 
 
@@ -46,6 +49,19 @@ def transform_of(link: Any) -> tuple[np.ndarray, Rotation]:
             Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]))
 
 
+def chained(links: Sequence[Any]) -> tuple[np.ndarray, Rotation]:
+    """Of TransformStampeds, each of which has the child of the one before for its parent."""
+    origin, turn = transform_of(links[0])
+    for shift, further in map(transform_of, links[1:]):
+        origin, turn = origin + turn.apply(shift), turn * further
+    return origin, turn
+
+
+def flattened(origin: np.ndarray, turn: Rotation) -> Pose:
+    ahead = turn.as_matrix()[:, 0]
+    return Pose(float(origin[0]), float(origin[1]), math.atan2(ahead[1], ahead[0]))
+
+
 def grid_of(message: Any) -> Grid:
     info, cells = message.info, np.frombuffer(message.data, np.int8)
     if len(cells) != info.width * info.height:
@@ -53,6 +69,23 @@ def grid_of(message: Any) -> Grid:
     # The shortest decimal of the float32 is the resolution that the map's author wrote.
     return Grid(cells.reshape(info.height, info.width), float(str(np.float32(info.resolution))),
                 planar(info.origin.position, info.origin.orientation))
+
+
+def number_fields(fields: Mapping[str, str]) -> list[str]:
+    """Of a message's fields and their types, those that could be a sensor's reading."""
+    return [name for name, kind in fields.items() if _NUMBER.fullmatch(kind) and name != 'variance']
+
+
+def reading_field(message_type: str, fields: Mapping[str, str]) -> str:
+    """The field to read if none is given."""
+    found = number_fields(fields)
+    for usual in ('data', _KNOWN_FIELDS.get(message_type.rpartition('/')[2], '')):
+        if usual in found:
+            return usual
+    if len(found) != 1:
+        raise InputError(f'set reward_field, since {message_type} has the fields '
+                         + ', '.join(fields))
+    return found[0]
 
 
 def field_reader(path: str) -> Callable[[Any], float]:

@@ -214,7 +214,7 @@ def _checked(record: Record) -> Record:
     elif kind in ('void', 'moved'):
         record = _as_evidence(record)
     elif kind == 'changed':
-        MissionSettings(**record['parameters'])
+        MissionSettings(**MissionSettings.pick(dict(record['parameters'].items())))
     elif kind == 'fault':
         record['text'] = str(record['text'])
     elif kind == 'truth':

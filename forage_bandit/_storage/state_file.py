@@ -7,6 +7,11 @@ from pathlib import Path
 from .._checks import InputError
 
 
+def refusal(path: Path, problem: object) -> InputError:
+    return InputError(f'state_file {path} is refused and left as it is: {problem}. '
+                      'Move it away or name another file.')
+
+
 class StateFile:
     """It is this process's from its making until `close`, or the process's end."""
 
@@ -24,8 +29,7 @@ class StateFile:
                              'own') from None
 
     def refusal(self, problem: object) -> InputError:
-        return InputError(f'state_file {self.path} is refused and left as it is: {problem}. '
-                          'Move it away or name another file.')
+        return refusal(self.path, problem)
 
     def read(self) -> bytes | None:
         """None if there is no such file yet."""

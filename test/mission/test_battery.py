@@ -9,6 +9,8 @@ from forage_bandit._sim.fields import FieldSettings
 class Powered(Trial):
     """Its battery reports whole percent, drains faster while driving, and charges at the dock."""
 
+    says_charging = True
+
     def __init__(self, *arguments, lasts=600, share=1.0, dock=START, **settings):
         super().__init__(*arguments, tick=0.5, **settings)
         self.lasts, self.share, self.lowest, self.dock, self.charges = lasts, share, share, dock, 0
@@ -19,7 +21,7 @@ class Powered(Trial):
         before, self.share = self.share, min(1.0, self.share + rate * self.tick)
         self.lowest, self.charges = min(self.lowest, self.share), self.charges + (
             before < 0.9 <= self.share)
-        self.mission.on_battery(round(self.share, 2), bool(docked))
+        self.mission.on_battery(round(self.share, 2), bool(docked) and self.says_charging)
         super().sense()
 
 
@@ -44,6 +46,16 @@ def test_it_stays_on_a_dock_that_someone_sent_it_to_until_it_is_full():
     assert trial.status['duration'] == before
     trial.until(lambda: trial.at(PEAK))
     assert trial.charges == 1
+
+
+def test_a_charge_that_rises_keeps_it_on_the_dock_though_the_driver_never_says_so():
+    trial = Powered(share=0.15)
+    trial.says_charging = False
+    trial.until_in(State.CHARGING)
+    trial.until(lambda: trial.share > 0.6)
+    assert (trial.state, trial.status['detail']) == (State.CHARGING, '')
+    trial.until_in(*FORAGING)
+    assert trial.share > 0.93
 
 
 def test_with_no_charger_at_home_it_waits_there_and_says_so():

@@ -39,7 +39,7 @@ def finds_peak(probe, point=PEAK):
 
 def test_it_says_what_it_waits_for_and_describes_its_parameters(probe, start):
     diagnostics = probe.listen(DiagnosticArray, 'diagnostics', 10)
-    forager = start(patch_size=1)
+    forager = start(patch_size=1, base_frame_id='base', speed=3)
     probe.until_says('waiting for map, pose, reward')
     assert probe.until(lambda: diagnostics)[-1].status[0].level == DiagnosticStatus.WARN
     described, = probe.call('forager/describe_parameters', DescribeParameters,
@@ -48,6 +48,7 @@ def test_it_says_what_it_waits_for_and_describes_its_parameters(probe, start):
     assert described.floating_point_range[0].to_value == 100
     assert forager.exit_code(signal.SIGINT) == 0
     assert 'waiting for map' in forager.output
+    assert 'are ignored: base_frame_id (is it base_frame?)\n' in forager.output
     assert 'Traceback' not in forager.output
 
 
@@ -76,7 +77,9 @@ def test_the_reference_lists_its_topics_and_services(probe, start):
 @pytest.mark.parametrize(('parameters', 'words'), [
     ({'patch_size': 'big'}, "patch_size must be a finite number, not 'big'"),
     ({'reward_type': 'gas_msgs/msg/Ppm'}, 'gas_msgs/msg/Ppm'),
-    ({'reward_type': 'sensor_msgs/msg/Illuminance'}, 'it finds header, illuminance, variance')])
+    ({'treshold': 0.5}, 'unknown parameter treshold; is it threshold?'),
+    ({'reward_type': 'sensor_msgs/msg/Illuminance', 'reward_field': 'data'},
+     'it finds header, illuminance, variance')])
 def test_a_bad_parameter_is_named(start, parameters, words):
     forager = start(**parameters)
     assert forager.exit_code() == 1
@@ -90,8 +93,7 @@ def test_two_robots_in_one_domain_each_find_their_own_spot(probe, new_probe, rob
     dark.send_reading = lambda value: dark.publish('reward', Illuminance(
         header=header(other, 'lux'), illuminance=math.dist(dark.body.pose.point, (2.5, 4.5))))
     start()
-    start(beside=other, reward_type='sensor_msgs/msg/Illuminance', reward_field='illuminance',
-          minimize=True)
+    start(beside=other, minimize=True)
     assert finds_peak(probe)
     assert finds_peak(other, (2.5, 4.5))
 
@@ -129,10 +131,22 @@ def test_amcl_is_silent_while_the_robot_stands(probe, robot, start):
 
 def test_wrong_inputs_are_reported_and_not_used(probe, robot, start):
     robot.frame, robot.send_reading = 'odom', lambda value: robot.publish('reward', Float32())
-    start()
+    start(reward_type='std_msgs/msg/Float64')
     probe.until_says("is in the frame 'odom' and the map in 'map'")
     probe.until_says('carries std_msgs/msg/Float32, but reward_type is')
     assert not robot.goals
+
+
+def test_a_paused_node_names_a_map_that_it_cannot_hear_and_a_reading_that_is_ambiguous(probe,
+                                                                                       start):
+    forager = start(autostart=False)
+    probe.until_says('not ready: waiting for map, pose, reward')
+    probe.create_publisher(OccupancyGrid, 'map', 1)
+    probe.create_publisher(Point, 'reward', 1)
+    probe.until_says('is volatile, which is not heard: set map_latched to false')
+    probe.until_says('set reward_field, since geometry_msgs/msg/Point has the fields x, y, z')
+    assert probe.status['inputs'] == {'map': None, 'pose': None, 'reward': None}
+    assert probe.until(lambda: 'incompatible QoS' in forager.output)
 
 
 def test_a_sensor_that_fails_halts_the_robot(probe, robot, start):
@@ -178,15 +192,20 @@ def test_parameters_can_be_set_while_it_runs_and_a_stale_best_pose_is_withdrawn(
     assert not latched()
 
 
-def test_it_goes_home_to_charge_and_goes_on(probe, robot, start):
-    battery = BatteryState(percentage=80.0)
+@pytest.mark.parametrize(('field', 'value'), [
+    ('current', 1.2), pytest.param('power_supply_status', 1, marks=pytest.mark.thorough)])
+def test_it_goes_home_to_charge_and_goes_on(probe, robot, start, field, value):
+    """A TurtleBot 4 shows that it charges only by its current."""
+    battery = BatteryState(percentage=80.0, current=-0.6)
     probe.create_timer(0.1, lambda: robot.publish('battery', battery))
     start(battery_topic='battery')
     probe.until(lambda: not near(robot.body.pose, START, 3))
     battery.percentage = 9.0
     probe.until_says('not on a charger')
     assert near(robot.body.pose, START, 0.1)
-    battery.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_CHARGING
+    setattr(battery, field, value)
+    battery.percentage = 70.0
+    probe.until(lambda: probe.status['inputs']['battery']['value'] == 0.7)
     probe.until(lambda: (probe.status['state'], probe.status['detail']) == ('charging', ''))
     battery.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_FULL
     probe.until(lambda: not near(robot.body.pose, START, 3))

@@ -86,7 +86,8 @@ def test_a_goal_that_inherits_the_last_ones_success_is_no_failure(probe, robot, 
 
 
 @pytest.mark.parametrize('action', [
-    'navigate_through_poses', pytest.param('follow_waypoints', marks=pytest.mark.thorough)])
+    'navigate_through_poses', *(pytest.param(name, marks=pytest.mark.thorough)
+                                for name in ('follow_waypoints', 'undock'))])
 def test_another_kind_of_goal_takes_over_too(probe, start, nav2_server, action):
     robot = Robot(probe, speed=0.02)
     nav2 = nav2_server(robot).start()
@@ -119,7 +120,7 @@ def test_a_takeover_ends_when_nav2_is_replaced_in_the_midst_of_it(probe, start, 
 def test_a_goal_in_flight_is_withdrawn_when_someone_takes_over(probe, start, nav2_server):
     robot = Robot(probe, speed=0.02)
     nav2 = nav2_server(robot).start()
-    tell = nav2.other_action('follow_waypoints')
+    tell = nav2.other_action('follow_object')
     forager = start(navigation='nav2', goal_timeout=60)
 
     def hold_the_goal():

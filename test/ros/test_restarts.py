@@ -8,10 +8,13 @@ import pytest
 pytest.importorskip('rclpy')
 
 from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import Float32
 from support import ROOT
 from support.floors import floor
+from support.ros import Process
 
 from forage_bandit import Mission
+from forage_bandit._ros.sim.settings import MODULES
 from forage_bandit._storage.log_reader import read_log
 
 MOST_LOST = 30  # pulls: three seconds
@@ -48,12 +51,20 @@ def test_it_resumes_after_kill_9(probe, robot, start, tmp_path, request):
     probe.until(lambda: best and probe.status['steps'] == saved)
 
 
-def test_a_damaged_state_or_one_of_another_map_is_refused_and_kept(probe, robot, start, tmp_path):
+def test_a_damaged_state_or_one_of_another_sensor_or_map_is_refused_and_kept(probe, robot, start,
+                                                                             tmp_path):
     state = tmp_path / 'state'
     forager = start(state_file=str(state))
     probe.more_steps(5)
     assert probe.call('forage/save').success
     assert forager.exit_code(signal.SIGTERM) == 0
+    kept, robot.send_reading = state.read_bytes(), lambda _: other.publish(Float32())
+    other = probe.create_publisher(Float32, 'dose', 1)
+    forager = Process(probe, tmp_path, ['-m', MODULES['forager'], '--ros-args', '-r',
+                                        'reward:=dose', '-r', f'__ns:={probe.get_namespace()}',
+                                        '-p', f'state_file:={state}'])
+    assert (forager.exit_code(), state.read_bytes()) == (1, kept)
+    assert "recorded with reward_type 'std_msgs/msg/Float64', not" in forager.output
     robot.show_map(floor(12, 8, (2.5, 0, 2.7, 7), (7, 1, 7.2, 8)))
     for content, words in ((state.read_bytes(), 'another map'),
                            (state.read_bytes()[:-9], 'damaged')):

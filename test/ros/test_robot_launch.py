@@ -10,6 +10,7 @@ pytest.importorskip('launch_xml')
 pytest.importorskip('ros2launch')
 pytest.importorskip('tf2_ros')
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from rcl_interfaces.srv import GetParameters
 from rosgraph_msgs.msg import Clock
@@ -39,7 +40,7 @@ class TfRobot:
 
     def __init__(self, robot):
         self.robot, self.time, self.localised = robot, 1000.0, True
-        self.clock = Clock().clock
+        self.clock, self.error = Clock().clock, 0.0
         robot.send_pose, robot.send_reading = self.send_pose, self.send_reading
         arm = link('base_link', 'nose', self.clock, ARM)
         robot.publish('tf_static', TFMessage(transforms=[arm]), LATCHED)
@@ -51,7 +52,8 @@ class TfRobot:
         x, y, _ = pose_of(pose)
         base = link('odom', 'base_link', self.clock, x - 1, y - 1)
         base.transform.rotation = pose.pose.orientation
-        links = [base, link('map', 'odom', self.clock, 1.0, 1.0)]
+        ahead = Time(sec=self.clock.sec + 1, nanosec=self.clock.nanosec)  # As AMCL stamps it.
+        links = [base, link('map', 'odom', ahead, 1.0 + self.error, 1.0)]
         self.robot.publish('tf', TFMessage(transforms=links[:1 + self.localised]), 100)
 
     def sensor_gap(self):
@@ -125,12 +127,37 @@ def test_arguments_beat_the_foragers_own_section_and_stay_text(probe, launch, tm
         3.0, 'y', '1e3', False]
 
 
+def test_any_parameter_is_an_argument_and_a_misspelt_one_is_refused(probe, launch):
+    misspelt = launch(ROOT / 'launch/robot.launch.py', 'treshold:=3')
+    assert misspelt.exit_code() == 1
+    assert 'unknown parameter treshold; is it threshold?' in misspelt.output
+    launch(ROOT / 'launch/robot.launch.py', 'confidence:=0.9', 'navigation:=topic')
+    assert parameters(probe, 'confidence') == [0.9]
+
+
+def test_the_same_launch_line_checks_the_robot(probe, robot, launch, nav2_server):
+    _, nav2 = TfRobot(robot), nav2_server(robot).start()
+    check = launch(ROOT / 'launch/robot.launch.py', 'reward_topic:=lux', 'use_sim_time:=true',
+                   'check:=true')
+    check.exit_code()
+    assert 'TF from map to base_link: the robot is at (1.50, 1.50)' in check.output
+    assert ('A mission could start' in check.output, nav2.requests) == (True, [])
+
+
+def test_a_small_correction_that_is_stamped_ahead_is_seen_as_a_jump(probe, robot, launch,
+                                                                    nav2_server):
+    tf, _ = TfRobot(robot), nav2_server(robot).start()
+    forager = launch(ROOT / 'launch/robot.launch.py', 'reward_topic:=lux', 'use_sim_time:=true')
+    probe.more_steps(3)
+    tf.error = 0.7
+    assert probe.until(lambda: 'the pose has jumped by 0.7 m' in forager.output)
+
+
 def test_one_launch_line_and_a_sensor_topic(probe, robot, launch, nav2_server, tmp_path):
     tf, nav2 = TfRobot(robot), nav2_server(robot).start()
     best = probe.listen(PoseStamped, 'forage/best_pose')
     launch = launch(
-        ROOT / 'launch/robot.launch.py', 'reward_topic:=lux',
-        'reward_type:=sensor_msgs/msg/Illuminance', 'reward_field:=illuminance', 'patch_size:=1',
+        ROOT / 'launch/robot.launch.py', 'reward_topic:=lux', 'patch_size:=1',
         'sensor_frame:=nose', 'use_sim_time:=true', f'state_file:={tmp_path}/state')
     probe.until(lambda: best and math.dist(pose_of(best[-1]).point, PEAK) < 0.2, seconds=120)
 

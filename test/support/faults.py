@@ -13,6 +13,7 @@ from forage_bandit._mission.events import Goal, Noted, Outcome, State
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.in_memory import InMemoryRun
+from forage_bandit._sim.robot import SimRobot
 
 from .floors import two_rooms
 
@@ -20,7 +21,8 @@ START, PEAK = (1.5, 1.5), (8.5, 4.5)
 FIELD = FieldSettings(sources=(*PEAK, 1.0, 2.5), walls=False, sensor_noise=0.1)
 FORAGING = (State.DRIVING, State.SAMPLING)
 FAULTS = ('nav_down', 'goals_lost', 'aborts', 'stops_short', 'stuck', 'silent', 'nan', 'stale',
-          'spikes', 'no_pose', 'slow_builds', 'pose_noise', 'late')
+          'spikes', 'no_pose', 'slow_builds', 'pose_noise', 'late', 'needs_leeway', 'slow_turns')
+RECOVERIES = 25  # Seconds that Nav2 spends on them before it gives a goal up.
 
 
 def clearance(grid):
@@ -54,7 +56,7 @@ class Trial(InMemoryRun):
 
     def __init__(self, grid=None, field=FIELD, start=START, tick=0.25, **settings):
         self.faults, self.events, self.person_driving = set(), [], False
-        self.keepout = None
+        self.keepout, self._gives_up_at, self._wider = None, math.inf, None
         self.believed_pose, self._late = None, []  # a pose in place of the true one
         super().__init__(MissionSettings(**settings), grid or two_rooms(), field, start, tick,
                          submit=lambda job: SlowJob(job, lambda: self.faults))
@@ -131,8 +133,22 @@ class Trial(InMemoryRun):
         self.mission.on_outcome(self.goal.pose, outcome)
         self.halt()
 
+    def _has_leeway(self, goal):
+        """Whether a robot that is 8 cm wider gets to within Nav2's tolerance of a goal."""
+        if self._wider is None or self._wider[0] is not self.grid:
+            self._wider = self.grid, SimRobot(self.grid, self.settings.robot_radius + 0.08, 1,
+                                              self.robot.pose)
+        wider = self._wider[1]
+        wider.pose = self.robot.pose
+        return any(wider.go_to((goal.x + x, goal.y + y)) for x in (0, -0.17, 0.17)
+                   for y in (0, -0.17, 0.17))
+
     def move(self):
-        if self.goal and 'nav_down' in self.faults:
+        self.robot.turn_rate = self.robot.acceleration = 0.8 * ('slow_turns' in self.faults)
+        if self.goal and self._gives_up_at < math.inf:
+            if self.time >= self._gives_up_at or 'needs_leeway' not in self.faults:
+                self._end_goal(Outcome.OBSTRUCTED)
+        elif self.goal and 'nav_down' in self.faults:
             self._end_goal(Outcome.UNAVAILABLE)
         elif self.goal and 'aborts' in self.faults:
             self._end_goal(Outcome.ABORTED)
@@ -176,6 +192,8 @@ class Trial(InMemoryRun):
         else:
             replaced = self.goal
             super().navigate(goal)
+            tight = 'needs_leeway' in self.faults and not self._has_leeway(goal.pose)
+            self._gives_up_at = self.time + RECOVERIES if tight else math.inf
             if replaced and replaced.pose != goal.pose:  # as Nav2 ends a preempted goal
                 self.mission.on_outcome(replaced.pose, Outcome.ABORTED)
 

@@ -55,7 +55,7 @@ class GraphicalBlockUcl(GraphStrategy):
         rules, doubted = self._rules, self._belief.doubted
         time = 1 + (self._elapsed if rules.elapsed_clock else self._goal_steps)
         if rules.leave_early and self.rereads and doubted is not None:
-            back = self.routes()
+            back = Routes(self.arms, self.position, self.blocked, None, self.avoided)
             if back.hops[doubted] <= 2 and self.open_goals(back.hops)[doubted]:
                 self.head_for(doubted, 1, back)
                 self._on_trial, self.chosen_by = False, 'odd_reading'

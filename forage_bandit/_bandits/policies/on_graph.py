@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from ..arms import Arms, Routes
+from ..arms import Arms, Routes, Turning
 from .base import Memory, Strategy, marks
 
 Choice = tuple[int, Routes | None]  # A goal, and the routes if they were needed to find it.
@@ -25,6 +25,7 @@ class GraphStrategy(Strategy):
         # Only these may be a goal. The others may be passed through.
         self.wanted = np.ones(arms.count, bool)
         self.hops_left = math.inf  # The hops that can be driven before the mission ends.
+        self.turning: Turning | None = None
         self._goal: int | None = None
         self._stay = 0
         self._route: deque[int] | None = None  # None: to be found again
@@ -67,7 +68,7 @@ class GraphStrategy(Strategy):
         return self._route
 
     def routes(self, toll: np.ndarray | None = None) -> Routes:
-        return Routes(self.arms, self.position, self.blocked, toll, self.avoided)
+        return Routes(self.arms, self.position, self.blocked, toll, self.avoided, self.turning)
 
     def open_goals(self, hops: np.ndarray) -> np.ndarray:
         """Which arms can be a goal; the present one alone if no other can."""

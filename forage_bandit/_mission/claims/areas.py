@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.sparse import csgraph
 
 from ..floor.searched import Floor
 from ..settings import MissionSettings
@@ -11,7 +12,8 @@ from .assessment import Ground
 OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
 MOST_LISTED = 200  # Places in each list of the status. The summary says if there are more.
 _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
-              'outside_polygon': 'outside the polygon', 'avoided': 'beyond avoid_above'}
+              'outside_polygon': 'outside the polygon', 'avoided': 'beyond avoid_above',
+              'nooks': 'in nooks that the robot could not enter'}
 
 
 def areas_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
@@ -21,6 +23,8 @@ def areas_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> di
     kinds = {ground.name.lower(): searched & ~shut & (grounds == ground) for ground in Ground}
     kinds |= {'set_aside': searched & shut & ~floor.avoided, 'outside_polygon': ~searched,
               'avoided': searched & shut & floor.avoided}
+    kinds['nooks'] = _nooks(floor, kinds['set_aside'] & (grounds == Ground.UNCHECKED), settings)
+    kinds['set_aside'] &= ~kinds['nooks']
     areas = {name: float(patches.areas[where].sum()) for name, where in kinds.items()}
     if floor.explore:  # An edge that cannot be driven to is still open.
         areas['set_aside'] += float((floor.edges - floor.unexplored)[searched].sum())
@@ -29,9 +33,26 @@ def areas_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> di
         'keepout': patches.keepout_area, 'unexplored': float(floor.unexplored.sum())}
 
 
+def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.ndarray:
+    """The tight places that the robot could not enter, and that have less floor than it covers."""
+    patches, nooks = floor.patches, np.zeros(len(unread), bool)
+    if settings.sweeps and unread.any():
+        _, parts = csgraph.connected_components(patches.layout.ways[unread][:, unread])
+        small = np.bincount(parts, patches.areas[unread]) < math.pi * settings.robot_radius ** 2
+        roomy = np.bincount(parts, patches.gaps.tightness[unread] == 0) > 0
+        nooks[unread] = (small & ~roomy)[parts]
+    return nooks
+
+
+def square_metres(area: float) -> str:
+    """It is rounded up, so that floor which is left is never called none."""
+    digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
+    return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
+
+
 def in_words(areas: dict[str, float], *names: str) -> str:
-    return ', '.join(f'{math.ceil(areas[name])} m2 {_UNCOVERED.get(name, name)}' for name in names
-                     if areas.get(name))
+    return ', '.join(f'{square_metres(areas[name])} m2 {_UNCOVERED.get(name, name)}'
+                     for name in names if areas.get(name))
 
 
 def not_covered(areas: dict[str, float]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..._checks import Point
+from ..._maps.patches import POCKET
 from ..belief.search import Search
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
 from ..inputs.robot_state import NEAR, RobotState
@@ -19,6 +20,12 @@ _RESEND = 3.0
 _GRACE = 1.0  # Seconds for the pose, or the news of a takeover, to catch up with an outcome.
 _LONGEST_BACKOFF = 5.0  # Seconds between two goals to a navigation stack that takes none.
 _REFUSALS = 4  # After so many of one goal, another is tried to see whose trouble it is.
+# Seconds for which a stack that was driving may refuse goals before the mission counts as waiting.
+# Under stale TF it drives and aborts by turns.
+_HICCUP = 10.0
+# The share of goal_timeout that a nook is worth. Nav2's recoveries seldom get the robot into one.
+_NOOK_PATIENCE = 0.2
+_GAP_WIDTH = 1.5  # Hops round a waypoint that has failed behind a narrow door, which fail with it.
 _FAILURES = (Outcome.ABORTED, Outcome.OBSTRUCTED)
 _ENDINGS = (Outcome.SUCCEEDED, *_FAILURES)
 
@@ -55,6 +62,7 @@ class _Leg:
     closer_at: float
     preempting: bool  # It replaced a running goal.
     leapt: list[int]  # The failed waypoints that were skipped to reach it.
+    behind: list[int]  # If a narrow gap lies on the way, the patches on its far side.
     outcome: Outcome | None = None
     outcome_at: float = 0.0
     resends: int = 0
@@ -77,6 +85,7 @@ class Driver:
         self._suspect: int | None = None  # A patch that was refused while another was taken.
         self._failed_at = -math.inf
         self.refusals = 0  # The goals in a row that the navigation stack has not taken.
+        self._worked_at = -math.inf  # When it last did what it was asked.
         self._route: list[int] = []  # The patches still to pass, ending with the goal.
         self._leg: _Leg | None = None
         self._last_id = 0
@@ -97,6 +106,9 @@ class Driver:
     def chosen_by(self) -> str | None:
         """The reason for the present goal, if there is one."""
         return self.reason if self._leg else None
+
+    def is_refused(self, time: float) -> bool:
+        return bool(self.refusals) and time - self._worked_at > _HICCUP
 
     def follow(self, scene: Scene, path: list[int] | None) -> None:
         """`path` leads from the robot's patch to the goal; None says that no way is open."""
@@ -120,7 +132,8 @@ class Driver:
         if leg is None or patch is None or not still_safe(leg.goal.pose.point):
             self.stop()
         else:
-            leg.patch, leg.leapt, leg.probing, self._suspect = patch, [], None, None
+            leg.patch, leg.leapt, leg.behind = patch, [], []
+            leg.probing = self._suspect = None
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
     def on_outcome(self, outcome: Outcome, time: float) -> None:
@@ -212,6 +225,7 @@ class Driver:
         self._last_id += 1
         self._leg = _Leg(patch, Goal(self._last_id, pose, self.reason), exact, scene.time,
                          scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
+                         scene.search.patches.behind_gap(patch, scene.here),
                          probing=self._route[0] if probe else None)
         self._moving, self._leapt = scene.robot, []
         self._emit(self._leg.goal)
@@ -223,7 +237,7 @@ class Driver:
         if closer:
             leg.closest, leg.closer_at, self._suspect = distance, time, None
         if closer or (here == leg.patch and time - leg.outcome_at >= _RESEND):
-            self.refusals = 0
+            self.refusals, self._worked_at = 0, time
         # A trip to an exact pose is not done just because it is in the patch.
         inside = here == leg.patch and not (leg.exact and leg.outcome in _FAILURES)
         # That pose may lie at the patch's edge, so that the robot stops in the next one.
@@ -245,7 +259,7 @@ class Driver:
         elif ended:
             aborted = leg.outcome is Outcome.ABORTED
             self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
-        elif idle >= timeout:
+        elif idle >= timeout * (_NOOK_PATIENCE if _is_nook(leg, scene) else 1):
             self._fail(leg, f'made no progress for {idle:.0f} s', scene)
         elif (leg.outcome is Outcome.SENT
               and resting >= min(_RESEND, timeout / 3) * 3 ** leg.resends):
@@ -254,10 +268,24 @@ class Driver:
 
     def _fail(self, leg: _Leg, what: str, scene: Scene,
               standing: Standing = Standing.SET_ASIDE) -> None:
-        wait = self._failed.strike(leg.patch, standing, scene.time, scene.settings.retry_after)
-        self._failed.leap_failed(leg.leapt, scene.time)
+        """A narrow gap is blamed for a failure behind it, or each waypoint there would be tried."""
+        failed, time, retry_after = self._failed, scene.time, scene.settings.retry_after
+        if _is_nook(leg, scene):
+            wait, then = failed.give_up(leg.behind, time, retry_after), 'leaving out its nook'
+        elif leg.behind and scene.here not in leg.behind:
+            near = scene.search.patches.near(leg.patch, _GAP_WIDTH)
+            wait = max(failed.strike(patch, Standing.SEALED, time, retry_after)
+                       for patch in leg.behind if near[patch])
+            then = 'taking the narrow gap before it for shut'
+        else:
+            wait = failed.strike(leg.patch, standing, time, retry_after)
+            then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
+        failed.leap_failed(leg.leapt, time)
         x, y = leg.goal.pose.point
-        then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
         self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '
                          + (f'{then} for {wait:.0f} s' if wait else 'trying again')))
         self._leg, self._route, self._failed_at = None, [], scene.time
+
+
+def _is_nook(leg: _Leg, scene: Scene) -> bool:
+    return bool(leg.behind) and scene.search.patches.areas[leg.behind].sum() < POCKET

@@ -46,9 +46,17 @@ class FailedPatches:
             return 0.0
         record.wait = retry_after * min(_LONGEST_RETRY,
                                         2 ** min(record.strikes - _STRIKES, 30))
-        record.blamed = standing is Standing.SET_ASIDE
+        record.blamed = standing >= Standing.SET_ASIDE
         self._close(record, standing, time)
         return record.wait
+
+    def give_up(self, patches: Iterable[int], time: float, retry_after: float) -> float:
+        """The map gave cause to expect this failure, so one is enough. Return the wait."""
+        for patch in patches:
+            record = self._records[patch] = _Record(_STRIKES + _LONGEST_RETRY, blamed=True,
+                                                    wait=_LONGEST_RETRY * retry_after)
+            self._close(record, Standing.SET_ASIDE, time)
+        return _LONGEST_RETRY * retry_after
 
     def leap_failed(self, patches: Iterable[int], time: float) -> None:
         """A waypoint beyond these has failed."""

@@ -112,8 +112,8 @@ class Pilot:
                 state, detail = self._back_out.run(scene(), self.driver)
                 return (state, detail) if task.listens else (State.RETURNING, self.tasks.ended)
             if isinstance(task, Trip) and not (report := halt(task.listens)):
-                report = task.run(scene(), self.driver)
-                if report and self.driver.refusals and self.driver.waypoint:
+                report = task.run(now := scene(), self.driver)
+                if report and self.driver.is_refused(now.time) and self.driver.waypoint:
                     report = State.WAITING, 'waiting for navigation to take a goal'
             else:
                 report = task.report(self._search.settings) if isinstance(task, Stand) else report

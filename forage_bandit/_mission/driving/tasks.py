@@ -45,9 +45,10 @@ class Charge(Stand):
 
     def report(self, settings: MissionSettings) -> Report | None:
         battery, enough = self._battery, (settings.battery_reserve + settings.battery_full) / 2
-        if battery.full(settings) or (not battery.charging and (battery.share or 0) >= enough):
+        charging = battery.charging or battery.rising
+        if battery.full(settings) or (not charging and (battery.share or 0) >= enough):
             return None
-        return self.state, '' if battery.charging else 'the battery is low, and not on a charger'
+        return self.state, '' if charging else 'the battery is low, and not on a charger'
 
 
 _PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')

@@ -9,7 +9,7 @@ from ..._checks import Point
 from ..events import Emit, Noted
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
-from .readings import ReadingStore
+from .readings import ReadingStore, moved_whole
 from .records import STANDINGS, STRAYS, Kind, Record
 from .sensor_model import SensorModel
 from .squares import UNHEARD, tally
@@ -122,7 +122,8 @@ class EvidenceLog:
         if record.kind is Kind.MOVED and not record.value:
             for stray in [each for kind in STRAYS for each in self.own(kind)
                           if record.first <= each.last <= record.last + 1]:
-                self.note(replace(stray, x=stray.x + record.x, y=stray.y + record.y))
+                place = complex(moved_whole(complex(stray.x, stray.y), record))
+                self.note(replace(stray, x=place.real, y=place.imag))
         return changed
 
     def begin_round(self) -> None:

@@ -5,6 +5,7 @@ across pulls, so the store is bounded by the floor's area and not by time.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,9 @@ class ReadingStore:
         chosen = np.flatnonzero((rows['pull'] >= record.first) & (rows['pull'] <= record.last)
                                 & record.covers(rows['x'], rows['y']))
         if record.kind is Kind.MOVED:
-            _move(rows, chosen, complex(record.x, record.y), gradual=bool(record.value))
+            places = (_unbent if record.value else moved_whole)(
+                rows['x'][chosen] + 1j * rows['y'][chosen], record)
+            rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
             return len(chosen) > 0
         if record.kind is Kind.WIND:
             for name in WIND:
@@ -157,11 +160,19 @@ class ReadingStore:
         return result
 
 
-def _move(rows: np.ndarray, chosen: np.ndarray, by: complex, gradual: bool) -> None:
-    places = rows['x'][chosen] + 1j * rows['y'][chosen]
-    travel = abs(np.diff(places, prepend=places[:1])).cumsum()
-    places += by * (travel / travel[-1] if gradual and travel.any() else 1)
-    rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
+def moved_whole(places: Any, record: Record) -> Any:
+    return places * np.exp(1j * record.turn) + complex(record.x, record.y)
+
+
+def _unbent(places: np.ndarray, record: Record) -> np.ndarray:
+    """Odometry errs a little with each metre. So each step is turned by its share of the turn,
+    and what is then left of the jump at the end is shared out too."""
+    steps, jump = np.diff(places, prepend=places[:1]), complex(record.x, record.y)
+    if not (travel := abs(steps).cumsum()).any():
+        return places + jump
+    shares = travel / travel[-1]
+    bends = (steps * (np.exp(1j * record.turn * shares) - 1)).cumsum()
+    return places + bends + (jump - bends[-1]) * shares
 
 
 def _all_but_the_last(rows: np.ndarray, chosen: np.ndarray, side: float) -> np.ndarray:

@@ -89,6 +89,7 @@ class Record:
     about: int | None = None  # The origin of another robot, if it is not about its author.
     round: int = 0
     id: int = 0
+    turn: float = 0.0  # The radians that go with a jump or a move.
 
     def covers(self, x: np.ndarray | float, y: np.ndarray | float) -> Any:
         return np.hypot(x - self.x, y - self.y) <= (self.radius or np.inf)
@@ -110,4 +111,5 @@ class Record:
                    number('radius', stored.get('radius', 0), 0, MAX_METRES),
                    number('value', stored.get('value', 0), -2 * MAX_REWARD, 2 * MAX_REWARD), count,
                    flag('open', stored.get('open', False)),
-                   None if about is None else origin_id(about), round_, id_)
+                   None if about is None else origin_id(about), round_, id_,
+                   number('turn', stored.get('turn', 0), -1e6, 1e6))

@@ -8,13 +8,17 @@ from scipy.spatial import cKDTree
 
 from ..._bandits.arms import Layout
 from ..._bandits.beliefs.footprints import MOST_PAIRS, REACH, Footprints
+from ..._maps.gaps import Gaps
 from ..._maps.patches import PatchCells
 from ..._maps.sight import Sight
 
 THROUGH_WALL = 3.0  # Patches, over which radiation or radio shows on the far side of a wall.
+# Metres of driving that are worth a narrow gap. Nav2 fails in about every other one, and then
+# spends 25 s on its recoveries.
+_GAP_COST = 6.0
 
 
-def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight) -> Layout:
+def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gaps) -> Layout:
     points, size = cells.waypoints, cells.patch_size
     adjacent = (links > 0).astype(np.int8)
     common = sparse.triu(adjacent @ adjacent, 1).tocoo()
@@ -23,6 +27,9 @@ def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight) -> Layout
     diagonals = _both_ways(corners, np.linalg.norm(np.subtract(*points[corners.T]), axis=1),
                            len(points))
     ways = links.maximum(diagonals).tocsr() / size
+    driving = ways.copy()
+    driving.data += _GAP_COST / size * gaps.between(
+        np.repeat(np.arange(len(points)), np.diff(ways.indptr)), ways.indices)
 
     reach = min(REACH + 0.49, math.sqrt(MOST_PAIRS / math.pi / len(points)))
     pairs = cKDTree(points).query_pairs(reach * size, output_type='ndarray')
@@ -31,7 +38,8 @@ def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight) -> Layout
     seen, hidden = (_both_ways(pairs[chosen], rings[chosen].astype(np.int8) + 1, len(points))
                     for chosen in (in_sight, ~in_sight & (rings <= THROUGH_WALL)))
     seen = seen.maximum(2 * adjacent) + sparse.identity(len(points), np.int8)
-    return Layout(ways, Footprints(seen.tocsr(), (hidden - hidden.multiply(adjacent)).tocsr()))
+    return Layout(ways, Footprints(seen.tocsr(), (hidden - hidden.multiply(adjacent)).tocsr()),
+                  driving)
 
 
 def _both_ways(pairs: np.ndarray, values: np.ndarray, count: int) -> sparse.csr_matrix:

@@ -33,8 +33,8 @@ class Locator:
             self._tracked = self.position
             self._emit(Track((round(robot.pose.x, 2), round(robot.pose.y, 2))))
         if slip:
-            self._corrections.on_jump(slip, time)
-            robot.slip, robot.jumped = 0, True
+            self._corrections.on_jump(slip, robot.twist, complex(*self.position) - slip, time)
+            robot.slip, robot.twist, robot.jumped = 0, 0.0, True
         return self._corrections.settle(complex(*self.position), time) or bool(slip)
 
     def wait_at_edges(self, seconds: float) -> None:
@@ -51,6 +51,6 @@ class Locator:
         if self.position is None or not self.maps.update(self.position, time, idle,
                                                          self._corrections.closing):
             return False
-        self._corrections.on_map(self.maps.shift, time, first)
+        self._corrections.on_map(self.maps.match, complex(*self.position), time, first)
         self._emit(NewPatches(search.patches.cells, search.patches.keepout))
         return True

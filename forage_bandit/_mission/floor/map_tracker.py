@@ -7,14 +7,16 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..._checks import Point
-from ..._maps.fingerprint import mostly_covers, shift_between
-from ..._maps.grid import INSCRIBED, Grid, MapError, same_frame, same_grid
+from ..._maps.fingerprint import mostly_covers
+from ..._maps.grid import INSCRIBED, UNKNOWN, Grid, MapError, same_frame, same_grid
+from ..._maps.registration import Match, match
 from ..belief.derivation import Believed, Derived
 from ..belief.search import Search
 from ..events import Emit, WrongBuilding
 from ..settings import MissionSettings
 from .patch_map import PatchMap
 
+_EVEN_ODDS = 50
 _CUT_RATE = 300.0  # So many patches a second may be cut again, however little has changed.
 _CUT_WORTH = 20.0  # So many more may be for each patch that has changed.
 
@@ -53,14 +55,14 @@ class _Cut:
     believed: Believed
     known: Grid | None  # The fingerprint of the map on which the readings were taken.
 
-    def __call__(self) -> tuple[Derived, complex | None] | MapError:
-        """With the x + iy by which the building has moved, or None if it is another."""
+    def __call__(self) -> tuple[Derived, Match | None] | MapError:
+        """With how the building has moved, or None if it is another."""
         try:
             patches = PatchMap(self.believed.model.settings, self.grid, self.keepout, self.places)
         except MapError as error:
             return error
-        shift = shift_between(self.known, patches.fingerprint) if self.known else 0
-        return self.believed.derive(patches), shift
+        return self.believed.derive(patches), (match(self.known, patches.fingerprint) if self.known
+                                               else Match())
 
 
 class MapTracker:
@@ -76,15 +78,20 @@ class MapTracker:
         self._anchor: list[Point] = []  # The robot's last place on the patches.
         self._ordered: _Cut | None = None
         self._pending: Pending | None = None
-        self.shift: complex = 0  # By this the building has moved on the map that was last adopted.
+        self.match = Match()  # How the building has moved on the map that was last adopted.
         self._news = 0.0  # The square metres by which the newest map differs from the last cut.
         self._cut_at, self._doubted = -np.inf, False
 
     def offer(self, grid: Grid) -> None:
         """SLAM sends unchanged maps again; those cost only the comparison."""
+        settings, grid = self._search.settings, _own_copy(grid)
+        if not settings.costmap:
+            # A cell that is not free, yet no likelier to be taken than not, is as good as unknown.
+            # Cartographer leaves cells of exactly 50 along the edge of what it has seen.
+            grid.data[(grid.data >= settings.free_threshold) & (grid.data <= _EVEN_ODDS)] = UNKNOWN
         if not same_grid(grid, self.grid):
-            last, self.grid = self._ordered, _own_copy(grid)
-            self._news = _difference(last.grid, grid, self._search.settings) if last else np.inf
+            last, self.grid = self._ordered, grid
+            self._news = _difference(last.grid, grid, settings) if last else np.inf
 
     def offer_keepout(self, keepout: Grid) -> None:
         if not same_grid(keepout, self.keepout):
@@ -142,17 +149,18 @@ class MapTracker:
             self._anchor = [position]
         return self._search.patches.on_another_floor(position)
 
-    def _adopt(self, derived: Derived, shift: complex | None) -> bool:
-        if (shift is None and self._doubted and self._search.ready and self.fingerprint
+    def _adopt(self, derived: Derived, found: Match | None) -> bool:
+        if (found is None and self._doubted and self._search.ready and self.fingerprint
                 and mostly_covers(self.fingerprint, derived.patches.fingerprint)):
-            shift = 0
+            found = Match()
         # A running map may be corrected. One that starts elsewhere has another frame.
-        self.problem, self.foreign = '', shift is None or bool(shift and not self._search.ready)
-        if self.foreign:
+        self.problem = ''
+        self.foreign = found is None or bool(found.metres and not self._search.ready)
+        if found is None or self.foreign:
             if not self._search.ready:
                 self._emit(WrongBuilding())
             return False
-        self.shift = shift or 0
+        self.match = found
         self._search.adopt(derived)
         self.fingerprint = derived.patches.fingerprint
         return True

@@ -11,6 +11,7 @@ from ..._bandits.arms import Arms, Layout, Routes
 from ..._checks import Point
 from ..._maps.fingerprint import fingerprint
 from ..._maps.frontiers import floor_beyond
+from ..._maps.gaps import Gaps
 from ..._maps.grid import Grid, cell_at
 from ..._maps.patches import PatchCells
 from ..._maps.polygon import inside
@@ -41,8 +42,9 @@ class PatchMap:
         self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
         self.arms.positions = self.waypoints
         self.sight = Sight(grid, ~self.cells.free, _SIGHT_GRAIN * settings.patch_size)
+        self.gaps = Gaps(self.cells)
         if settings.is_default_policy:
-            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight)
+            self.arms.layout = lay_out(self.cells, self.arms.links, self.sight, self.gaps)
         self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
                                          else self.arms.links)
         self.beyond, self.endless = floor_beyond(self.cells, keepout)
@@ -108,6 +110,19 @@ class PatchMap:
         if point != self._metres[0]:
             self._metres = point, csgraph.dijkstra(self.arms.links, indices=self.closest(point))
         return self._metres[1]
+
+    def behind_gap(self, patch: int, start: int) -> list[int]:
+        """If a narrow gap lies between them, all that is on the patch's side of it; else none.
+
+        A robot in a gap is on the side of the nearest room. The way out of a nook is never blamed.
+        """
+        rooms = self.gaps.rooms
+        own = rooms[start] or rooms[np.where(rooms > 0, self.hops_from(start), np.inf).argmin()]
+        if rooms[patch] == own or (self.gaps.tightness[start] > self.gaps.tightness[patch]):
+            return []
+        others = np.flatnonzero(rooms != own)
+        _, parts = csgraph.connected_components(self._ways[others][:, others])
+        return others[parts == parts[others.searchsorted(patch)]].tolist()
 
     def off_line(self, start: int, end: int) -> np.ndarray:
         """From 0 to 1, how far each patch lies from the straight line through two of them."""

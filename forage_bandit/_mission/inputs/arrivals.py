@@ -34,22 +34,50 @@ def reals(name: str, values: Any, count: int) -> tuple[float, ...]:
     return tuple(real(name, value) for value in values)
 
 
+class Heard:
+    """When each input last came and what it said, whether or not that could be used."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._last: dict[str, tuple[float | None, Any]] = {}
+
+    def note(self, name: str, value: Any) -> None:
+        self._last[name] = None, value
+
+    def take_in(self) -> None:
+        """What has come since the last step is dated by this one."""
+        for name, (time, value) in self._last.items():
+            if time is None:
+                self._last[name] = self._clock.time, value
+
+    def status(self) -> dict[str, dict[str, Any] | None]:
+        now = self._clock.time
+        return dict.fromkeys(('map', 'pose', 'reward')) | {
+            name: {'age': 0.0 if time is None else round(now - time, 3),
+                   'value': value if np.isfinite(value).all() else None}
+            for name, (time, value) in self._last.items()}
+
+
 class Inputs:
     """`robot` is None until a pose has come, and `read_at` until a sound reading has."""
 
     def __init__(self, settings: MissionSettings, clock: Clock) -> None:
-        self.sampler = Sampler(settings)
+        self.sampler, self.heard = Sampler(settings), Heard(clock)
         self.robot: RobotState | None = None
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
         self._clock, self._lost = clock, False
         self._exposure, self._exposed_at, self._highest = 0.0, math.inf, -math.inf
-        self._poses: deque[tuple[Pose, Point, float, bool]] = deque(maxlen=MOST_WAITING)
+        self._poses: deque[tuple[Pose, Point, float, bool, Pose | None]] = deque(
+            maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
 
-    def on_pose(self, pose: Pose, sensor: Point, stamp: float, lasting: bool) -> None:
-        if all(abs(each) <= MAX_METRES for each in (*pose, *sensor)) and math.isfinite(stamp):
-            self._poses.append((pose, sensor, stamp, lasting))
+    def on_pose(self, pose: Pose, sensor: Point, stamp: float, lasting: bool,
+                odometry: Pose | None) -> None:
+        self.heard.note('pose', list(pose))
+        if math.isfinite(stamp) and all(abs(each) <= MAX_METRES
+                                        for each in (*pose, *sensor, *(odometry or ()))):
+            self._poses.append((pose, sensor, stamp, lasting, odometry))
             self._lost = False
             self.first_pose = self.first_pose or pose
 
@@ -57,19 +85,21 @@ class Inputs:
         self._lost = True
 
     def on_reading(self, value: float, stamp: float) -> None:
+        self.heard.note('reward', value)
         self._readings.append((value, stamp))
 
     def take_in(self) -> float:
         """Return the metres that the robot has newly moved."""
         clock, sampler, metres = self._clock, self.sampler, 0.0
+        self.heard.take_in()
         if clock.now < clock.before:
             sampler.restart()
             if self.robot:
                 sampler.track.add(clock.now, self.robot.sensor)
         while self._poses:
-            pose, sensor, stamp, lasting = self._poses.popleft()
+            pose, sensor, stamp, lasting, odometry = self._poses.popleft()
             robot = self.robot = self.robot or RobotState(pose, clock.time)
-            metres += robot.update(pose, sensor, stamp, clock.time)
+            metres += robot.update(pose, sensor, stamp, clock.time, odometry)
             robot.seen_at, robot.lasting = clock.time - clock.age(stamp), lasting
             sampler.track.add(min(stamp, clock.now), sensor)
         if self.robot:

@@ -1,7 +1,11 @@
 """Where the robot is, whether it moves, and who drives it."""
 
+import cmath
 import math
+import statistics
 from collections import deque
+
+import numpy as np
 
 from ..._checks import Point
 from ..events import Pose
@@ -17,6 +21,8 @@ _JITTERS = _SPEEDS = 32
 # This is eight standard deviations of the pose's noise, so noise never makes a stride.
 _STRIDE_IN_JITTERS = 5.5
 _LONGEST_STRIDE = 0.75  # In metres.
+SHARP = math.pi / 4  # Radians. A robot drives through a lesser turn, and stops for a greater one.
+_SLOWEST_TURN = 0.1  # Radians a second.
 
 
 class Odometer:
@@ -51,6 +57,52 @@ class Odometer:
                 self._stride = min(max(_STRIDE, _STRIDE_IN_JITTERS * jitter), _LONGEST_STRIDE)
 
 
+class TurnTimer:
+    """Measures how long the robot takes to turn on the spot."""
+
+    def __init__(self) -> None:
+        self._angle = self._seconds = 0.0  # Of the turn that is going on.
+        self._paces: deque[float] = deque(maxlen=_SPEEDS)
+
+    def add(self, angle: float, seconds: float, on_the_spot: bool) -> None:
+        if not (on_the_spot and angle * self._angle >= 0 and abs(angle) > _SLOWEST_TURN * seconds):
+            if abs(self._angle) >= SHARP:
+                self._paces.append(self._seconds / abs(self._angle))
+            self._angle = self._seconds = 0.0
+        else:
+            self._angle, self._seconds = self._angle + angle, self._seconds + seconds
+
+    def pace(self) -> float:
+        """Seconds a radian. It is 0 for a robot that has not been seen to stop for a turn."""
+        return statistics.median(self._paces) if len(self._paces) > 2 else 0.0
+
+
+class Jumps:
+    """Finds the corrections of a localiser, as the part of a step that odometry does not show.
+
+    One that converges makes several in a row, so those of the last moments are summed.
+    """
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[float, complex, float]] = deque()
+
+    def add(self, poses: tuple[Pose, Pose], odometry: tuple[Pose, Pose],
+            time: float) -> tuple[complex, float]:
+        """Each pair is the last and the new one. Return the shift and the turn of any jump."""
+        step, driven = (complex(*new.point) - complex(*old.point) for old, new in (poses, odometry))
+        before, after = (pose.yaw - own.yaw for pose, own in zip(poses, odometry, strict=True))
+        recent = self._recent
+        recent.append((time, step - driven * cmath.exp(1j * before),
+                       math.remainder(after - before, math.tau)))
+        while recent[0][0] < time - LONGEST_GAP:
+            recent.popleft()
+        _, shift, turn = map(sum, zip(*recent, strict=True))
+        if abs(shift) < LEAST_JUMP:
+            return 0, 0.0
+        recent.clear()
+        return shift, turn.real
+
+
 class RobotState:
     """Times are the mission's."""
 
@@ -62,13 +114,17 @@ class RobotState:
         self.lost = self.jumped = False
         # The jumps of the pose in sum, as x + iy, since they were last dealt with.
         self.slip: complex = 0
+        self.twist = 0.0  # The radians by which they turned it, if odometry shows that.
+        self._jumps, self._turns = Jumps(), TurnTimer()
+        self._odometry: Pose | None = None
         self._odometer, self._stamp, self._velocity = Odometer(pose.point), math.nan, 0j
         self._speeds: deque[float] = deque(maxlen=_SPEEDS)
 
-    def update(self, pose: Pose, sensor: Point, stamp: float, time: float) -> float:
+    def update(self, pose: Pose, sensor: Point, stamp: float, time: float,
+               odometry: Pose | None) -> float:
         """Return the metres newly driven."""
         leapt = math.dist(pose.point, self.pose.point) > LEAP
-        self._watch_for_slip(complex(*pose.point) - complex(*self.pose.point), stamp)
+        self._watch_for_slip(pose, odometry, stamp, time)
         self.pose, self.sensor, self.jumped = pose, sensor, self.jumped or leapt
         stride = self._odometer.stride_to(pose.point, stamp)
         if stride:
@@ -77,21 +133,35 @@ class RobotState:
             self.moved_at = time
         return 0.0 if leapt else stride
 
-    def _watch_for_slip(self, step: complex, stamp: float) -> None:
+    def _watch_for_slip(self, pose: Pose, odometry: Pose | None, stamp: float, time: float) -> None:
+        step = complex(*pose.point) - complex(*self.pose.point)
+        last, self._odometry = self._odometry, odometry
         seconds, self._stamp = abs(stamp - self._stamp), stamp
         seconds = min(seconds, LONGEST_GAP) if self.lasting else seconds
         speed = max(abs(self._velocity), self.speed() if len(self._speeds) > 2 else 1.0)
-        if not math.isnan(seconds) and abs(step) > max(LEAST_JUMP,
-                                                       1.3 * speed * seconds + NEAR):
+        drivable = math.inf if math.isnan(seconds) else max(LEAST_JUMP,
+                                                            1.3 * speed * seconds + NEAR)
+        # Odometry that leaps was reset, and says nothing of this step.
+        if last and odometry and math.dist(last.point, odometry.point) <= drivable:
+            shift, turn = self._jumps.add((self.pose, pose), (last, odometry), time)
+            self.slip, self.twist = self.slip + shift, self.twist + turn
+        elif abs(step) > drivable:
             # A stop or a turn may have come with it, so only half of the driving is taken off.
             self.slip += step - self._velocity * min(seconds, LONGEST_GAP) / 2
-        elif seconds > 0.02:
+        if abs(step) <= drivable and seconds > 0.02:
             self._velocity = step / seconds
+            self._turns.add(math.remainder(pose.yaw - self.pose.yaw, math.tau), seconds,
+                            abs(self._velocity) < self.speed() / 3)
 
     def speed(self) -> float:
         """In metres a second, when it is under way: slower strides include a stop."""
         speeds = sorted(self._speeds)
         return speeds[len(speeds) * 4 // 5] if len(speeds) > 2 else _FIRST_SPEED
+
+    def turning(self, offsets: np.ndarray) -> np.ndarray:
+        """The metres of driving that it loses by setting out in each of these directions."""
+        angles = abs(np.angle(offsets @ (1, 1j) * cmath.exp(-1j * self.pose.yaw)))
+        return angles * (angles > SHARP) * self._turns.pace() * self.speed()
 
     def located(self, time: float, timeout: float) -> bool:
         return not self.lost and (self.lasting or time - self.seen_at <= timeout)

@@ -53,8 +53,11 @@ class Drivers:
 class Tour:
     """It is mended as doubts come and go, and not made afresh, so that the robot keeps to it."""
 
-    def __init__(self, ways: sparse.csr_matrix, stops: list[int]) -> None:
+    def __init__(self, ways: sparse.csr_matrix, stops: list[int],
+                 tightness: np.ndarray | None = None) -> None:
         self._ways, self.stops = ways, stops
+        # A tighter patch is a stop only for doubts that no roomier one can clear.
+        self._tightness = np.zeros(ways.shape[0], int) if tightness is None else tightness
         self._own: list[int] = []  # This robot's share of the stops, in order.
         self._distances: dict[int, np.ndarray] = {}
         self._most = int(np.clip(_MOST_DISTANCES // ways.shape[0], 8, _MOST_STOPS))
@@ -120,11 +123,12 @@ class Tour:
             left[_covered(errand, patch)] = 0
         useful = np.flatnonzero((errand.covers @ errand.doubts > 0) & np.isfinite(from_robot))
         useful = useful[np.argsort(from_robot[useful], kind='stable')][:6 * self._most]
-        covers = errand.covers[useful]
+        covers, tightness = errand.covers[useful], self._tightness[useful]
         while len(useful) and len(stops) < self._most and left.sum() > errand.slack:
             gains = (covers @ left).round(6)
             if not gains.any():
                 break
+            gains[tightness > tightness[gains > 0].min()] = 0
             stops.append(int(useful[gains.argmax()]))
             left[_covered(errand, stops[-1])] = 0
         return stops, kept
@@ -142,7 +146,8 @@ class Tour:
             if part.any():
                 after = self._from(own[0]) if own else 0 if drivers.end is None else drivers.end
                 ways = (self._from(done[-1]) if done else drivers.robot) + after
-                able = (errand.covers @ part >= 0.999 * part.sum()) & np.isfinite(drivers.robot)
+                able = ((errand.covers @ part >= 0.999 * part.sum()) & np.isfinite(drivers.robot)
+                        & (self._tightness <= self._tightness[stop]))
                 best = int(np.where(able, ways, np.inf).argmin())
                 done.append(best if ways[best] < ways[stop] - 0.1 else stop)
                 counts[_covered(errand, done[-1])] += 1

@@ -46,5 +46,6 @@ class Touring:
             if old is patches:
                 return tour
             stops = patches.cells.locate_all(old.waypoints[tour.stops])
-        self._planned = patches, Tour(patches.layout.ways, stops[stops >= 0].tolist())
+        self._planned = patches, Tour(patches.layout.driving, stops[stops >= 0].tolist(),
+                                      patches.gaps.tightness)
         return self._planned[1]

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,8 @@ class Snapshot:
     paused: bool
     polygon: tuple[float, ...]  # The search polygon in which that progress was made.
     watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
+    # The settings that must not change, for the state to keep its meaning.
+    subject: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
@@ -65,15 +67,15 @@ def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
             settings.averaging_time)
 
 
-def encode(snapshot: Snapshot, subject: dict[str, Any]) -> bytes:
-    """`subject` holds the settings that must not change for the state to keep its meaning."""
+def encode(snapshot: Snapshot) -> bytes:
     store, memory, grid = snapshot.store, snapshot.memory, snapshot.fingerprint
     ledger = snapshot.ledger
     header = {
-        'format': _FORMAT, 'version': _VERSION, 'subject': subject, 'robots': store.robots,
-        'pulls': store.pulls, 'sequence': store.sequence, 'progress': asdict(snapshot.progress),
-        'position': snapshot.position, 'home': snapshot.home, 'paused': snapshot.paused,
-        'polygon': snapshot.polygon, 'watched': snapshot.watched,
+        'format': _FORMAT, 'version': _VERSION, 'subject': snapshot.subject,
+        'robots': store.robots, 'pulls': store.pulls, 'sequence': store.sequence,
+        'progress': asdict(snapshot.progress), 'position': snapshot.position,
+        'home': snapshot.home, 'paused': snapshot.paused, 'polygon': snapshot.polygon,
+        'watched': snapshot.watched,
         'ledger': {
             'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
             'calibrations': [[origin, *found] for origin, found in ledger.calibrations.items()],
@@ -121,8 +123,12 @@ def _check_origin(header: dict[str, Any], subject: dict[str, Any]) -> None:
     if header['format'] != _FORMAT or header['version'] not in range(1, _VERSION + 1):
         raise StateError(f'it has version {header["version"]}, and this release reads versions 1 '
                          f'to {_VERSION}')
+    check_subject(header['subject'], subject)
+
+
+def check_subject(saved: dict[str, Any], subject: dict[str, Any]) -> None:
     changes = [f'it was recorded with {name} {stored!r}, not {subject[name]!r}'
-               for name, stored in header['subject'].items() if stored != subject.get(name, stored)]
+               for name, stored in saved.items() if stored != subject.get(name, stored)]
     if changes:
         raise StateError(', '.join(changes))
 
@@ -142,7 +148,8 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         None if home is None else Pose(*coordinates('home', home, 3)),
         flag('paused', header['paused']),
         tuple(number('polygon', value) for value in header['polygon']),
-        None if header['watched'] is None else _watched(*header['watched']))
+        None if header['watched'] is None else _watched(*header['watched']),
+        dict(header['subject']))
 
 
 def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:

@@ -32,7 +32,7 @@ class Team:
 
     def __init__(self, search: Search, sensor: dict[str, Any], emit: Emit) -> None:
         self._search, self._emit = search, emit
-        self._sensor = {'minimize': search.settings.minimize, **sensor} | {
+        self.sensor = {'minimize': search.settings.minimize, **sensor} | {
             name: text for name in ('sensor_name', 'sensor_unit')
             if (text := getattr(search.settings, name)[:40])}
         self._log, self._ledger = search.log, search.log.ledger
@@ -111,7 +111,7 @@ class Team:
         if message.name == self.name:
             raise wire.Refusal('own_name', f"it comes under this robot's own name, {self.name!r}; "
                                            'give each robot a robot_name of its own')
-        for name, ours in self._sensor.items():
+        for name, ours in self.sensor.items():
             if message.sensor.get(name, ours) != ours:
                 raise wire.Refusal('other_sensor', f'{message.name!r} has another sensor: its '
                                                    f'{name} is not {ours!r}')
@@ -197,7 +197,7 @@ class Team:
         walls = ((self._map_check().walls - at) * 10).round()
         self.outbox = [*self.outbox[1 - _MOST_WAITING:], wire.encode(wire.Message(
             self._search.settings.team, self.name, ledger.origin, self._run, self._serial,
-            self._sensor, ledger.restarts, ledger.lost, role, must_compare, at,
+            self.sensor, ledger.restarts, ledger.lost, role, must_compare, at,
             (round(goal[0], 2), round(goal[1], 2)), walls[(abs(walls) < 2 ** 15).all(axis=1)],
             {origin: account.held for origin, account in ledger.accounts.items()}, blocks))]
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._checks import Point
+from ..._maps.registration import Match
 from ..belief.search import Search
 from ..events import Emit, Fault
 from ..evidence.records import WITNESSES, Kind, Record
@@ -30,7 +31,8 @@ class Corrections:
 
     def __init__(self, search: Search, emit: Emit) -> None:
         self._search, self._log, self._emit = search, search.log, emit
-        self._jumped_at, self._map_shift = 0.0, 0j
+        self._jumped_at, self._match = 0.0, Match()
+        self._jumped_from = 0j  # Or with no jump, where the robot was when the map moved.
         self._mapped = False  # The map has changed too.
         self._old_top: Point | None = None  # By the readings before the last correction.
 
@@ -45,26 +47,27 @@ class Corrections:
         """The pull after the last correction."""
         return max((record.last + 1 for record in self._log.own(Kind.THINNED)), default=0)
 
-    def _pending(self, time: float) -> Record:
+    def _pending(self, place: complex, time: float) -> Record:
         if pending := self._log.still_open(Kind.JUMP):
             return pending
-        self._jumped_at, self._map_shift, self._mapped = time, 0j, False
+        self._jumped_at, self._jumped_from, self._match, self._mapped = time, place, Match(), False
         return Record(Kind.JUMP, self._log.store.pulls, self._log.store.pulls, open=True)
 
-    def on_jump(self, jump: complex, time: float) -> None:
+    def on_jump(self, jump: complex, turn: float, start: complex, time: float) -> None:
         if not (pulls := self._log.store.pulls):
             return
-        pending, self._jumped_at = self._pending(time), time
+        pending, self._jumped_at = self._pending(start, time), time
         self._log.note(replace(pending, first=pending.first if pending.x or pending.y else pulls,
-                               last=pulls, x=pending.x + jump.real, y=pending.y + jump.imag))
+                               last=pulls, x=pending.x + jump.real, y=pending.y + jump.imag,
+                               turn=pending.turn + turn))
 
-    def on_map(self, shift: complex, time: float, first: bool) -> None:
+    def on_map(self, match: Match, position: complex, time: float, first: bool) -> None:
         """The `first` map of a process says nothing of a jump that an earlier one saw."""
-        if shift:
-            self._emit(Fault(f'the map has moved by {abs(shift):.1f} m'))
-            self._log.note(self._pending(time))
+        if match.metres:
+            self._emit(Fault(_how_moved(match)))
+            self._log.note(self._pending(position, time))
         if not first:
-            self._map_shift, self._mapped = self._map_shift + shift, True
+            self._match, self._mapped = self._match.then(match), True
 
     def settle(self, position: complex, time: float) -> bool:
         """Return whether readings have changed."""
@@ -78,28 +81,40 @@ class Corrections:
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.
             search.note(Record(Kind.MISPLACED, pending.first, pending.last))
-        if max(abs(jump), abs(self._map_shift)) >= LEAST_JUMP:
-            self._correct(jump, pending.first - 1, position)
+        if max(abs(jump), self._match.metres) >= LEAST_JUMP:
+            self._correct(jump, pending.turn, pending.first - 1, position)
         self._log.note(replace(pending, open=False))
         return True
 
-    def _correct(self, jump: complex, last: int, position: complex) -> None:
+    def _moves_with_the_map(self, jump: complex, last: int) -> bool:
+        """Move the readings if the pose has done what the whole map has. A jump is known more
+        exactly than the map's shift."""
+        (motion, metres), start = self._match, self._jumped_from
+        if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
+            return False
+        shift = motion.shift + error * bool(jump)
+        self._search.note(Record(Kind.MOVED, 0, last, shift.real, shift.imag, turn=motion.turn))
+        self._emit(Fault('the readings were moved with the map, by '
+                         + (f'up to {metres:.1f} m' if motion.turn else f'{abs(shift):.1f} m')))
+        return True
+
+    def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
         search, settings = self._search, self._search.settings
-        if self._map_shift and abs(jump - self._map_shift) < LEAST_JUMP:
-            search.note(Record(Kind.MOVED, 0, last, jump.real, jump.imag))
-            self._emit(Fault(f'the readings were moved with the map, by {abs(jump):.1f} m'))
+        if self._moves_with_the_map(jump, last):
             return
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
         if closure:
             search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
-                               jump.imag, value=1))
+                               jump.imag, value=1, turn=turn))
         best = search.best_patch()  # It is asked before the thinning, which leaves it to chance.
         self._old_top = None if best is None else search.patches.waypoint(best)
-        search.note(Record(Kind.THINNED, 0 if closure else self._sound_from, last,
+        search.note(Record(Kind.THINNED, 0 if closure or not jump else self._sound_from, last,
                            value=settings.patch_size))
-        if unchecked := settings.sweeps and (not closure or abs(jump) > settings.radius):
+        if unchecked := settings.sweeps and (
+                not closure or max(abs(jump), self._match.metres) > settings.radius):
             search.note(Record(Kind.RECHECK, 0, last))
-        self._emit(Fault(f'the pose has jumped by {abs(jump):.1f} m; earlier readings '
+        self._emit(Fault((f'the pose has jumped by {abs(jump):.1f} m' if jump
+                          else 'the map was redrawn') + '; earlier readings '
                          + 'were moved with it, and ' * closure
                          + ('no longer clear the floor' if unchecked
                             else 'count once a patch until it is read again')))
@@ -124,3 +139,11 @@ class Corrections:
         if len(near) and abs(places[near[0]:] - position).max() > 2 * _LARGEST_CLOSURE:
             return math.floor(rows['pull'][near[0]])
         return self._sound_from
+
+
+def _how_moved(match: Match) -> str:
+    if match.motion and not match.motion.turn:
+        return f'the map has moved by {match.metres:.1f} m'
+    how = (f'turned by {abs(math.degrees(match.motion.turn)):.1f} degrees' if match.motion
+           else 'bent')
+    return f'the map has {how}, and moved by up to {match.metres:.1f} m'

@@ -36,6 +36,24 @@ def message_type(parameter: str, name: str) -> Any:
                          'it is written like sensor_msgs/msg/Illuminance') from None
 
 
+def published_types(node: Node, topic: str) -> list[str]:
+    return sorted({each.topic_type for each in node.get_publishers_info_by_topic(topic)})
+
+
+def unheard_publishers(node: Node, topic: str, qos: QoSProfile,
+                       if_volatile: str = 'make it transient local') -> str:
+    """Why a subscription of this QoS gets nothing from some publisher, if that is so."""
+    for each in node.get_publishers_info_by_topic(topic):
+        offered = each.qos_profile
+        if (qos.reliability, offered.reliability) == (ReliabilityPolicy.RELIABLE,
+                                                      ReliabilityPolicy.BEST_EFFORT):
+            return f'the QoS of {topic} is best effort, which is not heard: make it reliable'
+        if (qos.durability, offered.durability) == (DurabilityPolicy.TRANSIENT_LOCAL,
+                                                    DurabilityPolicy.VOLATILE):
+            return f'the QoS of {topic} is volatile, which is not heard: {if_volatile}'
+    return ''
+
+
 def now(node: Node) -> float:
     return node.get_clock().now().nanoseconds / 1e9
 

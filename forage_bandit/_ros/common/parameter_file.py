@@ -1,6 +1,7 @@
 """Parameter files for our nodes. Nothing here needs ROS."""
 
 import atexit
+import math
 import os
 import tempfile
 from collections.abc import Collection
@@ -22,9 +23,21 @@ _Quoting.add_representer(str, lambda dumper, text: dumper.represent_scalar(
     'tag:yaml.org,2002:str', text, style='"'))
 
 
+def as_value(value: Any) -> str:
+    """A ROS list holds one type, so all its numbers are written as floats."""
+    if isinstance(value, list):
+        value = [float(each) if type(each) is int else each for each in value]
+    return yaml.dump([value], Dumper=_Quoting, default_flow_style=True, width=math.inf)[1:-2]
+
+
+def as_text(values: dict[str, Any]) -> str:
+    lines = [f'    {name}: {as_value(value)}' for name, value in values.items()] or ['    {}']
+    return '\n'.join(['/**:', f'  {_VALUES}:', *lines, ''])
+
+
 def for_every_node(values: dict[str, Any]) -> str:
     """The path of a file that lasts as long as this process."""
-    return _temporary(yaml.dump({'/**': {_VALUES: values}}, Dumper=_Quoting))
+    return _temporary(as_text(values))
 
 
 def without(file: Path, names: Collection[str]) -> str:

@@ -3,12 +3,14 @@
 import dataclasses
 import math
 import sys
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
-from ..._checks import InputError, Settings, describe_range
+from ..._checks import InputError, Settings, describe_range, refuse_misspelt, with_nearest
+from .names import SIM_PARAMETERS
 
 _S = TypeVar('_S', bound=Settings)
 
@@ -30,6 +32,22 @@ def declare(node: Node, kind: type[_S]) -> _S:
         node.declare_parameter(field.name, (list(value) or None) if type(value) is tuple else value,
                                _descriptor(field), ignore_override=True)
     return settings
+
+
+def given_names(node: Node) -> list[str]:
+    """rclpy has no public way to list the parameters that were given, declared or not."""
+    return list(node._parameter_overrides)
+
+
+def ignored_parameters(node: Node, known: Collection[str]) -> str:
+    """Names those that were given and are not `known`, since ROS drops them in silence.
+
+    They may be other nodes', from a section `/**`. One that is all but ours is refused.
+    """
+    given = [name for name in given_names(node)
+             if '.' not in name and name not in SIM_PARAMETERS and not node.has_parameter(name)]
+    unknown = [with_nearest(name, known) for name in refuse_misspelt(given, known)]
+    return f'unknown parameters are ignored: {", ".join(unknown)}' * bool(unknown)
 
 
 def _descriptor(field: dataclasses.Field) -> Any:

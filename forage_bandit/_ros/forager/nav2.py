@@ -27,7 +27,8 @@ from .settings import ForagerSettings
 
 _ACTION = 'navigate_to_pose'
 _DRIVING_ACTIONS = (_ACTION, 'navigate_through_poses', 'follow_waypoints', 'follow_gps_waypoints',
-                    'dock_robot', 'undock_robot')
+                    'follow_object', 'dock_robot', 'undock_robot',
+                    'dock', 'undock')  # The last two are a TurtleBot 4's and a Create 3's.
 _ANSWER_TIMEOUT = 3.0  # wall seconds
 _MOST_OPEN = 20
 _OUR_MARK = b'frge'  # starts our goals' ids, so that one left by a killed forager is known too

@@ -9,33 +9,31 @@ from importlib.util import find_spec
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
-from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
 from ..._checks import InputError
 from ..._maps.survey_file import read_survey
-from ..._mission.events import Event, Fault, Goal, Stop, WrongBuilding
+from ..._mission.events import Changed, Event, Fault, Goal, Stop, WrongBuilding
 from ..._mission.floor.map_tracker import AtOnce
 from ..._mission.host import Host
-from ..._mission.mission import Mission, state_of
+from ..._mission.mission import Mission, name_sensor, state_of
 from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError
-from ..._storage.decoding import frame_of, grid_of, stamp_of
+from ..._storage.decoding import frame_of
 from ..._storage.recorder import Recorder
 from ..common.lockstep import Baton, Turn
-from ..common.messages import LATCHED, header_at, now
-from ..common.parameters import declare
+from ..common.messages import header_at, now
+from ..common.parameters import declare, ignored_parameters
 from ..common.process import ProcessNode, run
 from .display import Display
+from .inputs import Inputs
 from .navigation import NAVIGATORS
-from .poses import POSE_SOURCES
 from .readings import ReadingSource
 from .reporting import Reporter
 from .settings import ForagerSettings
 from .team import TeamLink
-from .wind import WindSource
 
 _TICK = 0.2  # seconds; waking costs more than the work, and no decision needs it sooner
 _HOUSEKEEPING = 1.0  # wall seconds between saves and reports
@@ -46,6 +44,8 @@ class Forager(ProcessNode):
     def __init__(self) -> None:
         super().__init__('forager')
         self._settings = settings = declare(self, ForagerSettings)
+        if ignored := ignored_parameters(self, vars(settings)):
+            self.get_logger().warning(ignored)
         self._turn = (Turn(self, 'forager', self._take_turn, settings.robots) if settings.lockstep
                       else None)
         self._readings = ReadingSource(self, settings, self._turn)
@@ -56,30 +56,17 @@ class Forager(ProcessNode):
         self._events: list[Event] = []
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
-        self._poses = POSE_SOURCES[settings.pose_source](self, settings, mission, self._turn)
-        self._wind = (WindSource(self, settings, self._poses, self._turn) if settings.wind_topic
-                      else None)
+        self._inputs = Inputs(self, settings, mission, self._readings, self._turn)
         self._reporter, self._display = Reporter(self), Display(self, settings.display_period)
-        self._frame = self._map_problem = self._state = ''
-        self._keepout_due, self._time = settings.use_keepout, 0.0
-        self._map_time, self._messages_sent = 0.0, 0
-        self._held_map: Any = None  # until the keepout mask has come
+        self._state, self._time, self._messages_sent, self._ending = '', 0.0, 0, False
 
-        self.create_subscription(OccupancyGrid, 'map', self._on_map,
-                                 LATCHED if settings.map_latched else 1)
-        if settings.use_keepout:
-            self.create_subscription(OccupancyGrid, 'keepout_filter_mask', self._on_keepout,
-                                     LATCHED)
         self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
         for name, request in (('pause', mission.pause), ('resume', mission.resume),
                               ('restart', mission.restart), ('reset', mission.reset),
                               ('home', mission.go_home), ('save', self._save)):
             self.create_service(Trigger, f'forage/{name}', partial(self._serve, request))
         self.add_on_set_parameters_callback(self._on_parameters)
-        self._battery = self._action = None
-        if settings.battery_topic:
-            from .battery import BatterySource
-            self._battery = BatterySource(self, settings.battery_topic)
+        self._action = None
         if find_spec('forage_bandit_msgs'):
             from .search_action import SearchAction
             self._action = SearchAction(self, mission, self._settle)
@@ -93,8 +80,7 @@ class Forager(ProcessNode):
     def _make_mission(self) -> Mission:
         settings, file = self._settings, self._recorder.state_file
         host = Host(self._events.append, AtOnce if self._turn else ThreadPoolExecutor(1).submit,
-                    file.read() if file else None,
-                    {'reward_type': settings.reward_type, 'reward_field': settings.reward_field},
+                    file.read() if file else None, self._readings.sensor,
                     NAVIGATORS[settings.navigation].latency,
                     read_survey(settings.prior_file, settings.prior_column) if settings.prior_file
                     else None)
@@ -105,27 +91,17 @@ class Forager(ProcessNode):
             assert file is not None
             raise file.refusal(error) from error
 
-    def _take_grid(self, give: Callable[[Any], None], message: OccupancyGrid) -> bool:
+    def _name_sensor(self) -> None:
         try:
-            give(grid_of(message))
-        except InputError as error:
-            self._map_problem = f'a map was ignored: {error}'
-            return False
-        self._map_problem = ''
-        return True
+            name_sensor(self._mission, self._readings.sensor)
+        except StateError as error:
+            assert self._recorder.state_file is not None
+            raise self._recorder.state_file.refusal(error) from error
+        self._recorder.note(Changed(dict(self._readings.sensor)))
 
-    def _on_map(self, message: OccupancyGrid) -> None:
-        self._held_map = message if self._keepout_due else None
-        if not self._keepout_due and self._take_grid(self._mission.on_map, message):
-            self._frame, self._map_time = frame_of(message) or 'map', stamp_of(message, 0.0)
-            if self._turn:
-                self._turn.wake()
-
-    def _on_keepout(self, message: OccupancyGrid) -> None:
-        if self._take_grid(self._mission.on_keepout, message):
-            self._keepout_due = False
-            if self._held_map:
-                self._on_map(self._held_map)
+    @property
+    def _frame(self) -> str:
+        return self._inputs.maps.frame
 
     def _on_hint(self, message: PointStamped) -> None:
         try:
@@ -169,7 +145,7 @@ class Forager(ProcessNode):
             raise InputError('; '.join(self._recorder.problems.values()))
 
     def _take_turn(self, baton: Baton) -> bool:
-        if not self._frame or self._map_time < baton.map_time - 1e-6:
+        if self._ending or not self._frame or self._inputs.maps.stamp < baton.map_time - 1e-6:
             return False
         self._tick(baton.time)
         baton.goals, baton.state = self._navigator.sent, self._state
@@ -177,13 +153,10 @@ class Forager(ProcessNode):
         return True
 
     def _tick(self, time: float) -> None:
-        self._poses.poll(self._frame, time)
-        if self._wind:
-            self._wind.poll(self._mission, self._frame, time)
-        self._readings.poll(self._mission, self._time, time)
-        if self._battery:
-            self._battery.poll(self._mission, time)
-        if self._team:
+        if self._readings.look_for_sensor():
+            self._name_sensor()
+        self._inputs.poll(self._time, time)
+        if self._team and self._readings.sensor:  # Until then, a mate's sensor cannot be checked.
             self._team.poll(self._mission, time)
         self._navigator.poll()
         self._step(time)
@@ -218,10 +191,8 @@ class Forager(ProcessNode):
 
     def _report(self) -> None:
         status, clockless = self._mission.status(), not (self._turn or now(self))
-        problems = [self._map_problem, self._poses.problem, self._navigator.problem,
-                    *self._recorder.problems.values(), self._readings.problem(),
-                    *(each.problem for each in (self._battery, self._wind) if each),
-                    'waiting for keepout_filter_mask' * self._keepout_due,
+        problems = [*self._inputs.problems(), self._navigator.problem,
+                    *self._recorder.problems.values(),
                     'use_sim_time is set, and /clock has not come' * clockless]
         self._state = status['state']
         self._recorder.record_status(status, self._reporter.report(status,
@@ -236,9 +207,9 @@ class Forager(ProcessNode):
     def wind_down(self, spin: Callable[[], None]) -> None:
         for timer in self.timers:
             timer.cancel()
-        self._frame, frame = '', self._frame  # takes no more turns
-        if self._poses.latest:
-            self._navigator.stop(self._poses.latest, header_at(self._time, frame))
+        self._ending = True
+        if pose := self._inputs.poses.latest:
+            self._navigator.stop(pose, header_at(self._time, self._frame))
         action, deadline = self._action, time.monotonic() + _WIND_DOWN
         if action:
             action.abort()

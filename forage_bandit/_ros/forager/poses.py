@@ -1,5 +1,6 @@
 """Where the robot's pose comes from. A source tells the mission, and names what is wrong."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -11,11 +12,17 @@ from rclpy.time import Time
 from ..._checks import InputError
 from ..._mission.events import Pose
 from ..._mission.mission import Mission
-from ..._storage.decoding import frame_of, planar, pose_of, stamp_of, transform_of
+from ..._storage.decoding import chained, flattened, frame_of, pose_of, stamp_of, transform_of
 from ..._storage.wind import mount_at, mount_of
 from ..common.inbox import Inbox
 from ..common.lockstep import Turn
-from ..common.messages import LATCHED, best_effort, message_type
+from ..common.messages import (
+    LATCHED,
+    best_effort,
+    message_type,
+    published_types,
+    unheard_publishers,
+)
 from .settings import ForagerSettings
 
 
@@ -40,7 +47,9 @@ class TopicPose:
         kind = message_type('pose_type', settings.pose_type)
         # AMCL latches its last pose, and sends no other until the robot moves.
         self._inboxes = [turn.queue('poses', kind, 'pose')] if turn else [
-            Inbox(node, kind, 'pose', qos) for qos in [LATCHED] * self._lasting + [best_effort(2)]]
+            *(Inbox(node, kind, 'pose', LATCHED, spare=True) for _ in range(self._lasting)),
+            Inbox(node, kind, 'pose', best_effort(2))]
+        self._type = settings.pose_type
 
     def poll(self, frame: str, now: float) -> None:
         messages = self._held + [each for inbox in self._inboxes for each in inbox.take()]
@@ -52,6 +61,9 @@ class TopicPose:
             else:
                 self.problem = (f'{topic} is in the frame {frame_of(message)!r} and the map in '
                                 f'{frame!r}; such poses are ignored')
+        types = [] if self.latest else published_types(self._node, topic)
+        if types and self._type not in types:
+            self.problem = f'{topic} carries {types[0]}, but pose_type is {self._type}'
         if self._lasting and not self._node.count_publishers(topic):
             self._mission.on_pose_lost()
 
@@ -68,7 +80,7 @@ class TfPose:
             from tf2_msgs.msg import TFMessage
         except ImportError:
             raise InputError('pose_source is tf, but tf2_ros is not installed') from None
-        self._mission, self._error = mission, tf2_ros.TransformException
+        self._node, self._mission, self._error = node, mission, tf2_ros.TransformException
         self._base = settings.base_frame.lstrip('/')
         self._sensor = settings.sensor_frame.lstrip('/')
         self._buffer = buffer = tf2_ros.Buffer()
@@ -77,6 +89,7 @@ class TfPose:
         self._feeds = [(Inbox(node, TFMessage, '/tf', QoSProfile(depth=400)), buffer.set_transform),
                        (Inbox(node, TFMessage, '/tf_static', fixed), buffer.set_transform_static)]
         self.problem, self._polled_at = '', 0.0
+        self.parents: dict[str, str] = {}  # Of every frame that was heard of.
         self.latest: Pose | None = None
 
     def poll(self, frame: str, now: float) -> None:
@@ -89,24 +102,52 @@ class TfPose:
             for link in {link.child_frame_id: link for message in inbox.take()
                          for link in message.transforms}.values():
                 add(link, 'default_authority')
+                self.parents[link.child_frame_id.lstrip('/')] = frame_of(link)
         if not frame:
             return
-        try:  # no waiting: that would starve the executor
-            base = self._buffer.lookup_transform(frame, self._base, Time())
-            at = (self._buffer.lookup_transform(frame, self._sensor, Time()) if self._sensor
-                  else base).transform.translation
+        try:
+            self._tell_pose(frame, now)
+            self.problem = ''
         except self._error as error:
-            self.problem = f'TF: {error}'
-            return
-        self.problem, self.latest = '', planar(base.transform.translation, base.transform.rotation)
-        self._mission.on_pose(*self.latest, stamp_of(base, now), sensor=(at.x, at.y))
+            unheard = (unheard_publishers(self._node, inbox.topic, inbox.qos)
+                       for inbox, _ in self._feeds)
+            self.problem = '; '.join(filter(None, [f'TF: {error}', *unheard]))
+
+    def _latest(self, parent: str, child: str) -> Any:
+        """It does not wait, since that would starve the executor."""
+        return self._buffer.lookup_transform(parent, child, Time())
+
+    def _odometry_frame(self, map_frame: str) -> str | None:
+        """The frame under the map's, if the base moves within it."""
+        frame = self._base
+        for _ in self.parents:  # Each turn goes one link up, and so a loop of links ends too.
+            if self.parents.get(frame) == map_frame:
+                moves = frame != self._base and stamp_of(self._latest(frame, self._base), 0.0)
+                return frame if moves else None
+            frame = self.parents.get(frame, frame)
+        return None
+
+    def _tell_pose(self, map_frame: str, now: float) -> None:
+        """A localiser stamps its correction ahead of time, and tf2 would blend it in over several
+        lookups, so that a jump passed for driving. So the newest correction is applied whole."""
+        odom = self._odometry_frame(map_frame)
+        links = ([self._latest(map_frame, odom), self._latest(odom, self._base)] if odom
+                 else [self._latest(map_frame, self._base)])
+        origin, turn = chained(links)
+        at = origin
+        if self._sensor:
+            at = origin + turn.apply(transform_of(self._latest(self._base, self._sensor))[0])
+        self.latest = flattened(origin, turn)
+        self._mission.on_pose(
+            *self.latest, min(stamp_of(link, math.inf) for link in links) if odom
+            else stamp_of(links[0], now), sensor=(at[0], at[1]),
+            odometry=flattened(*transform_of(links[1])) if odom else None)
 
     def mount(self, frame: str, map_frame: str) -> np.ndarray | None:
         if self.problem:
             return None
         try:
-            return mount_of(*transform_of(
-                self._buffer.lookup_transform(map_frame, frame or self._base, Time())))
+            return mount_of(*transform_of(self._latest(map_frame, frame or self._base)))
         except self._error as error:
             raise InputError(f'TF: {error}') from None
 

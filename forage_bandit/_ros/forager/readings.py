@@ -1,41 +1,75 @@
-"""Where the sensor's readings come from."""
+"""Where the sensor's readings come from. Their type is the publisher's, unless one is given."""
+
+from collections.abc import Callable
+from typing import Any
 
 from rclpy.node import Node
 
+from ..._checks import InputError
 from ..._mission.mission import Mission
-from ..._storage.decoding import field_reader, stamp_of
+from ..._storage.decoding import field_reader, reading_field, stamp_of
 from ..common.inbox import Inbox
 from ..common.lockstep import Turn
-from ..common.messages import best_effort, message_type
+from ..common.messages import best_effort, message_type, published_types
 from .settings import ForagerSettings
 
-_QUEUE = 2000  # two seconds of the fastest sensor
+_QUEUE = 2000  # This holds two seconds of the fastest sensor.
+_USUAL_TYPE = 'std_msgs/msg/Float64'
 
 
 class ReadingSource:
+    """`sensor` holds the `reward_type` and the `reward_field`, once those are known."""
+
     def __init__(self, node: Node, settings: ForagerSettings, turn: Turn | None) -> None:
-        kind = message_type('reward_type', settings.reward_type)
         self._node, self._settings, self._heard = node, settings, False
-        self._value_of = field_reader(settings.reward_field)
-        self._value_of(kind())
+        self._value_of: Callable[[Any], float] = field_reader(settings.reward_field or 'data')
+        self.sensor: dict[str, str] = {}
+        self.problem = ''
+        name = settings.reward_type or _USUAL_TYPE
+        kind = message_type('reward_type', name)
         self._inbox = (turn.queue('readings', kind, 'reward') if turn
                        else Inbox(node, kind, 'reward', best_effort(_QUEUE)))
+        self.topic = self._inbox.topic
+        if settings.reward_type or turn:
+            self._read_as(name)
+
+    def _read_as(self, name: str) -> None:
+        kind = message_type('reward_type', name)
+        field = self._settings.reward_field or reading_field(name,
+                                                             kind.get_fields_and_field_types())
+        self._value_of = field_reader(field)
+        self._value_of(kind())
+        if kind is not self._inbox.kind and isinstance(self._inbox, Inbox):
+            self._inbox.close()
+            self._inbox = Inbox(self._node, kind, 'reward', best_effort(_QUEUE))
+        self.sensor = {'reward_type': name, 'reward_field': field}
+
+    def look_for_sensor(self) -> bool:
+        """Return whether its type has just become known."""
+        if self._heard or not (types := published_types(self._node, self.topic)):
+            self.problem = ''
+            return False
+        carries = f'{self.topic} carries {" and ".join(types)}'
+        if self.sensor:
+            wrong = not any(each.endswith('/' + self._inbox.kind.__name__) for each in types)
+            self.problem = f'{carries}, but reward_type is {self.sensor["reward_type"]}' * wrong
+            return False
+        try:
+            if len(types) > 1:
+                raise InputError('set reward_type to the one that is meant')
+            self._read_as(types[0])
+        except InputError as error:
+            self.problem = f'{carries}: {error}'
+            return False
+        self.problem = ''
+        return True
 
     def poll(self, mission: Mission, since: float, now: float) -> None:
         """Readings with no stamp are taken to have come evenly since the last poll."""
-        messages = self._inbox.take()
+        messages = self._inbox.take() if self.sensor else []
         span = min(max(now - since, 0), self._settings.max_reading_age) if self._heard else 0.0
         for count, message in enumerate(messages, 1):
             later = len(messages) - count + (0 if self._settings.lockstep else 0.5)
             arrival = now - span * later / len(messages)
             mission.on_reading(self._value_of(message), stamp_of(message, arrival))
             self._heard = True
-
-    def problem(self) -> str:
-        topic, wanted = self._inbox.topic, '/' + self._inbox.kind.__name__
-        kinds = set() if self._heard else {
-            info.topic_type for info in self._node.get_publishers_info_by_topic(topic)}
-        if not kinds or any(kind.endswith(wanted) for kind in kinds):
-            return ''
-        return (f'{topic} carries {", ".join(kinds)}, but reward_type is '
-                f'{self._settings.reward_type}')

@@ -12,6 +12,7 @@ from ..._mission.events import State
 from ..common.messages import LATCHED, header
 
 _REPEAT = 10.0  # wall seconds between reminders of what is being waited for
+_MEMORY = 60.0  # Wall seconds for which a remark that comes and goes is not logged again.
 _WORKING = (State.DRIVING, State.SAMPLING)
 _LEVELS = {State.HALTED: DiagnosticStatus.ERROR, State.BLOCKED: DiagnosticStatus.ERROR,
            State.WAITING: DiagnosticStatus.WARN, State.TAKEN_OVER: DiagnosticStatus.WARN}
@@ -30,7 +31,9 @@ class Reporter:
         self._node = node
         self._status = node.create_publisher(String, 'forage/status', LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, 'diagnostics', 10)
-        self._said, self._said_at = '', 0.0
+        self._text = self._logged_state = ''
+        self._logged_at = 0.0
+        self._remarks: dict[str, float] = {}  # When each was last logged.
 
     def report(self, status: dict[str, Any], problems: list[str]) -> bool:
         """Add the problems to the status's detail; return whether there was news."""
@@ -45,11 +48,23 @@ class Reporter:
             DiagnosticStatus(level=level, name=f'{self._node.get_name()}: mission', message=text,
                              hardware_id=self._node.get_namespace(),
                              values=_key_values(status))]))
-        news, troubled = text != self._said, level != DiagnosticStatus.OK
-        if news or (troubled and time.monotonic() - self._said_at > _REPEAT):
-            self._said, self._said_at = text, time.monotonic()
-            if troubled and (problems or not news or state is not State.WAITING):
+        news, self._text = text != self._text, text
+        if state in _WORKING and level != DiagnosticStatus.ERROR:
+            due = name != self._logged_state or self._has_a_new_remark(detail)
+        else:
+            due = news or (level != DiagnosticStatus.OK
+                           and time.monotonic() - self._logged_at > _REPEAT)
+        if due:
+            self._logged_state, self._logged_at = name, time.monotonic()
+            self._remarks |= dict.fromkeys(detail.split('; '), self._logged_at)
+            if level != DiagnosticStatus.OK and (problems or not news
+                                                 or state is not State.WAITING):
                 self._node.get_logger().warning(text)
             else:
                 self._node.get_logger().info(text)
         return news
+
+    def _has_a_new_remark(self, detail: str) -> bool:
+        self._remarks = {remark: at for remark, at in self._remarks.items()
+                         if time.monotonic() - at < _MEMORY}
+        return any(remark and remark not in self._remarks for remark in detail.split('; '))

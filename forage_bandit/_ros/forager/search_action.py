@@ -36,9 +36,11 @@ class SearchAction:
         self._status, self._polygon_frame = Status(), ''
 
     async def _execute(self, goal: Any) -> Any:
+        """Some releases of rclpy send an empty result if a goal is ended anywhere else."""
         name = bytes(goal.goal_id.uuid)
-        result = await self._results[name]
+        transition, result = await self._results[name]
         del self._results[name]
+        transition()
         return result
 
     def _take(self, goal: Any) -> None:
@@ -128,8 +130,7 @@ class SearchAction:
                 'has_best', 'best', 'verdict', 'summary', 'hotspots', 'sources')}))
 
     def _answer(self, goal: Any, transition: Callable[[], None], result: Any) -> None:
-        transition()
-        self._results[bytes(goal.goal_id.uuid)].set_result(result)
+        self._results[bytes(goal.goal_id.uuid)].set_result((transition, result))
         self._node.executor.wake()
 
     def answering(self) -> bool:

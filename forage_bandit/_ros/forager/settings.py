@@ -22,8 +22,9 @@ class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
     pose_type: str = setting(POSE_TYPES[0], 'Type of the `pose` topic.', choices=POSE_TYPES)
     base_frame: str = setting('base_link', "The robot's frame, for TF.")
     sensor_frame: str = setting('', "The sensor's frame, for TF; empty means `base_frame`.")
-    reward_type: str = setting('std_msgs/msg/Float64', 'Type of the `reward` topic.')
-    reward_field: str = setting('data', 'Its field, such as `illuminance` or `cells[2].ppm`.')
+    reward_type: str = setting('', "Type of the `reward` topic; empty is its publisher's.")
+    reward_field: str = setting('', 'Its field, such as `raw` or `cells[2].ppm`; empty is its only '
+                                'number.')
     wind_topic: str = setting('', "An anemometer's topic, for `source_kind` gas.")
     map_latched: bool = setting(True, 'False for a map whose publisher is volatile.')
     use_keepout: bool = setting(False, 'Wait for a mask on `keepout_filter_mask`, and respect it.')

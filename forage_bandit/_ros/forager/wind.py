@@ -10,7 +10,7 @@ from ..._storage.decoding import frame_of, stamp_of
 from ..._storage.wind import WIND_TYPES, TrueWind
 from ..common.inbox import Inbox
 from ..common.lockstep import Queue, Turn
-from ..common.messages import best_effort, message_type
+from ..common.messages import best_effort, message_type, published_types
 from .poses import PoseSource
 from .settings import ForagerSettings
 
@@ -52,10 +52,10 @@ class WindSource:
                         if self._poses.latest and now - self._heard_at > _SILENCE else '')
 
     def _subscribe(self) -> Inbox | None:
-        for publisher in self._node.get_publishers_info_by_topic(self._topic):
-            if publisher.topic_type not in WIND_TYPES:
-                raise InputError(f'{self._topic} carries {publisher.topic_type}, which is none of '
+        for kind in published_types(self._node, self._topic):
+            if kind not in WIND_TYPES:
+                raise InputError(f'{self._topic} carries {kind}, which is none of '
                                  + ', '.join(WIND_TYPES))
-            return Inbox(self._node, message_type('wind_topic', publisher.topic_type), self._name,
+            return Inbox(self._node, message_type('wind_topic', kind), self._name,
                          best_effort(_QUEUE))
         return None

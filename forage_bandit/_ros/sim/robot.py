@@ -59,7 +59,8 @@ class RobotNode(ProcessNode):
             return
         waypoints, rng = settings.patches(grid).waypoints, np.random.default_rng([settings.seed, 3])
         start = settings.start or rng.choice(waypoints).tolist()
-        self._robot = SimRobot(grid, settings.robot_radius, settings.drive_speed, Pose(*start))
+        self._robot = SimRobot(grid, settings.robot_radius, settings.drive_speed, Pose(*start),
+                               settings.turn_rate, settings.acceleration)
         self._lidar = Lidar(grid, settings.lidar_range) if settings.lidar_range else None
 
     def _on_goal(self, message: PoseStamped) -> None:

@@ -45,6 +45,9 @@ class RobotSettings(LockstepSettings, LidarSettings, PatchSettings):
     start: tuple = setting((), '[x, y] where the robot starts; if empty, the seed picks a patch.')
     seed: int = setting(0, 'Seed of the start.', 0)
     drive_speed: float = setting(0.5, 'Metres a second.', 0.01, 10)
+    turn_rate: float = setting(1.0, 'Radians a second; 0 turns at once.', 0, 100)
+    acceleration: float = setting(0.5, 'Metres a second squared; 0 starts and stops at once.', 0,
+                                  100)
     speed: float = setting(20.0, 'Simulated seconds a second, if the machine keeps up.', 0.1, 200)
 
     def __post_init__(self) -> None:

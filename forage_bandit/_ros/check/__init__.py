@@ -1,0 +1,1 @@
+"""`forage check`: whether a mission could start on this robot. It only ever listens."""
