@@ -22,7 +22,8 @@ def _status(replay: Replay) -> dict[str, Any]:
         'duration': replay.end * main.log.timed, 'distance': main.distance(),
         'exposure': float(np.nansum(seconds * main.values)) * main.log.timed,
         'patches': replay.patches.count, 'set_aside': 0,
-        'readings': sum(pull['count'] for pull in main.pulls), 'dropped': {}, 'team': None}
+        'readings': sum(pull['count'] for pull in main.pulls), 'dropped': {}, 'team': None,
+        'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
     if main.log.source == 'log':
         status |= {name: main.status[name] for name in status if name in main.status}
     else:

@@ -1,5 +1,6 @@
 """Random mixes of faults: no goal is unsafe, nothing is lost, and the mission always recovers."""
 
+import cmath
 import contextlib
 import math
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import campaign, seeds
-from support.faults import FAULTS, FIELD, FORAGING, START, Trial, seen_from, shifted
+from support.faults import FAULTS, FIELD, FORAGING, START, Trial, redrawn, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 from support.sources import DRUM, holds, seeking
 from support.verdicts import reloaded
@@ -75,12 +76,21 @@ def misplace(trial, rng):
     trial.believed_pose = None
 
 
+def turn_map(trial, rng):
+    """SLAM redraws the map a little turned, and then takes that back."""
+    before, turn = trial.grid, cmath.exp(1j * rng.uniform(-0.15, 0.15))
+    trial.show_map(redrawn(two_rooms(), lambda at: (at - 5 - 3j) * turn + 5 + 3j))
+    trial.run(rng.uniform(0.25, 20))
+    assert 'another building' not in trial.status['detail']
+    trial.show_map(before)
+
+
 def mix_faults(trial, rng):
     trial.faults = {fault for fault in FAULTS if rng.random() < 0.15}
 
 
 MISHAPS = (restart, pause, go_home, set_time_back, take_over, change_map, change_map, block_unseen,
-           misplace, misplace, mix_faults, mix_faults, mix_faults)
+           misplace, misplace, turn_map, mix_faults, mix_faults, mix_faults)
 
 
 def test_mission(seed):

@@ -6,13 +6,13 @@ import math
 import numpy as np
 import pytest
 from support import published
-from support.faults import FORAGING
+from support.faults import FORAGING, redrawn
 from support.floors import floor
 from support.sensing import Sensing, bump
 
 from forage_bandit import Grid, load_map
 from forage_bandit._maps.fingerprint import fingerprint
-from forage_bandit._maps.grid import resample, to_cells, to_world
+from forage_bandit._maps.grid import resample
 from forage_bandit._maps.registration import match
 from forage_bandit._mission.events import Fault, State
 from forage_bandit._sim.lidar import Lidar
@@ -20,17 +20,6 @@ from forage_bandit._sim.lidar import Lidar
 HALL = floor(30, 8, *((x, 2.5, x + 0.2, 8) for x in range(5, 30, 5)),
              *((x + 1.2, 2.3, x + 5, 2.5) for x in range(0, 30, 5)))
 FAR_PEAK = 27.5, 5.5
-
-
-def redrawn(grid, source_of):
-    """A wider grid, each of whose places shows what was at `source_of(place)`."""
-    new = Grid(np.pad(grid.data, 40, constant_values=-1), grid.resolution,
-               (*to_world(grid, -40.5, -40.5), 0))
-    x, y = to_world(new, *np.indices(new.data.shape))
-    old = source_of(x + 1j * y)
-    rows, columns = np.floor(to_cells(new, old.real, old.imag)).astype(int)
-    return Grid(new.data[rows.clip(0, len(new.data) - 1), columns.clip(0, new.data.shape[1] - 1)],
-                new.resolution, new.origin)
 
 
 class Corrected(Sensing):

@@ -47,7 +47,7 @@ class Robot(Sensing):
         self.held, self.once, self.way = 0.0, None, deque(maxlen=5)
         super().__init__(None, world.seed + index, ROOMS, **settings)
         self.robot.pose = self.robot.pose._replace(y=0.8 + 1.2 * index)
-        self.faults = {'goal_tolerance'} if world.seed % 3 == 0 else set()
+        self.faults = ({'goal_tolerance'}, {'slow_turns', 'needs_leeway'}, set())[world.seed % 3]
 
     def start(self, saved=None):
         self.life += 1

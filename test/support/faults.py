@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from forage_bandit import Grid
-from forage_bandit._maps.grid import cell_at
+from forage_bandit._maps.grid import cell_at, to_cells, to_world
 from forage_bandit._mission.events import Goal, Noted, Outcome, State
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
@@ -36,6 +36,17 @@ def shifted(grid, by):
     """The same floor on a larger grid whose origin has moved by part of a cell."""
     return Grid(np.pad(grid.data, 4, constant_values=-1), grid.resolution,
                 (grid.origin[0] - 0.4 + by, grid.origin[1] - 0.4 - by, 0))
+
+
+def redrawn(grid, source_of):
+    """A wider grid, each of whose places shows what was at `source_of(place)`."""
+    new = Grid(np.pad(grid.data, 40, constant_values=-1), grid.resolution,
+               (*to_world(grid, -40.5, -40.5), 0))
+    x, y = to_world(new, *np.indices(new.data.shape))
+    old = source_of(x + 1j * y)
+    rows, columns = np.floor(to_cells(new, old.real, old.imag)).astype(int)
+    return Grid(new.data[rows.clip(0, len(new.data) - 1), columns.clip(0, new.data.shape[1] - 1)],
+                new.resolution, new.origin)
 
 
 def seen_from(grid, point, reach):
