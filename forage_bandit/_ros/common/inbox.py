@@ -10,39 +10,32 @@ from typing import Any
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rclpy.subscription import Subscription
 
 
 class _Unwatched(CallbackGroup):
     """An executor does not wait for what it may not run.
 
-    The subscription's events share its group. They run if it `warns`, and log a QoS mismatch.
+    The subscription's QoS events must stay unwatched too: with Fast DDS they wake the executor
+    without end while a message is unread. `unheard_publishers` finds a mismatch instead.
     """
 
-    def __init__(self, warns: bool) -> None:
-        super().__init__()
-        self._warns = warns
-
     def can_execute(self, entity: Any) -> bool:
-        return self._warns and not isinstance(entity, Subscription)
+        return False
 
     def beginning_execution(self, entity: Any) -> bool:
-        return self.can_execute(entity)
+        return False
 
     def ending_execution(self, entity: Any) -> None:
         pass
 
 
 class Inbox:
-    """The QoS depth must hold what comes between two takes. `raw` leaves messages as bytes.
-
-    A `spare` one stands beside another of the same topic, so its QoS need not match.
-    """
+    """The QoS depth must hold what comes between two takes. `raw` leaves messages as bytes."""
 
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile,
-                 raw: bool = False, spare: bool = False) -> None:
+                 raw: bool = False) -> None:
         self._subscription = node.create_subscription(kind, topic, lambda _: None, qos,
-                                                      callback_group=_Unwatched(not spare), raw=raw)
+                                                      callback_group=_Unwatched(), raw=raw)
         self.kind, self.topic, self.qos = kind, self._subscription.topic_name, qos
         self._node, self._raw = node, raw
 

@@ -47,7 +47,7 @@ class TopicPose:
         kind = message_type('pose_type', settings.pose_type)
         # AMCL latches its last pose, and sends no other until the robot moves.
         self._inboxes = [turn.queue('poses', kind, 'pose')] if turn else [
-            *(Inbox(node, kind, 'pose', LATCHED, spare=True) for _ in range(self._lasting)),
+            *(Inbox(node, kind, 'pose', LATCHED) for _ in range(self._lasting)),
             Inbox(node, kind, 'pose', best_effort(2))]
         self._type = settings.pose_type
 
