@@ -40,6 +40,7 @@ PRIOR, PEAK = '_bandits.beliefs.peak_prior.', '_mission.objectives.peak.'
 WITHOUT = {
     'nothing': {}, 'the tour': {PEAK + 'PATIENCE': 0}, 'climbing first': {PEAK + '_CLIMB': 9},
     'hills': {PRIOR + '_HILL_ODDS': 0}, 'sharp tops': {PRIOR + '_TOP_ODDS': 0},
+    'tops beside the way': {PRIOR + '_UNSEEN_RISE': 1e-9},
     'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
     'waiting': {PEAK + '_CREEP': 0}, 'needles': {PRIOR + '_NEEDLES': 0},
     'drawing stops in': {'_mission.planning.tour._STOPS_DRAWN_IN': 0}}

@@ -10,7 +10,7 @@ from forage_bandit import make_policy
 from forage_bandit._bandits.arms import Arms
 from forage_bandit._bandits.beliefs.footprints import WIDTHS
 from forage_bandit._bandits.beliefs.outlook import Question
-from forage_bandit._bandits.beliefs.peak_prior import MISFIT
+from forage_bandit._bandits.beliefs.peak_prior import MISFIT, Relief, prior_odds
 from forage_bandit._bandits.beliefs.posterior import Readings, log_likelihood_ratios
 from forage_bandit._bandits.beliefs.summits import summits
 
@@ -129,3 +129,16 @@ def test_a_summits_rise_is_to_the_highest_pass_toward_any_higher_arm(seed):
         level = means[summit.arm] - summit.rise
         assert joins_higher(level - 1e-9)
         assert not joins_higher(level + 1e-9)
+
+
+@pytest.mark.parametrize(('height', 'least', 'most'), [(0.9, 0.04, 0.3), (0.4, 0, 0.01)])
+def test_a_hill_that_was_crossed_in_a_line_may_have_its_top_beside_it(height, least, most):
+    """The smooth part falls off to both sides of the line, and is sure of that."""
+    arms = Arms.of(nx.grid_2d_graph(24, 13))
+    x, y = np.divmod(np.arange(arms.count), 13)
+    heights = np.maximum(height * np.exp(-(x - 5) ** 2 / 4 - (y - 6) ** 2 / 8),
+                         np.exp(-((x - 19) ** 2 + (y - 6) ** 2) / 8))
+    relief = Relief(heights, np.full(arms.count, 0.05), (x == 5) | (x > 12))
+    odds = prior_odds(arms.footprints, arms.steps, relief, np.ones(arms.count, bool),
+                      int(heights.argmax()), 1.0, np.full(6, 1 / 6)).sum(axis=1)
+    assert least < (odds - 1 / arms.count)[(x != 5) & (x < 10)].sum() < most

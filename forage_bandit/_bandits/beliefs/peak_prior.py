@@ -22,6 +22,7 @@ _LOWEST_HILL, _FULL_HILL = 0.08, 0.25  # A hill counts from the first, and fully
 _MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm is a summit.
 # The odds and the hops for the arms beside the best one, since a top may be sharper than its flank.
 _TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
+_UNSEEN_RISE = 0.15  # The mean height by which a hill's true top lies above the highest one read.
 _OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5  # The odds, and the standard errors from which they hold.
 _SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])
 
@@ -73,6 +74,13 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
     odds = np.outer(1 / among.sum() + on_hills, shares)
     # The smooth part makes a low hill of a narrow peak that was read only in passing.
     odds[tops] += np.outer(trust * _TOP_ODDS * reals, _SHARP_SHARES)
+    # A robot that crosses a peak's flank in a straight line sees a hill with its top on that line,
+    # and the smooth part falls off to both sides of it. The true top may lie on either.
+    for top, real in zip(tops.tolist(), reals.tolist(), strict=True):
+        arms, rings = footprints.around(top)
+        near_enough = real * (top != best) * np.exp(min(relief.heights[top] - 1, 0) / _UNSEEN_RISE)
+        odds[arms] += np.outer(trust * _TOP_ODDS * near_enough * _fading(rings, _TOP_RADIUS)
+                               * ~read[arms], _SHARP_SHARES)
     arms, rings = footprints.around(best)
     # What was read on the best peak itself is left to the smooth part.
     odds[arms] *= (1 - (footprints.levels[rings] @ shares) * read[arms])[:, None] ** 2
