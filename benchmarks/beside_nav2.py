@@ -7,6 +7,8 @@ the navigation servers. The package must be installed. The trials are `peak`, `s
 `leg` (ten waypoints against one goal), `faults` (Nav2 restarted, two takeovers, a way that is
 blocked) and `load`. `--set NAME=VALUE` gives the forager a parameter, such as `explore=true`.
 
+Without `--sim` and `--nav2`, it gives the time that `forage sim` predicts for a search.
+
 Beside a localiser, the simulator must publish the robot's true pose on `true_pose`.
 """
 
@@ -51,7 +53,11 @@ from forage_bandit._sim.survey import make_field
 from forage_bandit._storage.decoding import planar, pose_of
 from forage_bandit._storage.log_reader import read_log
 
-THRESHOLD = 0.6
+THRESHOLD, CONFIDENCE = 0.6, 0.95
+
+
+def roomy_floor(grid):
+    return cut(grid, FieldSettings(robot_radius=0.4))
 
 
 class Bench:
@@ -61,7 +67,7 @@ class Bench:
         self.options, self._stack, self.status, self.at = options, stack, {}, None
         self.folder = Path(tempfile.mkdtemp(prefix='beside_nav2_'))
         self.grid, self.rng = load_map(options.map), np.random.default_rng(options.seed)
-        self.patches = cut(self.grid, FieldSettings(robot_radius=0.4))
+        self.patches = roomy_floor(self.grid)
         field = FieldSettings(seed=options.seed, source_count=-(options.trial != 'empty'))
         floor = cut(self.grid, field)
         self.field = make_field(field, floor)
@@ -199,7 +205,7 @@ def lost_to_failures(records):
 
 
 def peak(bench):
-    bench.forage(confidence=0.95)
+    bench.forage(confidence=CONFIDENCE)
     finish(bench)
     print(f'It ended {math.dist(bench.at, bench.scorer.peak):.1f} m from the peak, and '
           f'{bench.scorer.shortfall(bench.at):.0%} below it.')
@@ -294,15 +300,32 @@ def faults(bench):
     print(bench.faults())
 
 
+def predict(options):
+    start = np.random.default_rng(options.seed).choice(roomy_floor(load_map(options.map)).waypoints)
+    sought = f'confidence={CONFIDENCE}' if options.trial == 'peak' else f'threshold={THRESHOLD}'
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([
+            sys.executable, '-m', 'forage_bandit', 'sim', '--map', options.map, '--steps=0',
+            '--speed=200', f'--seed={options.seed}', f'--log={folder}/log',
+            f'--source-count={-(options.trial != "empty")}',
+            *(f'--set={each}' for each in (sought, f'start={start.tolist()}', *options.set))],
+            check=True, capture_output=True)
+        end = next(each for each in read_log(Path(folder, 'log')).records
+                   if each.get('state') == 'finished')
+    print(f'forage sim: {end["elapsed"]:.0f} s and {end["distance"]:.0f} m')
+
+
 if __name__ == '__main__':
     parser = argparse.ArgumentParser()
     parser.add_argument('map')
     parser.add_argument('trial', choices=('peak', 'sweep', 'empty', 'leg', 'faults', 'load'))
-    parser.add_argument('--sim', required=True)
-    parser.add_argument('--nav2', required=True)
+    parser.add_argument('--sim')
+    parser.add_argument('--nav2')
     parser.add_argument('--seed', type=int, default=0)
     parser.add_argument('--set', action='append', default=[])
     options = parser.parse_args()
+    if not (options.sim and options.nav2):
+        sys.exit(predict(options))
     os.environ.update(loopback_only())
     os.environ.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
     rclpy.init()

@@ -6,6 +6,8 @@ from scipy import ndimage
 from .clearance import erode
 from .grid import to_cells
 from .patches import LEEWAY, POCKET, PatchCells
+from .sight import Sight
+from .tiling import label_pieces, tile_axes, touching_pieces
 
 _STOPS_SHORT = 0.2  # Metres from a goal, within which Nav2 calls it reached with a margin.
 
@@ -20,8 +22,16 @@ class Gaps:
 
     def __init__(self, cells: PatchCells) -> None:
         grid = cells.grid
-        labels, _ = ndimage.label(erode(cells.room, (cells.radius + LEEWAY) / grid.resolution))
+        roomy = erode(cells.room, (cells.radius + LEEWAY) / grid.resolution)
         rows, columns = np.floor(to_cells(grid, *cells.waypoints.T)).astype(int)
+        axes = tile_axes(grid, cells.patch_size)
+        labels, count = label_pieces(roomy, *axes)
+        # Each waypoint's part of its tile that has leeway, and the pairs of those parts that touch.
+        self._pieces, self._base = labels[rows, columns].astype(np.int64), count + 1
+        pairs = touching_pieces(labels, count, *axes)
+        self._touching = np.r_[pairs @ (self._base, 1), pairs @ (1, self._base)]
+        self._sight, self._waypoints = Sight(grid, ~roomy), cells.waypoints
+        labels, _ = ndimage.label(roomy)
         self.rooms = labels[rows, columns]
         cramped = self.rooms == 0
         reach, tight = round(_STOPS_SHORT / grid.resolution), np.flatnonzero(cramped)
@@ -36,5 +46,14 @@ class Gaps:
         self.tightness = np.where(sizes[self.rooms] >= min(POCKET, sizes.max()), cramped, 2)
 
     def between(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """Whether the way from each patch to a neighbour leads through a gap."""
-        return self.rooms[starts] != self.rooms[ends]
+        """Whether the way from each patch to a neighbour leads through a gap.
+
+        A gap between two pieces of furniture has the same room on both its sides.
+        """
+        gaps = self.rooms[starts] != self.rooms[ends]
+        first, last = self._pieces[starts], self._pieces[ends]
+        apart = np.flatnonzero((first > 0) & (last > 0)
+                               & ~np.isin(first * self._base + last, self._touching))
+        gaps[apart] |= ~self._sight.joins(self._waypoints[starts[apart]],
+                                          self._waypoints[ends[apart]])
+        return gaps

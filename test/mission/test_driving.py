@@ -10,7 +10,7 @@ from support.floors import floor
 from support.sensing import Sensing
 
 from forage_bandit import load_map
-from forage_bandit._mission.events import Fault, Pose, State
+from forage_bandit._mission.events import Fault, Pose, Route, State
 from forage_bandit._sim.robot import SimRobot
 
 # The robot fits through each of these gaps of 0.5 m with 3 cm to spare on either side.
@@ -128,3 +128,12 @@ def test_a_paused_robot_shows_each_input_and_what_it_lacks():
     trial.faults = {'nan'}
     trial.run(1)
     assert trial.status['inputs']['reward'] == {'age': 0, 'value': None}
+
+
+def test_a_narrow_gap_between_furniture_is_driven_round():
+    trial = Trial(floor(8, 6, (3.8, 1.9, 4.2, 2.7), (3.8, 3.2, 4.2, 4.1)), start=(3.4, 2.9))
+    trial.run(1)
+    trial.robot.pose = trial.robot.pose._replace(x=3.4, y=2.9)
+    trial.mission.hint(4.6, 2.9)
+    route = trial.of(Route, trial.run(1))[0].points
+    assert max(abs(y - 3) for _, y in route) > 1.2

@@ -278,7 +278,8 @@ class Driver:
                        for patch in leg.behind if near[patch])
             then = 'taking the narrow gap before it for shut'
         else:
-            wait = failed.strike(leg.patch, standing, time, retry_after)
+            wait = failed.strike(leg.patch, standing, time, retry_after,
+                                 foreseen=scene.search.patches.squeezes(scene.here, leg.patch))
             then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
         failed.leap_failed(leg.leapt, time)
         x, y = leg.goal.pose.point

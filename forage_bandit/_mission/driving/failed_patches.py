@@ -38,10 +38,14 @@ class FailedPatches:
         self._records: dict[int, _Record] = {}
         self.changed = True
 
-    def strike(self, patch: int, standing: Standing, time: float, retry_after: float) -> float:
-        """Note a failure; return for how many seconds the patch now has that standing."""
+    def strike(self, patch: int, standing: Standing, time: float, retry_after: float,
+               foreseen: bool = False) -> float:
+        """Note a failure; return for how many seconds the patch now has that standing.
+
+        One that the map has `foreseen` gets no second try.
+        """
         record = self._records.setdefault(patch, _Record())
-        record.strikes += 1
+        record.strikes = max(record.strikes + 1, _STRIKES * foreseen)
         if record.strikes < _STRIKES:
             return 0.0
         record.wait = retry_after * min(_LONGEST_RETRY,

@@ -15,7 +15,7 @@ from ..._maps.sight import Sight
 THROUGH_WALL = 3.0  # Patches, over which radiation or radio shows on the far side of a wall.
 # Metres of driving that are worth a narrow gap. Nav2 fails in about every other one, and then
 # spends 25 s on its recoveries.
-_GAP_COST = 6.0
+GAP_COST = 6.0
 
 
 def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gaps) -> Layout:
@@ -28,7 +28,7 @@ def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gap
                            len(points))
     ways = links.maximum(diagonals).tocsr() / size
     driving = ways.copy()
-    driving.data += _GAP_COST / size * gaps.between(
+    driving.data += GAP_COST / size * gaps.between(
         np.repeat(np.arange(len(points)), np.diff(ways.indptr)), ways.indices)
 
     reach = min(REACH + 0.49, math.sqrt(MOST_PAIRS / math.pi / len(points)))

@@ -17,7 +17,7 @@ from ..._maps.patches import PatchCells
 from ..._maps.polygon import inside
 from ..._maps.sight import Sight
 from ..settings import MissionSettings, PatchSettings
-from .layout import lay_out
+from .layout import GAP_COST, lay_out
 from .probes import Probes
 
 _SIGHT_GRAIN = 0.15  # Lines of sight are tested on cells of this share of a patch.
@@ -123,6 +123,12 @@ class PatchMap:
         others = np.flatnonzero(rooms != own)
         _, parts = csgraph.connected_components(self._ways[others][:, others])
         return others[parts == parts[others.searchsorted(patch)]].tolist()
+
+    def squeezes(self, start: int, end: int) -> bool:
+        """Whether two patches lie close together, but no short way between them has leeway."""
+        layout, hops = self.arms.layout, GAP_COST / self.cells.patch_size
+        return bool(layout and self.near(start, hops / 2)[end] and np.isinf(
+            csgraph.dijkstra(layout.driving, indices=start, limit=hops)[end]))
 
     def off_line(self, start: int, end: int) -> np.ndarray:
         """From 0 to 1, how far each patch lies from the straight line through two of them."""
