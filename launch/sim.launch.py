@@ -5,6 +5,7 @@ from pathlib import Path
 import yaml
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common.launching import further_parameters, launch_values
@@ -44,14 +45,21 @@ def nodes(context: LaunchContext) -> list[Node]:
     chosen |= further_parameters(context, [*ARGUMENTS, 'rviz', 'params_file', 'use_sim_time'],
                                  DEFAULTS)
     planned = sim_nodes(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
+    rviz = given['rviz'].lower() == 'true'
+
+    def on_exit(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
+        """RViz goes on showing the result until it is closed."""
+        if rviz and event.process_name.startswith('sim_referee') and not event.returncode:
+            return None
+        return Shutdown(reason=f'{event.process_name} has ended')
+
     started = [Node(package='forage_bandit', executable=name, namespace=space or None,
-                    parameters=[file], output='screen',
-                    on_exit=Shutdown(reason=f'{name} has ended'))
+                    parameters=[file], output='screen', on_exit=on_exit)
                for name, space, file in planned]
-    if given['rviz'].lower() == 'true':
+    if rviz:
         started += [
             Node(package='rviz2', executable='rviz2', namespace=planned[1].namespace or None,
-                 parameters=[{'use_sim_time': True}],
+                 parameters=[{'use_sim_time': True}], on_exit=on_exit,
                  arguments=['-d', str(CONFIG / 'forage.rviz')]),
             # RViz wants its fixed frame to be in TF.
             Node(package='tf2_ros', executable='static_transform_publisher',

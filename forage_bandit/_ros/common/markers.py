@@ -11,9 +11,10 @@ from ..._checks import Point
 
 
 def marker(name: str, kind: int, points: Iterable[Point], size: float,
-           colour: tuple[float, float, float, float], head: Header) -> Marker:
+           colour: tuple[float, float, float, float], head: Header, layer: int = 1) -> Marker:
+    """A higher `layer` is drawn over a lower one."""
     message = Marker(header=head, ns=name, type=kind, scale=Vector3(x=size, y=size, z=size),
                      color=ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=colour[3]),
-                     points=[PointMessage(x=x, y=y, z=0.02) for x, y in points])
+                     points=[PointMessage(x=x, y=y, z=0.02 * layer) for x, y in points])
     message.action = Marker.ADD if message.points else Marker.DELETE
     return message

@@ -15,6 +15,7 @@ from std_msgs.msg import Bool, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..._checks import Point
+from ..._maps.grid import Grid
 from ..._maps.patches import PatchCells
 from ..._maps.raster import PatchRaster
 from ..._mission.events import (
@@ -36,6 +37,7 @@ from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 
 _TRAIL = 1000  # points
+_CLEAR = Grid(np.zeros((1, 1)), 1.0)
 _MOST_BUSY = 0.1  # the share of the time that drawing may take
 
 
@@ -120,6 +122,8 @@ class Display:
             frame = self._raster_of(cells).frame
             shades = np.ceil(98 * whereabouts(sources, frame))
             self._source_map.publish(grid_to_ros(replace(frame, data=shades), head))
+        elif self._source_map in watched:  # RViz warns of a map that never comes.
+            self._source_map.publish(grid_to_ros(_CLEAR, head))
         if self._graph in watched and self._graph_of is not cells:
             self._graph_of = cells
             ends = cells.waypoints[cells.edges.ravel()].tolist()
@@ -130,7 +134,7 @@ class Display:
                 marker('blocked', Marker.CUBE_LIST, self._blocked, cells.patch_size / 2,
                        (0.1, 0.1, 0.1, 0.9), head),
                 marker('trail', Marker.LINE_STRIP, trail if len(trail) > 1 else [], 0.06,
-                       (1.0, 0.6, 0.0, 1.0), head),
+                       (0.55, 0.25, 0.0, 1.0), head),
                 *(marker(name, Marker.SPHERE_LIST, [(spot.x, spot.y) for spot in spots],
                          cells.patch_size * 1.5, colour, head) for name, spots, colour in (
                     ('hotspots', self._found.hotspots, (1.0, 0.0, 0.0, 0.5)),
@@ -139,9 +143,9 @@ class Display:
                        [point for each in self._found.sources for point in _crosshair(each)], 0.06,
                        (1.0, 0.0, 1.0, 1.0), head),
                 marker('airflow', Marker.LINE_LIST, sources.arrows().tolist() if sources else [],
-                       0.03, (0.0, 0.6, 1.0, 1.0), head),
+                       0.03, (1.0, 1.0, 1.0, 1.0), head),
                 marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
-                       (1.0, 1.0, 0.0, 1.0), head)]))
+                       (1.0, 1.0, 0.0, 1.0), head, 2)]))
         self._due = max(self._due, began + (time.monotonic() - began) / _MOST_BUSY)
 
     def _raster_of(self, cells: PatchCells) -> PatchRaster:

@@ -13,15 +13,17 @@ from nav_msgs.msg import OccupancyGrid
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ..._checks import Point
 from ..._maps.raster import PatchRaster
 from ..._mission.events import State
 from ..._sim.emitters import HiddenSources
 from ..._sim.locating import compared
 from ..._sim.score import Scorer
 from ..._storage import run_log
+from ..._storage.decoding import pose_of
 from ..common.lockstep import Baton
 from ..common.markers import marker
-from ..common.messages import LATCHED, grid_to_ros, header_at, now
+from ..common.messages import LATCHED, best_effort, grid_to_ros, header_at, now
 from ..common.names import robot_namespaces
 from ..common.parameters import declare
 from ..common.process import run
@@ -47,10 +49,13 @@ class Referee(FieldNode):
         self._robot = self.create_publisher(MarkerArray, 'sim/robot', 1)
         self.create_subscription(String, 'forage/status', self._on_status, LATCHED)
         self._mates: dict[str, dict[str, Any]] = {}
+        self._mates_at: dict[str, Point] = {}
         for space in robot_namespaces(self._settings.robots)[1:]:
             self._mates[space] = {}
             self.create_subscription(String, f'{space}/forage/status',
                                      partial(self._on_mate, space), LATCHED)
+            self.create_subscription(PoseStamped, f'{space}/pose',
+                                     partial(self._on_mate_pose, space), best_effort(1))
         self._time = 0.0
         if not self._settings.lockstep:
             self.create_timer(_SCORE_PERIOD, lambda: self._score(now(self)))
@@ -62,6 +67,9 @@ class Referee(FieldNode):
     def _on_mate(self, space: str, message: String) -> None:
         self._mates[space] = json.loads(message.data)
         self._check_end()
+
+    def _on_mate_pose(self, space: str, message: PoseStamped) -> None:
+        self._mates_at[space] = pose_of(message).point
 
     def _check_end(self) -> None:
         self.done = self._scorer is not None and all(
@@ -101,8 +109,8 @@ class Referee(FieldNode):
             self._truth.publish(grid_to_ros(PatchRaster(self.patches).shades(scorer.truth), head))
         if self._robot.get_subscription_count():
             self._robot.publish(MarkerArray(markers=[marker(
-                'robot', Marker.SPHERE_LIST, [self.position],
-                max(0.3, 2 * self._settings.robot_radius), (0.0, 0.8, 0.2, 1.0), head)]))
+                'robot', Marker.SPHERE_LIST, [self.position, *self._mates_at.values()],
+                max(0.3, 2 * self._settings.robot_radius), (0.0, 1.0, 1.0, 1.0), head, 3)]))
 
     def wind_down(self, spin: Callable[[], None]) -> None:
         status, scorer = self._status, self._scorer
