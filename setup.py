@@ -24,7 +24,7 @@ setup(
     maintainer_email='maintainers@forage-bandit.example',
     license='Apache-2.0',
     packages=find_packages(include=[NAME, f'{NAME}.*']),
-    package_data={NAME: ['py.typed'], f'{NAME}._report': ['page.*']},
+    package_data={NAME: ['py.typed'], f'{NAME}._report': ['page*.*']},
     data_files=[
         ('share/ament_index/resource_index/packages', [f'resource/{NAME}']),
         (f'share/{NAME}', ['package.xml']),

@@ -26,6 +26,13 @@ def seeded_origins(monkeypatch):
     monkeypatch.setattr(secrets, 'randbelow', stream.randrange)
 
 
+@pytest.fixture(scope='session')
+def chromium(tmp_path_factory):
+    from support.browser import browser
+    with browser(tmp_path_factory.mktemp('profile')) as opened:
+        yield opened
+
+
 def pytest_addoption(parser):
     parser.addoption('--thorough', action='store_true', help='also more seeds and the longest runs')
     parser.addoption('--missions', type=int, help='of the fault campaign')

@@ -9,10 +9,10 @@ from typing import NoReturn
 from .. import __version__
 from .._checks import InputError
 from .._threads import limit_blas_threads
-from . import bench, check, graph, report, reproduce, sim
+from . import bench, check, graph, report, reproduce, sim, watch
 from .common import show_warnings_plainly
 
-_COMMANDS = (sim, check, graph, report, bench, reproduce)
+_COMMANDS = (sim, check, graph, report, watch, bench, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,9 +1,10 @@
-"""Show a run from its log or a team's logs, or a recording: a rosbag2 or a survey table.
+"""Show a run from its log or a team's logs, or a recording: a bag or a survey table.
 
 examples:
   forage report run.jsonl --out run.html
   forage report run-robot1.jsonl run-robot2.jsonl --out team.gif --out patches.csv
   forage report counts.csv --set source_kind=radiation --out answer.json
+  forage report drone.csv --set threshold=1.5 --out site.html --out site.geojson
   forage report my_bag --reward /lux --reward-field illuminance
   forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
 """
@@ -11,24 +12,27 @@ examples:
 import argparse
 from pathlib import Path
 
+from .._checks import InputError
 from .common import output_path, progress
+
+_FORMS = ('.html', '.png', '.gif', '.csv', '.json', '.geojson')
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('log', type=Path, nargs='+', metavar='LOG',
                         help="the forager's log_file, one for each of a team, a bag or a survey")
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
-                        help='.html, .png, .gif, .csv or .json; may be repeated (default: LOG as '
-                             '.html)')
+                        help=f'{", ".join(_FORMS)}; may be repeated (default: LOG as .html)')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
-                        help='any parameter of the mission or of the wind; for a log, sensor_name, '
-                             'sensor_unit or source_kind')
+                        help='any parameter of the mission or of the wind; for a log, site_name, '
+                             'sensor_name, sensor_unit or source_kind')
     recording = parser.add_argument_group('for a bag or a survey')
     recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: "
                            'the only map topic, or else the ground covered)')
     recording.add_argument('--minimize', action='store_const', const=True,
                            help='the lowest reading is the best')
-    recording.add_argument('--patch-size', type=float, metavar='M', help='in metres (default: 1.0)')
+    recording.add_argument('--patch-size', type=float, metavar='M',
+                           help='in metres (default: 1.0, or what suits a survey by GPS)')
     recording.add_argument('--robot-radius', type=float, metavar='M',
                            help='in metres (default: 0.22)')
     bag = parser.add_argument_group('for a bag')
@@ -43,12 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     bag.add_argument('--msgs', type=Path, action='append', metavar='FOLDER',
                      help='where the .msg files of custom types are, if the bag lacks them')
     survey = parser.add_argument_group('for a survey')
-    survey.add_argument('--xy', nargs=2, metavar='NAME', help='the position (default: x y)')
-    survey.add_argument('--column', metavar='NAME', help='the readings, if that is not plain')
+    survey.add_argument('--xy', nargs=2, metavar='NAME', help='the names or numbers of the '
+                        "position's columns (default: x y, or longitude latitude)")
+    survey.add_argument('--degrees', action='store_const', const=True,
+                        help='those are longitude and latitude, though their names do not say so')
+    survey.add_argument('--column', metavar='NAME', help='the name or number of the readings '
+                        '(default: the only ones, or on a page a choice of all)')
 
 
 def run(options: argparse.Namespace) -> None:
-    from .._report.answer import write_json
+    from .._report.answer import write_geojson, write_json
     from .._report.page import write_html
     from .._report.pictures import FRAMES, write_gif, write_png
     from .._report.replay import Replay
@@ -57,20 +65,27 @@ def run(options: argparse.Namespace) -> None:
 
     sources = list(dict.fromkeys(path.expanduser().resolve() for path in options.log))
     inputs = inputs_of(sources, options)
-    outs = [output_path(out, '.html', '.png', '.gif', '.csv', '.json', inputs=inputs)
+    outs = [output_path(out, *_FORMS, inputs=inputs)
             for out in options.out or [sources[0].with_suffix('.html')]]
-    replay = Replay(*read_sources(sources, options))
+    forms, files = {out.suffix.lower() for out in outs}, ', '.join(each.name for each in sources)
+    replays = [Replay.of(*logs) for logs in read_sources(sources, options, forms == {'.html'})]
+    replay = replays[0]
+    if '.geojson' in forms and not replay.main.log.earth:
+        raise InputError('GeoJSON needs places in latitude and longitude, and these are in the '
+                         'frame of a map; ask for .csv or .json')
     for out in outs:
         match out.suffix.lower():
             case '.html':
-                write_html(replay, out, ', '.join(source.name for source in sources))
+                write_html(replays, out, files)
             case '.png':
-                write_png(replay, out)
+                write_png(replay, out, files)
             case '.gif':
-                frames = min(FRAMES, len(replay.main.pulls))
-                write_gif(replay, out, progress(replay.stages(frames), frames, 'drawing'))
+                frames = min(FRAMES, replay.main.pulls)
+                write_gif(replay, out, progress(replay.stages(frames), frames + 1, 'drawing'))
             case '.csv':
                 write_csv(replay, out)
             case '.json':
                 write_json(replay, out)
+            case '.geojson':
+                write_geojson(replay, out)
         print(f'report: {out}')

@@ -10,9 +10,17 @@ examples:
 """
 
 import argparse
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
 
 from .._checks import from_text
 from .common import add_field_arguments, assignments
+from .watch import HOST, wait_for_ctrl_c
+
+_LAST_LOOK = 3.0  # Seconds in which an open page gets the end of a run that a script has started.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help='start with no map, and make it by lidar')
     parser.add_argument('--robots', type=int, metavar='N', help='of a team (default: 1)')
     parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
+    parser.add_argument('--watch', action='store_true', help='serve a live page of the run')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the nodes; may be repeated')
 
@@ -42,4 +51,25 @@ def run(options: argparse.Namespace) -> int:
              'robots': options.robots}
     given = {name: value for name, value in flags.items() if value is not None}
     given |= from_text(assignments(options.set), DEFAULTS)
-    return run_processes(sim_parameters(given))
+    if not options.watch:
+        return run_processes(sim_parameters(given))
+    with tempfile.TemporaryDirectory() as folder:
+        return _run_watched(sim_parameters({'log_file': f'{folder}/sim.jsonl'} | given))
+
+
+def _run_watched(parameters: dict[str, Any]) -> int:
+    from .._report.live import serving
+    from .._ros.common.names import robot_namespaces
+    from .._ros.sim.run import file_of_robot, run_processes
+
+    log = Path(parameters['log_file']).expanduser().resolve()
+    logs = [file_of_robot(log, space) for space in robot_namespaces(parameters.get('robots', 1))]
+    with serving(logs or [log], HOST, 0) as address:
+        print(f'watch: {address}', flush=True)
+        code = run_processes(parameters)
+        if sys.stdout.isatty():
+            print(f'the page stays at {address} until Ctrl-C', flush=True)
+            wait_for_ctrl_c()
+        else:
+            time.sleep(_LAST_LOOK)
+    return code

@@ -46,6 +46,12 @@ def _warning_of(file: Path, mask: bool) -> Grid:
     return grid
 
 
+def site_of(path: str | Path) -> str:
+    """The map's file, with its folder if its own name is one that every map has."""
+    file = Path(path).expanduser().absolute()
+    return f'{file.parent.name}/' * (file.stem.lower() == 'map') + file.name
+
+
 def image_of(path: str | os.PathLike) -> Path:
     """The image file of a map that loads."""
     file = Path(path).expanduser()

@@ -137,11 +137,14 @@ class PatchCells:
 
     def other_floors(self) -> tuple[np.ndarray, np.ndarray]:
         """A point and the area of each piece of the rooms that cannot be reached."""
-        return self._points[self._other_rooms], self.piece_areas[self._other_rooms]
+        return self._points[self.other_rooms], self.piece_areas[self.other_rooms]
 
     @cached_property
-    def _other_rooms(self) -> np.ndarray:
-        """A room's size is that of its whole floor, with the rim where the robot cannot stand."""
+    def other_rooms(self) -> np.ndarray:
+        """Whether each label lies in a room that cannot be reached.
+
+        A room's size is that of its whole floor, with the rim where the robot cannot stand.
+        """
         others = (self.node_of_label == _LEFT_OUT) & (self.areas > 0)
         rooms = others & (self.areas >= POCKET)
         # Even a narrow closet has a tenth of its floor for the robot to stand on.

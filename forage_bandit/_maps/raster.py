@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from .grid import Grid, to_world
-from .patches import POCKET, PatchCells
+from .patches import PatchCells
 
 _MOST_PIXELS = 500_000
 _FRINGE = 0.35  # Metres along the walls that take the colour of the patch beside them.
@@ -15,7 +15,7 @@ _FRINGE = 0.35  # Metres along the walls that take the colour of the patch besid
 class PatchRaster:
     """`patch[row, column]` over the patches' bounding box, or -1; `frame` places it.
 
-    The `whole` picture also spans the rooms that cannot be reached or are kept out.
+    The `whole` picture spans all free floor, also where the robot cannot go.
     """
 
     def __init__(self, cells: PatchCells, whole: bool = False) -> None:
@@ -30,8 +30,7 @@ class PatchRaster:
             patch = np.where((patch < 0) & free, beside, patch)
         shown = patch >= 0
         if whole:
-            shown |= (cells.areas >= POCKET)[cells.labels[::stride, ::stride]]
-            shown |= free & bool(cells.keepout_area)
+            shown |= free
         margin = math.ceil(1.0 / pixel)
         top, bottom, left, right = (
             edge for axis in (1, 0) for used in [np.flatnonzero(shown.any(axis))]

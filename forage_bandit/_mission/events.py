@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._checks import Point
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
@@ -84,7 +86,8 @@ class Pull:
 
     `value` is their mean, without the `unheard` ones that said "no signal" unless all did. `top`
     is the x, y and value of the one that lies farthest toward what is sought. `wind` is the
-    air's mean velocity meanwhile, if that was measured.
+    air's mean velocity meanwhile, if that was measured. `readings` has the stamp, x, y and value
+    of each.
     """
 
     patch: int
@@ -94,7 +97,8 @@ class Pull:
     stamp: float
     unheard: int
     top: tuple[float, float, float]
-    wind: Point | None = None
+    wind: Point | None
+    readings: np.ndarray = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -175,7 +179,7 @@ class Findings:
     flat: bool = False
     exceedances: list[Exceedance] = field(default_factory=list)
     refuted: list[Exceedance] = field(default_factory=list)
-    grounds: str = ''  # A digit for each patch, which only the log holds.
+    grounds: str = ''  # For each patch, the digit of its kind of area. Only the log holds it.
     sources: list[Source] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:

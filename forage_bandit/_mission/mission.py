@@ -401,6 +401,14 @@ def state_of(mission: Mission) -> str:
     return mission._report[0].value
 
 
+def for_the_log(mission: Mission) -> dict[str, Any]:
+    """What the log keeps beside each status: the map of its areas, and what lets a report join
+    this robot's evidence to its mates'."""
+    log = mission._search.log
+    return {'grounds': mission._verdict.findings.grounds, 'origin': log.ledger.origin,
+            'round': log.ledger.round, 'pulls': log.store.pulls}
+
+
 def name_sensor(mission: Mission, sensor: dict[str, str]) -> None:
     """For a node that learns the sensor's type only once it sees the publisher."""
     check_subject(mission._subject, sensor)

@@ -70,6 +70,7 @@ class MissionSettings(PatchSettings):
     valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
     sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
     sensor_unit: str = setting('', 'Its unit.')
+    site_name: str = setting('', 'Where the search takes place, for the report.')
     robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
     max_reading_age: float = live(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
     sensor_timeout: float = live(15.0, 'Seconds without a reading before the robot halts.', 0.1)

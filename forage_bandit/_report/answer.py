@@ -1,12 +1,19 @@
-"""The status that a run or a recording comes to, as JSON."""
+"""What a run or a recording comes to, for programs: the status as JSON, or places as GeoJSON."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .._maps.earth import Projection
+from .._mission.claims.areas import KINDS
+from .._mission.events import SPOT_LISTS
 from .replay import Replay
+
+_DECIMALS = 8  # Of a degree, which is about a millimetre.
+_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 
 def write_json(replay: Replay, path: Path) -> None:
@@ -16,16 +23,50 @@ def write_json(replay: Replay, path: Path) -> None:
 def _status(replay: Replay) -> dict[str, Any]:
     """It has the fields of a mission's status. A log's own last one gives the robot's state."""
     main = replay.main
-    seconds = np.diff(main.times, prepend=main.times[0]).clip(0, replay.settings.sensor_timeout)
     status: dict[str, Any] = {
-        'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': len(main.pulls),
+        'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': main.pulls,
         'duration': replay.end * main.log.timed, 'distance': main.distance(),
-        'exposure': float(np.nansum(seconds * main.values)) * main.log.timed,
-        'patches': replay.patches.count, 'set_aside': 0,
-        'readings': sum(pull['count'] for pull in main.pulls), 'dropped': {}, 'team': None,
+        'exposure': main.exposure * main.log.timed, 'patches': replay.patches.count, 'set_aside': 0,
+        'readings': main.readings, 'dropped': {}, 'team': None,
         'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
-    if main.log.source == 'log':
-        status |= {name: main.status[name] for name in status if name in main.status}
-    else:
+    if replay.is_recording:
         status['dropped'] = main.status['dropped']
-    return status | {'best': replay.best and vars(replay.best), **replay.findings.as_dict()}
+    else:
+        status |= {name: main.status[name] for name in status if name in main.status}
+    status |= {'best': replay.best and dict(vars(replay.best)), **replay.findings.as_dict()}
+    for _, place in _places(status) if main.log.earth else ():
+        place['longitude'], place['latitude'] = _degrees(main.log.earth, [place['x'], place['y']])
+    return status
+
+
+def _places(status: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [*[('best', status['best'])] * bool(status['best']),
+            *((name, place) for name in SPOT_LISTS for place in status[name])]
+
+
+def _degrees(earth: Projection | None, points: Any) -> Any:
+    """Longitudes and latitudes, in the shape of the points."""
+    assert earth is not None
+    return np.stack(earth.to_degrees(*np.moveaxis(points, -1, 0)), -1).round(_DECIMALS).tolist()
+
+
+def write_geojson(replay: Replay, path: Path) -> None:
+    """Each feature's `kind` is `patch`, or the field of the status that lists it."""
+    earth, size, status = replay.main.log.earth, replay.settings.patch_size, _status(replay)
+    tiles = _degrees(earth, (np.floor(replay.patches.waypoints / size)[:, None] + _SQUARE) * size)
+    for tile in tiles:  # One on the date line must not go round the Earth.
+        for corner in tile:
+            corner[0] += 360 * round((tile[0][0] - corner[0]) / 360)
+    rows = np.column_stack([*replay.estimates(), replay.search.belief.weights]).tolist()
+    features = [('Polygon', [tile], {'kind': 'patch', 'area': KINDS[kind]} | {
+        name: value if math.isfinite(value) else None
+        for name, value in zip(('value', 'std', 'readings'), row, strict=True)})
+        for tile, kind, row in zip(tiles, replay.kinds.tolist(), rows, strict=True)]
+    features += [('Point', [place['longitude'], place['latitude']], {'kind': kind} | place)
+                 for kind, place in _places(status)]
+    path.write_text(json.dumps({
+        'type': 'FeatureCollection', 'verdict': status['verdict'], 'summary': status['summary'],
+        'sensor_name': replay.settings.sensor_name, 'sensor_unit': replay.settings.sensor_unit,
+        'features': [{'type': 'Feature', 'geometry': {'type': shape, 'coordinates': coordinates},
+                      'properties': properties} for shape, coordinates, properties in features]})
+        + '\n', encoding='utf-8')

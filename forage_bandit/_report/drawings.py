@@ -1,9 +1,13 @@
-"""The page's maps and charts, as SVG."""
+"""The page's maps and charts, as SVG.
+
+Only what is to scale lies in an inner drawing. Letters and marks are placed over it by per cents,
+so that they keep their size on a phone, on paper and under zoom.
+"""
 
 import base64
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
@@ -14,14 +18,19 @@ from PIL import Image
 from .._checks import Point
 from .._maps.grid import Grid
 from .floor import corners
-from .story import clock, value_range
-from .track import Interruption
+from .interruptions import Interruption
+from .story import value_range
+from .wording import clock
 
 ROBOTS = ('#ff7a1a', '#e8269c', '#00b8d9', '#ffffff', '#8d5524', '#b8e000', '#000000', '#9aa0ff')
 LINES = ('#c25100', '#b3106f', '#007a91', '#555555', '#8d5524', '#5f7a00', '#000000', '#4b52c7')
 AIRFLOW = '#0064c8'
-_MOST_POINTS = 3000  # of a line
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _BOTTOM = 900, 200, 84, 30, 24  # of a chart
+# Their sizes are in pixels.
+SHAPES = {'best': '<circle r="9"/>', 'true': '<path d="M-7-7L7 7M-7 7L7-7"/>',
+          'spot': '<path d="M0-10L10 0L0 10L-10 0Z"/>', 'undecided': '<path d="M-7-7H7V7H-7Z"/>',
+          'exceedance': '<path class="solid" d="M0-6L6 5H-6Z"/>',
+          'refuted': '<path d="M0 6L6-5H-6Z"/>', 'source': '<path d="M-4 0H4M0-4V4"/>'}
+_GRAIN = 1000  # The width and the height of a chart's inner drawing.
 
 
 def png(pixels: np.ndarray) -> str:
@@ -35,60 +44,68 @@ def path(points: np.ndarray, breaks: np.ndarray, decimals: int = 2) -> str:
                    for (x, y), new in zip(points.tolist(), breaks.tolist(), strict=True))
 
 
-def thinned(breaks: np.ndarray) -> np.ndarray:
-    """The rows to draw of a long line: some of all, and both sides of each gap."""
-    kept = np.arange(len(breaks)) % math.ceil(max(1, len(breaks)) / _MOST_POINTS) == 0
-    return kept | breaks | np.r_[breaks[1:], True][:len(breaks)]
+def outline(cells: np.ndarray) -> str:
+    """A path round the true cells, in their columns and negated rows."""
+    padded, strokes = np.pad(cells, 1), []
+    for across, form in ((padded, 'M{start} -{line}h{length}'),
+                         (padded.T, 'M{line} -{start}v-{length}')):
+        lines, ends = np.nonzero(np.diff(across[1:] != across[:-1], axis=1))
+        strokes += [form.format(line=line, start=start, length=end - start) for line, start, end
+                    in np.column_stack([lines[::2], ends[::2], ends[1::2]]).tolist()]
+    return ''.join(strokes)
+
+
+def shape(kind: str) -> str:
+    """Black on white, so that it shows on any colour and in grey."""
+    return f'<g class="halo">{SHAPES[kind]}</g>{SHAPES[kind]}'
 
 
 class FloorView:
-    """SVG's y runs down, so a point (x, y) of the map is drawn at (x, -y)."""
+    """The inner drawing is in metres to the right of its `corner`, and down from it."""
 
     def __init__(self, frame: Grid) -> None:
         self._frame, (self._low, self._high) = frame, corners(frame)
-        self.unit = float((self._high - self._low).max()) / 50  # the height of a letter
+        self.corner, self.size = np.array([self._low[0], self._high[1]]), self._high - self._low
+
+    def drawn(self, points: Any) -> np.ndarray:
+        return (np.asarray(points) - self.corner) * (1, -1)
+
+    def _placed(self, point: Point) -> str:
+        return 'x="{:.3%}" y="{:.3%}"'.format(*self.drawn(point) / self.size)
 
     def mark(self, kind: str, point: Point, text: str = '') -> str:
-        """Black on white, so that it shows on any colour and in grey."""
-        size, shape = self.unit, {
-            'best': '<circle r="1"/>', 'true': '<path d="M-.7-.7L.7.7M-.7.7L.7-.7"/>',
-            'spot': '<path d="M0-1.1L1.1 0L0 1.1L-1.1 0Z"/>',
-            'undecided': '<path d="M-.8-.8H.8V.8H-.8Z"/>'}[kind]
-        label = f'<text x="1.3" y="-.6" font-size="1.3">{text}</text>' * bool(text)
-        return (f'<g class="mark {kind}" transform="translate({point[0]:.2f} {-point[1]:.2f}) '
-                f'scale({size:.3f})"><g class="halo">{shape}</g>{shape}{label}</g>')
+        below = kind in ('exceedance', 'refuted')  # It often lies on a hot spot's own mark.
+        label = f'<text x="10" y="{18 if below else -7}">{text}</text>' * bool(text)
+        return f'<svg class="mark {kind}" {self._placed(point)}>{shape(kind)}{label}</svg>'
 
-    def circle(self, point: Point, metres: float, text: str) -> str:
+    def circle(self, point: Point, metres: float) -> str:
         """It is to scale, unlike a mark."""
-        shape = f'<circle r="{metres:.2f}"/>'
-        return (f'<g class="mark source" transform="translate({point[0]:.2f} {-point[1]:.2f})">'
-                f'<g class="halo">{shape}</g>{shape}<text x="{0.7 * metres + self.unit / 2:.2f}" '
-                f'y="{-0.7 * metres:.2f}" font-size="{1.3 * self.unit:.2f}" style="stroke-width: '
-                f'{0.3 * self.unit:.2f}">{text}</text></g>')
+        ring = '<circle cx="{:.2f}" cy="{:.2f}" r="{:.2f}"/>'.format(*self.drawn(point), metres)
+        return f'<g class="mark"><g class="halo">{ring}</g>{ring}</g>'
 
     def arrows(self, ends: np.ndarray) -> str:
         """`ends` are in pairs, one for each line."""
-        lines = path(ends * (1, -1), np.arange(len(ends)) % 2 == 0)
-        return (f'<path class="airflow" d="{lines}" fill="none" stroke="{AIRFLOW}" '
-                f'stroke-width="{self.unit / 10:.3f}"/>') * bool(lines)
+        lines = path(self.drawn(ends), np.arange(len(ends)) % 2 == 0)
+        return f'<path class="airflow" d="{lines}" stroke="{AIRFLOW}"/>' * bool(lines)
 
-    def svg(self, name: str, title: str, image: str, inside: str) -> str:
-        frame, unit, (left, bottom), (right, top) = self._frame, self.unit, self._low, self._high
-        (x, y, yaw), (rows, columns) = frame.origin, frame.data.shape
-        ticks = [f'<text x="{tick}" y="{1.4 * unit - bottom}" text-anchor="middle">{tick:.10g}'
-                 '</text>' for tick in _ticks(left, right, (right - left) / unit / 6)]
-        ticks += [f'<text x="{left - unit / 2}" y="{unit / 3 - tick}" text-anchor="end">{tick:.10g}'
-                  '</text>' for tick in _ticks(bottom, top, (top - bottom) / unit / 5)]
+    def svg(self, name: str, title: str, image: str, to_scale: str, marks: str) -> str:
+        (left, bottom), (right, top), (width, height) = self._low, self._high, self.size
+        frame, (rows, columns) = self._frame, self._frame.data.shape
+        across = 4 if max(abs(left), abs(right)) < 1e4 and width > 0.7 * height else 2
+        ticks = [f'<text x="{(tick - left) / width:.2%}" y="100%" dy="-3" text-anchor="middle">'
+                 f'{tick:.10g}</text>' for tick in _inner_ticks(left, right, across)]
+        ticks += [f'<text x="3" y="{(top - tick) / height:.2%}" dy="4">{tick:.10g}</text>'
+                  for tick in _inner_ticks(bottom, top, 4 if height > 0.5 * width else 2)]
+        x, y = self.drawn(frame.origin[:2])
         return (
-            f'<svg class="floor" id="{name}" tabindex="0" role="application" aria-label="'
-            f'{escape(title)}. The arrow keys choose a place." viewBox="{left - 4.5 * unit} '
-            f'{-top - 1.6 * unit} {right - left + 6 * unit} {top - bottom + 4.8 * unit}">'
-            f'<image href="{image}" width="{columns}" height="{rows}" y="{-rows}" transform="'
-            f'translate({x} {-y}) rotate({-math.degrees(yaw)}) scale({frame.resolution})"/>'
-            f'<g class="axis" font-size="{1.25 * unit}">{"".join(ticks)}<text x="{right}" '
-            f'y="{2.8 * unit - bottom}" text-anchor="end">x (m)</text><text x="{left - 4 * unit}" '
-            f'y="{-top - 0.5 * unit}">y (m)</text></g>{inside}'
-            f'<circle class="cursor" r="{0.45 * unit}" visibility="hidden"/></svg>')
+            f'<div class="floor" id="{name}" tabindex="0" role="application" aria-label="'
+            f'{escape(title)}. The arrow keys choose a place." style="--aspect: '
+            f'{width / height:.5f}"><svg class="sheet"><svg viewBox="0 0 {width} {height}" '
+            f'preserveAspectRatio="none"><g transform="translate({x} {y}) '
+            f'rotate({-math.degrees(frame.origin[2])}) scale({frame.resolution})"><image '
+            f'href="{image}" width="{columns}" height="{rows}" y="{-rows}"/><use class="walls" '
+            f'href="#walls"/></g>{to_scale}</svg><g class="axis">{"".join(ticks)}</g>{marks}'
+            '<g class="robots"></g><circle class="cursor" r="5" visibility="hidden"/></svg></div>')
 
 
 def _ticks(low: float, high: float, count: float, steps: Any = (1, 2, 5, 10)) -> list[float]:
@@ -96,62 +113,67 @@ def _ticks(low: float, high: float, count: float, steps: Any = (1, 2, 5, 10)) ->
     return [tick + 0.0 for tick in ticks if low <= tick <= high]
 
 
+def _inner_ticks(low: float, high: float, count: int) -> list[float]:
+    """Those at the very edge would be cut off."""
+    margin = (high - low) / 15
+    return _ticks(low + margin, high - margin, count + 1)
+
+
 class TimeView:
     def __init__(self, end: float, timed: bool) -> None:
         self._end, self._timed = end or 1.0, timed
-        self.scale = (_WIDTH - _LEFT - _RIGHT) / self._end
 
-    def _x(self, time: Any) -> Any:
-        return _LEFT + time * self.scale
-
-    def _frame(self, title: str, height: float, inside: Iterable[str]) -> str:
-        ticks = [f'<text x="{self._x(tick):.1f}" y="{height - 6}" text-anchor="middle">'
+    def _frame(self, title: str, height: int, margin: int, inside: Iterable[str]) -> str:
+        """The `margin` on the left holds so many letters."""
+        ticks = [f'<text x="{tick / self._end:.2%}" y="100%" dy="16" text-anchor="middle">'
                  f'{clock(tick) if self._timed else f"row {tick + 1:.0f}"}</text>'
-                 for tick in _ticks(0, self._end, 7, [1, 3, 6])]
-        return (f'<figure><figcaption>{escape(title)}</figcaption><svg class="chart" role="img" '
-                f'aria-label="{escape(title)} over time" viewBox="0 0 {_WIDTH} {height}">'
-                f'{"".join(inside)}{"".join(ticks)}<line class="now" x1="{_LEFT}" x2="{_LEFT}" '
-                f'y2="{height - _BOTTOM}" transform="translate({self._end * self.scale})"/></svg>'
-                '</figure>')
+                 for tick in _ticks(0, self._end, 4, [1, 1.2, 1.8, 3, 6])]
+        return (f'<figure><figcaption>{escape(title)}</figcaption><div class="chart" '
+                f'style="padding-left: {max(margin, 3) + 1}ch"><svg role="img" aria-label="'
+                f'{escape(title)} over time" height="{height}">{"".join(inside)}{"".join(ticks)}'
+                '<line class="now" x1="100%" x2="100%" y2="100%"/></svg></div></figure>')
 
-    def chart(self, title: str, lines: list[tuple[np.ndarray, np.ndarray, float]],
-              number: Any, level: float | None = None) -> str:
-        """Each line is times, values, and the longest gap in time that is drawn across."""
-        low, high = value_range(*(values for _, values, _ in lines),
-                                None if level is None else np.array([level]))
-        floor = _HEIGHT - _BOTTOM
+    def chart(self, title: str, series: list[np.ndarray], number: Callable[[float], str],
+              level: float | None = None) -> str:
+        """Each series has rows of time, value, the number of its stretch, and 1 if doubted."""
+        low, high = value_range(*(rows[:, 1] for rows in series), np.array([level], float))
 
-        def y_of(value: Any) -> Any:
-            return floor - (value - low) / (high - low) * (floor - 8)
+        def depth(value: Any) -> Any:
+            return (high - value) / (high - low)
 
-        parts = [f'<path class="rule" d="M{_LEFT} {y_of(tick):.1f}H{_WIDTH - _RIGHT}"/><text '
-                 f'x="{_LEFT - 6}" y="{y_of(tick) + 4:.1f}" text-anchor="end">{number(tick)}</text>'
-                 for tick in _ticks(low, high, 5)]
+        labels = {f'{depth(tick):.2%}': number(tick) for tick in _ticks(low, high, 5)}
+        parts = [f'<line class="rule" x2="100%" y1="{y}" y2="{y}"/><text x="-6" y="{y}" dy="4" '
+                 f'text-anchor="end">{text}</text>' for y, text in labels.items()]
         if level is not None:
-            parts.append(f'<path class="level" d="M{_LEFT} {y_of(level):.1f}H{_WIDTH - _RIGHT}"/>')
-        for index, (times, values, gap) in enumerate(lines):
-            known = np.flatnonzero(np.isfinite(values))
-            breaks = np.diff(times[known], prepend=-np.inf) > gap
-            breaks |= np.diff(known, prepend=-2) > 1
-            rows = known[kept := thinned(breaks)]
-            line = path(np.c_[self._x(times[rows]), y_of(values[rows])], breaks[kept], 1)
-            parts.append(f'<path class="line" stroke="{LINES[index % len(LINES)]}" d="{line}"/>')
-        return self._frame(title, _HEIGHT, parts)
+            parts.append('<line class="level" x2="100%" y1="{0:.2%}" y2="{0:.2%}"/>'.format(
+                depth(level)))
+        parts.append(f'<svg viewBox="0 0 {_GRAIN} {_GRAIN}" preserveAspectRatio="none">')
+        for index, rows in enumerate(series):
+            points = _GRAIN * np.column_stack([rows[:, 0] / self._end, depth(rows[:, 1])])
+            doubted = rows[:, 3] > 0
+            breaks = np.diff(rows[:, 2], prepend=-1) > 0
+            breaks[1:] |= doubted[:-1]
+            parts.append(f'<path class="line" stroke="{LINES[index % len(LINES)]}" '
+                         f'd="{path(points[~doubted], breaks[~doubted], 1)}"/>')
+            if doubted.any():
+                dots = path(points[doubted], doubted[doubted], 1)
+                parts.append(f'<path class="doubted" d="{dots}"/><path class="hole" d="{dots}"/>')
+        return self._frame(title, 170, max(map(len, labels.values()), default=0),
+                           [*parts, '</svg>'])
 
-    def timeline(self, rows: list[tuple[str, float, list[Interruption]]]) -> str:
-        """For each robot its name, the end of its log and its interruptions."""
+    def timeline(self, rows: list[tuple[str, float, float, list[Interruption]]]) -> str:
+        """For each robot its name, the start and the end of its log, and its interruptions."""
         parts = []
-        for index, (name, end, interruptions) in enumerate(rows):
-            top = 6 + 28 * index
-            parts.append(f'<text x="{_LEFT - 6}" y="{top + 15}" text-anchor="end">'
-                         f'{escape(name[-10:])}</text><rect class="working" x="{_LEFT}" y="{top}" '
-                         f'height="20" width="{end * self.scale:.1f}"/>')
-            for start, stop, kind, _ in interruptions:
-                width = max(2.0, (stop - start) * self.scale)
-                parts.append(f'<rect class="{"pause" if stop > start else "moment"}" height="20" '
-                             f'x="{self._x(start):.1f}" y="{top}" width="{width:.1f}"><title>'
-                             f'{escape(kind)}</title></rect>')
-                if width > 7 * len(kind):
-                    parts.append(f'<text class="on" x="{self._x(start) + 3:.1f}" y="{top + 15}">'
-                                 f'{escape(kind)}</text>')
-        return self._frame('Timeline', 6 + 28 * len(rows) + _BOTTOM, parts)
+        for index, (name, began, ended, interruptions) in enumerate(rows):
+            parts.append(f'<text x="-6" y="{26 * index + 15}" text-anchor="end">'
+                         f'{escape(name[-10:])}</text>'
+                         + self._band('working', index, began, ended, ''))
+            parts += [self._band('pause' if end > start else 'moment', index, start, end, kind)
+                      for start, end, kind, _ in interruptions]
+        return self._frame('Timeline, with each interruption dark', 26 * len(rows) - 6,
+                           max(len(name[-10:]) for name, *_ in rows), parts)
+
+    def _band(self, look: str, row: int, start: float, end: float, title: str) -> str:
+        return (f'<rect class="{look}" x="{start / self._end:.2%}" y="{26 * row}" height="20" '
+                f'width="{max((end - start) / self._end, 0.004):.2%}"><title>{escape(title)}'
+                '</title></rect>')

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from html import escape
 from pathlib import Path
 from string import Template
@@ -10,44 +11,73 @@ from typing import Any
 import numpy as np
 
 from .drawings import LINES, TimeView
+from .ground import Ground, square_metres
 from .page_maps import PageMaps
-from .plan import Plan
+from .particulars import particulars, settings_in_words
 from .replay import Replay
-from .story import Story, clock, percent, place
+from .story import Story
+from .wording import clock, sentence
 
-_MOST_LISTED = 500
-_OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
-             'refuted': 'Refuted by a longer look'}
-
-
-def write_html(replay: Replay, path: Path, title: str) -> None:
-    story, times = Story(replay), TimeView(replay.end, replay.main.log.timed)
-    floors = PageMaps(replay, story, Plan(replay))
-    data = json.dumps(floors.data() | {'end': replay.end, 'pixelsASecond': times.scale,
-                                       'timed': replay.main.log.timed}, separators=(',', ':'))
-    template, script, style = (Path(__file__).with_suffix(suffix).read_text(encoding='utf-8')
-                               for suffix in ('.html', '.js', '.css'))
-    facts = story.facts()
-    path.write_text(Template(template).substitute(
-        title=escape(title), verdict=replay.findings.verdict, headline=escape(story.headline()),
-        began=escape(f'{facts["Sensor"]} · date: {facts["Began"]}'), certainty=_certainty(story),
-        endings=''.join(f'<p class="ending{" bad" * (not well)}">{escape(words)}</p>'
-                        for well, words in story.endings()),
-        spots=_spots(replay, story), floors=floors.html(), end=f'{replay.end:.1f}',
-        cleared=f'{int(100 * replay.findings.cleared + 1e-9)}%',
-        unchecked=_table(story.unchecked().items()) or '<p>No part of the floor was left out.</p>',
-        troubles=_troubles(replay, times), charts=_charts(replay, story, times),
-        facts=_table(facts.items()), settings=_table(replay.main.log.settings.items()),
-        data=data.replace('<', '\\u003c'), script=script, style=style),
-        encoding='utf-8', errors='replace')
+_GRAVEST_FIRST = ('found', 'incomplete', 'clear')
 
 
-def _table(rows: Iterable[Iterable[Any]], *headings: str) -> str:
+@cache
+def _part(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding='utf-8')
+
+
+def page(files: str, main: str, above: str = '', scripts: Iterable[str] = ()) -> bytes:
+    return Template(_part('page.html')).substitute(
+        title=escape(files), above=above, main=main, style=_part('page.css'),
+        script='\n'.join(map(_part, ('page.js', *scripts)))).encode(errors='replace')
+
+
+def write_html(replays: list[Replay], path: Path, files: str) -> None:
+    """Several replays are of the columns of one survey. The page opens at the gravest of them."""
+    if len(replays) == 1:
+        path.write_bytes(page(files, main_part(replays[0], files, replayed=True)))
+        return
+    stories = list(map(Story, replays))
+    shown = min(replays, key=lambda replay: _GRAVEST_FIRST.index(replay.findings.verdict))
+    rows = ''.join(
+        f'<tr><th><label><input type="radio" name="column" value="{index}" autocomplete="off"'
+        f'{" checked" * (replay is shown)}> {escape(story.label)}</label></th><td class="'
+        f'{replay.findings.verdict}"><span class="verdict">{replay.findings.verdict}</span></td>'
+        '</tr>'
+        for index, (replay, story) in enumerate(zip(replays, stories, strict=True)))
+    parts = [main_part(replay, files, replayed=False) for replay in replays]
+    above = (f'<nav id="columns"><p>This survey has {len(replays)} columns of readings. All below '
+             f'is about the one that is chosen.</p><table>{rows}</table></nav>') + ''.join(
+                 f'<template>{part * (replay is not shown)}</template>'
+                 for replay, part in zip(replays, parts, strict=True))
+    path.write_bytes(page(files, parts[replays.index(shown)], above, ['page_columns.js']))
+
+
+def main_part(replay: Replay, files: str, replayed: bool) -> str:
+    story, ground, timed = Story(replay), Ground(replay), replay.main.log.timed
+    floors, times = PageMaps(replay, story, ground, replayed), TimeView(replay.end, timed)
+    data = json.dumps(floors.data() | {'end': replay.end, 'timed': timed}, separators=(',', ':'))
+    return Template(_part('page_main.html')).substitute(
+        verdict=replay.findings.verdict, headline=escape(story.headline()),
+        certainty=_certainty(story), extreme=escape(story.extreme()),
+        remarks=''.join(f'<p class="ending{" bad" * (not well)}">{escape(words)}</p>'
+                        for well, words in story.remarks()),
+        particulars=''.join(f'<span>{name}: <b>{escape(text)}</b></span> '
+                            for name, text in particulars(replay, files).items()),
+        spots=_spots(story), floors=floors.html(), end=f'{replay.end:.1f}',
+        replay=' hidden' * (not replayed), decided=story.decided(), areas=_areas(ground),
+        troubles=_troubles(replay, story, times), charts=_charts(replay, story, times),
+        facts=_table(story.facts().items()), settings=_table(settings_in_words(replay).items()),
+        spot=story.plain('hot spot'), data=data.replace('<', '\\u003c'))
+
+
+def _table(rows: Iterable[Iterable[Any]], *headings: str, look: str = '') -> str:
     lines = [f'<tr><th>{escape(str(first))}</th>'
              + ''.join(f'<td>{escape(str(cell))}</td>' for cell in rest) + '</tr>'
              for first, *rest in rows]
     head = ''.join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
-    return f'<table><thead><tr>{head}</tr></thead>{"".join(lines)}</table>' if lines else ''
+    head = head and f'<thead><tr>{head}</tr></thead>'
+    return f'<table class="{look}">{head}{"".join(lines)}</table>' * bool(lines)
 
 
 def _certainty(story: Story) -> str:
@@ -57,46 +87,56 @@ def _certainty(story: Story) -> str:
             f'</span></span> {escape(certainty[1])}</p>')
 
 
-def _spots(replay: Replay, story: Story) -> str:
-    chance = 'that it is a peak of its own' if replay.settings.threshold is None else (
-        'that it passes the threshold')
-    found = replay.findings
-    sources = _table(story.sources(), '', 'Place (m)', 'Within (m, at 95%)',
-                     'Reading at 1 m (95% interval)', 'Chance that it exists')
-    return sources + _table(((name, place(spot), story.interval(spot), percent(spot.probability))
-                             for name, spot in story.spots()),
-                            '', 'Place (m)', 'Reading (95% interval)', f'Chance {chance}') + _table(
-        ((f'Exceedance {number}', place(each), story.reading(each.value), _OUTCOMES[each.state])
-         for number, each in enumerate([*found.exceedances, *found.refuted], 1)),
-        '', 'Place (m)', 'Lowest reading' if replay.settings.minimize else 'Highest reading',
-        'Outcome')
+def _spots(story: Story) -> str:
+    return (_table(story.sources(), '', 'Place (m)', 'Within (m, at 95%)',
+                   'Reading at 1 m (95% interval)', 'Chance that it exists')
+            + _table(((name, story.place(spot), story.of_spot(spot), chance)
+                      for name, spot, chance in story.spots()),
+                     '', 'Place (m)', 'Reading (95% interval)', 'Chance')
+            + _table(story.exceedances(), '', 'Place (m)', f'{sentence(story.most)} reading',
+                     'Outcome'))
 
 
-def _troubles(replay: Replay, times: TimeView) -> str:
-    several = len(replay.tracks) > 1
-    rows = [(track.name * several, track.end, track.interruptions()[:_MOST_LISTED])
+def _areas(ground: Ground) -> str:
+    areas = ground.areas() | {'All the free floor of the map': ground.plan.free_floor}
+    return _table(((words, square_metres(area)) for words, area in areas.items()), look='areas'
+                  ) + ''.join(f'<p>{remark}</p>' for remark in ground.remarks())
+
+
+def _troubles(replay: Replay, story: Story, times: TimeView) -> str:
+    rows = [(track.name * replay.pooled, track.delay, track.end, track.interruptions())
             for track in replay.tracks]
-    listed = sorted((each, name) for name, _, interruptions in rows for each in interruptions)
-    table = _table(((clock(start), clock(end - start) * (end > start),
-                     f'{name}: ' * several + kind, detail)
-                    for (start, end, kind, detail), name in listed), 'At', 'For', 'What', '')
-    more = f'<p>Only the first {_MOST_LISTED} of a robot are listed; its log has all.</p>' * any(
-        len(interruptions) == _MOST_LISTED for *_, interruptions in rows)
-    return times.timeline(rows) + (table or '<p>Nothing interrupted the run.</p>') + more
+    timed = replay.main.log.timed
+    table = _table((
+        (clock(start) if timed else f'row {start + 1:.0f}',
+         (clock(end - start) if timed else f'{end - start + 1:.0f} rows') * (end > start),
+         f'{name}: ' * replay.pooled + kind, story.plain(detail))
+        for (start, end, kind, detail), name in sorted(
+            (each, name) for name, *_, interruptions in rows for each in interruptions)),
+        'At', 'For', 'What', '', look='times')
+    unlisted = sum(track.unlisted for track in replay.tracks)
+    more = [f'{unlisted:,} earlier ones are only in the log.'] * bool(unlisted) + [
+        *replay.main.log.problems,
+        *(f'{track.log.damaged_lines:,} lines of the log{f" of {track.name}" * replay.pooled} are '
+          'damaged, and were skipped.' for track in replay.tracks if track.log.damaged_lines)]
+    if not (table or more):
+        more = [f'Nothing interrupted the {replay.main.log.source.replace("log", "run")}.']
+    return times.timeline(rows) + table + ''.join(f'<p>{escape(each)}</p>' for each in more)
 
 
 def _charts(replay: Replay, story: Story, times: TimeView) -> str:
     level = replay.settings.threshold
+    series = [np.column_stack([rows[name] for name in ('time', 'value', 'stretch', 'doubted')])
+              for rows in (track.series() for track in replay.tracks)]
     charts = times.chart(
-        story.label[:1].upper() + story.label[1:]
-        + ', with the threshold dashed' * (level is not None),
-        [(track.times, track.values, track.longest_gap) for track in replay.tracks], story.number,
-        level)
-    if len(replay.tracks) > 1:
-        charts += '<p class="legend">' + ''.join(
-            f'<span><b style="color: {LINES[index % len(LINES)]}">━</b> {escape(track.name)}</span>'
-            for index, track in enumerate(replay.tracks)) + '</p>'
+        f'{sentence(story.label)}, as the mean of each pull'
+        + ', with the threshold dashed' * (level is not None), series, story.number, level)
+    key = [f'<li><b style="color: {LINES[index % len(LINES)]}">━</b>{escape(track.name)}</li>'
+           for index, track in enumerate(replay.tracks) if replay.pooled]
+    key += ['<li><b>○</b>Set aside later, and no longer counted</li>'] * any(
+        rows[:, 3].any() for rows in series)
+    charts += f'<ul class="key">{"".join(key)}</ul>' * bool(key)
     if replay.regret is not None:
-        charts += times.chart('Regret', [(replay.regret[:, 0], replay.regret[:, 1], np.inf)],
+        charts += times.chart('Regret', [np.pad(replay.regret, ((0, 0), (0, 2)))],
                               '{:,.10g}'.format)
     return charts

@@ -1,120 +1,189 @@
-"""The page's maps, at each stage of the replay."""
+"""The page's maps, with their keys, and the same at each stage of the replay."""
 
+from functools import lru_cache
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from .drawings import ROBOTS, FloorView, path, png, thinned
-from .floor import colour_scale
-from .plan import COLOURS, LOOKS, Plan, names_in, swatch
+from .._mission.claims import readout
+from .._mission.events import BestSpot, Findings
+from .drawings import ROBOTS, FloorView, outline, path, png, shape
+from .ground import Ground
+from .plan import LOOKS, Plan, names_in, readings_scale, swatch
 from .replay import Replay
 from .story import Story, true_peak
+from .track import best_in, names_a_best, told
 
-_MOST_STAGES, _MOST_VALUES = 30, 200_000
+_MOST_STAGES, _MOST_VALUES = 30, 150_000
 
 
 class PageMaps:
-    def __init__(self, replay: Replay, story: Story, plan: Plan) -> None:
-        self._replay, self._story, self._plan = replay, story, plan
-        self._view = FloorView(plan.frame)
-        self._trails = [rows[thinned(rows[:, 3] > 0)] for rows in (
-            track.trail(replay.patches.sight) for track in replay.tracks)]
-        count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, len(replay.main.pulls))
-        self._stages = [self._stage(time) for time in replay.stages(max(1, count))]
-        self._decisions = plan.decisions()
+    """Without `replayed` there is only the last stage."""
 
-    def _stage(self, time: float) -> dict[str, Any]:
-        replay, plan, view = self._replay, self._plan, self._view
-        (means, deviations), coverage = replay.estimates(), plan.coverage(time)
-        kinds, best = plan.kinds(coverage, time), replay.best_at(time)
-        marks = [view.mark('spot', (spot.x, spot.y), str(number))
-                 for number, spot in enumerate(replay.spots_at(time), 1)]
-        if replay.settings.threshold is None:
-            marks[:1] = [view.mark('best', (best.x, best.y))] if best else []
-        if time >= replay.end:
-            marks += [view.mark('undecided', (spot.x, spot.y))
-                      for spot in replay.findings.undecided]
-        return {'time': time, 'marks': ''.join(marks), 'kinds': coverage.tolist(),
-                'means': self._numbers(means), 'deviations': self._numbers(2 * deviations),
-                'estimate': png(plan.picture(kinds, means, self._story.scale)),
-                'coverage': png(plan.picture(kinds))}
+    def __init__(self, replay: Replay, story: Story, ground: Ground, replayed: bool) -> None:
+        self._replay, self._story, self._ground, self._plan = replay, story, ground, ground.plan
+        self._view = FloorView(ground.plan.frame)
+        self._trails = [track.trail(replay.patches.sight) for track in replay.tracks]
+        # One robot's log says at each moment what it claimed. Other claims come with the stages.
+        logged = replayed and not (replay.pooled or replay.is_recording)
+        self._marks: list[tuple[float, str]] = self._logged_marks() if logged else []
+        self._stages = []
+        count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, replay.main.pulls)
+        for time, moment in replay.stages(count * replayed):
+            self._stages.append(self._stage(time, moment))
+            if moment is replay or not logged:
+                self._marks.append((time, self._marked(moment.best, moment.findings)))
 
-    def _numbers(self, values: np.ndarray) -> list[str]:
-        return [self._story.number(value) if np.isfinite(value) else ''
-                for value in values.tolist()]
+    def _logged_marks(self) -> list[tuple[float, str]]:
+        track, marks = self._replay.main, [(0.0, '')]
+        best, found = None, Findings()
+        for record in track.log.records:
+            claims = record['type'] in ('findings', 'status') and 'verdict' in record
+            if claims or names_a_best(record):
+                best = best_in(record) if names_a_best(record) else best
+                found = told(record) if claims else found
+                if (marked := self._marked(best, found)) != marks[-1][1]:
+                    marks.append((track.time_of(record), marked))
+        return marks
+
+    def _marked(self, best: BestSpot | None, found: Findings) -> str:
+        mark = self._view.mark
+        marks = [mark('spot', (spot.x, spot.y), str(number))
+                 for number, spot in enumerate(found.hotspots, 1)]
+        if self._replay.settings.threshold is None:
+            marks[:1] = [mark('best', (best.x, best.y))] if best else []
+        marks += [mark('undecided', (spot.x, spot.y)) for spot in found.undecided]
+        marks += [mark('refuted' if each.state == 'refuted' else 'exceedance', (each.x, each.y),
+                       f'E{number}')
+                  for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
+        return ''.join(marks)
+
+    def _stage(self, time: float, moment: Replay) -> dict[str, Any]:
+        plan, story, coverage = self._plan, self._story, self._ground.coverage(moment)
+        known = self._ground.known_at(moment)
+        looks, means = plan.looks(coverage, known), moment.estimates()[0]
+        if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
+            means = np.full(len(means), np.nan)
+        lows, highs = readout.intervals(moment.search)
+        if (moment.search.log.store.rows()['value'] >= 0).all():  # Such as counts.
+            means, lows, highs = (each.clip(0) for each in (means, lows, highs))
+        readings = [story.interval(*row) if np.isfinite(row).all() else ''
+                    for row in np.column_stack([means, lows, highs]).tolist()]
+        return {'time': time, 'looks': coverage.tolist(), 'grown': known is None,
+                'readings': self._as_listed(readings) if moment is self._replay else readings,
+                'estimate': png(plan.picture(looks, means, story.scale)),
+                'coverage': png(plan.picture(looks))}
+
+    def _as_listed(self, readings: list[str]) -> list[str]:
+        """A place that the page lists has the same numbers under the pointer."""
+        replay, story = self._replay, self._story
+        listed: list[tuple[str, Any]] = [(name, spot) for name, spot, _ in story.spots()]
+        if replay.best and replay.settings.names_the_best:
+            listed.insert(0, ('Best spot', replay.best))
+        for name, spot in reversed(listed):
+            if (patch := replay.patches.locate((spot.x, spot.y))) is not None:
+                readings[patch] = f'{name}: {story.of_spot(spot)}'
+        return readings
 
     def data(self) -> dict[str, Any]:
-        """`pixels` is in runs of a value and a length. A value is a patch, or -1 less a look."""
-        plan, frame = self._plan, self._plan.frame
-        kinds = plan.all_read()
-        pixels = np.where(kinds == list(LOOKS).index('read'), plan.raster.patch, -1 - kinds).ravel()
-        starts = np.flatnonzero(np.diff(pixels, prepend=np.iinfo(np.int32).min))
-        runs, best = np.c_[pixels[starts], np.diff(starts, append=len(pixels))], self._replay.best
-        return {'stages': self._stages, 'unit': self._story.unit, 'shape': frame.data.shape,
-                'origin': frame.origin, 'resolution': frame.resolution,
-                'pixels': runs.ravel().tolist(),
-                'looks': [look.name for look in LOOKS.values()],
-                'decisions': None if self._decisions is None else self._decisions.tolist(),
-                'trails': [rows.round(2).tolist() for rows in self._trails],
-                'step': self._replay.settings.patch_size / 2,
-                'start': (best.x, best.y) if best else self._replay.patches.waypoint(0)}
+        replay, view, frame = self._replay, self._view, self._plan.frame
+        start, earth = replay.best, replay.main.log.earth
+        return {
+            'stages': self._stages, 'marks': self._marks, 'shape': frame.data.shape,
+            'origin': frame.origin, 'resolution': frame.resolution, 'pixels': _runs(self._plan),
+            'corner': view.corner.tolist(), 'size': view.size.tolist(), 'colours': ROBOTS,
+            'looks': [self._ground.names[name] for name in LOOKS],
+            'decided': self._ground.decided.tolist(), 'step': replay.settings.patch_size / 2,
+            'trails': [np.column_stack([rows[:, 0], view.drawn(rows[:, 1:3]), rows[:, 3]]
+                                       ).round(2).tolist() for rows in self._trails],
+            'start': (start.x, start.y) if start else replay.patches.waypoint(0),
+            'earth': earth and [*earth, *earth.metres_a_degree(0)]}
 
     def html(self) -> str:
         replay, plan, story, last = self._replay, self._plan, self._story, self._stages[-1]
-        kinds = plan.kinds(np.array(last['kinds']), replay.end)
-        marks = f'<g class="marks">{last["marks"]}</g>'
+        marks, read = self._marks[-1][1], plan.looks(np.array(last['looks']))
+        moving, decided = f'<g class="marks">{marks}</g>', plan.looks(self._ground.decided)
         figures = [
-            self._figure('estimate', f'Estimated {story.label}', last['estimate'], marks,
-                         self._ramp()
-                         + '<p class="legend">White dots: not read, only estimated.</p>'),
-            self._figure('coverage', 'Where it went and read', last['coverage'],
-                         self._robots() + marks, self._legend(kinds))]
-        if self._decisions is not None:
-            kinds = plan.kinds(self._decisions, replay.end)
-            figures.insert(0, self._figure('decisions', 'What was decided, at the end',
-                                           png(plan.picture(kinds)), last['marks'],
-                                           self._legend(kinds)))
-        if (sources := plan.sources()) is not None:
-            circles = ''.join(self._view.circle((each.x, each.y), each.radius, f'S{number}')
-                              for number, each in enumerate(replay.findings.sources, 1))
-            arrows = self._view.arrows(replay.sources.arrows())
-            figures.insert(0, self._figure(
-                'sources', 'Where the sources may be, at the end', png(sources), arrows + circles,
-                '<p class="legend">The deeper the pink, the likelier. Each circle holds its source '
-                'with a chance of 95%.' + ' The arrows show the airflow.' * bool(arrows) + '</p>'))
+            self._figure('estimate', f'Estimated {story.label}', last['estimate'], '', moving,
+                         self._ramp() + '<li>White dots: not read, only estimated</li>'
+                         + self._key([name for name in names_in(read)
+                                      if name not in ('read', 'unread')])),
+            self._figure('coverage', f'Where {story.reader} went and read', last['coverage'],
+                         self._lines(), moving, self._key(names_in(read)) + self._robots())]
+        figures.insert(0 if replay.settings.sweeps else 2, self._figure(
+            'decisions', 'What was decided, at the end', png(plan.picture(decided)), '', marks,
+            self._key(names_in(decided))))
+        if replay.findings.sources or len(replay.sources.arrows()):
+            figures.insert(0, self._sources())
         if replay.truth is not None:
             peak = true_peak(replay)
             figures.append(self._figure(
                 'truth', 'The true field, which only a simulation knows',
-                png(plan.picture(plan.all_read(), replay.truth, story.scale)),
+                png(plan.picture(plan.looks(), replay.truth, story.scale)), '',
                 self._view.mark('true', peak) if peak else '', self._ramp()))
-        names = ''.join(f'<span><b style="color: {ROBOTS[index % len(ROBOTS)]}">●</b> '
-                        f'{escape(track.name or "The robot")}</span>'
-                        for index, track in enumerate(replay.tracks))
-        return (f'<div class="row">{"".join(figures)}</div><p class="legend" id="marks">'
-                '<span>○ Best spot</span><span>◇ Hot spot or lesser peak</span>'
-                '<span>□ Undecided</span>'
-                + '<span>✕ True peak</span>' * (replay.truth is not None) + f'{names}</p>')
+        return (f'<svg width="0" height="0" aria-hidden="true"><defs><path id="walls" '
+                f'd="{_walls(plan)}"/></defs></svg><div class="maps">{"".join(figures)}</div>')
 
-    def _figure(self, name: str, title: str, image: str, inside: str, legend: str) -> str:
-        return (f'<figure><figcaption>{escape(title)}</figcaption>'
-                f'{self._view.svg(name, title, image, inside)}{legend}</figure>')
+    def _sources(self) -> str:
+        replay, view, sources = self._replay, self._view, self._replay.findings.sources
+        arrows = view.arrows(replay.sources.arrows())
+        return self._figure(
+            'sources', 'Where the sources may be, at the end',
+            png(self._plan.tinted(replay.sources.posterior if sources else None)),
+            arrows + ''.join(view.circle((each.x, each.y), each.radius) for each in sources),
+            ''.join(view.mark('source', (each.x, each.y), f'S{number}')
+                    for number, each in enumerate(sources, 1)),
+            '<li>The deeper the pink, the likelier</li>'
+            + '<li>The arrows show the airflow</li>' * bool(arrows))
+
+    def _figure(self, name: str, title: str, image: str, to_scale: str, marks: str,
+                key: str) -> str:
+        story = self._story
+        meanings = {
+            'best': 'Best spot', 'undecided': 'Undecided place', 'true': 'True peak',
+            'spot': story.plain('Hot spot') if self._replay.settings.threshold is not None
+            else f'Lesser {"dip" if self._replay.settings.minimize else "peak"}',
+            'exceedance': 'Exceedance', 'refuted': 'Refuted exceedance',
+            'source': 'Source; its circle holds it with a chance of 95%'}
+        key += ''.join(f'<li><svg class="sign"><svg class="mark" x="50%" y="50%">{shape(kind)}'
+                       f'</svg></svg>{words}</li>' for kind, words in meanings.items()
+                       if f'"mark {kind}"' in marks)
+        axes = 'Metres east and north' if self._replay.main.log.earth else 'x and y in metres'
+        return (f'<figure class="map"><figcaption>{escape(title)}</figcaption>'
+                f'{self._view.svg(name, title, image, to_scale, marks)}<ul class="key">{key}'
+                f'<li>{axes}</li></ul></figure>')
+
+    def _lines(self) -> str:
+        return ''.join(f'<path class="trail" stroke="{ROBOTS[index % len(ROBOTS)]}" '
+                       f'd="{path(self._view.drawn(rows[:, 1:3]), rows[:, 3] > 0)}"/>'
+                       for index, rows in enumerate(self._trails))
 
     def _robots(self) -> str:
-        return ''.join(
-            f'<g color="{ROBOTS[index % len(ROBOTS)]}"><path class="trail" '
-            f'd="{path(rows[:, 1:3] * (1, -1), rows[:, 3] > 0)}"/><circle class="robot" '
-            f'r="{0.6 * self._view.unit}" cx="{rows[-1, 1]:.2f}" cy="{-rows[-1, 2]:.2f}"/></g>'
-            for index, rows in enumerate(self._trails))
+        return ''.join(f'<li><b style="color: {ROBOTS[index % len(ROBOTS)]}">●━</b>'
+                       f'{escape(track.name or self._story.reader.capitalize())}, and its way</li>'
+                       for index, track in enumerate(self._replay.tracks))
 
     def _ramp(self) -> str:
         story, (low, high) = self._story, self._story.scale
-        ramp = colour_scale(COLOURS, 0, 1).to_rgba(np.linspace(0, 1, 64)[None], bytes=True)
-        return (f'<div class="ramp">{story.number(low)}<img alt="" src="{png(ramp)}">'
-                f'{escape(story.reading(high))}</div>')
+        ramp = readings_scale(0, 1).to_rgba(np.linspace(0, 1, 64)[None], bytes=True)
+        return (f'<li class="ramp"><img alt="" src="{png(ramp)}"><span>{story.number(low)}</span> '
+                f'<span>{escape(story.reading(high))}</span></li>')
 
-    def _legend(self, kinds: np.ndarray) -> str:
-        return '<p class="legend">' + ''.join(
-            f'<span><img alt="" src="{png(swatch(name))}"> {LOOKS[name].name}</span>'
-            for name in names_in(kinds)) + '</p>'
+    def _key(self, names: list[str]) -> str:
+        return ''.join(f'<li><img alt="" src="{png(swatch(name))}">{self._ground.names[name]}</li>'
+                       for name in names)
+
+
+@lru_cache(maxsize=1)
+def _runs(plan: Plan) -> list[int]:
+    """The plan's pixels in pairs of a value and a length. A value is a patch, or -1 - a look."""
+    pixels = np.where(plan.patch >= 0, plan.patch, -1 - plan.looks()).ravel()
+    starts = np.flatnonzero(np.diff(pixels, prepend=np.iinfo(np.int32).min))
+    return np.column_stack([pixels[starts], np.diff(starts, append=len(pixels))]).ravel().tolist()
+
+
+@lru_cache(maxsize=1)
+def _walls(plan: Plan) -> str:
+    """As lines, they stay in sight however small a large building is drawn."""
+    return outline(plan.walls)

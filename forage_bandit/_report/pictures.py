@@ -14,10 +14,13 @@ from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
 from .drawings import AIRFLOW, LINES, ROBOTS
-from .floor import aspect, colour_scale, show
-from .plan import COLOURS, LOOKS, Plan, names_in
+from .floor import aspect, show
+from .ground import Ground, square_metres
+from .particulars import particulars
+from .plan import LOOKS, names_in, readings_scale
 from .replay import Replay
-from .story import Story, clock, place, true_peak
+from .story import Story, true_peak
+from .wording import clock
 
 FRAMES = 70
 _FRAME_MS, _LAST_FRAME_MS = 130, 2500
@@ -37,41 +40,41 @@ def _lines(ends: np.ndarray) -> np.ndarray:
     return _with_gaps(ends, np.arange(len(ends)) % 2 == 0)
 
 
-def write_png(replay: Replay, path: Path) -> None:
-    story, plan = Story(replay), Plan(replay)
-    coverage = plan.kinds(plan.coverage(replay.end), replay.end)
-    decided = coverage if (each := plan.decisions()) is None else plan.kinds(each, replay.end)
+def write_png(replay: Replay, path: Path, files: str) -> None:
+    story, ground = Story(replay), Ground(replay)
+    plan = ground.plan
+    coverage, decided = plan.looks(ground.coverage(replay)), plan.looks(ground.decided)
     layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
               ('What was checked', decided, None),
-              *[('True field', plan.all_read(), replay.truth)] * (replay.truth is not None)]
+              *[('True field', plan.looks(), replay.truth)] * (replay.truth is not None)]
     height = 4.4 * aspect(plan.frame) + 1.2
     figure = Figure((5.6 * len(layers), height + 4.4), constrained_layout=True)
     figure.suptitle(_plain(textwrap.fill(f'{replay.findings.verdict.upper()}. {story.headline()}',
                                          55 * len(layers))), fontweight='bold')
     cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 3.2])
-    for column, (title, kinds, values) in enumerate(layers):
+    for column, (title, looks, values) in enumerate(layers):
         axes = figure.add_subplot(cells[0, column], title=_plain(title), xlabel='x (m)',
                                   ylabel='y (m)')
-        show(axes, plan.frame, plan.picture(kinds, values, story.scale))
+        show(axes, plan.frame, plan.picture(looks, values, story.scale))
         if values is None:
-            _draw_trails(axes, replay, kinds)
+            _draw_trails(axes, replay, {name: ground.names[name] for name in names_in(looks)})
         else:
-            figure.colorbar(colour_scale(COLOURS, *story.scale), ax=axes, shrink=0.7,
+            figure.colorbar(readings_scale(*story.scale), ax=axes, shrink=0.7,
                             format=FuncFormatter(lambda value, _: story.number(value)))
         _draw_marks(axes, replay, values is not None and values is replay.truth)
     _draw_readings(figure.add_subplot(cells[1, :-1]), replay, story)
-    _write_notes(figure.add_subplot(cells[1, -1]), replay, story)
+    _write_notes(figure.add_subplot(cells[1, -1]), replay, story, ground, files)
     with rc_context({'axes.unicode_minus': False}):
         figure.savefig(path, dpi=110, format='png')
 
 
-def _draw_trails(axes: Any, replay: Replay, kinds: np.ndarray) -> None:
+def _draw_trails(axes: Any, replay: Replay, key: dict[str, str]) -> None:
     for index, track in enumerate(replay.tracks):
         rows = track.trail(replay.patches.sight)
         axes.plot(*_with_gaps(rows[:, 1:3], rows[:, 3] > 0), color=ROBOTS[index % len(ROBOTS)],
                   linewidth=1)
-    axes.legend(handles=[Patch(color=np.divide(LOOKS[name].colour, 255), label=LOOKS[name].name)
-                         for name in names_in(kinds)], fontsize=8, ncol=3, frameon=False,
+    axes.legend(handles=[Patch(color=np.divide(LOOKS[name].colour, 255), label=words)
+                         for name, words in key.items()], fontsize=8, ncol=2, frameon=False,
                 loc='upper center', bbox_to_anchor=(0.5, -0.16))
 
 
@@ -83,6 +86,8 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
     else:
         points, marker = [(spot.x, spot.y) for spot in replay.findings.hotspots], 'D'
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
+    axes.plot(*np.reshape([(each.x, each.y) for each in replay.findings.exceedances], (-1, 2)).T,
+              '^', color='black', markeredgecolor='white')
     for source in replay.findings.sources:
         axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
     axes.plot(*_lines(replay.sources.arrows()), color=AIRFLOW, linewidth=0.6)
@@ -90,41 +95,49 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
     timed = replay.main.log.timed
-    axes.set(xlabel='minutes; interruptions are shaded' if timed else 'row',
+    axes.set(xlabel='minutes; interruptions are shaded, and readings that were set aside are rings'
+             if timed else 'row',
              ylabel=_plain(story.label))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: story.number(value)))
     for index, track in enumerate(replay.tracks):
-        breaks = np.diff(track.times, prepend=0) > track.longest_gap
-        axes.plot(*_with_gaps(np.c_[track.times / (60 if timed else 1), track.values], breaks),
-                  linewidth=0.8, color=LINES[index % len(LINES)])
-        for start, end, *_ in track.interruptions()[:500] * timed:
+        rows = track.series()
+        points, doubted = np.c_[rows['time'] / (60 if timed else 1), rows['value']], rows['doubted']
+        breaks = np.diff(rows['stretch'], prepend=0) + np.r_[0, doubted[:-1]][:len(rows)] > 0
+        axes.plot(*_with_gaps(points[doubted == 0], breaks[doubted == 0]), linewidth=0.8,
+                  color=LINES[index % len(LINES)])
+        axes.plot(*points[doubted > 0].T, 'o', color='0.4', markersize=3, markerfacecolor='none')
+        for start, end, *_ in track.interruptions() * timed:
             axes.axvspan(start / 60, end / 60, color='0.8')
 
 
-def _write_notes(axes: Any, replay: Replay, story: Story) -> None:
+def _write_notes(axes: Any, replay: Replay, story: Story, ground: Ground, files: str) -> None:
     certainty = story.certainty()
-    lines = [*(words for _, words in story.endings()[:4]), *(certainty[1:] if certainty else ()),
+    areas = {words.partition(':')[0]: square_metres(area) for words, area in ground.areas().items()}
+    lines = [', '.join(f'{name}: {text}' for name, text in particulars(replay, files).items()),
+             *(words for _, words in story.remarks()[:4]), *(certainty[1:] if certainty else ()),
+             story.extreme(),
              *(f'{name}: within {radius} m of {at}, {strength} at 1 m'
                for name, at, radius, strength, _ in story.sources()),
-             *(f'{name}: {place(spot)}, {story.interval(spot)}'
-               for name, spot in story.spots()[:4]),
-             *(f'{name}: {text}' for name, text in (story.unchecked() | story.facts()).items()),
+             *(f'{name}: {story.place(spot)}, {story.of_spot(spot)}'
+               for name, spot, _ in story.spots()[:4]),
+             *(f'{name}: {text}' for name, text in (areas | story.facts()).items()),
              f'Interruptions: {sum(len(track.interruptions()) for track in replay.tracks)}']
     axes.axis('off')
     axes.text(0, 1, _plain('\n'.join(textwrap.fill(str(line), 72) for line in lines)), va='top',
               fontsize=8.5, linespacing=1.35).set_in_layout(False)
 
 
-def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
+def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]) -> None:
     """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
-    plan, scale, truth = Plan(replay), Story(replay).scale, replay.truth
+    ground, scale, truth = Ground(replay), Story(replay).scale, replay.truth
+    plan = ground.plan
     panels = 1 if truth is None else 2
     width = 4.6 if panels == 2 else 6.4
     figure = Figure((width * panels, width * aspect(plan.frame) + 0.35), dpi=100)
     canvas = FigureCanvasAgg(figure)
     figure.subplots_adjust(0.005, 0.005, 0.995, 1 - 0.35 / figure.get_figheight(), 0.02)
     all_axes = figure.subplots(1, panels, squeeze=False)[0]
-    images = [show(axes, plan.frame, plan.picture(plan.all_read(), truth, scale))
+    images = [show(axes, plan.frame, plan.picture(plan.looks(), truth, scale))
               for axes in all_axes]
     for axes in all_axes:
         axes.axis('off')
@@ -136,20 +149,21 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[float]) -> None:
     star, = belief.plot([], [], marker='*', **_MARK)
     arrows, = belief.plot([], [], color=AIRFLOW, linewidth=0.7)
     frames: list[Any] = []
-    for time in stages:
+    for time, moment in stages:
         for line, trail in zip(lines, trails, strict=True):
             past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
             line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
         if replay.settings.source_kind and not replay.settings.sweeps:
-            tracker = replay.located()
+            tracker = moment.sources
             images[-1].set_data(plan.tinted(tracker.posterior))
             arrows.set_data(*_lines(tracker.arrows()))
             places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
                                                     else ())]
         else:
-            kinds, best = np.where(plan.unknown_at(time), 0, plan.all_read()), replay.best_at(time)
-            spots = [best] if best and replay.settings.threshold is None else replay.spots_at(time)
-            images[-1].set_data(plan.picture(kinds, replay.estimates()[0], scale))
+            looks, best = plan.looks(known=ground.known_at(moment)), moment.best
+            spots: list[Any] = ([best] if best and replay.settings.threshold is None
+                                else moment.findings.hotspots)
+            images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))
             places = [(spot.x, spot.y) for spot in spots]
         star.set_data(*np.reshape(places, (-1, 2)).T)
         belief.set_title(f'What it believes after {clock(time)}', fontsize=11)

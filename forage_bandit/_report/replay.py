@@ -1,198 +1,265 @@
-"""What was believed at each moment of a run, by one robot or a team, on the last map."""
+"""What one log or several come to, by the mission's own evidence and rules.
 
+The claim of one robot is shown as it made it. Only where there is no such claim, as for a recording
+or for the logs of several robots together, is the evidence judged here.
+"""
+
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .._bandits.factory import POLICIES
 from .._checks import InputError
-from .._maps.fingerprint import fingerprint, same_building
 from .._maps.grid import Grid
 from .._mission.belief.search import Search
 from .._mission.claims import readout
-from .._mission.claims.assessment import Assessment
+from .._mission.claims.areas import kinds_of
+from .._mission.claims.assessment import Assessment, Ground
 from .._mission.claims.findings import threshold_findings
-from .._mission.claims.peak_findings import peak_findings
+from .._mission.claims.peak_findings import FOUND, NOT_YET_FOUND, SURE, peak_findings
 from .._mission.claims.source_findings import with_sources
 from .._mission.claims.source_verdict import SourceAssessment
-from .._mission.events import SPOT_LISTS, BestSpot, Findings, Spot
-from .._mission.evidence.log import EvidenceLog
+from .._mission.driving.failed_patches import Standing
+from .._mission.events import BestSpot, Findings
 from .._mission.evidence.records import Kind
 from .._mission.floor.patch_map import PatchMap
-from .._mission.settings import MissionSettings
+from .._mission.sources.posterior import Site
 from .._mission.sources.tracker import SourceTracker
 from .._mission.watches.freeze import FreezeWatch
 from .._mission.watches.lag import LagWatch
 from .._mission.watches.wind import misread_wind
-from .._storage.log_reader import RunLog, recorded_grid
-from .._storage.run_log import Record
-from .logged_evidence import LoggedEvidence
-from .overlooked import stray_reading, with_mates
-from .track import Track
+from .._storage.log_reader import RunLog
+from .._storage.log_records import recorded_grid
+from . import pooling
+from .stray import stray_reading
+from .track import Track, settings_of
 
-_SAME_DAY = 86_400.0  # seconds; clocks that differ by more were never set
+_SAME_DAY = 86_400.0  # Seconds. Clocks that differ by more were never set.
 
 
 class Replay:
-    """Of several logs, the `main` one is the one that went on longest: its claims are shown."""
+    """The tracks as they are now. Readings are in the units of the `main` one's sensor.
 
-    def __init__(self, *logs: RunLog) -> None:
-        self.tracks = _tracks(logs)
-        self.main = main = max(self.tracks, key=lambda track: track.times[-1])
-        self.end = max(track.end for track in self.tracks)
-        self.settings = settings = MissionSettings(**MissionSettings.pick(main.log.settings))
-        if settings.policy not in POLICIES:  # a log must never make us import its author's code
-            self.settings = replace(settings, policy='ucb')
-        keepout = main.last('keepout')
-        # The last map may be older than the last pulls.
-        self.patches = PatchMap(self.settings, recorded_grid(main.last('map')),
-                                keepout and recorded_grid(keepout),
-                                main.points[::-max(1, len(main.points) // 100)].tolist())
-        self._check_alike()
-        self.truth, self.regret = self._truth()
-        for _ in self.stages(1):
-            pass
-        self.best, self.sources = self.best_at(self.end), SourceTracker(self.search)
-        self.findings = with_mates(self._findings(), [
-            (track.name, _told(told)) for track in self.tracks
-            if track is not main and (told := track.last('findings'))], self.settings)
-        self.stray = stray_reading(self.search, main.log, self.best)
-        over_range = main.log.source != 'log' and self.search.log.own(Kind.OVER_RANGE)
-        if settings.names_the_best and (self.stray or over_range):
-            self.findings = replace(self.findings, verdict='incomplete')
+    A replay of another moment may lend its `patches`, and the `site` of its sources.
+    """
 
-    def _check_alike(self) -> None:
-        for track in self.tracks:
-            if track is self.main:
-                continue
-            grid = recorded_grid(track.last('map'))
-            known = fingerprint(grid, (grid.data >= 0) & (grid.data < self.settings.free_threshold))
-            if not same_building(known, self.patches.fingerprint):
-                raise InputError('the logs are not of one map; report them one by one')
-            for name in ('minimize', 'reward_type', 'reward_field'):
-                if track.log.settings.get(name) != self.main.log.settings.get(name):
-                    raise InputError(f'the logs differ in {name}; report them one by one')
-            if (track.log.settings.get('threshold') is None) != (self.settings.threshold is None):
-                raise InputError('only some of the logs have a threshold; report them one by one')
+    def __init__(self, tracks: list[Track], patches: PatchMap | None = None,
+                 site: Site | None = None) -> None:
+        self.tracks, self._site = tracks, site
+        behind = pooling.rounds_behind(tracks)
+        self.main = max(tracks, key=lambda track: (-behind[tracks.index(track)], track.readings))
+        self.end, self.pooled = max(track.end for track in tracks), len(tracks) > 1
+        self.settings = settings_of(self.main.log)
+        self.patches = patches or self._cut()
+        self.is_recording = self.main.log.source != 'log'
 
-    def _truth(self) -> tuple[np.ndarray | None, np.ndarray | None]:
-        """The true mean of each patch, and rows of time and regret."""
-        for track in self.tracks:
-            if truth := track.last('truth'):
-                nearest = cKDTree(truth['points']).query(self.patches.waypoints)[1]
-                regret = np.reshape(truth['regret'], (-1, 2)).astype(float)
-                regret[:, 0] = (regret[:, 0] - track.pulls[-1]['time'] + track.times[-1]).clip(
-                    0, self.end)
-                return np.array(truth['values'], float)[nearest], regret if len(regret) else None
-        return None, None
+    @classmethod
+    def of(cls, *logs: RunLog) -> 'Replay':
+        tracks = list(map(Track, logs))
+        for track in tracks:
+            for record in track.log.records:
+                track.take(record)
+        line_up(tracks)
+        if logs[0].source != 'log':
+            _watch_over(tracks[0])
+        return cls(tracks)
 
-    def stages(self, count: int) -> Iterator[float]:
-        """Derive `search` as it stood at ever later times, the last at the end; yield each."""
-        logs = [(track, LoggedEvidence(track, self.settings)) for track in self.tracks]
-        for time in np.linspace(0, self.end, count + 1)[1:].tolist():
-            shared, self._logs = [], [logged.until(time) for _, logged in logs]
-            for index, (track, logged) in enumerate(logs):
-                if track is self.main:
-                    self.search = Search(self.settings, logged.until(time))
-                else:
-                    shared.append(self._shared(track, logged.until(time), index))
-            self.search.adopt(self.search.believed().derive(self.patches))
-            if shared:
-                self.search.share(np.concatenate(shared))
-            yield time
+    def stages(self, count: int) -> Iterator[tuple[float, 'Replay']]:
+        """The run at so many times from its start on, and then at its end.
 
-    def _shared(self, track: Track, log: EvidenceLog, index: int) -> np.ndarray:
-        """A mate's readings, as the main robot had learnt to take them."""
-        rows, team = Search(self.settings, log).believed().rewards(), self.main.status.get('team')
-        mate = (team and team['mates'].get(track.name)) or {'gain': 1.0, 'offset': 0.0}
-        rows['value'] = (rows['value'] - self.settings.sign * mate['offset']) / mate['gain']
-        rows['robot'], rows['pull'] = -1 - index, -1
-        return rows[:0] if team and team['left_out'].get(track.name, 'faulty') != 'faulty' else rows
+        Each stage holds only until the next is asked for.
+        """
+        tracks = [Track(track.log) for track in self.tracks]
+        waiting = [deque(track.log.records) for track in tracks]
+        for track, whole in zip(tracks, self.tracks, strict=True):
+            track.name, track.delay = whole.name, whole.delay
+        for time in np.linspace(0, self.end, count + 1)[:-1].tolist():
+            for track, records in zip(tracks, waiting, strict=True):
+                while records and track.time_of(records[0]) < time:
+                    track.take(records.popleft())
+            yield time, Replay(tracks, self.patches, self.sources.site())
+        yield self.end, self
+
+    def grid(self) -> Grid | None:
+        """The map as it then was, which may be smaller than that of the patches."""
+        grids = [recorded_grid(track.latest['map']) for track in self.tracks
+                 if 'map' in track.latest]
+        return pooling.joined_map(grids, self.settings.free_threshold) if grids else None
+
+    def first_grid(self) -> Grid:
+        return recorded_grid(next(record for track in self.tracks for record in track.log.records
+                                  if record['type'] == 'map'))
+
+    def _cut(self) -> PatchMap:
+        grid, keepout = self.grid(), self.main.latest.get('keepout')
+        assert grid is not None
+        # The last map may be older than the robot's last places.
+        return PatchMap(self.settings, grid, recorded_grid(keepout) if keepout else None,
+                        self.main.way.places())
+
+    @cached_property
+    def search(self) -> Search:
+        """It searches all that any robot was asked to."""
+        tracks, patches = self.tracks, self.patches
+        polygons = [track.polygon for track in tracks]
+        settings = replace(self.settings,
+                           search_polygon=max(polygons, key=patches.unreachable_area))
+        log = pooling.pooled(tracks, self.main, settings) if self.pooled else self.main.evidence.log
+        search = Search(settings, log)
+        search.adopt(search.believed().derive(patches))
+        if self.pooled:
+            search.share(pooling.shared_rows(tracks, log))
+        search.configure(settings, np.any(list(map(patches.inside, polygons)), axis=0))
+        failed = self.set_aside()
+        here = next(map(patches.closest, self.main.way.places()), None)
+        search.restrict(np.where(failed, Standing.SET_ASIDE, Standing.OPEN), np.zeros_like(failed),
+                        here)
+        return search
+
+    def set_aside(self) -> np.ndarray:
+        points = [point for track in self.tracks
+                  for point in track.latest.get('set_aside', {}).get('points', ())]
+        return np.isin(np.arange(self.patches.count),
+                       self.patches.cells.locate_all(np.reshape(points, (-1, 2))))
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.search)
 
-    def located(self) -> SourceTracker:
-        """The sources, from what all robots had read at the present stage."""
-        tracker = SourceTracker(self.search, self.sources.site())
-        tracker.update(np.concatenate([
-            each.evidence.squares[each.trusted]
-            for each in (Assessment(log.evidence(), None, self.settings) for log in self._logs)]))
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return Assessment(self.search.log.evidence(), self.search.floor, self.search.settings)
+
+    @cached_property
+    def sources(self) -> SourceTracker:
+        tracker = SourceTracker(self.search, self._site)
+        if self.settings.source_kind:
+            tracker.update(self._assessment.evidence.squares[self._assessment.trusted])
         return tracker
 
-    def best_at(self, time: float) -> BestSpot | None:
-        """As the robot said then; for a recording, that of the present stage."""
-        if not self.main.last('best', 'no_best'):
-            return readout.best_spot(self.search)
-        told = self.main.last('best', 'no_best', by=time)
-        return _made(BestSpot, told) if told and told['type'] == 'best' else None
+    @cached_property
+    def best(self) -> BestSpot | None:
+        if not (self.pooled or self.is_recording):
+            return self.main.best
+        return self._where_read(readout.best_spot(
+            self.search, unsettled=bool(self._assessment.evidence.uncompared)))
 
-    def spots_at(self, time: float) -> list[Spot]:
-        told = self.main.last('findings', by=time)
-        if time >= self.end:
-            return self.findings.hotspots
-        return [_made(Spot, spot) for spot in told['hotspots']] if told else []
+    def _where_read(self, spot: Any) -> Any:
+        """A robot stands at a patch's waypoint, but a recording may have passed far from that."""
+        if not (spot and self.is_recording):
+            return spot
+        rows, locate = self.search.log.store.rows(), self.patches.cells.locate_all
+        points = np.column_stack([rows['x'], rows['y']])
+        there = locate(points) == locate(np.array([(spot.x, spot.y)]))
+        if not there.any():
+            return spot
+        x, y = np.average(points[there], 0, rows['count'][there]).tolist()
+        return replace(spot, x=x, y=y)
 
-    def map_at(self, time: float) -> Grid:
-        return recorded_grid(self.main.last('map', by=time) or self.main.all('map')[0])
+    @cached_property
+    def stray(self) -> tuple[float, float, float] | None:
+        return stray_reading(self.search, self.main.log, self.best) if self.is_recording else None
 
-    def set_aside_at(self, time: float) -> np.ndarray:
-        told = self.main.last('set_aside', by=time)
-        found = self.patches.cells.locate_all(np.reshape(told['points'] if told else [], (-1, 2)))
-        return np.isin(np.arange(self.patches.count), found)
-
-    def _findings(self) -> Findings:
-        """What the robot said stands. Sources are added to it only if it was not seeking them."""
-        settings, log, told = self.settings, self.search.log, self.main.last('findings')
-        if settings.sweeps and not told:
-            FreezeWatch(log, settings).review_all()
-            if self.main.log.timed:
-                LagWatch(log, settings).review_all(log.store.rows(), recording=True)
-        if self.main.log.source != 'log' and self.main.log.timed and (
-                misread := misread_wind(log.store.rows(), settings.sample_period)):
-            log.note(replace(misread, first=0, last=log.store.pulls))
-        assessment = Assessment(log.evidence(), self.search.floor, settings)
+    @cached_property
+    def findings(self) -> Findings:
+        claim, settings = self.main.claim, self.settings
+        if claim and not self.pooled:
+            if self.main.log.added.get('source_kind'):
+                return with_sources(claim, self.sources.posterior, self.search)
+            return self._in_step(claim) if settings.names_the_best else claim
+        found = self._judged
         if settings.source_kind:
-            self.sources = self.located()
-        if told:
-            found = _told(told)
-        elif settings.least_strength is not None:
-            found = SourceAssessment(assessment, self.sources.probes(), self.sources).findings()
-        else:
-            found = (threshold_findings(assessment) if settings.sweeps
-                     else peak_findings(self.search, self.best))
-        if not settings.source_kind or (told and not self.main.log.source_kind_added):
-            return found
-        return with_sources(found, self.sources.posterior, self.search,
-                            self.main.log.source != 'log')
+            found = with_sources(found, self.sources.posterior, self.search, self.is_recording)
+        if settings.names_the_best and self.is_recording and (
+                self.stray or self.search.log.own(Kind.OVER_RANGE)):
+            found = replace(found, verdict='incomplete')
+        return pooling.with_claims(found, [(track.name, track.claim) for track in self.tracks
+                                           if track.claim], settings)
+
+    def _in_step(self, claim: Findings) -> Findings:
+        """A log that breaks off may hold a later best spot than its last findings rest on."""
+        best = self.best
+        if best and claim.hotspots:
+            first = replace(claim.hotspots[0], x=best.x, y=best.y, value=best.value, low=best.low,
+                            high=best.high)
+            claim = replace(claim, hotspots=[first, *claim.hotspots[1:]])
+        if claim.verdict != 'found' or (best and best.probability >= (self.settings.confidence
+                                                                      or SURE)):
+            return claim
+        return replace(claim, verdict='incomplete',
+                       summary=claim.summary.replace(FOUND, NOT_YET_FOUND))
+
+    @cached_property
+    def _judged(self) -> Findings:
+        if self.settings.least_strength is not None:
+            return SourceAssessment(self._assessment, self.sources.probes(),
+                                    self.sources).findings()
+        if self.settings.sweeps:
+            return threshold_findings(self._assessment)
+        found = peak_findings(self.search, self.best)
+        return replace(found, hotspots=list(map(self._where_read, found.hotspots)))
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """For each patch, its index into the kinds of area.
+
+        A log that breaks off may lack the map that its last findings were of. Before version 4,
+        findings did not say which patches were shut off.
+        """
+        digits = self.findings.grounds or self.main.grounds
+        if len(digits) != self.patches.count:
+            digits = self._judged.grounds
+        kinds = np.array(list(digits), int)
+        return np.where(kinds > Ground.UNCHECKED, kinds, kinds_of(
+            self.search.floor, kinds.clip(max=Ground.UNCHECKED), self.settings))
+
+    @cached_property
+    def truth(self) -> np.ndarray | None:
+        """The true mean of each patch, which only a simulation's log holds."""
+        for track in self.tracks:
+            if truth := track.latest.get('truth'):
+                nearest = cKDTree(truth['points']).query(self.patches.waypoints)[1]
+                return np.array(truth['values'], float)[nearest]
+        return None
+
+    @cached_property
+    def regret(self) -> np.ndarray | None:
+        """Rows of time and regret."""
+        for track in self.tracks:
+            if len(rows := np.reshape(track.latest.get('truth', {}).get('regret', []), (-1, 2))):
+                pull = track.latest['pull']
+                times = (rows[:, 0] - pull['time'] + track.time_of(pull)).clip(0, self.end)
+                return np.column_stack([times, rows[:, 1]])
+        return None
 
 
-def _made(kind: type, record: Record) -> Any:
-    return kind(**{field.name: record[field.name] for field in fields(kind)})
-
-
-def _told(record: Record) -> Findings:
-    return _made(Findings, record | {name: [_made(kind, spot) for spot in record[name]]
-                                     for name, kind in SPOT_LISTS.items()})
-
-
-def _tracks(logs: tuple[RunLog, ...]) -> list[Track]:
-    """On one timeline, from the first pull of any."""
-    firsts = []
-    for log in logs:
-        kinds = {record['type']: record for record in reversed(log.records)}
-        if not {'pull', 'map'} <= kinds.keys():
-            damage = f' ({log.damaged_lines} damaged lines were skipped)' * bool(log.damaged_lines)
-            lacking = 'map' if 'pull' in kinds else 'readings on the map yet'
-            raise InputError(f'the run has no {lacking}, so there is nothing to show{damage}')
-        firsts.append(kinds['pull'])
-    earliest = min(pull['time'] for pull in firsts)
-    delays = [pull['time'] - earliest for pull in firsts]
-    tracks = [Track(log, pull['elapsed'] - delay * (max(delays) < _SAME_DAY))
-              for log, pull, delay in zip(logs, firsts, delays, strict=True)]
+def line_up(tracks: list[Track]) -> None:
+    """Refuse tracks that cannot be shown together, and put the others on one timeline."""
+    for needed, lacking in (('pull', 'readings on the map yet'), ('map', 'map')):
+        if not any(needed in track.latest for track in tracks):
+            damaged = sum(track.log.damaged_lines for track in tracks)
+            raise InputError(f'the run has no {lacking}, so there is nothing to show'
+                             + f' ({damaged} damaged lines were skipped)' * bool(damaged))
+    pooling.check_alike(tracks)
+    starts = {track: record['time'] - track.time_of(record) + track.delay for track in tracks
+              if (record := track.latest.get('pull') or track.latest.get('status'))}
+    for track, start in starts.items():
+        track.delay = (start - min(starts.values())) * bool(np.ptp([*starts.values()]) < _SAME_DAY)
     for number, track in enumerate(tracks if len(tracks) > 1 else (), 1):
         track.name = track.name or f'robot {number}'
-    return tracks
+
+
+def _watch_over(recording: Track) -> None:
+    """A robot's watches check its readings as they come. Those of a recording are checked now."""
+    settings, log, timed = recording.settings, recording.evidence.log, recording.log.timed
+    if settings.sweeps:
+        FreezeWatch(log, settings).review_all()
+        if timed:
+            LagWatch(log, settings).review_all(log.store.rows(), recording=True)
+    if timed and (misread := misread_wind(log.store.rows(), settings.sample_period)):
+        log.note(replace(misread, first=0, last=log.store.pulls))
+    for record in log.records():
+        recording.show_doubt(record, recording.end)

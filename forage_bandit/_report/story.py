@@ -1,29 +1,23 @@
 """A run in words, for a reader who has to act on it."""
 
 import math
+import re
+from typing import Any
 
 import numpy as np
 
-from .._mission.events import BestSpot, Exceedance, Source, Spot
+from .._bandits.beliefs.outlook import TOLERANCE
+from .._checks import MAX_REWARD
+from .._maps.earth import in_words
+from .._mission.claims.assessment import Ground
+from .._mission.events import BestSpot, Spot
+from .pooling import missing_mates
 from .replay import Replay
+from .wording import clock, percent, plain, point, sentence
 
-_AREAS = {
-    'undecided': 'Undecided: too close to the threshold, or the sensor is in doubt',
-    'unchecked': 'Not yet checked', 'unexplored': 'Beyond the edge of the map, at a guess',
-    'set_aside': 'Set aside: the robot failed to get there',
-    'unreachable': 'Unreachable: no way on the map leads there', 'keepout': 'Kept out',
-    'outside_polygon': 'Outside the area that was asked for',
-    'avoided': 'Avoided: the reading there, or on the way, is too high'}
-
-
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f'{minutes // 60}:{minutes % 60:02}:{rest:02}'
-
-
-def percent(share: float) -> str:
-    """Never 100%, which no reading can show."""
-    return 'over 99%' if share > 0.99 else f'{math.floor(100 * share + 1e-9)}%'
+_OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
+             'refuted': 'Refuted by a longer look'}
+_NUMBER = r'-?\d[\d.]*(?:e[-+]?\d+)?'
 
 
 def value_range(*values: np.ndarray | None) -> tuple[float, float]:
@@ -40,9 +34,14 @@ class Story:
         self._replay, settings = replay, replay.settings
         self.sensor, self.unit = settings.sensor_name or 'reading', settings.sensor_unit
         self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
+        self.most = 'lowest' if settings.minimize else 'highest'
+        self.reader = 'the sensor' if replay.is_recording else 'the robot'
         self.scale = value_range(replay.estimates()[0], replay.truth,
                                  np.array([settings.threshold], float))
         self.decimals = 2 - math.floor(math.log10(self.scale[1] - self.scale[0]) + 0.3)
+
+    def plain(self, text: str) -> str:
+        return plain(text, self._replay.settings.minimize)
 
     def number(self, value: float) -> str:
         """To about a hundredth of the field's range, whatever its offset."""
@@ -52,90 +51,157 @@ class Story:
         return f'{value:.{min(max(digits, 1), 15)}g}'
 
     def reading(self, value: float) -> str:
-        return f'{self.number(value)} {self.unit}'.rstrip()
+        return ('off the scale' if abs(value) >= MAX_REWARD
+                else f'{self.number(value)} {self.unit}'.rstrip())
 
-    def interval(self, spot: Spot | BestSpot) -> str:
-        return f'{self.reading(spot.value)} ({self.number(spot.low)} to {self.number(spot.high)})'
+    def interval(self, value: float, low: float, high: float) -> str:
+        return f'{self.reading(value)} ({self.number(low)} to {self.number(high)})'
+
+    def place(self, spot: Any) -> str:
+        return point(spot.x, spot.y) + self._on_earth(spot.x, spot.y)
+
+    def _on_earth(self, x: float, y: float) -> str:
+        earth = self._replay.main.log.earth
+        return f' = {in_words(*earth.to_degrees(x, y))}' if earth else ''
+
+    def summary(self) -> str:
+        """The status's own, with the sensor's unit after each reading."""
+        text = re.sub(rf'\b(above|below) {_NUMBER}|(?<![\d.]){_NUMBER}(?= at \(| or more at )',
+                      lambda found: f'{found[0]} {self.unit}'.rstrip(),
+                      self.plain(self._replay.findings.summary))
+        return re.sub(rf'\(({_NUMBER}), ({_NUMBER})\)',
+                      lambda found: found[0] + self._on_earth(*map(float, found.groups())), text)
 
     def headline(self) -> str:
-        if not self._replay.stray:
+        if not (stray := self._replay.stray):
             return self._claim()
-        x, y, value = self._replay.stray
-        return (f'A reading of {self.reading(value)} at ({x:.2f}, {y:.2f}) stands alone or lies '
-                f'off the floor: check that place. Without it: {self._claim()}')
+        x, y, value = stray
+        return (f'A reading of {self.reading(value)} at {point(x, y)}{self._on_earth(x, y)} '
+                'stands alone or lies off the floor: check that place. Without it: '
+                + self._claim())
 
     def _claim(self) -> str:
         replay, found = self._replay, self._replay.findings
+        if replay.settings.sweeps and found.verdict == 'found' and found.cleared <= 0.99:
+            first, *rest = self.summary().split('; ')
+            return sentence('; '.join([f'{first} so far, with only {percent(found.cleared)} of the '
+                                       'floor decided', *rest])) + '.'
         if not replay.settings.names_the_best or found.flat:
-            return found.summary[:1].upper() + found.summary[1:] + '.'
+            return f'{sentence(self.summary())}.'
         if replay.best is None:
             return ('There are too few readings to tell anything.' if replay.search.heard()
                     else 'Nothing was heard.')
-        most = 'lowest' if replay.settings.minimize else 'highest'
-        return (f'The {most} {self.sensor}{"" if found.verdict == "found" else " so far"} is about '
-                f'{self.reading(replay.best.value)}, at {place(replay.best)}. '
-                f'{found.summary[:1].upper()}{found.summary[1:]}.')
+        return (f'The {self.most} {self.sensor}{"" if found.verdict == "found" else " so far"} is '
+                f'about {self.reading(replay.best.value)}, at {self.place(replay.best)}. '
+                f'{sentence(self.summary())}.')
 
     def certainty(self) -> tuple[float, str] | None:
-        best = self._replay.best
-        if best is None or not self._replay.settings.names_the_best or self._replay.stray:
+        """A share to show as a bar, and its words."""
+        replay, best = self._replay, self._replay.best
+        if replay.settings.sweeps:
+            return replay.findings.cleared, self.decided()
+        if best is None or not replay.settings.names_the_best or replay.stray:
             return None
-        words = ('sure' if best.probability >= 0.9 else 'likely' if best.probability >= 0.6
-                 else 'not sure')
-        return best.probability, (f'{words.capitalize()}: the chance is '
-                                  f'{percent(best.probability)} that no searched place beats it '
-                                  f'by more than {self.reading(best.tolerance)}.')
+        words = ('Sure' if best.probability >= 0.9 else 'Likely' if best.probability >= 0.6
+                 else 'Not sure')
+        asked = f' The run was asked for no more than {replay.settings.confidence:.0%}.' * (
+            replay.findings.verdict == 'found' and 0 < replay.settings.confidence < 0.9)
+        return best.probability, (f'{words}: the chance is {percent(best.probability)} that no '
+                                  'searched place beats it by more than '
+                                  f'{self.reading(best.tolerance)}.{asked}')
 
-    def spots(self) -> list[tuple[str, Spot]]:
-        found, sweeps = self._replay.findings, self._replay.settings.threshold is not None
-        best, spots = self._replay.best, list(found.hotspots)
-        if best and spots and not sweeps:  # which is the newer word on it
-            spots[0] = Spot(best.x, best.y, best.value, best.low, best.high, spots[0].probability)
+    def decided(self) -> str:
+        share = self._replay.findings.cleared
+        return (f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
+                'searched is decided.' + ' Nothing is claimed of the rest.' * (share < 1))
+
+    def spots(self) -> list[tuple[str, Spot, str]]:
+        """The name of each, and its chance in words."""
+        found, best = self._replay.findings, self._replay.best
         alarms = [(spot.x, spot.y) for spot in found.alarms]
-        return [(f'{"Hot spot" if sweeps else "Peak"} {number}'
-                 + ' (new: alarm)' * ((spot.x, spot.y) in alarms), spot)
-                for number, spot in enumerate(spots, 1)] + [
-                    ('Undecided', spot) for spot in found.undecided]
+        sweeps = self._replay.settings.threshold is not None
+        name = self.plain('Hot spot') if sweeps else 'Dip' if self.most == 'lowest' else 'Peak'
+        what = 'passes the threshold' if sweeps else f'is a {name.lower()} of its own'
+        rows = [(f'{name} {number}' + ' (new: alarm)' * ((spot.x, spot.y) in alarms), spot)
+                for number, spot in enumerate(found.hotspots, 1)]
+        chances = [(label, spot, f'{percent(spot.probability)} that it {what}')
+                   for label, spot in rows + [('Undecided', spot) for spot in found.undecided]]
+        if best and rows and not sweeps:
+            chances[0] = *rows[0], f'{percent(best.probability)} that it is the {self.most}'
+        return chances
+
+    def exceedances(self) -> list[tuple[str, str, str, str]]:
+        """The name, place, reading and outcome of each."""
+        found = self._replay.findings
+        return [(f'Exceedance {number}', self.place(each), self.reading(each.value),
+                 self.plain(_OUTCOMES[each.state]))
+                for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
 
     def sources(self) -> list[tuple[str, str, str, str, str]]:
         """The name, place, radius, strength and probability of each."""
-        return [(f'Source {number}', place(each), f'{each.radius:.2f}',
-                 f'{self.reading(each.strength)} ({self.number(each.low)} to '
-                 f'{self.number(each.high)})', percent(each.probability))
+        return [(f'Source {number}', self.place(each), f'{each.radius:.2f}',
+                 self.interval(each.strength, each.low, each.high), percent(each.probability))
                 for number, each in enumerate(self._replay.findings.sources, 1)]
 
-    def unchecked(self) -> dict[str, str]:
-        areas = self._replay.findings.areas
-        return {text: f'{math.ceil(areas[name]):,} m²' for name, text in _AREAS.items()
-                if areas.get(name)}
+    def remarks(self) -> list[tuple[bool, str]]:
+        """What a reader must know beside the verdict, and whether each is as it should be."""
+        replay, remarks = self._replay, [(False, self._missed())]
+        for track in replay.tracks:
+            (well, words), of = track.ending(), f'{track.name}: ' * replay.pooled
+            remarks.append((well, of + self.plain(' '.join([words, *track.log.notes]))))
+            if replay.pooled and all(map(replay.patches.on_another_floor,
+                                         track.way.places() or [replay.patches.waypoint(0)])):
+                remarks.append((False, f'{of}No way on the map joins its floor to that of '
+                                'the others, so that floor counts as unreachable. Report its log '
+                                'alone too.'))
+        if missing := missing_mates(replay.tracks):
+            remarks.append((False, f'The log of {" and of ".join(missing)} is missing. ' + (
+                'The verdict rests only on the logs that were given.' if replay.pooled else
+                "The verdict is this robot's, with all that it heard from its mates. The estimate, "
+                'the trail and the chart have only its own readings.')))
+        return [remark for remark in remarks if remark[1]]
 
-    def endings(self) -> list[tuple[bool, str]]:
-        tracks = self._replay.tracks
-        return [(well, f'{track.name}: ' * (len(tracks) > 1) + ' '.join([words, *track.log.notes]))
-                for track in tracks for well, words in [track.ending()]]
+    def _missed(self) -> str:
+        """Only a simulation can know that the answer is wrong."""
+        replay, settings, peak = self._replay, self._replay.settings, true_peak(self._replay)
+        if replay.truth is None or peak is None:
+            return ''
+        truth, points, best = settings.sign * replay.truth, replay.patches.waypoints, replay.best
+        if settings.threshold is not None:
+            missed = (truth > settings.limit) & (replay.kinds == Ground.CLEAR)
+            for spot in replay.findings.hotspots:
+                missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
+            x, y = points[np.where(missed, truth, -np.inf).argmax()]
+            return (f'The simulation shows a miss: the true field passes the threshold at '
+                    f'{point(x, y)}, on floor that is called clear.') * bool(missed.any())
+        if not (best and settings.names_the_best):
+            return ''
+        metres = math.dist(peak, (best.x, best.y))
+        shortfall = truth.max() - truth[replay.patches.closest((best.x, best.y))]
+        return (f'The simulation shows a miss: the true peak is at {point(*peak)}, '
+                f'{metres:.1f} m from this answer.') * bool(
+            metres > settings.radius and shortfall > TOLERANCE * (truth.max() - truth.mean()))
 
     def facts(self) -> dict[str, str]:
-        replay, log, best = self._replay, self._replay.main.log, self._replay.best
-        facts = {'Began': log.date or 'not recorded', 'Sensor': self.label}
-        if not replay.settings.names_the_best:
-            best = None
-        if best:
-            facts |= {'Best spot': place(best), 'Reading there': self.interval(best)}
-        if best and (peak := true_peak(replay)):
-            facts['True peak'] = (f'({peak[0]:.2f}, {peak[1]:.2f}), '
-                                  f'{math.dist(peak, (best.x, best.y)):.1f} m away')
+        replay, log = self._replay, self._replay.main.log
+        facts: dict[str, str] = {}
+        if (best := replay.best) and replay.settings.names_the_best:
+            facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
+            if peak := true_peak(replay):
+                facts[
+                    'True peak'] = f'{point(*peak)}, {math.dist(peak, (best.x, best.y)):.1f} m away'
         if replay.regret is not None:
             facts['Regret'] = f'{replay.regret[-1, 1]:,.0f}'
-        pulls = [pull for track in replay.tracks for pull in track.pulls]
         facts |= {
             'Distance': f'{sum(track.distance() for track in replay.tracks):,.1f} m'
                         + f' in {clock(replay.end)}' * log.timed,
-            'Readings': f'{sum(pull["count"] for pull in pulls):,} in {len(pulls):,} pulls, on '
+            'Readings': f'{sum(track.readings for track in replay.tracks):,} in '
+                        f'{sum(track.pulls for track in replay.tracks):,} pulls, on '
                         f'{np.count_nonzero(replay.search.belief.weights):,} of '
                         f'{replay.patches.count:,} patches',
             'Sensor noise': self._noise()}
         for track in replay.tracks:
-            of = f' of {track.name}' * (len(replay.tracks) > 1)
+            of = f' of {track.name}' * replay.pooled
             if track.status.get('dropped'):
                 facts[f'Dropped readings{of}'] = ', '.join(
                     f'{count:,} {why.replace("_", " ")}'
@@ -144,17 +210,28 @@ class Story:
                 facts[f'Damaged lines skipped{of}'] = str(track.log.damaged_lines)
         return facts
 
+    def of_spot(self, spot: Spot | BestSpot) -> str:
+        return self.interval(spot.value, spot.low, spot.high)
+
+    def extreme(self) -> str:
+        """The highest single reading, whatever has become of it."""
+        replay = self._replay
+        top = max(filter(None, (track.extreme for track in replay.tracks)), default=None,
+                  key=lambda each: replay.settings.sign * each.value)
+        if top is None:
+            return ''
+        what = ('single reading' if any('top' in track.latest.get('pull', ())
+                                        for track in replay.tracks) else 'mean of a pull')
+        return (f'The {self.most} {what} was {self.reading(top.value)}, at {self.place(top)}.'
+                + ' It was later set aside.' * top.doubted)
+
     def _noise(self) -> str:
         replay, noise = self._replay, self._replay.search.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
-        at_best = replay.search.transform.stretch(replay.settings.sign * replay.best.value
-                                             ) if replay.best else 1.0
-        return f'{noise.std * at_best:.3g} ({"given" if noise.given else "estimated"})'
-
-
-def place(spot: Spot | BestSpot | Exceedance | Source) -> str:
-    return f'({spot.x:.2f}, {spot.y:.2f})'
+        transform = replay.search.transform
+        usual = transform.stretch(transform.undo(np.median(replay.search.estimates())))
+        return f'{noise.std * usual:.3g} ({"given" if noise.given else "at a usual reading"})'
 
 
 def true_peak(replay: Replay) -> tuple[float, float] | None:

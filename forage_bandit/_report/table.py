@@ -13,8 +13,11 @@ from .replay import Replay
 def write_csv(replay: Replay, path: Path) -> None:
     search = replay.search
     columns = (*search.patches.waypoints.round(3).T, *replay.estimates(), search.belief.weights)
-    write_rows([dict(zip(('x', 'y', 'value', 'std', 'readings'), row, strict=True))
-                for row in np.transpose(columns).tolist()], path)
+    table = dict(zip(('x', 'y', 'value', 'std', 'readings'), columns, strict=True))
+    if earth := replay.main.log.earth:
+        table['longitude'], table['latitude'] = earth.to_degrees(table['x'], table['y'])
+    write_rows([dict(zip(table, row, strict=True))
+                for row in np.column_stack([*table.values()]).tolist()], path)
 
 
 def write_rows(rows: list[dict[str, Any]], path: Path) -> None:

@@ -1,88 +1,168 @@
-"""One robot's run as its log tells it: where it was, what it read, and what got in its way."""
+"""One robot's run as its log tells it, taken in record by record and kept in a bounded size."""
 
+import math
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._bandits.factory import POLICIES
 from .._maps.sight import Sight
+from .._mission.events import SPOT_LISTS, BestSpot, Findings
+from .._mission.evidence import records
+from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog
 from .._storage.run_log import Record
+from .interruptions import DOING, Interruption, Interruptions
+from .logged_evidence import LoggedEvidence
+from .series import Pulls, Trail
+from .wording import clock
 
-_WORKING = ('driving', 'sampling', 'returning', 'finished')
-_WORDS = {'driving': 'searching', 'sampling': 'searching', 'taken_over': 'taken over',
-          'all_blocked': 'blocked', 'returning': 'driving back'}
-_LONGEST_STRIDE = 2.0  # metres between two points of a trail
+_LONGEST_STRIDE = 2.0  # Metres, or patches if those are larger, between two points of a trail.
+# After these records a reading no longer counts. The others only ask for a place to be read again.
+_VOIDING = records.STANDINGS.keys() - {records.Kind.RECHECK, records.Kind.THINNED,
+                                       records.Kind.GONE}
 
 
-class Interruption(NamedTuple):
-    start: float
-    end: float  # the same for a moment
-    kind: str
-    detail: str
+class Extreme(NamedTuple):
+    """The reading that lies farthest toward what is sought."""
+
+    x: float
+    y: float
+    value: float
+    pull: int
+    doubted: bool = False
 
 
 class Track:
-    """Times are seconds from `began`. `times`, `points` and `values` have a row for each pull."""
+    """Times are seconds from the log's first record, to which the `delay` of a team's is added.
 
-    def __init__(self, log: RunLog, began: float) -> None:
-        self.log, self._began = log, began
-        self.name = str(log.settings.get('robot_name', ''))
-        self.pulls = self.all('pull')
-        self.times = np.array([self.time_of(pull) for pull in self.pulls])
-        self.points = np.reshape([pull['point'] for pull in self.pulls], (-1, 2))
-        self.values = np.array([np.nan if pull['unheard'] == pull['count'] else pull['value']
-                                for pull in self.pulls], float)
-        self.end = max(map(self.time_of, log.records), default=0.0)
-        self.status: Record = self.last('status') or {}
-        gaps = np.diff(self.times)
-        self.longest_gap = max(5.0, 4 * float(np.median(gaps))) if len(gaps) else np.inf
+    `claim` and `best` are what the robot itself last said. `latest` has the last record of each
+    type. A track is `running` while its log is being watched and is still written to.
+    """
+
+    def __init__(self, log: RunLog) -> None:
+        self.log, self.settings = log, settings_of(log)
+        self.name, self.delay, self.running = self.settings.robot_name, 0.0, False
+        self.latest: dict[str, Record] = {}
+        self.claim: Findings | None = None
+        self.best: BestSpot | None = None
+        self.extreme: Extreme | None = None
+        self.grounds = ''  # The last that were logged, which a status of version 3 lacks.
+        self.evidence = LoggedEvidence(self.settings)
+        self.pulls = self.readings = 0
+        self.exposure = self._end = self._read_at = 0.0
+        self._began: float | None = None
+        self._stopped = False  # The node has ended in order.
+        stride = _LONGEST_STRIDE * max(1.0, self.settings.patch_size)
+        self._pulls, self._interruptions = Pulls(), Interruptions()
+        self._driven, self._read_along = Trail(stride), Trail(stride)
 
     def time_of(self, record: Record) -> float:
-        return max(0.0, float(record['elapsed'] - self._began))
+        if self._began is None:
+            self._began = record['elapsed']
+        return self.delay + max(0.0, float(record['elapsed'] - self._began))
 
-    def all(self, *kinds: str) -> list[Record]:
-        return [record for record in self.log.records if record['type'] in kinds]
+    def take(self, record: Record) -> None:
+        kind, time = record['type'], self.time_of(record) - self.delay
+        self.latest[kind], last_heard, self._end = record, self._end, max(self._end, time)
+        self._stopped = kind == 'end' or (self._stopped and kind not in ('status', 'pull'))
+        if 'verdict' in record and kind in ('findings', 'status'):
+            self.claim = told(record)
+            self.grounds = record['grounds'] or self.grounds
+        if names_a_best(record):
+            self.best = best_in(record)
+        match kind:
+            case 'pull':
+                self._take_pull(record, time)
+            case 'record':
+                self._take_record(record, time)
+            case 'track':
+                self._driven.add(time, record['point'])
+            case 'status' if 'state' in record:
+                self._interruptions.on_status(record, time)
+                self.evidence.follow(record)
+            case 'fault':
+                self._interruptions.on_fault(record['text'], time)
+            case 'restart':
+                down = f', after {clock(record["seconds"])} by its clock' * (record['seconds'] >= 1)
+                self._interruptions.on_restart(last_heard, time,
+                                               f'the program was started again{down}')
 
-    def last(self, *kinds: str, by: float = np.inf) -> Any:
-        return next((record for record in reversed(self.log.records)
-                     if record['type'] in kinds and self.time_of(record) <= by), None)
+    def _take_pull(self, pull: Record, time: float) -> None:
+        heard = pull['unheard'] < pull['count']
+        self._pulls.add(time, pull['point'], pull['value'] if heard else math.nan, self.pulls,
+                        self._interruptions.on_pull(heard, time))
+        self._read_along.add(time, pull['point'])
+        self.evidence.add(pull)
+        if heard:
+            self._compare(*pull.get('top') or (*pull['point'], pull['value']))
+            self.exposure += bool(self.pulls) * pull['value'] * min(time - self._read_at,
+                                                                    self.settings.sensor_timeout)
+        self.pulls, self.readings, self._read_at = (self.pulls + 1, self.readings + pull['count'],
+                                                    time)
+
+    def _compare(self, x: float, y: float, value: float) -> None:
+        sign = self.settings.sign
+        if self.extreme is None or sign * value > sign * self.extreme.value:
+            self.extreme = Extreme(x, y, value, self.pulls)
+
+    def _take_record(self, line: Record, time: float) -> None:
+        record = self.evidence.note(records.Record.parse(line), line['pulls'])
+        if record:
+            if record.kind in records.STRAYS:
+                self._compare(record.x, record.y, record.value)
+            self.show_doubt(record, time)
+
+    def show_doubt(self, record: records.Record, time: float) -> None:
+        times = self._pulls.doubt(record).tolist() if record.kind in _VOIDING else []
+        self._interruptions.on_record(record, min(times, default=0.0), max(times, default=0.0),
+                                      time)
+        top = self.extreme
+        if (top and record.kind in _VOIDING and record.first <= top.pull <= record.last
+                and record.covers(top.x, top.y)):
+            self.extreme = top._replace(doubted=True)
+
+    @property
+    def end(self) -> float:
+        return self._end + self.delay
+
+    @property
+    def status(self) -> Record:
+        return self.latest.get('status', {})
+
+    @property
+    def polygon(self) -> tuple:
+        return tuple(self.log.settings.get('search_polygon', ()))
+
+    @property
+    def way(self) -> Trail:
+        """Before version 3, a log had only the places of the pulls."""
+        return self._driven if 'track' in self.latest else self._read_along
 
     def trail(self, sight: Sight) -> np.ndarray:
-        """Rows of time, x, y, and 1 where the way from the row before is not known."""
-        records = self.all('track') or self.all('pull', 'stop')
-        rows = np.reshape([(self.time_of(each), *(each.get('point') or each['pose'])[:2], 1)
-                           for each in records], (-1, 4))
-        starts, ends = rows[:-1, 1:3], rows[1:, 1:3]
-        near = np.flatnonzero(np.hypot(*(ends - starts).T) <= _LONGEST_STRIDE)
-        rows[near + 1, 3] = ~sight.joins(starts[near], ends[near])
+        return self.way.rows(sight) + np.array([self.delay, 0, 0, 0])
+
+    def series(self) -> np.ndarray:
+        rows = self._pulls.rows().copy()
+        rows['time'] += self.delay
         return rows
 
     def distance(self) -> float:
         """The last status is old if the node was killed, and the pulls' points cut corners."""
-        strides = np.hypot(*np.diff(self.points, axis=0).T)
-        return max(self.status.get('distance', 0), float(strides[strides <= _LONGEST_STRIDE].sum()))
+        return max(self.status.get('distance', 0), self._read_along.metres)
 
     def interruptions(self) -> list[Interruption]:
-        found: list[Interruption] = []
-        states = [each for each in self.all('status') if 'state' in each]
-        for status, end in zip(states, [*map(self.time_of, states[1:]), self.end], strict=False):
-            start, kind = self.time_of(status), str(_WORDS.get(status['state'], status['state']))
-            if status['state'] in _WORKING or not end:
-                continue
-            if found and (found[-1].kind, found[-1].end) == (kind, start):
-                found[-1] = found[-1]._replace(end=end)
-            else:
-                found.append(Interruption(start, end, kind, status['detail']))
-        named = {each.detail.partition('; ')[0] for each in found}
-        for at in np.flatnonzero(np.diff(self.times) > self.longest_gap):
-            start, end = self.times[at:at + 2].tolist()
-            if not any(each.start <= end and each.end >= start for each in found):
-                found.append(Interruption(start, end, 'no readings', ''))
-        found += [Interruption(time, time, 'restarted', 'the program was started again')
-                  for time in (max(0.0, each - self._began) for each in self.log.restarts)]
-        found += [Interruption(self.time_of(each), self.time_of(each), 'fault', each['text'])
-                  for each in self.all('fault') if each['text'] not in named]
-        return sorted(found)
+        """An end that came too soon is one of them."""
+        found, (well, words) = self._interruptions.until(self._end), self.ending()
+        if not well and self.log.source == 'log':
+            found.append(Interruption(self._end, self._end, 'ended early', words))
+        return [each._replace(start=each.start + self.delay, end=each.end + self.delay)
+                for each in found]
+
+    @property
+    def unlisted(self) -> int:
+        return self._interruptions.left_out
 
     def ending(self) -> tuple[bool, str]:
         """Whether the run ended as it should, and how."""
@@ -91,9 +171,44 @@ class Track:
                                                     'of the forager.', *self.log.problems])
         state, detail = self.status.get('state', 'driving'), self.status.get('detail', '')
         if state == 'finished':
-            return True, f'The run ended by itself: {detail.partition(":")[0]}.'
-        doing = f'the robot was {_WORDS.get(state, state)}' + f' ({detail})' * bool(detail)
-        if (self.last('end', 'status', 'pull') or {}).get('type') == 'end':
+            return self._ending_by_itself(detail.partition(':')[0].partition(';')[0])
+        doing = f'the robot was {DOING.get(state, state)}' + f' ({detail})' * bool(detail)
+        if self._stopped:
             return False, f'The run was stopped while {doing}.'
+        if self.running:
+            return True, 'The run is going on, so this may yet change.'
         return False, (f'The log breaks off while {doing}. The program was stopped or lost power, '
                        'or it is still running.')
+
+    def _ending_by_itself(self, why: str) -> tuple[bool, str]:
+        claim = self.claim
+        if claim and why.startswith('max_') and (claim.cleared < 1 if self.settings.sweeps
+                                                 else claim.verdict != 'found'):
+            goal = 'all the floor was decided' if self.settings.sweeps else 'the robot was sure'
+            return False, f'The run was cut short before {goal}: {why}.'
+        return True, f'The run ended by itself: {why}.'
+
+
+def settings_of(log: RunLog) -> MissionSettings:
+    settings = MissionSettings(**MissionSettings.pick(log.settings | log.added))
+    # A log must never make us import its author's code.
+    return settings if settings.policy in POLICIES else replace(settings, policy='ucb')
+
+
+def _made(kind: type, record: Record) -> Any:
+    return kind(**{field.name: record[field.name] for field in fields(kind)})
+
+
+def told(record: Record) -> Findings:
+    return _made(Findings, record | {name: [_made(kind, spot) for spot in record[name]]
+                                     for name, kind in SPOT_LISTS.items()})
+
+
+def names_a_best(record: Record) -> bool:
+    return record['type'] in ('best', 'no_best') or (record['type'] == 'status'
+                                                     and 'verdict' in record)
+
+
+def best_in(record: Record) -> BestSpot | None:
+    spot = {'best': record, 'status': record.get('best')}.get(record['type'])
+    return _made(BestSpot, spot) if spot else None

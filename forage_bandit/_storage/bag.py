@@ -1,9 +1,8 @@
-"""Reads a rosbag2 recording of pose, sensor and perhaps a map as if it were a forager's log."""
+"""Reads a bag with a pose, a sensor and perhaps a map as if it were a forager's log."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,18 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .._checks import InputError, Point
-from .._maps.grid import Grid
+from .._maps.earth import Projection
+from .._maps.survey_times import date_of
 from .._mission.events import Pose
 from .._mission.settings import MissionSettings
 from .bag_files import Bag, open_bag
 from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of, transform_of
 from .log_reader import RunLog
-from .run_log import DATE
-from .walk import walk_log
+from .walk import Premises, walk_log
 from .wind import ANEMOMETER, WIND_TYPES, TrueWind, WindSettings, mount_at, mount_of
 
 _TF, _MAP = 'tf2_msgs/msg/TFMessage', 'nav_msgs/msg/OccupancyGrid'
+_FIX = 'sensor_msgs/msg/NavSatFix'
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose', 'tf_static')
 _TICK = 0.1  # seconds
 
@@ -41,9 +41,10 @@ class BagTopics:
     wind: str = ''
 
 
-def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: MissionSettings,
-             wind_settings: WindSettings, watch: Watch) -> RunLog:
-    """A `grid` takes the place of a map topic. `watch(messages, count)` may show progress."""
+def read_bag(path: Path, topics: BagTopics, premises: Premises, wind_settings: WindSettings,
+             watch: Watch) -> RunLog:
+    """A given grid takes the place of a map topic. `watch(messages, count)` may show progress."""
+    grid, settings, _ = premises
     with open_bag(path, topics.message_folders) as bag:
         frame = ''
         if grid is None and (topics.map or _of_type(bag, _MAP)):
@@ -53,6 +54,8 @@ def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: Mission
         reward = _choose(bag, 'reward', topics.reward, 'std_msgs/msg/Float64',
                          'std_msgs/msg/Float32')
         poses = _pose_topics(bag, topics.pose, frame or 'map', bool(grid))
+        if bag.types[poses[0]] == _FIX and not topics.map:
+            grid = premises.grid  # A map in the bag does not say where on the Earth it lies.
         playback = _Playback(frame or _any_frame(bag, poses, bool(grid)), topics, settings,
                              TrueWind(wind_settings))
         winds = _wind_topics(bag, topics.wind) if settings.seeks_gas else []
@@ -64,16 +67,18 @@ def read_bag(path: Path, topics: BagTopics, grid: Grid | None, settings: Mission
                 playback.on_wind(message, time)
             elif bag.types[topic] == _TF:
                 playback.on_transforms(message, time)
+            elif bag.types[topic] == _FIX:
+                playback.on_fix(message, time)
             else:
                 playback.on_pose(topic, message, time)
     rows = playback.finish()
-    log = walk_log(rows, grid, settings, 'bag', sorted(playback.winds, key=lambda each: each[0]))
+    log = walk_log(rows, premises._replace(grid=grid), 'bag',
+                   sorted(playback.winds, key=lambda each: each[0]), playback.earth)
     if winds and not playback.winds:
         log.problems.append(f'the wind is left out: the bag does not say where the frame of '
                             f'{winds[0]} lies')
     log.problems += bag.problems
-    if rows[0, 0] > 1e9:  # else the clock was a simulation's
-        log.date = datetime.fromtimestamp(rows[0, 0], timezone.utc).strftime(DATE)
+    log.date = date_of(rows[0, 0])
     return log
 
 
@@ -97,11 +102,15 @@ def _choose(bag: Bag, role: str, name: str, *kinds: str, among: list[str] | None
 
 
 def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
-    """A pose topic, or one robot's TF with its static part."""
+    """A pose topic, a GPS fix, or one robot's TF with its static part.
+
+    With no map, a fix is preferred to odometry, which drifts and names no place on the Earth.
+    """
     stamped = _of_type(bag, *POSE_TYPES)
     in_frame = [topic for topic in stamped if frame_of(next(bag.messages(topic))[2]) == frame]
-    topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF,
-                    among=in_frame or _of_type(bag, _TF) or stamped * (not mapped))
+    topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF, _FIX, among=(
+        _of_type(bag, _FIX) * (not mapped and not in_frame) or in_frame or _of_type(bag, _TF)
+        or stamped * (not mapped)))
     if bag.types[topic] != _TF:
         return [topic]
     topic = topic.removesuffix('_static')
@@ -141,6 +150,7 @@ class _Playback:
         self._positions: list[tuple[float, float, float]] = []
         self._readings: list[tuple[float, float]] = []
         self._lag = self._placed_at = 0.0
+        self.earth: Projection | None = None
 
     def on_transforms(self, message: Any, time: float) -> None:
         for each in message.transforms:
@@ -177,6 +187,13 @@ class _Playback:
             self._wind.follow(time, mount_at(Pose(0, 0) if self._wind_frame == self._frame
                                              else pose))
 
+    def on_fix(self, message: Any, time: float) -> None:
+        """A receiver that has no fix gives a negative status, or no numbers, or two zeros."""
+        place = message.longitude, message.latitude
+        if message.status.status >= 0 and math.isfinite(place[0]) and 0 < abs(place[1]) <= 90:
+            self.earth = self.earth or Projection(*place)
+            self._on_position(self.earth.to_metres(*place), stamp_of(message, time), time)
+
     def _on_position(self, point: Point, stamp: float, time: float) -> None:
         if math.isfinite(sum(point)):
             self._lag, self._placed_at = time - stamp, time
@@ -197,8 +214,8 @@ class _Playback:
     def finish(self) -> np.ndarray:
         """Rows of time, x, y and reading. Where the place is not known, x and y are nan."""
         if not self._positions:
-            raise InputError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}; name '
-                             'a topic with --pose, or the frame with --frame')
+            raise InputError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}, and no '
+                             'GPS fix; name a topic with --pose, or the frame with --frame')
         (times, x, y), (stamps, values) = (np.transpose(sorted(rows, key=lambda row: row[0]))
                                            for rows in (self._positions, self._readings))
         # A localiser may be silent while the robot stands. Where it has moved on, the way is lost.

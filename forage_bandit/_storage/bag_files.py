@@ -1,8 +1,9 @@
-"""Opens a rosbag2 recording, or as much as is left of one whose recorder lost power."""
+"""Opens a bag of ROS 2 or ROS 1, or as much as is left of one whose recorder lost power."""
 
 import contextlib
 import os
 import sqlite3
+import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,13 +13,14 @@ from typing import Any
 from .._checks import InputError
 from . import mcap_file
 
-SUFFIXES = ('.mcap', '.db3')
+_SUFFIXES = ('.mcap', '.db3', '.mcap.zstd', '.db3.zstd')
+_OF_ROS_1 = ('.bag', '.bag.active')
 _ZSTD = b'\x28\xb5\x2f\xfd'
 _Raw = tuple[str, int, bytes]  # topic, nanoseconds, content
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in SUFFIXES
+    return path.is_dir() or path.name.lower().endswith((*_SUFFIXES, *_OF_ROS_1))
 
 
 @dataclass
@@ -42,18 +44,31 @@ class Bag:
                 self.types[each.topic] = each.msgtype
                 self.counts[each.topic] += each.msgcount
 
-    def salvage(self) -> None:
-        """Each file is read from its start, so no index or metadata is needed."""
+    def salvage(self, scratch: Path) -> None:
+        """Each file is read from its start, so no index or metadata is needed.
+
+        A split that the recorder was still compressing is there in both forms, and is read once.
+        """
+        self.files = [self._unpacked(file, scratch) if file.suffix == '.zstd' else file
+                      for file in self.files if file.with_suffix('') not in self.files]
         self.counts.update(topic for topic, _, _ in self._raw(None))
         self.types = {topic: kind for topic, kind in self._offered.items() if self.counts[topic]}
 
+    def _unpacked(self, file: Path, scratch: Path) -> Path:
+        import zstandard
+        with (file.open('rb') as packed, (scratch / file.stem).open('wb') as plain,
+              self._until_damage(file.name)):
+            zstandard.ZstdDecompressor().copy_stream(packed, plain)
+        return scratch / file.stem
+
     def messages(self, *topics: str) -> Iterator[tuple[str, float, Any]]:
         from rosbags.serde import SerdeError
+        decode = self._reader.deserialize if self._reader else self._store.deserialize_cdr
         for topic in topics:
             self._define(self.types[topic], topic)
         for topic, time, raw in self._raw(topics):
             try:
-                yield topic, time / 1e9, self._store.deserialize_cdr(raw, self.types[topic])
+                yield topic, time / 1e9, decode(_plain(raw), self.types[topic])
             except (SerdeError, AssertionError, ValueError, IndexError) as error:
                 raise InputError(f'a message on {topic} does not fit the definition of '
                                  f'{self.types[topic]}') from error
@@ -76,7 +91,6 @@ class Bag:
                 yield channel.topic, time, raw
 
     def _sqlite(self, file: Path) -> Iterator[_Raw]:
-        import zstandard
         with self._until_damage(file.name), contextlib.closing(
                 sqlite3.connect(f'{file.resolve().as_uri()}?mode=ro', uri=True)) as database:
             database.execute('PRAGMA writable_schema = ON')  # lets a file that is cut short open
@@ -88,8 +102,6 @@ class Bag:
                     'SELECT topic_type, encoded_message_definition FROM message_definitions'))
             for key, time, raw in database.execute(
                     'SELECT topic_id, timestamp, data FROM messages'):
-                if raw.startswith(_ZSTD):  # only the metadata would have said so
-                    raw = zstandard.ZstdDecompressor().decompressobj().decompress(raw)
                 yield topics[key][0], time, raw
 
     @contextlib.contextmanager
@@ -135,13 +147,25 @@ class Bag:
                 self._define(detail, topic)
 
 
+def _plain(raw: bytes) -> bytes:
+    """Only a bag's metadata says that its messages are compressed, and that may be missing."""
+    import zstandard
+    if raw[:len(_ZSTD)] != _ZSTD:
+        return raw
+    try:
+        return zstandard.ZstdDecompressor().decompressobj().decompress(raw)
+    except zstandard.ZstdError as error:
+        raise ValueError from error
+
+
 @contextlib.contextmanager
 def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
     files = sorted((each for each in (path.iterdir() if path.is_dir() else [path])
-                    if each.suffix.lower() in SUFFIXES),
-                   key=lambda each: (len(each.name), each.name))
+                    if each.name.lower().endswith(_SUFFIXES)),
+                   key=lambda each: (len(name := each.name.removesuffix('.zstd')), name))
+    of_ros_1 = not path.is_dir() and path.name.lower().endswith(_OF_ROS_1)
     described = (path / 'metadata.yaml').is_file()
-    if not (described or (files and files[0].stat())):
+    if not (described or (path.stat() and (files or of_ros_1))):
         raise InputError(f'{path} cannot be read as a rosbag2 recording: it holds no '
                          'metadata.yaml, .mcap or .db3')
     try:
@@ -154,10 +178,13 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
         try:
             bag.use(stack.enter_context(AnyReader([path], default_typestore=bag._store)))
         except Exception as error:  # of YAML, SQLite, MCAP or a decompressor
+            if of_ros_1:
+                raise InputError(f'{path} cannot be read as a ROS 1 bag; if its recorder did not '
+                                 f'end in order, run `rosbag reindex` on it ({error})') from error
             if not files:
                 raise InputError(f'{path} cannot be read as a rosbag2 recording: '
                                  f'{error}') from error
-            bag.salvage()
+            bag.salvage(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         if path.is_dir() and not described:
             bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, '
                                 'and its last seconds may be missing.')

@@ -1,89 +1,96 @@
-"""Reads a run log of any version. Each record is checked here, and a damaged one is skipped."""
+"""Reads a run log of any version, whole or as it grows. A damaged record is skipped."""
 
-import base64
 import json
-import re
-import zlib
-from dataclasses import dataclass, field, fields
+import os
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
-from .._maps.grid import MAX_METRES, Grid, check_size
-from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
-from .._mission.evidence import records as evidence
-from .._mission.settings import MissionSettings
-from .._mission.storage.stored import MOST, array, coordinates, flag
-from .run_log import EVENT_TYPES, FORMAT, OPENING, VERSION, Record, opens_as_log
+from .._checks import InputError
+from .._maps.earth import Projection
+from .._maps.survey_times import date_of
+from .log_records import DAMAGE, LaterVersionError, checked
+from .run_log import OPENING, VERSION, Record, opens_as_log
 
-_TYPES = ('start', 'map', 'keepout', 'status', 'truth', 'end', 'void', 'moved',
-          *EVENT_TYPES.values())
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
-_LONGEST_PAUSE = 24 * 3600.0  # seconds between two records of version 1; more is a clock's step
+_LONGEST_PAUSE = 24 * 3600.0  # Seconds between two records of version 1; more is a clock's step.
+_LONGEST_OUTAGE = 3600.0  # Seconds. A longer one takes up only so much of the timeline.
 
 
-@dataclass
+@dataclass(eq=False)
 class RunLog:
     """The records of the last run, with those of the runs that it resumed.
 
-    Each has `elapsed`: seconds since the first run began, whatever the clock did.
+    Each has `elapsed`: seconds since the first run began, whatever the clock did. Between two runs
+    stands a record of the type `restart`, with the `seconds` for which the program did not run.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     damaged_lines: int = 0
-    restarts: list[float] = field(default_factory=list)  # as `elapsed`
     date: str = ''
-    source: str = 'log'  # or bag, or survey
-    source_kind_added: bool = False  # The robot itself was not told it.
-    timed: bool = True  # else the times count rows
-    problems: list[str] = field(default_factory=list)  # what the source lacks
+    source: str = 'log'  # Or bag, or survey.
+    added: dict[str, Any] = field(default_factory=dict)  # Settings given only for the report.
+    timed: bool = True  # If not, the times count rows.
+    problems: list[str] = field(default_factory=list)  # What the source lacks.
     notes: list[str] = field(default_factory=list)
-    readings: np.ndarray | None = None  # of a recording: x, y and value of each that is sound
-    noise: float | None = None  # of a recording's readings
-    pulls: list[np.ndarray] = field(default_factory=list)  # a recording's, reading by reading
-
-
-class _LaterVersionError(Exception):
-    pass
-
-
-def recorded_grid(record: Record) -> Grid:
-    rows, columns = (whole('shape', side, 1) for side in record['shape'])
-    check_size(rows, columns)
-    stream = zlib.decompressobj()
-    cells = stream.decompress(base64.b64decode(record['data']), rows * columns + 1)
-    if not stream.eof:  # only then has the checksum been compared
-        raise InputError('the map is cut short')
-    return Grid(np.frombuffer(cells, np.int8).reshape(rows, columns), record['resolution'],
-                record['origin'])
+    readings: np.ndarray | None = None  # Of a recording: x, y and value of each that is sound.
+    noise: float | None = None  # Of a recording's readings.
+    earth: Projection | None = None  # It is given if the places were in degrees.
 
 
 def read_log(path: Path) -> RunLog:
-    if not opens_as_log(path):
-        raise InputError(f'{path} is not a forage_bandit log')
-    runs = _Runs()
-    with path.open('rb') as file:
-        for line_number, line in enumerate(file, 1):
-            try:
-                record = _checked(json.loads(line)) if line.strip() else None
-            except _DAMAGE:
-                runs.skip(line.strip(), line_number)
-            except _LaterVersionError as error:
-                raise InputError(f'{path} has version {error}, and this release reads versions 1 '
-                                 f'to {VERSION}') from None
-            else:
-                if record:
-                    runs.take(record, line_number)
-    if runs.headless_from:
-        raise InputError(f'{path}: the line that starts the last run is damaged or missing, at or '
-                         f'before line {runs.headless_from}, so its settings are unknown; restore '
-                         'it, or cut the file there to see the run before')
-    if runs.log is None:
+    if (log := LogReader(path).read()) is None:
         raise InputError(f'{path} ends before its first record')
-    return runs.log
+    return log
+
+
+class LogReader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.rewind()
+
+    def rewind(self) -> None:
+        self._runs, self._offset, self._lines, self._opening = _Runs(), 0, 0, b''
+
+    def read(self, growing: bool = False) -> RunLog | None:
+        """Add what has been written since the last call to the log, whose records a caller may take
+        out. It gives another log once a fresh run has begun, or the mission has been reset.
+
+        If the file is still `growing`, a last line that is not whole is left for the next call.
+        """
+        if not opens_as_log(self._path):
+            raise InputError(f'{self._path} is not a forage_bandit log')
+        with self._path.open('rb') as file:
+            if (file.read(len(self._opening)) != self._opening
+                    or file.seek(0, os.SEEK_END) < self._offset):  # The file has been replaced.
+                self.rewind()
+            file.seek(self._offset)
+            for line in file:
+                if growing and not line.endswith(b'\n'):
+                    break
+                self._take(line)
+        if self._runs.headless_from:
+            raise InputError(f'{self._path}: the line that starts the last run is damaged or '
+                             f'missing, at or before line {self._runs.headless_from}, so its '
+                             'settings are unknown; restore it, or cut the file there to see the '
+                             'run before')
+        return self._runs.log
+
+    def _take(self, line: bytes) -> None:
+        try:
+            record = checked(json.loads(line)) if line.strip() else None
+        except DAMAGE:
+            self._runs.skip(line.strip())
+        except LaterVersionError as error:
+            raise InputError(f'{self._path} has version {error}, and this release reads versions 1 '
+                             f'to {VERSION}') from None
+        else:
+            if record:
+                self._runs.take(record, self._lines + 1)
+        self._offset, self._lines = self._offset + len(line), self._lines + 1
+        self._opening = self._opening or line
 
 
 class _Runs:
@@ -99,8 +106,11 @@ class _Runs:
         self._foraging = False
         self._pulls: set[str] = set()
         self._earlier: set[str] = set()
+        self._grids: dict[str, Record] = {}  # The last map and keepout, which outlive a reset.
+        self._clock = 0.0  # The node's time at the last record.
+        self._resuming = False  # No record has yet come of a run that has resumed another.
 
-    def skip(self, line: bytes, line_number: int) -> None:
+    def skip(self, line: bytes) -> None:
         if self.log:
             self.log.damaged_lines += 1
         if line.startswith(b'{"type": "star') or b'"settings": {' in line:
@@ -124,14 +134,32 @@ class _Runs:
             if (text := repr(record)) in self._pulls:
                 return
             self._pulls.add(text)
+        if self._resuming and record['type'] != 'truth':
+            self._bridge_outage(record)
         record['elapsed'] = self._elapsed = self._time_of(record)
+        self._clock = record['time'] if record['type'] != 'truth' else self._clock
+        if record['type'] in ('map', 'keepout'):
+            self._grids[record['type']] = record
         if record['type'] == 'changed':
             self.log.settings = self.log.settings | record['parameters']
         if record['type'] == 'reset':
-            self.log.records = [r for r in self.log.records if r['type'] in ('map', 'keepout')]
-            self.log.restarts, self.log.notes = [], ['What was read before a reset is left out.']
+            grids = [each | {'elapsed': self._elapsed} for each in self._grids.values()]
+            self.log = RunLog(self.log.settings, grids, self.log.damaged_lines,
+                              date_of(self._clock) or self.log.date,
+                              notes=['What was read before a reset is left out.'])
         else:
             self.log.records.append(record)
+
+    def _bridge_outage(self, first: Record) -> None:
+        """Only the node's clock can tell how long it was down, and only if that kept running."""
+        assert self.log is not None
+        seconds = max(0.0, first['time'] - first.get('elapsed', 0) - self._clock)
+        if bool(date_of(first['time'])) != bool(date_of(self._clock)):  # It was set meanwhile.
+            seconds = 0.0
+        self._base = self._elapsed = self._elapsed + min(seconds, _LONGEST_OUTAGE)
+        self.log.records.append({'type': 'restart', 'time': first['time'], 'seconds': seconds,
+                                 'elapsed': self._elapsed})
+        self._resuming = False
 
     def _of_another_run(self, record: Record, cut_start: bool | None) -> bool:
         if 'run' in record:
@@ -142,10 +170,13 @@ class _Runs:
 
     def _begin(self, start: Record) -> None:
         self._earlier.update(filter(None, [self._start.get('run')]))
+        self._resuming = bool(self.log and start['resumed'])
         if not (self.log and start['resumed']):
-            self.log, self._elapsed = RunLog(date=str(start.get('date', ''))), 0.0
-        else:
-            self.log.restarts.append(self._elapsed)
+            notes = (['An earlier run in the same log is left out.'] if self.log else
+                     ['The run went on from a saved state, whose readings this log lacks.']
+                     * start['resumed'])
+            self.log = RunLog(date=str(start.get('date', '')), notes=notes)
+            self._elapsed, self._grids = 0.0, {}
         self.log.settings, self._start, self.headless_from = start['settings'], start, 0
         self._base, self._last, self._foraging, self._pulls = self._elapsed, {}, False, set()
 
@@ -161,106 +192,3 @@ class _Runs:
         if record['type'] == 'status':
             self._foraging = record.get('state') in ('driving', 'sampling')
         return self._elapsed + (gap if 0 < gap <= longest else 0.0)
-
-
-def _checked(record: Record) -> Record:
-    kind = one_of('type', record['type'], _TYPES)
-    if 'run' in record:
-        record['run'] = str(record['run'])
-    if kind == 'start':
-        if record['format'] == FORMAT and whole('version', record['version'], 1) > VERSION:
-            raise _LaterVersionError(record['version'])
-        flag('resumed', record['resumed'])
-        MissionSettings(**MissionSettings.pick(dict(record['settings'].items())))
-        return record
-    number('time', record['time'], -MOST, MOST)
-    number('elapsed', record.get('elapsed', 0), 0, MOST)
-    if kind in ('map', 'keepout'):
-        recorded_grid(record)
-    elif kind == 'pull':
-        record['point'] = coordinates('point', record['point'], 2)
-        record['value'] = number('value', record['value'], -2 * MAX_REWARD, 2 * MAX_REWARD)
-        record['count'] = count = whole('count', record['count'], 1, 1e12)
-        record['unheard'] = whole('unheard', record.get('unheard', 0), 0, count)
-        record['stamp'] = number('stamp', record.get('stamp', record['time']), -MOST, MOST)
-        if 'top' in record:
-            record['top'] = [*coordinates('top', record['top'][:2], 2),
-                             number('top', record['top'][2], -MAX_REWARD, MAX_REWARD)]
-        if record.get('wind') is not None:
-            record['wind'] = array('wind', record['wind'], -MAX_WIND, MAX_WIND, (2,)).tolist()
-    elif kind == 'record':
-        record['pulls'] = whole('pulls', record['pulls'], 0, MOST)
-        evidence.Record.parse(record)
-    elif kind == 'best':
-        _check_spot(record, BestSpot)
-    elif kind == 'findings':
-        _check_findings(record)
-    elif kind == 'set_aside':
-        for point in record['points']:
-            coordinates('point', point, 2)
-    elif kind == 'status':
-        number('distance', record['distance'], 0)
-        for count in record['dropped'].values():
-            whole('dropped', count, 0)
-        one_of('state', record['state'], [state.value for state in State])
-        record['detail'] = str(record['detail'])
-        if team := record.get('team'):
-            team['left_out'] = dict(team['left_out'].items())
-            for mate in team['mates'].values():
-                number('gain', mate['gain'], 1e-3, 1e3)
-                number('offset', mate['offset'], -MAX_REWARD, MAX_REWARD)
-    elif kind in ('track', 'stop'):
-        coordinates(kind, record['point'] if kind == 'track' else record['pose'][:2], 2)
-    elif kind in ('void', 'moved'):
-        record = _as_evidence(record)
-    elif kind == 'changed':
-        MissionSettings(**MissionSettings.pick(dict(record['parameters'].items())))
-    elif kind == 'fault':
-        record['text'] = str(record['text'])
-    elif kind == 'truth':
-        count = whole('the number of points', len(record['values']), 1)
-        array('points', record['points'], -MAX_METRES, MAX_METRES, (count, 2))
-        array('values', record['values'], -MAX_REWARD, MAX_REWARD, (count,))
-        if len(record['regret']):
-            array('regret', record['regret'], -MOST, MOST, (len(record['regret']), 2))
-    return record
-
-
-def _as_evidence(old: Record) -> Record:
-    """Versions 2 and 3 counted pulls back from the latest, and did not say why they were voided."""
-    oldest = whole('oldest', old['oldest'], 0, MOST)
-    new = {'type': 'record', 'pulls': oldest + 1,
-           'last': oldest - whole('newest', old['newest'], 0, oldest)}
-    if old['type'] == 'moved':
-        new |= {'kind': 'moved', 'value': int(flag('gradual', old['gradual']))}
-    else:
-        spare = number('spare', old.get('spare', 0), 0, MAX_METRES)
-        new |= {'kind': 'thinned' if spare else 'outdated', 'value': spare}
-        if old.get('disc'):
-            new['x'], new['y'], new['radius'] = coordinates('disc', old['disc'], 3)
-    evidence.Record.parse(old | new)
-    return old | new
-
-
-def _check_spot(spot: Record, kind: type) -> None:
-    coordinates('a spot', [spot['x'], spot['y']], 2)
-    if kind is Exceedance:
-        number('value', spot['value'])
-        one_of('state', spot['state'], ('open', 'hot_spot', 'refuted'))
-        return
-    number('probability', spot['probability'], 0, 1)
-    for each in fields(kind):
-        number(each.name, spot[each.name])
-
-
-def _check_findings(record: Record) -> None:
-    one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
-    number('cleared', record['cleared'], 0, 1)
-    record['summary'], record['flat'] = str(record['summary']), flag('flat', record['flat'])
-    if not re.fullmatch('[0-3]*', record['grounds']):
-        raise InputError('grounds must be digits')
-    for area in record['areas'].values():
-        number('an area', area, 0)
-    for name, kind in SPOT_LISTS.items():  # Before version 4 there were only lists of spots.
-        for spot in record[name] if kind is Spot else record.setdefault(name, []):
-            _check_spot(spot, kind)

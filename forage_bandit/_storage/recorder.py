@@ -1,5 +1,8 @@
 """Writes a mission's state file and log as it runs. A failing disk stops neither."""
 
+import contextlib
+import math
+import os
 import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +13,9 @@ from typing import Any
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.events import Event, NewPatches, Noted, Pull, Reset
+from .._mission.evidence.readings import ReadingStore
 from .._mission.inputs.clock import Clock
+from .._mission.settings import MissionSettings
 from . import run_log
 from .run_log import Record
 from .state_file import StateFile
@@ -34,6 +39,7 @@ class Recorder:
             self._log_path.parent.mkdir(parents=True, exist_ok=True)
         self.state_file = StateFile(state_path) if state_path else None
         self.problems: dict[str, str] = {}
+        self._merger = ReadingStore(MissionSettings(**MissionSettings.pick(settings)))
         self._clock, self._run = Clock(), secrets.token_hex(3)
         resumed = bool(state_path and state_path.exists())
         self._new = [run_log.start_record(settings, resumed) | {'run': self._run}]
@@ -70,8 +76,18 @@ class Recorder:
         if isinstance(event, NewPatches | Pull | Reset):
             self._owned = self._changed = True
         self._changed |= self._owned and isinstance(event, Noted)
-        if type(event) in run_log.EVENT_TYPES:
-            self.record(run_log.event_record(event))
+        if type(event) in run_log.EVENT_TYPES and self._log_path:
+            record = run_log.event_record(event)
+            if isinstance(event, Pull):
+                record['parts'] = self._parts(record.pop('readings'))
+            self.record(record)
+
+    def _parts(self, readings: Any) -> list[list[float]]:
+        """Places are rounded down to a millimetre, which keeps each in its square."""
+        rows = self._merger.parts(readings)[['x', 'y', 'count', 'value', 'squares', 'top']]
+        return [[math.floor(1000 * x) / 1000, math.floor(1000 * y) / 1000, round(count), value,
+                 float(f'{squares:.5g}'), top]
+                for x, y, count, value, squares, top in rows.tolist()]
 
     def write(self, save: Callable[[], bytes], wait: bool = False, asked: bool = False) -> None:
         """Write what is new. Unless it is to wait, it skips its turn while the disk is busy.
@@ -125,6 +141,9 @@ class Recorder:
         records += new[:room] + [run_log.grid_record(*item) | stamp for item in grids.items()]
         if records:
             self._attempt('log_file', log, lambda: run_log.append(log, records))
+        else:  # By the file's time, `forage watch` tells a robot that rests from one that has died.
+            with contextlib.suppress(OSError):
+                os.utime(log)
 
     def _attempt(self, name: str, path: Path, write: Callable[[], None]) -> None:
         others = {key: text for key, text in self.problems.items() if key != name}

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._checks import InputError
 from .._maps.grid import Grid
+from .._maps.survey_times import DATE
 from .._mission.events import (
     BestSpot,
     Changed,
@@ -30,7 +31,6 @@ from .._mission.events import (
 )
 
 FORMAT, VERSION = 'forage_bandit log', 4
-DATE = '%Y-%m-%d %H:%M UTC'
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',

@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
 from .._checks import InputError, Point
-from .._maps.footprint import footprint
+from .._maps.earth import Projection
+from .._maps.footprint import footprint, suitable_patch_size
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
 from .._maps.survey_file import Survey
@@ -24,24 +26,44 @@ from .run_log import event_record, grid_record
 _TRIES = 9  # places that are asked which floor the walk was on
 
 
-def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str,
-             winds: Iterable[tuple[float, complex]] = ()) -> RunLog:
+class Premises(NamedTuple):
+    """What the user has said of a recording. `sized` is whether that includes the patch size."""
+
+    grid: Grid | None
+    settings: MissionSettings
+    sized: bool
+
+
+def walk_log(rows: np.ndarray, premises: Premises, source: str,
+             winds: Iterable[tuple[float, complex]], earth: Projection | None) -> RunLog:
     """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered.
 
     A row whose x is nan has no place. It clears no floor, but if it is over the threshold it counts
     as an exceedance, at a place between those of the rows before and after it.
-    `winds` are times, in order, and the air's velocities then.
+    `winds` are times, in order, and the air's velocities then. `earth` is given if the
+    places were in degrees.
     """
     unplaced, rows = rows[np.isnan(rows[:, 1])], rows[~np.isnan(rows[:, 1])]
     if not len(rows):
         raise InputError(f'the {source} has no reading with a place')
-    log = RunLog(asdict(settings), source=source)
+    grid, settings, sized = premises
+    if earth:
+        if grid:
+            raise InputError(f'the {source} is in degrees, and nothing says where on the Earth the '
+                             'map lies; leave the map out')
+        if not sized:
+            settings = replace(settings, patch_size=suitable_patch_size(rows[:, 1:3]))
+        # The frame then starts at the south-west, and a regular grid of places lies mid-patch.
+        x, y = (settings.patch_size / 2 - rows[:, 1:3].min(axis=0)).tolist()
+        rows[:, 1:3] += x, y
+        earth = earth._replace(x=x, y=y)
+    log = RunLog(asdict(settings), source=source, earth=earth)
     if grid is None:
-        grid = footprint(rows[:, 1:3])
+        grid = footprint(rows[:, 1:3], settings.patch_size if earth else 1.0)
         log.notes.append('There is no map, so the floor is the ground near the readings.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
-    sampler, sound, winds = Sampler(settings), [], deque(winds)
+    sampler, sound, winds, pulls = Sampler(settings), [], deque(winds), 0
     strays: dict[tuple, Record] = {}  # The highest of each square.
     for axis in (1, 2):
         unplaced[:, axis] = np.interp(unplaced[:, 0], rows[:, 0], rows[:, axis])
@@ -58,13 +80,13 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
         for batch in sampler.batches(time, cells.locate):
             pull = batch.summary(settings)
             log.records.append(event_record(pull) | {'time': pull.stamp, 'elapsed': pull.stamp})
-            log.pulls.append(batch.readings)
+            pulls += 1
         for stray in sampler.take_strays():
-            record = stray.record(len(log.pulls))
+            record = stray.record(pulls)
             key = record.kind, record.x // SIDE, record.y // SIDE
             strays[key] = max(strays.get(key, record), record,
                               key=lambda each: settings.sign * each.value)
-    log.records += [event_record(Noted(record, len(log.pulls)))
+    log.records += [event_record(Noted(record, pulls))
                     | {'time': rows[-1, 0], 'elapsed': rows[-1, 0]} for record in strays.values()]
     if not sampler.accepted:
         raise InputError(f'no reading of the {source} is sound and lies on the floor: '
@@ -75,7 +97,7 @@ def walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, sou
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
     log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
     log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
-    if len(log.pulls) < FEWEST_RESIDUALS:
+    if pulls < FEWEST_RESIDUALS:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
 
@@ -87,12 +109,14 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
     return cut(grid, settings, elsewhere) if 2 * len(elsewhere) > len(places) else cells
 
 
-def survey_log(survey: Survey, grid: Grid | None, settings: MissionSettings) -> RunLog:
+def survey_log(survey: Survey, premises: Premises) -> RunLog:
     """With no times, each row is a pull."""
-    rows, times, winds = survey
+    rows, times, winds, settings = survey.rows, survey.times, survey.winds, premises.settings
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
-    log = walk_log(np.column_stack([steps, rows]), grid, settings, 'survey',
-                   zip(steps[known].tolist(), winds[known].tolist(), strict=True))
-    log.timed = times is not None
+    log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
+                   zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth)
+    log.timed, log.date, log.problems = times is not None, survey.date, survey.problems
+    log.settings |= {'sensor_name': settings.sensor_name or survey.name * (survey.name != 'value'),
+                     'sensor_unit': settings.sensor_unit or survey.unit}
     return log

@@ -15,3 +15,12 @@ def forage(capsys, tmp_path, monkeypatch):
             code = ending.code
         return code, *capsys.readouterr()
     return forage
+
+
+@pytest.fixture
+def browse(forage, tmp_path, chromium):
+    """Opens the report of some files, on a phone."""
+    def browse(*arguments):
+        assert forage('report', *arguments, '--out', 'page.html')[0] == 0
+        return chromium.open((tmp_path / 'page.html').as_uri())
+    return browse

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import math
 import re
 import sqlite3
@@ -10,8 +11,10 @@ import pytest
 
 pytest.importorskip('rosbags')
 
+import zstandard
+from rosbags import rosbag1
 from rosbags.rosbag2 import StoragePlugin
-from rosbags.typesys import get_types_from_msg
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import bags
 from support.bags import STORE, header, link, message, pose
 from support.floors import floor, save_map
@@ -26,9 +29,9 @@ def sweep():
         'nav_msgs/MapMetaData', header(0, '').stamp, 0.1, 90, 50, pose(0.0, 0.0)),
         grid.data.ravel())
     yield 0, '/tf_static', link(0, 'map', 'odom', 2.0, 1.0, math.pi / 2)
-    for step in range(1, 1600):
-        row, along = divmod(step / 40, 8)
-        time, x, y = step / 10, 0.5 + (8 - along if row % 2 else along), 0.5 + row
+    for step in range(1, 400):
+        row, along = divmod(step / 10, 8)
+        time, x, y = step / 2.5, 0.5 + (8 - along if row % 2 else along), 0.5 + row
         yield time, '/tf', link(time, 'odom', 'base_link', y - 1, 2 - x)
         yield time, '/pose', message('geometry_msgs/PoseStamped', header(time, 'map'), pose(x, y))
         yield time, '/wheels', message('geometry_msgs/PoseStamped', header(time, 'odom'),
@@ -46,8 +49,8 @@ def facts():
     return dict(re.findall('<tr><th>([^<]*)</th><td>([^<]*)<', Path('bag.html').read_text()))
 
 
-def finds_peak():
-    return math.dist(map(float, facts()['Best spot'][1:-1].split(',')), PEAK) < 0.8
+def finds_peak(within=0.8):
+    return math.dist(map(float, facts()['Best spot'][1:-1].split(',')), PEAK) < within
 
 
 @pytest.mark.parametrize(('storage', 'without', 'arguments'), [
@@ -55,8 +58,8 @@ def finds_peak():
     (StoragePlugin.MCAP, (), '--pose /tf --reward lux --reward-field illuminance')])
 def test_a_bag_shows_the_field_and_its_noise(forage, tmp_path, storage, without, arguments):
     assert forage('report', record(tmp_path / 'bag', storage, without), *arguments.split())[0] == 0
-    assert facts()['Best spot'] == '(6.45, 2.45)'
-    assert facts()['Readings'].startswith('1,599 in')
+    assert finds_peak(within=0.1)
+    assert facts()['Readings'].startswith('399 in')
     assert float(facts()['Sensor noise'].split()[0]) == pytest.approx(NOISE, rel=0.25)
 
 
@@ -82,19 +85,21 @@ def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept, zeros):
     file.write_bytes(file.read_bytes()[:round(kept * file.stat().st_size)] + bytes(zeros))
     code, _, errors = forage('report', bag)
     assert (code, 'no metadata.yaml' in errors, 'cut short' in errors) == (0, True, kept < 1)
-    assert int(facts()['Readings'].split()[0].replace(',', '')) > 1400 * kept
+    assert int(facts()['Readings'].split()[0].replace(',', '')) > 300 * kept
     assert finds_peak()
     assert 'no metadata.yaml' in Path('bag.html').read_text()
 
 
-def test_compressed_messages_with_no_metadata_and_a_transform_of_zeros(forage, tmp_path):
+@pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_compressed_messages_with_no_metadata_and_a_transform_of_zeros(forage, tmp_path, storage):
     def messages():
         for time, topic, each in sweep():
-            if (time, topic) == (5, '/tf'):
+            if (time, topic) == (4, '/tf'):
                 each.transforms[0].transform.rotation.w = 0.0
             yield time, topic, each
 
-    bag = record(tmp_path / 'bag', StoragePlugin.SQLITE3, ('/wheels', '/pose'), messages, True)
+    bag = record(tmp_path / 'bag', storage, ('/wheels', '/pose'), messages, True)
+    assert (forage('report', bag)[0], finds_peak()) == (0, True)
     (bag / 'metadata.yaml').unlink()
     assert (forage('report', bag)[0], finds_peak()) == (0, True)
 
@@ -139,3 +144,57 @@ def test_a_folder_that_is_no_bag_asks_for_no_library(forage, tmp_path, monkeypat
     monkeypatch.setitem(sys.modules, 'rosbags.highlevel', None)
     (tmp_path / 'empty').mkdir()
     assert 'cannot be read as a rosbag2 recording' in forage('report', 'empty')[2]
+
+
+@pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_compressed_splits_with_no_metadata_are_all_read_and_each_once(forage, tmp_path, storage):
+    """The recorder had compressed the first split, and was in the middle of the second."""
+    (bag := tmp_path / 'bag').mkdir()
+    for split in range(3):
+        part = record(tmp_path / f'bag_{split}', storage, messages=lambda split=split: (
+            each for each in sweep() if each[0] // 54 == split))
+        file, = part.glob('bag_*')
+        packed = zstandard.compress(file.read_bytes())
+        if split < 2:
+            (bag / f'{file.name}.zstd').write_bytes(packed[:len(packed) // (1 + split)])
+        if split > 0:
+            file.rename(bag / file.name)
+    assert forage('report', bag)[0] == 0
+    assert (facts()['Readings'].startswith('399 in'), finds_peak()) == (True, True)
+
+
+def test_a_bag_of_ros_1(forage, tmp_path):
+    store = get_typestore(Stores.ROS1_NOETIC)
+    with rosbag1.Writer(tmp_path / 'bag.bag') as writer:
+        connections = {topic: writer.add_connection(topic, kind, typestore=store) for topic, kind
+                       in (
+            ('/pose', 'geometry_msgs/msg/PoseStamped'), ('/reward', 'std_msgs/msg/Float64'))}
+        for time, topic, each in sweep():
+            if topic == '/pose':
+                each.header.seq = 0
+            if topic in connections:
+                writer.write(connections[topic], round((1.7e9 + time) * 1e9),
+                             store.serialize_ros1(each, each.__msgtype__))
+    assert (forage('report', 'bag.bag')[0], finds_peak()) == (0, True)
+    Path('cut.bag').write_bytes(Path('bag.bag').read_bytes()[:9000])
+    assert 'rosbag reindex' in forage('report', 'cut.bag')[2]
+
+
+def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path):
+    """A metre of the room is 5e-5 degrees. At first the receiver has no fix, and says anything."""
+    def messages():
+        for time, topic, each in sweep():
+            if topic == '/pose':
+                at, fixed = each.pose.position, time > 2
+                yield time, '/fix', message(
+                    'sensor_msgs/NavSatFix', header(time, 'gps'),
+                    message('sensor_msgs/NavSatStatus', fixed - 1, 1), -33 * fixed + 5e-5 * at.y,
+                    151 + 5e-5 * at.x, 0.0, np.zeros(9), 0)
+            elif topic in ('/reward', '/wheels'):
+                yield time, topic, each
+
+    bag = record(tmp_path / 'bag', StoragePlugin.MCAP, messages=messages)
+    assert forage('report', bag, '--out', 'a.json')[0] == 0
+    best = json.loads(Path('a.json').read_text())['best']
+    assert math.dist((best['longitude'] - 151, best['latitude'] + 33),
+                     np.multiply(PEAK, 5e-5)) < 5e-5

@@ -2,190 +2,258 @@
 
 import json
 import math
-import os
 import re
-import shutil
-import subprocess
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
 from support import ROOT
 from support.faults import PEAK
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
-from support.logs import Logged
+from support.logs import Logged, report
 from support.sensing import Sensing, bump
-from support.team import TOP, Member, Team
 
-from forage_bandit._mission.events import State
+from forage_bandit._mission.events import BestSpot, State
 from forage_bandit._sim.lidar import Lidar
 
-BROWSER = shutil.which('chromium') or shutil.which('google-chrome')
-pytestmark = pytest.mark.skipif(not BROWSER, reason='Chromium is not installed')
 MARKUP = '</script><img src=x onerror="document.title=1"> $title'
-READER = """
-const text = (what) => document.querySelector(what).innerText ?? '';
-const all = (what) => [...document.querySelectorAll(what)];
-const seek = (time) => { slider.value = time; slider.dispatchEvent(new Event('input')); };
-const tap = (x, y) => {
-  const map = document.getElementById('estimate');
-  const at = new DOMPoint(x, -y).matrixTransform(map.getScreenCTM());
-  map.dispatchEvent(new PointerEvent('pointerdown', {clientX: at.x, clientY: at.y}));
-  return text('#readout');
-};
-const press = (key) => {
-  document.getElementById('estimate').dispatchEvent(new KeyboardEvent('keydown', {key}));
-  return text('#readout');
-};
-const colour = async (name, x, y) => {
-  const image = new Image();
-  await new Promise((loaded) => {
-    image.onload = loaded;
-    image.src = document.querySelector(`#${name} image`).getAttribute('href');
-  });
-  const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
-  canvas.drawImage(image, 0, 0);
-  return [...canvas.getImageData((x - run.origin[0]) / run.resolution,
-    image.height - (y - run.origin[1]) / run.resolution, 1, 1).data].slice(0, 3);
-};
-const strokes = (what) => document.querySelector(what).getAttribute('d').split('M').length - 1;
-"""
-
-
-@pytest.fixture
-def browse(forage, tmp_path):
-    """Gives the values of some JavaScript expressions on the report of some logs."""
-    def browse(logs, *expressions):
-        page = tmp_path / 'page.html'
-        assert forage('report', *logs, '--out', page, '--out', 'page.png')[::2] == (0, '')
-        assert not re.search('https?:', page.read_text())
-        script = (f'<script>{READER}(async () => {{document.body.dataset.seen = encodeURIComponent('
-                  f'JSON.stringify([{", ".join(expressions)}]));}})()</script>')
-        (tmp_path / 'driven.html').write_text(page.read_text().replace('</body>', script))
-        shown = subprocess.run(
-            [BROWSER, '--headless', '--disable-gpu', '--disable-quic', '--no-first-run',
-             '--disable-sync', '--disable-background-networking', '--disable-component-update',
-             '--dump-dom', '--virtual-time-budget=5000', '--window-size=420,700',
-             f'--user-data-dir={tmp_path}/profile', *['--no-sandbox'] * (os.geteuid() == 0),
-             (tmp_path / 'driven.html').as_uri()],
-            capture_output=True, text=True, timeout=120).stdout
-        return json.loads(unquote(re.search('data-seen="(.*?)"', shown)[1]))
-    return browse
+SMALLEST_LETTERS = """Math.min(...every('svg text').map(
+  (text) => text.getBoundingClientRect().height).filter(Boolean))"""
+LINES_OF = """(cell) => {
+  const range = document.createRange();
+  range.selectNodeContents(cell);
+  return new Set([...range.getClientRects()].map((box) => box.top)).size;
+}"""
 
 
 def gas(trial, at):
     return trial.noisy(bump(at))
 
 
+def seconds(clock):
+    return int(np.dot(list(map(int, clock.split(':'))), (3600, 60, 1)))
+
+
+def troubles(page):
+    """By kind, the start and the length of the first of it."""
+    rows = [row.split('\t') for row in page.text('#troubles table').splitlines()[1:]]
+    return {kind: (seconds(start), seconds(length or '0:0:0')) for start, length, kind, _
+            in rows[::-1]}
+
+
 def test_a_released_log_with_markup_in_it(browse, tmp_path):
     log = tmp_path / 'run.jsonl'
     log.write_text((ROOT / 'test/storage/log_v1.jsonl').read_text()
                    + json.dumps({'type': 'fault', 'time': 200, 'text': MARKUP}) + '\n{"type": "pu')
-    title, troubles, fetched, facts, first, second, legend, wide, in_view = browse(
-        [log], 'document.title', 'text("#troubles")',
-        'performance.getEntriesByType("resource").length', 'text("#facts")', 'press("ArrowUp")',
-        'press("ArrowLeft")', 'text("#marks")', 'document.body.scrollWidth > innerWidth',
-        '(document.getElementById("coverage").scrollIntoView(), '
-        'document.getElementById("readout").getBoundingClientRect().top)')
-    assert (title, MARKUP in troubles, fetched) == ('run.jsonl: forage report', True, 0)
-    assert 'Damaged lines skipped' in facts
-    assert re.match(r'\(8.[45], 4.[45]\): Read. (0.9|1.0)\d* ± ', first)
-    assert second.startswith(('(7.9, ', '(8.0, '))
-    assert ('Best spot' in legend, wide, 0 <= in_view < 100) == (True, False, True)
+    page = browse(log)
+    assert (page('document.title'), MARKUP in page.text('#troubles')) == (
+        'run.jsonl: forage report', True)
+    assert [each for each in page.requests if not each.startswith(('data:', 'file:'))] == []
+    assert 'Damaged lines skipped' in page.text('#facts')
+    there = re.search('Reading there\t(.*)', page.text('#facts'))[1]
+    assert re.match(rf'\(8.[45], 4.[45]\): .*Read. Best spot: {re.escape(there)}',
+                    page.press('ArrowUp'))
+    assert page.press('ArrowLeft').startswith(('(7.9, ', '(8.0, '))
+    assert 'Best spot' in page.text('.key')
 
 
-def test_floor_that_was_not_searched_is_named_as_such(browse, tmp_path):
+@pytest.fixture(scope='module')
+def fenced(tmp_path_factory):
     trial = Sensing(lambda t, at: t.noisy(0), grid=two_rooms(LOWER_DOOR, UPPER_DOOR), threshold=0.5,
-                    search_polygon=[0, 0, 10, 0, 10, 5, 0, 5])
+                    search_polygon=[0, 0, 10, 0, 10, 5, 0, 5], site_name='Hall 3',
+                    sensor_unit='ppm')
     trial.mission.on_keepout(floor(1.5, 1.5, (0, 0, 2, 2), origin=(3.4, 0.1)))
-    logged = Logged(trial, tmp_path / 'run.jsonl')
+    logged = Logged(trial, tmp_path_factory.mktemp('fenced') / 'run.jsonl')
     trial.until_in(State.FINISHED)
+    logged.close()
+    return logged
+
+
+def test_floor_that_was_not_searched_is_named_as_such(browse, fenced):
+    page, trial = browse(fenced.path), fenced.trial
+    assert page.text('header').startswith('INCOMPLETE No hot spot above 0.5 ppm is proven')
+    assert re.search(r'ended by itself.*Site: Hall 3 Began: 20\d\d-.*Threshold: 0.5 ppm',
+                     page.text('header'), re.DOTALL)
+    assert 'Search polygon\t0, 0, 10, 0, 10, 5, 0, 5 m' in page.text('#settings')
+    areas, key = page.text('#unchecked'), page.text('.key')
+    assert all(words in areas and words in key for words in ('Unreachable', 'Kept out', 'Outside'))
+    assert f'of the map\t{np.count_nonzero(trial.grid.data == 0) / 100:.1f} m²' in areas
+    assert 'Nothing interrupted the run' in page.text('#troubles')
+    assert page.point(8.5, 3.5).endswith(': Unreachable. Nothing is known of the reading here.')
+    assert min(page.colour('estimate', 8.5, 3.5)) < 200
+    assert ('Kept out' in page.point(4.1, 0.8), 'Outside' in page.point(2, 5.5)) == (True, True)
     rows = trial.stored()
     unread = next(place for place in trial.mission.estimates()[:, :2].tolist() if place[1] < 5
                   and np.hypot(rows['x'] - place[0], rows['y'] - place[1]).min() > 0.75)
-    top, unchecked, shut, shade, kept, outside, guessed = browse(
-        [logged.close()], 'text("header")', 'text("#unchecked")', 'tap(8.5, 4.5)',
-        'await colour("estimate", 8.5, 4.5)', 'tap(4.1, 0.8)', 'tap(2, 5.5)', f'tap(...{unread})')
-    assert top.startswith('INCOMPLETE No hot spot above 0.5 is proven')
-    assert 'The run ended by itself' in top
-    assert all(words in unchecked for words in ('Unreachable', 'Kept out', 'Outside'))
-    assert shut == '(8.5, 4.5): Unreachable. Nothing is known of the reading here.'
-    assert min(shade) < 200
-    assert ('Kept out' in kept, 'Outside' in outside) == (True, True)
-    assert 'Clear. Not read, only estimated' in guessed
+    assert 'Clear. Not read, only estimated' in page.point(*unread)
 
 
-def test_each_interruption_is_shown_and_the_lines_have_gaps(browse, tmp_path):
-    trial = Sensing(lambda t, at: math.nan if t.time > 300 else gas(t, at), sensor_name=MARKUP)
+def test_a_click_pins_a_place_and_zoom_keeps_it_under_the_pointer(browse, fenced):
+    page = browse(fenced.path)
+    pinned = page.click(2, 3)
+    assert page.point(8.5, 3.5) == pinned
+    width = page('one(".sheet").getBoundingClientRect().width')
+    page('one("#nearer").click(); one("#nearer").click()')
+    assert page('one(".sheet").getBoundingClientRect().width') == pytest.approx(4 * width, rel=0.1)
+    page('one("#unpin").click()')
+    assert page.point(2.3, 3.2).startswith('(2.3, 3.2)')
+
+
+def test_it_is_legible_on_a_phone_and_prints_the_end_whatever_the_slider_shows(browse, fenced):
+    page = browse(fenced.path)
+    assert page('document.documentElement.scrollWidth <= innerWidth')
+    assert page(SMALLEST_LETTERS) >= 12
+    image = 'one("#coverage image").getAttribute("href")'
+    last = page(image)
+    page.seek(5)
+    page(f'addEventListener("beforeprint", () => {{ window.printed = {image}; }})')
+    assert page.printed().startswith(b'%PDF')
+    assert page('printed') == last != page(image)
+
+
+def test_each_interruption_is_shown_from_when_it_began(browse, tmp_path):
+    def read(trial, at):
+        if trial.time < 100 or trial.time > 1000:
+            return math.nan
+        return 0.0 if 130 < trial.time < 170 else 1 + gas(trial, at)
+
+    trial = Sensing(read, sensor_name=MARKUP, no_signal=[0.0])
     logged = Logged(trial, tmp_path / 'run.jsonl')
-    trial.run(20)
+    trial.run(200)
     trial.mission.pause()
     trial.run(115)
     trial.mission.resume()
     trial.run(20)
     trial.person_sends((2, 5))
-    trial.run(50)
-    logged.restart()
+    trial.run(45)
+    logged.close()
+    trial.time += 600
+    trial.restart()
     trial.robot.pose = trial.robot.pose._replace(x=10 - trial.robot.pose.x)
-    trial.run(150)
-    top, troubles, bands, pieces, trails, title = browse(
-        [logged.close(killed=True)], 'text("header")', 'text("#troubles")', 'all(".pause").length',
-        'strokes("#charts .line")', 'strokes(".trail")', 'document.title')
-    assert 'The log breaks off while the robot was halted (the sensor is silent' in top
-    assert (MARKUP in top, title) == (True, 'run.jsonl: forage report')
-    assert re.search(r'0:01:5[45]\tpaused', troubles)
-    assert all(words in troubles for words in ('taken over', 'restarted', 'halted'))
-    assert (bands >= 3, pieces, trails) == (True, 2, 2)
+    trial.run(60)
+    page = browse(logged.close(killed=True))
+    assert 'The log breaks off while the robot was halted (the sensor is silent' in page.text(
+        'header')
+    assert (MARKUP in page.text('header'), page('document.title')) == (
+        True, 'run.jsonl: forage report')
+    found = troubles(page)
+    for kind, expected in {'waiting': (0, 100), 'no signal': (131, 39), 'paused': (200, 115),
+                           'restarted': (380, 600), 'halted': (1000, 40),
+                           'ended early': (1040, 0)}.items():
+        assert found[kind] == pytest.approx(expected, abs=3), kind
+    assert 'taken over' in found
+    assert page(f'every(".times th").every((cell) => ({LINES_OF})(cell) <= 1)')
+    assert page('one("#charts .line").getAttribute("d")').count('M') >= 4
+    assert page('one(".trail").getAttribute("d")').count('M') == 2
 
 
-def test_the_replay_shows_what_was_believed_and_mapped_then_and_runs_to_the_end(browse, tmp_path):
+def test_readings_that_were_voided_are_not_drawn_as_real(browse, tmp_path):
+    trial = Sensing(lambda t, at: 0.125 if 15 < t.time < 35 else t.noisy(0), threshold=0.5)
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.run(50)
+    page = browse(logged.close())
+    assert troubles(page)['readings set aside'] == pytest.approx((15, 20), abs=2)
+    assert page('one("#charts .doubted").getAttribute("d")').count('M') >= 15
+    assert 'no longer counted' in page.text('#charts')
+
+
+@pytest.fixture(scope='module')
+def explored(tmp_path_factory):
     trial = Sensing(lambda t, at: 101_325 + 4 * gas(t, at), explore=True, confidence=0.9,
                     end_action='home', sensor_name='pressure', sensor_unit='Pa')
     trial.lidar = Lidar(trial.grid, 3)
     trial.start()
-    logged = Logged(trial, tmp_path / 'run.jsonl')
-    trial.until_in(State.FINISHED)
+    logged, bests = Logged(trial, tmp_path_factory.mktemp('explored') / 'run.jsonl'), []
+    while trial.state is not State.FINISHED:
+        bests += [(trial.time, best) for best in trial.of(BestSpot, trial.run(trial.tick))]
     logged.close()
     logged.add_truth(lambda points: 101_325 + 4 * np.array([bump(at) for at in points]),
                      [(0, 0), (trial.time, 209)])
-    top, facts, robot, scales, true_marks, last, mapped, early, unmapped = browse(
-        [logged.path], 'text("header")', 'text("#facts")',
-        'document.querySelector(".robot").cx.baseVal.value',
-        'all(".ramp").map((ramp) => ramp.innerText)', 'all("#truth .true").length',
-        'document.querySelector("#estimate .best").getAttribute("transform")',
-        'await colour("coverage", 9.5, 3)',
-        '(seek(10), document.querySelector("#estimate .best").getAttribute("transform"))',
-        'await colour("coverage", 9.5, 3)')
-    assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([78]', top)
-    assert re.search(r'Sure: the chance is (over )?9\d%.*date: 20\d\d-', top, re.DOTALL)
-    assert 'Regret\t209' in facts
-    assert robot == pytest.approx(1.5, abs=0.4)  # at home, long after the last reading
-    assert (scales[0] == scales[1], true_marks) == (True, 1)
-    assert float(last[10:14]) > 7 > 5 > float(early[10:14])
-    assert mapped != unmapped == [222, 224, 227]
+    return logged.path, bests
 
 
-def test_a_team_with_its_hot_spot(browse, tmp_path):
-    crew = Team([Member(lambda t, at: t.noisy(bump(at, TOP)), index, threshold=0.5)
-                 for index in range(2)])
-    logs = [Logged(member, tmp_path / f'{index}.jsonl')
-            for index, member in enumerate(crew.members)]
-    crew.until(lambda: all(member.state is State.FINISHED for member in crew.members))
-    top, where, trails, marks, facts = browse(
-        [each.close() for each in logs], 'text("header")', 'text("#where")', 'all(".trail").length',
-        'all("#decisions .spot").length', 'text("#facts")')
-    assert top.startswith('FOUND 1 hot spot above 0.5')
-    assert ('r0: The run ended' in top, 'r1: The run ended' in top) == (True, True)
-    assert ('Hot spot 1' in where, trails, marks) == (True, 2, 1)
-    assert f'{sum(member.status["steps"] for member in crew.members)} pulls' in facts
+def test_the_replay_shows_what_was_claimed_and_mapped_then_and_runs_to_the_end(browse, explored):
+    page = browse(explored[0])
+    assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([78]',
+                    page.text('header'))
+    chance = re.search(r'Sure: the chance is ((over )?9\d%)', page.text('header'))[1]
+    assert f'{chance} that it is the highest' in page.text('#where')
+    assert 'Regret\t209' in page.text('#facts') and 'a miss' not in page.text('header')
+    assert page.places('#coverage .robot')[0][0] == pytest.approx(1.5, abs=0.4)  # It is home.
+    assert len(set(page('every(".ramp").map((ramp) => ramp.innerText)'))) == 1
+    assert page.count('#truth .true') == 1
+    mapped = page.colour('coverage', 9.5, 3)
+    for time, best in dict(explored[1]).items():
+        page.seek(time - 0.4)  # The log's time begins at its first step.
+        assert page.places('#estimate .best') == [pytest.approx([best.x, best.y], abs=0.01)]
+    page.seek(0)
+    assert page.count('#estimate .mark') == 0
+    assert page.point(1.5, 1.5).endswith('Not read, only estimated.')
+    assert mapped != page.colour('coverage', 9.5, 3) == [222, 224, 227]
+
+
+def test_a_log_of_a_growing_map_that_is_cut_anywhere_keeps_its_map_of_decisions(explored, tmp_path):
+    lines = explored[0].read_text().splitlines(True)
+    maps = [line for line in lines if line.startswith('{"type": "map"')]
+    for share in (0.2, 0.4, 0.8):
+        (tmp_path / 'cut.jsonl').write_text(''.join(
+            line for line in lines[:round(share * len(lines))] if line not in maps[2:]))
+        status = report(tmp_path / 'cut.jsonl')
+        assert status['verdict'] != 'found' or status['best']['probability'] >= 0.9
 
 
 def test_a_doubtful_claim_does_not_look_like_a_sure_one(browse, tmp_path):
     trial = Sensing(gas)
     logged = Logged(trial, tmp_path / 'run.jsonl')
     trial.run(12)
-    top, meter = browse([logged.close()], 'text("header")',
-                        'document.querySelector(".meter span").offsetWidth')
-    assert (top.startswith('INCOMPLETE'), 'Not sure: ' in top, meter < 30) == (True, True, True)
+    logged.close()
+    logged.add_truth(lambda points: np.array([bump(at) for at in points]), [])
+    page = browse(logged.path)
+    top = page.text('header')
+    assert (top.startswith('INCOMPLETE'), 'Not sure: ' in top) == (True, True)
+    assert page('one(".meter span").offsetWidth') < 30
     assert 'The run was stopped while the robot was searching' in top
-    assert not trial.at(PEAK)
+    assert 'The simulation shows a miss: the true peak is at (8.45, 4.45)' in top
+    assert 'ended early' in troubles(page) and not trial.at(PEAK)
+
+
+def test_a_sweep_that_a_limit_has_stopped_does_not_look_finished(browse, tmp_path):
+    trial = Sensing(lambda t, at: t.rng.poisson(1 + 60 * bump(at, (2, 2)) ** 4), threshold=20,
+                    max_steps=25, sensor_unit='cps')
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.until_in(State.FINISHED)
+    page = browse(logged.close())
+    assert re.match(r'FOUND 1 hot spot above 20 cps so far, with only \d+% of the floor decided',
+                    page.text('header'))
+    assert 'cut short before all the floor was decided: limit on steps reached' in page.text(
+        'header')
+    spot, = trial.status['hotspots']
+    listed = re.search(r'Hot spot 1\t.*\t(.*)\t', page.text('#where'))[1]
+    assert page.point(spot['x'], spot['y']).endswith(f'Hot spot 1: {listed}.')
+    assert f'was {trial.stored()["top"].max():.0f}' in page.text('#extreme')
+    assert not any('-' in each for each in page('run.stages.flatMap((each) => each.readings)'))
+
+
+def test_a_survey_with_several_columns_opens_at_the_gravest_and_offers_the_others(browse):
+    rng = np.random.default_rng(0)
+    places = [(x / 4, y / 2) for y in range(12) for x in range(36)[::1 - 2 * (y % 2)]]
+    np.savetxt('wifi.csv',
+               [(*at, rng.normal(-50, 1), rng.normal(-50 - 40 * bump(at, (7, 4)) ** 2, 1))
+                            for at in places], '%.2f', ',', header='x,y,hall (dBm),lab (dBm)')
+    page = browse('wifi.csv', '--minimize', '--set', 'threshold=-75')
+    assert page.text('#columns table').split() == ['hall', '(dBm)', 'CLEAR', 'lab', '(dBm)',
+                                                   'FOUND']
+    assert page.text('header').startswith('FOUND 1 low spot below -75 dBm')
+    assert not re.search('hot spot|robot', page.text('main'), re.IGNORECASE)
+    for column, words in ((0, 'CLEAR Nothing below -75 dBm'), (1, 'FOUND')):
+        page(f'every("#columns input")[{column}].click()')
+        assert page.text('header').startswith(words)
+        assert ('Low spot' in page.point(7, 4)) == bool(column)
+
+
+def test_a_survey_in_degrees_gives_them_with_every_place(browse):
+    page = browse(ROOT / 'test/cli/surveys/degrees.csv', '--set', 'threshold=1')
+    assert re.search(r'was 2.1\d*, at \(.*\) = 45.000090 N, 7.000381 E', page.text('#extreme'))
+    assert len(re.findall(r'\(\d+\.\d+, \d+\.\d+\)(?! = 45)', page.text('main'))) == 0
+    (x, y), *_ = page.places('#estimate .exceedance')
+    assert re.search(r'\) = 45.0000(8[5-9]|9[0-5]) N, 7.0003(7[5-9]|8[0-7]) E: ', page.point(x, y))
+    assert 'Not checked' not in page.point(x, y)

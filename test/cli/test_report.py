@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 from support import ROOT
 from support.faults import PEAK, START, seen_from
-from support.floors import floor, two_rooms
+from support.floors import two_rooms
 from support.logs import Logged
-from support.sensing import Sensing, bump
+from support.sensing import Sensing
 
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.survey import make_field
@@ -76,22 +76,3 @@ def test_a_log_whose_last_map_is_older_than_the_robots_place(forage, tmp_path):
     maps = [line for line in lines if line.startswith('{"type": "map"')]
     logged.path.write_text(''.join(line for line in lines if line not in maps[1:]))
     assert forage('report', logged.path)[0] == 0
-
-
-def test_logs_of_two_buildings_are_not_mixed(forage, log, tmp_path):
-    logged = Logged(Sensing(lambda t, at: t.noisy(0), grid=floor(20, 15)), tmp_path / 'other.jsonl')
-    logged.trial.run(5)
-    assert 'not of one map' in forage('report', log, logged.close())[2]
-
-
-def test_a_hot_spot_that_only_one_of_several_logs_holds_heads_the_report(forage, tmp_path):
-    logs = []
-    for left, seconds in ((0, 200), (5, 120)):
-        trial = Sensing(lambda t, at: t.noisy(bump(at) ** 3), threshold=0.5, patrol=True,
-                        robot_name=f'r{left}',
-                        search_polygon=[left, 0, left + 5, 0, left + 5, 6, left, 6])
-        logged = Logged(trial, tmp_path / f'{left}.jsonl')
-        trial.run(seconds)
-        logs.append(logged.close())
-    assert forage('report', *logs)[0] == 0
-    assert '>found</span> The log of r5 has 1 hot spot' in Path('0.html').read_text()

@@ -103,7 +103,7 @@ def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
 def test_readings_beyond_the_range_leave_it_incomplete(forage, more):
     page = mown(forage, lambda *at: 2000 if math.dist(at, (6, 4.5)) < 0.9 else 10,
                 'valid_range=[0,1000]', *more)
-    assert re.search('>incomplete</span>[^<]*stayed beyond valid_range', page)
+    assert re.search('>incomplete</span>[^<]*stayed beyond valid range', page)
 
 
 def test_a_walk_of_a_few_rows_has_a_best_spot_and_no_certainty(forage, walk):
@@ -127,8 +127,8 @@ def reported(forage, name, *more):
 def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
     headline, exceedances, _ = reported(forage, 'small_leak.csv', '--set', 'threshold=35')
     assert headline.startswith(
-        'found 1 hot spot above 35; the highest reading is 56.5 at (10.8, 3.0)')
-    assert exceedances == [('(10.82, 3.00)', '56.5')]
+        'found 1 hot spot above 35 ppm; the highest reading is 56.5 ppm at (10.8, 3.0)')
+    assert exceedances == [('(10.82, 3.00)', '56.5 ppm')]
 
 
 def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
@@ -140,8 +140,8 @@ def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
 
 def test_clean_air_that_reads_exactly_0_is_clear_beside_a_leak(forage):
     headline, *_ = reported(forage, 'zero_in_clean_air.csv', '--set', 'threshold=35')
-    assert re.match(r'found 1 hot spot above 35; the highest reading is 78 at \(4.\d, 12.0\); '
-                    r'3[4-7]\d m2 are clear', headline)
+    assert re.match(r'found 1 hot spot above 35 ppm; the highest reading is 78 ppm at '
+                    r'\(4.\d, 12.0\); 3[4-7]\d m² are clear', headline)
     assert 'dead' not in headline
 
 
@@ -181,7 +181,7 @@ def test_a_walk_with_a_driver_that_averages_gets_no_all_clear(forage):
     np.savetxt('walk.txt', np.column_stack([np.arange(960), places, counts]), header='t x y value')
     assert counts.max() < 90
     assert forage('report', 'walk.txt', '--set', 'threshold=90')[0] == 0
-    assert re.search('>incomplete<.*set averaging_time', Path('walk.html').read_text())
+    assert re.search('>incomplete<.*set averaging time', Path('walk.html').read_text())
 
 
 def test_a_long_list_says_that_it_is_cut_short(forage):

@@ -171,7 +171,7 @@ def test_gas(seed):
     assert holds(source | {'radius': max(source['radius'], 1.5)}, leak)
 
 
-def test_verdict(seed):
+def test_verdict(seed, tmp_path):
     """Sweeps, patrols, growing maps and teams; support/campaign.py has what must hold of them."""
-    world = campaign.play(seed)
+    world = campaign.play(seed, tmp_path)
     assert len(world.history) == 6

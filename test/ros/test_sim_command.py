@@ -40,7 +40,7 @@ def test_the_demo(probe, sim, tmp_path):
     scenario.check()
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
-    assert 'Regret' in Story(Replay(read_log(log))).facts()
+    assert 'Regret' in Story(Replay.of(read_log(log))).facts()
 
 
 @pytest.mark.thorough
@@ -75,7 +75,7 @@ def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
               tmp_path / 'run.jsonl', '--set', 'lidar_range=3')
     assert run.exit_code(seconds=120) == 0
     assert all(words in run.output for words in ('verdict: clear', 'robot1: ', 'robot2: '))
-    replay = Replay(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
+    replay = Replay.of(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
     assert (replay.findings.verdict, replay.patches.count) == ('clear', 60)
     assert all(track.status['team']['readings'] for track in replay.tracks)
 
@@ -97,4 +97,5 @@ def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):
     monkeypatch.setenv('PYTHONPATH', str(tmp_path), prepend=':')
     log = tmp_path / 'run.jsonl'
     assert sim('--speed', 200, '--log', log, '--set', 'policy=mine:Boom').exit_code() == 1
-    assert 'failed with ZeroDivisionError' in Replay(read_log(log)).main.interruptions()[-1].detail
+    assert any('failed with ZeroDivisionError' in each.detail
+               for each in Replay.of(read_log(log)).main.interruptions())

@@ -38,7 +38,8 @@ def test_grouped_thousands_and_runs_of_blanks(read, content):
 
 
 @pytest.mark.parametrize(('content', 'column', 'words'), [
-    (CLEAN, '', 'the column must be named; it has rssi, note'), (CLEAN, 'lux', "no column 'lux'"),
+    ('x,y,a,b,note\n1,2,3,4,c\n', '', 'the column must be named; it has a, b$'),
+    (CLEAN, 'lux', "no column 'lux'"), ('lat,lon,v\n45,7,1\n', '', 'is in degrees'),
     (CLEAN, 'note', "line 2: 'a' is not"), ('a,b\n1,2\n', '', 'no header row'),
     ('x,y,rssi\n', '', 'no row has'),
     (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),

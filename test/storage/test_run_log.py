@@ -1,6 +1,7 @@
 import json
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,12 +56,12 @@ def logs(tmp_path_factory):
 
 
 def texts(path):
-    return [record['text'] for record in read_log(path).records]
+    return [record['text'] for record in read_log(path).records if 'text' in record]
 
 
 def replay_of(lines, folder):
     (folder / 'log').write_text(''.join(lines))
-    return Replay(read_log(folder / 'log'))
+    return Replay.of(read_log(folder / 'log'))
 
 
 def test_a_log_cut_anywhere_reads_and_can_be_added_to(tmp_path):
@@ -91,36 +92,36 @@ def test_of_two_foragers_with_one_log_the_later_is_read(tmp_path):
 
 def test_the_replay_believes_what_the_mission_did(tmp_path):
     estimates = record_run(tmp_path / 'log').mission.estimates()
-    replay = Replay(read_log(tmp_path / 'log'))
-    assert replay.estimates()[0] == pytest.approx(estimates[:, 2], abs=0.1)
+    replay = Replay.of(read_log(tmp_path / 'log'))
+    assert replay.estimates()[0] == pytest.approx(estimates[:, 2], abs=0.01)
 
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     replay = replay_of(RELEASED, tmp_path)
     track = replay.main
-    assert (len(track.values), track.times[-1], track.log.damaged_lines) == (120, 113, 0)
+    assert (track.pulls, np.ptp(track.series()['time']), track.log.damaged_lines) == (120, 113, 0)
     assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
     resumed = logs[4][0].replace('"resumed": false', '"resumed": true')
     both = replay_of([*RELEASED, resumed, *logs[4][1:]], tmp_path)
-    assert both.main.times[-1] == pytest.approx(113 + 60, abs=2)
+    assert both.end == pytest.approx(113 + 60, abs=2)
 
 
 def test_version_2_opens(logs, tmp_path):
     replay = replay_of(logs[2], tmp_path)
-    assert (len(replay.main.values), replay.main.log.damaged_lines) == (54, 0)
+    assert (replay.main.pulls, replay.main.log.damaged_lines) == (54, 0)
     assert Story(replay).facts()['Best spot'] == '(7.45, 4.45)'
 
 
 def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
     replay = replay_of(logs[3], tmp_path)
-    assert (len(replay.main.values), replay.main.log.damaged_lines) == (219, 0)
-    assert [name for name, _ in Story(replay).spots()] == ['Hot spot 1', 'Hot spot 2 (new: alarm)']
+    assert (replay.main.pulls, replay.main.log.damaged_lines) == (219, 0)
+    assert [name for name, *_ in Story(replay).spots()] == ['Hot spot 1', 'Hot spot 2 (new: alarm)']
     assert 0 < replay.search.log.store.rows()['spike'].astype(bool).mean() < 0.5
 
 
 def test_records_that_version_1_wrote_twice_count_once(tmp_path):
     lines = [*RELEASED[:60], '{"type": "pu\n', *RELEASED[40:]]
-    assert len(replay_of(lines, tmp_path).main.values) == 120
+    assert replay_of(lines, tmp_path).main.pulls == 120
 
 
 @pytest.mark.parametrize('version', [1, 2, 3, 4])
@@ -134,10 +135,10 @@ def test_a_cut_start_line_does_not_merge_two_runs(logs, tmp_path, version, cut):
 
 def test_a_step_of_the_clock_makes_no_run_of_years(tmp_path):
     record_run(tmp_path / 'stepped', clock_step=1.79e9)
-    assert Replay(read_log(tmp_path / 'stepped')).main.times[-1] == pytest.approx(60, abs=3)
+    assert Replay.of(read_log(tmp_path / 'stepped')).end == pytest.approx(60, abs=3)
     later = [json.dumps(record | {'time': record['time'] + 1.79e9}) + '\n'
              for record in map(json.loads, RELEASED[80:])]
-    assert replay_of(RELEASED[:80] + later, tmp_path).main.times[-1] == pytest.approx(113, abs=2)
+    assert replay_of(RELEASED[:80] + later, tmp_path).end == pytest.approx(113, abs=2)
 
 
 def test_any_changed_character_of_a_map_is_noticed(tmp_path):

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from scipy.spatial import cKDTree
 
 from forage_bandit._checks import InputError
@@ -19,6 +20,7 @@ from forage_bandit._mission.mission import state_of
 from forage_bandit._sim.lidar import Lidar
 
 from .floors import floor
+from .logs import Logged, report
 from .sensing import Sensing
 from .team import Team
 from .verdicts import reloaded
@@ -81,7 +83,7 @@ class Robot(Sensing):
 class World:
     """Each method that takes a generator is a mishap."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, folder):
         rng = np.random.default_rng(seed)
         self.seed, self.time, self.sources, self.readings = seed, 0.0, [], []
         self.round_began, self.ever_high, self.history = 0.0, False, []
@@ -92,6 +94,7 @@ class World:
         self.robots = [Robot(self, index, self.settings | (
             {'team': 'test', 'robot_name': f'r{index}'} if size > 1 else {}))
             for index in range(size)]
+        self.logs = [Logged(robot, folder / f'{robot.index}.jsonl') for robot in self.robots]
         self.crew = Team(self.robots, loss=rng.choice([0, 0.3]), late=rng.choice([0, 4]))
         self._hears, self._saves = self.crew.hears, {}
 
@@ -258,6 +261,19 @@ class World:
             assert all(gist(status) == gist(statuses[0]) for status in statuses), (
                 f'mates disagree: {list(map(gist, statuses))}')
 
+    def check_reports(self):
+        """Each log's report is its robot's status, and that of all the logs is the team's."""
+        for logged in self.logs:
+            logged.check()
+        statuses = [robot.status for robot in self.robots]
+        lost = any(hasattr(robot, 'forgot_at') for robot in self.robots)
+        if len(statuses) > 1 and not lost and all(gist(each) == gist(statuses[0])
+                                                  for each in statuses):
+            pooled = report(*(logged.path for logged in self.logs))
+            assert pooled['verdict'] == statuses[0]['verdict']
+            assert pooled['cleared'] == pytest.approx(statuses[0]['cleared'], abs=0.05)
+            assert len(pooled['exceedances']) == len(statuses[0]['exceedances'])
+
     def check_recovery(self):
         """With all faults mended, a new search of an empty floor ends in an all-clear."""
         self.crew.members, self.crew.hears = list(self.robots), self._hears
@@ -284,8 +300,8 @@ def gist(status):
                for spot in status[name]) for name in ('hotspots', 'exceedances', 'alarms')))
 
 
-def play(seed):
-    world, rng = World(seed), np.random.default_rng([seed, 1])
+def play(seed, folder):
+    world, rng = World(seed, folder), np.random.default_rng([seed, 1])
     world.run(rng.uniform(2, 25))
     for mishap in rng.choice(World.MISHAPS, 6):
         world.history.append((world.time, mishap.__name__))
@@ -295,6 +311,7 @@ def play(seed):
             world.check_reload(world.one(rng))
     if len(world.robots) > 1:
         world.check_mates()
+    world.check_reports()
     if seed % 4 == 0:  # It is the longest part.
         world.check_recovery()
     return world

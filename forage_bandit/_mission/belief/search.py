@@ -142,10 +142,12 @@ class Search:
         """Move onto a belief that was derived a while ago, and bring it up to date."""
         self._take(derived, self.memory())
 
-    def configure(self, settings: MissionSettings) -> None:
+    def configure(self, settings: MissionSettings, searched: np.ndarray | None = None) -> None:
+        """`searched` takes the place of the patches in the polygon."""
         self.settings = settings
         if self._floor:
-            searched = self.patches.inside(settings.search_polygon)
+            if searched is None:
+                searched = self.patches.inside(settings.search_polygon)
             self._floor = replace(self._floor, searched=searched)
 
     def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None) -> None:

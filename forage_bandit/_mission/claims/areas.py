@@ -9,6 +9,9 @@ from ..floor.searched import Floor
 from ..settings import MissionSettings
 from .assessment import Ground
 
+# A patch counts toward one of these areas. The log gives it by its place in this list.
+KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avoided',
+         'outside_polygon')
 OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
 MOST_LISTED = 200  # Places in each list of the status. The summary says if there are more.
 _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
@@ -16,16 +19,23 @@ _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout':
               'nooks': 'in nooks that the robot could not enter'}
 
 
-def areas_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
+def kinds_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> np.ndarray:
+    """For each patch, its index into KINDS."""
+    shut = floor.searched & floor.shut_off & (grounds >= Ground.UNDECIDED)
+    nooks = _nooks(floor, shut & ~floor.avoided & (grounds == Ground.UNCHECKED), settings)
+    cases = {'outside_polygon': ~floor.searched, 'avoided': shut & floor.avoided, 'nooks': nooks,
+             'set_aside': shut}
+    return np.select(list(cases.values()), list(map(KINDS.index, cases)), grounds)
+
+
+def as_digits(kinds: np.ndarray) -> str:
+    return (kinds + ord('0')).astype(np.uint8).tobytes().decode()
+
+
+def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
     """They are of the floor on which the robot could stand."""
     patches, searched = floor.patches, floor.searched
-    shut = floor.shut_off & (grounds >= Ground.UNDECIDED)
-    kinds = {ground.name.lower(): searched & ~shut & (grounds == ground) for ground in Ground}
-    kinds |= {'set_aside': searched & shut & ~floor.avoided, 'outside_polygon': ~searched,
-              'avoided': searched & shut & floor.avoided}
-    kinds['nooks'] = _nooks(floor, kinds['set_aside'] & (grounds == Ground.UNCHECKED), settings)
-    kinds['set_aside'] &= ~kinds['nooks']
-    areas = {name: float(patches.areas[where].sum()) for name, where in kinds.items()}
+    areas = dict(zip(KINDS, np.bincount(kinds, patches.areas, len(KINDS)).tolist(), strict=True))
     if floor.explore:  # An edge that cannot be driven to is still open.
         areas['set_aside'] += float((floor.edges - floor.unexplored)[searched].sum())
     return areas | {

@@ -13,7 +13,16 @@ from ..evidence.records import Kind, Record
 from ..evidence.squares import places
 from ..evidence.view import OVER_RANGE
 from ..settings import MissionSettings
-from .areas import MOST_LISTED, OPEN, areas_of, cut_short, in_words, not_covered
+from .areas import (
+    MOST_LISTED,
+    OPEN,
+    areas_of,
+    as_digits,
+    cut_short,
+    in_words,
+    kinds_of,
+    not_covered,
+)
 from .assessment import Assessment, Ground
 from .readout import INTERVAL
 from .reservations import doubts, edges, remarks, reservations
@@ -35,9 +44,9 @@ def threshold_findings(assessment: Assessment) -> Findings:
     areas, undecided, grounds, words = {}, [], '', ['there is no map yet']
     clear, share = False, 0.0
     if floor:
-        areas = areas_of(floor, assessment.patch_grounds, settings)
+        kinds = kinds_of(floor, assessment.patch_grounds, settings)
+        areas, grounds = areas_of(floor, kinds, settings), as_digits(kinds)
         undecided = _undecided(assessment)
-        grounds = (assessment.patch_grounds + ord('0')).astype(np.uint8).tobytes().decode()
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
         against, share = reservations(assessment), decided / (decided + left or 1.0)
         clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))

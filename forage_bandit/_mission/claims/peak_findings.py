@@ -9,7 +9,7 @@ from ..._bandits.beliefs.summits import summits
 from ..belief.search import Search
 from ..events import BestSpot, Findings, Spot
 from ..floor.layout import THROUGH_WALL
-from .areas import MOST_LISTED, OPEN, areas_of, cut_short, not_covered
+from .areas import MOST_LISTED, OPEN, areas_of, as_digits, cut_short, kinds_of, not_covered
 from .assessment import Ground
 from .readout import spot_at
 from .reservations import edges, over_range
@@ -17,26 +17,27 @@ from .ridge import along_a_ridge, ridge_length
 
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
 SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
+FOUND, NOT_YET_FOUND = 'the best spot is found', 'a better spot may yet be found'
 
 
 def peak_findings(search: Search, best: BestSpot | None) -> Findings:
     """The floor is decided where no better peak can hide."""
     patch, outlook, spots = search.best_patch(), search.outlook(), []
     hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | search.floor.avoided
-    areas = areas_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
+    kinds = kinds_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
                      search.settings)
+    areas = areas_of(search.floor, kinds, search.settings)
     share = areas['clear'] / (sum(areas[name] for name in ('clear', *OPEN)) or 1.0)
     flat = is_flat(search)
     if patch is not None and outlook.standing_out(patch) > 0.5:
         spots = _distinct_peaks(search, patch)
     sure = best and best.probability >= (search.settings.confidence or SURE)
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
-             else 'the best spot is found' if sure
-             else along_a_ridge(ridge_length(search)) or 'a better spot may yet be found',
+             else FOUND if sure else along_a_ridge(ridge_length(search)) or NOT_YET_FOUND,
              not_covered(areas), over_range(search.log.records(), search.log.ledger.round),
              edges(search.floor), cut_short(spots)]
     return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
-                    spots[:MOST_LISTED], [], share, areas, flat=flat)
+                    spots[:MOST_LISTED], [], share, areas, flat=flat, grounds=as_digits(kinds))
 
 
 def is_flat(search: Search) -> bool:

@@ -19,6 +19,14 @@ def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:
             np.where(known, deviations * transform.stretch(transform.undo(means)), np.nan))
 
 
+def intervals(search: Search) -> tuple[np.ndarray, np.ndarray]:
+    """The low and the high end of each patch's 95% interval."""
+    reach = INTERVAL * search.belief.misfit ** 2 * search.belief.moments()[1]
+    reach = np.where(np.isfinite(reach), reach, np.nan)
+    ends = [_as_readings(search, search.estimates() + side * reach) for side in (-1, 1)]
+    return np.minimum(*ends), np.maximum(*ends)
+
+
 def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
     """While the team's sensors are `unsettled`, or the pose has jumped, no reading rules out a
     higher peak. Nor does any while the map may go on without end."""

@@ -11,7 +11,7 @@ from ..evidence.squares import UNHEARD, places
 from ..sources.physics import PHYSICS
 from ..sources.ruling_out import DEAF_BELOW, RISE, Probes, SourceTest
 from ..sources.tracker import SourceTracker
-from .areas import OPEN, areas_of, in_words, not_covered
+from .areas import OPEN, areas_of, as_digits, in_words, kinds_of, not_covered
 from .assessment import Assessment, Ground
 from .reservations import doubts, edges, over_range, remarks, reservations
 from .sequential_test import LEEWAY
@@ -66,7 +66,8 @@ class SourceAssessment:
         assessment = self.assessment
         settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
         assert floor is not None
-        areas = areas_of(floor, self.grounds, settings)
+        kinds = kinds_of(floor, self.grounds, settings)
+        areas = areas_of(floor, kinds, settings)
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
         against = [*reservations(assessment), *filter(None, [
             over_range(evidence.of_kind(Kind.OVER_RANGE), evidence.round), self._overheard(),
@@ -82,7 +83,7 @@ class SourceAssessment:
                  *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
         return Findings('found' if self.proven else 'clear' if clear else 'incomplete',
                         '; '.join(filter(None, words)), cleared=decided / (decided + left or 1.0),
-                        areas=areas, grounds=''.join(map(str, self.grounds.tolist())))
+                        areas=areas, grounds=as_digits(kinds))
 
     def _overheard(self) -> str:
         """A high reading on the way home, after the end or off the floor is in no test."""

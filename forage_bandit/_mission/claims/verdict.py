@@ -155,7 +155,8 @@ class Verdict:
     def _announce(self, force: bool) -> None:
         """Give the findings to the log and the displays, if they have changed enough."""
         found, told, pulls = self.findings, self._told, self._search.pulls
-        due = pulls - self._told_at >= _REVIEW_AT_REST and found.grounds != told.grounds
+        due = (not self._seeks_peak and pulls - self._told_at >= _REVIEW_AT_REST
+               and found.grounds != told.grounds)
         if force or due or found.differs_from(told):
             self._told, self._told_at = found, pulls
             self._emit(found)

@@ -87,13 +87,16 @@ class ReadingStore:
             wind: Point | None = None) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored.
 
+        Rows that stand for several readings may also have their `squares` and their `top`.
         `rounds` are the pulls at which the latest rounds began. Rows never merge across those.
         """
         new = np.zeros(len(readings), ROW)
-        new['stamp'], new['x'], new['y'], new['value'] = readings.T
+        new['stamp'], new['x'], new['y'], new['value'] = readings.T[:4]
         new['robot'], new['pull'], new['count'] = self._robot, self.pulls, counts
         new['sequence'] = self.sequence + counts.cumsum() - counts
         new['pulls'], new['top'] = counts / counts.sum(), new['value']
+        if readings.shape[1] > 4:
+            new['squares'], new['top'] = readings.T[4:]
         heard = new[~np.isin(new['value'], self._settings.no_signal)]
         slope = self._slope(heard)
         new['rise'], new['fall'] = max(slope, 0), max(-slope, 0)
@@ -112,6 +115,18 @@ class ReadingStore:
         self._rows[self._size:self._size + len(new)] = new
         self._size += len(new)
         return new
+
+    def parts(self, readings: np.ndarray) -> np.ndarray:
+        """A pull's readings, merged as far as that changes no verdict. The store is not changed.
+
+        The highest stays apart if it is over the threshold, so that it keeps its exact place.
+        """
+        rows = np.zeros(len(readings), ROW)
+        rows['stamp'], rows['x'], rows['y'], rows['value'] = readings.T
+        rows['count'], rows['top'] = 1, rows['value']
+        rewards = self._settings.sign * rows['value']
+        highest = (np.arange(len(rows)) == rewards.argmax()) & (rewards > self._settings.limit)
+        return np.sort(self._merged(rows, grouped(self._kinds(rows), highest)), order='stamp')
 
     def _slope(self, rows: np.ndarray) -> float:
         """From the last pull to this one. Kept, since merging loses the order in time."""

@@ -36,7 +36,7 @@ class Batch(NamedTuple):
         shown = heard if len(heard) else self.readings[:1]
         _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
         return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
-                    len(values) - len(heard), (top_x, top_y, top), self.wind)
+                    len(values) - len(heard), (top_x, top_y, top), self.wind, self.readings)
 
 
 class Stray(NamedTuple):

@@ -8,6 +8,7 @@ from ..evidence.ledger import Calibration
 from ..evidence.readings import grouped, merged
 from ..evidence.records import SAME_SPOT
 from ..evidence.squares import as_rows, places
+from ..settings import MissionSettings
 
 _CROSSING = 0.4  # Metres within which two readings are of the same place.
 _FEWEST_CROSSINGS = 10  # A sensor is not found at fault on fewer.
@@ -16,6 +17,15 @@ _MOST_READINGS = 60  # More at one crossing add nothing, since two robots never 
 _USUAL_GAIN = 0.4  # The spread of the gain between sensors of one kind.
 _MOST_GAIN = 4.0  # A sensor that differs by a greater factor is taken to be faulty.
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
+
+
+def calibrations(own: int, tables: dict[int, np.ndarray],
+                 settings: MissionSettings) -> dict[int, Calibration]:
+    """`tables` has each origin's sound squares of the present round."""
+    # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
+    if settings.seeks_gas and not settings.sweeps:
+        return dict.fromkeys(tables, Calibration(crossed=True))
+    return calibrate(own, tables, settings.limit)
 
 
 def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int, Calibration]:

@@ -15,7 +15,7 @@ from ..evidence.readings import ROW
 from ..evidence.records import BAD_SENSOR, Kind, Record, Standing
 from ..evidence.squares import as_rows, places
 from . import wire
-from .calibration import calibrate
+from .calibration import calibrations
 from .exchange import Exchange
 from .same_map import MapCheck
 
@@ -156,11 +156,7 @@ class Team:
         ledger, changed = self._ledger, False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}
-        settings = self._search.settings
-        # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
-        found = (dict.fromkeys(tables, Calibration(crossed=True))
-                 if settings.seeks_gas and not settings.sweeps
-                 else calibrate(ledger.origin, tables, settings.limit))
+        found = calibrations(ledger.origin, tables, self._search.settings)
         for origin, new in found.items():
             old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)

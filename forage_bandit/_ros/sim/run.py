@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._checks import InputError, refuse_unknown
+from ..._maps.loader import site_of
 from ..._sim.demo import DEMO_PARAMETERS
 from ..._sim.fields import FieldSettings
 from ..._sim.floors import sim_floor, team_starts
@@ -42,6 +43,7 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     sweeps = any(given.get(name) is not None for name in ('threshold', 'least_strength'))
     if (sweeps or given.get('source_radius')) and not given.get('patrol'):  # it ends by itself
         demo['max_steps'] = 0
+    demo['site_name'] = site_of(given['map']) if given.get('map') else 'a simulated floor'
     if given.get('explore') is True:
         demo['lidar_range'] = LIDAR_RANGE
     if given.get('robots', 1) != 1:
@@ -86,12 +88,15 @@ def sim_nodes(parameters: dict[str, Any]) -> list[SimNode]:
         own: dict[str, Any] = parameters | {'start': list(start), 'noise_seed': index}
         for name in ('log_file', 'state_file'):
             if own.get(name):
-                path = Path(own[name])
-                own[name] = str(path.with_stem(f'{path.stem}-{space[1:]}'))
+                own[name] = str(file_of_robot(Path(own[name]), space))
         file = for_every_node(own)
         nodes += [SimNode(name, space, file) for name in list(NODES)[1:]
                   if name != 'sim_referee' or not index]
     return nodes
+
+
+def file_of_robot(path: Path, namespace: str) -> Path:
+    return path.with_stem(f'{path.stem}-{namespace[1:]}')
 
 
 def loopback_only() -> dict[str, str]:

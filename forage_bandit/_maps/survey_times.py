@@ -1,0 +1,82 @@
+"""A survey's times: seconds, or a clock's time with or without a date."""
+
+import contextlib
+import math
+import re
+from datetime import date, datetime, timezone
+
+import numpy as np
+
+from .number_text import to_number
+from .survey_table import name_and_unit
+
+DATE = '%Y-%m-%d %H:%M UTC'
+TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
+         'utc', 'date')
+_DAY = 86_400
+_LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
+_SECONDS = {'ms': 1e-3, 'us': 1e-6, 'ns': 1e-9, 'min': 60.0, 'h': 3600.0}
+_EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
+_CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
+_ISO_DATE = re.compile(r'(\d{4})[-/.](\d\d?)[-/.](\d\d?)')
+
+
+def read_times(heading: str, cells: list[str], mark: str) -> tuple[np.ndarray, str]:
+    """Each cell's seconds or nan, and the date of the first, or '' if they hold none."""
+    if 2 * sum(':' in cell for cell in cells) > sum(map(bool, cells)):
+        seconds = np.array(list(map(_on_the_clock, cells)))
+        known = np.flatnonzero(np.isfinite(seconds))
+        if len(known) and seconds[known].max() < _DAY:  # It may go on past midnight.
+            seconds[known] = np.unwrap(seconds[known], period=_DAY)
+        # It is given as it was written, since 03/04 may be in March or in April.
+        first = cells[known[seconds[known].argmin()]] if len(known) else ''
+        return seconds, first[:40] * bool(re.search(r'\d[-/.]\d+[-/.]\d|\d{4}\b.*:', first))
+    seconds = np.array([to_number(cell, mark) for cell in cells])
+    seconds *= _SECONDS.get(name_and_unit(heading)[1].casefold(), 1.0)
+    usual = float(np.median(known)) if len(known := seconds[np.isfinite(seconds)]) else math.nan
+    for scale in (1, 1e3, 1e6, 1e9):
+        if _EPOCH[0] < usual / scale < _EPOCH[1]:
+            seconds /= scale
+            return seconds, date_of(seconds[seconds > _EPOCH[0]].min())
+    return seconds, next((cell[:40] for cell in cells[:1] if _ISO_DATE.match(cell)), '')
+
+
+def date_of(seconds: float) -> str:
+    """It is '' for the time of a simulation, or of a clock that was never set."""
+    if not _EPOCH[0] < seconds < _EPOCH[1]:
+        return ''
+    return datetime.fromtimestamp(seconds, timezone.utc).strftime(DATE)
+
+
+def _on_the_clock(cell: str) -> float:
+    if not (found := _CLOCK.search(cell)):
+        return math.nan
+    hours, minutes, seconds, fraction, half = found.groups('')
+    if fraction and not seconds:  # It is a stopwatch's, such as 12:30.5.
+        hours, minutes, seconds = '0', hours, minutes
+    hour = int(hours) % 12 + 12 * (half.lower() == 'pm') if half else int(hours)
+    time = 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')
+    if day := _ISO_DATE.search(cell):
+        with contextlib.suppress(ValueError):
+            return time + _DAY * date(*map(int, day.groups())).toordinal()
+        return math.nan
+    return time
+
+
+def in_order(seconds: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+    """The times with the bad ones mended, and which those were; or None if they are no walk's.
+
+    A time is bad if it cannot be read, or is out of order though its two neighbours are in order.
+    """
+    known = np.flatnonzero(np.isfinite(seconds))
+    if len(known) > 3:
+        times = seconds[known]
+        steps = np.diff(times)
+        alone = np.r_[steps[0] < 0 <= steps[1], (times[:-2] <= times[2:]) & (
+            (steps[:-1] < 0) | (steps[1:] < 0)), steps[-2] >= 0 > steps[-1]]
+        known = known[~alone]
+    steps, rows = np.diff(seconds[known]), np.arange(len(seconds))
+    if not (len(steps) and (steps >= 0).all() and 0 < np.median(steps) <= _LONGEST_STEP):
+        return None, np.zeros(len(seconds), bool)
+    mended = np.interp(rows, known, seconds[known])
+    return mended, ~np.isin(rows, known)

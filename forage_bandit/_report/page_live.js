@@ -1,0 +1,80 @@
+const PERIOD = 250;  // Milliseconds between two questions to the server.
+const PATIENCE = 3000;  // Milliseconds without an answer, after which the page says so.
+let robots = [];
+let edition = Number(one('#edition')?.textContent);
+let latest = edition;
+let answeredAt = performance.now();
+let touching = false;
+
+const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+const ask = (path) => fetch(path, {cache: 'no-store', signal: AbortSignal.timeout(
+  path === 'now' ? PATIENCE : 60_000)});
+
+function element(name, text, look = '') {
+  return Object.assign(document.createElement(name), {textContent: text, className: look});
+}
+
+function showRobots() {
+  for (const layer of run ? every('.robots') : []) {
+    layer.innerHTML = robots.map(({place, goal}, index) => {
+      const colour = run.colours[index % run.colours.length];
+      if (!place) return '';
+      const [[x1, y1], [x2, y2]] = [shares(...place), shares(...goal ?? place)];
+      return (goal ? `<line class="heading" x1="${100 * x1}%" y1="${100 * y1}%" x2="${100 * x2}%" `
+        + `y2="${100 * y2}%"/>${dot('goal', colour, [x2, y2])}` : '') + dot('robot', colour, [x1, y1]);
+    }).join('');
+  }
+}
+
+function showState() {
+  const unheard = (performance.now() - answeredAt) / 1000;
+  const lost = unheard > PATIENCE / 1000;
+  const warnings = lost ? [`No answer from forage watch for ${clock(unheard)}. All here is old.`]
+    : robots.filter((robot) => robot.stale).map((robot) => robot.stale);
+  document.body.classList.toggle('stale', warnings.length > 0);
+  one('#freshness').textContent = warnings.length ? `STALE. ${warnings.join(' ')}`
+    : robots.length && robots.every((robot) => robot.ended) ? 'The run is over.' : 'LIVE';
+  one('#states').replaceChildren(...robots.map((robot) => {
+    const row = element('li', '');
+    row.append(element('b', robot.state), ` ${robot.words}`);
+    return row;
+  }));
+}
+
+async function followRobots() {
+  for (;; await sleep(PERIOD)) {
+    try {
+      ({robots, edition: latest} = await (await ask('now')).json());
+      answeredAt = performance.now();
+    } catch {
+      // The state says so once this has gone on for a while.
+    }
+    showRobots();
+    showState();
+  }
+}
+
+async function followReport() {
+  for (;; await sleep(PERIOD)) {
+    if (latest === edition) continue;
+    try {
+      const fresh = new DOMParser().parseFromString(await (await ask('.')).text(), 'text/html');
+      const number = Number(fresh.querySelector('#edition').textContent);
+      if (touching || number === edition) continue;
+      const focused = document.activeElement.id;
+      edition = number;
+      one('main').replaceChildren(...fresh.querySelector('main').childNodes);
+      load();
+      showRobots();
+      document.getElementById(focused)?.focus({preventScroll: true});
+    } catch {
+      // It is asked for again.
+    }
+  }
+}
+
+// A map that is replaced under a finger would lose the tap or the drag.
+onpointerdown = () => { touching = true; };
+onpointerup = onpointercancel = () => setTimeout(() => { touching = false; }, PERIOD);
+followRobots();
+followReport();

@@ -1,0 +1,150 @@
+"""Joins the logs of several robots into one body of evidence, as a team's messages would."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from .._checks import InputError
+from .._maps.fingerprint import fingerprint, same_building
+from .._maps.grid import UNKNOWN, Grid, check_size, resample, to_cells, to_world
+from .._mission.belief.derivation import Believed
+from .._mission.events import Findings
+from .._mission.evidence.ledger import Account, Ledger
+from .._mission.evidence.log import EvidenceLog
+from .._mission.evidence.readings import ROW
+from .._mission.evidence.records import BAD_SENSOR, Kind, Record, Standing
+from .._mission.evidence.sensor_model import SensorModel
+from .._mission.settings import MissionSettings
+from .._mission.team.calibration import calibrations
+from .floor import corners
+from .logged_evidence import shifted
+from .track import Track
+
+_ALIKE = ('minimize', 'reward_type', 'reward_field', 'sensor_name', 'sensor_unit', 'threshold',
+          'source_kind', 'least_strength')
+
+
+def check_alike(tracks: list[Track]) -> None:
+    """A sensor's name, its unit or its type may be left empty in some of them."""
+    for name in _ALIKE:
+        given = {repr(float(value) if type(value) is int else value) for track in tracks
+                 if (value := track.log.settings.get(name, getattr(MissionSettings, name, '')))
+                 != '' or name == 'source_kind'}
+        if len(given) > 1:
+            raise InputError(f'the logs differ in {name} ({" and ".join(sorted(given))}); report '
+                             'them one by one')
+
+
+def rounds_behind(tracks: list[Track]) -> list[int]:
+    """A robot that left its team has missed later rounds. Others are each in their own last."""
+    teams, rounds = {track.settings.team for track in tracks}, [track.evidence.round
+                                                                for track in tracks]
+    latest = max(filter(None, rounds), default=0)
+    return [latest - each if each is not None and len(teams) == 1 and all(teams) else 0
+            for each in rounds]
+
+
+def joined_map(grids: list[Grid], free_threshold: int) -> Grid:
+    """The map that knows most, with its unknown cells taken from the others."""
+    base, *others = sorted(grids, key=lambda grid: -np.count_nonzero(grid.data >= 0)
+                           * grid.resolution ** 2)
+    if not others:
+        return base
+    first, *prints = (fingerprint(grid, (grid.data >= 0) & (grid.data < free_threshold))
+                      for grid in (base, *others))
+    if not all(same_building(first, each) for each in prints):
+        raise InputError('the logs are not of one map; report them one by one')
+    # The bounds of a turned map are wider than the map, and would only add unknown cells.
+    ends = np.array([to_cells(base, *corners(grid).T) for grid in others
+                     if grid.origin != base.origin or grid.data.shape != base.data.shape]
+                    + [[(0, side) for side in base.data.shape]]).round().astype(int)
+    low, high = ends.min(axis=(0, 2)), ends.max(axis=(0, 2))
+    check_size(*(high - low).tolist())
+    joined = Grid(np.pad(base.data, np.c_[-low, high - base.data.shape], constant_values=UNKNOWN),
+                  base.resolution, (*to_world(base, *(low - 0.5)), base.origin[2]))
+    for grid in others:
+        np.copyto(joined.data, resample(grid, joined), where=joined.data < 0)
+    return joined
+
+
+def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> EvidenceLog:
+    """The main robot's log, with an account for each of the others. Their own logs stay as is."""
+    own, present = main.evidence.log, main.evidence.log.ledger.round
+    ledger = Ledger(tracks.index(main), restarts={0: present})
+    origins = {track.evidence.origin: index for index, track in enumerate(tracks)}
+    for index, (track, behind) in enumerate(zip(tracks, rounds_behind(tracks), strict=True)):
+        evidence = track.evidence
+        rounds = present - behind - evidence.log.ledger.round
+        squares = evidence.log.squares().copy()
+        squares['round'] += rounds
+        account = ledger.accounts[index] = Account(track.name, squares)
+        for _, record in evidence.log.ledger.own.records.values():
+            account.write(replace(record, round=record.round + rounds))
+        for record in evidence.about_mates.values():
+            if record.about in origins and record.kind not in BAD_SENSOR:
+                about = origins[record.about]
+                account.write(replace(shifted(record, tracks[about].evidence.shift), about=about,
+                                      round=record.round + rounds))
+    ledger.own.held += own.ledger.own.held  # A new record must not take the id of one of these.
+    log = EvidenceLog(replace(settings, team='', robot_name=main.name), own.store, ledger)
+    log.calibrate(calibrations(ledger.origin, {
+        origin: account.squares[(account.squares['standing'] == Standing.SOUND)
+                                & (account.squares['round'] == present)]
+        for origin, account in ledger.accounts.items()}, settings))
+    for origin, found in ledger.calibrations.items():
+        if found.fault:
+            log.note(Record(Kind(found.fault), open=True,
+                            about=None if origin == ledger.origin else origin))
+    return log
+
+
+def shared_rows(tracks: list[Track], log: EvidenceLog) -> np.ndarray:
+    """What the others have read, as rewards of the main robot's sensor."""
+    parts = [np.zeros(0, ROW)]
+    for index, (track, behind) in enumerate(zip(tracks, rounds_behind(tracks), strict=True)):
+        gain, offset, _, fault = log.ledger.calibrations[index]
+        if index != log.ledger.origin and not (fault or behind):
+            store = track.evidence.log.store
+            rows = Believed(store.rows(), store.pulls,
+                            SensorModel.of(track.settings, store.rows(), np.zeros(0))).rewards()
+            rows['value'] = (rows['value'] - offset) / gain
+            rows['robot'], rows['pull'] = -1 - index, -1
+            parts.append(rows)
+    return np.concatenate(parts)
+
+
+def missing_mates(tracks: list[Track]) -> list[str]:
+    """The robots that some robot has heard from, and whose logs were not given."""
+    heard = {name for track in tracks
+             for name in (track.status.get('team') or {}).get('mates', ())}
+    return sorted(heard - {track.name for track in tracks})
+
+
+def with_claims(found: Findings, others: list[tuple[str, Findings]],
+                settings: MissionSettings) -> Findings:
+    """With the hot spots and open exceedances that a robot has named, and the pool does not show.
+
+    The robot may have heard of them from a mate whose log is missing, or kept them in a state file.
+    """
+    for name, theirs in others if settings.threshold is not None else ():
+        new = [spot for spot in theirs.hotspots if all(
+            math.dist((spot.x, spot.y), (known.x, known.y)) > 2 * settings.radius
+            for known in found.hotspots)]
+        if new:
+            found = replace(
+                found, verdict='found', hotspots=found.hotspots + new,
+                alarms=found.alarms + [spot for spot in theirs.alarms if spot in new],
+                summary=f'the log of {name} has {len(new)} hot '
+                        f'spot{"s" * (len(new) > 1)} that the logged readings do not show; those '
+                        f'say: {found.summary}')
+        opened = [each for each in theirs.exceedances if each.state == 'open' and all(
+            math.dist((each.x, each.y), (known.x, known.y)) > settings.separation / 2
+            for known in found.exceedances + found.refuted)]
+        if opened:
+            found = replace(
+                found, verdict='found' if found.hotspots else 'incomplete',
+                exceedances=found.exceedances + opened,
+                summary=f'the log of {name} has readings beyond the threshold that were not '
+                        f'followed up; the logged readings say: {found.summary}')
+    return found

@@ -1,0 +1,31 @@
+"""A high reading of a recording that its estimate leaves out, and a report must not pass over."""
+
+import numpy as np
+
+from .._bandits.beliefs.noise import SPIKE
+from .._mission.belief.search import Search
+from .._mission.events import BestSpot
+from .._storage.log_reader import RunLog
+
+
+def stray_reading(search: Search, log: RunLog,
+                  best: BestSpot | None) -> tuple[float, float, float] | None:
+    """A recording's strongest reading, if it beats the best spot and no estimate explains it.
+
+    A robot would have read that place again. In a recording it is a lone spike, or off the floor.
+    With a threshold such a reading is an exceedance, which the findings name themselves, and with a
+    source_kind the physics must account for it.
+    """
+    settings, rows = search.settings, log.readings
+    if rows is None or best is None or not settings.names_the_best or not len(rows):
+        return None
+    patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
+    estimates = search.transform.undo(search.belief.moments()[0])
+    expected = np.where(patches < 0, -np.inf, estimates[patches])
+    bars = np.maximum(settings.sign * best.value, expected)
+    noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.transform.stretch(bars))
+    excess = rewards - bars - SPIKE * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
+    # The top of a peak is sharper than its patch's mean.
+    excess[np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius] = 0
+    x, y, value = rows[excess.argmax()].tolist()
+    return (x, y, value) if excess.max() > 0 else None

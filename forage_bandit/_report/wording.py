@@ -1,0 +1,46 @@
+"""Numbers, and the words of a status, as a reader who knows no parameter would have them."""
+
+import math
+import re
+from dataclasses import fields
+
+from .._ros.forager.settings import ForagerSettings
+
+DEFAULTS = {field.name: field.default for field in fields(ForagerSettings)}
+_NAMES = {
+    'max_steps': 'limit on steps', 'max_duration': 'time limit', 'max_distance': 'distance limit',
+    'max_exposure': 'exposure limit', 'avoid_above': 'level to keep away from',
+    'no_signal': '"no signal"', 'hotspot_radius': 'radius of the smallest spot',
+    'noise_std': "sensor's noise", 'prior_std': 'prior spread', 'reward_type': 'message type',
+    'reward_field': 'message field', 'reward_range': 'range of the readings'}
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(math.floor(seconds + 0.5), 60)
+    return f'{minutes // 60}:{minutes % 60:02}:{rest:02}'
+
+
+def percent(share: float) -> str:
+    """It never gives 100%, which no reading can show."""
+    return 'over 99%' if share > 0.99 else f'{math.floor(100 * share + 1e-9)}%'
+
+
+def point(x: float, y: float) -> str:
+    return f'({round(x, 2) + 0:.2f}, {round(y, 2) + 0:.2f})'
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def name_of(parameter: str) -> str:
+    return _NAMES.get(parameter, parameter.replace('_', ' '))
+
+
+def plain(text: str, minimize: bool = False) -> str:
+    text = re.sub(r'\b[a-z]+(?:_[a-z]+)+\b',
+                  lambda found: name_of(found[0]) if found[0] in DEFAULTS else found[0], text)
+    text = re.sub(r'(?<=\d )m2\b', 'm²', text)
+    if minimize:
+        text = text.replace('hot spot', 'low spot').replace('Hot spot', 'Low spot')
+    return text

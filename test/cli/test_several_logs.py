@@ -1,0 +1,68 @@
+"""The logs of several robots are one body of evidence, which is judged once."""
+
+import pytest
+from support.floors import floor
+from support.logs import Logged, report
+from support.sensing import Sensing, bump
+from support.team import TOP, Member, Team
+
+from forage_bandit._mission.events import State
+
+WINGS = [0, 0, 5, 0, 5, 6, 0, 6], [5, 0, 10, 0, 10, 6, 5, 6]
+
+
+def logged(path, read=lambda t, at: t.noisy(0), seconds=None, **settings):
+    trial = Sensing(read, **{'threshold': 0.5, 'robot_name': path.stem} | settings)
+    log = Logged(trial, path)
+    trial.run(seconds) if seconds else trial.until_in(State.FINISHED)
+    return log.close()
+
+
+def test_two_wings_are_clear_only_once_both_are_checked(tmp_path):
+    left = logged(tmp_path / 'left.jsonl', search_polygon=WINGS[0])
+    begun = logged(tmp_path / 'begun.jsonl', search_polygon=WINGS[1], seed=1, seconds=10)
+    done = logged(tmp_path / 'done.jsonl', search_polygon=WINGS[1], seed=1)
+    alone, partly, both = report(left), report(left, begun), report(left, done)
+    assert [each['verdict'] for each in (alone, partly, both)] == ['clear', 'incomplete', 'clear']
+    assert both['areas']['outside_polygon'] == 0
+    assert both['areas']['clear'] > 1.8 * alone['areas']['clear']
+
+
+def test_one_high_reading_of_another_robot_withdraws_an_all_clear(tmp_path):
+    clear = logged(tmp_path / 'a.jsonl')
+    other = logged(tmp_path / 'b.jsonl', lambda t, at: 1.0 if t.time == 8 else t.noisy(0), 9,
+                   seed=1)
+    status = report(clear, other)
+    assert (status['verdict'], [each['value'] for each in status['exceedances']]) == (
+        'incomplete', [1.0])
+
+
+@pytest.mark.parametrize(('settings', 'words'), [
+    ({'sensor_unit': 'ppb'}, "differ in sensor_unit ('ppb' and 'ppm')"),
+    ({'threshold': 35}, 'differ in threshold'), ({'grid': floor(20, 15)}, 'not of one map')])
+def test_logs_that_do_not_belong_together_are_refused(forage, tmp_path, settings, words):
+    logs = (logged(tmp_path / 'a.jsonl', seconds=5, sensor_unit='ppm'),
+            logged(tmp_path / 'b.jsonl', seconds=5, **{'sensor_unit': 'ppm'} | settings))
+    code, _, errors = forage('report', *logs, '--set', 'sensor_unit=ppm')
+    assert (code, words in errors) == (1, True)
+
+
+def test_a_teams_page_is_its_verdict_and_names_a_log_that_is_missing(browse, forage, tmp_path):
+    crew = Team([Member(lambda t, at: t.noisy(bump(at, TOP)), index, threshold=0.5)
+                 for index in range(3)])
+    logs = [Logged(member, tmp_path / f'{index}.jsonl') for index, member
+            in enumerate(crew.members)]
+    crew.until(lambda: all(member.state is State.FINISHED for member in crew.members))
+    paths, status = [each.close() for each in logs], crew.members[0].status
+    assert report(*paths)['hotspots'] == [pytest.approx(status['hotspots'][0], abs=0.02)]
+    page = browse(*paths)
+    assert page.text('header').startswith('FOUND 1 hot spot above 0.5;')
+    assert all(f'r{index}: The run ended' in page.text('header') for index in range(3))
+    assert (page.count('.trail'), page.count('#decisions .spot')) == (3, 1)
+    assert f'{sum(member.status["steps"] for member in crew.members)} pulls' in page.text('#facts')
+    assert 'is missing' not in page.text('header')
+    for missing in range(3):
+        given = paths[:missing] + paths[missing + 1:]
+        assert report(*given)['verdict'] == 'found'
+    assert 'The log of r2 is missing' in browse(*given).text('header')
+    assert forage('report', *paths, '--out', 'team.png')[0] == 0
