@@ -1,7 +1,7 @@
 """Memory over a long mission. Needs ROS 2 and Linux.
 
     python benchmarks/endurance.py MAP.yaml day     # 24 hours in memory
-    python benchmarks/endurance.py MAP.yaml shift   # the node for 8 hours over DDS, with charging
+    python benchmarks/endurance.py MAP.yaml shift   # 8 hours over DDS, with charging and a live page
 """
 
 import os
@@ -13,11 +13,13 @@ import math
 import sys
 import tempfile
 from dataclasses import asdict
+from urllib.request import ProxyHandler, build_opener
 
 import rclpy
-from load import Robot, forager, megabytes
+from load import Robot, cpu_seconds, forager, megabytes
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
+from watch import watching
 
 from forage_bandit import load_map
 from forage_bandit._mission.floor.patch_map import cut
@@ -52,6 +54,14 @@ def day(path, folder):
                   flush=True)
 
 
+def cost_of_a_look(pid, address):
+    """At a live page, whose log has changed since the last look."""
+    before = cpu_seconds(pid)
+    size = len(build_opener(ProxyHandler({})).open(address).read())
+    return (f'a page of {size / 1e6:.2f} MB took {cpu_seconds(pid) - before:.2f} s and '
+            f'{megabytes(pid):.0f} MB')
+
+
 def shift(path, folder):
     """It plays all the other nodes' turns."""
     robot, baton, answers = Robot(path, LOSSLESS), Baton(), []
@@ -61,7 +71,8 @@ def shift(path, folder):
     node.create_subscription(String, 'lockstep/referee', answers.append, LATCHED)
     executor = rclpy.get_global_executor()
     executor.add_node(node)
-    with forager(folder, 'lockstep:=true', 'battery_topic:=battery') as pid:
+    with (forager(folder, 'lockstep:=true', 'battery_topic:=battery') as pid,
+          watching(f'{folder}/log') as watch):
         while baton.time < 8 * HOUR:
             baton.time, baton.poses, baton.readings = (
                 baton.time + TICK, baton.poses + 1, baton.readings + 1)
@@ -76,10 +87,12 @@ def shift(path, folder):
             while not answers or robot.goals < json.loads(answers[0].data)['goals']:
                 executor.spin_once()
             answers.clear()
+            if baton.time == HOUR / 2:  # The first look also cuts the map.
+                cost_of_a_look(*watch)
             if baton.time % HOUR == 0:
                 print(f'{baton.time / HOUR:.0f} h: {megabytes(pid):.0f} MB; {sizes(folder)}; '
-                      f'{charges} charges, {lowest:.0%} at the lowest; {robot.status["state"]}',
-                      flush=True)
+                      f'{charges} charges, {lowest:.0%} at the lowest; {robot.status["state"]}; '
+                      f'{cost_of_a_look(*watch)}', flush=True)
 
 
 if __name__ == '__main__':
