@@ -1,7 +1,7 @@
 """Memory over a long mission. Needs ROS 2 and Linux.
 
     python benchmarks/endurance.py MAP.yaml day     # 24 hours in memory
-    python benchmarks/endurance.py MAP.yaml shift   # 8 hours over DDS, with charging and a live page
+    python benchmarks/endurance.py MAP.yaml shift   # 8 hours over DDS, with charging and a page
 """
 
 import os

@@ -14,7 +14,9 @@ _SEPARATORS = ',;\t|' + _BLANKS
 _TOP = 100  # The lines in which the header is sought.
 _NUMBER = re.compile(r'[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*(°.*|[NSEW])?',
                      re.IGNORECASE)
-_UNIT = re.compile(r'\s*[(\[](.*)[)\]]$')
+_UNIT = re.compile(r'\s*[(\[\N{FULLWIDTH LEFT PARENTHESIS}](.*)'
+                   r'[)\]\N{FULLWIDTH RIGHT PARENTHESIS}]$')
+_SUMMARY = re.compile(r'(total|sum|average|mean|min(imum)?|max(imum)?):?', re.IGNORECASE)
 _AXES = {'longitude': re.compile(r'longitude|(^|[\W_])(lon|long|lng)($|[\W_])'),
          'latitude': re.compile(r'latitude|(^|[\W_])lat($|[\W_])')}
 SPREADSHEET_ERROR = re.compile(r'#[A-Z/0]+[!?]|#N/A|#NV|#{3,}|Err:\d+', re.IGNORECASE)
@@ -70,6 +72,8 @@ def read_table(lines: list[str], xy: Sequence[str] | None) -> Table:
     top, table = found
     rows = [(top + line, row) for line, row in _rows([*lines[top:], ''], table.separator)
             if row != table.headings and _holds_something(row) and not _is_comment(row)]
+    while rows and _SUMMARY.fullmatch(rows[-1][1][0].strip()):
+        warnings.warn(f'line {rows.pop()[0]} sums up the table, and is left out', stacklevel=1)
     _check_widths(rows, len(table.headings), table.separator)
     return table._replace(rows=rows)
 

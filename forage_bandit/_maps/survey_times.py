@@ -14,6 +14,7 @@ DATE = '%Y-%m-%d %H:%M UTC'
 TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
          'utc', 'date')
 _DAY = 86_400
+_DAYS_TO_1970 = 25_569  # From the day at which a spreadsheet's dates begin.
 _LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
 _SECONDS = {'ms': 1e-3, 'us': 1e-6, 'ns': 1e-9, 'min': 60.0, 'h': 3600.0}
 _EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
@@ -34,6 +35,10 @@ def read_times(heading: str, cells: list[str], mark: str) -> tuple[np.ndarray, s
     seconds = np.array([to_number(cell, mark) for cell in cells])
     seconds *= _SECONDS.get(name_and_unit(heading)[1].casefold(), 1.0)
     usual = float(np.median(known)) if len(known := seconds[np.isfinite(seconds)]) else math.nan
+    # A spreadsheet counts days. No walk is over within a few seconds, so these cannot be seconds.
+    if date_of((usual - _DAYS_TO_1970) * _DAY) and 0 < np.ptp(np.percentile(known, (10, 90))) < 1:
+        seconds = ((seconds - _DAYS_TO_1970) * _DAY).round(3)
+        usual = (usual - _DAYS_TO_1970) * _DAY
     for scale in (1, 1e3, 1e6, 1e9):
         if _EPOCH[0] < usual / scale < _EPOCH[1]:
             seconds /= scale

@@ -115,6 +115,7 @@ def write_walk(heading, time, **spoilt):
 @pytest.mark.parametrize(('heading', 'time', 'date'), [
     ('time', lambda step: 1_700_000_000 + 2 * step, '2023-11-14 22:13 UTC'),
     ('timestamp', lambda step: 1_700_000_000_000 + 2000 * step, '2023-11-14 22:13 UTC'),
+    ('time', lambda step: 45_355.5 + 2 * step / 86_400, '2024-03-04 12:00 UTC'),
     ('time (ms)', lambda step: 2000 * step, 'not recorded'),
     ('Time', lambda step: f'2024-03-04T10:00:{2 * step:02}Z', '2024-03-04T10:00:00Z'),
     ('date,time', lambda step: f'03/04/2024,11:59:{40 + 2 * step} PM' if step < 10
@@ -138,3 +139,8 @@ def test_one_bad_cell_is_named_and_spoils_no_other(forage, line, words, readings
     status = json.loads(Path('a.json').read_text())
     assert (code, status['duration'], status['readings']) == (0, 58, readings)
     assert words in errors and 'on line 7' in errors and 'on line 7' in Path('a.html').read_text()
+
+
+def test_a_labelled_total_beneath_the_table_is_no_reading(forage):
+    write_walk('time', lambda step: 2 * step, _29='Total,126,27,38')
+    assert answer(forage, 'walk.csv')['readings'] == 29
