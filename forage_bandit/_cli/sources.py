@@ -114,7 +114,7 @@ def _survey(path: Path, options: argparse.Namespace, premises: Premises, wind: W
                 survey._replace(winds=survey.winds * cmath.exp(1j * wind.wind_yaw)), premises))
         except InputError as error:
             refusals.append((file.heading(column), error))
-    if not logs:
+    if refusals and (premises.settings.sweeps or not logs):  # The others might be called clear.
         raise refusals[0][1]
     for log in logs:
         log.problems += [f'The column {heading} is left out: {str(why).removeprefix(f"{path}: ")}.'

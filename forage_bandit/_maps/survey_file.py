@@ -43,6 +43,7 @@ class Survey(NamedTuple):
     unit: str
     date: str
     problems: list[str]
+    scale: tuple[float, float]  # The bounds in cells such as <0.1 and >1000, or else MAX_REWARD.
 
 
 def read_survey(name: str, column: str = '') -> np.ndarray:
@@ -67,7 +68,7 @@ class SurveyFile:
                 raise InputError(f'larger than the limit of {_MAX_BYTES // 10 ** 6} MB')
             self._table = table = read_table(path.read_text(encoding='utf-8-sig').splitlines(), xy)
         self._keys = list(map(key, table.headings))
-        self._places = Places([table.headings[index] for index in table.position], degrees)
+        self._places = Places(table, degrees)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -92,9 +93,9 @@ class SurveyFile:
                                     else f'there is no column {column!r}', others)
             return found
         tests: list[Callable[[int], bool]] = [
-            table.holds_numbers, lambda index: keys[index] not in TIMES,
+            lambda index: keys[index] not in TIMES,
             lambda index: not (is_wind(keys[index]) or axis_of(keys[index])),
-            lambda index: keys[index] not in _ANCILLARY]
+            lambda index: keys[index] not in _ANCILLARY, lambda index: not table.holds_words(index)]
         for test in tests:
             others = list(filter(test, others)) or others
         if not others:
@@ -124,7 +125,11 @@ class SurveyFile:
         if 0 in chosen and has_an_unheaded_index(table):
             raise InputError('each row has one cell more than the header, and the first counts '
                              'them; give that column a heading')
-        rows = table.columns(*chosen)
+        rows = self._places.with_readings(column)
+        # A meter writes >1000 for a reading beyond its range. That number is then a bound.
+        bounds = {line: cells[2][0] for line, cells in rows if cells[2].startswith(('<', '>'))}
+        for _, cells in rows:
+            cells[2] = cells[2].lstrip('<>= ')
         placed = [(line, cells) for line, cells in rows if not any(map(_is_empty, cells))]
         if not placed:
             raise InputError('no row has {}, {} and {}'.format(
@@ -135,6 +140,9 @@ class SurveyFile:
                             for cell in cells[:2]),
                           _checked(to_number, cells[2], mark, line, MAX_REWARD)]
                    for line, cells in placed}
+        for line, cells in rows:
+            if line not in numbers and line < placed[-1][0] and not _is_empty(cells[2]):
+                _checked(to_number, cells[2], mark, line, MAX_REWARD)
         found = np.array([numbers.get(line) or [math.nan, math.nan, to_number(cells[2], mark)]
                           for line, cells in rows])
         lines, (seconds, date) = np.array([line for line, _ in rows]), self._seconds(mark)
@@ -146,7 +154,11 @@ class SurveyFile:
             kept = kept[::-1]
         points, earth = self._places.in_metres(found[kept, :2], lines[kept].tolist())
         times, mended = in_order(seconds[kept])
+        signs = np.array([bounds.get(line, '') for line in lines[kept].tolist()])
+        scale = (float(found[kept, 2][signs == '<'].max(initial=-MAX_REWARD)),
+                 float(found[kept, 2][signs == '>'].min(initial=MAX_REWARD)))
         problems = [
+            _of_lines(list(bounds), "The reading is beyond the sensor's range on"),
             _of_lines([line for line, cells in rows if SPREADSHEET_ERROR.fullmatch(cells[2])],
                       "The reading is a spreadsheet's error, and is left out, on"),
             _of_lines([line for line, cells in rows
@@ -158,7 +170,8 @@ class SurveyFile:
             * bool(times is None and (np.diff(seconds[kept]) < 0).any())]
         winds = self._winds(kept) if windy else np.full(len(kept), complex(math.nan))
         return Survey(np.column_stack([points, found[kept, 2]]), times, winds, earth,
-                      *name_and_unit(table.headings[column]), date, list(filter(None, problems)))
+                      *name_and_unit(table.headings[column]), date, list(filter(None, problems)),
+                      scale)
 
     def _seconds(self, mark: str) -> tuple[np.ndarray, str]:
         """Those of each row, and the date. That may have a column of its own."""

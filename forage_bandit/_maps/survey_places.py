@@ -1,6 +1,7 @@
 """A survey's positions in metres, from whatever unit its headings name."""
 
 import math
+import re
 import warnings
 
 import numpy as np
@@ -9,7 +10,7 @@ from .._checks import InputError
 from .earth import Projection, to_angle
 from .grid import MAX_METRES
 from .number_text import to_number
-from .survey_table import axis_of, name_and_unit
+from .survey_table import Rows, Table, axis_of, name_and_unit
 
 _METRES = {name: metres for metres, names in {
     1.0: 'm meter meters metre metres', 0.01: 'cm', 0.001: 'mm', 1000.0: 'km',
@@ -30,12 +31,29 @@ def _unit(heading: str) -> str:
 class Places:
     """`in_degrees` says that the two columns are longitude and latitude, whatever their names."""
 
-    def __init__(self, headings: list[str], in_degrees: bool) -> None:
+    def __init__(self, table: Table, in_degrees: bool) -> None:
+        self._table, headings = table, [table.headings[index] for index in table.position]
         self._headings, self._units = headings, list(map(_unit, headings))
         axes = list(map(axis_of, headings))
         self._swapped = axes == ['latitude', 'longitude']
         self._in_degrees = in_degrees or all(unit in _DEGREES for unit in self._units) or (
             all(axes) and not any(unit in _METRES for unit in self._units))
+
+    def with_readings(self, column: int) -> Rows:
+        """The cells of the position and of a column. A hemisphere that stands in a heading's unit,
+        or in the next column, is put into the cell."""
+        table = self._table
+        rows = table.columns(*table.position, column)
+        for axis, index in enumerate(table.position if self._in_degrees else ()):
+            unit = re.fullmatch(r'(?:°|deg\w*)? ?(?:([sw])|(s)outh|(w)est)', self._units[axis])
+            if all(cell.upper() in ('N', 'S', 'E', 'W') for cell in table.filled(index + 1)):
+                sides = [side for _, (side,) in table.columns(index + 1)]
+            else:
+                sides = [''] * len(rows)
+            for (_, cells), side in zip(rows, sides, strict=True):
+                if cells[axis][-1:].isdigit():
+                    cells[axis] += side or (''.join(unit.groups('')) if unit else '')
+        return rows
 
     def number(self, cell: str, mark: str) -> float:
         return (to_angle if self._in_degrees else to_number)(cell, mark)
@@ -46,7 +64,7 @@ class Places:
         if self._in_degrees:
             return self._projected(points[:, ::-1] if self._swapped else points, lines)
         if not any(self._units):
-            _refuse_degrees(points[~np.isnan(points).any(axis=1)])
+            _refuse_degrees(points[~np.isnan(points).any(axis=1) & points.any(axis=1)])
         for heading, unit in zip(self._headings, self._units, strict=True):
             if unit and unit not in _METRES:
                 warnings.warn(f'{heading.strip()} is taken to be in metres', stacklevel=1)
@@ -72,7 +90,7 @@ class Places:
 
 def _refuse_degrees(points: np.ndarray) -> None:
     """Read as metres, a walk over a whole site would be one patch, and might be called clear."""
-    sizes = np.sort(abs(points).max(axis=0))
+    sizes = np.sort(abs(points).max(axis=0, initial=0))
     if (len(np.unique(points, axis=0)) > 2 and np.ptp(points, axis=0).max() < _SPAN_OF_DEGREES
             and sizes[0] <= 90 and 1 < sizes[1] <= 180):
         raise InputError('the positions look like degrees; add --degrees if they are longitude and '

@@ -19,6 +19,7 @@ _UNIT = re.compile(r'\s*[(\[\N{FULLWIDTH LEFT PARENTHESIS}](.*)'
 _SUMMARY = re.compile(r'(total|sum|average|mean|min(imum)?|max(imum)?):?', re.IGNORECASE)
 _AXES = {'longitude': re.compile(r'longitude|(^|[\W_])(lon|long|lng)($|[\W_])'),
          'latitude': re.compile(r'latitude|(^|[\W_])lat($|[\W_])')}
+_PLAIN_AXES = ('longitude', 'lon', 'long', 'lng', 'latitude', 'lat')
 SPREADSHEET_ERROR = re.compile(r'#[A-Z/0]+[!?]|#N/A|#NV|#{3,}|Err:\d+', re.IGNORECASE)
 
 Rows = list[tuple[int, list[str]]]  # The number of each line, and its cells.
@@ -35,9 +36,13 @@ class Table(NamedTuple):
         return [(line, [row[index].strip() if index < len(row) else '' for index in indices])
                 for line, row in self.rows]
 
-    def holds_numbers(self, index: int) -> bool:
-        cells = (row[index].strip() for _, row in self.rows if index < len(row))
-        return any(map(_NUMBER.fullmatch, cells))
+    def filled(self, index: int) -> Iterator[str]:
+        return filter(None, (row[index].strip() for _, row in self.rows if index < len(row)))
+
+    def holds_words(self, index: int) -> bool:
+        """A column that is empty, or has cells such as `400 ppm`, may still be the readings."""
+        return any(self.filled(index)) and not any(re.match(r'\W*\d', cell)
+                                                   for cell in self.filled(index))
 
 
 def name_and_unit(heading: str) -> tuple[str, str]:
@@ -113,10 +118,17 @@ def _named(wanted: list[str], headings: list[str]) -> list[int]:
 
 
 def _on_earth(headings: list[str]) -> list[int]:
-    """Of `lat` and `lat error`, the shorter name is the position's."""
-    found = [min((index for index, heading in enumerate(headings) if axis_of(heading) == axis),
-                 key=lambda index: len(key(headings[index])), default=-1) for axis in _AXES]
-    return found if min(found) >= 0 else []
+    """A plain name comes before one such as `home_lat` or `lat_err`."""
+    found = [[index for index, heading in enumerate(headings) if axis_of(heading) == axis]
+             for axis in _AXES]
+    if not all(found):
+        return []
+    found = [[index for index in each if key(headings[index]) in _PLAIN_AXES] or each
+             for each in found]
+    if max(map(len, found)) > 1:
+        raise InputError('several columns may be the position: ' + ', '.join(
+            headings[index].strip() for each in found for index in each) + '; name two with --xy')
+    return [index for index, in found]
 
 
 def _by_name(lines: list[str], locate: _Locate) -> tuple[int, Table] | None:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,11 @@ import numpy as np
 from .._maps.earth import Projection
 from .._mission.claims.areas import KINDS
 from .._mission.events import SPOT_LISTS
+from .pooling import missing_mates
 from .replay import Replay
+from .track import Track
 
+_TOTALS = ('steps', 'distance', 'exposure', 'readings')
 _DECIMALS = 8  # Of a degree, which is about a millimetre.
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
@@ -21,22 +25,37 @@ def write_json(replay: Replay, path: Path) -> None:
 
 
 def _status(replay: Replay) -> dict[str, Any]:
-    """It has the fields of a mission's status. A log's own last one gives the robot's state."""
-    main = replay.main
-    status: dict[str, Any] = {
-        'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': main.pulls,
-        'duration': replay.end * main.log.timed, 'distance': main.distance(),
-        'exposure': main.exposure * main.log.timed, 'patches': replay.patches.count, 'set_aside': 0,
-        'readings': main.readings, 'dropped': {}, 'team': None,
-        'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
-    if replay.is_recording:
-        status['dropped'] = main.status['dropped']
-    else:
-        status |= {name: main.status[name] for name in status if name in main.status}
-    status |= {'best': replay.best and dict(vars(replay.best)), **replay.findings.as_dict()}
-    for _, place in _places(status) if main.log.earth else ():
-        place['longitude'], place['latitude'] = _degrees(main.log.earth, [place['x'], place['y']])
+    """It has the fields of a mission's status. Of several robots it has the totals, and the state
+    of one that has not finished, if there is such a one."""
+    status, *others = sorted(map(_of_robot, replay.tracks),
+                             key=lambda each: each['state'] == 'finished')
+    for other in others:
+        status |= {name: status[name] + other[name] for name in _TOTALS} | {
+            'duration': max(status['duration'], other['duration']),
+            'dropped': dict(Counter(status['dropped']) + Counter(other['dropped']))}
+    status |= {'patches': replay.patches.count, 'best': replay.best and dict(vars(replay.best)),
+               **replay.findings.as_dict()}
+    stray = ['a reading of {2:.6g} at ({0:.1f}, {1:.1f}) stands alone or lies off the floor'.format(
+        *replay.stray)] if replay.stray else []
+    log, missing = replay.main.log, missing_mates(replay.tracks) * replay.pooled
+    status['summary'] = '; '.join([
+        *stray, status['summary'], *(each[0].lower() + each[1:-1] for each in log.problems),
+        *(f'the log of {name} is missing' for name in missing)])
+    for _, place in _places(status) if log.earth else ():
+        place['longitude'], place['latitude'] = _degrees(log.earth, [place['x'], place['y']])
     return status
+
+
+def _of_robot(track: Track) -> dict[str, Any]:
+    status: dict[str, Any] = {
+        'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': track.pulls,
+        'duration': track.end * track.log.timed, 'distance': track.distance(),
+        'exposure': track.exposure * track.log.timed, 'patches': 0, 'set_aside': 0,
+        'readings': track.readings, 'dropped': {}, 'team': None,
+        'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
+    if track.log.source != 'log':
+        return status | {'dropped': track.status['dropped']}
+    return status | {name: track.status[name] for name in status if name in track.status}
 
 
 def _places(status: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -28,7 +28,8 @@ class _Robots:
     def __init__(self, paths: list[Path]) -> None:
         self._pulses, self._lock = list(map(Pulse, paths)), threading.Lock()
         self._seen: object = None
-        self._edition = 0
+        # A page that an earlier server gave must not pass for one of this server's.
+        self._edition = time.time_ns() // 1000
 
     def now(self) -> tuple[int, list[bool], list[dict[str, Any]]]:
         """A number that grows whenever the report would change, which robots run, and each."""

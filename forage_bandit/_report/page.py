@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .drawings import LINES, TimeView
-from .ground import Ground, square_metres
+from .floor_status import FloorStatus, area_in_words
 from .page_maps import PageMaps
 from .particulars import particulars, settings_in_words
 from .replay import Replay
@@ -54,8 +54,8 @@ def write_html(replays: list[Replay], path: Path, files: str) -> None:
 
 
 def main_part(replay: Replay, files: str, replayed: bool) -> str:
-    story, ground, timed = Story(replay), Ground(replay), replay.main.log.timed
-    floors, times = PageMaps(replay, story, ground, replayed), TimeView(replay.end, timed)
+    story, floor, timed = Story(replay), FloorStatus(replay), replay.main.log.timed
+    floors, times = PageMaps(replay, story, floor, replayed), TimeView(replay.end, timed)
     data = json.dumps(floors.data() | {'end': replay.end, 'timed': timed}, separators=(',', ':'))
     return Template(_part('page_main.html')).substitute(
         verdict=replay.findings.verdict, headline=escape(story.headline()),
@@ -65,7 +65,7 @@ def main_part(replay: Replay, files: str, replayed: bool) -> str:
         particulars=''.join(f'<span>{name}: <b>{escape(text)}</b></span> '
                             for name, text in particulars(replay, files).items()),
         spots=_spots(story), floors=floors.html(), end=f'{replay.end:.1f}',
-        replay=' hidden' * (not replayed), decided=story.decided(), areas=_areas(ground),
+        replay=' hidden' * (not replayed), decided=story.decided(), areas=_areas(floor),
         troubles=_troubles(replay, story, times), charts=_charts(replay, story, times),
         facts=_table(story.facts().items()), settings=_table(settings_in_words(replay).items()),
         spot=story.plain('hot spot'), data=data.replace('<', '\\u003c'))
@@ -97,10 +97,10 @@ def _spots(story: Story) -> str:
                      'Outcome'))
 
 
-def _areas(ground: Ground) -> str:
-    areas = ground.areas() | {'All the free floor of the map': ground.plan.free_floor}
-    return _table(((words, square_metres(area)) for words, area in areas.items()), look='areas'
-                  ) + ''.join(f'<p>{remark}</p>' for remark in ground.remarks())
+def _areas(floor: FloorStatus) -> str:
+    areas = floor.areas() | {'All the free floor of the map': floor.plan.free_floor}
+    return _table(((words, area_in_words(area)) for words, area in areas.items()), look='areas'
+                  ) + ''.join(f'<p>{remark}</p>' for remark in floor.remarks())
 
 
 def _troubles(replay: Replay, story: Story, times: TimeView) -> str:

@@ -1,10 +1,12 @@
 const PERIOD = 250;  // Milliseconds between two questions to the server.
 const PATIENCE = 3000;  // Milliseconds without an answer, after which the page says so.
+const SLOWEST = 20_000;  // The same for the report, which takes long on a large floor.
 let robots = [];
 let edition = Number(one('#edition')?.textContent);
 let latest = edition;
 let answeredAt = performance.now();
-let touching = false;
+let behindSince = null;  // When the report that is shown was first known to be out of date.
+let untouchedAt = 0;
 
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 const ask = (path) => fetch(path, {cache: 'no-store', signal: AbortSignal.timeout(
@@ -31,6 +33,9 @@ function showState() {
   const lost = unheard > PATIENCE / 1000;
   const warnings = lost ? [`No answer from forage watch for ${clock(unheard)}. All here is old.`]
     : robots.filter((robot) => robot.stale).map((robot) => robot.stale);
+  if (!lost && behindSince && performance.now() - behindSince > SLOWEST) {
+    warnings.push('The report below could not be brought up to date.');
+  }
   document.body.classList.toggle('stale', warnings.length > 0);
   one('#freshness').textContent = warnings.length ? `STALE. ${warnings.join(' ')}`
     : robots.length && robots.every((robot) => robot.ended) ? 'The run is over.' : 'LIVE';
@@ -46,6 +51,7 @@ async function followRobots() {
     try {
       ({robots, edition: latest} = await (await ask('now')).json());
       answeredAt = performance.now();
+      behindSince = latest === edition ? null : behindSince ?? answeredAt;
     } catch {
       // The state says so once this has gone on for a while.
     }
@@ -60,9 +66,9 @@ async function followReport() {
     try {
       const fresh = new DOMParser().parseFromString(await (await ask('.')).text(), 'text/html');
       const number = Number(fresh.querySelector('#edition').textContent);
-      if (touching || number === edition) continue;
+      if (performance.now() < untouchedAt || number === edition) continue;
       const focused = document.activeElement.id;
-      edition = number;
+      [edition, behindSince] = [number, null];
       one('main').replaceChildren(...fresh.querySelector('main').childNodes);
       load();
       showRobots();
@@ -74,7 +80,7 @@ async function followReport() {
 }
 
 // A map that is replaced under a finger would lose the tap or the drag.
-onpointerdown = () => { touching = true; };
-onpointerup = onpointercancel = () => setTimeout(() => { touching = false; }, PERIOD);
+onpointerdown = () => { untouchedAt = performance.now() + PATIENCE; };
+onpointerup = () => { untouchedAt = performance.now() + PERIOD; };
 followRobots();
 followReport();

@@ -9,7 +9,7 @@ import numpy as np
 from .._mission.claims import readout
 from .._mission.events import BestSpot, Findings
 from .drawings import ROBOTS, FloorView, outline, path, png, shape
-from .ground import Ground
+from .floor_status import FloorStatus
 from .plan import LOOKS, Plan, names_in, readings_scale, swatch
 from .replay import Replay
 from .story import Story, true_peak
@@ -21,9 +21,9 @@ _MOST_STAGES, _MOST_VALUES = 30, 150_000
 class PageMaps:
     """Without `replayed` there is only the last stage."""
 
-    def __init__(self, replay: Replay, story: Story, ground: Ground, replayed: bool) -> None:
-        self._replay, self._story, self._ground, self._plan = replay, story, ground, ground.plan
-        self._view = FloorView(ground.plan.frame)
+    def __init__(self, replay: Replay, story: Story, floor: FloorStatus, replayed: bool) -> None:
+        self._replay, self._story, self._floor, self._plan = replay, story, floor, floor.plan
+        self._view = FloorView(floor.plan.frame)
         self._trails = [track.trail(replay.patches.sight) for track in replay.tracks]
         # One robot's log says at each moment what it claimed. Other claims come with the stages.
         logged = replayed and not (replay.pooled or replay.is_recording)
@@ -60,8 +60,8 @@ class PageMaps:
         return ''.join(marks)
 
     def _stage(self, time: float, moment: Replay) -> dict[str, Any]:
-        plan, story, coverage = self._plan, self._story, self._ground.coverage(moment)
-        known = self._ground.known_at(moment)
+        plan, story, coverage = self._plan, self._story, self._floor.coverage(moment)
+        known = self._floor.known_at(moment)
         looks, means = plan.looks(coverage, known), moment.estimates()[0]
         if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
             means = np.full(len(means), np.nan)
@@ -93,8 +93,8 @@ class PageMaps:
             'stages': self._stages, 'marks': self._marks, 'shape': frame.data.shape,
             'origin': frame.origin, 'resolution': frame.resolution, 'pixels': _runs(self._plan),
             'corner': view.corner.tolist(), 'size': view.size.tolist(), 'colours': ROBOTS,
-            'looks': [self._ground.names[name] for name in LOOKS],
-            'decided': self._ground.decided.tolist(), 'step': replay.settings.patch_size / 2,
+            'looks': [self._floor.names[name] for name in LOOKS],
+            'decided': self._floor.decided.tolist(), 'step': replay.settings.patch_size / 2,
             'trails': [np.column_stack([rows[:, 0], view.drawn(rows[:, 1:3]), rows[:, 3]]
                                        ).round(2).tolist() for rows in self._trails],
             'start': (start.x, start.y) if start else replay.patches.waypoint(0),
@@ -103,7 +103,7 @@ class PageMaps:
     def html(self) -> str:
         replay, plan, story, last = self._replay, self._plan, self._story, self._stages[-1]
         marks, read = self._marks[-1][1], plan.looks(np.array(last['looks']))
-        moving, decided = f'<g class="marks">{marks}</g>', plan.looks(self._ground.decided)
+        moving, decided = f'<g class="marks">{marks}</g>', plan.looks(self._floor.decided)
         figures = [
             self._figure('estimate', f'Estimated {story.label}', last['estimate'], '', moving,
                          self._ramp() + '<li>White dots: not read, only estimated</li>'
@@ -171,7 +171,7 @@ class PageMaps:
                 f'<span>{escape(story.reading(high))}</span></li>')
 
     def _key(self, names: list[str]) -> str:
-        return ''.join(f'<li><img alt="" src="{png(swatch(name))}">{self._ground.names[name]}</li>'
+        return ''.join(f'<li><img alt="" src="{png(swatch(name))}">{self._floor.names[name]}</li>'
                        for name in names)
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 from .drawings import AIRFLOW, LINES, ROBOTS
 from .floor import aspect, show
-from .ground import Ground, square_metres
+from .floor_status import FloorStatus, area_in_words
 from .particulars import particulars
 from .plan import LOOKS, names_in, readings_scale
 from .replay import Replay
@@ -41,9 +41,9 @@ def _lines(ends: np.ndarray) -> np.ndarray:
 
 
 def write_png(replay: Replay, path: Path, files: str) -> None:
-    story, ground = Story(replay), Ground(replay)
-    plan = ground.plan
-    coverage, decided = plan.looks(ground.coverage(replay)), plan.looks(ground.decided)
+    story, floor = Story(replay), FloorStatus(replay)
+    plan = floor.plan
+    coverage, decided = plan.looks(floor.coverage(replay)), plan.looks(floor.decided)
     layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
               ('What was checked', decided, None),
               *[('True field', plan.looks(), replay.truth)] * (replay.truth is not None)]
@@ -57,13 +57,13 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
                                   ylabel='y (m)')
         show(axes, plan.frame, plan.picture(looks, values, story.scale))
         if values is None:
-            _draw_trails(axes, replay, {name: ground.names[name] for name in names_in(looks)})
+            _draw_trails(axes, replay, {name: floor.names[name] for name in names_in(looks)})
         else:
             figure.colorbar(readings_scale(*story.scale), ax=axes, shrink=0.7,
                             format=FuncFormatter(lambda value, _: story.number(value)))
         _draw_marks(axes, replay, values is not None and values is replay.truth)
     _draw_readings(figure.add_subplot(cells[1, :-1]), replay, story)
-    _write_notes(figure.add_subplot(cells[1, -1]), replay, story, ground, files)
+    _write_notes(figure.add_subplot(cells[1, -1]), replay, story, floor, files)
     with rc_context({'axes.unicode_minus': False}):
         figure.savefig(path, dpi=110, format='png')
 
@@ -110,9 +110,9 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
             axes.axvspan(start / 60, end / 60, color='0.8')
 
 
-def _write_notes(axes: Any, replay: Replay, story: Story, ground: Ground, files: str) -> None:
+def _write_notes(axes: Any, replay: Replay, story: Story, floor: FloorStatus, files: str) -> None:
     certainty = story.certainty()
-    areas = {words.partition(':')[0]: square_metres(area) for words, area in ground.areas().items()}
+    areas = {words.partition(':')[0]: area_in_words(area) for words, area in floor.areas().items()}
     lines = [', '.join(f'{name}: {text}' for name, text in particulars(replay, files).items()),
              *(words for _, words in story.remarks()[:4]), *(certainty[1:] if certainty else ()),
              story.extreme(),
@@ -129,8 +129,8 @@ def _write_notes(axes: Any, replay: Replay, story: Story, ground: Ground, files:
 
 def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]) -> None:
     """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
-    ground, scale, truth = Ground(replay), Story(replay).scale, replay.truth
-    plan = ground.plan
+    floor, scale, truth = FloorStatus(replay), Story(replay).scale, replay.truth
+    plan = floor.plan
     panels = 1 if truth is None else 2
     width = 4.6 if panels == 2 else 6.4
     figure = Figure((width * panels, width * aspect(plan.frame) + 0.35), dpi=100)
@@ -160,7 +160,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
             places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
                                                     else ())]
         else:
-            looks, best = plan.looks(known=ground.known_at(moment)), moment.best
+            looks, best = plan.looks(known=floor.known_at(moment)), moment.best
             spots: list[Any] = ([best] if best and replay.settings.threshold is None
                                 else moment.findings.hotspots)
             images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))

@@ -27,6 +27,9 @@ _ALIKE = ('minimize', 'reward_type', 'reward_field', 'sensor_name', 'sensor_unit
 
 def check_alike(tracks: list[Track]) -> None:
     """A sensor's name, its unit or its type may be left empty in some of them."""
+    runs = [run for track in tracks if (run := track.status.get('run'))]
+    if len(set(runs)) < len(runs):
+        raise InputError('two of the logs are of the same run, whose readings would count twice')
     for name in _ALIKE:
         given = {repr(float(value) if type(value) is int else value) for track in tracks
                  if (value := track.log.settings.get(name, getattr(MissionSettings, name, '')))
@@ -34,6 +37,23 @@ def check_alike(tracks: list[Track]) -> None:
         if len(given) > 1:
             raise InputError(f'the logs differ in {name} ({" and ".join(sorted(given))}); report '
                              'them one by one')
+
+
+def strictest(tracks: list[Track], settings: MissionSettings) -> MissionSettings:
+    """An all-clear of them all must answer the question of each."""
+    each = [track.settings for track in tracks]
+    if len(each) == 1 or not settings.sweeps:
+        return settings
+    return replace(settings, hotspot_radius=min(one.radius for one in each),
+                   confidence=max(one.sureness for one in each),
+                   explore=any(one.explore for one in each))
+
+
+def kept_out_for_all(masks: list[Grid | None], grid: Grid) -> Grid | None:
+    known = list(filter(None, masks))
+    if len(known) < len(masks):
+        return None
+    return replace(grid, data=np.min([resample(mask, grid) for mask in known], axis=0))
 
 
 def rounds_behind(tracks: list[Track]) -> list[int]:
@@ -123,10 +143,15 @@ def missing_mates(tracks: list[Track]) -> list[str]:
 
 def with_claims(found: Findings, others: list[tuple[str, Findings]],
                 settings: MissionSettings) -> Findings:
-    """With the hot spots and open exceedances that a robot has named, and the pool does not show.
+    """With each hot spot, open exceedance or source that a robot has named, and the pool lacks.
 
     The robot may have heard of them from a mate whose log is missing, or kept them in a state file.
     """
+    for name, theirs in others if settings.least_strength is not None else ():
+        if theirs.verdict == 'found' and found.verdict != 'found':
+            found = replace(found, verdict='found', sources=theirs.sources, summary=(
+                f'{name} has found a source that the others did not read; it says: '
+                + theirs.summary))
     for name, theirs in others if settings.threshold is not None else ():
         new = [spot for spot in theirs.hotspots if all(
             math.dist((spot.x, spot.y), (known.x, known.y)) > 2 * settings.radius

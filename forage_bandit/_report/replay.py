@@ -53,7 +53,7 @@ class Replay:
         behind = pooling.rounds_behind(tracks)
         self.main = max(tracks, key=lambda track: (-behind[tracks.index(track)], track.readings))
         self.end, self.pooled = max(track.end for track in tracks), len(tracks) > 1
-        self.settings = settings_of(self.main.log)
+        self.settings = pooling.strictest(tracks, settings_of(self.main.log))
         self.patches = patches or self._cut()
         self.is_recording = self.main.log.source != 'log'
 
@@ -95,11 +95,13 @@ class Replay:
                                   if record['type'] == 'map'))
 
     def _cut(self) -> PatchMap:
-        grid, keepout = self.grid(), self.main.latest.get('keepout')
+        grid = self.grid()
         assert grid is not None
+        masks = [recorded_grid(track.latest['keepout']) if 'keepout' in track.latest else None
+                 for track in self.tracks]
+        keepout = pooling.kept_out_for_all(masks, grid) if self.pooled else masks[0]
         # The last map may be older than the robot's last places.
-        return PatchMap(self.settings, grid, recorded_grid(keepout) if keepout else None,
-                        self.main.way.places())
+        return PatchMap(self.settings, grid, keepout, self.main.way.places())
 
     @cached_property
     def search(self) -> Search:
@@ -213,6 +215,12 @@ class Replay:
         if len(digits) != self.patches.count:
             digits = self._judged.grounds
         kinds = np.array(list(digits), int)
+        if self.pooled and self.settings.sweeps:  # One robot alone may have named these places.
+            found = self.findings
+            named: list[Any] = [*found.hotspots, *found.exceedances]
+            at = self.patches.cells.locate_all(np.reshape([(each.x, each.y) for each in named],
+                                                          (-1, 2)))
+            kinds[at[(at >= 0) & (kinds[at] == Ground.CLEAR)]] = Ground.UNDECIDED
         return np.where(kinds > Ground.UNCHECKED, kinds, kinds_of(
             self.search.floor, kinds.clip(max=Ground.UNCHECKED), self.settings))
 

@@ -108,14 +108,21 @@ def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
     """
     stamped = _of_type(bag, *POSE_TYPES)
     in_frame = [topic for topic in stamped if frame_of(next(bag.messages(topic))[2]) == frame]
-    topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF, _FIX, among=(
-        _of_type(bag, _FIX) * (not mapped and not in_frame) or in_frame or _of_type(bag, _TF)
-        or stamped * (not mapped)))
+    fixes = [topic for topic in _of_type(bag, _FIX) if not mapped
+             and any(_has_a_fix(message) for *_, message in bag.messages(topic))]
+    topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF, _FIX,
+                    among=in_frame or fixes or _of_type(bag, _TF) or stamped * (not mapped))
     if bag.types[topic] != _TF:
         return [topic]
     topic = topic.removesuffix('_static')
     fixed = next((each for each in (f'{topic}_static', '/tf_static') if each in bag.types), '')
     return [each for each in (topic, fixed) if each in bag.types]
+
+
+def _has_a_fix(message: Any) -> bool:
+    """A receiver that has none gives a negative status, or no numbers, or two zeros."""
+    return bool(message.status.status >= 0 and math.isfinite(message.longitude)
+                and 0 < abs(message.latitude) <= 90)
 
 
 def _wind_topics(bag: Bag, name: str) -> list[str]:
@@ -151,6 +158,7 @@ class _Playback:
         self._readings: list[tuple[float, float]] = []
         self._lag = self._placed_at = 0.0
         self.earth: Projection | None = None
+        self._lasting = False  # A pose holds until the next, as AMCL's does.
 
     def on_transforms(self, message: Any, time: float) -> None:
         for each in message.transforms:
@@ -182,15 +190,15 @@ class _Playback:
         if frame_of(message) != self._frame:
             raise InputError(f'{topic} is in the frame {frame_of(message)!r} and the map in '
                              f'{self._frame!r}; name another with --pose, such as /tf')
+        self._lasting = message.__msgtype__.endswith('PoseWithCovarianceStamped')
         self._on_position((pose := pose_of(message)).point, stamp_of(message, time), time)
         if self._wind_frame is not None:
             self._wind.follow(time, mount_at(Pose(0, 0) if self._wind_frame == self._frame
                                              else pose))
 
     def on_fix(self, message: Any, time: float) -> None:
-        """A receiver that has no fix gives a negative status, or no numbers, or two zeros."""
         place = message.longitude, message.latitude
-        if message.status.status >= 0 and math.isfinite(place[0]) and 0 < abs(place[1]) <= 90:
+        if _has_a_fix(message):
             self.earth = self.earth or Projection(*place)
             self._on_position(self.earth.to_metres(*place), stamp_of(message, time), time)
 
@@ -222,8 +230,9 @@ class _Playback:
         after = times.searchsorted(stamps).clip(0, len(times) - 1)
         before = (after - 1).clip(0)
         waited = np.minimum(abs(stamps - times[before]), abs(stamps - times[after]))
-        placed = (waited <= self._settings.pose_timeout) | (
-            np.hypot(x[after] - x[before], y[after] - y[before]) <= self._settings.patch_size)
+        stood = np.hypot(x[after] - x[before], y[after] - y[before]) <= self._settings.patch_size
+        placed = (waited <= self._settings.pose_timeout) | np.where(
+            (times[0] <= stamps) & (stamps <= times[-1]), stood, self._lasting)
         rows = np.column_stack([stamps, np.interp(stamps, times, x), np.interp(stamps, times, y),
                                 values])
         rows[~placed, 1:3] = np.nan

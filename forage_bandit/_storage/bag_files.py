@@ -184,6 +184,8 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
             if not files:
                 raise InputError(f'{path} cannot be read as a rosbag2 recording: '
                                  f'{error}') from error
+            bag.problems += ['Some of the files that its metadata.yaml lists are missing or '
+                             'damaged, and their readings with them.'] * described
             bag.salvage(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         if path.is_dir() and not described:
             bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, '

@@ -104,6 +104,8 @@ def _check_pull(pull: Record) -> None:
 
 def _check_status(status: Record) -> None:
     number('distance', status['distance'], 0)
+    for name in ('steps', 'duration', 'exposure', 'readings'):
+        number(name, status.get(name, 0))
     for count in status['dropped'].values():
         whole('dropped', count, 0)
     one_of('state', status['state'], [state.value for state in State])

@@ -1,6 +1,7 @@
 """Writes the run log: one JSON object a line, only ever appended to."""
 
 import base64
+import contextlib
 import json
 import os
 import zlib
@@ -83,6 +84,7 @@ def append(path: Path, records: list[Record]) -> None:
     They go in one write, so that two processes can share a log.
     """
     text, written = ''.join(json.dumps(record) + '\n' for record in records).encode(), 0
+    before = path.stat() if path.is_file() else None
     try:
         with path.open('a+b', buffering=0) as file:
             if file.seek(0, os.SEEK_END):
@@ -91,5 +93,10 @@ def append(path: Path, records: list[Record]) -> None:
                     file.write(b'\n')
             while written < len(text):
                 written += file.write(text[written:])
+    except OSError:
+        if before and not written:  # A failed write sets the file's time too, as if it were live.
+            with contextlib.suppress(OSError):
+                os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        raise
     finally:
         del records[:text[:written + 1].count(b'\n')]  # one that lacks only its newline is whole

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
-from .._checks import InputError, Point
+from .._checks import MAX_REWARD, InputError, Point
 from .._maps.earth import Projection
 from .._maps.footprint import footprint, suitable_patch_size
 from .._maps.grid import Grid
@@ -61,6 +61,9 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     if grid is None:
         grid = footprint(rows[:, 1:3], settings.patch_size if earth else 1.0)
         log.notes.append('There is no map, so the floor is the ground near the readings.')
+    if len(unplaced):
+        log.problems.append(f'Readings that have no place clear no floor: {len(unplaced):,} of '
+                            f'{len(rows) + len(unplaced):,}.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     sampler, sound, winds, pulls = Sampler(settings), [], deque(winds), 0
@@ -112,11 +115,17 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
 def survey_log(survey: Survey, premises: Premises) -> RunLog:
     """With no times, each row is a pull."""
     rows, times, winds, settings = survey.rows, survey.times, survey.winds, premises.settings
+    end = survey.scale[not settings.minimize]
+    if abs(end) < MAX_REWARD and not settings.valid_range:  # Such a reading may be of any size.
+        within = float(np.nextafter(end, -settings.sign * np.inf))
+        premises = premises._replace(settings=replace(
+            settings, valid_range=tuple(sorted((within, -settings.sign * MAX_REWARD)))))
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
     log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
                    zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth)
-    log.timed, log.date, log.problems = times is not None, survey.date, survey.problems
+    log.timed, log.date = times is not None, survey.date
+    log.problems[:0] = survey.problems
     log.settings |= {'sensor_name': settings.sensor_name or survey.name * (survey.name != 'value'),
                      'sensor_unit': settings.sensor_unit or survey.unit}
     return log

@@ -181,11 +181,11 @@ def test_a_bag_of_ros_1(forage, tmp_path):
 
 
 def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path):
-    """A metre of the room is 5e-5 degrees. At first the receiver has no fix, and says anything."""
+    """A metre of the room is 5e-5 degrees. At both ends the receiver has no fix."""
     def messages():
         for time, topic, each in sweep():
             if topic == '/pose':
-                at, fixed = each.pose.position, time > 2
+                at, fixed = each.pose.position, 2 < time < 140
                 yield time, '/fix', message(
                     'sensor_msgs/NavSatFix', header(time, 'gps'),
                     message('sensor_msgs/NavSatStatus', fixed - 1, 1), -33 * fixed + 5e-5 * at.y,
@@ -195,6 +195,22 @@ def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path):
 
     bag = record(tmp_path / 'bag', StoragePlugin.MCAP, messages=messages)
     assert forage('report', bag, '--out', 'a.json')[0] == 0
-    best = json.loads(Path('a.json').read_text())['best']
+    status = json.loads(Path('a.json').read_text())
+    best = status['best']
+    assert status['dropped']['no_pose'] == pytest.approx(15 * 2.5, abs=2)
     assert math.dist((best['longitude'] - 151, best['latitude'] + 33),
                      np.multiply(PEAK, 5e-5)) < 5e-5
+
+
+def test_a_receiver_that_never_has_a_fix_leaves_the_pose_to_tf(forage, tmp_path):
+    bag = record(tmp_path / 'bag', StoragePlugin.MCAP, ('/map', '/pose'), lambda: [
+        (0, '/fix', message('sensor_msgs/NavSatFix', header(0, 'gps'), message(
+            'sensor_msgs/NavSatStatus', -1, 1), 0.0, 0.0, 0.0, np.zeros(9), 0)), *sweep()])
+    assert (forage('report', bag)[0], finds_peak()) == (0, True)
+
+
+def test_a_split_that_was_not_copied_is_missed(forage, tmp_path):
+    metadata = record(tmp_path / 'bag', StoragePlugin.MCAP) / 'metadata.yaml'
+    metadata.write_text(metadata.read_text().replace('- bag.mcap', '- bag.mcap\n  - bag_1.mcap'))
+    code, _, errors = forage('report', 'bag')
+    assert (code, 'lists are missing' in errors) == (0, True)

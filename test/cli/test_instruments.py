@@ -144,3 +144,40 @@ def test_one_bad_cell_is_named_and_spoils_no_other(forage, line, words, readings
 def test_a_labelled_total_beneath_the_table_is_no_reading(forage):
     write_walk('time', lambda step: 2 * step, _29='Total,126,27,38')
     assert answer(forage, 'walk.csv')['readings'] == 29
+
+
+def write_site(heading, row):
+    Path('walk.csv').write_text('\n'.join([heading, *(
+        row(step, north, east) for step, (north, east, _) in enumerate(DEGREES[:150]))]))
+
+
+@pytest.mark.parametrize(('heading', 'row', 'words'), [
+    ('lat,lon,altitude,CO', '{1},{2},7,400 ppm'.format, "'400 ppm' is not a number"),
+    ('lat,lon,altitude,CO', '{1},{2},7,'.format, 'no row has'),
+    ('lat,lon,CO,temp', lambda step, *at: '{},{},{},7'.format(*at, 'OL' if step == 9 else 1),
+     "'OL'"),
+    ('lat,lon,CO', lambda step, *at: ',,OL' if step == 9 else '{},{},1'.format(*at), "'OL'"),
+    ('home_lat,home_lon,gps_lat,gps_lon,CO', '1,1,{1},{2},1'.format, 'name two with --xy'),
+    ('x,y,CO', lambda step, *at: '{},{},1'.format(*at) if step else '0,0,1', 'look like degrees')])
+def test_no_all_clear_is_given_of_the_wrong_columns(forage, heading, row, words):
+    write_site(heading, row)
+    code, _, errors = forage('report', 'walk.csv', '--set', 'threshold=50')
+    assert (code, words in errors) == (1, True)
+
+
+def test_a_reading_beyond_the_meters_range_is_an_exceedance_of_any_threshold(forage):
+    write_site('lat,lon,CO', lambda step, *at: '{},{},{}'.format(
+        *at, {9: '>1000', 20: '<0.5'}.get(step, 1 + step % 5 / 10)))
+    status = answer(forage, 'walk.csv', '--set', 'threshold=5000')
+    assert (status['verdict'], status['exceedances'][0]['value']) == ('incomplete', 1000)
+    assert "beyond the sensor's range on lines 11, 22" in status['summary']
+
+
+@pytest.mark.parametrize(('heading', 'row'), [
+    ('lat_err,lon_err,latitude,longitude,CO', '1.5,1.5,-{1},-{2},{0}'.format),
+    ('lat,NS,lon,EW,CO', '{1},S,{2},W,{0}'.format),
+    ('Latitude (°S),Longitude (°W),CO', '{1},{2},{0}'.format)])
+def test_the_hemisphere_is_taken_wherever_it_is_written(forage, heading, row):
+    write_site(heading, row)
+    best = answer(forage, 'walk.csv')['best']
+    assert (best['latitude'], best['longitude']) == pytest.approx((-45, -7), abs=0.01)

@@ -4,6 +4,7 @@ import pytest
 from support.floors import floor
 from support.logs import Logged, report
 from support.sensing import Sensing, bump
+from support.sources import DRUM, holds, seeking
 from support.team import TOP, Member, Team
 
 from forage_bandit._mission.events import State
@@ -11,8 +12,10 @@ from forage_bandit._mission.events import State
 WINGS = [0, 0, 5, 0, 5, 6, 0, 6], [5, 0, 10, 0, 10, 6, 5, 6]
 
 
-def logged(path, read=lambda t, at: t.noisy(0), seconds=None, **settings):
+def logged(path, read=lambda t, at: t.noisy(0), seconds=None, keepout=None, **settings):
     trial = Sensing(read, **{'threshold': 0.5, 'robot_name': path.stem} | settings)
+    if keepout:
+        trial.fence_off(keepout)
     log = Logged(trial, path)
     trial.run(seconds) if seconds else trial.until_in(State.FINISHED)
     return log.close()
@@ -26,6 +29,30 @@ def test_two_wings_are_clear_only_once_both_are_checked(tmp_path):
     assert [each['verdict'] for each in (alone, partly, both)] == ['clear', 'incomplete', 'clear']
     assert both['areas']['outside_polygon'] == 0
     assert both['areas']['clear'] > 1.8 * alone['areas']['clear']
+
+
+def test_an_all_clear_answers_the_question_of_every_robot(forage, tmp_path):
+    fenced = logged(tmp_path / 'a.jsonl', keepout=floor(5, 6, (0, 0, 5, 6), origin=(5, 0)))
+    free, strict = (logged(tmp_path / f'{radius}.jsonl', seconds=8, seed=1, hotspot_radius=radius,
+                           search_polygon=polygon) for radius, polygon
+                    in ((0, []), (0.5, WINGS[0])))
+    assert [report(fenced, *more)['verdict'] for more in ([], [free], [strict])] == [
+        'clear', 'incomplete', 'incomplete']
+    assert 'of 0.5 m radius' in report(fenced, strict)['summary']
+    (tmp_path / 'copy.jsonl').write_bytes(fenced.read_bytes())
+    assert 'of the same run' in forage('report', fenced, 'copy.jsonl')[2]
+
+
+def test_a_source_that_came_between_two_visits_is_not_put_down_to_the_sensors(tmp_path):
+    paths = []
+    for name, strength, seconds in (('before', 1e-6, 60), ('after', DRUM[2], 30)):
+        trial = seeking('drum', (*DRUM[:2], strength, *DRUM[3:]), least_strength=100,
+                        robot_name=name)
+        log = Logged(trial, tmp_path / f'{name}.jsonl')
+        trial.run(seconds)
+        paths.append(log.close())
+    status = report(*paths)
+    assert (status['verdict'], holds(status['sources'][0], DRUM)) == ('found', True)
 
 
 def test_one_high_reading_of_another_robot_withdraws_an_all_clear(tmp_path):

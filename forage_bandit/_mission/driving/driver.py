@@ -23,7 +23,7 @@ _REFUSALS = 4  # After so many of one goal, another is tried to see whose troubl
 # Seconds for which a stack that was driving may refuse goals before the mission counts as waiting.
 # Under stale TF it drives and aborts by turns.
 _HICCUP = 10.0
-# The share of goal_timeout that a nook is worth. Nav2's recoveries seldom get the robot into one.
+# The share of goal_timeout that a tight place is worth. Nav2's recoveries seldom get into one.
 _NOOK_PATIENCE = 0.2
 _GAP_WIDTH = 1.5  # Hops round a waypoint that has failed behind a narrow door, which fail with it.
 _FAILURES = (Outcome.ABORTED, Outcome.OBSTRUCTED)
@@ -179,16 +179,16 @@ class Driver:
         return True
 
     def _try_again(self, leg: _Leg, scene: Scene, exact: Pose | None) -> None:
-        """Now and then it sends the robot's own patch, to see whether any goal is taken."""
+        """Now and then it sends the robot's own place, to see whether any goal is taken."""
         if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
             return
         if leg.patch == self._suspect:
             self._fail(leg, 'was refused, though another was taken', scene, Standing.OBSTRUCTED)
             self.refusals = 0
-        elif self.refusals % _REFUSALS or leg.probing is not None or leg.patch == scene.here:
+        elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
         else:
-            self._send(scene, None, probe=True)
+            self._send(scene, scene.robot.pose if leg.patch == scene.here else None, probe=True)
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
@@ -249,6 +249,7 @@ class Driver:
             return
         idle, ended = time - leg.progress_at, leg.outcome in _ENDINGS
         resting = min(idle, scene.still_for)
+        at_its_mouth = _is_tight(leg, scene) and distance <= _GAP_WIDTH * scene.settings.patch_size
         if ended and min(idle, time - leg.outcome_at) < _GRACE:
             return
         if distance <= NEAR and (leg.outcome is Outcome.SUCCEEDED or resting >= _RESEND):
@@ -259,7 +260,7 @@ class Driver:
         elif ended:
             aborted = leg.outcome is Outcome.ABORTED
             self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
-        elif idle >= timeout * (_NOOK_PATIENCE if _is_nook(leg, scene) else 1):
+        elif idle >= timeout * (_NOOK_PATIENCE if _is_nook(leg, scene) or at_its_mouth else 1):
             self._fail(leg, f'made no progress for {idle:.0f} s', scene)
         elif (leg.outcome is Outcome.SENT
               and resting >= min(_RESEND, timeout / 3) * 3 ** leg.resends):
@@ -278,14 +279,20 @@ class Driver:
                        for patch in leg.behind if near[patch])
             then = 'taking the narrow gap before it for shut'
         else:
-            wait = failed.strike(leg.patch, standing, time, retry_after,
-                                 foreseen=scene.search.patches.squeezes(scene.here, leg.patch))
+            wait = failed.strike(leg.patch, standing, time, retry_after, _is_tight(leg, scene)
+                                 or scene.search.patches.squeezes(scene.here, leg.patch))
             then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
         failed.leap_failed(leg.leapt, time)
         x, y = leg.goal.pose.point
         self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '
                          + (f'{then} for {wait:.0f} s' if wait else 'trying again')))
         self._leg, self._route, self._failed_at = None, [], scene.time
+
+
+def _is_tight(leg: _Leg, scene: Scene) -> bool:
+    """Whether its waypoint has no leeway, though the robot's own patch has."""
+    tightness = scene.search.patches.gaps.tightness
+    return bool(tightness[leg.patch] and not tightness[scene.here])
 
 
 def _is_nook(leg: _Leg, scene: Scene) -> bool:

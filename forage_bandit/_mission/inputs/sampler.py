@@ -64,7 +64,7 @@ class _Waiting(NamedTuple):
     over_range: bool = False
 
 
-class Track:
+class SensorPath:
     """The sensor's recent positions."""
 
     def __init__(self) -> None:
@@ -116,7 +116,7 @@ class Sampler:
 
     def restart(self) -> None:
         """Forget all that carries a stamp, as when time jumps back."""
-        self.track = Track()
+        self.track = SensorPath()
         self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
         self._winds: deque[tuple[float, complex]] = deque(maxlen=_MOST_WINDS)

@@ -25,7 +25,7 @@ def calibrations(own: int, tables: dict[int, np.ndarray],
     # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
     if settings.seeks_gas and not settings.sweeps:
         return dict.fromkeys(tables, Calibration(crossed=True))
-    return calibrate(own, tables, settings.limit)
+    return calibrate(own, tables, settings.never_dropped)
 
 
 def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int, Calibration]:

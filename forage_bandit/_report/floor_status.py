@@ -15,7 +15,7 @@ _WHY = {'undecided': 'Undecided: too close to the threshold, or the sensor is in
 _ROUNDING = 0.01  # The share of the floor by which the map may differ from the verdict unremarked.
 
 
-class Ground:
+class FloorStatus:
     """`decided` holds the look of each patch, and `names` the words for each look."""
 
     def __init__(self, replay: Replay) -> None:
@@ -75,5 +75,5 @@ def _read(moment: Replay) -> np.ndarray:
     return moment.search.belief.weights > 0
 
 
-def square_metres(area: float) -> str:
+def area_in_words(area: float) -> str:
     return 'under 0.1 m²' if 0 < area < 0.05 else f'{area:,.1f} m²'
