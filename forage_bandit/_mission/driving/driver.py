@@ -179,7 +179,7 @@ class Driver:
         return True
 
     def _try_again(self, leg: _Leg, scene: Scene, exact: Pose | None) -> None:
-        """Now and then it sends the robot's own place, to see whether any goal is taken."""
+        """Now and then it sends the nearest other patch, to see whether any goal is taken."""
         if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
             return
         if leg.patch == self._suspect:
@@ -188,7 +188,10 @@ class Driver:
         elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
         else:
-            self._send(scene, scene.robot.pose if leg.patch == scene.here else None, probe=True)
+            near = [scene.here, *scene.search.patches.arms.neighbours(scene.here).tolist()]
+            policy = scene.search.policy
+            self._send(scene, None, next((each for each in near if each != leg.patch and (
+                each == scene.here or not policy.blocked[each])), None))
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
@@ -216,8 +219,8 @@ class Driver:
             choices.insert(0, Pose(*scene.robot.base_for_sensor_at(waypoint, yaw), yaw))
         return next((pose for pose in choices if scene.safe(pose.point)), None)
 
-    def _send(self, scene: Scene, exact: Pose | None, probe: bool = False) -> None:
-        patch = scene.here if probe else self._route[0]
+    def _send(self, scene: Scene, exact: Pose | None, probe: int | None = None) -> None:
+        patch = self._route[0] if probe is None else probe
         pose = self._aim(scene, patch, exact)
         if pose is None:
             self.stop()
@@ -226,7 +229,7 @@ class Driver:
         self._leg = _Leg(patch, Goal(self._last_id, pose, self.reason), exact, scene.time,
                          scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
                          scene.search.patches.behind_gap(patch, scene.here),
-                         probing=self._route[0] if probe else None)
+                         probing=None if probe is None else self._route[0])
         self._moving, self._leapt = scene.robot, []
         self._emit(self._leg.goal)
 
