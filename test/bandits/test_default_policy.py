@@ -60,6 +60,7 @@ def test_a_lone_spike_does_not_capture_it(at, noise_std, spike):
     assert np.median(HILLS[arms[-150:]]) > 0.85
 
 
+@pytest.mark.thorough
 def test_a_long_run_finds_a_peak_one_patch_wide_and_then_settles():
     means = 0.6 * bump((2, 3), 2.5)
     means[-3] = 1.0
@@ -88,6 +89,7 @@ def test_a_short_horizon_saves_trips_that_could_not_pay():
     assert trips[0] < trips[1]
 
 
+@pytest.mark.thorough
 def test_the_best_arm_comes_with_an_honest_interval():
     assert default().best() is None
     covered = certainty = 0

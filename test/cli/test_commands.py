@@ -96,6 +96,7 @@ def test_bench_prints_a_table_and_a_plot(forage, tmp_path):
     assert Image.open('bench.png').width > 500
 
 
+@pytest.mark.thorough
 def test_bench_drives_in_minutes_with_a_real_sensor_and_writes_a_row_a_run(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(two_rooms(), tmp_path), '--field', 'rssi',
                           '--minutes', 4, '--runs', 2, '--out', 'runs.csv', '--out', 'a.png')
@@ -106,6 +107,7 @@ def test_bench_drives_in_minutes_with_a_real_sensor_and_writes_a_row_a_run(forag
     assert all(0 <= float(row['minutes_away']) <= 4 for row in rows)
 
 
+@pytest.mark.thorough
 def test_reproduce_gives_the_same_on_any_number_of_cores(forage, tmp_path):
     one, two = (forage('reproduce', 'exp3s', '--effort', 0.01, '--jobs', jobs) for jobs in (1, 2))
     assert one[:2] == (0, two[1])

@@ -90,6 +90,7 @@ def test_the_radius_holds_five_of_six_measured_bluetooth_receivers(forage):
                for number, *place in anchors.tolist()) >= 5
 
 
+@pytest.mark.thorough
 def test_the_bench_scores_the_answer_beside_the_best_spot(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(STORE, tmp_path), '--field', 'drum',
                           '--minutes', 1, '--runs', 2, '--jobs', 1, '--out', 'runs.csv')

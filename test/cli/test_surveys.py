@@ -184,6 +184,7 @@ def test_a_walk_with_a_driver_that_averages_gets_no_all_clear(forage):
     assert re.search('>incomplete<.*set averaging time', Path('walk.html').read_text())
 
 
+@pytest.mark.thorough
 def test_a_long_list_says_that_it_is_cut_short(forage):
     np.savetxt('walk.txt', [(4 * x, 4 * y, 100 + x if (x + y) % 2 else 1 + y % 3)
                             for x in range(22) for y in range(20)], header='x y value')

@@ -180,6 +180,7 @@ def test_a_patrols_alarm_outlasts_a_jump_of_the_pose():
         assert named(trial.status['alarms'], [LEAK], within=2)
 
 
+@pytest.mark.thorough
 def test_a_patrol_that_forgets_raises_no_alarm_for_a_peak_that_was_always_there():
     trial = Sensing(leaks(LEAK), patrol=True, half_life=100)
     assert not any(found.alarms for found in trial.of(Findings, trial.run(400)))

@@ -82,6 +82,7 @@ def test_waypoints_that_fail_round_the_start_do_not_wall_the_robot_in():
     assert 0 < trial.status['set_aside'] <= 3
 
 
+@pytest.mark.thorough
 def test_a_wing_behind_shut_doors_is_not_tried_patch_by_patch():
     trial = Trial(retry_after=3000)
     trial.robot.set_map(two_rooms(LOWER_DOOR, UPPER_DOOR))

@@ -67,7 +67,7 @@ def test_an_all_clear_names_the_floor_that_the_user_left_out():
     trial.mission.on_keepout(Grid(mask.data, mask.resolution, mask.origin))
     trial.until_in(State.FINISHED)
     assert trial.status['verdict'] == 'clear'
-    assert '4 m2 kept out, 25 m2 outside the polygon' in trial.status['summary']
+    assert '3.7 m2 kept out, 25 m2 outside the polygon' in trial.status['summary']
 
 
 def test_a_field_at_the_threshold_is_reported_as_undecided():

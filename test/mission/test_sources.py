@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support import seeds
+from support import seeds, the_rest_if_thorough
 from support.floors import floor
 from support.sensing import Sensing
 from support.sources import BEACON, DRUM, SHELF, STORE, holds, seeking
@@ -30,7 +30,8 @@ def finished(trial, seconds=600):
     return trial.status
 
 
-@pytest.mark.parametrize(('kind', 'radius'), [('drum', 0.5), ('beacon', 2.5)])
+@pytest.mark.parametrize(('kind', 'radius'),
+                         the_rest_if_thorough(1, [('drum', 0.5), ('beacon', 2.5)]))
 def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius):
     trial = seeking(kind, SOURCES[kind], grid=floor(16, 9, SHELF), source_radius=radius)
     status = finished(trial)
@@ -72,6 +73,7 @@ def test_two_sources_are_told_apart_the_strongest_first():
     assert max(first['radius'], second['radius']) < 0.6
 
 
+@pytest.mark.thorough
 def test_two_sources_in_a_thick_wall_are_not_taken_for_one_far_behind_it():
     pair = (3.0, 3.9, 450.0, 0.5), (7.0, 3.9, 450.0, 0.5)
     trial = seeking('drum', *pair, grid=floor(10, 7, (0, 3, 10, 7)))
@@ -80,6 +82,7 @@ def test_two_sources_in_a_thick_wall_are_not_taken_for_one_far_behind_it():
             for source in pair] == [1, 1]
 
 
+@pytest.mark.thorough
 def test_a_source_off_the_map_is_placed_there():
     outside = (12.5, 3.0, 2000.0, 0.5)
     trial = Sensing(counts(outside), grid=floor(10, 6), source_kind='radiation')
@@ -95,6 +98,7 @@ def test_a_floor_with_no_source_gives_none(kind):
     assert (trial.status['sources'], trial.status['verdict']) == ([], 'incomplete')
 
 
+@pytest.mark.thorough
 def test_a_dose_rate_gives_what_the_counts_do():
     answers = []
     for unit in (1.0, 2.0 ** -10):

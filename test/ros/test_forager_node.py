@@ -87,6 +87,7 @@ def test_a_bad_parameter_is_named(start, parameters, words):
     assert 'Traceback' not in forager.output
 
 
+@pytest.mark.thorough
 def test_two_robots_in_one_domain_each_find_their_own_spot(probe, new_probe, robot, start):
     other = new_probe()
     dark = Robot(other)

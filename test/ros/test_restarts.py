@@ -76,6 +76,7 @@ def test_a_damaged_state_or_one_of_another_sensor_or_map_is_refused_and_kept(pro
         assert state.read_bytes() == content
 
 
+@pytest.mark.thorough
 def test_a_disk_that_fills_in_mid_line_stops_nothing_and_is_caught_up_on(probe, robot, start,
                                                                          tmp_path):
     log = tmp_path / 'log'

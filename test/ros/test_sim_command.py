@@ -69,6 +69,7 @@ def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):
     assert 'Traceback' not in run.output
 
 
+@pytest.mark.thorough
 def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
     run = sim('--map', save_map(two_rooms(), tmp_path), '--robots', 2, '--explore', '--field',
               'geiger', '--threshold', 5, '--source-count', 0, '--speed', 200, '--log',

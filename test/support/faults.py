@@ -10,6 +10,7 @@ from scipy import ndimage
 from forage_bandit import Grid
 from forage_bandit._maps.grid import cell_at, to_cells, to_world
 from forage_bandit._mission.events import Goal, Noted, Outcome, State
+from forage_bandit._mission.mission import state_of
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.in_memory import InMemoryRun
@@ -79,7 +80,7 @@ class Trial(InMemoryRun):
 
     @property
     def state(self):
-        return State(self.status['state'])
+        return State(state_of(self.mission))
 
     @property
     def best(self):
