@@ -127,7 +127,8 @@ class TimeView:
         """The `margin` on the left holds so many letters."""
         ticks = [f'<text x="{tick / self._end:.2%}" y="100%" dy="16" text-anchor="middle">'
                  f'{clock(tick) if self._timed else f"row {tick + 1:.0f}"}</text>'
-                 for tick in _ticks(0, self._end, 4, [1, 1.2, 1.8, 3, 6])]
+                 for tick in _ticks(0, self._end, 4, [1, 1.2, 1.8, 3, 6] if self._timed else
+                                    [1, 2, 5]) if tick % 1 == 0]
         return (f'<figure><figcaption>{escape(title)}</figcaption><div class="chart" '
                 f'style="padding-left: {max(margin, 3) + 1}ch"><svg role="img" aria-label="'
                 f'{escape(title)} over time" height="{height}">{"".join(inside)}{"".join(ticks)}'

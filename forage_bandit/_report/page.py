@@ -65,10 +65,12 @@ def main_part(replay: Replay, files: str, replayed: bool) -> str:
         particulars=''.join(f'<span>{name}: <b>{escape(text)}</b></span> '
                             for name, text in particulars(replay, files).items()),
         spots=_spots(story), floors=floors.html(), end=f'{replay.end:.1f}',
-        replay=' hidden' * (not replayed), decided=story.decided(), areas=_areas(floor),
+        replay=' hidden' * (not replayed), decided=story.decided(),
+        areas=_areas(floor, replay.main.log.mapped),
         troubles=_troubles(replay, story, times), charts=_charts(replay, story, times),
         facts=_table(story.facts().items()), settings=_table(settings_in_words(replay).items()),
-        spot=story.plain('hot spot'), data=data.replace('<', '\\u003c'))
+        spot=story.plain('hot spot'), Spot=story.plain('Hot spot'), side=story.side,
+        data=data.replace('<', '\\u003c'))
 
 
 def _table(rows: Iterable[Iterable[Any]], *headings: str, look: str = '') -> str:
@@ -97,8 +99,9 @@ def _spots(story: Story) -> str:
                      'Outcome'))
 
 
-def _areas(floor: FloorStatus) -> str:
-    areas = floor.areas() | {'All the free floor of the map': floor.plan.free_floor}
+def _areas(floor: FloorStatus, mapped: bool) -> str:
+    whole = 'All the free floor of the map' if mapped else 'All the ground near the readings'
+    areas = floor.areas() | {whole: floor.plan.free_floor}
     return _table(((words, area_in_words(area)) for words, area in areas.items()), look='areas'
                   ) + ''.join(f'<p>{remark}</p>' for remark in floor.remarks())
 

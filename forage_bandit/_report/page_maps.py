@@ -68,7 +68,8 @@ class PageMaps:
         lows, highs = readout.intervals(moment.search)
         if (moment.search.log.store.rows()['value'] >= 0).all():  # Such as counts.
             means, lows, highs = (each.clip(0) for each in (means, lows, highs))
-        readings = [story.interval(*row) if np.isfinite(row).all() else ''
+        readings = ['' if not np.isfinite(row).all() else f'about {story.reading(row[0])}'
+                    if moment.at_face_value else story.interval(*row)
                     for row in np.column_stack([means, lows, highs]).tolist()]
         return {'time': time, 'looks': coverage.tolist(), 'grown': known is None,
                 'readings': self._as_listed(readings) if moment is self._replay else readings,

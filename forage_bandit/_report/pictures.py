@@ -99,9 +99,12 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
              if timed else 'row',
              ylabel=_plain(story.label))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: story.number(value)))
+    if replay.settings.threshold is not None:
+        axes.axhline(replay.settings.threshold, color='black', linestyle='--', linewidth=0.8)
     for index, track in enumerate(replay.tracks):
         rows = track.series()
-        points, doubted = np.c_[rows['time'] / (60 if timed else 1), rows['value']], rows['doubted']
+        points, doubted = np.c_[rows['time'] / 60 if timed else rows['time'] + 1,
+                                rows['value']], rows['doubted']
         breaks = np.diff(rows['stretch'], prepend=0) + np.r_[0, doubted[:-1]][:len(rows)] > 0
         axes.plot(*_with_gaps(points[doubted == 0], breaks[doubted == 0]), linewidth=0.8,
                   color=LINES[index % len(LINES)])
@@ -120,6 +123,7 @@ def _write_notes(axes: Any, replay: Replay, story: Story, floor: FloorStatus, fi
                for name, at, radius, strength, _ in story.sources()),
              *(f'{name}: {story.place(spot)}, {story.of_spot(spot)}'
                for name, spot, _ in story.spots()[:4]),
+             *('{} (triangle): {}, {}. {}'.format(*row) for row in story.exceedances()[:3]),
              *(f'{name}: {text}' for name, text in (areas | story.facts()).items()),
              f'Interruptions: {sum(len(track.interruptions()) for track in replay.tracks)}']
     axes.axis('off')

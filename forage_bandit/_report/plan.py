@@ -41,7 +41,8 @@ LOOKS = {
     'avoided': Look('Avoided: too high to go there', (230, 110, 60), 'cross'),
     'unread': Look('Not read, only estimated', (253, 240, 190), 'dots'),
     'read': Look('Read', (112, 170, 214)),
-    'clear': Look('Clear', (128, 196, 140)), 'hot': Look('Hot spot, or its slope', (170, 20, 35)),
+    'clear': Look('Clear', (128, 196, 140)),
+    'hot': Look('Hot spot, or its slope', (250, 80, 80), 'chequer'),
     'undecided': Look('Undecided', (200, 160, 240), 'rising'),
     'glanced': Look('Read, but too little to decide', (250, 200, 90), 'grid'),
     'unchecked': Look('Not checked', (253, 240, 190), 'dots')}
@@ -55,6 +56,7 @@ def pattern(name: str, shape: tuple[int, ...], size: int) -> np.ndarray:
         '': rows < 0, 'rising': rising, 'falling': falling, 'cross': rising | falling,
         'level': rows % 5 == 0, 'upright': columns % 4 == 0,
         'grid': (rows % 6 == 0) | (columns % 6 == 0),
+        'chequer': (rows // 2 + columns // 2) % 2 == 0,
         'dots': (rows % 4 == 1) & (columns % 4 == 1)}[name], shape[:2])
 
 

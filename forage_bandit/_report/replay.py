@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
+from .._bandits.beliefs.noise import FINEST_NOISE
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.belief.search import Search
@@ -21,6 +22,7 @@ from .._mission.claims.areas import kinds_of
 from .._mission.claims.assessment import Assessment, Ground
 from .._mission.claims.findings import threshold_findings
 from .._mission.claims.peak_findings import FOUND, NOT_YET_FOUND, SURE, peak_findings
+from .._mission.claims.reservations import OPEN_EDGES
 from .._mission.claims.source_findings import with_sources
 from .._mission.claims.source_verdict import SourceAssessment
 from .._mission.driving.failed_patches import Standing
@@ -56,6 +58,11 @@ class Replay:
         self.settings = pooling.strictest(tracks, settings_of(self.main.log))
         self.patches = patches or self._cut()
         self.is_recording = self.main.log.source != 'log'
+        # With one reading a room the noise is not known, and a smooth map would hide each high one.
+        # The map then shows the readings as they are. The verdict does not rest on it.
+        self.at_face_value = (self.is_recording and self.main.log.noise is None
+                              and self.settings.threshold is not None
+                              and not self.settings.noise_std)
 
     @classmethod
     def of(cls, *logs: RunLog) -> 'Replay':
@@ -111,6 +118,9 @@ class Replay:
         settings = replace(self.settings,
                            search_polygon=max(polygons, key=patches.unreachable_area))
         log = pooling.pooled(tracks, self.main, settings) if self.pooled else self.main.evidence.log
+        if self.at_face_value and (read := self.main.log.readings) is not None and len(read):
+            settings = replace(settings,
+                               noise_std=FINEST_NOISE * float(np.ptp(read[:, 2])))
         search = Search(settings, log)
         search.adopt(search.believed().derive(patches))
         if self.pooled:
@@ -133,7 +143,9 @@ class Replay:
 
     @cached_property
     def _assessment(self) -> Assessment:
-        return Assessment(self.search.log.evidence(), self.search.floor, self.search.settings)
+        search = self.search
+        return Assessment(search.log.evidence(), search.floor,
+                          replace(search.settings, noise_std=self.settings.noise_std))
 
     @cached_property
     def sources(self) -> SourceTracker:
@@ -178,6 +190,9 @@ class Replay:
         if settings.names_the_best and self.is_recording and (
                 self.stray or self.search.log.own(Kind.OVER_RANGE)):
             found = replace(found, verdict='incomplete')
+        if not self.main.log.mapped:
+            found = replace(found, summary=found.summary.replace(
+                OPEN_EDGES, 'this covers only the ground near the readings'))
         return pooling.with_claims(found, [(track.name, track.claim) for track in self.tracks
                                            if track.claim], settings)
 

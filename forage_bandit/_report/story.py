@@ -35,6 +35,7 @@ class Story:
         self.sensor, self.unit = settings.sensor_name or 'reading', settings.sensor_unit
         self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
         self.most = 'lowest' if settings.minimize else 'highest'
+        self.side = 'below' if settings.minimize else 'above'
         self.reader = 'the sensor' if replay.is_recording else 'the robot'
         self.scale = value_range(replay.estimates()[0], replay.truth,
                                  np.array([settings.threshold], float))
@@ -65,12 +66,18 @@ class Story:
         return f' = {in_words(*earth.to_degrees(x, y))}' if earth else ''
 
     def summary(self) -> str:
-        """The status's own, with the sensor's unit after each reading."""
-        text = re.sub(rf'\b(above|below) {_NUMBER}|(?<![\d.]){_NUMBER}(?= at \(| or more at )',
-                      lambda found: f'{found[0]} {self.unit}'.rstrip(),
-                      self.plain(self._replay.findings.summary))
-        return re.sub(rf'\(({_NUMBER}), ({_NUMBER})\)',
-                      lambda found: found[0] + self._on_earth(*map(float, found.groups())), text)
+        """The status's own, with its readings and places written as on the rest of the page."""
+        found = self._replay.findings
+        text = re.sub(r'; 0 m2 are clear of [^;]*', '', found.summary).replace(
+            'any such region', 'any hot spot').replace('m2 unchecked', 'm2 not checked enough')
+        text = re.sub(rf'\b(above|below) {_NUMBER}|(?<![\d.]){_NUMBER}(?= or more at )',
+                      lambda match: f'{match[0]} {self.unit}'.rstrip(), self.plain(text))
+        text = re.sub(rf'(?<![\d.]){_NUMBER}(?= at \()',
+                      lambda match: self.reading(float(match[0])), text)
+        listed: list[Any] = [*found.sources, *found.refuted, *found.exceedances]
+        exact = {f'({each.x:.1f}, {each.y:.1f})': (each.x, each.y) for each in listed}
+        return re.sub(rf'\(({_NUMBER}), ({_NUMBER})\)', lambda match: match[0] + self._on_earth(
+            *exact.get(match[0], (float(match[1]), float(match[2])))), text)
 
     def headline(self) -> str:
         if not (stray := self._replay.stray):
@@ -121,7 +128,7 @@ class Story:
         alarms = [(spot.x, spot.y) for spot in found.alarms]
         sweeps = self._replay.settings.threshold is not None
         name = self.plain('Hot spot') if sweeps else 'Dip' if self.most == 'lowest' else 'Peak'
-        what = 'passes the threshold' if sweeps else f'is a {name.lower()} of its own'
+        what = f'is {self.side} the threshold' if sweeps else f'is a {name.lower()} of its own'
         rows = [(f'{name} {number}' + ' (new: alarm)' * ((spot.x, spot.y) in alarms), spot)
                 for number, spot in enumerate(found.hotspots, 1)]
         chances = [(label, spot, f'{percent(spot.probability)} that it {what}')
@@ -145,7 +152,7 @@ class Story:
 
     def remarks(self) -> list[tuple[bool, str]]:
         """What a reader must know beside the verdict, and whether each is as it should be."""
-        replay, remarks = self._replay, [(False, self._missed())]
+        replay, remarks = self._replay, [(False, self._still_open()), (False, self._missed())]
         for track in replay.tracks:
             (well, words), of = track.ending(), f'{track.name}: ' * replay.pooled
             remarks.append((well, of + self.plain(' '.join([words, *track.log.notes]))))
@@ -161,6 +168,13 @@ class Story:
                 'the trail and the chart have only its own readings.')))
         return [remark for remark in remarks if remark[1]]
 
+    def _still_open(self) -> str:
+        """A verdict of `incomplete` must not be read as if nothing had been seen."""
+        count = sum(each.state == 'open' for each in self._replay.findings.exceedances)
+        places = f'{count} places have' if count > 1 else 'One place has'
+        return (f'{places} read {self.side} the threshold, and no second look has confirmed or '
+                'refuted that. Measure there again.') * bool(count)
+
     def _missed(self) -> str:
         """Only a simulation can know that the answer is wrong."""
         replay, settings, peak = self._replay, self._replay.settings, true_peak(self._replay)
@@ -172,7 +186,8 @@ class Story:
             for spot in replay.findings.hotspots:
                 missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]
-            return (f'The simulation shows a miss: the true field passes the threshold at '
+            return (f'The simulation shows a miss: the true field is {self.side} the threshold '
+                    'at '
                     f'{point(x, y)}, on floor that is called clear.') * bool(missed.any())
         if not (best and settings.names_the_best):
             return ''
@@ -229,6 +244,8 @@ class Story:
         replay, noise = self._replay, self._replay.search.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
+        if not noise.std or replay.at_face_value:
+            return 'not known'
         transform = replay.search.transform
         usual = transform.stretch(transform.undo(np.median(replay.search.estimates())))
         return f'{noise.std * usual:.3g} ({"given" if noise.given else "at a usual reading"})'

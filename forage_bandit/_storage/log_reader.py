@@ -32,6 +32,7 @@ class RunLog:
     date: str = ''
     source: str = 'log'  # Or bag, or survey.
     added: dict[str, Any] = field(default_factory=dict)  # Settings given only for the report.
+    mapped: bool = True  # If not, the floor is only the ground near a recording's readings.
     timed: bool = True  # If not, the times count rows.
     problems: list[str] = field(default_factory=list)  # What the source lacks.
     notes: list[str] = field(default_factory=list)

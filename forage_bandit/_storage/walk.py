@@ -57,7 +57,7 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
         x, y = (settings.patch_size / 2 - rows[:, 1:3].min(axis=0)).tolist()
         rows[:, 1:3] += x, y
         earth = earth._replace(x=x, y=y)
-    log = RunLog(asdict(settings), source=source, earth=earth)
+    log = RunLog(asdict(settings), source=source, mapped=grid is not None, earth=earth)
     if grid is None:
         grid = footprint(rows[:, 1:3], settings.patch_size if earth else 1.0)
         log.notes.append('There is no map, so the floor is the ground near the readings.')
@@ -99,8 +99,10 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
                         'distance': 0.0, 'dropped': dict(sampler.dropped)})
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
     log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
-    log.noise = usual_size(abs(np.diff(log.readings[:, 2])) / 2 ** 0.5)
-    if pulls < FEWEST_RESIDUALS:
+    steps = np.diff(log.readings, axis=0)
+    steps = steps[np.hypot(*steps[:, :2].T) <= settings.separation]  # Others are of other places.
+    log.noise = usual_size(abs(steps[:, 2]) / 2 ** 0.5) if len(steps) else None
+    if pulls < FEWEST_RESIDUALS and log.noise:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
 

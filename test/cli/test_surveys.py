@@ -64,7 +64,7 @@ def test_a_high_reading_that_the_estimate_leaves_out_comes_first(forage, tmp_pat
     rows[400:400] = [(*place, 500) for place in strays]
     np.savetxt('walk.csv', rows, '%.2f', ',', header='x,y,value')
     assert forage('report', 'walk.csv', '--map', save_map(two_rooms(), tmp_path), *more)[0] == 0
-    assert re.search('>incomplete</span> ' + ('No hot spot[^<]* is open: 500 at' if more
+    assert re.search('>incomplete</span> ' + ('No hot spot[^<]* is open: 500.* at' if more
                                               else 'A reading of 500')
                      + '|>found</span> 1 hot', Path('walk.html').read_text())
 
@@ -132,10 +132,11 @@ def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
 
 
 def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
-    headline, exceedances, _ = reported(forage, 'one_a_room.csv', '--set', 'threshold=35')
+    headline, exceedances, patches = reported(forage, 'one_a_room.csv', '--set', 'threshold=35')
+    assert patches['value'][patches['readings'] > 0].max() == pytest.approx(88, rel=0.05)
     assert headline.startswith('incomplete')
-    assert exceedances == [('(9.00, 3.00)', '88.0'), ('(4.00, 12.00)', '61.0'),
-                           ('(21.00, 12.00)', '47.0')]
+    assert exceedances == [('(9.00, 3.00)', '88'), ('(4.00, 12.00)', '61'),
+                           ('(21.00, 12.00)', '47')]
 
 
 def test_clean_air_that_reads_exactly_0_is_clear_beside_a_leak(forage):
@@ -158,10 +159,10 @@ def test_counts_that_are_too_high_only_together_are_an_exceedance(forage):
     np.savetxt('walk.txt', [(abs(step % 80 - 39.5) / 4, step // 40 / 2, count)
                             for step, count in enumerate(counts)], header='x y value')
     assert forage('report', 'walk.txt', '--set', 'threshold=35')[0] == 0
-    assert '1 exceedance is open: 41 at' in Path('walk.html').read_text()
+    assert '1 exceedance is open: 41.0 at' in Path('walk.html').read_text()
 
 
-@pytest.mark.parametrize(('row', 'words'), [(200, '1 exceedance is open: 500 at (5.3, 3.5)'),
+@pytest.mark.parametrize(('row', 'words'), [(200, '1 exceedance is open: 500.0 at (5.3, 3.5)'),
                                             (400, 'Nothing above 35')], ids=['within', 'a total'])
 def test_a_high_reading_with_no_place_counts_if_it_is_part_of_the_walk(forage, row, words):
     rng = np.random.default_rng(0)

@@ -82,7 +82,8 @@ def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[
     open_ = [site for site in highest if not site.proven]
     beyond = any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest)
     return [f'{spots} hot spot{"s" * (spots > 1)} {side}' if spots else
-            f'no hot spot {side} is proven' + ', but some readings pass it' * any_site,
+            f'no hot spot {side} is proven'
+            + f', but some readings are {side.split()[0]} it' * any_site,
             *(f'the {"lowest" if settings.minimize else "highest"} reading is '
               + _named(_exceedance(settings, site.exceeding[0], 'hot_spot'))
               for site in highest[:1] if site.proven),

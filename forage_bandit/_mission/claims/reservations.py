@@ -14,6 +14,8 @@ from ..evidence.view import Evidence
 from ..floor.searched import Floor
 from .assessment import Assessment
 
+OPEN_EDGES = 'the map has open edges, so this covers the known map only'
+
 
 def reservations(assessment: Assessment) -> list[str]:
     """Each prevents an all-clear, though all the floor that was searched seems clear."""
@@ -86,7 +88,7 @@ def edges(floor: Floor) -> str:
     """What the open edges of the map mean for a claim."""
     if not floor.explore:
         open_ = floor.patches.beyond[floor.searched].sum() >= POCKET
-        return 'the map has open edges, so this covers the known map only' if open_ else ''
+        return OPEN_EDGES if open_ else ''
     if floor.edges[floor.searched].any():
         return 'the building may go on beyond the map'
     return ('edges of the map that did not open were given up, so this covers the known map only'
