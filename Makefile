@@ -28,9 +28,9 @@ animation: sim
 	$(BIN)/python -m forage_bandit sim --field plume --steps 70 --log out/plume.jsonl
 	$(BIN)/python -m forage_bandit report out/plume.jsonl --out docs/images/plume.gif
 
-# The nodes' tests mostly wait, so three run side by side.
+# The nodes' tests mostly wait, so four run side by side.
 test: $(VENV)/for-tests
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/for-tests
 	$(INSTALL) ruff==0.17.8 mypy==2.5.0

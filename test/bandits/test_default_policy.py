@@ -28,6 +28,7 @@ def default(graph=GRID, **options):
 
 @settings(max_examples=8)
 @given(st.floats(-6, 6), st.floats(-1e4, 1e4), st.booleans(), st.integers(0, 99))
+@pytest.mark.thorough
 def test_choices_do_not_depend_on_units_or_offset(exponent, offset, noise_known, seed):
     def choices(scale, zero):
         policy = default(noise_std=0.1 * scale if noise_known else None, seed=seed)
@@ -76,6 +77,7 @@ def test_unrelated_means_cost_little_more_than_one_tour():
     assert run.regret[-1] < 2 * len(GRID) * 5
 
 
+@pytest.mark.thorough
 def test_forgetting_follows_a_source_that_moves():
     table = np.repeat([bump((11, 10), 2.5), bump((2, 3), 2.5), bump((3, 11), 2.5)], 700, axis=0)
     arms = simulate(default(noise_std=0.1, half_life=150), table, noise_std=0.1, seed=6).arms
@@ -130,6 +132,7 @@ def test_a_noiseless_peak_whose_tail_is_tiny(scale):
     assert (policy.best().arm, policy.best().mean) == ((25, 25), pytest.approx(scale, rel=0.01))
 
 
+@pytest.mark.thorough
 def test_the_exponent_changes_where_it_goes_and_not_what_it_believes():
     rng, policies = np.random.default_rng(0), [default(exponent=each) for each in (0.1, 5)]
     for index in range(0, 196, 3):

@@ -150,6 +150,7 @@ EXTREMES = st.sampled_from([5e-324, 1e-300, 1e-200, 1e-9, 1.0, 1e99, 1e300, 10 *
     ('exp3s', {}, 'alpha'), ('exp3s', {}, 'hardness'), ('lep', {}, 'eta')]), EXTREMES,
     st.sampled_from([1e-310, 1e-200, 1.0, 1e99]), st.booleans())
 @pytest.mark.filterwarnings('error::RuntimeWarning', 'ignore:the reward')
+@pytest.mark.thorough
 def test_an_extreme_number_is_refused_by_name_or_works(case, value, scale, noisy):
     name, others, option = case
     try:

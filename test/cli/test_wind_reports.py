@@ -121,6 +121,7 @@ def test_a_log_holds_the_wind_and_its_report_shows_the_airflow(forage, tmp_path)
     assert (code, 'class="airflow"' in Path('r.html').read_text()) == (0, True), errors
 
 
+@pytest.mark.thorough
 def test_the_bench_compares_with_surge_and_cast(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(HALL, tmp_path), '--field', 'plume',
                           '--policy', 'surge_and_cast', '--minutes', 2, '--runs', 2, '--jobs', 1,

@@ -212,6 +212,7 @@ def radio(trial, at):
 
 
 @pytest.mark.parametrize('began', [20, 60])
+@pytest.mark.thorough
 def test_a_radio_that_drops_out_near_the_peak_is_not_sure_of_another_place(began):
     trial = Sensing(lambda t, at: 0 if began < t.time < began + 90 else radio(t, at), grid=HALL,
                     no_signal=[0], confidence=0.95)
@@ -237,6 +238,7 @@ def last_minute(rate):
 
 
 @pytest.mark.parametrize('seed', seeds(3))
+@pytest.mark.thorough
 def test_a_driver_that_averages_finds_a_source_once_its_time_is_given(seed):
     status = swept(last_minute(counts_a_minute(LEAK)), seed, threshold=90, averaging_time=60).status
     assert named(status['hotspots'], [LEAK])

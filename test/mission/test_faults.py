@@ -332,6 +332,7 @@ def test_one_hint_is_enough_also_through_a_new_map(seed):
     trial.until(lambda: trial.at(PEAK))
 
 
+@pytest.mark.thorough
 def test_late_stamps_make_pulls_no_shorter():
     def seconds(faults):
         trial = Trial(max_steps=100, end_action='stay')
@@ -342,6 +343,7 @@ def test_late_stamps_make_pulls_no_shorter():
 
 
 @pytest.mark.parametrize('tick', [0.05, 0.5])
+@pytest.mark.thorough
 def test_a_noisy_pose_is_no_driving(tick):
     trial = Trial(tick=tick, search_polygon=(1, 1, 2, 1, 2, 2, 1, 2))
     trial.faults = {'pose_noise'}

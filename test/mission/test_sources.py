@@ -134,6 +134,7 @@ def test_a_team_locates_it_from_the_readings_of_all():
     assert math.dist(*(each.robot.pose.point for each in crew.members)) > 1
 
 
+@pytest.mark.thorough
 def test_it_locates_a_source_while_the_map_grows():
     trial = seeking('drum', DRUM, explore=True, source_radius=0.6)
     trial.lidar = Lidar(STORE, 3.0)

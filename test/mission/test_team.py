@@ -98,6 +98,7 @@ def test_with_no_state_file_a_robot_gets_even_its_own_readings_back():
 
 
 @pytest.mark.parametrize(('gain', 'offset'), [(1.2, 0), (1, 3)])
+@pytest.mark.thorough
 def test_a_sensor_that_reads_high_does_not_make_its_wing_the_peak(gain, offset):
     def field(trial, at):
         return trial.rng.normal(max(bump(at, TOP), 0.87 * bump(at, (2.5, 7.5))), 0.04)
@@ -197,6 +198,7 @@ def test_a_team_explores_with_a_map_each():
     assert not any(member.team['dropped'] for member in crew.members)
 
 
+@pytest.mark.thorough
 def test_a_peak_that_is_carried_off_is_dropped_by_all():
     def moving(trial, at):
         return trial.noisy(bump(at, TOP if trial.time < 200 else (2.5, 6.5)))

@@ -54,6 +54,7 @@ def test_two_nodes_share_their_readings_and_drop_what_is_no_message(probe, new_p
     assert 'a message of the team was dropped' in forager.output
 
 
+@pytest.mark.thorough
 def test_it_sets_out_for_the_peak_of_a_prior_file(probe, robot, start, tmp_path):
     (tmp_path / 'prior.csv').write_text('x;y;gas\n1,5;5,5;9\n8,5;1,5;1\n5,5;3,5;0\n')
     start(prior_file=str(tmp_path / 'prior.csv'))
@@ -68,6 +69,7 @@ def test_a_prior_file_of_another_building_is_named_and_stops_nothing(probe, robo
     assert 'no place in prior_file lies on the floor' in forager.output
 
 
+@pytest.mark.thorough
 def test_it_drives_by_a_policy_of_ones_own(probe, robot, start, tmp_path, monkeypatch):
     (tmp_path / 'mine.py').write_text(
         'class Corner:\n'

@@ -125,6 +125,7 @@ def test_version_1_opens_whole(name):
     assert trial.status['steps'] > old_header['progress']['steps'] + 20
 
 
+@pytest.mark.thorough
 def test_a_flipped_bit_anywhere_is_refused_or_harmless(saved):
     flipped = (saved[:at] + bytes([saved[at] ^ 0x55]) + saved[at + 1:]
                for at in range(0, len(saved), 29))
