@@ -26,7 +26,8 @@ class FloorStatus:
                                 decided)
         self.names = {name: plain(look.name, settings.minimize) for name, look in LOOKS.items()}
         if not settings.sweeps:
-            self.names['clear'] = f'No {"lower" if settings.minimize else "higher"} spot hides here'
+            better = 'lower' if settings.minimize else 'higher'
+            self.names['clear'] = f'A {better} spot is unlikely here'
         if replay.is_recording:
             self.names |= {'tight': 'Too narrow to hold a patch'}
 
