@@ -1,5 +1,6 @@
 """`forage sim`: the nodes as separate processes over DDS."""
 
+import json
 import os
 import signal
 from pathlib import Path
@@ -50,7 +51,8 @@ def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
         run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 40, '--speed', speed,
                   '--seed', seed, '--log', log, '--set', 'rate=7')
         assert run.exit_code() == 0
-        return {kind: [record | {'run': '', 'elapsed': 0} for record in read_log(log).records
+        return {kind: [record | {'run': '', 'elapsed': 0}
+                       for record in map(json.loads, log.read_text().splitlines())
                        if record['type'] == kind] for kind in ('pull', 'goal', 'best', 'truth')}
 
     first = records(200, 1)
