@@ -9,11 +9,12 @@ from ..floor.searched import Floor
 from ..settings import MissionSettings
 from .assessment import Ground
 
-# A patch counts toward one of these areas. The log gives it by its place in this list.
+# Each patch counts toward one of these areas, which the log names by its index here.
 KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avoided',
          'outside_polygon')
+# The areas that are not yet decided. Any floor in them prevents an all-clear.
 OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
-MOST_LISTED = 200  # Places in each list of the status. The summary says if there are more.
+MOST_LISTED = 200  # The most places in each list of the status. The summary says if there are more.
 _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
               'outside_polygon': 'outside the polygon', 'avoided': 'beyond avoid_above',
               'nooks': 'in nooks that the robot could not enter'}
@@ -33,7 +34,7 @@ def as_digits(kinds: np.ndarray) -> str:
 
 
 def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
-    """They are of the floor on which the robot could stand."""
+    """The square metres of each kind of floor, counting only where the robot could stand."""
     patches, searched = floor.patches, floor.searched
     areas = dict(zip(KINDS, np.bincount(kinds, patches.areas, len(KINDS)).tolist(), strict=True))
     if floor.explore:  # An edge that cannot be driven to is still open.
@@ -44,7 +45,7 @@ def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict
 
 
 def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.ndarray:
-    """The tight places that the robot could not enter, and that have less floor than it covers."""
+    """A mask of the nooks: tight, unread parts with less floor than the robot's own footprint."""
     patches, nooks = floor.patches, np.zeros(len(unread), bool)
     if settings.sweeps and unread.any():
         _, parts = csgraph.connected_components(patches.layout.ways[unread][:, unread])
@@ -55,7 +56,7 @@ def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.nd
 
 
 def square_metres(area: float) -> str:
-    """It is rounded up, so that floor which is left is never called none."""
+    """An area as text, rounded up so that floor which is left never reads as 0."""
     digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
     return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
 

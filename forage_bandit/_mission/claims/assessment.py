@@ -20,8 +20,8 @@ from ..settings import MissionSettings
 from .sequential_test import SequentialTest
 from .sites import SiteFinder, Sites
 
-# A stray reading is the highest of an unknown number, perhaps hours of them, so it must stand out
-# by more than one of a pull.
+# The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
+# It is tiny because a stray is the highest of an unknown number, perhaps hours of them.
 STRAY_CHANCE = 1e-9
 
 
@@ -29,21 +29,24 @@ class Ground(IntEnum):
     """What is known of a place. A patch has the highest value that any of its probes has."""
 
     CLEAR = 0
-    HOT = 1  # It may also be on the slope of a hot spot, and not shown to be clear.
+    HOT = 1  # A hot spot, or floor on its slope that is not shown to be clear.
     UNDECIDED = 2  # A long look has not settled it, or it has an exceedance that is open.
     UNCHECKED = 3
 
 
 class Coverage(NamedTuple):
-    """For each probe, what some squares say of it."""
+    """The sequential test's totals for each probe, over some choice of squares."""
 
-    counts: np.ndarray  # The readings that bear on it.
-    shortfalls: np.ndarray  # By how much they are below the threshold, in sum.
-    evidence: np.ndarray  # The log likelihood ratio that the field is below it.
+    counts: np.ndarray  # The number of readings that bear on the probe.
+    shortfalls: np.ndarray  # The sum of the amounts by which they are below the threshold.
+    evidence: np.ndarray  # The log likelihood ratio for a field below the threshold.
 
 
 class Assessment:
-    """Until a map has come there is no `floor`. It can then find hot spots, but clear nothing."""
+    """The hot spots, the exceedances and the clear floor, as the evidence shows them at one moment.
+
+    `floor` is None until a map has come. Hot spots can then be found, but nothing can be cleared.
+    """
 
     def __init__(self, evidence: Evidence, floor: Floor | None, settings: MissionSettings) -> None:
         self.evidence, self.floor, self.settings = evidence, floor, settings
@@ -99,7 +102,7 @@ class Assessment:
                           self.settings.separation).sites()
 
     def coverage(self, chosen: np.ndarray) -> Coverage:
-        """Of the squares that a mask chooses."""
+        """The totals of each probe, from the squares in the mask `chosen`."""
         assert self.floor is not None
         if (key := chosen.tobytes()) not in self._coverages:
             squares, sprt = self.evidence.squares[chosen], self.sprt
@@ -131,7 +134,10 @@ class Assessment:
 
     @cached_property
     def patch_grounds(self) -> np.ndarray:
-        """A site that is smaller than the radius need not be found, but is never passed over."""
+        """The Ground of each patch: the highest of its probes and of any site in it.
+
+        A site that is smaller than the radius need not be found, but one that was is never ignored.
+        """
         assert self.floor is not None
         patches = self.floor.patches
         grounds, of_probes = np.zeros(patches.count + 1, int), self.probe_grounds

@@ -12,19 +12,22 @@ from ..evidence.squares import UNHEARD
 from .tiles import Tiles
 
 FEWEST_PULLS = 8  # The noise is not estimated from fewer.
-_FALSE_EXCEEDANCES = 0.02  # So many are to be expected of noise alone, in a whole search.
-_FEWEST_READINGS = 2000  # A search is taken to need at least so many.
-_BLOCK = 3  # Tiles. Most blocks of this side are clean floor, also beside a plume.
-_NOISIER = 3.0  # Times the median block's variance, beyond which a block holds more than noise.
+_FALSE_EXCEEDANCES = 0.02  # The expected number of false exceedances in a whole search.
+_FEWEST_READINGS = 2000  # That allowance is spread over at least this many readings.
+_BLOCK = 3  # The side of a block in tiles. Most such blocks are clean floor, even beside a plume.
+_NOISIER = 3.0  # A block with over this multiple of the median variance holds more than noise.
 # The most degrees of freedom that one square may give, so that a long stay does not speak for the
 # whole floor.
 _MOST_FREEDOM = 20
 # The degrees of freedom of a difference between two readings. It is under 1, because the next
 # difference uses one of the same readings.
 _FREEDOM_OF_A_DIFFERENCE = 2 / 3
-_MOST_ALLOWANCE = 2.0  # Times the noise. Beyond that, a needless look is the lesser evil.
+# The greatest factor by which an uncertain noise is scaled up. Beyond that, a needless look is
+# better than a missed exceedance.
+_MOST_ALLOWANCE = 2.0
 _MOST_CLICKS = 2  # A sensor that never reads more counts single clicks, or says yes and no.
 _SAMPLING_ERROR = 1.4  # Two estimates of one noise seldom differ by a greater factor.
+_FEWEST_BLOCKS = 3  # A median of fewer blocks could not outvote one that holds a leak.
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,21 @@ class Background:
 
     level: float
     noise: float = 0.0  # The standard deviation of one reading.
-    long_run_noise: float = 0.0  # The same, as it shows in the mean of several.
+    # The same, inferred from means, so that it includes correlated noise.
+    long_run_noise: float = 0.0
     freedom: float = np.inf  # The degrees of freedom of those estimates.
-    step: float = 0.0  # Between two values that it can give.
+    step: float = 0.0  # The sensor's resolution: the least difference between two of its values.
+    # The chance that noise alone takes one reading over the `ceiling`.
     chance: float = _FALSE_EXCEEDANCES / _FEWEST_READINGS
 
     def ceiling(self, counts: np.ndarray, chance: float | None = None) -> np.ndarray:
-        """The highest mean of so many readings that noise explains.
+        """The highest mean of `counts` readings that noise explains: its upper `chance` quantile.
 
         A sensor that moves in whole steps has a Poisson tail, which is longer than a Gaussian one.
         """
         chance = chance or self.chance
         noise = np.where(counts > 1.5, max(self.noise, self.long_run_noise), self.noise)
-        if self.freedom < 1e4:  # Student's allowance for a noise that is known only roughly.
+        if self.freedom < 1e4:  # Use Student's t, since the noise is only an estimate.
             noise *= min(float(stdtrit(self.freedom, chance) / ndtri(chance)), _MOST_ALLOWANCE)
         excess = -ndtri(chance) * noise / np.sqrt(counts)
         if self.step > self.noise / 30:
@@ -85,7 +90,10 @@ class Background:
 
 
 def background_of(tiles: Tiles, level: float, threshold: float) -> Background:
-    """The noise is that of the median block of floor, so that a plume does not pass for noise."""
+    """Estimate the noise and the resolution of the sensor on clean floor, which reads `level`.
+
+    The noise comes from the quieter blocks of floor, so that a plume does not pass for noise.
+    """
     squares, counts = tiles.squares, tiles.squares['count']
     blocks = grouped(*(tiles.points // (_BLOCK * tiles.size)).T)[tiles.index]
     noise, long_run_noise, freedom = _noises(tiles, blocks)
@@ -125,7 +133,7 @@ def _untruncated(deviation: float, headroom: float) -> float:
 
 
 def _noises(tiles: Tiles, blocks: np.ndarray) -> tuple[float, float, float]:
-    """That of one reading, that which shows between squares, and the first's degrees of freedom."""
+    """Return a Background's `noise`, `long_run_noise` and `freedom`."""
     counts, (at, sizes) = tiles.squares['count'], tiles.differences
     several, single = np.flatnonzero(counts > 1), counts[at] == 1
     noise, freedom = _typical(
@@ -139,7 +147,7 @@ def _noises(tiles: Tiles, blocks: np.ndarray) -> tuple[float, float, float]:
 def _typical(blocks: np.ndarray, sizes: np.ndarray, freedoms: np.ndarray) -> tuple[float, float]:
     """The root mean square of the sizes in the quieter blocks, and its degrees of freedom."""
     totals = np.bincount(blocks, freedoms)
-    if np.count_nonzero(full := totals >= 3) < 3:
+    if np.count_nonzero(full := totals >= 3) < _FEWEST_BLOCKS:
         # With too few blocks for a median, the sizes that a leak causes are left out one by one.
         noisy = len(sizes) and np.median(sizes) > 0
         return usual_size(sizes) if noisy else 0.0, max(float(totals.sum()), 3.0)

@@ -28,6 +28,8 @@ from .readout import INTERVAL
 from .reservations import doubts, edges, remarks, reservations
 from .sites import Site
 
+_MOST_NAMED = 3  # The exceedances that a summary names. More would make it too long to read.
+
 
 def threshold_findings(assessment: Assessment) -> Findings:
     settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
@@ -97,8 +99,9 @@ def _named(exceedance: Exceedance) -> str:
 
 
 def _counted(exceedances: list[Exceedance], of_one: str, of_several: str) -> str:
-    """Names the first few, since a summary is all that some readers see."""
-    named = ', '.join(map(_named, exceedances[:3])) + ' and others' * (len(exceedances) > 3)
+    """Count the exceedances and name the first few, since some readers see only the summary."""
+    named = ', '.join(map(_named, exceedances[:_MOST_NAMED])) + ' and others' * (
+        len(exceedances) > _MOST_NAMED)
     if len(exceedances) > 1:
         return f'{len(exceedances)} exceedances {of_several}: {named}'
     return named and f'1 exceedance {of_one}: {named}'
@@ -119,7 +122,7 @@ def _exceedance(settings: MissionSettings, square: np.ndarray, state: str) -> Ex
 
 def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,
           probability: float) -> Spot:
-    """In the sensor's units. Counts have no interval below zero."""
+    """A Spot in the sensor's units. Its interval stops at zero if no reading was negative."""
     squares, sign = assessment.evidence.squares, assessment.settings.sign
     reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.sprt.threshold)
     low, high = sorted((sign * (value - reach), sign * (value + reach)))

@@ -18,7 +18,7 @@ OPEN_EDGES = 'the map has open edges, so this covers the known map only'
 
 
 def reservations(assessment: Assessment) -> list[str]:
-    """Each prevents an all-clear, though all the floor that was searched seems clear."""
+    """The reasons, in words, against an all-clear even if all the searched floor seems clear."""
     assert assessment.floor is not None
     deaf = (assessment.evidence.squares['top'][assessment.trusted] <= UNHEARD).any()
     late = assessment.evidence.of_kind(Kind.DELAY, this_round=True)
@@ -30,7 +30,7 @@ def reservations(assessment: Assessment) -> list[str]:
 
 
 def remarks(assessment: Assessment) -> list[str]:
-    """These go with an all-clear, and do not prevent it."""
+    """The caveats, in words, that go with an all-clear and do not prevent it."""
     tops, names = assessment.evidence.squares['top'], assessment.evidence.uncompared
     return [f'the sensor of {", ".join(names)} is taken to read as ours' if names else '',
             'the sensor has given nothing but no_signal, so check that it works'
@@ -67,7 +67,10 @@ def _doubt(evidence: Evidence, record: Record) -> str:
 
 
 def over_range(records: Sequence[Record], round_: int) -> str:
-    """For a search with no threshold, which has no exceedances to list."""
+    """A warning if readings were beyond `valid_range` in this round, or else ''.
+
+    A search with no threshold needs it, since it lists no exceedances.
+    """
     return 'readings stayed beyond valid_range, which may be a hot spot' * any(
         record.kind is Kind.OVER_RANGE and record.round == round_ for record in records)
 

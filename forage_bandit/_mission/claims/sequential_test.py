@@ -16,35 +16,51 @@ from ..settings import MissionSettings
 from .background import FEWEST_PULLS, Background, background_of
 from .tiles import Tiles, differences
 
-_OVERSHOOT = 0.583  # Siegmund's constant: the steps by which a sum passes its bound on average.
+# Siegmund's constant: the mean overshoot of a bound, in standard deviations of a step.
+_OVERSHOOT = 0.583
 # The share of its evidence that a decided place may lose, as the noise is estimated anew.
 LEEWAY = 0.2
-_GLANCE = 2.0  # Readings that usually clear a place, if the margin is as large as the noise.
-_COARSE_MARGIN = 2.0  # The least margin beside a hot spot, in noises of a second's readings.
+_GLANCE = 2.0  # The readings that usually clear a place, if the margin equals the noise.
+# The least margin once there is a hot spot, in standard errors of one second's readings.
+_COARSE_MARGIN = 2.0
 _USUAL_LEVEL = 0.4  # This quantile of the floor's readings is taken for its background.
-_LEAST_NOISE = 0.5  # A hot place is taken to have a noise of this share of the margin in a second.
-_GLANCES = 18.0  # Times the usual look, after which a place is left undecided.
+# The least standard error of a second's readings at a hot place, as a share of the margin.
+_LEAST_NOISE = 0.5
+# A place is left undecided after this many times the readings that usually clear one.
+_GLANCES = 18.0
 _SHORTEST_LOOK = 20.0  # Seconds before which no place is left undecided.
 LONGEST_LOOK = 90.0  # Seconds after which every place is left undecided.
+# A stand-in threshold lies at least this many standard errors of one second's readings above the
+# background, so that noise alone makes no peak.
+_LEAST_HEIGHT = 4
+# The least margin, in standard errors of the longest look, which could not resolve a finer one.
+_LEAST_MARGIN = 3
 _ALTERNATIVES = np.array([1, 0.45, 0.15])  # Shares of the margin by which the field may fall short.
-_PRIORS = np.log([0.75, 0.2, 0.05])
+_PRIORS = np.log([0.75, 0.2, 0.05])  # The log prior weight of each of those alternatives.
 
 
 @dataclass(frozen=True)
 class SequentialTest:
-    """It works on plain rewards, since a logarithm would make little of a gas in whiffs."""
+    """The test of whether a place is below the threshold, scaled to the sensor's noise.
+
+    It skips the variance-stabilising transform, since a logarithm would make little of whiffs.
+    """
 
     threshold: float
     background: Background
     margin: float = 1.0  # From the background to the threshold.
-    noise: float = np.inf  # Of one reading, were the field at the threshold; infinite until known.
+    # The standard deviation of one reading at the threshold. It is infinite until known.
+    noise: float = np.inf
     rate: float = 1.0  # Readings a second.
     scatter: float = np.inf  # The noise as it was measured, with no allowance for a hot place.
-    tiles: Tiles | None = field(default=None, repr=False)  # Those that it was measured on.
+    tiles: Tiles | None = field(default=None, repr=False)  # The tiles on which it was measured.
 
     @classmethod
     def of(cls, squares: np.ndarray, settings: MissionSettings) -> 'SequentialTest':
-        """With no threshold set, as on a patrol, half the height of the peak stands in for it."""
+        """Estimate the background, the margin and the noise from some squares.
+
+        With no threshold set, as on a patrol, half the height of the peak stands in for it.
+        """
         threshold, pulls = settings.limit, float(squares['pulls'].sum(dtype=float))
         if not len(squares):
             return cls(threshold, Background(threshold))
@@ -54,7 +70,8 @@ class SequentialTest:
         at, sizes = tiles.differences
         noise = _noise(squares, at, sizes)
         if settings.threshold is None:
-            threshold = usual + max((tiles.mean.max() - usual) / 2, 4 * noise / rate ** 0.5)
+            threshold = usual + max((tiles.mean.max() - usual) / 2,
+                                    _LEAST_HEIGHT * noise / rate ** 0.5)
         if round(pulls, 3) < FEWEST_PULLS:  # A noise that is not known explains nothing.
             return cls(threshold, Background(threshold))
         background = background_of(tiles, min(usual, threshold), threshold)
@@ -73,9 +90,10 @@ class SequentialTest:
         if (rise := tiles.mean.max() - threshold) > 0:
             # A wide hot spot raises the usual level too, which would leave next to no margin.
             margin = max(margin, min(_COARSE_MARGIN * noise / rate ** 0.5, rise / 4))
-        margin = max(margin, noise / (LONGEST_LOOK * rate) ** 0.5 * 3,
+        margin = max(margin, noise / (LONGEST_LOOK * rate) ** 0.5 * _LEAST_MARGIN,
                      1e-9 * abs(threshold)) or 1.0
-        # A hot place may be noisier than any that was seen, so no glance clears one.
+        # A hot place may be noisier than any that was seen. This lower bound on the noise keeps one
+        # brief look from clearing it.
         glance = max(1.0, rate * max(1.0, settings.response_time))
         return cls(threshold, background, margin,
                    max(noise, _LEAST_NOISE * margin * glance ** 0.5), rate, noise, tiles)
@@ -126,14 +144,19 @@ class SequentialTest:
         return most + np.log(np.exp(terms - most).sum(axis=0))
 
     def needed(self, confidence: float) -> float:
-        """The evidence at which a robot may stop looking. Readings overshoot it by a part of their
-        step, for which Siegmund's correction allows."""
+        """The log likelihood ratio at which a robot may stop looking.
+
+        It is -ln(1 - confidence), less Siegmund's correction for the overshoot of the last step.
+        """
         return max(0.5, -math.log(max(1 - confidence, 1e-9))
                    - _OVERSHOOT * self.margin / self.noise * max(1, self.rate) ** 0.5)
 
     def enough(self, confidence: float) -> float:
-        """The evidence with which a place is clear. It is a little less than a robot gathers, or
-        each new estimate of the noise would call it back to some place that had just passed."""
+        """The log likelihood ratio at which a place counts as clear.
+
+        It is a little less than `needed`, or each new estimate of the noise would call the robot
+        back to some place that had just passed.
+        """
         return (1 - LEEWAY) * self.needed(confidence)
 
     @property
@@ -149,7 +172,11 @@ class SequentialTest:
 
 
 def _noise(squares: np.ndarray, at: np.ndarray, sizes: np.ndarray) -> float:
-    """With too few differences within tiles it falls back on coarser ones, which overstate it."""
+    """The standard deviation of one reading, from the differences between squares of a tile.
+
+    With too few of those it uses the scatter within squares, or else differences across tiles,
+    which overstate it.
+    """
     if len(at) >= FEWEST_RESIDUALS:
         return usual_size(sizes)
     within = squares['scatter'][squares['count'] > 1].astype(float)
@@ -157,9 +184,10 @@ def _noise(squares: np.ndarray, at: np.ndarray, sizes: np.ndarray) -> float:
 
 
 def _between_tiles(tiles: Tiles, among: np.ndarray) -> float:
-    """Noise that lasts for some seconds shows between neighbouring tiles, and not within one.
+    """The noise of one reading, as the differences between neighbouring tiles show it.
 
-    Each tile is compared with the mean of two on opposite sides of it, which cancels a slope.
+    Noise that is correlated over some seconds shows there, and not within one tile. Each tile is
+    compared with the mean of two on opposite sides of it, which cancels a slope.
     """
     a, b = tiles.neighbours[:, :4].ravel(), tiles.neighbours[:, 4:].ravel()
     middle = np.repeat(np.arange(len(among)), 4)

@@ -22,17 +22,26 @@ from .tiles import Tiles
 
 _PROOF = 4.5  # Standard errors by which a mean must pass the threshold to prove a hot spot.
 _SLOPE = 0.8  # A hot spot's slope runs down to this share of the margin below the threshold.
-# Standard deviations that make a top distinct, if none within two radii is higher.
+# Standard deviations by which a top must rise above its saddle to be a site of its own, if nothing
+# within `separation` is higher.
 _DISTINCT_ALONE = 1.0
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
-_NEIGHBOUR_WEIGHT = 0.3  # Of a neighbouring tile's readings, against a tile's own.
-_MOST_SHARED = 3.0  # Times its scatter, that noise which lasts may weigh in a spot's mean.
-_WHIFF_CHANCE = 1e-4  # That the sensor's own spikes would come so thick at one spot.
+# The radii, in patches, of the wider discs whose mean may prove a hot spot. They average out more
+# noise than the spot itself.
+_DISCS = 0.75, 1.5
+# The weight of a neighbouring tile's readings in smoothing. A tile's own have 1.
+_NEIGHBOUR_WEIGHT = 0.3
+# The noise at a spot is taken to be at most this multiple of the scatter there, which leaves room
+# for correlated noise.
+_MOST_SHARED = 3.0
+_WHIFF_CHANCE = 1e-4  # The p-value at which the number of whiffs at one spot proves a hot spot.
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """`exceeding` holds its squares with readings that noise does not explain, the highest first.
+    """A place that is, or may be, a hot spot. `value` is its mean and `error` the standard error.
+
+    `exceeding` holds its squares with readings that noise does not explain, the highest first.
 
     A site that is `proven` is a hot spot. It is `seen` once readings of this round, taken at the
     very spot, bear it out.
@@ -49,9 +58,12 @@ class Site:
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """`tops` are those that are worth climbing. `passes` pair a top that may be a hot spot of its
-    own with the dip on its way to a higher one.
-    `slopes` are the points of the raised floor round hot spots."""
+    """The sites that were `found`, and the places round them that a sweep should read.
+
+    `tops` are the local maxima that are worth climbing. Each of the `passes` pairs a top that may
+    be a hot spot of its own with the saddle on its way to a higher one. `slopes` are the points of
+    the raised floor round hot spots.
+    """
 
     found: list[Site] = field(default_factory=list)
     tops: list[Point] = field(default_factory=list)
@@ -60,10 +72,10 @@ class Sites:
 
 
 class SiteFinder:
-    """`trusted` squares are those that speak for the field as it is now.
+    """Finds the sites among the squares that are `trusted` or `exceeding`.
 
-    `recurred` are the records of places where a high reading came again. Two tops that are nearer
-    than `separation` count as one.
+    Trusted squares speak for the field as it is now. `recurred` are the records of places where a
+    high reading came again. Two tops that are nearer than `separation` count as one.
     """
 
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
@@ -87,7 +99,8 @@ class SiteFinder:
     def _noise_at(self, levels: np.ndarray) -> np.ndarray:
         sprt = self._sprt
         noise = np.full_like(levels, max(sprt.scatter, 1e-9 * sprt.margin))
-        if sprt.threshold > 0 and sprt.background.level >= 0:  # As the noise of counts grows.
+        # The variance of counts grows with their mean.
+        if sprt.threshold > 0 and sprt.background.level >= 0:
             noise *= np.sqrt(np.maximum(levels / sprt.threshold, 1))
         return noise
 
@@ -140,7 +153,10 @@ class SiteFinder:
                      tiles.points[np.isin(parts, hot)])
 
     def _place_in(self, tile: int) -> Point:
-        """The square that is most surely high. A robot that stands there makes it surer still."""
+        """Where in a tile to look: the square whose mean has the highest lower confidence bound.
+
+        A robot that stands there narrows that bound, so the choice tends to stay the same.
+        """
         squares = self._tiles.squares[self._tiles.index == tile]
         noise = self._errors[tile] * self._tiles.count[tile] ** 0.5
         lows = squares['mean'] - SIGNIFICANT * noise / np.sqrt(squares['count'])
@@ -174,7 +190,7 @@ class SiteFinder:
                 for index, site in enumerate(found)]
 
     def _site_of(self, high: np.ndarray, points: np.ndarray) -> Site:
-        """It lies at the first of these squares, unless a look close by has proven a hot spot.
+        """A site at the highest of these squares, unless a look close by has proven a hot spot.
 
         One more high reading must not turn a hot spot back into an open exceedance.
         """
@@ -189,7 +205,8 @@ class SiteFinder:
     def _site(self, place: Point) -> Site:
         pool, threshold, size = self._pool, self._sprt.threshold, self._tiles.size
         metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
-        discs = [pool[metres <= radius] for radius in (SPOT, max(SPOT, 0.75 * size), 1.5 * size)]
+        discs = [pool[metres <= radius]
+                 for radius in (SPOT, max(SPOT, _DISCS[0] * size), _DISCS[1] * size)]
         now = discs[0][_of_this_round(discs[0])]
         # A leak may have begun or ended between two visits, so each can prove it alone.
         visits = grouped(discs[0]['origin'], _of_this_round(discs[0]))
@@ -211,7 +228,7 @@ class SiteFinder:
                     firm and seen, self._exceeding[:0])
 
     def _mean(self, squares: np.ndarray) -> tuple[float, float]:
-        """With its standard error."""
+        """The mean of these squares' readings, and its standard error."""
         counts = squares['count'].astype(float)
         if not len(counts):
             return self._sprt.threshold, np.inf
@@ -225,9 +242,10 @@ class SiteFinder:
         return float(mean), noise / float(counts.sum()) ** 0.5
 
     def _errors_above(self, squares: np.ndarray) -> float:
-        """The standard errors by which their mean passes the threshold.
+        """The z-score by which the mean of these squares passes the threshold.
 
-        It counts only if it has lasted for several pulls, which is longer than a glitch does.
+        It is 0 unless the readings were high for several pulls, which is longer than a glitch
+        lasts.
         """
         threshold = self._sprt.threshold
         if _pulls(squares[squares['mean'] > threshold]) < WITNESSES:
@@ -236,7 +254,7 @@ class SiteFinder:
         return (mean - threshold) / error
 
     def _chance_of_whiffs(self, place: Point, here: np.ndarray, elsewhere: np.ndarray) -> float:
-        """That so many high readings would come here, if they came as often as elsewhere."""
+        """The Poisson p-value of the number of high readings `here`, at their rate `elsewhere`."""
         whiffs = float(here['overs'].sum())
         if whiffs < WITNESSES or not any(record.covers(*place) for record in self._recurred):
             return 1.0
@@ -276,7 +294,10 @@ def _pulls(squares: np.ndarray) -> float:
 
 
 def connected_reach(site: Site, gap: float, most: float) -> float:
-    """The metres from a site within which its high readings hang together, up to `most`."""
+    """The radius round a site of the high readings that are linked to it by steps up to `gap`.
+
+    It stops short of any other high reading, and is at most `most`. All are in metres.
+    """
     points = np.r_[[site.place], places(site.exceeding)]
     near = cKDTree(points).query_pairs(gap, output_type='ndarray')
     parts = csgraph.connected_components(sparse.csr_matrix(

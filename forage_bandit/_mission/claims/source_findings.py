@@ -13,7 +13,7 @@ from ..sources.candidates import Candidate, Posterior
 from ..watches.wind import wind_doubt
 from .areas import not_covered
 
-_BAD_FIT = 1.5  # Times the usual misfit, from which the user is told.
+_BAD_FIT = 1.5  # The user is warned once the misfit is this many times the usual one.
 
 
 def listed(posterior: Posterior | None) -> list[Source]:
@@ -48,9 +48,10 @@ def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> str:
 
 def with_sources(found: Findings, posterior: Posterior | None, search: Search,
                  final: bool = False) -> Findings:
-    """A sweep keeps its own verdict. Otherwise the verdict is on the sources.
+    """Add the sources to the findings. The verdict is then on them, unless this is a sweep.
 
-    An all-clear lists no mere guess, and nor does a recording, whose readings are `final`.
+    A source that is only a guess is not listed with an all-clear, nor for a recording, whose
+    readings are `final`.
     """
     settings, guess = search.settings, not (posterior and posterior.found)
     sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)

@@ -21,7 +21,7 @@ LONGEST_STAY = 20.0  # Seconds in a patch, after which what it has not cleared i
 
 
 class SourceAssessment:
-    """It holds for one assessment of the evidence, and one posterior of the sources."""
+    """Where a source of `least_strength` is ruled out, by one assessment and one posterior."""
 
     def __init__(self, assessment: Assessment, probes: Probes, tracker: SourceTracker) -> None:
         self.assessment, self.probes, self.posterior = assessment, probes, tracker.posterior
@@ -48,7 +48,7 @@ class SourceAssessment:
 
     @cached_property
     def evidence(self) -> np.ndarray:
-        """That of each probe, were every doubt about the sensors lifted."""
+        """Each probe's log likelihood ratio against a source, counting held-back readings too."""
         return self.test.evidence(self._sound)
 
     @cached_property
@@ -86,7 +86,10 @@ class SourceAssessment:
                         areas=areas, grounds=as_digits(kinds))
 
     def _overheard(self) -> str:
-        """A high reading on the way home, after the end or off the floor is in no test."""
+        """A warning of a high reading that the test never saw, or else ''.
+
+        Such a reading was taken on the way home, after the end or off the floor.
+        """
         strays = self.assessment.evidence.of_kind(Kind.STRAY, Kind.SUSTAINED, this_round=True)
         top = max(strays, key=lambda each: each.value, default=None)
         if top is None or self.test.explains(top.value):

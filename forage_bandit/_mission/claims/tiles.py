@@ -1,6 +1,6 @@
 """Squares of readings, gathered into tiles of a patch's size.
 
-Tiles owe nothing to the map, so what was read stays in them whatever is fenced off or walled in.
+Tiles do not depend on the map, so they keep their readings whatever is later fenced or walled off.
 """
 
 from functools import cached_property
@@ -12,7 +12,7 @@ _NEIGHBOURS = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j])
 
 
 class Tiles:
-    """`index` gives the tile of each square. The other arrays have an entry for each tile."""
+    """The readings' `count` and `mean` in each tile. `index` gives the tile of each square."""
 
     def __init__(self, squares: np.ndarray, size: float) -> None:
         self.squares, self.size = squares, size

@@ -24,7 +24,7 @@ _OFF_THE_SPOT = 15.0  # Seconds, after which a spot that the sensor does not get
 
 
 class FollowUp:
-    """It lasts for one round."""
+    """Chooses the follow-up looks of one round, and counts the time that each has taken."""
 
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -92,9 +92,10 @@ class FollowUp:
                      if search.searched[each]), patch)
 
     def _wants_a_look(self, site: Site, assessment: Assessment) -> bool:
-        """To stand where the sensor stays beyond its range would only halt the robot.
+        """Whether a site still needs the robot to stand and read at it.
 
-        So it leaves such a spot at once, and comes back one time, in case that was a fault.
+        To stand where the sensor stays beyond its range would only halt the robot. So it leaves
+        such a spot at once, and comes back one time, in case that was a fault.
         """
         high, search = site.exceeding, self._search
         if _is_marginal(site, assessment) and self._given_up(np.array([site.place]))[0]:
@@ -114,6 +115,7 @@ class FollowUp:
                 if means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
 
     def _uphill(self, site: Site, top: int) -> list[int]:
+        """The unread patches beside a site's top, or beside a neighbour that is about as high."""
         search, beside = self._search, self._search.patches.arms.neighbours(top)
         if search.belief.pulls_at(top) <= WITNESSES + 1:
             return []
@@ -149,7 +151,10 @@ class FollowUp:
         return patch
 
     def place_to_test_lag(self, assessment: Assessment, hops: np.ndarray) -> int | None:
-        """A sensor that reads one value on clean floor can show a lag only where it reads more."""
+        """The patch at which to stand and test the sensor for a lag, if a move is needed for that.
+
+        A sensor that reads one value on clean floor can show a lag only where it reads more.
+        """
         log, squares = self._search.log, assessment.evidence.squares[assessment.trusted]
         doubt = log.still_open(Kind.LAG)
         if not doubt or doubt.count or self._lag_tested or not len(squares):
@@ -177,7 +182,7 @@ class FollowUp:
                    for place in self._search.log.store.rows()[['x', 'y']][-1:].tolist())
 
     def note_look(self, aim: Point, seconds: float, assessment: Assessment) -> None:
-        """The robot has spent these seconds in the patch of a spot."""
+        """Count `seconds` of looking at `aim`. Time off the very spot uses up the look faster."""
         there = self.is_at(aim)
         self._looks[_spot(aim)] += seconds * (1 if there else LONGEST_LOOK / _OFF_THE_SPOT)
         if any(_is_marginal(site, assessment) and math.dist(site.place, aim) <= SPOT

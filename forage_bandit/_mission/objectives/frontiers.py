@@ -13,7 +13,9 @@ class Frontiers:
         self._search = search
 
     def added_to(self, errand: Errand, hops: np.ndarray) -> Errand:
-        """An edge weighs as the patches that may lie behind it, and an endless one is never left.
+        """Add the open edges of the map to an errand, each weighted by the patches behind it.
+
+        An edge with no known walls round it weighs so much that a tour never skips it.
 
         A look from the next patch may open it. If that does not, the robot goes closer.
         """
@@ -39,7 +41,10 @@ class Frontiers:
         return Decision(self.kept_moving(int(edges.argmin()), hops), routes, 'frontier')
 
     def kept_moving(self, stop: int, hops: np.ndarray) -> int:
-        """At an edge the robot steps aside and back, since SLAM takes scans only as it moves."""
+        """The stop, or its least-read neighbour if the robot already stands there at an open edge.
+
+        SLAM takes scans only while the robot moves, so the robot steps aside and back.
+        """
         search = self._search
         if stop != search.policy.position or not search.floor.unexplored[stop]:
             return stop

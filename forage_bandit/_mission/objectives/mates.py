@@ -13,17 +13,19 @@ from ..team.crew import Crew
 from .peak import Choices, PeakSearch
 
 _STANDBY = 180.0  # Seconds for which a robot whose floor is decided waits to help a mate.
-_LAST_CALL = 4.0  # The same while no mate is on a tour, since one may be about to set out.
+# Seconds that it waits while no mate is on a tour, since one may be about to set out.
+_LAST_CALL = 4.0
 
 
 class Mates:
-    """`role` is what the robot is about, as its team is told."""
+    """Chooses this robot's part in the team's work. `role` names that part in its messages."""
 
     def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
         self._search, self._verdict, self._crew = search, verdict, crew
         self.role = 'tour'
-        self._assisting: tuple[Point | None, int] = None, 0  # Where, and the pull of arrival.
-        self._idle_from = 0  # A pull.
+        # The place at which it helps a mate, and the pull at which it arrived there.
+        self._assisting: tuple[Point | None, int] = None, 0
+        self._idle_from = 0  # The pull at which it last had work of its own.
 
     def share(self, peak: PeakSearch, width: float) -> Decision:
         """One robot holds the best peak. The others climb and tour the rest, and then park."""
@@ -49,7 +51,10 @@ class Mates:
         self.role, self._idle_from = 'tour', self._search.pulls
 
     def assist(self, routes: Routes, more_to_come: bool) -> Decision | None:
-        """With its sweep done, it reads where a far mate wants to, or stands by out of the way."""
+        """The goal of a robot whose own sweep is done, or None once it need wait no longer.
+
+        It takes over a goal that a mate is far from, or else parks out of the way.
+        """
         search, crew, policy = self._search, self._crew, self._search.policy
         self.role = 'idle'
         if not crew:

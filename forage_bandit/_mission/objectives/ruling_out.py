@@ -12,11 +12,14 @@ from ..evidence.records import Kind
 from ..planning.tour import Drivers, Errand
 from ..planning.touring import Touring
 
-_PASS = 3.0  # Seconds of readings that a stop is counted on for.
+_PASS = 3.0  # The seconds of readings that a first visit to a stop is expected to give.
 
 
 class RulingOut:
-    """`left_to_mates` says that work remained at the last decision, though none for this robot."""
+    """Plans the tour that rules out a source.
+
+    `left_to_mates` says that work remained at the last decision, though none for this robot.
+    """
 
     def __init__(self, search: Search, touring: Touring) -> None:
         self._search, self._touring = search, touring
@@ -25,11 +28,12 @@ class RulingOut:
 
     def begin_round(self) -> None:
         self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
-        self._last: tuple[Point | None, int] = None, 0  # The last stop, and the pull of its choice.
+        # The last stop that was chosen, and the pull at which that was.
+        self._last: tuple[Point | None, int] = None, 0
         self._covers: tuple[object, sparse.csr_matrix] | None = None
 
     def decide(self, assessed: SourceAssessment) -> Decision | None:
-        """None when no open patch has anything left to decide."""
+        """The next goal, or None when no open patch has anything left to decide."""
         search, policy, probes = self._search, self._search.policy, assessed.probes
         stays = self._stayed()
         if search.log.still_open(Kind.FROZEN):  # No place would be cleared, so the robot waits.
@@ -57,9 +61,10 @@ class RulingOut:
         return np.bincount(at + 1, list(self._stays.values()), search.patches.count + 1)[1:]
 
     def _covering(self, assessed: SourceAssessment, stays: np.ndarray) -> sparse.csr_matrix:
-        """A first visit is counted on for the patch's own places and those that it should clear.
+        """For [patch, probe], 1 if a stop at the patch is expected to clear the probe.
 
-        The robot stays on only for those of its own that a long stay should clear.
+        A first visit counts for the patch's own probes and any others that it should clear. The
+        robot then stays on only for those of its own that a long stay should clear.
         """
         search, probes = self._search, assessed.probes
         stages = (stays >= _PASS) + (stays >= LONGEST_STAY).astype(int)

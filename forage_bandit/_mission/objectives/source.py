@@ -1,4 +1,4 @@
-"""The search for the sources themselves. It goes where a reading teaches most for the way."""
+"""The search for the sources themselves, by the expected information for each hop driven."""
 
 import numpy as np
 
@@ -13,12 +13,24 @@ from .frontiers import Frontiers
 
 _SETTING_OUT = 15.0  # Hops that are charged to every trip, or the nearest patch would always win.
 _LOYALTY = 1.5  # A new goal must be so many times better than the present one.
-_WORTH_A_VISIT = 0.05  # Nats about a source that was found.
+# The least expected information, in nats, about a found source that earns a visit.
+_WORTH_A_VISIT = 0.05
 _LONG_STAY = 4.0  # Seconds in a patch, after which more readings there teach half as much.
+# That least information is this many times smaller while the source is not sure, or a
+# `source_radius` is still to be met, since the verdict waits on it.
+_FOR_A_DOUBT = 10
+# It is this many times smaller for a source that has not shown, since any one visit says little of
+# that.
+_FOR_A_FURTHER = 20
+# The factor on the score of a patch near a mate or its goal, which spreads the team out.
+_BESIDE_A_MATE = 0.1
 
 
 class SourceSearch:
-    """`exhausted` says that no patch was worth a visit at the last decision."""
+    """Chooses the goals of a search for sources.
+
+    `exhausted` says that no patch was worth a visit at the last decision.
+    """
 
     def __init__(self, search: Search, tracker: SourceTracker, crew: Crew,
                  frontiers: Frontiers) -> None:
@@ -29,14 +41,14 @@ class SourceSearch:
         self._information: tuple[object, list[np.ndarray]] = None, []
 
     def pin_down(self) -> Decision | None:
-        """A sweep turns aside for a source that has shown, until that is located."""
+        """A goal that helps to locate a source that a sweep has found, or None if none is due."""
         posterior, settings = self._tracker.posterior, self._search.settings
         if not (posterior and posterior.found) or is_located(listed(posterior), settings):
             return None
         return self._most_telling(posterior, posterior.found)[0]
 
     def decide(self) -> Decision | None:
-        """None until something has been heard."""
+        """The next goal, or None until the sensor has given some signal."""
         self.exhausted = False
         if (posterior := self._tracker.posterior) is None:
             return None
@@ -49,13 +61,16 @@ class SourceSearch:
 
     def _most_telling(self, posterior: Posterior,
                       candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
-        """With the hops to every patch that may be a goal."""
+        """The goal with the most information for its travel, if any, and the hops to each patch.
+
+        The hops are infinite for a patch that cannot be a goal.
+        """
         search, gains = self._search, self._gains(posterior, candidates)
         routes = search.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(search.policy.open_goals(routes.hops), routes.hops, np.inf)
         scores = gains / (_SETTING_OUT + hops)
         if self._crew:
-            scores *= np.where(self._crew.apart(), 1, 0.1)
+            scores *= np.where(self._crew.apart(), 1, _BESIDE_A_MATE)
         if self._goal and (kept := search.patches.locate(self._goal)) is not None:
             scores[kept] *= _LOYALTY if hops[kept] else 1
         if not scores.any():
@@ -76,17 +91,20 @@ class SourceSearch:
         return gains
 
     def _least_worth(self, posterior: Posterior, candidate: Candidate) -> float:
-        """A source that may not be there is looked for until it would hardly have been missed."""
+        """The least information about a candidate, in nats, for which a patch is worth a visit.
+
+        A source that may not be there is looked for until it would hardly have been missed.
+        """
         settings = self._search.settings
         if candidate is posterior.further:
             unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
                         < (1 - settings.sureness) * candidate.prior_odds)
-            return np.inf if unlikely else _WORTH_A_VISIT / 20
+            return np.inf if unlikely else _WORTH_A_VISIT / _FOR_A_FURTHER
         if candidate.probability < settings.sureness:
-            return _WORTH_A_VISIT / 10
+            return _WORTH_A_VISIT / _FOR_A_DOUBT
         if candidate.where.radius <= (settings.source_radius or posterior.near_enough):
             return np.inf
-        return _WORTH_A_VISIT / (10 if settings.source_radius else 1)
+        return _WORTH_A_VISIT / (_FOR_A_DOUBT if settings.source_radius else 1)
 
     @property
     def is_harmful(self) -> bool:
@@ -95,7 +113,10 @@ class SourceSearch:
         return bool(posterior and posterior.found and posterior.harmful)
 
     def resting_patch(self, hops: np.ndarray) -> int:
-        """The nearest that is in no mate's way, and where the reading is no more than usual."""
+        """The nearest patch to rest at that is in no mate's way.
+
+        With a harmful source, it must also read no more than about the floor's median.
+        """
         if self.is_harmful:
             expected = self._tracker.expected(0.5)
             usual = np.median(expected[np.isfinite(hops)])

@@ -28,16 +28,17 @@ _SHORT_STAY = 6.0  # Seconds at a stop, after which its rim is left to other sto
 
 
 class Sweep:
-    """`aim` is the very spot at which the robot is to read, if its stop has one.
+    """Chooses the goals of a search against a threshold.
 
-    `left_to_mates` says that work remained at the last decision, though none for this robot.
+    `aim` is the very spot at which the robot is to read, if its stop has one. `left_to_mates` says
+    that work remained at the last decision, though none for this robot.
     """
 
     def __init__(self, search: Search, touring: Touring, crew: Crew) -> None:
         self._search, self._touring, self._crew = search, touring, crew
         self.left_to_mates = False
         self.aim: Point | None = None
-        self._round = 0  # The one that the plans are for.
+        self._round = 0  # The round that the plans are for.
         # The last stop that was chosen, and the pull at which that was.
         self._last: tuple[Point | None, int] = None, 0
         self.begin_round()
@@ -48,7 +49,7 @@ class Sweep:
         self._to_do, self._follow_up = ToDo(self._search, self._crew), FollowUp(self._search)
 
     def decide(self, assessment: Assessment) -> Decision | None:
-        """None when no open patch has anything left to decide."""
+        """The next goal, or None when no open patch has anything left to decide."""
         search, policy = self._search, self._search.policy
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
@@ -88,7 +89,7 @@ class Sweep:
         return None if stop is None else Decision(stop, routes, chosen_by)
 
     def _take_aim(self, aim: Point | None) -> None:
-        """A place that only shifts a little as readings come is no reason for a new goal."""
+        """Set `aim`, but ignore a slight shift of it, which is not worth a new navigation goal."""
         if not (aim and self.aim and math.dist(aim, self.aim) < PROGRESS):
             self.aim = aim
 
@@ -105,10 +106,14 @@ class Sweep:
                 self._covers = None
 
     def _stage(self, seconds: float) -> int:
+        """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
         return (seconds >= _SHORT_STAY) + (seconds >= 2 * LONGEST_LOOK)
 
     def _covering(self) -> sparse.csr_matrix:
-        """A stay that goes on is not counted on for the rim: the robot may stand a little off."""
+        """For [patch, probe], 1 if a stop at the patch is expected to clear the probe.
+
+        The reach shrinks once a stay has gone on, since the robot may stand a little off.
+        """
         patches = self._search.patches
         probes = patches.probes
         if self._covers is None or self._covers[0] is not probes:

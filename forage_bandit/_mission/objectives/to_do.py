@@ -1,4 +1,7 @@
-"""The probes that a sweep must still drive to. It hopes for more than the verdict may grant."""
+"""The probes that a sweep must still drive to.
+
+Unlike the verdict, this counts on readings that are held back by a doubt which may soon be lifted.
+"""
 
 import numpy as np
 
@@ -10,11 +13,12 @@ from ..floor.probes import Probes
 from ..team.crew import Crew
 
 _PATROL_PART = 0.25  # Places that were read within this share of a round count as equally old.
-_PASSES = 3  # With a frozen sensor, after which a place is not tried again in this round.
+# After this many passes with a frozen sensor, a probe is left for the rest of the round.
+_PASSES = 3
 
 
 class ToDo:
-    """It lasts for one round."""
+    """Keeps track of which probes are done in one round."""
 
     def __init__(self, search: Search, crew: Crew) -> None:
         self._search, self._crew = search, crew
@@ -27,7 +31,9 @@ class ToDo:
         return self._search.log.still_open(Kind.FROZEN) is not None
 
     def unchecked(self, assessment: Assessment) -> np.ndarray:
-        """A probe is done once it has the evidence that is needed, and for as long as it is clear.
+        """A mask of the probes that are still to be read.
+
+        A probe is done once it has the evidence that is needed, and for as long as it stays clear.
 
         A robot whose sensor is frozen goes on with its tour, and comes back if the sensor recovers.
         """
@@ -46,7 +52,10 @@ class ToDo:
                 & (self._passes < _PASSES) & self._search.searched[probes.patch])
 
     def _move_to(self, probes: Probes) -> None:
-        """A round that is taken up from a state file counts all that is clear as done."""
+        """Carry the progress over to the probes of a new map.
+
+        With no earlier probes, as after loading a state file, all that is clear counts as done.
+        """
         old, self._probes = self._probes, probes
         if old is None:
             self._done = np.ones(probes.count, bool)
@@ -70,7 +79,7 @@ class ToDo:
                 & (~squares['held_back'] | np.isin(squares['origin'], hopeful)))
 
     def longest_unseen(self, assessment: Assessment, doubts: np.ndarray) -> np.ndarray:
-        """A patrol begins with the part of the floor that it saw first in the round before."""
+        """Of the probes in `doubts`, those that a patrol read earliest in the round before."""
         squares = assessment.evidence.squares
         earlier = squares[assessment.trusted & (squares['age'] > 0)]
         if not (len(earlier) and doubts.any()):
