@@ -1,4 +1,4 @@
-"""Recovers what a sensor met from a driver that sends only its mean over the last so many seconds.
+"""Recovers a sensor's signal from a driver that sends only its moving average.
 
 What has newly entered the mean is its change, plus what has left at the far end of the window. So
 the window's content is kept, starting from the guess that it was level.

@@ -17,7 +17,7 @@ from .records import STANDINGS, Kind, Record
 from .squares import KEY, SQUARE, of_interest
 
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.
-_SQUARES_A_RECORD = 2  # The room that a record takes in a message.
+_SQUARES_A_RECORD = 2  # A record takes about as much room in a message as this many squares.
 _EXACT = ('count', 'overs', 'top', 'pull', 'x', 'y', 'top_x', 'top_y', 'windy')
 _DISPENSABLE = {*STANDINGS, Kind.MOVED, Kind.WITHDRAWN, Kind.JUMP, Kind.ROUND} - {Kind.REFUTED}
 
@@ -111,7 +111,7 @@ class Account:
         return slots
 
     def write(self, record: Record) -> Record:
-        """For the origin itself. A record that has an id replaces the earlier one with that id."""
+        """Add a record to this robot's own account. One with an id replaces the earlier one."""
         self.held += 1
         record = replace(record, id=record.id or self.held)
         self._keep(self.held, record)
@@ -126,7 +126,7 @@ class Account:
                     del self.records[each.id]
 
     def restate(self, squares: np.ndarray, revised: bool) -> None:
-        """For the origin itself: take its newest tally, and give each change a new version.
+        """Take a new tally into this robot's own account, and give each change a new version.
 
         Unless readings were `revised` meanwhile, a square that has grown was only added to.
         """
@@ -162,7 +162,7 @@ class Account:
         self.held += len(self.squares)
 
     def adopt(self, squares: np.ndarray) -> None:
-        """For the origin itself: take back squares of its own that only mates still hold.
+        """Take back into this robot's own account squares that only its mates still hold.
 
         The next `restate` finds no readings behind them, and withdraws them from the whole team.
         """
@@ -172,24 +172,29 @@ class Account:
         self.held += len(slots)
 
     def drop_before(self, round_: int) -> None:
-        """Every robot drops the same squares when a round begins, so no message has to say so."""
+        """Drop the squares of earlier rounds, except those with a reading over the threshold.
+
+        Every robot drops the same ones when a round begins, so no message has to say so.
+        """
         kept = of_interest(self.squares, round_) | (self.squares['count'] == 0)
         self.squares, self._index = self.squares[kept], None
 
 
 @dataclass
 class Ledger:
-    """`restarts` counts, for each origin, the rounds that it has begun for the team.
+    """Every robot's account, by origin. `origin` is this robot's.
 
-    Their sum is the number of the present round. Two robots that each began one while apart thus
-    come to a round that is later than both.
+    `restarts` counts, for each origin, the rounds that it has begun for the team. Their sum is the
+    number of the present round. Two robots that each began one while apart thus come to a round
+    that is later than both.
     """
 
     origin: int = field(default_factory=lambda: secrets.randbits(32))
     accounts: dict[int, Account] = field(default_factory=dict)
     restarts: dict[int, int] = field(default_factory=dict)
     calibrations: dict[int, Calibration] = field(default_factory=dict)
-    lost: list[tuple[int, int]] = field(default_factory=list)  # Own versions that were not saved.
+    # The ranges of our own versions that may have been sent but were never saved.
+    lost: list[tuple[int, int]] = field(default_factory=list)
 
     @property
     def own(self) -> Account:

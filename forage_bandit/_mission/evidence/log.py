@@ -16,7 +16,7 @@ from .squares import UNHEARD, tally
 from .view import Evidence, records_of, view
 
 _UNSAVED = 100_000  # More versions and pulls than a robot gives out between two saves.
-_LOST_RANGES = 4  # Of versions that were not saved, which mates are asked to send back.
+_LOST_RANGES = 4  # The most ranges of unsaved versions that mates are asked to send back.
 
 
 class EvidenceLog:
@@ -56,13 +56,13 @@ class EvidenceLog:
     # What is read from it.
 
     def records(self) -> tuple[Record, ...]:
-        """Those of the whole team."""
+        """The records of the whole team."""
         if self._records is None:
             self._records = records_of(self.ledger)
         return self._records
 
     def own(self, kind: Kind) -> list[Record]:
-        """Those of one kind that this robot has written, the oldest first."""
+        """The records of one kind that this robot has written, the oldest first."""
         if self._own is None:
             self._own = {}
             for _, (_, record) in sorted(self.ledger.own.records.items()):
@@ -80,7 +80,10 @@ class EvidenceLog:
         return rounds[-1].first if rounds else 0
 
     def squares(self) -> np.ndarray:
-        """This robot's own. A lone robot keeps the round before, to see what has changed since."""
+        """This robot's own squares.
+
+        A lone robot keeps the round before, to see what has changed.
+        """
         if self._squares is None:
             settings, rows = self._settings, self.store.rows()
             tops = np.concatenate([np.zeros(0), *(
@@ -145,7 +148,7 @@ class EvidenceLog:
         return True
 
     def merge(self, block: Block) -> tuple[np.ndarray, bool]:
-        """Take what a mate has sent of another origin. It returns what Account.merge does."""
+        """Merge a block of another robot's entries, and return what `Account.merge` does."""
         known = block.origin in self.ledger.accounts
         account = self.ledger.accounts.setdefault(block.origin, Account(block.name))
         before = account.held, account.settled
@@ -189,7 +192,7 @@ class EvidenceLog:
         return changed
 
     def reissue(self, version: int) -> None:
-        """A mate holds versions of ours up to this one, which an earlier process gave out."""
+        """Renumber our entries above `version`, which a mate holds from an earlier run of ours."""
         own = self.ledger.own
         self.ledger.lost = [*self.ledger.lost[1 - _LOST_RANGES:], (own.held, version)]
         own.reissue(version)

@@ -18,7 +18,9 @@ from .records import STANDINGS, Kind, Record, Standing
 from .whiffs import Whiffs
 
 _RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 17 minutes at 2 Hz.
-_MERGED_ROWS = 8192  # It keeps the state file near half a megabyte.
+# Beyond this many merged rows, the oldest merge across pulls. That keeps the state file near half a
+# megabyte.
+_MERGED_ROWS = 8192
 # docs/formats.md describes the columns.
 ROW = np.dtype([(name, float) for name in (
     'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
@@ -32,7 +34,11 @@ _SHORTEST_SLOPE = 0.25  # Over fewer seconds than this, a slope is all noise.
 
 
 class ReadingStore:
-    """`robots` names the values of the column `robot`. `pulls` and `sequence` are the next ones."""
+    """This robot's readings, as rows of the type ROW.
+
+    `robots` names the values of the column `robot`. `pulls` and `sequence` are the numbers that the
+    next pull and the next reading will get.
+    """
 
     def __init__(self, settings: MissionSettings, rows: np.ndarray | None = None,
                  robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0) -> None:
@@ -46,11 +52,11 @@ class ReadingStore:
         self._whiffs = Whiffs(in_ohms=settings.minimize)
 
     def rows(self) -> np.ndarray:
-        """They are never changed in place, so another thread may read them."""
+        """The stored rows. They are never changed in place, so another thread may read them."""
         return self._rows[:self._size]
 
     def clear(self) -> None:
-        """The numbering goes on, so that no name is used twice."""
+        """Drop all readings. The numbering goes on, so that no number is used twice."""
         self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
 
     def apply(self, record: Record, round_began: int) -> bool:
@@ -129,7 +135,10 @@ class ReadingStore:
         return np.sort(self._merged(rows, grouped(self._kinds(rows), highest)), order='stamp')
 
     def _slope(self, rows: np.ndarray) -> float:
-        """From the last pull to this one. Kept, since merging loses the order in time."""
+        """The reading's change per second from the last pull to this one.
+
+        It is stored with the rows, since merging loses their order in time.
+        """
         last, self._last = self._last, None
         if len(rows):
             shares = rows['count'] / rows['count'].sum()
@@ -158,7 +167,10 @@ class ReadingStore:
                        unheard * rows['value'])
 
     def _across_pulls(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
-        """Lone spikes merge apart, or they could never again be told from the rest."""
+        """Merge old rows across pulls, but not across rounds.
+
+        Lone spikes are kept apart, or they could never again be told from the rest.
+        """
         kinds, usual = self._kinds(rows), rows['spike'] == 0
         squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
                           np.isin(rows['value'], self._settings.no_signal))
@@ -168,7 +180,7 @@ class ReadingStore:
                                           np.searchsorted(rounds, rows['pull'], 'right')))
 
     def _merged(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """Each keeps the mean place and the highest reading, so that no verdict is changed."""
+        """One row a group, with its mean place and highest reading, so that no verdict changes."""
         result, first = merged(rows, groups, (*_AVERAGED, 'x', 'y'))
         highest = highest_of_each(groups, self._settings.sign * rows['top'])
         result['top'] = rows['top'][highest[groups[first]]]
@@ -180,8 +192,11 @@ def moved_whole(places: Any, record: Record) -> Any:
 
 
 def _unbent(places: np.ndarray, record: Record) -> np.ndarray:
-    """Odometry errs a little with each metre. So each step is turned by its share of the turn,
-    and what is then left of the jump at the end is shared out too."""
+    """Correct a track for a loop closure, so that its end moves and turns as the record says.
+
+    Odometry errs a little with each metre. So each step is turned by its share of the turn, and
+    what is then left of the jump at the end is shared out too.
+    """
     steps, jump = np.diff(places, prepend=places[:1]), complex(record.x, record.y)
     if not (travel := abs(steps).cumsum()).any():
         return places + jump
@@ -191,7 +206,7 @@ def _unbent(places: np.ndarray, record: Record) -> np.ndarray:
 
 
 def _all_but_the_last(rows: np.ndarray, chosen: np.ndarray, side: float) -> np.ndarray:
-    """Those of the chosen rows that are not the last single pull in their square of this side."""
+    """The chosen rows, less those of the last single pull in each square of `side` metres."""
     squares = grouped(rows['x'][chosen] // side, rows['y'][chosen] // side)
     latest = np.full(len(chosen), -1.0)
     np.maximum.at(latest, squares, pulls := rows['pull'][chosen])
@@ -217,7 +232,7 @@ def grouped(*keys: np.ndarray) -> np.ndarray:
 
 def merged(rows: np.ndarray, groups: np.ndarray,
            averaged: Sequence[str] = _AVERAGED) -> tuple[np.ndarray, np.ndarray]:
-    """One row a group, oldest first, and the index of each one's first member.
+    """Merge the rows of each group. Return them, oldest first, and each one's first member's index.
 
     That member gives it the columns that are neither summed nor averaged.
     """

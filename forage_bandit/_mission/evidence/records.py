@@ -10,7 +10,9 @@ from ..._checks import MAX_REWARD, number, whole
 from ..._maps.grid import MAX_METRES
 from ..storage.stored import MOST, flag, origin_id
 
-WILD = 10.0  # No slope within a patch explains a reading so many times as far out as all others.
+# A reading that lies this many times as far out as all others is an outlier: no slope within a
+# patch explains it.
+WILD = 10.0
 WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or prove a reading.
 SAME_SPOT = 0.5  # Metres within which two readings should agree, though no robot stops exactly.
 STUCK_AFTER = 30.0  # Seconds of one value from a noisy sensor, after which it counts as stuck.
@@ -73,8 +75,10 @@ STRAYS = (Kind.STRAY, Kind.OVER_RANGE, Kind.SUSTAINED)
 
 @dataclass(frozen=True)
 class Record:
-    """It is about one robot's pulls from `first` to `last`, and if it has a `radius`, only those
-    that lie so near to `x`, `y`. The log fills in `round` and `id` when it takes a new record.
+    """A statement about one robot's pulls from `first` to `last`.
+
+    With a `radius` it is only about those within that distance of `x`, `y`. The log fills in
+    `round` and `id` when it takes a new record.
     """
 
     kind: Kind
@@ -95,14 +99,14 @@ class Record:
         return np.hypot(x - self.x, y - self.y) <= (self.radius or np.inf)
 
     def as_dict(self) -> dict[str, Any]:
-        """For JSON. Fields that have their default are left out."""
+        """The record as a dict for JSON, without the fields that have their default."""
         return {field.name: value for field in fields(self)
                 if (value := getattr(self, field.name)) != field.default
                 } | {'kind': self.kind.value}
 
     @classmethod
     def parse(cls, stored: dict[str, Any]) -> 'Record':
-        """From a state file, a log or a message, any of which may be damaged."""
+        """Check and read a record from a state file, a log or a message, which may be damaged."""
         first, last, count, round_, id_ = (whole(name, stored.get(name, 0), 0, MOST)
                                            for name in ('first', 'last', 'count', 'round', 'id'))
         x, y = (number(name, stored.get(name, 0), -2 * MAX_METRES, 2 * MAX_METRES) for name in 'xy')

@@ -11,7 +11,11 @@ from ..settings import MissionSettings
 
 @dataclass(frozen=True)
 class SensorModel:
-    """`weakest` stands in for "no signal"; it is None until it is needed and can be set."""
+    """Turns stored readings into values of the field.
+
+    `weakest` is the value that stands in for "no signal". It is None until it is needed and there
+    is some reading or limit to set it by.
+    """
 
     settings: MissionSettings
     weakest: float | None = None
@@ -19,9 +23,10 @@ class SensorModel:
 
     @classmethod
     def of(cls, settings: MissionSettings, rows: np.ndarray, others: np.ndarray) -> 'SensorModel':
-        """`others` are rewards that the rest of the team has read.
+        """The model for these rows. `others` are rewards that the rest of the team has read.
 
-        The stand-in is rounded, so that it seldom changes and so outdates a belief or a message.
+        The stand-in is rounded so that it seldom changes, since each change outdates the belief and
+        the squares that were sent.
         """
         if not settings.no_signal:
             return cls(settings)

@@ -59,7 +59,7 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
     squares, total = np.zeros(len(highest), SQUARE), np.bincount(groups, counts)
 
     def mean(column: np.ndarray) -> np.ndarray:
-        """Taken about one member, so that equal numbers stay exact."""
+        """Each square's mean, taken about one member so that equal numbers stay exact."""
         base = column[highest]
         return base + np.bincount(groups, counts * (column - base[groups])) / total
 
@@ -105,7 +105,7 @@ def places(squares: np.ndarray) -> np.ndarray:
 
 def as_rows(squares: np.ndarray, reader: int = 0, gain: float = 1.0,
             offset: float = 0.0) -> np.ndarray:
-    """As the store's rows, but of no pull of ours, and in our own sensor's rewards."""
+    """Squares as rows of the store, with no pull number and with a mate's calibration undone."""
     rows = np.zeros(len(squares), ROW)
     rows[['x', 'y', 'count', 'pulls']] = squares[['x', 'y', 'count', 'pulls']]
     rows['robot'], rows['pull'] = -1 - reader, -1
@@ -115,7 +115,7 @@ def as_rows(squares: np.ndarray, reader: int = 0, gain: float = 1.0,
 
 
 def checked(squares: np.ndarray) -> np.ndarray:
-    """Squares from a file or a message, which may be damaged."""
+    """Check the ranges of squares from a file or a message, which may be damaged."""
     for name, (low, high) in _RANGES.items():
         array(name, squares[name], low, high)
     return squares

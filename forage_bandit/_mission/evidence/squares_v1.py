@@ -15,7 +15,10 @@ _SIDE_V1 = 0.5  # In metres.
 
 
 def from_version_1(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
-    """They kept no highest reading, so each gets the least one that its mean and scatter allow."""
+    """Convert squares of version 1, which kept no highest reading.
+
+    Each gets the least one that its mean and scatter allow.
+    """
     for name, low, high in (('column', -2 * MAX_METRES, 2 * MAX_METRES), ('version', 1, MOST),
                             ('row', -2 * MAX_METRES, 2 * MAX_METRES), ('count', 0, MOST),
                             ('pulls', 0, MOST), ('scatter', 0, 1e38),

@@ -10,7 +10,8 @@ from .records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
 from .squares import SQUARE, of_interest
 
 # `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may
-# yet be lifted. `stray` is 0 but for a reading that is part of no pull, where it gives the kind.
+# yet be lifted. `stray` is 0, or one of the three kinds below for a reading that is part of no
+# pull.
 ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
                   ('stray', 'u1')])
 LONE, OVER_RANGE, SUSTAINED = range(1, 1 + len(STRAYS))
@@ -18,7 +19,11 @@ LONE, OVER_RANGE, SUSTAINED = range(1, 1 + len(STRAYS))
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`squares` are in this robot's rewards, and each record names the origin it is `about`."""
+    """The whole team's squares and records.
+
+    `squares` are on the scale of this robot's sensor, and each record names the origin it is
+    `about`.
+    """
 
     squares: np.ndarray
     records: tuple[Record, ...]
@@ -33,7 +38,10 @@ class Evidence:
 
 
 def records_of(ledger: Ledger) -> tuple[Record, ...]:
-    """A robot that was found to have a bad sensor is judged anew in each round."""
+    """The whole team's records, each with its `about` filled in.
+
+    Those of a bad sensor are left out once closed or of an earlier round, so it is judged anew.
+    """
     return tuple(
         replace(record, about=origin) if record.about is None else record
         for origin, account in sorted(ledger.accounts.items())
@@ -43,7 +51,10 @@ def records_of(ledger: Ledger) -> tuple[Record, ...]:
 
 def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
          settings: MissionSettings) -> Evidence:
-    """`own` is this robot's tally. The order is by origin, so that all mates sum alike."""
+    """Join `own`, this robot's squares, with the mates' calibrated ones and the stray readings.
+
+    The order is by origin, so that every robot adds them up with the same rounding.
+    """
     doubted = {record.about for record in records if record.kind in HOLDING_BACK and record.open}
     bad = {record.about for record in records if record.kind in BAD_SENSOR}
     parts = []
@@ -79,7 +90,10 @@ def _entries(squares: np.ndarray, origin: int) -> np.ndarray:
 
 
 def _calibrate(entries: np.ndarray, calibration: Calibration) -> None:
-    """What a mate's own instrument showed to be over its limit is never scaled down."""
+    """Put a mate's squares on our sensor's scale, in place.
+
+    A top that the mate's own instrument showed to be over the limit is never scaled down.
+    """
     gain, offset, *_ = calibration
     if (gain, offset) != (1, 0):
         entries['mean'] = (entries['mean'] - offset) / gain
@@ -105,7 +119,10 @@ def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
 
 
 def _refuted(entries: np.ndarray, records: tuple[Record, ...], limit: float) -> np.ndarray:
-    """A robot marks its own pulls in its store. Here the same is done for a mate's, and strays."""
+    """A mask of the high entries that a longer look has refuted.
+
+    A robot marks its own pulls in its store. This does the same for a mate's, and for strays.
+    """
     refuted = np.zeros(len(entries), bool)
     at = np.flatnonzero((entries['top'] > limit) | (entries['stray'] > 0))
     high = entries[at]

@@ -1,16 +1,18 @@
 """Tells a whiff of gas from a sensor's noise and drift, as the pulls come.
 
 A whiff rises and falls again within some seconds. A smooth drift does not. Noise does so by about
-the usual bend of three pulls in a row, and a drift at random by that times the root of the span.
+the median second difference of the pulls, and a random walk by that times the root of the span.
 """
 
 from collections import deque
 
 import numpy as np
 
-_SPANS = 1, 2, 4, 8, 16  # The pulls over which it may rise, and again fall.
-_KEPT, _FEWEST = 300, 15  # The pulls whose bends show what is usual.
-_TIMES = 5.0  # It must be so many times that, which leaves a margin while few pulls are known.
+_SPANS = 1, 2, 4, 8, 16  # The numbers of pulls over which a whiff may rise, and again fall.
+_KEPT, _FEWEST = 300, 15  # The most and the fewest pulls from which the noise is estimated.
+# A whiff must be this many times the median second difference, which leaves a margin while few
+# pulls are known.
+_TIMES = 5.0
 _BEYOND_DRIFT = 0.05  # No resistance drifts by this share and back within those spans.
 
 
@@ -28,7 +30,7 @@ class Whiffs:
         self._rewards.append(reward)
         self._counted.append(False)
         rewards = np.array(self._rewards)
-        # Without the zeros, since a sensor that rests at one value would make each step a whiff.
+        # Zeros are left out, or each step of a sensor that rests at one value would be a whiff.
         bends = (bends := abs(np.diff(rewards, 2)))[bends > 0]
         if len(rewards) < _FEWEST or not len(bends):
             return 0

@@ -17,7 +17,7 @@ from .sampler import MOST_WAITING, Sampler
 
 
 def real(name: str, value: Any) -> float:
-    """Unlike a setting, a measurement may be a flag or not finite."""
+    """A measurement as a float. Unlike a setting, it may be a bool, infinite or NaN."""
     if type(value) is float:
         return value
     if not isinstance(value, numbers.Real | np.bool_):
@@ -45,7 +45,7 @@ class Heard:
         self._last[name] = None, value
 
     def take_in(self) -> None:
-        """What has come since the last step is dated by this one."""
+        """Give this step's time to the inputs that have come since the last step."""
         for name, (time, value) in self._last.items():
             if time is None:
                 self._last[name] = self._clock.time, value
@@ -59,7 +59,10 @@ class Heard:
 
 
 class Inputs:
-    """`robot` is None until a pose has come, and `read_at` until a sound reading has."""
+    """Queues poses and readings until the next step.
+
+    `robot` is None until a pose has come, and `read_at` until a sound reading has.
+    """
 
     def __init__(self, settings: MissionSettings, clock: Clock) -> None:
         self.sampler, self.heard = Sampler(settings), Heard(clock)
@@ -89,7 +92,7 @@ class Inputs:
         self._readings.append((value, stamp))
 
     def take_in(self) -> float:
-        """Return the metres that the robot has newly moved."""
+        """Process the queued poses and readings; return the metres that the robot has moved."""
         clock, sampler, metres = self._clock, self.sampler, 0.0
         self.heard.take_in()
         if clock.now < clock.before:
@@ -112,7 +115,10 @@ class Inputs:
         return metres
 
     def _expose(self, value: float, stamp: float) -> None:
-        """A reading holds for the time since the last one, whether or not it is learnt from."""
+        """Add a reading to the exposure, which is the integral of the readings over time.
+
+        It counts for the time since the last one, whether or not it is learnt from.
+        """
         settings = self.sampler.settings
         if value == math.inf:  # It is off the scale, and so at least as high as it has ever been.
             value = settings.valid_range[1] if settings.valid_range else self._highest

@@ -6,7 +6,7 @@ LONGEST_GAP = 2.0  # Seconds between two steps or two poses. A longer gap is a s
 
 
 class Clock:
-    """`now` and `before` are the caller's last two times; `time` is ours, from 0."""
+    """`time` is the mission's, in seconds from 0. `now` and `before` are the caller's last two."""
 
     def __init__(self) -> None:
         self.time = self.now = self.before = 0.0
@@ -19,7 +19,8 @@ class Clock:
         gap = now - self.before
         if gap <= 0:
             return 0.0
-        # One long gap is a stall, in which nothing was silent; several are a caller's slow pace.
+        # One long gap is a stall, which must not time out the inputs. Several in a row are the
+        # caller's slow pace, and count in full.
         usual = sorted(self._gaps)[(len(self._gaps) - 1) // 2] if len(self._gaps) > 1 else 0.0
         self._gaps.append(gap)
         passed = min(gap, max(LONGEST_GAP, 2 * usual))
@@ -27,5 +28,8 @@ class Clock:
         return passed
 
     def age(self, stamp: float) -> float:
-        """How far from its stamp a message came, which was at some time since the last step."""
+        """The age of a message that came at some time since the last step, at its least.
+
+        A stamp in the future counts by how far ahead it is.
+        """
         return max(min(self.before, self.now) - stamp, stamp - self.now, 0.0)

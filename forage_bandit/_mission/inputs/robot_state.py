@@ -13,16 +13,21 @@ from .clock import LONGEST_GAP
 
 LEAST_JUMP = 0.6  # Metres. A smaller jump moves a reading into the next patch at worst.
 LEAP = 2.0  # Metres between two poses that mean a new localisation, and not driving.
-_STRIDE = 0.25  # Metres. A localiser that wanders by centimetres stays within this.
+# The shortest move that counts as driving, in metres. A localiser's jitter stays within it.
+_STRIDE = 0.25
 NEAR = 0.3  # Metres within which the robot is at a place. Nav2 calls a goal reached at 0.25.
 # Metres a second until the robot's own speed is known. It is that of a slow one.
 _FIRST_SPEED = 0.25
+# The newest samples from which the jitter, the speed and the turning are estimated.
 _JITTERS = _SPEEDS = 32
-# This is eight standard deviations of the pose's noise, so noise never makes a stride.
+# A stride is this many times the median jitter. That is eight standard deviations of the pose's
+# noise, so noise never makes one.
 _STRIDE_IN_JITTERS = 5.5
-_LONGEST_STRIDE = 0.75  # In metres.
+_LONGEST_STRIDE = 0.75  # Metres. It caps the stride, and serves until the jitter is known.
 SHARP = math.pi / 4  # Radians. A robot drives through a lesser turn, and stops for a greater one.
-_SLOWEST_TURN = 0.1  # Radians a second.
+_SLOWEST_TURN = 0.1  # Radians a second, below which the robot is not turning.
+# A step is a jump only beyond this multiple of the robot's speed, since that speed varies.
+_SPEED_MARGIN = 1.3
 
 
 class Odometer:
@@ -43,7 +48,7 @@ class Odometer:
         return stride
 
     def _measure_jitter(self, point: complex, stamp: float) -> None:
-        """By how far a pose lies from the line between its two neighbours."""
+        """Fit the stride to the jitter: how far a pose lies from where its neighbours put it."""
         recent = self._recent
         if recent and recent[-1][1] == point:
             return
@@ -61,7 +66,7 @@ class TurnTimer:
     """Measures how long the robot takes to turn on the spot."""
 
     def __init__(self) -> None:
-        self._angle = self._seconds = 0.0  # Of the turn that is going on.
+        self._angle = self._seconds = 0.0  # The radians and seconds of the turn that is going on.
         self._paces: deque[float] = deque(maxlen=_SPEEDS)
 
     def add(self, angle: float, seconds: float, on_the_spot: bool) -> None:
@@ -104,7 +109,7 @@ class Jumps:
 
 
 class RobotState:
-    """Times are the mission's."""
+    """The robot's pose, speed and jumps. Times are on the mission's clock, and stamps are not."""
 
     def __init__(self, pose: Pose, time: float) -> None:
         self.pose, self.sensor = pose, pose.point
@@ -139,8 +144,8 @@ class RobotState:
         seconds, self._stamp = abs(stamp - self._stamp), stamp
         seconds = min(seconds, LONGEST_GAP) if self.lasting else seconds
         speed = max(abs(self._velocity), self.speed() if len(self._speeds) > 2 else 1.0)
-        drivable = math.inf if math.isnan(seconds) else max(LEAST_JUMP,
-                                                            1.3 * speed * seconds + NEAR)
+        drivable = math.inf if math.isnan(seconds) else max(
+            LEAST_JUMP, _SPEED_MARGIN * speed * seconds + NEAR)
         # Odometry that leaps was reset, and says nothing of this step.
         if last and odometry and math.dist(last.point, odometry.point) <= drivable:
             shift, turn = self._jumps.add((self.pose, pose), (last, odometry), time)
@@ -154,12 +159,12 @@ class RobotState:
                             abs(self._velocity) < self.speed() / 3)
 
     def speed(self) -> float:
-        """In metres a second, when it is under way: slower strides include a stop."""
+        """The cruising speed in m/s. It is a high quantile, since slow strides include a stop."""
         speeds = sorted(self._speeds)
         return speeds[len(speeds) * 4 // 5] if len(speeds) > 2 else _FIRST_SPEED
 
     def turning(self, offsets: np.ndarray) -> np.ndarray:
-        """The metres of driving that it loses by setting out in each of these directions."""
+        """The time lost in turning toward each of these offsets, as metres of driving."""
         angles = abs(np.angle(offsets @ (1, 1j) * cmath.exp(-1j * self.pose.yaw)))
         return angles * (angles > SHARP) * self._turns.pace() * self.speed()
 

@@ -16,8 +16,8 @@ from .clock import LONGEST_GAP
 from .robot_state import LEAP
 
 _POSE_WAIT = 0.5  # Seconds that a reading waits for a later pose. AMCL sends none at rest.
-MOST_WAITING = 100_000
-_MOST_WINDS = 5000  # They pile up while no pull is taken.
+MOST_WAITING = 100_000  # The most poses or readings in a queue, which bounds the memory.
+_MOST_WINDS = 5000  # The most wind readings that are queued. They pile up while no pull is taken.
 
 Locate = Callable[[Point], int | None]
 
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
 class Stray(NamedTuple):
     """A reading that is over the threshold or the sensor's range, and is part of no pull.
 
-    It ends a `run` of so many such readings, high or low, whose mean reward is over the threshold.
+    It is the last of `run` readings outside any pull, whose mean `run_mean` is over the threshold.
     """
 
     point: Point
@@ -52,7 +52,7 @@ class Stray(NamedTuple):
     run_mean: float = 0.0
 
     def record(self, pull: int) -> Record:
-        """It has come just before this pull."""
+        """The record of this reading, which came just before the pull with this number."""
         return Record(Kind.OVER_RANGE if self.over_range else Kind.STRAY, pull, pull, *self.point,
                       value=self.value, count=1)
 
@@ -103,7 +103,7 @@ class SensorPath:
 
 
 class Sampler:
-    """A pull ends after `sample_period`, or when the sensor leaves its patch."""
+    """Gathers readings into pulls. One ends after `sample_period`, or on leaving its patch."""
 
     def __init__(self, settings: MissionSettings) -> None:
         self.settings = settings
@@ -192,8 +192,12 @@ class Sampler:
 
     def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
                       sound: bool = True) -> None:
-        """A steady leak may give no single reading that stands out from the noise. So this follows
-        by how much the readings pass the threshold in sum, and begins anew when that is spent."""
+        """Keep a reading that is part of no pull as a stray, if it is high.
+
+        A steady leak may give no single reading that stands out from the noise. So this also keeps
+        a one-sided cumulative sum (CUSUM) of the excess over the threshold, and the length of its
+        run.
+        """
         settings = self.settings
         excess = -math.inf if value in settings.no_signal else (settings.sign * value
                                                                 - settings.never_dropped)
@@ -211,7 +215,7 @@ class Sampler:
         return strays
 
     def pass_over(self, batch: Batch) -> None:
-        """A pull has come after the mission's end."""
+        """Keep as strays the high readings of a pull that came after the mission's end."""
         for _, x, y, value in batch.readings.tolist():
             self._keep_if_high((x, y), value)
 
@@ -255,7 +259,8 @@ class Sampler:
                 self._open.append((stamp, *point, value))
                 self.accepted += 1
                 self._run, self._excess = 0, 0.0
-        # A slow sensor sends no next reading. A late one's would come as late as its last.
+        # Close a pull by the clock too, since a slow sensor sends no next reading to do it. The
+        # wait allows for the delay with which the last reading came.
         if self._open and now - self._delay - self._open[0][0] >= period + _POSE_WAIT:
             batches += self._close()
         self._forget_track(now)

@@ -9,12 +9,17 @@ from ..claims.sites import SPOT
 from ..evidence.records import Kind, Record, Standing
 
 _CHANGE_NOISES = 4.0  # Standard deviations by which two rounds must differ at a place.
-CHANGE_REACH = 2.0  # Radii round a change, within which earlier readings no longer count.
+CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
+# A change is ignored if an old hot spot leaves it no more than this share of that reach.
+_LEAST_ROOM = 0.75
 
 
 def change(assessment: Assessment, round_began: int) -> Record | None:
-    """The record takes the earlier readings there out of the belief. The high ones among them
-    still stand against an all-clear, until a second look has refuted them."""
+    """An OUTDATED record for a place that reads differently from the round before, if there is one.
+
+    The record takes the earlier readings there out of the belief. The high ones among them still
+    stand against an all-clear, until a second look has refuted them.
+    """
     squares, sprt, floor = assessment.evidence.squares, assessment.sprt, assessment.floor
     sound = squares['standing'] == Standing.SOUND
     now, before = sound & (squares['age'] == 0), sound & (squares['age'] == 1)
@@ -41,6 +46,7 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
         # On a hot spot's slope, any two passes differ.
         room = min((math.dist((x, y), top) - reach / 2 for top in old_tops), default=reach)
         record = Record(Kind.OUTDATED, 0, round_began - 1, x, y, min(room, reach))
-        if room > 0.75 * reach and (before & record.covers(squares['x'], squares['y'])).any():
+        if room > _LEAST_ROOM * reach and (
+                before & record.covers(squares['x'], squares['y'])).any():
             return record
     return None

@@ -18,7 +18,10 @@ _WARM_UP = 300
 _DRIFT_PLACES = 4  # So many places in a row must have moved the same way.
 # A drift of less than this share of the readings' range cannot move the peak far.
 _DRIFT_SHARE = 0.1
-_KEPT = 4096  # In pulls.
+_KEPT = 4096  # The newest pulls that are watched, which bounds the cost of each check.
+# A place was a peak if it read this share of the way from the 10th to the 90th percentile of the
+# other patches. Only a peak's fading is worth starting afresh for.
+_PEAK_HEIGHT = 0.7
 
 
 class Contradictions:
@@ -38,7 +41,7 @@ class Contradictions:
             for column in (pulls - 1 - history.ages, history.arms, places, history.rewards))
 
     def inherit(self, earlier: 'Contradictions') -> None:
-        """Across a new map, which may come every second."""
+        """Keep the revisits seen on the last map, since a new map may come every second."""
         self._revisits = earlier._revisits
 
     def add(self, number: int, batch: Batch, reward: float,
@@ -59,7 +62,7 @@ class Contradictions:
         return usual_size(residuals(self._arms, self._rewards, np.ones(len(self._arms))))
 
     def _warm_up(self, here: np.ndarray, resolution: float) -> Record | None:
-        """Several places that were read at the start all read lower now, or all higher."""
+        """A DRIFT record, if several places read at the start have all since moved the same way."""
         numbers = self._numbers[here]
         early = (numbers >= self._began) & (numbers < min(self._began + _WARM_UP,
                                                           numbers[-1] - 2 * REVISIT))
@@ -80,7 +83,7 @@ class Contradictions:
         return Record(Kind.DRIFT, self._began, max(firsts))
 
     def _change(self, here: np.ndarray) -> Record | None:
-        """A peak that was long seen here has lost half its height."""
+        """An OUTDATED record, if a peak that was long seen here has lost half its height."""
         rewards = self._rewards[here]
         # Every third pull will do, since the medians would be most of a pull's cost.
         if len(here) % 3 or np.isfinite(self._limit):
@@ -97,13 +100,13 @@ class Contradictions:
             spread = np.abs(np.diff(rewards)).mean()
             # A sensor that has stopped varying may be stuck instead.
             sound = np.ptp(now[-window // 3:]) > 0 or not np.ptp(before) or now[-1] == low
-            peak = was >= low + 0.7 * (high - low)
+            peak = was >= low + _PEAK_HEIGHT * (high - low)
             if sound and peak and loss > max((was - low) / 2, spreads * spread):
                 return Record(Kind.OUTDATED, 0, int(self._numbers[here[-window // 2]]))
         return None
 
     def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Record | None:
-        """One stretch of time that lies so many times farther out than any other."""
+        """A GLITCH record, if one brief stretch lies `times` as far out as any other pull."""
         if len(here) <= WITNESSES:
             return None
         rewards, since = self._rewards, self._rewards[here[-WITNESSES:]]

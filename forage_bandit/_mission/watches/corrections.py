@@ -23,22 +23,24 @@ _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried o
 
 
 class Corrections:
-    """Until it has acted, the log holds an open record of the jump, which outlives a restart.
+    """Waits for the map after a jump of the pose, and then moves or discounts the readings.
 
-    That record's `x` and `y` are the jumps in sum. Its `first` pull is the first that is placed by
-    the new pose, and its `last` is the same for the latest jump.
+    Until it has acted, the log holds an open record of the jump, which outlives a restart. That
+    record's `x` and `y` are the jumps in sum. Its `first` pull is the first that is placed by the
+    new pose, and its `last` is the same for the latest jump.
     """
 
     def __init__(self, search: Search, emit: Emit) -> None:
         self._search, self._log, self._emit = search, search.log, emit
         self._jumped_at, self._match = 0.0, Match()
-        self._jumped_from = 0j  # Or with no jump, where the robot was when the map moved.
+        # Where the robot was before the jump, or with no jump, when the map moved.
+        self._jumped_from = 0j
         self._mapped = False  # The map has changed too.
-        self._old_top: Point | None = None  # By the readings before the last correction.
+        self._old_top: Point | None = None  # The best spot before the last correction.
 
     @property
     def closing(self) -> bool:
-        """Whether a map that is bent may be the same building's."""
+        """Whether a loop closure may be under way, which would explain a bent map."""
         pending = self._log.still_open(Kind.JUMP)
         return bool(pending and 0 < math.hypot(pending.x, pending.y) <= _LARGEST_CLOSURE)
 
@@ -62,7 +64,10 @@ class Corrections:
                                turn=pending.turn + turn))
 
     def on_map(self, match: Match, position: complex, time: float, first: bool) -> None:
-        """The `first` map of a process says nothing of a jump that an earlier one saw."""
+        """Note how a new map has moved the building.
+
+        The `first` map after a start is not counted as the one that follows a jump from before it.
+        """
         if match.metres:
             self._emit(Fault(_how_moved(match)))
             self._log.note(self._pending(position, time))
@@ -70,7 +75,7 @@ class Corrections:
             self._match, self._mapped = self._match.then(match), True
 
     def settle(self, position: complex, time: float) -> bool:
-        """Return whether readings have changed."""
+        """Act on a jump once the map has had time to follow it; return whether readings changed."""
         search, pending = self._search, self._log.still_open(Kind.JUMP)
         if pending is None:
             return self._drop_ghost()
@@ -87,8 +92,10 @@ class Corrections:
         return True
 
     def _moves_with_the_map(self, jump: complex, last: int) -> bool:
-        """Move the readings if the pose has done what the whole map has. A jump is known more
-        exactly than the map's shift."""
+        """If the pose has moved just as the whole map has, move the readings too and return True.
+
+        The shift is taken from the jump, which is known more exactly than the map's.
+        """
         (motion, metres), start = self._match, self._jumped_from
         if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
             return False
@@ -120,7 +127,10 @@ class Corrections:
                             else 'count once a patch until it is read again')))
 
     def _drop_ghost(self) -> bool:
-        """The old peak has led the robot back. Once the new one is read it can only mislead."""
+        """Drop the misplaced readings round the old best spot; return whether that was done now.
+
+        They are kept to lead the robot back, but once the new peak is read they only mislead.
+        """
         search, top = self._search, self._old_top
         if top is None or (best := search.best_patch()) is None or (
                 search.belief.pulls_at(best) <= WITNESSES):
@@ -131,7 +141,11 @@ class Corrections:
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:
-        """The error has grown since the robot first came by here, or else since the last jump."""
+        """The pull from which the error of odometry has grown.
+
+        That is when the robot first came by here, if it has made a loop, or else the last
+        correction.
+        """
         rows = self._log.store.rows()
         rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
         places = rows['x'] + 1j * rows['y']

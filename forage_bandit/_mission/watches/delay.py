@@ -11,12 +11,16 @@ from ..evidence.readings import grouped
 from ..evidence.records import SAME_SPOT, Kind, Record, Standing
 
 LONGEST_DELAY = 5.0  # In seconds.
-_DELAYS = np.arange(1, LONGEST_DELAY + 0.1, 0.5)  # A shorter one hardly moves a reading.
+# The delays that are tried, in seconds. A shorter one hardly moves a reading.
+_DELAYS = np.arange(1, LONGEST_DELAY + 0.1, 0.5)
 _ROWS = 1000  # The newest rows of the store, which are compared.
-_LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0  # Nats for each reading that is compared, and in all.
+# The least evidence of a delay: the fall in the log of the variance, and the log likelihood ratio
+# of all the readings.
+_LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0
 
 
 def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
+    """A DELAY record, if shifting the stamps makes the readings of each place agree far better."""
     rows = rows[-_ROWS:][rows['standing'][-_ROWS:] == Standing.SOUND]
     if len(rows) < 2 or (np.diff(rows['stamp']) < 0).any():
         return None
@@ -33,7 +37,7 @@ def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
         return float(gaps @ gaps) / max(freedom, 1), freedom
 
     (variance, freedom), seconds = min((disagreement(each), each) for each in _DELAYS.tolist())
-    # Stamps that are early are no fault of any driver, so they show how much chance can gain.
+    # No driver stamps its readings early, so the opposite shift shows how much chance can gain.
     undelayed = min(disagreement(each)[0] for each in (0.0, -seconds))
     gain = np.log((undelayed + 1e-4) / (variance + 1e-4))
     if gain < _LEAST_GAIN or gain * freedom / 2 < _LEAST_EVIDENCE:

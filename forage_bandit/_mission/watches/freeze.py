@@ -13,14 +13,22 @@ from ..settings import MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
 _CONTEXT = 40  # Readings beside a run, which show how the sensor behaved.
-_LEAST_SURPRISE = 5.0  # Nats. A sound sensor gives such a run in under 1% of missions.
-_LIKE_RUNS = 2  # Of a value at which a sensor rests, before their usual length means anything.
-_MOST_STRETCHES = 100  # That are looked for in a recording.
+# The negative log probability from which a run counts as frozen. A sound sensor gives such a run in
+# under 1% of missions.
+_LEAST_SURPRISE = 5.0
+_LIKE_RUNS = 2  # The fewest other runs of one value from which their usual length is judged.
+_MOST_STRETCHES = 100  # The most frozen stretches that are looked for in stored readings.
 _MOVED = 2.0  # Metres over which even a noiseless field is expected to change.
+# A sensor is noisy if over this share of its steps reverse the one before. White noise gives 2/3,
+# and a smooth field nearly 0.
+_JITTERY = 0.4
+# A sound sensor reaches the end of its range by at most this many times its usual step.
+_STEPS_TO_AN_END = 4
+_LONGEST_JUDGED = 3  # The longest earlier runs that each review judges, which bounds its cost.
 
 
 class _Runs(NamedTuple):
-    """Each is a stretch of equal readings, and begins at a row."""
+    """The runs of equal readings in some rows. `starts` gives the first row of each."""
 
     rows: np.ndarray
     starts: np.ndarray
@@ -58,7 +66,7 @@ class FreezeWatch:
             self._log.note(found[0])
 
     def constancy(self) -> list[Record]:
-        """A sensor that has never varied has not shown that it works."""
+        """Open or close the CONSTANT record: a sensor that has never varied may not work."""
         rows, doubt = self._log.store.rows(), self._log.still_open(Kind.CONSTANT)
         if not len(rows) or (self._log.own(Kind.CONSTANT) and not doubt):
             return []
@@ -86,7 +94,7 @@ class FreezeWatch:
         lengths = runs.lengths * (runs.plain & ~np.isin(runs.values, [*self._settings.no_signal,
                                                                       *self._forgiven]))
         last = len(lengths) - 1
-        for run in dict.fromkeys([last, *np.argsort(-lengths)[:3 * past].tolist()]):
+        for run in dict.fromkeys([last, *np.argsort(-lengths)[:_LONGEST_JUDGED * past].tolist()]):
             if lengths[run] > 2 and (certain := self._judge(runs, run)) is not None:
                 first, end = runs.rows_of(run)['pull'][[0, -1]].round().astype(int).tolist()
                 return Record(Kind.FROZEN, first, end, value=runs.values.item(run),
@@ -95,7 +103,7 @@ class FreezeWatch:
         return None
 
     def _judge(self, runs: _Runs, run: int) -> bool | None:
-        """None if the run is a sound one."""
+        """None if a run is sound, True if the sensor is surely stuck, and False if it may be."""
         value, others = runs.values[run], runs.plain & (np.arange(len(runs.values)) != run)
         like = others & (runs.values == value)
         if not others.any() or _surprise(runs.lengths[run], runs.lengths[
@@ -112,10 +120,11 @@ class FreezeWatch:
         # Clean air may read exactly 0 and a strong source the top of the scale, but a sensor comes
         # to such an end of its range by a step like the others, unless it has been there before.
         at_an_end = value in (runs.values.min(), runs.values.max()) and (
-            like.any() or not run or abs(value - runs.values[run - 1]) <= 4 * usual_step)
+            like.any() or not run
+            or abs(value - runs.values[run - 1]) <= _STEPS_TO_AN_END * usual_step)
         if at_an_end or usual_step <= 1.5 * resolution:
             return False if self._was_rattling(runs, run, beside, like, at_an_end) else None
-        jittery = np.mean(np.sign(steps[1:]) != np.sign(steps[:-1])) > 0.4
+        jittery = np.mean(np.sign(steps[1:]) != np.sign(steps[:-1])) > _JITTERY
         rows = runs.rows_of(run)
         if jittery or np.hypot(np.ptp(rows['x']), np.ptp(rows['y'])) > _MOVED:
             return bool(jittery and len(beside) == _CONTEXT)
@@ -123,9 +132,10 @@ class FreezeWatch:
 
     def _was_rattling(self, runs: _Runs, run: int, beside: np.ndarray, like: np.ndarray,
                       at_an_end: bool) -> bool:
-        """Whether the sensor gave plain noise that should have gone on, as a counter's clicks do.
+        """Whether the sensor gave uncorrelated noise beside the run, which should have gone on.
 
-        Gas in clean air does not: it rises and falls, or there were long silences before.
+        A counter's clicks are such noise. A gas sensor in clean air gives none: its reading rises
+        and falls smoothly, or there were long silences before.
         """
         settings, value = self._settings, runs.values[run]
         readings = np.repeat(runs.values[beside], np.ceil(runs.lengths[beside]).clip(max=10_000)
@@ -144,14 +154,17 @@ class FreezeWatch:
 
 
 def _rests_there(lengths: np.ndarray, like: np.ndarray, others: np.ndarray) -> bool:
-    """A counter rests at zero, so there its other runs of that value are the measure."""
+    """Whether the sensor often rests at this value, as a counter does at zero.
+
+    A run is then compared only with the other runs of that value.
+    """
     return bool(np.count_nonzero(like) > 1 and lengths[like].mean() > lengths[others].mean())
 
 
 def _surprise(length: float, others: np.ndarray) -> float:
-    """The negative log of the chance that any of so many runs is this long.
+    """The negative log probability that any of the runs is as long as `length`.
 
-    Each reading repeats the last with a chance that the other runs have taught.
+    The lengths are geometric, with a beta posterior for the chance of a repeat from the `others`.
     """
     repeats, changes = (others - 1).clip(0).sum(), len(others)
     return float(betaln(repeats + 1, changes + 1) - betaln(repeats + length, changes + 1)

@@ -6,13 +6,22 @@ import numpy as np
 
 from ..settings import MissionSettings
 
-_VALUES = 2000
+_VALUES = 2000  # The most distinct values that are counted, which bounds the memory.
+# The most and the fewest steps at rest from which a lag is judged. Fewer would give too rough an
+# autocorrelation.
+_MOST_STEPS, _FEWEST_STEPS = 200, 50
+# The autocorrelation of those steps from which the sensor seems to lag. White noise gives -0.5.
+_LAGGING = 0.2
+# A value looks like an error code only if it lies over this many steps of the resolution from all
+# others, and has come this many times, so that it is no lone glitch.
+_FAR_STEPS, _FAR_TIMES = 9, 3
 
 
 class Hints:
     def __init__(self) -> None:
-        self._counts: Counter[float] = Counter()  # How often it came to each of its first values.
-        self._steps: deque[float] = deque(maxlen=200)  # From one pull to the next, at rest.
+        self._counts: Counter[float] = Counter()  # How often the reading changed to each value.
+        # The changes of the mean from one pull to the next, while the robot is at rest.
+        self._steps: deque[float] = deque(maxlen=_MOST_STEPS)
         self._last: float | None = None
         self._resting_at: float | None = None
         self.resolution = 0.0  # The least step between two readings.
@@ -36,21 +45,21 @@ class Hints:
             self._counts[value] += 1
 
     def hint(self, settings: MissionSettings) -> str:
-        """What the readings look like, that a parameter should say."""
+        """Advice on a parameter that the readings seem to call for, or else ''."""
         if not settings.no_signal and not settings.valid_range and len(self._counts) > 5:
             values = sorted(self._counts)
             for end, others in ((values[0], values[1:]), (values[-1], values[:-1])):
                 gap = min(abs(end - others[0]), abs(end - others[-1]))
-                far = gap > max(others[-1] - others[0], 9 * self.resolution)
-                if far and self._counts[end] >= 3:
+                far = gap > max(others[-1] - others[0], _FAR_STEPS * self.resolution)
+                if far and self._counts[end] >= _FAR_TIMES:
                     return (f'readings of {end:g} lie far from all others: if they are no '
                             'measurements, set no_signal or valid_range')
         steps = np.array(self._steps)
         # The whiffs of a plume outlast a pull, so even a quick detector would seem to lag.
         quick = settings.seeks_gas and not settings.minimize
-        if not (settings.declares_lag or quick) and len(steps) >= 50:
+        if not (settings.declares_lag or quick) and len(steps) >= _FEWEST_STEPS:
             steps /= abs(steps).max() or 1.0
-            # White noise would give -0.5 in place of the 0.2.
-            if steps[1:] @ steps[:-1] > 0.2 * (steps @ steps) > 0:
+            # This compares the lag-1 autocorrelation without dividing, since all steps may be 0.
+            if steps[1:] @ steps[:-1] > _LAGGING * (steps @ steps) > 0:
                 return 'the sensor seems to lag: set response_time'
         return ''

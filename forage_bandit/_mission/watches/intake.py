@@ -25,11 +25,14 @@ from .wind import misread_wind, wind_doubt
 _COVERED = 0.9  # One value all over this share of the floor is suspect.
 _CONSTANT_READINGS = 80  # It also takes at least so many readings, for a floor of a few patches.
 _WIND_ROWS = 2000  # The newest rows of the store, in which the wind is checked.
-_RECENT_STRAYS = 20  # Records among which a stray reading looks for the one of its spot.
+_RECENT_STRAYS = 20  # The newest records that are searched for one at a stray reading's spot.
 
 
 class Intake:
-    """`fault` is why the robot must halt; `note` is worth knowing, and halts nothing."""
+    """Runs the watches on each pull.
+
+    `fault` is why the robot must halt; `note` is worth knowing, and halts nothing.
+    """
 
     def __init__(self, search: Search, verdict: Verdict, emit: Emit) -> None:
         self._search, self._log, self._verdict, self._emit = search, search.log, verdict, emit
@@ -44,8 +47,8 @@ class Intake:
         self._freeze = FreezeWatch(self._log, self._search.settings)
         self._lag = lag.LagWatch(self._log, self._search.settings)
         self._hints, self._look = Hints(), SecondLook()
-        self._changed_at: int | None = None  # The number of a pull.
-        self._wind_due = 0  # So is this.
+        self._changed_at: int | None = None  # The pull at which the peak was seen to have changed.
+        self._wind_due = 0  # The pull at which the wind is next checked.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
     def catch_up(self, averaging_time: float) -> None:
@@ -119,8 +122,11 @@ class Intake:
                 and pulls * self._search.settings.sample_period >= STUCK_AFTER)
 
     def _watch_for_a_dead_sensor(self) -> None:
-        """An all-clear must not rest on a doubtful stretch. A search for the peak goes on with it,
-        since it would otherwise wait for readings at a place where none come."""
+        """Write a record for any frozen stretch or dropout.
+
+        An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
+        unless it is sure, since it would otherwise wait at a place where no others come.
+        """
         settings, sweeps = self._search.settings, self._search.settings.sweeps
         self._write(self._freeze.constancy())
         if found := self._freeze.frozen():
@@ -147,7 +153,7 @@ class Intake:
         self._tell_of(found)
 
     def _watch_for_a_delay(self, before: Assessment) -> None:
-        """Only a proven hot spot can show a delay, since a drifting whiff would look like one."""
+        """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
         settings, rows = self._search.settings, self._log.store.rows()
         if (self._log.store.pulls % REVIEW_EVERY == 0 and not settings.declares_lag
                 and any(site.seen for site in before.sites.found)

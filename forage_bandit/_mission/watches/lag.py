@@ -16,21 +16,28 @@ from ..evidence.records import Kind, Record
 from ..inputs.clock import LONGEST_GAP
 from ..settings import MissionSettings
 
-AT_REST = 120  # Pulls at rest, after which the sensor is blamed.
-_WINDOW = 240  # Values that are looked at.
+# If a lag is still not ruled out after this many pulls at rest, the sensor is blamed.
+AT_REST = 120
+_WINDOW = 240  # The newest readings, and the newest means of pulls, that are tested.
 _LONGEST_LAG = 60.0  # Seconds. The slowest of the common drivers send the counts of a minute.
-# The log likelihood ratio that decides. A wandering series reaches it in one search of a hundred.
+# The log likelihood ratio of noise to a random walk that rules out a lag. A random walk reaches it
+# in one search of a hundred.
 _DECISIVE = 9.0
-# Noise that keeps this share of itself from pull to pull fits better than a random walk only if the
-# sensor's time constant is under so many pulls.
+# AR(1) noise with this coefficient from pull to pull fits better than a random walk only if the
+# sensor's time constant is under this many pulls.
 _SHORT_MEMORY, _SHORT_LAG = 0.7, 6
 _NEAR = 0.5  # The share of the way to the threshold, from which a rise may hide a hot spot.
-_FEWEST_STEPS = 8  # A lone step up and down again looks white, and a slow mean makes those too.
+# The fewest changes of value in a stretch that is tested. A lone step up and down again looks like
+# white noise, and a moving average makes those too.
+_FEWEST_STEPS = 8
 
 
 class LagWatch:
-    """Its record's `value` is the longest lag in seconds that is not ruled out. Its `count` is 1
-    once the sensor is blamed."""
+    """Keeps the LAG record up to date.
+
+    Its `value` is the longest lag in seconds that is not ruled out. Its `count` is 1 once the
+    sensor is blamed.
+    """
 
     def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
         self._log, self._settings = log, settings
@@ -39,9 +46,9 @@ class LagWatch:
         self._stamp = 0.0
         self._at_rest = 0  # In pulls.
         self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
-        # The steepest rise so far, as a share a second of the way to the threshold. That of an
-        # earlier process is not known, if it was steep enough to leave a doubt. With a
-        # least_strength there is no level that is known to be far off, so any lag is a doubt.
+        # The steepest rise so far, as the share of the way to the threshold that it makes in a
+        # second. It is infinite if a doubt is open from before a restart, since that rise is not
+        # saved. It is also infinite with a least_strength, where no level is known to be safe.
         doubted = log.still_open(Kind.LAG) or settings.least_strength is not None
         self._steepest = np.inf if doubted else 0.0
 
@@ -67,7 +74,7 @@ class LagWatch:
             self._log.note(record)
 
     def _record(self) -> Record:
-        """The one in the log. Until there is one, no lag has been ruled out."""
+        """The LAG record in the log. Until there is one, no lag has been ruled out."""
         return next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
 
     def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
@@ -109,7 +116,7 @@ def _settles(values: np.ndarray, memory: float) -> bool:
 def _settling(values: np.ndarray, memory: float) -> np.ndarray:
     """For ever longer stretches up to now, the log likelihood ratio of noise to a random walk.
 
-    The noise is about a steady level, and keeps the share `memory` of itself from value to value.
+    The noise is AR(1) about a steady level, with the coefficient `memory`. At 0 it is white.
     """
     if len(values) < 3 or not np.ptp(values):
         return np.zeros(0)
@@ -123,7 +130,10 @@ def _settling(values: np.ndarray, memory: float) -> np.ndarray:
 
 
 def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
-    """For a mission that goes on with the datasheet's times: its earlier readings were smeared."""
+    """The records to write when a mission resumes with its sensor's lag newly declared.
+
+    They withdraw the doubts about a lag, and mark the earlier readings as smeared.
+    """
     doubts = [*filter(None, [log.still_open(Kind.LAG)]), *log.own(Kind.DELAY)]
     if not (doubts and settings.declares_lag):
         return []

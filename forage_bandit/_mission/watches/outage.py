@@ -20,7 +20,7 @@ _STRONG, _STRONG_IF_OPEN = 1.5, 5.0
 
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
-    """The latest stretch of "no signal", if it is one and no record says so yet."""
+    """A FROZEN record for the latest stretch of "no signal", if that is a new outage."""
     rows, beside = log.store.rows(), WITNESSES
     if not settings.no_signal or not np.isin(
             rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],

@@ -32,7 +32,10 @@ class SecondLook:
         self._quiet = _QUIET  # Pulls since the last high reading.
 
     def on_high(self, before: Assessment, x: float, y: float, value: float) -> list[Record]:
-        """A reading that noise does not explain ends any look. It is not yet in `before`."""
+        """Take a reading that noise does not explain, which ends any look.
+
+        Return a record if it has recurred. `before` is the assessment of the evidence without it.
+        """
         quiet, self._quiet, self._look = self._quiet, 0, None
         return _recurrence(before, x, y, value) if quiet >= _QUIET else []
 
@@ -68,10 +71,10 @@ class SecondLook:
 
 
 def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Record]:
-    """A high reading has come after some quiet.
+    """A RECURRED record, if this high reading comes near an earlier one and none says so yet.
 
-    With late stamps, two passes through one leak put it at different places. So an earlier high
-    reading counts as the same for as far as a robot drives in that time.
+    With late stamps, two passes through one leak put it at different places. So "near" is as far as
+    a robot drives during the longest delay.
     """
     evidence, squares = before.evidence, before.evidence.squares
     high = squares[before.exceeding & (squares['age'] == 0)]
@@ -93,7 +96,10 @@ def _can_refute(before: Assessment, site: Site) -> bool:
 
 
 def _was_always_heard(before: Assessment, site: Site) -> bool:
-    """If it never said "no signal" before the high reading, to say so now may mean that it died."""
+    """Whether the sensor never said "no signal" before the site's first high reading.
+
+    If it says so now, it may have died, and then its silence refutes nothing.
+    """
     squares, origin = before.evidence.squares, before.evidence.origin
     first = site.exceeding['pull'][site.exceeding['origin'] == origin].min(
         initial=squares['pull'].max())
@@ -103,7 +109,9 @@ def _was_always_heard(before: Assessment, site: Site) -> bool:
 
 
 def _refutation(before: Assessment, site: Site) -> list[Record]:
-    """A record covers one robot's high readings so far, so that any later one counts again.
+    """The records that refute a site's high readings, one for each robot that took them.
+
+    They cover only the readings so far, so that any later one counts again.
 
     An old hot spot that has gone takes with it the old readings on its slopes, since this round
     passes over that floor anyway.

@@ -14,13 +14,22 @@ from ..evidence.readings import merged
 from ..evidence.records import Kind, Record
 from ..inputs.clock import LONGEST_GAP
 
-_APART = 3  # The pulls between the two that are compared, so that a turn lies between them.
-_LEAST_CHANGE = 0.15  # Metres a second. A localiser's noise changes the velocity by less.
-_FEWEST = 15  # Comparisons. About three of them see the same turn.
-_TOLERATED = 0.4  # The share of the robot's velocity that may remain, as from a slow instrument.
+_APART = 3  # Pulls are compared with those this many later, so that a turn can lie between them.
+# The least change of the robot's velocity that is used, in metres a second. A localiser's noise
+# gives less.
+_LEAST_CHANGE = 0.15
+_FEWEST = 15  # The fewest comparisons that are judged. About three of them see the same turn.
+# The share of the robot's velocity that may remain in the wind, as it does with a slow instrument.
+_TOLERATED = 0.4
 _STRAIGHT = 0.3  # The tangent of half the bend, up to which the track shows the heading.
 _CROSSING = 1.0  # Metres within which two tracks feel the same draught.
-_SURE = 3.0  # In standard errors.
+_SURE = 3.0  # The standard errors by which a fault must show.
+# The instrument's gains on the robot's own motion below and above which the advice blames its
+# scale. A right one has 1.
+_TOO_WEAK, _TOO_STRONG = 0.5, 1.6
+# The angles in radians under which its frame counts as right, and over which as reversed. They
+# leave room for the error of the fit.
+_ALIGNED, _REVERSED = 0.3, 2.6
 
 
 def misread_wind(rows: np.ndarray, sample_period: float) -> Record | None:
@@ -51,7 +60,7 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> Record | None:
 
 
 def _is_mirrored(places: np.ndarray, winds: np.ndarray) -> bool:
-    """If left and right are swapped, crossing tracks agree better once that is undone."""
+    """Whether left and right are swapped: crossing tracks then agree better once that is undone."""
     before, after = np.diff(places)[:-1], np.diff(places)[1:]
     straight = abs(after - before) < _STRAIGHT * abs(after + before)
     places, winds, ways = places[1:-1][straight], winds[straight], (before + after)[straight]
@@ -76,9 +85,10 @@ def wind_doubt(records: Iterable[Record]) -> str:
     size, angle = cmath.polar(1 - complex(record.x, record.y))
     cause = ('its left and right are swapped' if record.count
              else "it does not feel the robot's driving, so set wind_is_apparent to false if it "
-                  'allows for that itself' if size < 0.5
+                  'allows for that itself' if size < _TOO_WEAK
              else f'it feels the driving {size:.1f} times too strongly, so check that it is in '
-                  "m/s and that the robot's motion is taken off" if abs(angle) < 0.3 or size > 1.6
-             else 'its sign is wrong, so add 3.14 to wind_yaw' if abs(angle) > 2.6
+                  "m/s and that the robot's motion is taken off"
+             if abs(angle) < _ALIGNED or size > _TOO_STRONG
+             else 'its sign is wrong, so add 3.14 to wind_yaw' if abs(angle) > _REVERSED
              else f'it is turned, so check its frame or add {-angle:.1f} to wind_yaw')
     return f'the wind is left out: {cause}'
