@@ -4,12 +4,19 @@ from collections import deque
 
 from ..settings import MissionSettings
 
-_STEP = 0.03  # The drop over which the drain is measured. Many drivers report whole per cents.
-_MARGIN = 2.0  # Times the trip home. It allows for a detour, and for a drain measured at rest.
-# The share that is used in a second until that is measured. It lasts an hour.
+# The drop in the share of charge over which the drain is measured. Many drivers report whole per
+# cents.
+_STEP = 0.03
+# The charge kept for the trip home is this multiple of the estimate. It allows for a detour, and
+# for a drain that was measured at rest.
+_MARGIN = 2.0
+# The share of the charge that is used in a second, until that is measured. A full battery would
+# last an hour.
 _FIRST_DRAIN = 1 / 3600
-_RISE = 0.01  # A step of a driver that reports whole per cents.
+# The least rise in the share of charge that counts. Many drivers report whole per cents.
+_RISE = 0.01
 _SLOWING = 4.0  # A charge is no longer rising once a step takes so many times as long as the last.
+_NEW_BATTERY = 10  # A rise by this many steps at once is a change of battery, and not charging.
 
 
 class Battery:
@@ -21,7 +28,7 @@ class Battery:
         self.forget()
 
     def forget(self) -> None:
-        """Until the next news."""
+        """Treat the charge as unknown until the next report. The measured drains are kept."""
         self.share: float | None = None
         self.charging = False
         self._says_charging = False  # The driver has said so at some time.
@@ -49,11 +56,14 @@ class Battery:
             self._mark = time, share
 
     def _follow_rise(self, share: float, time: float) -> None:
-        """Some drivers never say that they charge. A new battery rises at once, and so no more."""
+        """Infer `rising` from the charge itself, since some drivers never say that they charge.
+
+        A new battery makes one great jump, which does not count as rising.
+        """
         self._says_charging |= self.charging
         at, level, seconds = self._step or (time, share, 0.0)
         if (steps := (share - level) / _RISE) > 0.99:
-            at, level, seconds = time, share, (time - at) / steps * (steps < 10)
+            at, level, seconds = time, share, (time - at) / steps * (steps < _NEW_BATTERY)
         elif steps < -1.5:
             at, level, seconds = time, share, 0.0
         self._step = at, level, seconds

@@ -19,13 +19,20 @@ PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
 _RESEND = 3.0
 _GRACE = 1.0  # Seconds for the pose, or the news of a takeover, to catch up with an outcome.
 _LONGEST_BACKOFF = 5.0  # Seconds between two goals to a navigation stack that takes none.
-_REFUSALS = 4  # After so many of one goal, another is tried to see whose trouble it is.
+# After this many refusals of one goal, another is sent, to tell a bad goal from a stack that takes
+# none.
+_REFUSALS = 4
 # Seconds for which a stack that was driving may refuse goals before the mission counts as waiting.
 # Under stale TF it drives and aborts by turns.
 _HICCUP = 10.0
-# The share of goal_timeout that a tight place is worth. Nav2's recoveries seldom get into one.
+# The share of goal_timeout that is allowed for entering a tight place. Nav2's recoveries seldom get
+# into one.
 _NOOK_PATIENCE = 0.2
-_GAP_WIDTH = 1.5  # Hops round a waypoint that has failed behind a narrow door, which fail with it.
+# When a waypoint behind a narrow gap fails, those there within this many hops fail with it.
+_GAP_WIDTH = 1.5
+# Each wait before a goal is sent again is this many times the last, so that a slow stack is not
+# flooded.
+_RESEND_GROWTH = 3
 _FAILURES = (Outcome.ABORTED, Outcome.OBSTRUCTED)
 _ENDINGS = (Outcome.SUCCEEDED, *_FAILURES)
 
@@ -72,12 +79,16 @@ class _Leg:
     entered: set[int] = field(default_factory=set)
 
     def inherited_success(self, scene: Scene) -> bool:
+        """Whether a reported success was really that of the goal which this one replaced."""
         return (self.preempting and self.outcome is Outcome.SUCCEEDED
                 and scene.metres_to(self.goal.pose.point) > NEAR)
 
 
 class Driver:
-    """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
+    """Drives along a route, and deals with goals that are refused, lost or failed.
+
+    `latency` is the seconds that navigation takes to act on a goal that replaces another.
+    """
 
     def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
         self._failed, self._emit, self._latency = failed, emit, latency
@@ -90,7 +101,7 @@ class Driver:
         self._leg: _Leg | None = None
         self._last_id = 0
         self.reason = ''  # The task that drives says what has chosen its goal.
-        # It is set while our last goal may still be moving the robot.
+        # The robot's state for as long as our last goal may still be moving it, and otherwise None.
         self._moving: RobotState | None = None
 
     @property
@@ -111,7 +122,10 @@ class Driver:
         return bool(self.refusals) and time - self._worked_at > _HICCUP
 
     def follow(self, scene: Scene, path: list[int] | None) -> None:
-        """`path` leads from the robot's patch to the goal; None says that no way is open."""
+        """Take a new route.
+
+        `path` leads from the robot's patch to the goal, and is None if no way is open.
+        """
         self._route, self._leapt = [] if path is None else path or [scene.here], []
         if path is not None:
             self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
@@ -137,7 +151,7 @@ class Driver:
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
     def on_outcome(self, outcome: Outcome, time: float) -> None:
-        """Of the present waypoint."""
+        """Take what navigation reports of the present waypoint."""
         assert self._leg is not None
         self._leg.outcome, self._leg.outcome_at = outcome, time
         if outcome is not Outcome.ACCEPTED:  # A stack in trouble accepts goals too.
@@ -156,7 +170,10 @@ class Driver:
         return leg.inside_for >= scene.settings.goal_timeout
 
     def drive(self, scene: Scene, exact: Pose | None = None) -> bool:
-        """Return whether there is a route. `exact` is the pose in which to end it."""
+        """Send or watch the next waypoint; return whether there is a route.
+
+        `exact` is the pose in which to end the route.
+        """
         route = self._route
         if not route:
             self.stop()
@@ -179,7 +196,10 @@ class Driver:
         return True
 
     def _try_again(self, leg: _Leg, scene: Scene, exact: Pose | None) -> None:
-        """Now and then it sends the nearest other patch, to see whether any goal is taken."""
+        """Send a refused goal again, after a wait that grows.
+
+        Now and then it sends the nearest other patch instead, to see whether any goal is taken.
+        """
         if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
             return
         if leg.patch == self._suspect:
@@ -266,13 +286,16 @@ class Driver:
         elif idle >= timeout * (_NOOK_PATIENCE if _is_nook(leg, scene) or at_its_mouth else 1):
             self._fail(leg, f'made no progress for {idle:.0f} s', scene)
         elif (leg.outcome is Outcome.SENT
-              and resting >= min(_RESEND, timeout / 3) * 3 ** leg.resends):
+              and resting >= min(_RESEND, timeout / 3) * _RESEND_GROWTH ** leg.resends):
             leg.resends += 1
             self._emit(leg.goal)
 
     def _fail(self, leg: _Leg, what: str, scene: Scene,
               standing: Standing = Standing.SET_ASIDE) -> None:
-        """A narrow gap is blamed for a failure behind it, or each waypoint there would be tried."""
+        """Record that a leg has failed, say so, and drop the route.
+
+        A narrow gap is blamed for a failure behind it, or each waypoint there would be tried.
+        """
         failed, time, retry_after = self._failed, scene.time, scene.settings.retry_after
         if _is_nook(leg, scene):
             wait, then = failed.give_up(leg.behind, time, retry_after), 'leaving out its nook'
@@ -293,7 +316,7 @@ class Driver:
 
 
 def _is_tight(leg: _Leg, scene: Scene) -> bool:
-    """Whether its waypoint has no leeway, though the robot's own patch has."""
+    """Whether the leg's waypoint has little clearance, while the robot's own patch has enough."""
     tightness = scene.search.patches.gaps.tightness
     return bool(tightness[leg.patch] and not tightness[scene.here])
 

@@ -6,13 +6,15 @@ from enum import IntEnum
 
 import numpy as np
 
-_STRIKES = 2  # One failure may be a restart of Nav2, or someone else's goal.
+# The failures that close a patch. One alone may be a restart of Nav2, or someone else's goal.
+_STRIKES = 2
 _LEAPS = 2  # After so many failures beyond a failed waypoint, that is taken for a wall.
-_LONGEST_RETRY = 8  # Times retry_after, so that a door that opens is still noticed.
+# The longest closure, in multiples of retry_after, so that a door that opens is still noticed.
+_LONGEST_RETRY = 8
 
 
 class Standing(IntEnum):
-    """Each closes more than the one before."""
+    """How far a patch is closed to the robot. Each value closes more than the one before."""
 
     OPEN = 0
     TOO_SMALL = 1  # The robot cannot stop in it. It is no goal, but routes may pass through it.
@@ -32,7 +34,7 @@ class _Record:
 
 
 class FailedPatches:
-    """`changed` says that the standings are due to be read again."""
+    """The failures at each patch. `changed` says that `standings` has news since its last call."""
 
     def __init__(self) -> None:
         self._records: dict[int, _Record] = {}
@@ -42,7 +44,7 @@ class FailedPatches:
                foreseen: bool = False) -> float:
         """Note a failure; return for how many seconds the patch now has that standing.
 
-        One that the map has `foreseen` gets no second try.
+        A failure that was `foreseen`, since the map shows a tight place, gets no second try.
         """
         record = self._records.setdefault(patch, _Record())
         record.strikes = max(record.strikes + 1, _STRIKES * foreseen)
@@ -55,7 +57,7 @@ class FailedPatches:
         return record.wait
 
     def give_up(self, patches: Iterable[int], time: float, retry_after: float) -> float:
-        """The map gave cause to expect this failure, so one is enough. Return the wait."""
+        """Set patches aside at once for the longest time, and return that time in seconds."""
         for patch in patches:
             record = self._records[patch] = _Record(_STRIKES + _LONGEST_RETRY, blamed=True,
                                                     wait=_LONGEST_RETRY * retry_after)
@@ -63,7 +65,7 @@ class FailedPatches:
         return _LONGEST_RETRY * retry_after
 
     def leap_failed(self, patches: Iterable[int], time: float) -> None:
-        """A waypoint beyond these has failed."""
+        """Note that a waypoint beyond these skipped patches has failed too, which may seal them."""
         for patch in filter(self.avoided, patches):
             record = self._records[patch]
             record.failed_leaps += 1

@@ -19,7 +19,10 @@ class Halts:
         self.takeover = Takeover()
 
     def reason(self, here: int | None, time: float, listens: bool) -> Report | None:
-        """`here` is the robot's patch. Only a trip that `listens` needs the sensor."""
+        """The state and the reason if the robot must stand, or else None.
+
+        `here` is the robot's patch. Only a trip that `listens` needs the sensor.
+        """
         inputs, maps, settings = self._inputs, self._maps, self._search.settings
         robot, read_at = inputs.robot, inputs.read_at if listens else time
         if maps.grid is None or robot is None or read_at is None:

@@ -20,7 +20,7 @@ class Hazard:
         self._way: tuple[object, list[int]] = None, []
 
     def expected(self) -> np.ndarray:
-        """The reward at each patch: the highest of its mean, its last pull and what is foretold."""
+        """The reward to expect at each patch: the highest of its mean, last pull and forecast."""
         search, posterior = self._search, self._sources.posterior
         made_from = search.patches, search.belief.steps, posterior, search.log.records()
         if self._expected[0] != made_from:
@@ -41,7 +41,10 @@ class Hazard:
         return self._expected[1]
 
     def too_high(self) -> np.ndarray:
-        """With the small pockets among such patches, in which a robot would be trapped."""
+        """A mask of the patches beyond `avoid_above`.
+
+        It includes the small pockets among them, in which a robot would be trapped.
+        """
         patches, settings = self._search.patches, self._search.settings
         if settings.avoid_above is None:
             return np.zeros(patches.count, bool)
@@ -94,14 +97,14 @@ class Hazard:
 
 
 def _means(rows: np.ndarray, at: np.ndarray, chosen: np.ndarray | bool, count: int) -> np.ndarray:
-    """`at` is one more than each row's patch. An unread patch gets -inf."""
+    """The mean of the chosen rows in each patch, or -inf. `at` is each row's patch plus one."""
     counts, totals = (np.bincount(at, chosen * each, count + 1)[1:]
                       for each in (rows['count'], rows['count'] * rows['value']))
     return np.where(counts > 0, totals / np.maximum(counts, 1e-9), -np.inf)
 
 
 def _with_unread(rewards: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """With no physics to go by, an unread patch is expected to be as high as its highest neighbour.
+    """Fill in each unread patch with its highest neighbour's reward, for when no source is known.
 
     A smooth belief would not do, since it falls back toward the mean where a source lies ahead.
     """

@@ -17,7 +17,10 @@ from .tasks import BackOut, Charge, GoTo, Report, Stand, Tasks, Trip
 
 
 class Pilot:
-    """`latency` is the seconds that navigation takes to act on a goal that replaces another."""
+    """Owns the tasks, the driver and the battery.
+
+    `latency` is the seconds that navigation takes to act on a goal that replaces another.
+    """
 
     def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None, emit: Emit,
                  latency: float, hazard: Hazard) -> None:
@@ -101,7 +104,10 @@ class Pilot:
                               else []))
 
     def run(self, halt: Callable[[bool], Report | None], scene: Callable[[], Scene]) -> Report:
-        """`halt` says why no trip can go on, given whether the trip needs the sensor."""
+        """Run the top task for one step, and return the state to report.
+
+        `halt` says why no trip can go on, given whether the trip needs the sensor.
+        """
         while True:
             task = self.tasks.current
             if task is not self._last_task:

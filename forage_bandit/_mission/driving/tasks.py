@@ -26,13 +26,13 @@ class Task:
 
 @dataclass
 class Stand(Task):
-    """It needs no input, and lasts until it is taken off the stack."""
+    """Stand still. This needs no input, and lasts until it is taken off the stack."""
 
     state: State
     why: str
 
     def report(self, settings: MissionSettings) -> Report | None:
-        """None when it is over."""
+        """The state and its reason, or None when the task is over."""
         return self.state, self.why
 
 
@@ -55,7 +55,7 @@ _PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')
 
 
 class Trip(Task, ABC):
-    """It needs a map and a pose."""
+    """A task that drives, and so needs a map and a pose."""
 
     @abstractmethod
     def run(self, scene: Scene, driver: Driver) -> Report | None:
@@ -193,7 +193,7 @@ class Tasks:
         return any(isinstance(task, Charge) for task in self._stack)
 
     def charge(self, battery: Battery, *first: Trip) -> None:
-        """In place of a trip home to charge, if there is one."""
+        """Charge after the trips in `first`. This replaces any charging already on the stack."""
         while self.charging:
             self.done()
         self._stack += [Charge(battery), *first]
@@ -211,11 +211,14 @@ class Tasks:
         self._stack[1:] = [task for task in self._stack[1:] if isinstance(task, Visit)]
 
     def visit(self, point: Point) -> None:
-        """In place of an earlier hint. A pause goes on until it is lifted."""
+        """Visit a point, in place of any earlier visit. A pause goes on until it is lifted."""
         self._stack[1:] = [Visit(point), *self._orders()]
 
     def end(self, why: str, *last: Trip) -> None:
-        """A robot that was told to pause or to go home does that, and makes no last trip."""
+        """End the mission after the `last` trips.
+
+        A robot that was told to pause or to go home does that instead of those trips.
+        """
         self._stack = [Stand(State.FINISHED, why), *(self._orders() or last)]
 
     def _orders(self) -> list[Task]:

@@ -10,6 +10,9 @@ from .patch_map import PatchMap
 from .searched import Floor
 
 MAP_WAIT = 12.0  # Seconds for which a new map is awaited, since SLAM may take ten to redraw it.
+# An edge that the robot has only stood beside gets this many times as long, since a closer look may
+# yet open it.
+_FROM_BESIDE = 3
 
 
 def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
@@ -19,7 +22,7 @@ def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
 
 
 def _tiles(patches: PatchMap, points: np.ndarray) -> np.ndarray:
-    """Unlike a patch, a tile stays the same from one map to the next."""
+    """The tile of each point, as x + iy. Unlike a patch, it stays the same from map to map."""
     return (points // patches.cells.patch_size) @ np.array([1, 1j])
 
 
@@ -29,7 +32,7 @@ class FrontierWait:
         self._entered: set[complex] = set()
 
     def wait(self, floor: Floor, here: int, seconds: float) -> list[Record]:
-        """Count the time in which a new map should have shown what lies beyond."""
+        """Add `seconds` to the wait at nearby edges; return records of those now given up."""
         patches, given_up = floor.patches, []
         near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
                 if floor.edges[patch]]
@@ -38,7 +41,7 @@ class FrontierWait:
             self._entered.add(tiles[0])
         for tile, patch in dict(zip(tiles, near, strict=True)).items():
             self._waited[tile] += seconds
-            if self._waited[tile] >= MAP_WAIT * (1 if tile in self._entered else 3):
+            if self._waited[tile] >= MAP_WAIT * (1 if tile in self._entered else _FROM_BESIDE):
                 x, y = patches.waypoint(patch)
                 given_up.append(Record(Kind.DEAD_END, x=x, y=y))
         return given_up

@@ -13,7 +13,10 @@ from .map_tracker import MapTracker, Submit
 
 
 class Locator:
-    """`position` is the robot's last known one, which a state file keeps."""
+    """Follows the robot and its maps.
+
+    `position` is its last known one, which a state file keeps.
+    """
 
     def __init__(self, search: Search, known: Grid | None, position: Point | None, submit: Submit,
                  emit: Emit) -> None:
@@ -38,7 +41,7 @@ class Locator:
         return self._corrections.settle(complex(*self.position), time) or bool(slip)
 
     def wait_at_edges(self, seconds: float) -> None:
-        """The robot has foraged for so long with the newest map already cut."""
+        """Count `seconds` toward giving up nearby edges, unless a map is yet to be cut."""
         search = self._search
         if search.settings.explore and not self.maps.behind:
             for record in self._frontiers.wait(search.floor, search.policy.position, seconds):

@@ -16,13 +16,14 @@ from ..events import Emit, WrongBuilding
 from ..settings import MissionSettings
 from .patch_map import PatchMap
 
-_EVEN_ODDS = 50
-_CUT_RATE = 300.0  # So many patches a second may be cut again, however little has changed.
-_CUT_WORTH = 20.0  # So many more may be for each patch that has changed.
+_EVEN_ODDS = 50  # The occupancy, in per cent, of a cell that is as likely to be taken as free.
+# The budget for cutting maps again, in patches a second, however little has changed.
+_CUT_RATE = 300.0
+_CUT_WORTH = 20.0  # Each patch that has changed adds this many patches to that budget.
 
 
 class Pending(Protocol):
-    """As concurrent.futures.Future."""
+    """The part of concurrent.futures.Future that is needed here."""
 
     def done(self) -> bool: ...
 
@@ -56,7 +57,10 @@ class _Cut:
     known: Grid | None  # The fingerprint of the map on which the readings were taken.
 
     def __call__(self) -> tuple[Derived, Match | None] | MapError:
-        """With how the building has moved, or None if it is another."""
+        """Cut the map and derive the belief on it, or return the error that prevents that.
+
+        The match says how the building has moved, and is None if it is another building.
+        """
         try:
             patches = PatchMap(self.believed.model.settings, self.grid, self.keepout, self.places)
         except MapError as error:
@@ -66,7 +70,10 @@ class _Cut:
 
 
 class MapTracker:
-    """What it orders depends on the maps and on which floor the robot is, never on a bad pose."""
+    """Decides when to cut a map into patches, and whether to adopt the result.
+
+    A cut is ordered for a new map, or when the robot is on another floor, and never for a bad pose.
+    """
 
     def __init__(self, search: Search, known: Grid | None, submit: Submit, emit: Emit) -> None:
         self._search, self._submit, self._emit = search, submit, emit
@@ -83,7 +90,7 @@ class MapTracker:
         self._cut_at, self._doubted = -np.inf, False
 
     def offer(self, grid: Grid) -> None:
-        """SLAM sends unchanged maps again; those cost only the comparison."""
+        """Take a new map. SLAM sends unchanged ones again, and those cost only the comparison."""
         settings, grid = self._search.settings, _own_copy(grid)
         if not settings.costmap:
             # A cell that is not free, yet no likelier to be taken than not, is as good as unknown.
@@ -98,7 +105,7 @@ class MapTracker:
             self.keepout = _own_copy(keepout)
 
     def forget(self) -> None:
-        """With no readings left, any building will do."""
+        """Forget which building the readings were of. With none left, any building will do."""
         self.fingerprint = self._search.patches.fingerprint if self._search.ready else None
         if self.foreign or self._pending:
             self._ordered = self._pending = None
@@ -132,7 +139,10 @@ class MapTracker:
         return self._adopt(*outcome)
 
     def _worth_cutting(self, time: float, urgent: bool) -> bool:
-        """A cut costs by the size of the floor, so on a large one small changes are gathered."""
+        """Whether the newest map has changed enough to be cut now.
+
+        The cost of a cut grows with the floor, so on a large one small changes are gathered first.
+        """
         if not self._news or urgent or not self._search.ready or self.problem or self.foreign:
             return bool(self._news)
         changed = self._news / self._search.settings.patch_size ** 2
@@ -175,7 +185,7 @@ class MapTracker:
 
 
 def _difference(old: Grid, new: Grid, settings: MissionSettings) -> float:
-    """The square metres that are free, taken or unknown on one and not on the other, or so."""
+    """Roughly the square metres that have changed between free, taken and unknown."""
     threshold = INSCRIBED if settings.costmap else settings.free_threshold
     before, after = ((grid.data >= 0).view(np.int8) + (grid.data >= threshold)
                      for grid in (old, new))
@@ -186,5 +196,5 @@ def _difference(old: Grid, new: Grid, settings: MissionSettings) -> float:
 
 
 def _own_copy(grid: Grid) -> Grid:
-    """The caller may go on drawing in its array."""
+    """A copy of the grid, since the caller may go on drawing in its array."""
     return Grid(grid.data.copy(), grid.resolution, grid.origin)

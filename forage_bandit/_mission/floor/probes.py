@@ -16,10 +16,12 @@ _FARTHEST = 5  # Patches. No reading clears floor that is farther off, whatever 
 
 
 class Probes:
-    """There are four to a patch. A reading bears on those within `reach` metres that it can see.
+    """The places that are tested against the threshold, four to a patch.
 
-    `gaps[patch, probe]` is the metres from each waypoint to those on which a reading there bears.
-    A very large `radius` is not used in full, which only makes an all-clear stricter.
+    A reading bears on the probes within `reach` metres that are in its line of sight. A very large
+    `radius` is not used in full, which only makes an all-clear stricter.
+
+    `gaps[patch, probe]` is the metres from a waypoint to each probe on which a reading there bears.
     """
 
     def __init__(self, cells: PatchCells, sight: Sight, radius: float) -> None:
@@ -44,13 +46,19 @@ class Probes:
         self._forget()
 
     def _forget(self) -> None:
-        """The known points are kept sorted, as x + iy, and end with one that is beyond all."""
+        """Empty the cache of which points bear on which probes.
+
+        Its points are kept sorted, as x + iy, and end with a sentinel at infinity.
+        """
         self._known, self._rows = np.array([complex(np.inf)]), np.zeros(1, int)
         self._bearing = sparse.csr_matrix((1, self.count))
 
     def _gaps(self, points: np.ndarray) -> sparse.csr_matrix:
-        """A reading needs no line of sight within its own patch, where a robot never stands
-        exactly on the waypoint."""
+        """For [point, probe], the metres between them if a reading there bears on the probe.
+
+        A reading needs no line of sight within its own patch, where a robot never stands exactly on
+        the waypoint.
+        """
         near = cKDTree(points).sparse_distance_matrix(self._tree, self.reach, output_type='ndarray')
         near = near[(self._cells.locate_all(points)[near['i']] == self.patch[near['j']])
                     | self._sight.joins(points[near['i']], self.points[near['j']])]
@@ -84,7 +92,7 @@ class Probes:
 
 
 def _with_corners(owners: np.ndarray, free: np.ndarray) -> np.ndarray:
-    """The corner of a room gets a probe too, since it lies farthest from the others."""
+    """Give the corners of rooms a probe too, since they lie farthest from the others."""
     padded, result = np.pad(owners, 1, constant_values=-1), owners.copy()
 
     def shifted(down: int, right: int) -> np.ndarray:

@@ -12,16 +12,24 @@ from ..settings import MissionSettings
 
 _CROSSING = 0.4  # Metres within which two readings are of the same place.
 _FEWEST_CROSSINGS = 10  # A sensor is not found at fault on fewer.
-_LEAST_WEIGHT = 4.0  # The readings at all crossings together, from which an offset is estimated.
+# The least total weight of the crossings from which a sensor is calibrated. One with n and m
+# readings weighs nm / (n + m).
+_LEAST_WEIGHT = 4.0
 _MOST_READINGS = 60  # More at one crossing add nothing, since two robots never stand exactly alike.
-_USUAL_GAIN = 0.4  # The spread of the gain between sensors of one kind.
+_USUAL_GAIN = 0.4  # The prior standard deviation of the gain between sensors of one kind.
 _MOST_GAIN = 4.0  # A sensor that differs by a greater factor is taken to be faulty.
+# A constant sensor is stuck if the other disagrees with it at over this share of the crossings. On
+# clean floor both may rightly read one value.
+_MOSTLY = 0.75
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
 
 def calibrations(own: int, tables: dict[int, np.ndarray],
                  settings: MissionSettings) -> dict[int, Calibration]:
-    """`tables` has each origin's sound squares of the present round."""
+    """The calibration of each robot's sensor against ours.
+
+    `tables` has each origin's sound squares of the present round.
+    """
     # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
     if settings.seeks_gas and not settings.sweeps:
         return dict.fromkeys(tables, Calibration(crossed=True))
@@ -29,7 +37,7 @@ def calibrations(own: int, tables: dict[int, np.ndarray],
 
 
 def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int, Calibration]:
-    """Each is compared with all that were calibrated before it, starting from our own.
+    """Calibrate each sensor against all that were calibrated before it, starting from our own.
 
     Where only one of two robots read over the `limit`, a leak may have begun or ended between their
     visits. Such a crossing says nothing of a gain or an offset.
@@ -84,10 +92,13 @@ def _noise(squares: np.ndarray) -> float:
 
 def _fault(theirs: np.ndarray, ours: np.ndarray, all_theirs: np.ndarray,
            all_ours: np.ndarray) -> str:
-    """`theirs` and `ours` were read at the same places."""
+    """'stuck' or 'wild' if their sensor is at fault beside ours, or else ''.
+
+    `theirs` and `ours` were read at the same places, and the other two are all that each has read.
+    """
     if len(all_theirs) >= _FEWEST_CROSSINGS and len(ours) > 1:
         constant = not np.ptp(all_theirs['mean']) and not all_theirs['scatter'].any()
-        if constant and np.ptp(ours['mean']) and np.mean(ours['mean'] != theirs['mean']) > 0.75:
+        if constant and np.ptp(ours['mean']) and np.mean(ours['mean'] != theirs['mean']) > _MOSTLY:
             return 'stuck'
     low, high = np.quantile(all_ours['mean'], (0.02, 0.98))
     noisy = _noise(theirs) > max(SPIKE * _noise(ours), SPIKE_SHARE * (high - low)) > 0
@@ -95,7 +106,10 @@ def _fault(theirs: np.ndarray, ours: np.ndarray, all_theirs: np.ndarray,
 
 
 def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
-    """The difference is regressed on the weighted mean, so that neither's noise biases it."""
+    """The gain and offset of their sensor, from pairs of readings at the same places.
+
+    The difference is regressed on the weighted mean, so that neither's noise biases the slope.
+    """
     counts = np.array([theirs['count'], ours['count']], float).clip(max=_MOST_READINGS)
     weights, share = 1 / (1 / counts).sum(axis=0), counts[0] / counts.sum(axis=0)
     gaps = theirs['mean'] - ours['mean']

@@ -1,4 +1,4 @@
-"""Where the mates are and what they are about, for a robot that plans beside them."""
+"""Where the mates are and what they are doing, for a robot that plans beside them."""
 
 import math
 
@@ -40,7 +40,7 @@ class Crew:
                 + self._hops(mate.at, mate.goal) for mate in self.team.mates if mate.role == 'tour']
 
     def goals(self) -> list[int]:
-        """Those of the mates that will be there before us, and are not just parked there."""
+        """The goals of the mates that will reach them before we could, and are not parked there."""
         here = self._search.patches.waypoint(self._search.policy.position)
         # Each knows the other's place as it was a while ago, so a close race goes by name.
         return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
@@ -63,7 +63,7 @@ class Crew:
         return any(mate.role == 'tour' for mate in self.team.mates)
 
     def goal_to_take(self, hops: np.ndarray) -> int | None:
-        """That of a mate on a tour, if we are much nearer to it, and the nearest of the idle."""
+        """The goal of a touring mate to take over, if we are much nearer and no idle mate is."""
         mates = self.team.mates
         for mate in (each for each in mates if each.role == 'tour'):
             ours = hops[goal := self._patch(mate.goal)]
@@ -103,7 +103,7 @@ class Crew:
         return gaps.min(axis=1, initial=np.inf) >= least
 
     def _stands(self, at: Point, goal: Point) -> bool:
-        """Of two that stand together, the one that is not at its goal moves on."""
+        """Whether a mate is at its goal. Of two that meet, the one that is not moves on."""
         return self._hops(at, goal) < 1
 
     def parking(self, hops: np.ndarray, *away_from: int) -> int:
@@ -123,9 +123,10 @@ class Crew:
         return (tiles == np.multiply(2, divmod(names.index(self.team.name), side))).all(axis=1)
 
     def must_compare(self, best: int) -> bool:
-        """Whether we must read the peak ourselves, before sensors can be told from places.
+        """Whether we must read the best patch, to tell a bias of our sensor from a real peak.
 
-        So must a robot that has read a rival, or whose track has not crossed some mate's.
+        That is so until we have enough pulls there, if we have read a rival peak or our track has
+        not crossed some mate's.
         """
         search, team = self._search, self.team
         found = [team.calibrations.get(mate.origin, Calibration()) for mate in team.mates

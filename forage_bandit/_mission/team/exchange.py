@@ -11,6 +11,9 @@ from .wire import MOST_ORIGINS, Message, Refusal
 # Seconds after which a mate counts as gone. Six lost messages in a row are rare.
 _SILENT_AFTER = 12.0
 _ROOM = 36  # Squares in a message. It keeps a robot under 2,000 bytes a second.
+# The chance that a repair is chosen among our own entries alone. Those of others can also come from
+# their authors.
+_OWN_FIRST = 0.7
 
 
 @dataclass
@@ -56,15 +59,18 @@ class Exchange:
         self._sent = blocks[0].through
         if lacking:
             ours = [each for each in lacking if each[0] == ledger.origin]
-            choices = ours if ours and self._rng.random() < 0.7 else lacking
+            choices = ours if ours and self._rng.random() < _OWN_FIRST else lacking
             origin, after, through = choices[self._rng.integers(len(choices))]
             blocks.insert(0, ledger.accounts[origin].block(origin, after, room - blocks[0].size,
                                                            through))
         return blocks
 
     def _lacking(self, time: float) -> list[tuple[int, int, int]]:
-        """Origins and ranges of versions. Another's entries are passed on only if it does not send
-        them itself, or to itself if it has lost them."""
+        """The entries that mates lack, as origins with ranges of versions.
+
+        Another robot's entries are passed on only if it does not send them itself, or back to it if
+        it has lost them.
+        """
         ledger, lacking = self._ledger, []
         live = {message.origin for message in self.live(time)}
         # A robot of a release that speaks version 1 cannot hear us.

@@ -6,7 +6,7 @@ from scipy import ndimage
 from ..._maps.fingerprint import MOST_CONFLICT
 from ..._maps.grid import FREE, OCCUPIED, Grid, to_cells, to_world
 
-_POINTS = 32
+_POINTS = 32  # The points of our walls that each message carries. They take 4 bytes each.
 
 
 class MapCheck:
@@ -19,7 +19,7 @@ class MapCheck:
         self.walls = np.column_stack(to_world(fingerprint, *some.T))
 
     def agrees(self, walls: np.ndarray, partial: bool) -> bool:
-        """`partial` maps need not overlap."""
+        """Whether a mate's wall points fit our map. Maps that are `partial` need not overlap."""
         cells = np.floor(to_cells(self.fingerprint, *walls.T))
         inside = ((cells >= 0) & (self._open.shape > cells.T).T).all(axis=0)
         conflicts, matches = (np.count_nonzero(kind[tuple(cells[:, inside].astype(int))])

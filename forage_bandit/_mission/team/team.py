@@ -25,16 +25,18 @@ _LEAST_SHIFT = 0.02
 _PERIOD = 1.0  # Seconds between messages; twice that for a robot that has little to tell.
 _FEW = 10  # A message with no more squares than this has little to tell.
 _MOST_WAITING = 10  # So many of our messages are kept while nobody takes them.
+# The characters of the sensor's name and unit that are sent, to keep messages small.
+_LONGEST_NAME = 40
 
 
 class Team:
-    """With no `team` set it has no mates, and says nothing."""
+    """This robot's link to its team. With no `team` set it has no mates, and says nothing."""
 
     def __init__(self, search: Search, sensor: dict[str, Any], emit: Emit) -> None:
         self._search, self._emit = search, emit
         self.sensor = {'minimize': search.settings.minimize, **sensor} | {
             name: text for name in ('sensor_name', 'sensor_unit')
-            if (text := getattr(search.settings, name)[:40])}
+            if (text := getattr(search.settings, name)[:_LONGEST_NAME])}
         self._log, self._ledger = search.log, search.log.ledger
         self.name, self.on = search.settings.robot_name, bool(search.settings.team)
         self._exchange = Exchange(self._log, search.settings.seed)
@@ -46,7 +48,7 @@ class Team:
         self._revised, self._trusted, self._repairing = True, False, False
         self._run, self._serial = secrets.randbits(32), 0
         self._sent_at = self._revised_at = -np.inf
-        self._round = self._ledger.round  # The one that the belief has followed.
+        self._round = self._ledger.round  # The round that the belief has followed.
         self._check: MapCheck | None = None
 
     @property
@@ -55,7 +57,7 @@ class Team:
 
     @property
     def fault(self) -> str:
-        """Of our own sensor, as the others' readings show it."""
+        """The fault of our own sensor that the mates' readings show, or else ''."""
         own = self.calibrations.get(self._ledger.origin, Calibration())
         return '' if self._trusted or not self.on else own.fault
 
@@ -63,7 +65,7 @@ class Team:
         self._trusted = self._trusted or bool(self.fault)
 
     def forget(self) -> None:
-        """Our own readings are withdrawn from the team; the others' stay."""
+        """Have the belief take in the mates' readings afresh, once our own have been withdrawn."""
         self._revised, self._revised_at = True, -np.inf
 
     def receive(self, content: bytes, time: float) -> None:
@@ -152,7 +154,7 @@ class Team:
                        & (squares['round'] == self._ledger.round)]
 
     def _calibrate(self) -> bool:
-        """Return whether it has changed enough to matter."""
+        """Compare the team's sensors; return whether a calibration has changed enough to matter."""
         ledger, changed = self._ledger, False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}

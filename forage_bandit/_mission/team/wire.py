@@ -19,13 +19,14 @@ MOST_BYTES, MOST_ORIGINS = 4000, 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')
 _HELD = np.dtype([('origin', '<u4'), ('version', '<u8')])
 _MAGIC, _VERSION = b'forage', 2
-_MOST_UNPACKED = 32_000  # In bytes.
+# The most bytes that a message may unpack to, which bounds the memory it takes.
+_MOST_UNPACKED = 32_000
 _PREFIX = struct.Struct('<6sBI')
 _SIZES = struct.Struct('<HHH')
 
 
 class Refusal(InputError):
-    """`cause` is the key under which it is counted."""
+    """A message is dropped. `cause` is the key under which the status counts it."""
 
     def __init__(self, cause: str, text: str) -> None:
         super().__init__(text)
@@ -71,7 +72,11 @@ def encode(message: Message) -> bytes:
 
 
 def decode(content: bytes, limit: float) -> Message:
-    """`limit` is our threshold as a reward. Version 1 did not say which readings passed its own."""
+    """Check and read a message, or raise a Refusal.
+
+    `limit` is our threshold as a reward. It is needed for version 1, which did not say which
+    readings passed the sender's.
+    """
     if len(content) > MOST_BYTES:
         raise Refusal('oversized', f'its {len(content):,} bytes are more than {MOST_BYTES:,}')
     try:
