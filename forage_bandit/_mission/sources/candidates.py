@@ -12,13 +12,13 @@ from scipy.special import ndtr
 from ..._checks import Point
 from .physics import squared_metres
 
-_POSE_ERROR = 0.15  # Metres. No radius is smaller than what the robot's own place may be off.
+_POSE_ERROR = 0.15  # Metres by which the robot's own position may be off. No radius is smaller.
 _WORTH_NAMING = 0.1  # The chance that a source is on the floor, from which its place is named.
 
 
 @dataclass(frozen=True, eq=False)
 class Whereabouts(ABC):
-    """Squares of the plane, and the chance that one source lies in each. They add up to 1."""
+    """The posterior of one source's position: squares of the plane, with chances that sum to 1."""
 
     places: np.ndarray
     sides: np.ndarray
@@ -36,7 +36,7 @@ class Whereabouts(ABC):
 
     @cached_property
     def place(self) -> Point:
-        """The middle of the densest part, since the mean of two modes would be neither."""
+        """The best guess: the densest mode, since the mean of two modes would be neither."""
         top = np.argsort(-self.chances, kind='stable')[:200]
         squared = squared_metres(self.places[top], self.places)
         width = max(0.5, float(self.chances[top] @ np.sqrt(squared) @ self.chances) / 4)
@@ -48,7 +48,7 @@ class Whereabouts(ABC):
 
     @cached_property
     def radius(self) -> float:
-        """It holds the source with a chance of 95%."""
+        """The radius in metres round `place` that holds the source with a chance of 95%."""
         metres = np.hypot(*(self.places - self.place).T) + self.sides / 4
         order = np.argsort(metres)
         return float(np.hypot(metres[order][self.chances[order].cumsum().searchsorted(0.95)],
@@ -59,7 +59,7 @@ class Whereabouts(ABC):
         return _POSE_ERROR
 
     def draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Some squares that stand for all, and the share of each. No chance is involved."""
+        """A systematic sample of the squares, and the share of each. It uses no random numbers."""
         order = np.lexsort(self.places.T)
         at = self.chances[order].cumsum().searchsorted((np.arange(count) + 0.5) / count)
         squares, counts = np.unique(order[at], return_counts=True)
@@ -94,11 +94,12 @@ class Candidate(Generic[Where]):
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """`levels[draw, place]` is what each draw of one candidate foretells, and `shares` weigh them.
+    """What the sensor may read at some places, under draws from one candidate's posterior.
 
-    The last draw is that the candidate does not exist. Each includes the misfit of nearby readings.
-    `variances` are those of the level that a visit would find, given the draw. `bonus` is what
-    a visit would tell beyond its level, in nats.
+    `levels[draw, place]` is each draw's prediction, and `shares` weigh the draws. The last draw is
+    that the candidate does not exist. Each includes the misfit of nearby readings. `variances` are
+    those of the level that a visit would find, given the draw. `bonus` is what a visit would tell
+    beyond its level, in nats.
     """
 
     shares: np.ndarray
@@ -108,7 +109,7 @@ class Forecast:
     bonus: np.ndarray | float = 0.0
 
     def information(self) -> np.ndarray:
-        """The nats that a visit to each place would tell of the candidate.
+        """The mutual information, in nats, between the candidate and a visit to each place.
 
         This is a lower bound for a mixture, by the Bhattacharyya distances between its draws. A
         plain variance would make far too much of one unlikely draw that foretells a high reading.
@@ -119,7 +120,7 @@ class Forecast:
         return -shares @ np.log(overlaps + 1e-12) + self.bonus
 
     def rewards(self, share: float) -> np.ndarray:
-        """That quantile of the draws at each place."""
+        """The reward at each place, as the `share` quantile over the draws."""
         order = np.argsort(self.levels, axis=0)
         at = (self.shares[order].cumsum(axis=0) >= share).argmax(axis=0)
         columns = np.arange(len(at))
@@ -127,26 +128,31 @@ class Forecast:
 
 
 class Posterior(ABC):
-    """`found` are the sources that are more likely than not, and `further` one more that there may
-    be. It is ready once `work` has run out, and never changes after that."""
+    """The posterior of the sources. It is ready once `work` has run out, and then never changes.
+
+    `found` are the sources that are more likely than not, and `further` is one more that may exist.
+    """
 
     harmful: bool  # Nobody wants the robot to rest beside such a source.
-    patience = 1.0  # The search goes on for a gain that is so many times smaller than usual.
-    near_enough = 0.3  # A radius in metres that is not worth a further dose, unless asked for.
+    patience = 1.0  # A visit is still worth making for this many times less information than usual.
+    # The radius in metres at which the search stops narrowing a source down, unless `source_radius`
+    # is set. A smaller one is not worth a further dose.
+    near_enough = 0.3
 
     def __init__(self, squares: np.ndarray) -> None:
         self.squares = squares
         self.found: list[Candidate] = []
         self.further: Candidate | None = None
-        self.scans = 0  # They tell the cost.
+        # The scans of the floor that it took. A dearer posterior is renewed less often.
+        self.scans = 0
 
     @abstractmethod
     def work(self) -> Iterator[None]:
-        """It pauses between parts that are each short enough for one step of the mission."""
+        """Compute the posterior, yielding between parts that each fit into a mission's step."""
 
     @abstractmethod
     def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
-        """What the sensor would read there."""
+        """What the sensor would read at these places, by the draws of one candidate."""
 
     @abstractmethod
     def caveats(self) -> list[str]:
@@ -165,6 +171,6 @@ class Posterior(ABC):
 
     @property
     def named(self) -> list[Candidate]:
-        """While none is found, the likeliest place is named all the same."""
+        """The sources to report: those found, or else a candidate that is likely enough."""
         return self.found or [each for each in self.candidates
                               if self.chance_on_the_floor(each) >= _WORTH_NAMING]

@@ -7,8 +7,8 @@ from .physics import BACKGROUND, Paths, powers
 from .shielding import Shielding
 from .source_map import SourceMap
 
-_DRAWS = 48
-_VISIT = 3.0  # The readings that a visit is counted on for.
+_DRAWS = 48  # The draws of a source's position from which a forecast is made.
+_VISIT = 3.0  # The number of readings that a visit is expected to give.
 
 
 def forecast(where: SourceMap, probability: float, others: tuple[SourceMap, ...],

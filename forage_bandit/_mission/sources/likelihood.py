@@ -1,7 +1,8 @@
-"""The evidence for one source at each of many places, with all its other unknowns integrated out.
+"""The marginal likelihood of one source at each of many places, over all its other unknowns.
 
-The levels are the law's, plus the sensor's noise, plus a misfit that neighbouring places share. The
-size of that misfit is unknown too, so a law that fits badly pins a source down less.
+A level (the log of a power) is the law's, plus the sensor's noise, plus a misfit: a model error
+that neighbouring places share. Its size is unknown too, so a law that fits badly pins a source down
+less.
 """
 
 from typing import NamedTuple
@@ -14,33 +15,39 @@ from .observations import Observations
 from .physics import BACKGROUND, CONTAINER, STRENGTH, Paths, Physics, powers, squared_metres
 from .shielding import Rays
 
-_SHADOW_LENGTH = 2.0  # Metres over which a misfit is shared.
-# Its possible sizes, as multiples of the usual one. None is smaller, since floor that reads only
-# the background fits any law, and says nothing of how well the source's own power does.
+_SHADOW_LENGTH = 2.0  # The correlation length of the misfit, in metres.
+# The possible sizes of the misfit, as multiples of the usual one. None is smaller, since floor that
+# reads only the background fits any law, and says nothing of how well the source's own power does.
 MISFITS = 2.0 ** np.arange(0, 3.1, 0.25)
+# The log prior of each size: log-normal, up to a constant.
 _MISFIT_PRIOR = -(np.log(MISFITS) / 0.5) ** 2 / 2
-_LONGEST_STEP = 1.5  # Of any unknown in one Gauss-Newton step.
+_LONGEST_STEP = 1.5  # The most that any unknown may change in one Gauss-Newton step.
+# The prior of the log of a source's strength at 1 m: its mean above the highest unexplained level,
+# its least mean above the background, and its standard deviation. The robot has seldom been as near
+# as 1 m.
+_ABOVE_THE_HIGHEST, _ABOVE_THE_BACKGROUND, _STRENGTH_SPREAD = 2.5, 4, 2.0
 
 
 class Others(NamedTuple):
     """The power of the other sources at each cell, and the ways in which that may be wrong."""
 
     power: np.ndarray | float = 0.0
-    leeway: np.ndarray | None = None  # For [cell, way], the change of the level.
+    # For [cell, parameter], how far an error in that parameter moves the level.
+    leeway: np.ndarray | None = None
     strength: float | None = None  # The level of the weakest of them.
 
 
 class Fits(NamedTuple):
-    """Each array has an entry for each place."""
+    """The fit of one source at each of many places. Each array has an entry for each place."""
 
     evidence: np.ndarray  # The logarithm of the marginal likelihood.
-    unknowns: np.ndarray  # Their most probable values.
+    unknowns: np.ndarray  # The most probable values of the unknowns that physics.py lists.
     strength_errors: np.ndarray
     misfits: np.ndarray
 
 
 def shared_misfit(places: np.ndarray, points: np.ndarray, physics: Physics) -> np.ndarray:
-    """Its covariance between two sets of places, at its usual size."""
+    """The covariance of the misfit between two sets of places, at its usual size."""
     return physics.shadows ** 2 * np.exp(-np.sqrt(squared_metres(places, points)) / _SHADOW_LENGTH)
 
 
@@ -61,12 +68,16 @@ class Likelihood:
         self.prior, self._spreads = _priors(seen, physics, others)
 
     def paths(self, places: np.ndarray, sides: np.ndarray | float = 0.0) -> Paths:
-        """A place may stand for a square of some side, which keeps a source off every reading."""
+        """The paths from possible sources to the cells.
+
+        A place may stand for a square with these `sides`. Its distances are then blurred, so that
+        no source lies exactly on a reading.
+        """
         blur = self.seen.spreads + np.reshape(sides, (-1, 1)) ** 2 / 6
         return Paths.between(places, self.seen.points, *self._rays.metres_to(places), blur)
 
     def first_guess(self, paths: Paths) -> np.ndarray:
-        """The strength that would give the highest levels, as far as the prior allows."""
+        """Starting values: the prior means, with a strength that fits the highest levels."""
         unknowns = np.tile(self.prior, (len(paths.squared), 1))
         power, excess = powers(unknowns, paths)[0], np.exp(self.seen.levels) - self._rest
         excess = np.maximum(excess - np.exp(self.prior[BACKGROUND]), 1e-9)
@@ -131,7 +142,9 @@ class Likelihood:
 
 
 def _priors(seen: Observations, physics: Physics, others: Others) -> tuple[np.ndarray, np.ndarray]:
-    """The units are unknown, so the strength and the background go by what has been read.
+    """The prior means and standard deviations of the unknowns.
+
+    The sensor's units are unknown, so the strength and the background go by what has been read.
 
     A source is expected to be some ten times the highest reading that the others do not explain,
     give or take a factor of seven. It is at least expected to be fifty times the background, or if
@@ -139,12 +152,13 @@ def _priors(seen: Observations, physics: Physics, others: Others) -> tuple[np.nd
     """
     lowest = float(np.quantile(seen.levels, 0.2))
     unexplained = seen.levels[np.exp(seen.levels) > 3 * others.power].max(initial=-np.inf)
-    strength = max(unexplained + 2.5, lowest + 4 if others.strength is None else others.strength)
+    strength = max(unexplained + _ABOVE_THE_HIGHEST,
+                   lowest + _ABOVE_THE_BACKGROUND if others.strength is None else others.strength)
     if not physics.in_decibels:
         background = lowest - 0.5, 1.0
     else:  # A receiver has no background but its own limit, unless it measures all power.
         background = (float(seen.levels.min()), 0.5) if seen.deaf else (lowest - 2, 2.0)
-    means, spreads = np.transpose([(strength, 2.0), background, physics.height,
+    means, spreads = np.transpose([(strength, _STRENGTH_SPREAD), background, physics.height,
                                    physics.attenuation, physics.exponent, CONTAINER,
                                    (0, physics.beam), (0, physics.beam)])
     return means, spreads

@@ -8,12 +8,18 @@ from ..evidence.readings import grouped, highest_of_each
 from ..evidence.squares import UNHEARD, places
 from .physics import DECIBELS, Physics
 
-_MOST_CELLS = 96  # A fit costs their square.
-_SMALLEST = 0.5  # In metres.
+_MOST_CELLS = 96  # The most cells. The cost of a fit grows with the square of their number.
+_SMALLEST = 0.5  # The side of the smallest cell, in metres.
 _FINER_AT_THE_TOP = 6.0  # A cell at the highest level is so many times smaller than one far away.
-_MOST_REPEATS = 20  # One long stay must not speak for the noise of the whole floor.
-_USUAL_NOISE = 3.0  # Decibels from one reading to the next, until a stay has shown it.
-# Readings at one spot share its misfit, so more than so many add little weight to it in a cell.
+# The most degrees of freedom that one square gives, so that a long stay does not speak for the
+# noise of the whole floor.
+_MOST_REPEATS = 20
+# The standard deviation of a receiver's reading in decibels, until it is measured.
+_USUAL_NOISE = 3.0
+# That guess counts as this many degrees of freedom, so a short stay outweighs it.
+_USUAL_NOISE_WEIGHT = 3
+# Readings at one spot share its misfit, so more than this many add little to its weight in a cell.
+# The first is for a counter, and the second for a receiver.
 _ENOUGH_COUNTS, _ENOUGH_DECIBELS = 20.0, 1.0
 
 
@@ -30,14 +36,14 @@ class Observations:
     spots: np.ndarray  # The number of separate spots that were read.
     levels: np.ndarray
     offsets: np.ndarray
-    variances: np.ndarray  # Those of the levels, from the sensor's noise alone.
+    variances: np.ndarray  # The variances of the levels, from the sensor's noise alone.
     origin: float
-    click: float  # The variance of a counter's reading over its mean, as a power.
+    click: float  # What one click adds to a counter's reading, relative to the power at `origin`.
     noise: float  # The standard deviation of a receiver's level.
     deaf: bool  # The lowest levels only stand for "no signal".
 
     def variance_at(self, power: np.ndarray, count: float) -> np.ndarray:
-        """Of the level of so many readings that are yet to be taken."""
+        """The variance of the level of `count` future readings, where the power is `power`."""
         return (self.click / (power + self.click / count) + self.noise ** 2) / count
 
 
@@ -76,7 +82,7 @@ def observations(squares: np.ndarray, physics: Physics) -> Observations:
 def _receiver_noise(squares: np.ndarray) -> float:
     repeats = (squares['count'] - 1).clip(0, _MOST_REPEATS) * (squares['top'] > UNHEARD)
     return float(np.average(np.r_[squares['scatter'].astype(float), _USUAL_NOISE] ** 2,
-                            weights=np.r_[repeats, 3])) ** 0.5
+                            weights=np.r_[repeats, _USUAL_NOISE_WEIGHT])) ** 0.5
 
 
 def counter_click(squares: np.ndarray) -> float:

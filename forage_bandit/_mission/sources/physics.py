@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-DECIBELS = 10 / math.log(10)  # Those in one unit of a level.
-# The unknowns of one source, in this order. All but the exponent are logarithms.
-# Three more follow: those of its container and of its beam.
+DECIBELS = 10 / math.log(10)  # The decibels in one unit of a level.
+# The indices of one source's unknowns. All but the exponent are logarithms. Three more follow: the
+# density of its container, and the two components of its beam.
 STRENGTH, BACKGROUND, HEIGHT, ATTENUATION, EXPONENT = range(5)
 # The metres of obstacle from which each further one shields less. What a map shows as thick is
 # mostly hollow, and some of the power scatters round it.
@@ -40,12 +40,12 @@ class Physics:
 
     in_decibels: bool
     harmful: bool  # Nobody wants the robot to rest beside it.
-    height: Normal  # Of the logarithm of metres.
-    attenuation: Normal  # Of the logarithm of the level that is lost in a metre of obstacle.
+    height: Normal  # The prior of the log of the metres above or below the sensor.
+    attenuation: Normal  # The prior of the log of the level that is lost in a metre of obstacle.
     exponent: Normal
-    beam: float  # The standard deviation of each of its two components.
-    shadows: float  # The misfit of the level that neighbouring places share.
-    fading: float  # The misfit that changes within some centimetres.
+    beam: float  # The prior standard deviation of each of the beam's two components.
+    shadows: float  # The standard deviation of the level's misfit that neighbouring places share.
+    fading: float  # The same for the misfit that changes within some centimetres.
     let_through: float  # The share that an all-clear assumes to leave a source's container.
 
     def readings(self, levels: Any) -> Any:
@@ -72,7 +72,11 @@ class Paths(NamedTuple):
     @classmethod
     def between(cls, sources: np.ndarray, points: np.ndarray, thickness: np.ndarray,
                 close: np.ndarray, blur: np.ndarray | float = 0.0) -> 'Paths':
-        """`blur` is the mean square of the metres by which the two ends may be off."""
+        """The paths from each source to each point, through `thickness` metres of obstacle.
+
+        `close` is the part of that near the source. `blur` is the mean square of the metres by
+        which the two ends may be off.
+        """
         east, north = ((points[:, axis] - sources[:, None, axis]).astype('f4') for axis in (0, 1))
         return cls(np.sqrt((east ** 2 + north ** 2) ** 2 + np.float32(blur) ** 2),
                    _THICK * np.log1p(thickness / _THICK), close / (thickness + 1e-3), east, north)
@@ -83,7 +87,7 @@ def squared_metres(places: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def powers(unknowns: np.ndarray, paths: Paths) -> tuple[np.ndarray, list[Any]]:
-    """For [source, reading], with the slope of each power's logarithm in each unknown."""
+    """The power for [source, reading], and the derivative of its logarithm in each unknown."""
     strength, _, height, attenuation, exponent, container, to_east, to_north = (
         unknowns.astype('f4').T[:, :, None])
     raised = np.exp(2 * height)

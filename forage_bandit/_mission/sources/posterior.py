@@ -19,7 +19,7 @@ from .shielding import Shielding
 from .source_map import SourceMap, Terrain, scan
 
 _MOST_SOURCES = 4
-_FIRST_ODDS, _FURTHER_ODDS = 1.0, 0.25  # That there is a source, and that there is one more.
+_FIRST_ODDS, _FURTHER_ODDS = 1.0, 0.25  # The prior odds of a first source, and of each further one.
 _LEEWAY = 0.5  # While one source is fitted, each other may be off by so many metres, or levels.
 
 
@@ -69,8 +69,11 @@ class SourcePosterior(Posterior):
         yield from ()
 
     def _split(self) -> list[Candidate]:
-        """Two sources may pass for a strong one far behind them, and no small step leads from that
-        to the two. So the last one is begun again beside the highest reading that it explains."""
+        """The sources fitted again, with the last one restarted beside its highest reading.
+
+        Two sources may pass for one strong one far behind them, and no small step leads from that
+        fit to the two.
+        """
         rest = self.found[:-1]
         power = self._others(tuple(each.where for each in rest)).power
         highest = self.seen.points[(np.exp(self.seen.levels) - power).argmax()]
@@ -78,6 +81,7 @@ class SourcePosterior(Posterior):
         return self._refitted([*rest, self._given(rest)])
 
     def _given(self, candidates: list[Candidate], beside: np.ndarray | None = None) -> Candidate:
+        """Fit one more source, with these candidates held fixed."""
         others = tuple(each.where for each in candidates)
         where = scan(Likelihood(self.seen, self._rays, self.physics, self._others(others)),
                      self.site.terrain, beside)
@@ -86,7 +90,10 @@ class SourcePosterior(Posterior):
         return Candidate(where, float(expit(where.bayes_factor + math.log(odds))), odds, others)
 
     def _refitted(self, candidates: list[Candidate]) -> list[Candidate]:
-        """The first of two was fitted to both, so it may move far, or prove needless."""
+        """Fit each source again given the others, and drop any that is no longer likely.
+
+        The first of two was fitted to the power of both, so it may move far, or prove needless.
+        """
         for _ in range(2 * len(candidates) if len(candidates) > 1 else 0):
             again = self._given(candidates[1:])
             candidates = candidates[1:] + [again] * (again.probability > 0.5)
@@ -123,6 +130,9 @@ class SourcePosterior(Posterior):
         return ['a further source is not ruled out'] * possible
 
     def chance_on_the_floor(self, candidate: Candidate) -> float:
-        """That it exists, on the floor or beside it. No reading rules out one that is far away."""
+        """The chance that a candidate exists and lies on or beside the floor.
+
+        No reading rules out a source that is far away, so those do not count.
+        """
         near = self.site.terrain.beyond(candidate.where.places) <= 1
         return candidate.probability * float(candidate.where.chances @ near)

@@ -25,13 +25,20 @@ RISE = 1.0  # Metres that a source may lie above or below the sensor.
 DEAF_BELOW = -85.0  # In dBm. A receiver that has heard nothing is taken to hear so much.
 _FARTHEST = 10.0  # Metres. Beyond that, some obstacle that the map lacks is too likely.
 _SPACING = 0.6  # Metres between the places that are tested.
-_MOST_NATS = 1.5  # From one reading, so that no lone dropout clears a place.
+# The most that one reading adds to a log likelihood ratio, so that no lone dropout clears a place.
+_MOST_NATS = 1.5
 _USUAL_DIP = 0.8  # The background may be this share of the lowest that was seen.
 _MARGIN = 6.0  # Decibels. A radio's signal is taken to be so much weaker, and to scatter as much.
+# The side, in metres, of the tiles in which the background is measured. Each must hold enough
+# counts for a steady mean.
+_BACKGROUND_TILE = 3.0
+# The greatest ratio of the counts with a source to the counts that they are tested against. A
+# greater one would trust the Poisson tail too far.
+_MOST_RATIO = 3
 
 
 class Probes:
-    """The places that are tested, and the share of its strength that each gives round it."""
+    """The places that are tested, and how much of a source at each would reach the sensor."""
 
     def __init__(self, site: Site, settings: MissionSettings) -> None:
         self.site, self._physics = site, PHYSICS[settings.source_kind]
@@ -48,7 +55,10 @@ class Probes:
         self._rows: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
 
     def shares(self, points: np.ndarray) -> sparse.csr_matrix:
-        """For [point, probe]. It is the least for any source in the probe's own square."""
+        """For [point, probe], the share of a source's strength that the sensor would read.
+
+        It is the least for any source in the probe's own square.
+        """
         rows = [self._row(*key) for key in (points // SIDE).astype(int).tolist()]
         return sparse.csr_matrix(
             (np.concatenate([np.zeros(0), *(shares for _, shares in rows)]),
@@ -89,13 +99,14 @@ class SourceTest:
             self._scale_by_counts(squares)
 
     def _scale_by_counts(self, squares: np.ndarray) -> None:
-        """The lowest level that was read may come from the source itself, in part.
+        """Estimate a counter's click, its usual reading and the least that its background can be.
 
-        Wherever that is, some readings were taken half the span of all readings away from it.
+        The lowest level that was read may come in part from the source itself. Wherever that is,
+        some readings were taken half the span of all readings away from it, which bounds that part.
         """
         points, counts, means = places(squares), squares['count'], squares['mean'].clip(0)
         self._click = counter_click(squares)
-        tiles = grouped(*(points // 3.0).T)
+        tiles = grouped(*(points // _BACKGROUND_TILE).T)
         readings = np.bincount(tiles, counts)
         levels = np.bincount(tiles, counts * means) / readings
         lowest = levels[readings >= np.median(readings)].min()
@@ -104,7 +115,7 @@ class SourceTest:
         self._lowest = max(0.0, _USUAL_DIP * lowest - self._strength / (RISE ** 2 + span ** 2 / 4))
 
     def evidence(self, squares: np.ndarray) -> np.ndarray:
-        """The log likelihood ratio of there being no such source at each probe."""
+        """For each probe, the log likelihood ratio of no such source there against one."""
         shares = self.probes.shares(places(squares))
         rows = np.repeat(np.arange(len(squares)), np.diff(shares.indptr))
         means = np.where(squares['top'] > UNHEARD, squares['mean'], -np.inf)
@@ -126,8 +137,11 @@ class SourceTest:
 
     def _nats(self, shares: np.ndarray, means: np.ndarray | float,
               counts: np.ndarray | float) -> np.ndarray:
-        """A source that would give far more than is usual is tested as a fainter one, since that
-        makes the test hold for noise with longer tails too."""
+        """The log likelihood ratio against a source, from `counts` readings with these `means`.
+
+        A source that would give far more than clean floor does is tested against a level nearer to
+        its own, since that makes the test hold for noise with longer tails too.
+        """
         if self._in_decibels:  # Readings at one spot share their fading, so they count as few.
             expected = self._strength + DECIBELS * np.log(shares) - _MARGIN
             rise = np.clip(expected - self._usual, 0, 2 * _MARGIN)
@@ -135,6 +149,6 @@ class SourceTest:
             return np.minimum(counts, 2) * np.minimum(rise * (below - rise / 2) / _MARGIN ** 2,
                                                       _MOST_NATS)
         expected = self._lowest + self._strength * shares
-        clean = np.clip(self._usual, expected / 3, expected)
+        clean = np.clip(self._usual, expected / _MOST_RATIO, expected)
         nats = (expected - clean - np.maximum(means, 0) * np.log(expected / clean)) / self._click
         return counts * np.minimum(nats, _MOST_NATS)

@@ -18,7 +18,9 @@ _PARTS = 4  # Thickness is counted in so many parts of a step.
 
 
 class Shielding:
-    """A lidar sees only the outline of a drum or a wall, so unknown cells count as half solid.
+    """Traces rays through the map's obstacles.
+
+    A lidar sees only the outline of a drum or a wall, so unknown cells count as half solid.
 
     A floor with no walls at all, such as that of a survey with no map, shields nothing.
     """
@@ -49,7 +51,7 @@ class Shielding:
 
 
 class Rays:
-    """Those from some points in all directions."""
+    """The obstacles along rays in all directions from each of some points."""
 
     def __init__(self, points: np.ndarray, totals: np.ndarray) -> None:
         self._points, self._totals = points, totals

@@ -14,7 +14,10 @@ from .physics import STRENGTH
 _BESIDE = 2.0  # Metres from a waypoint within which all places are alike to the prior.
 _FIRST_SQUARES = 250  # About so many cover the floor before any is split.
 _SPLIT, _ROUNDS = 32, 6  # So many of the likeliest squares are split, so many times.
-_FINEST = 0.08  # In metres.
+_FINEST = 0.08  # The side, in metres, at which a square is split no further.
+# The multiple of the usual misfit at which the first fits are made. It is generous, since the
+# squares are still coarse.
+_FIRST_MISFIT = 1.5
 _QUARTERS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) / 4
 
 
@@ -39,7 +42,7 @@ class Terrain:
         self._total = float(logsumexp(self.prior(self.places, self.sides)))
 
     def beyond(self, places: np.ndarray) -> np.ndarray:
-        """How far they are from the floor. Up to 1 is on it or beside it."""
+        """The distance of places from the floor, scaled so that up to 1 is on or beside it."""
         return self._tree.query(places)[0] / self._beside
 
     def prior(self, places: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -53,7 +56,7 @@ def _quartered(places: np.ndarray, sides: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class SourceMap(Whereabouts):
-    """`bayes_factor` is the log of the evidence that the source exists."""
+    """The posterior of one source. `bayes_factor` is the log Bayes factor for its existence."""
 
     likelihood: Likelihood
     fits: Fits
@@ -77,13 +80,13 @@ class SourceMap(Whereabouts):
 
 
 def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = None) -> SourceMap:
-    """Of the whole terrain, or only of the squares `beside` a point."""
+    """Fit one source over the whole terrain, or only in the squares `beside` a point."""
     places, sides = terrain.places, terrain.sides
     if beside is not None:
         near = abs(places - beside).max(axis=1) <= _BESIDE / 2 + sides / 2
         places, sides = places[near], sides[near]
     paths = likelihood.paths(places, sides)
-    fits = likelihood.fit(paths, likelihood.first_guess(paths), 1.5, steps=3)
+    fits = likelihood.fit(paths, likelihood.first_guess(paths), _FIRST_MISFIT, steps=3)
     scores = terrain.prior(places, sides) + fits.evidence
     for _ in range(_ROUNDS):
         split = np.argsort(-np.where(sides > _FINEST, scores, -np.inf), kind='stable')[:_SPLIT]

@@ -1,4 +1,4 @@
-"""Works the posterior of the sources out again as the evidence grows, as often as that is worth."""
+"""Renews the posterior of the sources as the evidence grows, as often as is worth the cost."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,11 @@ from .ruling_out import Probes
 
 # The seconds of readings between two scans of the floor, in a young search and in an old one.
 _SOONEST, _LATEST = 1.0, 5.0
-_MOST_PLACES = 1500  # Of a larger floor, only every so many patches get a forecast of their own.
+# Between those bounds the wait is the search's age over this number, since each new reading matters
+# less as it goes on.
+_AGE_PER_WAIT = 50
+# The most patches that get a forecast. On a larger floor the rest take the nearest.
+_MOST_PLACES = 1500
 
 
 class SourceTracker:
@@ -46,7 +50,8 @@ class SourceTracker:
         if posterior is None or self._records is not search.log.records():
             return True
         period = search.settings.sample_period / len(search.log.ledger.accounts)
-        wait = posterior.scans * np.clip(search.belief.steps * period / 50, _SOONEST, _LATEST)
+        wait = posterior.scans * np.clip(search.belief.steps * period / _AGE_PER_WAIT,
+                                         _SOONEST, _LATEST)
         return bool(abs(search.belief.steps - self._made_at) * period >= wait)
 
     def update(self, squares: np.ndarray, at_once: bool = True) -> None:
@@ -76,7 +81,7 @@ class SourceTracker:
         return self.posterior.arrows() if self.posterior else np.zeros((0, 2))
 
     def forecasts(self) -> tuple[list[Forecast], np.ndarray]:
-        """One for each candidate, and for each patch the place in them that speaks for it."""
+        """A forecast for each candidate, and for each patch the index of its place in them."""
         posterior, patches = self.posterior, self._search.patches
         assert posterior is not None
         if self._forecasts[0] != (posterior, patches):
@@ -89,6 +94,6 @@ class SourceTracker:
         return self._forecasts[1:]
 
     def expected(self, share: float) -> np.ndarray:
-        """That quantile of the reward at each patch."""
+        """The reward to expect at each patch, as the `share` quantile of the forecasts."""
         forecasts, places = self.forecasts()
         return np.max([each.rewards(share) for each in forecasts], axis=0)[places]

@@ -22,6 +22,7 @@ from . import snapshot_v1, snapshot_v3
 from .stored import MOST, array, coordinates, flag, origin_id
 
 _FORMAT, _VERSION = 'forage_bandit state', 4
+# The most that a state file may unpack to, which bounds the memory it takes.
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
@@ -99,7 +100,7 @@ def encode(snapshot: Snapshot) -> bytes:
 
 
 def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -> Snapshot:
-    """Everything is checked here, so that nothing later has to doubt it."""
+    """Read a saved state. Everything is checked here, so that nothing later has to doubt it."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             whole('its size', sum(each.file_size for each in archive.infolist()), 0, _MOST_BYTES)
@@ -205,7 +206,8 @@ def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemo
                      1e120 if name == 'batch_total' else MOST, (len(values),)).tolist()
          for name, values in policy['numbers'].items()},
         array('points', arrays['points'], -MAX_METRES, MAX_METRES, (count, 2)),
-        # By the header's list, since damage to a zip's directory can hide a member.
+        # The columns are taken from the header's list, since damage to a zip's directory can hide
+        # one.
         {name: array(name, arrays[f'policy:{name}'], -1e120, 1e120, (count,))
          for name in policy['columns']},
         {name: _point(point) for name, point in policy['marks'].items()}, policy['random'])

@@ -15,7 +15,11 @@ from .stored import MOST, coordinates
 
 def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: MissionSettings,
             new_origin: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Why a reading was voided is not known, so it clears nothing and is followed up if high."""
+    """Return the header and the arrays as version 4 has them.
+
+    The old versions did not say why a reading was voided. So such a reading becomes stale: it
+    clears nothing, and is followed up if it is high.
+    """
     team: dict[str, Any] = header['team'] if header['version'] == 3 else {
         'origin': new_origin, 'epoch': 0, 'accounts': []}
     epoch, began = whole('epoch', team['epoch'], 0, MOST), header.get('round_from', 0)

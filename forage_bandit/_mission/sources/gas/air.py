@@ -93,14 +93,17 @@ class Air:
                                  (self.count, self.count))
 
     def metres_from(self, cells: np.ndarray) -> np.ndarray:
-        """For each cell, the way round the walls to the nearest of these."""
+        """For each cell, the metres round the walls to the nearest of these cells."""
         if not len(cells):
             return np.full(self.count, np.inf)
         return csgraph.dijkstra(self._links, directed=False, indices=cells, min_only=True)
 
 
 def _faces(behind: np.ndarray, ahead: np.ndarray, count: int) -> np.ndarray:
-    """Rows of the two cells, and of the number of the map's cells along which they meet."""
+    """The faces between cells, as three rows: the cell behind, the one ahead, and the width.
+
+    The width is in cells of the map.
+    """
     both = (behind >= 0) & (ahead >= 0)
     codes, lengths = np.unique(behind[both].astype(np.int64) * count + ahead[both],
                                return_counts=True)

@@ -14,27 +14,30 @@ from scipy.sparse.linalg import spilu
 from ...evidence.squares import places
 from .air import Air
 
-# The weights of the prior's three terms. A second of readings in a cell has the weight 1.
+# The weights of the prior's terms for smoothness, conservation of air and stillness. A second of
+# readings in a cell has the weight 1.
 _SMOOTH, _CONSERVED, _STILL = 0.15, 2.5, 0.01
 _LONGEST_STAY = 3.0  # Seconds. A draught swings, so a longer stay adds less and less.
 _REACH = 3.0  # Metres from a measurement over which it tells of the flow.
 _SHOWN = 0.6  # The flow is drawn where no more than this share of it is unknown.
+# About the most arrows that are drawn, and the seconds of flow that each shows.
 _MOST_ARROWS, _SECONDS_LONG = 400, 3.0
 
 
 def factorised(matrix: sparse.spmatrix) -> Any:
-    """Ours have a symmetric pattern and need no pivoting, which halves the work.
+    """The sparse LU factors of a matrix that has a symmetric pattern and needs no pivoting.
 
-    Nothing is dropped, so the factors are exact. `splu` would reserve so much room for each that
-    the process grows by 60 MB.
+    Those two properties halve the work. `spilu` is told to drop nothing, so the factors are exact.
+    `splu` would reserve so much room for each that the process grows by 60 MB.
     """
     return spilu(matrix.tocsc(), drop_tol=0, drop_rule='basic', fill_factor=4,
                  permc_spec='MMD_AT_PLUS_A', diag_pivot_thresh=0, options={'SymmetricMode': True})
 
 
 class Airflow:
-    """`through` is the velocity across each face, and `velocities` that in each cell as x + iy.
+    """The fitted flow, in metres a second.
 
+    `through` is the velocity across each face, and `velocities` that in each cell as x + iy.
     `unknown` goes from 0 where the wind was measured to 1 far from there.
     """
 

@@ -8,17 +8,20 @@ from ...settings import MissionSettings
 from ..observations import quadtree_cells
 from .air import Air
 
+# The most probes into which readings are pooled. Each costs a solution of the transport equation.
 _MOST_PROBES = 192
-_CLEAN = 0.1  # The lowest so many of the readings are taken for clean air.
-# The least gas that is told from none: so many times the noise, and this share of the highest.
+_CLEAN = 0.1  # This quantile of the readings is taken for clean air.
+# The detection limit, `least`, is at least this multiple of the noise, and this share of the
+# highest readings.
 _NOISES, _OF_THE_TOP = 3.0, 0.01
-# A metal-oxide sensor's resistance falls with the gas to a power of about 0.5 to 0.8.
+# Gas goes as a metal-oxide sensor's conductance to this power, since its resistance falls with the
+# gas to a power of about 0.5 to 0.8.
 _OHMS_POWER = 1.5
 _LONG_STAY = 4.0  # Seconds in one square, after which more add less and less to a probe.
 
 
 class Concentrations:
-    """Each array has an entry for each probe. A level is log(1 + gas / `least`).
+    """The gas at each probe, as the level log(1 + gas / `least`). `least` is the detection limit.
 
     `weights[cell, probe]` is the share of a probe's readings that were taken in a cell of the air.
     """
@@ -46,7 +49,7 @@ class Concentrations:
                                          (air.count, len(self.levels))).toarray('F')
 
     def _gas(self, squares: np.ndarray) -> np.ndarray:
-        """In proportion to the concentration, but for an offset."""
+        """Each square's reading on a scale that is linear in the concentration."""
         heard = squares['top'] > UNHEARD
         self._ohms = 0.0
         if self._sign > 0 or (squares['top'][heard] >= 0).any():
@@ -57,13 +60,13 @@ class Concentrations:
         return (self._ohms / ohms.clip(1e-4 * self._ohms)) ** _OHMS_POWER
 
     def readings(self, gas: np.ndarray) -> np.ndarray:
-        """What the sensor reads in so many times the `least` gas, with clean air's own reading."""
+        """The sensor's reading where the gas above that of clean air is `gas` times `least`."""
         gas = self._clean + gas * self.least
         return self._ohms * gas ** (-1 / _OHMS_POWER) if self._ohms else self._sign * gas
 
 
 def _noise(gas: np.ndarray, squares: np.ndarray) -> float:
-    """From one square to the next that was read, in the cleaner half of them."""
+    """The noise of the gas, from differences along the track in the cleaner half of the squares."""
     gas = gas[np.lexsort((squares['pull'], squares['origin']))]
     higher = np.maximum(gas[2:], gas[:-2])
     # The squares of one pull share its correction for the lag, so next but one are compared.

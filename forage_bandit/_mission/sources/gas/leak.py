@@ -17,22 +17,28 @@ from .concentrations import Concentrations
 from .likelihood import Fits, Likelihood
 from .transport import PROFILE_CHANCES, PROFILES, Transport
 
-_A_WHIFF = 3.0  # The nats for a leak that each whiff after the first allows. One may be a glitch.
+# The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
+_A_WHIFF = 3.0
+# The draws of the leak's cell for a forecast, and for the chance that the leak is close by.
 _DRAWS, _FINE_DRAWS = 32, 200
 _CLOSE_LOOK = 1.0  # Metres from the leak, within which a visit would show that it is there.
-_SMEAR = 0.25  # Metres for each second of a sensor's lag, which is half the way driven meanwhile.
-# Where the wind was not measured, an unknown draught may carry a leak's gas to where it was met.
-# That may account for this share of the nats by which such a leak fits worse, up to so many.
+# The blur in metres for each second of a sensor's lag, which is half the way driven meanwhile.
+_SMEAR = 0.25
+# Where the wind was not measured, an unknown draught may carry a leak's gas to where it was met. So
+# a leak there is forgiven this share of the log likelihood that it lacks, up to this many nats.
 _EXCUSED, _MOST_EXCUSED = 0.6, 3.0
 # One stray puff can look like a small leak, but only a leak gives whiffs again and again. So the
-# evidence for a place counts by the whiffs plus the first number, over the whiffs plus the second.
+# log likelihood of a place is scaled by (whiffs + _HEAD_START) / (whiffs + _CONVINCING).
 _HEAD_START, _CONVINCING = 5.0, 25.0
-_VISIT = 2.0  # The seconds that a visit is counted on for.
+_VISIT = 2.0  # The seconds of readings that a visit is expected to give.
+# A fit on this many cells of air counts as one more scan, so that a large floor is fitted less
+# often and with more pauses.
+_CELLS_A_SCAN = 1500
 
 
 @dataclass(frozen=True, eq=False)
 class LeakMap(Whereabouts):
-    """The arrays of `fits`, and `joint`, are for [profile of the plume, cell]."""
+    """The posterior of the leak's cell. `joint` and the `fits` are for [plume's profile, cell]."""
 
     seen: Concentrations
     fits: Fits
@@ -55,7 +61,7 @@ class LeakMap(Whereabouts):
 
 
 class LeakPosterior(Posterior):
-    """It is ready once `work` has run out. One leak is assumed."""
+    """The posterior of a single gas leak. It is ready once `work` has run out."""
 
     harmful = True
     # One visit to a plume teaches little, since it may fall between two whiffs.
@@ -66,7 +72,8 @@ class LeakPosterior(Posterior):
         self._air, self._settings = air, settings
         # The transport knows nothing finer than a cell, and a lag is never wholly undone.
         self._blur = math.hypot(air.side, _SMEAR * settings.response_time)
-        self.scans, self.near_enough = 1 + air.count // 1500, math.hypot(self._blur, 1.5 * air.side)
+        self.scans, self.near_enough = (1 + air.count // _CELLS_A_SCAN,
+                                        math.hypot(self._blur, 1.5 * air.side))
 
     def work(self) -> Iterator[None]:
         air, squares = self._air, self.squares
@@ -97,7 +104,10 @@ class LeakPosterior(Posterior):
         self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
 
     def _shortfalls(self, evidence: np.ndarray) -> np.ndarray:
-        """The nats by which each leak counts as less likely than the best."""
+        """How far each leak's log likelihood falls below the best.
+
+        The gap is reduced while there have been few whiffs, and where the wind was not measured.
+        """
         nats, whiffs = evidence.max() - evidence, self.seen.whiffs
         if whiffs:
             nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
@@ -130,9 +140,10 @@ class LeakPosterior(Posterior):
 
 
 def _chance_close_by(where: LeakMap, places: np.ndarray) -> np.ndarray:
-    """Beside a leak its plume is thinner than a cell, and far denser than the transport says.
+    """For each place, roughly the chance that the leak lies within a close look of it.
 
-    So a look there is worth more than the forecast shows: about a nat, if the leak is there.
+    Beside a leak its plume is thinner than a cell, and far denser than the transport says. So a
+    look there is worth more than the forecast shows: about a nat, if the leak is there.
     """
     cells, shares = where.draws(_FINE_DRAWS)
     return shares @ np.exp(-squared_metres(where.places[cells], places) / 2 / _CLOSE_LOOK ** 2)

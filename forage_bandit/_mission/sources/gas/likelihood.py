@@ -1,8 +1,8 @@
-"""The evidence for a leak in each cell of the air, with its strength integrated out.
+"""The marginal likelihood of a leak in each cell of the air, with its strength integrated out.
 
 The levels are those of the transport, plus a misfit that neighbouring probes share, plus the
 scatter of the whiffs, which a longer stay averages out. The size of both is unknown, which makes
-this a Student process.
+this a Student-t process.
 """
 
 from typing import NamedTuple
@@ -13,16 +13,19 @@ from scipy import linalg
 from ..physics import squared_metres
 from .concentrations import Concentrations
 
-_SHARED_OVER = 3.0  # Metres over which a misfit is shared. Its usual size is 1.
-_LOCAL, _WHIFFY = 0.5, 1.5  # The misfit of one probe alone, and the scatter of one second.
-_DEGREES = 12.0  # Of freedom, with which those sizes are known beforehand.
+# The correlation length of the misfit, in metres. Its usual standard deviation is 1.
+_SHARED_OVER = 3.0
+# Standard deviations of a level: the misfit of one probe alone, and the scatter of one second.
+_LOCAL, _WHIFFY = 0.5, 1.5
+_DEGREES = 12.0  # The degrees of freedom of the prior on the scale of those errors.
 # A plume may miss the sensor, so a level that is lower than foretold counts less than a higher one.
 _SILENCE = 0.5
 # An error of the flow shifts a whole plume, which no local misfit describes. So the evidence is
 # raised to this power, with which the radius holds the leak as often as it says.
 _TEMPERING = 0.6
-# The prior of the logarithm of the strength, in units of the least gas that is told from none.
+# The prior mean and standard deviation of the log of the strength, in units of the detection limit.
 _STRENGTH, _SPREAD = np.log(50.0), 2.0
+# The number of likeliest leaks that are refined, and their further Gauss-Newton steps.
 _REFINED, _MORE_STEPS = 400, 2
 # Clean air fits any leak that is far enough away, so it says little of the misfit's size. A probe
 # without gas counts as this share of a degree of freedom.
@@ -30,7 +33,7 @@ _CLEAN_DEGREE = 0.2
 
 
 class Fits(NamedTuple):
-    """Each array has an entry for each leak. Strengths are logarithms."""
+    """The log marginal likelihood of each leak, and its log strength with the standard error."""
 
     evidence: np.ndarray
     strengths: np.ndarray
@@ -50,7 +53,10 @@ class Likelihood:
         return np.exp(-np.sqrt(squared_metres(places, self.seen.points)) / _SHARED_OVER)
 
     def fit(self, responses: np.ndarray) -> Fits:
-        """`responses[leak, probe]` is for a unit strength. It takes Gauss-Newton steps."""
+        """Fit each leak's strength by Gauss-Newton steps.
+
+        `responses[leak, probe]` is the gas that a leak of unit strength gives.
+        """
         gas = np.expm1(self.seen.levels) + np.float32(0.01)
         strengths = np.log(gas @ gas / (responses @ gas + 1e-9)).clip(_STRENGTH - _SPREAD,
                                                                       _STRENGTH + 2 * _SPREAD)
@@ -64,7 +70,10 @@ class Likelihood:
         return Fits(*best)
 
     def _step(self, responses: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of the Fits at these strengths, by Laplace's approximation, and better ones."""
+        """One Gauss-Newton step. Return the rows of Fits at these strengths, and better strengths.
+
+        The marginal likelihood is by Laplace's approximation.
+        """
         foretold = responses * np.exp(strengths).astype('f4')[:, None]
         residuals = self.seen.levels - np.log1p(foretold)
         weights = 1 / (1 - np.float32(_SILENCE) * np.minimum(residuals, 0))

@@ -9,11 +9,12 @@ from .airflow import Airflow, factorised
 # The eddy diffusivity in square metres a second: that of calm air, what each metre a second of
 # draught adds, and what stands for a flow that was not measured and may go any way.
 _CALM, _STIRRED, _UNKNOWN = 0.03, 0.05, 0.15
-_LIFETIME = 600.0  # Seconds in which the ventilation takes gas away.
+_LIFETIME = 600.0  # The time constant, in seconds, with which the ventilation takes gas away.
 _MIXING_TIME = 6.0  # Seconds in which a plume spreads up and down.
-# The flow is flat, but a plume is not. Each profile weighs all the gas, and then the gas that is
-# younger than that time. The plume may begin at the sensor's height and still be dense, be mixed
-# at once, take that time to reach the sensor's height, or soon rise or be extracted.
+# The flow is flat, but a plume is not. Each vertical profile is a pair of weights: one on all the
+# gas, and one on the gas that is younger than the mixing time. In order, the plume begins at the
+# sensor's height and is still dense, is mixed at once, takes that time to reach the sensor's
+# height, or soon rises or is extracted.
 PROFILES = np.array([(1, 3), (1, 0), (1, -0.95), (0, 4)], 'f4')
 PROFILE_CHANCES = np.array([0.3, 0.3, 0.3, 0.1])
 # The concentration 1 m downwind of a unit leak, in a draught of 0.2 m/s with no walls.
@@ -21,7 +22,7 @@ _AT_A_METRE = (4 * np.pi * (_CALM + 0.2 * _STIRRED) * 0.2) ** -0.5
 
 
 class Transport:
-    """A leak's unit is the one that gives the concentration 1 at 1 m downwind, once it is mixed."""
+    """Solves for the gas that leaks give. A unit leak gives 1 at 1 m downwind, once it is mixed."""
 
     def __init__(self, flow: Airflow) -> None:
         air = flow.air
