@@ -8,10 +8,10 @@ examples:
 """
 
 import argparse
-from importlib.util import find_spec
 from pathlib import Path
 
 from .._checks import InputError, from_text, number, refuse_unknown
+from .._ros import require_ros
 from .common import assignments, output_path
 
 _TOPICS = ('reward', 'map', 'pose')
@@ -33,8 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if find_spec('rclpy') is None:
-        raise InputError("ROS 2 is needed: source an installation, or pip install '.[ros]'")
+    require_ros()
     from .._ros.check.findings import Level, parameter_file
     from .._ros.check.run import check
 

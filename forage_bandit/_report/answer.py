@@ -39,7 +39,8 @@ def _status(replay: Replay) -> dict[str, Any]:
         *replay.stray)] if replay.stray else []
     log, missing = replay.main.log, missing_mates(replay.tracks) * replay.pooled
     status['summary'] = '; '.join([
-        *stray, status['summary'], *(each[0].lower() + each[1:-1] for each in log.problems),
+        *stray, status['summary'],
+        *(each[0].lower() + each[1:].removesuffix('.') for each in log.problems),
         *(f'the log of {name} is missing' for name in missing)])
     for _, place in _places(status) if log.earth else ():
         place['longitude'], place['latitude'] = _degrees(log.earth, [place['x'], place['y']])

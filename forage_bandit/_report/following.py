@@ -8,7 +8,7 @@ from .._checks import InputError
 from .._storage.log_reader import LogReader, RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, FORAGING
-from .track import Track, settings_of
+from .track import Track, is_a_claim, settings_of
 from .wording import clock, plain, sentence
 
 _STALE_AFTER = 3.0  # Seconds. The node writes to its log, or touches it, once a second.
@@ -54,7 +54,7 @@ class Pulse(_Follower):
             self._latest['goal' if kind == 'stop' else kind] = record
             if kind in ('status', 'pull'):
                 self._latest.pop('end', None)
-            if kind in ('status', 'findings') and 'verdict' in record:
+            if is_a_claim(record):
                 self._latest['claim'] = record
         if log:
             log.records.clear()

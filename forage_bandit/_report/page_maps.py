@@ -13,7 +13,7 @@ from .floor_status import FloorStatus
 from .plan import LOOKS, Plan, names_in, readings_scale, swatch
 from .replay import Replay
 from .story import Story, true_peak
-from .track import best_in, names_a_best, told
+from .track import best_in, is_a_claim, names_a_best, told
 
 _MOST_STAGES, _MOST_VALUES = 30, 150_000
 
@@ -39,7 +39,7 @@ class PageMaps:
         track, marks = self._replay.main, [(0.0, '')]
         best, found = None, Findings()
         for record in track.log.records:
-            claims = record['type'] in ('findings', 'status') and 'verdict' in record
+            claims = is_a_claim(record)
             if claims or names_a_best(record):
                 best = best_in(record) if names_a_best(record) else best
                 found = told(record) if claims else found

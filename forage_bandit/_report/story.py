@@ -186,8 +186,7 @@ class Story:
             for spot in replay.findings.hotspots:
                 missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]
-            return (f'The simulation shows a miss: the true field is {self.side} the threshold '
-                    'at '
+            return (f'The simulation shows a miss: the true field is {self.side} the threshold at '
                     f'{point(x, y)}, on floor that is called clear.') * bool(missed.any())
         if not (best and settings.names_the_best):
             return ''
@@ -203,8 +202,8 @@ class Story:
         if (best := replay.best) and replay.settings.names_the_best:
             facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
             if peak := true_peak(replay):
-                facts[
-                    'True peak'] = f'{point(*peak)}, {math.dist(peak, (best.x, best.y)):.1f} m away'
+                metres = math.dist(peak, (best.x, best.y))
+                facts['True peak'] = f'{point(*peak)}, {metres:.1f} m away'
         if replay.regret is not None:
             facts['Regret'] = f'{replay.regret[-1, 1]:,.0f}'
         facts |= {

@@ -67,7 +67,7 @@ class Track:
         kind, time = record['type'], self.time_of(record) - self.delay
         self.latest[kind], last_heard, self._end = record, self._end, max(self._end, time)
         self._stopped = kind == 'end' or (self._stopped and kind not in ('status', 'pull'))
-        if 'verdict' in record and kind in ('findings', 'status'):
+        if is_a_claim(record):
             self.claim = told(record)
             self.grounds = record['grounds'] or self.grounds
         if names_a_best(record):
@@ -202,6 +202,10 @@ def _made(kind: type, record: Record) -> Any:
 def told(record: Record) -> Findings:
     return _made(Findings, record | {name: [_made(kind, spot) for spot in record[name]]
                                      for name, kind in SPOT_LISTS.items()})
+
+
+def is_a_claim(record: Record) -> bool:
+    return record['type'] in ('findings', 'status') and 'verdict' in record
 
 
 def names_a_best(record: Record) -> bool:

@@ -75,8 +75,8 @@ def read_bag(path: Path, topics: BagTopics, premises: Premises, wind_settings: W
     log = walk_log(rows, premises._replace(grid=grid), 'bag',
                    sorted(playback.winds, key=lambda each: each[0]), playback.earth)
     if winds and not playback.winds:
-        log.problems.append(f'the wind is left out: the bag does not say where the frame of '
-                            f'{winds[0]} lies')
+        log.problems.append('The wind is left out: the bag does not say where the frame of '
+                            f'{winds[0]} lies.')
     log.problems += bag.problems
     log.date = date_of(rows[0, 0])
     return log

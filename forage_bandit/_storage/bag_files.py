@@ -149,9 +149,9 @@ class Bag:
 
 def _plain(raw: bytes) -> bytes:
     """Only a bag's metadata says that its messages are compressed, and that may be missing."""
-    import zstandard
     if raw[:len(_ZSTD)] != _ZSTD:
         return raw
+    import zstandard
     try:
         return zstandard.ZstdDecompressor().decompressobj().decompress(raw)
     except zstandard.ZstdError as error:

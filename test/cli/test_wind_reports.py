@@ -80,13 +80,13 @@ def test_a_surveys_wind_that_is_unclear_is_refused_only_for_gas(forage, headings
     assert forage('report', 'walk.csv', '--out', 'plain.json')[0] == 0
 
 
-def bag(tmp_path, mounted, sign=1):
+def bag(tmp_path, mounted, sign=1, frame='vane'):
     """`mounted` is the yaw of an anemometer that has a frame in TF, or None for the robot's own."""
     bags = pytest.importorskip('support.bags')
 
     def messages():
         if mounted is not None:
-            yield 0, '/tf_static', bags.link(0, 'base_link', 'vane', 0.0, 0.0, mounted)
+            yield 0, '/tf_static', bags.link(0, 'base_link', frame, 0.0, 0.0, mounted)
         for time, place, yaw, velocity, ppm, wind in walk():
             at = place.real, place.imag, yaw
             yield (time, '/tf', bags.link(time, 'map', 'base_link', *at)) if mounted else (
@@ -105,6 +105,12 @@ def bag(tmp_path, mounted, sign=1):
 @pytest.mark.parametrize('mounted', [None, 2.0], ids=['pose', 'tf'])
 def test_a_bags_wind_is_turned_and_loses_the_robots_motion(forage, tmp_path, mounted):
     assert found_with_wind(answer(forage, tmp_path, bag(tmp_path, mounted)))
+
+
+def test_a_bags_wind_whose_frame_is_not_in_tf_is_left_out_and_named(forage, tmp_path):
+    summary = answer(forage, tmp_path, bag(tmp_path, 2.0, frame='mast'))['summary']
+    assert summary.endswith('the wind is left out: the bag does not say where the frame of /wind '
+                            'lies')
 
 
 def test_a_bags_reversed_wind_is_named_and_can_be_mended(forage, tmp_path):

@@ -1,6 +1,5 @@
 """The simulated mission's parameters, and running its nodes without the launch system."""
 
-import importlib.util
 import os
 import random
 import signal
@@ -21,6 +20,7 @@ from ..._sim.lidar import LIDAR_RANGE
 from ..._sim.plume import PLUMES
 from ..._sim.survey import make_field
 from ..._storage.run_log import check_appendable
+from .. import require_ros
 from ..common.names import robot_namespaces
 from ..common.parameter_file import for_every_node
 from .settings import DEFAULTS, MODULES, NODES, RobotSettings
@@ -107,8 +107,7 @@ def loopback_only() -> dict[str, str]:
 
 def run_processes(parameters: dict[str, Any]) -> int:
     """Run until one node ends, which the referee does when the mission has."""
-    if importlib.util.find_spec('rclpy') is None:
-        raise InputError("ROS 2 is needed: source an installation, or pip install '.[ros]'")
+    require_ros()
     environment = os.environ | loopback_only()
     environment.setdefault('ROS_DOMAIN_ID', str(random.randint(1, 101)))
     environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
