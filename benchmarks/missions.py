@@ -5,7 +5,7 @@
     python benchmarks/missions.py rules [MAP.yaml...]         # what each part of the search buys
     python benchmarks/missions.py patrol [MAP.yaml...]        # the minutes until a new leak's alarm
     python benchmarks/missions.py maps MAP.yaml               # the cost of a new map every second
-    python benchmarks/missions.py scale MAP.yaml              # the time of a step at 50,000 patches
+    python benchmarks/missions.py scale MAP.yaml              # the time of a step on a large floor
 """
 
 import os
@@ -203,12 +203,14 @@ def step_times(run, ticks):
 
 
 def scale(_, cases):
-    run = comparison(cases[0][0], 'radio', patch_size=0.395).start(0)
-    run.step()
-    times = step_times(run, 1200)
-    print(f'{run.mission.status()["patches"]:,} patches, {run.mission.status()["steps"]} pulls: '
-          f'{1000 * np.mean(times):.1f} ms a step, median {1000 * np.median(times):.1f}, longest '
-          f'{max(times):.2f} s')
+    """Ten minutes of a search for the peak and of a sweep. The first step cuts the map."""
+    for size, settings in product((0.64, 0.395), ({}, {'threshold': -40.0})):
+        run = comparison(cases[0][0], 'radio', patch_size=size).start(0, **settings)
+        first, *times = step_times(run, 1201)
+        print(f'{run.mission.status()["patches"]:,} patches, {"sweep" if settings else "peak"}: '
+              f'{1000 * np.mean(times):.0f} ms a step, longest {max(times):.3f} s, '
+              f'{np.count_nonzero(np.array(times) > 0.1)} over 0.1 s; the first {first:.1f} s',
+              flush=True)
 
 
 if __name__ == '__main__':

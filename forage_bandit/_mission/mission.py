@@ -34,6 +34,9 @@ from .watches.intake import Intake
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence',
           'max_exposure', 'source_radius')
+# With more patches, a step takes its pulls last and leaves the claims and the next goal to the step
+# after. A new fit and a new plan then do not add up to one long pause.
+_LARGE_FLOOR = 5000
 _OVEREXPOSED = 'max_exposure reached'
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
@@ -73,6 +76,7 @@ class Mission:
             saved.home, host.emit, host.latency, Hazard(search, self._verdict.sources))
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
+        self._unreviewed = False  # Pulls have been taken since the claims were last reviewed.
 
     @classmethod
     def load(cls, saved: bytes, /, **parameters: Any) -> 'Mission':
@@ -169,7 +173,12 @@ class Mission:
         if new_map or (self._team.mates and self._report[0] not in _FORAGING):
             self._verdict.review()
         self._verdict.sources.go_on()
-        self._learn()
+        large = self._search.ready and self._search.patches.count > _LARGE_FLOOR
+        learns_last = large and not self._unreviewed
+        if not large:
+            self._learn()
+        elif self._unreviewed:
+            self._review()
         pilot.mind_battery(robot, here)
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
                                   partial(self._scene, here))
@@ -185,6 +194,8 @@ class Mission:
         self._report = state, detail
         self._verdict.watch(self._clock.time)
         self._tell_team()
+        if learns_last:
+            self._learn(review=False)
         return pilot.driver.waypoint
 
     def _take_in(self, now: float) -> None:
@@ -211,7 +222,7 @@ class Mission:
         self._inputs.sampler.relocate(self._search.patches.locate)
         return True
 
-    def _learn(self) -> None:
+    def _learn(self, review: bool = True) -> None:
         """A high reading counts even if no pull is taken, unless the user had paused the robot.
 
         With the pose lost, it is put where the robot was last known to be.
@@ -225,7 +236,7 @@ class Mission:
             muted = tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
             sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
         if search.ready and robot and not self._maps.foreign:
-            self._take_pulls(resting=self._clock.time - robot.moved_at > LONGEST_GAP)
+            self._take_pulls(review, resting=self._clock.time - robot.moved_at > LONGEST_GAP)
         self._take_strays()
 
     def _take_strays(self) -> None:
@@ -234,7 +245,7 @@ class Mission:
             if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
                 search.policy.reconsider()
 
-    def _take_pulls(self, resting: bool) -> None:
+    def _take_pulls(self, review: bool, resting: bool) -> None:
         sampler = self._inputs.sampler
         self._check_end()
         for batch in sampler.batches(self._clock.now, self._search.patches.locate):
@@ -245,8 +256,16 @@ class Mission:
                 self._progress.steps += 1
             else:
                 sampler.refuse(batch, 'stuck')
-            self._verdict.review()
-            self._check_end()
+            self._unreviewed = True
+            if review:
+                self._review()
+            else:
+                self._check_end()
+
+    def _review(self) -> None:
+        self._unreviewed = False
+        self._verdict.review()
+        self._check_end()
 
     def _limit_reached(self) -> str:
         if 0 < self._settings.max_exposure <= self._progress.exposure:

@@ -118,15 +118,15 @@ def test_every_goal_of_the_policy_has_a_limit_that_reaches_the_best_arms():
 def test_a_summits_rise_is_to_the_highest_pass_toward_any_higher_arm(seed):
     means = np.random.default_rng(seed).random(len(ARMS))
     found = summits(Arms.of(GRID).steps, means, np.ones(len(ARMS)), np.ones(len(ARMS), bool))
-    assert {each.arm for each in found} == {
+    assert set(found.arms) == {
         arm for arm in range(len(ARMS)) if means[arm] == means[HOPS[arm] <= 1].max()}
-    for summit in found[1:]:
-        def joins_higher(level, arm=summit.arm):
+    for summit, rise in zip(found.arms[1:], found.rises[1:], strict=True):
+        def joins_higher(level, arm=summit):
             flooded = GRID.subgraph(ARMS[each] for each in np.flatnonzero(means >= level))
             return any(means[ARMS.index(each)] > means[arm]
                        for each in nx.node_connected_component(flooded, ARMS[arm]))
 
-        level = means[summit.arm] - summit.rise
+        level = means[summit] - rise
         assert joins_higher(level - 1e-9)
         assert not joins_higher(level + 1e-9)
 

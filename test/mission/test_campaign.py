@@ -26,6 +26,13 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 
+@pytest.fixture(autouse=True)
+def as_on_a_large_floor(seed, monkeypatch):
+    """There a step does its parts in another order, which every third mission takes here too."""
+    if seed % 3 == 2:
+        monkeypatch.setattr('forage_bandit._mission.mission._LARGE_FLOOR', 0)
+
+
 def restart(trial, rng):
     trial.restart()
 

@@ -4,11 +4,12 @@ import math
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from support import seeds, the_rest_if_thorough
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 
-from forage_bandit import Mission
+from forage_bandit import Grid, Mission
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._mission.events import BestSpot, Goal, Pull, Route, State, Stop
 from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
@@ -84,6 +85,14 @@ def test_each_limit_ends_the_mission(limit, value):
     assert not trial.run(30)
     assert not trial.robot.moving
     assert limit != 'confidence' or math.dist(trial.best, PEAK) < 1.6
+
+
+def test_on_a_large_floor_no_pull_is_lost_and_the_limit_is_exact():
+    trial = Trial(Grid(np.zeros((300, 300), np.int8), 0.25, (0.0, 0.0, 0.0)), tick=1, max_steps=40)
+    trial.until_in(State.FINISHED)
+    assert trial.status['patches'] > 5000
+    assert trial.status['steps'] == len(trial.of(Pull)) == 40
+    assert math.dist(trial.best, PEAK) < math.dist(START, PEAK)
 
 
 def test_it_goes_home_at_the_end_and_a_reset_starts_afresh():

@@ -11,6 +11,7 @@ from scipy.linalg import blas, lapack
 from .kernel import Factors, GraphKernel
 
 _MEAN_PRECISION = 1e-2  # The prior precision of the field's mean, in units of its amplitude.
+_ENTRIES_AT_ONCE = 500_000  # Of the blocks that are conditioned together, which bounds the memory.
 
 
 class GaussianPosterior:
@@ -18,25 +19,26 @@ class GaussianPosterior:
 
     def __init__(self, kernel: GraphKernel, factors: Factors, nuggets: np.ndarray,
                  values: np.ndarray, precisions: np.ndarray) -> None:
-        self._kernel = kernel
-        _, bump_precision, bumps, self._roots = factors
+        self._kernel, self._factors = kernel, factors
         cells, slots = kernel.shape
         self._nuggets = kernel.spread(nuggets)
         # The field's mean is one more weight, which every arm loads on.
         self._ids = np.column_stack([kernel.bump_ids, np.full(cells, cells)])
-        self._loadings = np.dstack([bumps, kernel.spread(np.ones(kernel.count))])
-        # A cell's block is filled in when it is first read.
-        self._blocks = np.zeros((cells, slots, slots))
-        self._filled = np.zeros(cells, bool)
+        self._loadings = np.dstack([factors.bumps, kernel.spread(np.ones(kernel.count))])
         self._means = np.zeros(kernel.shape)
-        self._variances = np.einsum('csk,csk->cs', self._roots, self._roots) + self._nuggets
+        self._variances = factors.variances + self._nuggets
+        values, precisions = kernel.spread(values), kernel.spread(precisions)
+        counts = np.count_nonzero(precisions, axis=1)
+        # A robot reads few of a large cell's arms. So a block is kept as its prior less the square
+        # of this narrow factor, and is only written out once an update comes to its cell.
+        self._explained = np.zeros((cells, slots, counts.max()))
+        self._blocks, self._written = np.zeros((cells, slots, slots)), np.zeros(cells, bool)
 
         precision = np.zeros((cells + 1, cells + 1), order='F')
-        precision[:-1, :-1], precision[-1, -1] = bump_precision, _MEAN_PRECISION
+        precision[:-1, :-1], precision[-1, -1] = factors.precision, _MEAN_PRECISION
         pull = np.zeros(cells + 1)
-        read = np.unique(kernel.cell[precisions > 0])
-        values, precisions = kernel.spread(values), kernel.spread(precisions)
-        for some in np.array_split(read, 1 + len(read) * slots ** 2 // 500_000):
+        read = np.argsort(counts, kind='stable')[np.count_nonzero(counts == 0):]
+        for some in np.array_split(read, 1 + len(read) * slots ** 2 // _ENTRIES_AT_ONCE):
             self._condition_cells(some, values[some], precisions[some], precision, pull)
 
         self._covariance = _inverse(precision)
@@ -44,35 +46,46 @@ class GaussianPosterior:
         near = self._covariance[self._ids[:, :, None], self._ids[:, None, :]]
         self._variances += np.einsum('csk,csk->cs', self._loadings @ near, self._loadings)
 
-    def _prior_blocks(self, cells: np.ndarray) -> np.ndarray:
-        roots, slots = self._roots[cells], np.arange(self._kernel.shape[1])
-        blocks = roots @ roots.swapaxes(1, 2)
-        blocks[:, slots, slots] += self._nuggets[cells]
-        return blocks
-
     def _condition_cells(self, cells: np.ndarray, values: np.ndarray, precisions: np.ndarray,
                          precision: np.ndarray, pull: np.ndarray) -> None:
         """Condition cells on their own readings, and add what those say of the weights."""
-        blocks, loadings, ids = self._prior_blocks(cells), self._loadings[cells], self._ids[cells]
-        self._filled[cells] = True
-        scale = np.sqrt(precisions[:, :, None] * precisions[:, None, :])
-        gain = scale * np.linalg.inv(np.eye(self._kernel.shape[1]) + scale * blocks)
-        seen = loadings.swapaxes(1, 2) @ gain
+        width = np.count_nonzero(precisions, axis=1).max(initial=0)
+        # A cell with fewer read arms is padded with unread ones, whose precision of 0 is harmless.
+        slots = np.argsort(precisions == 0, axis=1, kind='stable')[:, :width]
+        read = np.arange(len(cells))[:, None], slots
+        columns = self._factors.columns(cells, slots)
+        columns[(*read, np.arange(width))] += self._nuggets[cells][read]
+        roots = np.sqrt(precisions[read])[:, None]
+        whiten = roots * np.linalg.inv(np.linalg.cholesky(
+            np.eye(width) + roots * columns[read] * roots.swapaxes(1, 2)))
+        loadings, values = whiten @ self._loadings[cells][read], whiten @ values[read][..., None]
+        ids, seen = self._ids[cells], loadings.swapaxes(1, 2)
         np.add.at(precision, (ids[:, :, None], ids[:, None, :]), seen @ loadings)
-        np.add.at(pull, ids, (seen @ values[..., None])[..., 0])
-        smoother = blocks @ gain
-        self._means[cells] = (smoother @ values[..., None])[..., 0]
-        self._loadings[cells] = loadings - smoother @ loadings
-        self._blocks[cells] = blocks = blocks - smoother @ blocks
-        self._variances[cells] = np.einsum('css->cs', blocks)
+        np.add.at(pull, ids, (seen @ values)[..., 0])
+        self._explained[cells, :, :width] = explained = columns @ whiten.swapaxes(1, 2)
+        self._means[cells] = (explained @ values)[..., 0]
+        self._loadings[cells] -= explained @ loadings
+        self._variances[cells] -= np.einsum('csr,csr->cs', explained, explained)
+
+    def _blocks_at(self, cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """For [cell, chosen slot, chosen slot], the covariance given the bump weights."""
+        at, diagonal = (cells[:, None], slots), np.arange(slots.shape[1])
+        roots, explained = self._factors.roots(cells, slots), self._explained[at]
+        blocks = roots @ roots.swapaxes(1, 2) - explained @ explained.swapaxes(1, 2)
+        blocks[:, diagonal, diagonal] += self._nuggets[at]
+        written = self._written[cells]
+        cells, slots = cells[written], slots[written]
+        blocks[written] = self._blocks[cells[:, None, None], slots[:, :, None], slots[:, None, :]]
+        return blocks
 
     def _through_loadings(self, weights: np.ndarray) -> np.ndarray:
         return np.einsum('csk,ck->cs', self._loadings, weights[self._ids])
 
     def update(self, arm: int, value: float, precision: float) -> None:
         cell, slot = self._kernel.cell[arm], self._kernel.slot[arm]
-        if not self._filled[cell]:
-            self._blocks[cell], self._filled[cell] = self._prior_blocks(cell[None])[0], True
+        if not self._written[cell]:
+            self._blocks[cell] = self._blocks_at(cell[None], np.arange(self._kernel.shape[1])[None])
+            self._written[cell] = True
         local, loading = self._blocks[cell, :, slot].copy(), self._loadings[cell, slot].copy()
         shared = self._covariance[:, self._ids[cell]] @ loading
         column = self._through_loadings(shared)
@@ -92,23 +105,28 @@ class GaussianPosterior:
 
     def deviations(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws about the mean, as [arm, draw]."""
-        weights, result = _draw(self._covariance, draws, rng), np.empty((len(arms), draws))
         cells, slots = self._kernel.cell[arms], self._kernel.slot[arms]
-        order = np.argsort(cells, kind='stable')
-        for rows in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
-            cell, own = cells[rows[0]], slots[rows]
-            if self._filled[cell]:
-                block = self._blocks[cell, own][:, own]
-            else:
-                roots = self._roots[cell, own]
-                block = roots @ roots.T + np.diag(self._nuggets[cell, own])
-            result[rows] = (self._loadings[cell, own] @ weights[self._ids[cell]]
-                            + _draw(block, draws, rng))
+        used, weights = np.unique(self._ids[cells]), np.empty((len(self._covariance), draws))
+        weights[used] = _draw(self._covariance[np.ix_(used, used)], draws, rng)
+        result = rng.standard_normal((len(arms), draws))
+        order, sizes = np.argsort(cells, kind='stable'), np.bincount(cells)[cells]
+        for size in np.unique(sizes).tolist():  # Cells with equally many of the arms go together.
+            rows = order[sizes[order] == size].reshape(-1, size)
+            some, own = cells[rows[:, 0]], slots[rows]
+            result[rows] = (_square_roots(self._blocks_at(some, own)) @ result[rows]
+                            + self._loadings[some[:, None], own] @ weights[self._ids[some]])
         return result
 
 
+def _square_roots(covariances: np.ndarray) -> np.ndarray:
+    """The symmetric root of each matrix. Rounding may leave an eigenvalue just below zero."""
+    values, vectors = np.linalg.eigh(covariances)
+    return (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.swapaxes(1, 2)
+
+
 def _draw(covariance: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """By a pivoted factor, since rounding leaves a covariance only semidefinite."""
+    """Gaussian draws as [variable, draw]. The factor is pivoted, since rounding leaves a
+    covariance only semidefinite."""
     factor, order, rank, _ = lapack.dpstrf(covariance, lower=True)
     result = np.empty((len(factor), draws))
     result[order - 1] = np.tril(factor)[:, :rank] @ rng.standard_normal((rank, draws))
@@ -116,7 +134,7 @@ def _draw(covariance: np.ndarray, draws: int, rng: np.random.Generator) -> np.nd
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:
-    """Of a positive definite matrix, in Fortran order."""
+    """The inverse of a positive definite matrix, in Fortran order."""
     matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12  # This adds more than rounding can take away.
     factor, failed = lapack.dpotrf(matrix, lower=True)
     if failed:

@@ -15,21 +15,34 @@ from scipy.sparse import csgraph
 _SMOOTHNESS = 2.7  # The power of the Laplacian. It lies between a cusp and a Gaussian bump.
 _ARMS_PER_CELL = 5  # A cell is then narrower than any length that is fitted.
 _FEWEST_CELLS = 200  # Up to so many arms, the kernel is exact.
-_MOST_CELLS = 450  # A reading costs their square, and a new fit their cube.
-_LARGEST_CELL = 110  # Arms. Memory grows with this, so beyond it more cells are made.
-_BUMPS_PER_CELL = 10  # Those of a cell itself and of its neighbours.
+_MOST_CELLS = 450  # An update costs the square of the number of cells, and a new fit its cube.
+_LARGEST_CELL = 110  # The most arms in a cell. Memory grows with it, so more cells are made.
+_BUMPS_PER_CELL = 10  # The bumps that reach into a cell: its own and its neighbours'.
 _BLUR = 0.35  # Steps of diffusion for each arm of a cell. They spread a bump over half a cell.
 MAX_KERNEL_ARMS = 250_000
 _DROPPED = 1e9  # The eigenvalue of a mode that must carry no variance.
 
 
 class Factors(NamedTuple):
-    """The kernel at one length scale."""
+    """The kernel at one length scale: a smooth part in the bumps, and each cell's own part."""
 
     length: float
     precision: np.ndarray  # The precision matrix of the bumps' weights.
     bumps: np.ndarray  # The bumps' heights at the arms.
-    roots: np.ndarray  # The square roots of the covariance of each cell's own part.
+    modes: np.ndarray  # For [cell, slot, mode]. They are the same at every length.
+    power: np.ndarray  # The variance of each of a cell's modes.
+    scale: np.ndarray  # For [cell, slot], the factor that gives every arm a variance of one.
+    variances: np.ndarray  # For [cell, slot], that of the cell's own part.
+
+    def roots(self, cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """For [cell, chosen slot, mode], a square root of the covariance of the own parts."""
+        at = cells[:, None], slots
+        return self.modes[at] * self.scale[at][..., None] * np.sqrt(self.power[cells])[:, None]
+
+    def columns(self, cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """For [cell, slot, chosen slot], the covariance of the cells' own parts."""
+        chosen = self.roots(cells, slots) * np.sqrt(self.power[cells])[:, None]
+        return self.scale[cells, :, None] * (self.modes[cells] @ chosen.swapaxes(1, 2))
 
 
 class GraphKernel:
@@ -109,7 +122,7 @@ class GraphKernel:
         return kernel * scale * scale[:, None]
 
     def factors(self, length: float) -> Factors:
-        """The last are kept, since most fits leave the length as it was."""
+        """The last result is cached, since most fits leave the length as it was."""
         latest = self._latest
         if latest is None or latest.length != length:
             latest = self._latest = self._factors(length)
@@ -119,14 +132,13 @@ class GraphKernel:
         """Scaled to a variance of one at every arm, so that a dead end is not special."""
         power = _power(self._rates, length)
         covariance = (self._modes * power) @ self._modes.T
-        roots = self._local_modes * np.sqrt(_power(self._local_rates, length))[:, None, :]
+        modes, local_power = self._local_modes, _power(self._local_rates, length)
+        local = np.einsum('csk,csk,ck->cs', modes, modes, local_power)
         near = covariance[self.bump_ids[:, :, None], self.bump_ids[:, None, :]]
-        variances = (np.einsum('csk,csk->cs', self.bumps @ near, self.bumps)
-                     + np.einsum('csk,csk->cs', roots, roots))
-        scale = self.spread(variances.ravel()[self.flat] ** -0.5)[..., None]
-        roots *= scale
-        return Factors(length, (self._dual_modes / power) @ self._dual_modes.T, self.bumps * scale,
-                       roots)
+        variances = np.einsum('csk,csk->cs', self.bumps @ near, self.bumps) + local
+        scale = self.spread(variances.ravel()[self.flat] ** -0.5)
+        return Factors(length, (self._dual_modes / power) @ self._dual_modes.T,
+                       self.bumps * scale[..., None], modes, local_power, scale, local * scale ** 2)
 
 
 def _power(rates: np.ndarray, length: float) -> np.ndarray:

@@ -101,12 +101,10 @@ def outvoted_odds(gaps: np.ndarray) -> np.ndarray:
 def _hills(steps: np.ndarray, relief: Relief, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The summits of the smooth part, and the chance that each belongs to a true peak."""
     heights, errors, _ = relief
-    found = np.reshape([summit[:3] for summit in summits(
-        steps, heights, errors, among & (heights > _LOWEST_HILL))], (-1, 3))
-    tops = found[:, 0].astype(int)
-    rises = np.minimum(found[:, 1], heights[tops] - _LOWEST_HILL)
+    tops, rises, clarities, _ = summits(steps, heights, errors, among & (heights > _LOWEST_HILL))
+    rises = np.minimum(rises, heights[tops] - _LOWEST_HILL)
     # Noise alone makes many bumps of one standard deviation, and some of two.
-    reals = (ndtr(np.minimum(found[:, 2], rises / errors[tops]) - 2)
+    reals = (ndtr(np.minimum(clarities, rises / errors[tops]) - 2)
              * np.minimum(1, rises / _FULL_HILL) ** 2)
     likeliest = np.argsort(-reals, kind='stable')[:_MOST_HILLS]
     return tops[likeliest], reals[likeliest]

@@ -1,21 +1,22 @@
 """The local maxima of a field, and how clearly each stands apart from the higher ones."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 
-class Summit(NamedTuple):
-    arm: int
-    rise: float  # Above the pass that leads to a higher summit. It is infinite if there is none.
-    clarity: float  # That rise in standard deviations.
-    saddle: tuple[int, int]  # The two ends of the step that crosses the pass, the lower first.
+class Summits(NamedTuple):
+    """An entry for each local maximum, the highest first."""
+
+    arms: np.ndarray
+    rises: np.ndarray  # Its prominence: the height above the pass to a higher summit, or infinity.
+    clarities: np.ndarray  # That rise in standard deviations.
+    saddles: np.ndarray  # The two ends of the step that crosses the pass, the lower first.
 
 
 def summits(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
-            among: np.ndarray) -> list[Summit]:
-    """The highest comes first. `steps` holds the two ends of every way, in both directions.
+            among: np.ndarray) -> Summits:
+    """`steps` holds the two ends of every way, in both directions.
 
     A way to a higher summit must stay `among` the given arms.
     """
@@ -35,19 +36,24 @@ def summits(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
     _, first = np.unique(top[a[border]] * len(ranked) + top[b[border]], return_index=True)
     a, b = a[border[np.sort(first)]], b[border[np.sort(first)]]
     joined: dict[int, int] = {}
-    passes = {}
-    for low, high, *ends in np.column_stack([top[a], top[b], ranked[a], ranked[b]]).tolist():
-        while low in joined:
-            low = joined[low]
-        while high in joined:
-            high = joined[high]
+    crossing = np.full(len(ranked), -1)  # For each summit, the step that crosses its pass.
+    for step, (low, high) in enumerate(zip(top[a].tolist(), top[b].tolist(), strict=True)):
+        low, high = _highest_joined(joined, low), _highest_joined(joined, high)
         if low != high:
-            joined[min(low, high)], passes[min(low, high)] = max(low, high), ends
-    found = []
-    for each in np.unique(top)[::-1].tolist():
-        arm = ranked.item(each)
-        saddle, beyond = passes.get(each, (arm, arm))
-        rise = means.item(arm) - means.item(saddle) if each in passes else math.inf
-        spread = max(math.hypot(deviations.item(arm), deviations.item(saddle)), 1e-300)
-        found.append(Summit(arm, rise, rise / spread if each in passes else rise, (saddle, beyond)))
-    return found
+            joined[min(low, high)], crossing[min(low, high)] = max(low, high), step
+    tops = np.flatnonzero(top == np.arange(len(top)))[::-1]
+    arms, has_pass = ranked[tops], crossing[tops] >= 0
+    saddles = np.column_stack([arms, arms])
+    saddles[has_pass] = ranked[np.column_stack([a, b])[crossing[tops[has_pass]]]]
+    rises = np.where(has_pass, means[arms] - means[saddles[:, 0]], np.inf)
+    spreads = np.maximum(np.hypot(deviations[arms], deviations[saddles[:, 0]]), 1e-300)
+    with np.errstate(over='ignore', invalid='ignore'):
+        return Summits(arms, rises, np.where(has_pass, rises / spreads, np.inf), saddles)
+
+
+def _highest_joined(joined: dict[int, int], summit: int) -> int:
+    """The root of a union-find. Halving its paths saves quadratic time on a rough field."""
+    while summit in joined:
+        joined[summit] = joined.get(joined[summit], joined[summit])
+        summit = joined[summit]
+    return summit

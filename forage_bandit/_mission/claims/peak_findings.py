@@ -54,13 +54,13 @@ def _distinct_peaks(search: Search, best: int) -> list[Spot]:
         return [spot_at(search, best, 1.0)]
     outlook, patches = search.outlook(), search.patches
     least = 2 * TOLERANCE * (means[best] - outlook.ground)
-    others = [peak for peak in summits(patches.arms.steps, means, deviations, search.searched)
-              if peak.clarity >= SIGNIFICANT and peak.rise >= least
-              and patches.near(peak.arm, 1)[read].any() and not patches.near(peak.arm, 2)[best]
-              and means[peak.arm] <= means[best] and outlook.standing_out(peak.arm) > 0.5
-              and not _shines_through(search, means, peak.arm)]
-    return [spot_at(search, best, 1.0), *(spot_at(search, peak.arm, float(ndtr(peak.clarity)))
-                                          for peak in others[:MOST_LISTED])]
+    tops, rises, clarities, _ = summits(patches.arms.steps, means, deviations, search.searched)
+    distinct = (clarities >= SIGNIFICANT) & (rises >= least) & (means[tops] <= means[best])
+    others = [(top, float(ndtr(clarity)))
+              for top, clarity in zip(tops[distinct].tolist(), clarities[distinct], strict=True)
+              if patches.near(top, 1)[read].any() and not patches.near(top, 2)[best]
+              and outlook.standing_out(top) > 0.5 and not _shines_through(search, means, top)]
+    return [spot_at(search, *each) for each in [(best, 1.0), *others[:MOST_LISTED]]]
 
 
 def _shines_through(search: Search, means: np.ndarray, peak: int) -> bool:

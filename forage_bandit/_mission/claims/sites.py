@@ -128,23 +128,21 @@ class SiteFinder:
         found: list[Site] = []
         tops: list[int] = []
         climbs, passes = [], []
-        for peak in summits(steps, levels, self._level_errors, raised):
-            top = peak.arm
+        for top, rise, clarity, saddle in zip(*(column.tolist() for column in summits(
+                steps, levels, self._level_errors, raised)), strict=True):
             if levels[top] <= sprt.threshold:
                 break
             metres = np.hypot(*(tiles.points - tiles.points[top]).T)
             alone = levels[top] >= levels[metres <= self._separation].max()
-            if (metres[tops] <= self._separation).any() or not (alone
-                                                                or peak.clarity >= SIGNIFICANT):
+            if (metres[tops] <= self._separation).any() or not (alone or clarity >= SIGNIFICANT):
                 continue
             climbs.append(place := self._place_in(top))
-            if (peak.clarity >= _DISTINCT_ALONE
-                    and peak.rise >= TOLERANCE * (levels[top] - foot)):
+            if clarity >= _DISTINCT_ALONE and rise >= TOLERANCE * (levels[top] - foot):
                 tops.append(top)
                 found.append(self._site(place))
             else:
                 # The dip may lie on unread floor that the step across the pass has skipped.
-                low, high = tiles.points[list(peak.saddle)]
+                low, high = tiles.points[saddle]
                 skips = math.dist(low, high) > 1.5 * tiles.size
                 x, y = ((low + high) / 2 if skips else low).tolist()
                 passes.append((place, (x, y)))

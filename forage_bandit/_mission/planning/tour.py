@@ -12,7 +12,7 @@ _MEND_EVERY = 6  # Decisions between two repairs of a tour whose next stop is st
 _STOPS_DRAWN_IN = 3
 _LEAST_SAVING = 0.5  # Hops that a change of the order must save.
 # This bounds stops times patches, so a large floor is planned a part at a time.
-_MOST_DISTANCES = 1_000_000
+_MOST_DISTANCES = 500_000
 _MOST_STOPS = 400
 
 
@@ -26,7 +26,7 @@ class Errand:
     stops: np.ndarray | bool = True  # The patches that may be a stop.
 
     def with_visits(self, patches: list[int]) -> 'Errand':
-        """And these patches, each of which must be driven to."""
+        """This errand with more doubts, each of which only a visit to its own patch clears."""
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
         return self.with_more(visits, np.ones(len(patches)))
@@ -40,18 +40,21 @@ class Errand:
 
 @dataclass(frozen=True)
 class Drivers:
-    """The arrays hold a distance for every patch; infinite where the robot may not stop."""
+    """Who drives a tour. An array has the hops to each patch, or infinity where none may stop."""
 
     robot: np.ndarray
     path: Callable[[int], list[int]]  # It gives the robot's way to a patch.
     end: np.ndarray | None = None  # The distances to where the robot goes afterwards.
     # Each mate's distances, by way of its present goal.
     mates: Callable[[], list[np.ndarray]] = list
-    hasty: bool = False  # More stops will turn up, so none that is near is put off.
+    hasty: bool = False  # The map grows and more stops will turn up, so the nearest goes first.
 
 
 class Tour:
-    """It is mended as doubts come and go, and not made afresh, so that the robot keeps to it."""
+    """A greedy set cover of the doubts, ordered as a travelling salesman's path.
+
+    It is mended as doubts come and go, and not made afresh, so that the robot keeps to it.
+    """
 
     def __init__(self, ways: sparse.csr_matrix, stops: list[int],
                  tightness: np.ndarray | None = None) -> None:
@@ -173,7 +176,7 @@ def _share(between: np.ndarray, starts: list[np.ndarray], first_is_ours: bool) -
 
 def _shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
                ends: np.ndarray) -> list[int]:
-    """Reverse a stretch or move a stop, for as long as that saves something."""
+    """2-opt and Or-opt: reverse a stretch or move a stop, for as long as that saves something."""
     count = len(between)
     table = np.zeros((count + 2, count + 2), np.float32)
     table[:count, :count] = between
