@@ -19,7 +19,9 @@ from .squares import KEY, SQUARE, of_interest
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.
 _SQUARES_A_RECORD = 2  # A record takes about as much room in a message as this many squares.
 _EXACT = ('count', 'overs', 'top', 'pull', 'x', 'y', 'top_x', 'top_y', 'windy')
-_DISPENSABLE = {*STANDINGS, Kind.MOVED, Kind.WITHDRAWN, Kind.JUMP, Kind.ROUND} - {Kind.REFUTED}
+# The records that refute a high reading are kept, or a mate's would count as an exceedance again.
+_DISPENSABLE = ({*STANDINGS, Kind.MOVED, Kind.WITHDRAWN, Kind.JUMP, Kind.ROUND}
+                - {Kind.REFUTED, Kind.GONE})
 
 
 class Calibration(NamedTuple):

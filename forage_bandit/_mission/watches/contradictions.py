@@ -35,7 +35,9 @@ class Contradictions:
                  limit: float) -> None:
         self._limit = limit
         self._began = began  # The pull at which the sensor may have been switched on.
-        self._revisits: deque[tuple[int, int, float]] = deque(maxlen=_DRIFT_PLACES)
+        # For each place that was read again, its first pull and how far its reading has moved. The
+        # pull stands for the place, since a new map numbers its patches afresh.
+        self._revisits: deque[tuple[int, float]] = deque(maxlen=_DRIFT_PLACES)
         self._numbers, self._arms, self._places, self._rewards = (
             column[~history.spikes][-_KEPT:]
             for column in (pulls - 1 - history.ages, history.arms, places, history.rewards))
@@ -67,12 +69,11 @@ class Contradictions:
         early = (numbers >= self._began) & (numbers < min(self._began + _WARM_UP,
                                                           numbers[-1] - 2 * REVISIT))
         stuck = len(self._rewards) > 2 and not np.ptp(self._rewards[-3:])
-        if stuck or not early.any() or self._arms[-1] in [arm for arm, _, _ in self._revisits]:
-            return None
         first = early.argmax()
-        self._revisits.append((self._arms[-1], int(numbers[first]),
-                               self._rewards[-1] - self._rewards[here[first]]))
-        _, firsts, gaps = zip(*self._revisits, strict=True)
+        if stuck or not early.any() or numbers[first] in [pull for pull, _ in self._revisits]:
+            return None
+        self._revisits.append((int(numbers[first]), self._rewards[-1] - self._rewards[here[first]]))
+        firsts, gaps = zip(*self._revisits, strict=True)
         least = max(min(gaps), -max(gaps))
         # A drift is greatest at first. Four places that were read later may share a whiff of gas.
         opening = self._numbers[self._numbers >= self._began][0] + 2 * REVISIT
