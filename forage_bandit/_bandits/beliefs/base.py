@@ -18,7 +18,7 @@ class Belief(ABC):
     weights: np.ndarray
     noise: Noise
     steps = 0  # The pulls that were taken, if they are counted.
-    misfit = 1.0  # It widens the best arm's interval, where the prior is only a fit.
+    misfit = 1.0  # A factor that widens the best arm's interval, if the prior is only fitted.
     doubted: int | None = None  # An arm whose last reading wants a second look.
 
     @abstractmethod

@@ -13,9 +13,9 @@ from scipy.linalg import lapack
 
 from .kernel import GraphKernel
 
-_FITTED_ARMS = 160  # It bounds the cost of a fit.
-_USUAL_LENGTH = 3.5  # Hops. This length scale is taken while the readings show only noise.
-_LENGTH_SPREAD = 0.5  # The spread of its logarithm, so that a factor of three is rare.
+_FITTED_ARMS = 160  # The fit uses at most so many arms, since its cost is their cube.
+_USUAL_LENGTH = 3.5  # The prior's length scale in hops. It holds while readings show only noise.
+_LENGTH_SPREAD = 0.5  # The standard deviation of its logarithm, so a factor of three is rare.
 
 
 class Shape(NamedTuple):
@@ -41,6 +41,7 @@ class Shape(NamedTuple):
         return 1 / (1 + 2.0 ** -self.rough)
 
 
+# The corners of the lattice, and the directions in which the search tries to climb.
 _LOW, _HIGH = Shape(-4, -3, -12), Shape(40, 7, 6)
 _MOVES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, -1), (0, 0, 3), (4, 0, 0))
 

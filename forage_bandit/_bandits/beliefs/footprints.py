@@ -5,9 +5,11 @@ from scipy import sparse
 
 # The hops at which each shape of peak has fallen to half its height. The first is one arm wide.
 WIDTHS = np.array([0.4, 1.0, 1.7, 2.8, 4.6, 7.5])
-REACH = 7  # Hops. Farther out, the shadow of some obstacle would pass for the absence of a peak.
+# The hops up to which a reading says anything of a peak. Farther out, the shadow of some obstacle
+# would pass for the absence of one.
+REACH = 7
 _REACH_ALONG = 5  # The same along edges, where no line of sight tells of the obstacles.
-MOST_PAIRS = 2_000_000  # It bounds the memory, so the reach shrinks on a very large graph.
+MOST_PAIRS = 2_000_000  # To bound the memory, the reach shrinks on a graph that would have more.
 
 
 class Footprints:

@@ -6,11 +6,11 @@ import numpy as np
 
 # The least noise, as a share of the range. A noiseless field must stay well posed.
 FINEST_NOISE = 1e-3
-RESIDUALS_KEPT = 512  # So many give the noise to 3%, and still follow a change of it.
+RESIDUALS_KEPT = 512  # So many residuals give the noise to 3%, and still follow a change of it.
 FEWEST_RESIDUALS = 7  # An unknown noise has its first estimate after so many readings.
-_ODD_RESIDUAL = 7.0  # Times the median residual, which is about five standard deviations.
-SIGNIFICANT = 2.5  # Standard errors, beyond which a difference is not put down to chance.
-SPIKE = 6.0  # Standard deviations between two means of one arm. Chance never gives so many.
+_ODD_RESIDUAL = 7.0  # A residual this many times the median, or about five sigma, is an outlier.
+SIGNIFICANT = 2.5  # A difference of more standard errors than this is not put down to chance.
+SPIKE = 6.0  # Two means of one arm never differ by so many standard deviations by chance.
 SPIKE_SHARE = 0.25  # A spike of less than this share of the readings' range can do little harm.
 
 
@@ -59,7 +59,7 @@ class Noise:
 
 
 def usual_size(residuals: np.ndarray) -> float:
-    """Their root mean square, without the spikes."""
+    """The root mean square of the residuals, without the outliers."""
     sizes = np.sort(residuals)
     # A coarse sensor mostly repeats itself, so the median leaves out the repeats.
     # What is only rounding is judged without the two largest, which one wild reading causes.

@@ -11,12 +11,14 @@ from scipy.special import ndtr
 if TYPE_CHECKING:
     from .base import Belief
 
-TOLERANCE = 0.1  # The share of a peak's height that few users mind.
-_NO_THREAT = 3.7  # Standard deviations. An arm that falls so far short is not worth drawing.
-_STANDS_OUT = 4.0  # Standard deviations. The highest of many noisy estimates stays below that.
-_DRAWS = 400  # They give a probability to 2.5% at worst.
-_MOST_RIVALS = 600  # It bounds the cost of drawing them.
-_SHORT_STAY = 4  # Readings that a visit to an arm is counted on for.
+TOLERANCE = 0.1  # By default, a rival must win by this share of the best peak's height.
+_NO_THREAT = 3.7  # An arm that falls short by so many standard deviations is left out of the draws.
+# A peak stands so many standard deviations above the ground. The highest of many estimates of level
+# ground stays below that.
+_STANDS_OUT = 4.0
+_DRAWS = 400  # So many Monte Carlo draws give a probability with a standard error of 2.5% at worst.
+_MOST_RIVALS = 600  # Only so many of the closest rivals are drawn, which bounds the cost.
+_SHORT_STAY = 4  # The number of readings that a visit to an arm is expected to give.
 _TINY = np.finfo(float).tiny
 
 
@@ -36,7 +38,7 @@ class Question:
 
 
 class Outlook:
-    """It holds for the belief as that was when it was made. All values are rewards.
+    """The answer to a `Question`, from the belief at one moment. All values are rewards.
 
     Until something is read, `best` is just some arm.
     """
@@ -89,7 +91,7 @@ class Outlook:
         return gains
 
     def probability(self, unseen: float = 0.0) -> float:
-        """That no arm beats the best one by more than the tolerance.
+        """The chance that no arm beats the best one by more than the tolerance.
 
         `unseen` is the share of the floor for which the readings cannot vouch.
         """
@@ -97,7 +99,7 @@ class Outlook:
 
     @cached_property
     def _unbeaten(self) -> float:
-        """The share of joint draws in which no arm does."""
+        """The share of joint draws in which no arm beats the best one by the tolerance."""
         best, means, deviations = self.best, self.means, self.deviations
         with np.errstate(over='ignore'):
             threats = (means - means[best] - self.tolerance) / np.maximum(

@@ -7,9 +7,9 @@ import numpy as np
 from .history import History, lone_spikes
 from .noise import FEWEST_RESIDUALS, RESIDUALS_KEPT, SPIKE, Noise
 
-REVISIT = 10  # Pulls after which a return to a place counts as another visit.
-# A peak has gone if so many pulls fall short by so many noises. A longer look finds a fainter
-# change.
+REVISIT = 10  # A return to a place counts as another visit after this many pulls.
+# Pairs of a number of pulls and of standard deviations. A peak has gone if that many pulls fall so
+# far short of it. A longer look finds a fainter change.
 CHANGE_WINDOWS = ((12, 4.0), (60, 1.5))
 
 

@@ -15,12 +15,12 @@ from .on_graph import Choice, GraphStrategy
 _SETTING_OUT = 10.0  # Hops that are charged to every trip, or the nearest goal would always win.
 _DISTANCE_POWER = 1.5  # It is above 1, so that a room is finished before a far one is begun.
 _OUTWARD = 0.6  # The share of a hop that is forgiven if it leads away from the best arm.
-_FIRST_FUTURE = 2.5  # Steps for each arm that a run is expected to last, if no horizon is given.
-# The hops of travel that a visit must be worth. Most unread contenders are lone arms between two
-# tracks, whose chance is too small to go for each.
+_FIRST_FUTURE = 2.5  # With no horizon, a run is expected to last this many steps for each arm.
+# A visit's expected gain must pay for this many hops, beside the way there. It is more for unread
+# contenders, since most are lone arms between two tracks, each with only a small chance.
 _WORTH_IF_UNREAD, _WORTH_IF_READ = 4.0, 0.3
-PATIENCE = 12.0  # Hops for each arm, after which the contenders that have waited get a tour.
-_LIFETIME = 4.0  # Half-lives for which a find pays, in a field that changes.
+PATIENCE = 12.0  # After this many hops for each arm, the contenders that have waited get a tour.
+_LIFETIME = 4.0  # In a field that changes, a find is expected to pay for this many half-lives.
 
 
 class GoalChoice(Protocol):

@@ -14,7 +14,7 @@ from ..evidence.sensor_model import SensorModel
 from ..floor.patch_map import PatchMap
 from .transform import Transform, fit_transform
 
-_MOST_REPLAYED = 256  # Pulls after a checkpoint. It bounds the time that a derivation takes.
+_MOST_REPLAYED = 256  # The most pulls between two checkpoints, which bounds a derivation's time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,9 @@ class Believed:
     def checkpoint(self) -> int:
         """The pull at which the belief is fitted afresh. Those from it on only update the fit.
 
-        That is four times as the pulls double, and whenever the readings' range has doubled since.
-        It follows from the readings alone, so a restart gives the very same belief.
+        There are four checkpoints in each doubling of the pulls, and one whenever the readings'
+        range has doubled. That follows from the readings alone, so a restart gives the very same
+        belief.
         """
         last = self.pulls - 1
         if not self.model.settings.learns_sensor or last < 0:

@@ -30,8 +30,9 @@ REVIEW_EVERY = 10  # Pulls between two runs of the checks that are too dear for 
 
 
 class Search:
-    """Others read it, and change it only through its methods. It holds no doubt of its own about
-    any reading: those are records in the `log`.
+    """The belief and the policy, kept up to date with the evidence log.
+
+    It holds no doubt of its own about any reading: those are records in the `log`.
 
     Until the first `adopt` it has no patches, and only holds what it was given.
     """
@@ -48,9 +49,9 @@ class Search:
         self._floor: Floor | None = None
         self._edges_by: object = None  # The records from which the floor's edges were worked out.
         self._contradictions: Contradictions | None = None
-        self._bounds = np.array([[-np.inf], [np.inf]])  # Of each patch's estimate.
+        self._bounds = np.array([[-np.inf], [np.inf]])  # Each patch's least and greatest estimate.
         self._bounded_at = 0  # The belief's step at which those were worked out.
-        self._outlooks: dict[bool, tuple[object, Outlook]] = {}  # With what each was made from.
+        self._outlooks: dict[bool, tuple[object, Outlook]] = {}  # Cached, with what each came from.
 
     def _new_model(self) -> SensorModel:
         return SensorModel.of(self.settings, self.log.store.rows(), self.shared.rows()['value'])
@@ -66,7 +67,7 @@ class Search:
 
     @property
     def floor(self) -> Floor:
-        """It is the same object until something about it changes."""
+        """The floor to search. It is the same object until it changes, so callers cache by that."""
         assert self._floor is not None
         if self.settings.explore and self._edges_by is not (records := self.log.records()):
             self._edges_by, edges = records, open_edges(self.patches, records)
@@ -112,13 +113,13 @@ class Search:
                         self._prior)
 
     def share(self, rows: np.ndarray) -> None:
-        """All that the rest of the team has read, in place of what was known of that."""
+        """Replace the mates' readings with these rows, and derive the belief again."""
         if len(rows) or len(self.shared.rows()):
             self.shared = SharedRows(rows)
             self.derive_again()
 
     def absorb(self, rows: np.ndarray) -> None:
-        """What the rest of the team has newly read."""
+        """Add rows that the mates have newly read."""
         if len(rows) > _MOST_ABSORBED or (len(rows) and not self.heard()):
             self.share(np.concatenate([self.shared.rows(), rows]))
         elif len(rows):
@@ -143,7 +144,7 @@ class Search:
         self._take(derived, self.memory())
 
     def configure(self, settings: MissionSettings, searched: np.ndarray | None = None) -> None:
-        """`searched` takes the place of the patches in the polygon."""
+        """Take new settings. The mask `searched`, if given, is used in place of their polygon."""
         self.settings = settings
         if self._floor:
             if searched is None:
@@ -151,7 +152,11 @@ class Search:
             self._floor = replace(self._floor, searched=searched)
 
     def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None) -> None:
-        """Take how each patch stands with navigation, which are `closed`, and the robot's."""
+        """Tell the policy where it may go.
+
+        `standings` say how navigation has fared with each patch, `closed` marks the patches that
+        read too high to enter, and `here` is the robot's patch.
+        """
         policy, sealed = self.policy, standings == Standing.SEALED
         policy.restrict(self.searched & (standings == Standing.OPEN) & ~closed,
                         standings >= Standing.OBSTRUCTED, sealed | closed)
@@ -255,9 +260,10 @@ class Search:
             self.adopt(self._derived)
 
     def _bound_estimates(self, force: bool = False) -> None:
-        """A prior that was given is trusted, and so is one that forgets.
+        """Every few pulls, work out how far each patch's own readings let its estimate stray.
 
-        So is the belief about a slow sensor, since undoing its lag overshoots as the robot passes.
+        There are no such bounds with a given prior or a half life, since the plain mean knows of
+        neither, nor with a slow sensor, since undoing its lag overshoots as the robot passes.
         """
         belief, settings = self.belief, self.settings
         every = REVIEW_EVERY * len(self.log.ledger.accounts)
@@ -272,7 +278,7 @@ class Search:
         return np.clip(self.belief.moments()[0], *self._bounds)
 
     def best_patch(self) -> int | None:
-        """The one with the highest estimate, of those that were read."""
+        """The patch with the highest estimate, of those that were read."""
         read = (self.belief.weights > 0) & self.floor.candidates
         if not (self.heard() and read.any()):
             return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..evidence.readings import ROW, SIDE, grouped, merged
 
-_MOST_PARTS = 64
+_MOST_PARTS = 64  # New rows are merged once so many batches wait, which bounds the memory.
 
 
 class SharedRows:
@@ -12,7 +12,7 @@ class SharedRows:
         self._parts = [np.zeros(0, ROW) if rows is None else rows]
 
     def rows(self) -> np.ndarray:
-        """One for each robot and square. They are never changed in place."""
+        """A row for each robot and square. The array is never changed in place."""
         if len(self._parts) > 1:
             rows = np.concatenate(self._parts)
             self._parts = [merged(rows, _by_square(rows), ('value', 'x', 'y'))[0]]

@@ -28,8 +28,11 @@ def intervals(search: Search) -> tuple[np.ndarray, np.ndarray]:
 
 
 def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
-    """While the team's sensors are `unsettled`, or the pose has jumped, no reading rules out a
-    higher peak. Nor does any while the map may go on without end."""
+    """The best patch, with the probability that no other beats it.
+
+    No reading rules out a higher peak while the team's sensors are `unsettled`, the pose has
+    jumped, or the map may go on without end.
+    """
     if (patch := search.best_patch()) is None:
         return None
     edges = search.floor.edges * (search.searched & search.settings.explore)
@@ -43,7 +46,7 @@ def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
 
 def spot_at(search: Search, patch: int, probability: float) -> Spot:
     belief, means, deviations = search.belief, search.estimates(), search.belief.moments()[1]
-    # Once more than a policy's: readings that were taken in one pass share their whiff or echo.
+    # The misfit counts twice, since readings that were taken in one pass share a whiff or an echo.
     reach = INTERVAL * belief.misfit ** 2 * belief.excess_at_top() * deviations[patch]
     shift = _shift_at_waypoint(search, patch)
     value, *ends = _as_readings(search, means[patch] + np.array(
@@ -66,7 +69,7 @@ def _shift_at_waypoint(search: Search, patch: int) -> float:
 
 
 def _as_readings(search: Search, transformed: np.ndarray) -> np.ndarray:
-    """Within what the sensor can read: counts are not negative, nor detections above one."""
+    """In the sensor's units and range: counts are not negative, nor detections above one."""
     low, high = search.settings.valid_range or (-np.inf, np.inf)
     read = (rows := search.log.store.rows())['value']
     if len(read) and read.min() >= 0 and (read.min() == 0 or search.transform.knee):

@@ -13,15 +13,19 @@ from ..belief.search import Search
 # Shares of the best spot's height above the ground: the most for a flank, the least for a crest.
 _FLANK, _CREST = 0.2, 0.4
 _STEEP = 0.8  # The share of the patches beside a crest that must be as low as a flank.
-_LEVEL = 1.5  # The tolerances within which a top is level.
-# These are in patches. A thin ridge has gaps, where it is unread or passes between waypoints.
-_GAP, _SHORTEST_CREST, _SHORTEST_TOP, _A_SPOT = 3.2, 3.9, 6.5, 2.0
-_SLENDER = 3.0  # It is at least so many times as long as it is wide.
+_LEVEL = 1.5  # A top is level where it lies within this many tolerances of the best spot.
+# High patches up to this many patches apart are one ridge. A thin one has gaps, where it is unread
+# or passes between waypoints.
+_GAP = 3.2
+# The least length in patches of a ridge between steep flanks, and of one that is only a level top.
+_SHORTEST_CREST, _SHORTEST_TOP = 3.9, 6.5
+_A_SPOT = 2.0  # The length in patches that still counts as one place.
+_SLENDER = 3.0  # A ridge is at least so many times as long as it is wide.
 _MOST_PATCHES = 400  # More than these are no ridge, and would be slow to link.
 
 
 def ridge_length(search: Search) -> float:
-    """In metres, or 0 if there is none or the best spot is in doubt anyway.
+    """The metres of the ridge through the best spot; 0 with none, or if that spot is in doubt.
 
     A round peak in a corridor is slender too, but it has no steep flanks and no long level top.
     """

@@ -19,7 +19,7 @@ from .ridge import along_a_ridge, ridge_length, share_of_one_spot
 from .source_findings import is_located, listed, with_sources
 from .source_verdict import SourceAssessment
 
-_REVIEW_AT_REST = 30  # The pulls between two reviews once the robot is sure.
+_REVIEW_AT_REST = 30  # The number of pulls between two reviews once the robot is sure.
 
 
 class Verdict:
@@ -42,10 +42,11 @@ class Verdict:
         self._best_from: object = None
         self._found_from: object = None
         self._reviewed: BestSpot | None = None
-        self.ridge = 0.0  # Its length at the last review.
+        self.ridge = 0.0  # The metres of any ridge through the best spot, at the last review.
         self._wary_probability = 0.0  # It is worked out only once the mission could end.
         self._reviewed_at = -1, 0  # At which pull, and on how many patches.
-        self._told_at, self._news_due = 0, 0.0  # A pull, and a time.
+        # The pull at which the findings were last announced, and the time to look at them again.
+        self._told_at, self._news_due = 0, 0.0
 
     @property
     def assessment(self) -> Assessment:
@@ -66,7 +67,7 @@ class Verdict:
 
     @property
     def best(self) -> BestSpot | None:
-        """A sweep has no use for it, so there it is only as fresh as the last review."""
+        """The best spot. A sweep does not steer by it, so there it dates from the last review."""
         return self._fresh_best() if self._seeks_peak else self._reviewed
 
     def _fresh_best(self) -> BestSpot | None:
@@ -141,7 +142,7 @@ class Verdict:
             self._announce(force)
 
     def _pulls(self) -> int:
-        """A robot that stands and takes none follows its mates', if less closely."""
+        """The clock of the reviews. The mates' pulls advance it too, since this robot may stand."""
         mates = len(self._crew.team.mates)
         return self._search.pulls + (mates and self._search.belief.steps // (4 * mates))
 

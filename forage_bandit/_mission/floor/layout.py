@@ -12,9 +12,9 @@ from ..._maps.gaps import Gaps
 from ..._maps.patches import PatchCells
 from ..._maps.sight import Sight
 
-THROUGH_WALL = 3.0  # Patches, over which radiation or radio shows on the far side of a wall.
-# Metres of driving that are worth a narrow gap. Nav2 fails in about every other one, and then
-# spends 25 s on its recoveries.
+THROUGH_WALL = 3.0  # Radiation or radio shows up to this many patches away through a wall.
+# A route goes up to this many metres farther to keep out of a narrow gap. Nav2 fails in about every
+# other one, and then spends 25 s on its recoveries.
 GAP_COST = 6.0
 
 

@@ -26,7 +26,10 @@ NEARBY = 4  # Hops within which a patch is worth a side trip, and counts as part
 
 def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
         keepout: Grid | None = None) -> PatchCells:
-    """The floor at the first of the places that is on one; else the largest."""
+    """The patches that can be reached from the first of `places` that lies on free floor.
+
+    If none does, they are those of the largest region.
+    """
     return PatchCells(grid, settings.patch_size, settings.robot_radius, None, keepout=keepout,
                       free_threshold=settings.free_threshold, costmap=settings.costmap,
                       places=places)
@@ -112,7 +115,7 @@ class PatchMap:
         return self._metres[1]
 
     def behind_gap(self, patch: int, start: int) -> list[int]:
-        """If a narrow gap lies between them, all that is on the patch's side of it; else none.
+        """The patches on `patch`'s side of a narrow gap that parts it from `start`, if one does.
 
         A robot in a gap is on the side of the nearest room. The way out of a nook is never blamed.
         """

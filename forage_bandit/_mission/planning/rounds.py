@@ -14,20 +14,20 @@ from ..inputs.robot_state import NEAR
 from ..watches.lag import AT_REST
 from .planner import Planner
 
-_LAST_RETRIES = 3.0  # Times retry_after, for which a sweep waits for floor that is set aside.
+_LAST_RETRIES = 3.0  # A sweep waits this many times retry_after for floor that is set aside.
 
 
 class Rounds:
     def __init__(self, search: Search, verdict: Verdict, planner: Planner) -> None:
         self._search, self._log, self._verdict, self._planner = search, search.log, verdict, planner
         self._left: tuple[float, int] | None = None  # What was still open when the sweep ended.
-        self._idle_from: int | None = None  # The number of a pull.
-        # The floor and the round of the last such check.
+        self._idle_from: int | None = None  # The pull at which the planner ran out of work.
+        # The floor and the round for which a patrol last looked for floor that is shut off.
         self._rechecked: tuple[Floor | None, int] = None, 0
 
     @property
     def swept(self) -> bool:
-        """A new question, a new map or a new exceedance leaves more to do."""
+        """Whether the sweep has ended, and no new polygon, map or exceedance has added work."""
         return self._left is not None and bool(
             np.less_equal(_left(self._verdict.findings), self._left).all())
 
@@ -69,7 +69,10 @@ class Rounds:
                 self._left = _left(verdict.findings)
 
     def _is_worth_waiting(self) -> bool:
-        """Some doubts lift by themselves, and floor that was set aside gets another chance."""
+        """Whether a sweep with nothing to do should wait before it ends.
+
+        Some doubts lift by themselves, and floor that was set aside gets another chance.
+        """
         search, log, settings = self._search, self._log, self._search.settings
         self._idle_from = self._idle_from or log.store.pulls
         waited = (log.store.pulls - self._idle_from) * settings.sample_period

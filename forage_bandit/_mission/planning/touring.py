@@ -18,7 +18,7 @@ class Stop(NamedTuple):
 
 
 class Touring:
-    """To any errand it adds the edges of the map, and it leaves to the mates their share."""
+    """Plans any objective's errand, with the map's edges added and the mates' share left out."""
 
     def __init__(self, search: Search, crew: Crew) -> None:
         self._search, self._crew = search, crew

@@ -15,7 +15,7 @@ _ROWS = 4096  # The newest rows of the store, which are watched while the missio
 _CONTEXT = 40  # Readings beside a run, which show how the sensor behaved.
 # The negative log probability from which a run counts as frozen. A sound sensor gives such a run in
 # under 1% of missions.
-_LEAST_SURPRISE = 5.0
+_LEAST_NATS = 5.0
 _LIKE_RUNS = 2  # The fewest other runs of one value from which their usual length is judged.
 _MOST_STRETCHES = 100  # The most frozen stretches that are looked for in stored readings.
 _MOVED = 2.0  # Metres over which even a noiseless field is expected to change.
@@ -106,8 +106,8 @@ class FreezeWatch:
         """None if a run is sound, True if the sensor is surely stuck, and False if it may be."""
         value, others = runs.values[run], runs.plain & (np.arange(len(runs.values)) != run)
         like = others & (runs.values == value)
-        if not others.any() or _surprise(runs.lengths[run], runs.lengths[
-                like if _rests_there(runs.lengths, like, others) else others]) < _LEAST_SURPRISE:
+        if not others.any() or _negative_log_chance(runs.lengths[run], runs.lengths[
+                like if _rests_there(runs.lengths, like, others) else others]) < _LEAST_NATS:
             return None
         # The runs before it show how the sensor behaved, or for the first one those after it.
         beside = (np.arange(max(0, run - _CONTEXT), run) if run
@@ -150,7 +150,8 @@ class FreezeWatch:
             return not at_an_end
         clicks = abs(readings - value)
         counts = clicks.var() <= 2 * clicks.mean() * clicks[clicks > 0].min(initial=np.inf)
-        return bool((run or counts) and _surprise(silences[-1], silences[:-1]) < _LEAST_SURPRISE)
+        return bool((run or counts)
+                    and _negative_log_chance(silences[-1], silences[:-1]) < _LEAST_NATS)
 
 
 def _rests_there(lengths: np.ndarray, like: np.ndarray, others: np.ndarray) -> bool:
@@ -161,7 +162,7 @@ def _rests_there(lengths: np.ndarray, like: np.ndarray, others: np.ndarray) -> b
     return bool(np.count_nonzero(like) > 1 and lengths[like].mean() > lengths[others].mean())
 
 
-def _surprise(length: float, others: np.ndarray) -> float:
+def _negative_log_chance(length: float, others: np.ndarray) -> float:
     """The negative log probability that any of the runs is as long as `length`.
 
     The lengths are geometric, with a beta posterior for the chance of a repeat from the `others`.
