@@ -9,7 +9,8 @@ from .._checks import InputError
 from .._maps.fingerprint import fingerprint, same_building
 from .._maps.grid import UNKNOWN, Grid, check_size, resample, to_cells, to_world
 from .._mission.belief.derivation import Believed
-from .._mission.events import Findings
+from .._mission.claims.source_findings import is_located
+from .._mission.events import Findings, Source
 from .._mission.evidence.ledger import Account, Ledger
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.readings import ROW
@@ -152,6 +153,8 @@ def with_claims(found: Findings, others: list[tuple[str, Findings]],
             found = replace(found, verdict='found', sources=theirs.sources, summary=(
                 f'{name} has found a source that the others did not read; it says: '
                 + theirs.summary))
+    for name, theirs in others if settings.source_kind else ():
+        found = _with_located(found, name, theirs.sources, settings)
     for name, theirs in others if settings.threshold is not None else ():
         new = [spot for spot in theirs.hotspots if all(
             math.dist((spot.x, spot.y), (known.x, known.y)) > 2 * settings.radius
@@ -173,3 +176,22 @@ def with_claims(found: Findings, others: list[tuple[str, Findings]],
                 summary=f'the log of {name} has readings beyond the threshold that were not '
                         f'followed up; the logged readings say: {found.summary}')
     return found
+
+
+def _with_located(found: Findings, name: str, sources: list[Source],
+                  settings: MissionSettings) -> Findings:
+    """With each source that one robot has located, and that the pooled readings put elsewhere.
+
+    If a source came between two runs, their readings contradict each other and may fit a far place.
+    """
+    new = [source for source in sources if is_located([source], settings) and all(
+        math.dist((source.x, source.y), (known.x, known.y)) > source.radius + known.radius
+        for known in found.sources)]
+    if not new:
+        return found
+    places = ' and '.join(f'({source.x:.1f}, {source.y:.1f})' for source in new)
+    return replace(
+        found, sources=sorted(found.sources + new, key=lambda source: -source.strength),
+        verdict='incomplete' if found.verdict == 'clear' else found.verdict,
+        summary=f'the logs disagree: {name} has located a source at {places}, which may have come '
+                f'or gone between their readings; all together they say: {found.summary}')
