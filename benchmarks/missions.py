@@ -2,7 +2,6 @@
 
     python benchmarks/missions.py calibration [MAP.yaml...]   # draws calibration.png
     python benchmarks/missions.py recovery [MAP.yaml...]      # after the source is carried off
-    python benchmarks/missions.py rules [MAP.yaml...]         # what each part of the search buys
     python benchmarks/missions.py patrol [MAP.yaml...]        # the minutes until a new leak's alarm
     python benchmarks/missions.py maps MAP.yaml               # the cost of a new map every second
     python benchmarks/missions.py scale MAP.yaml              # the time of a step on a large floor
@@ -16,12 +15,11 @@ import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import count, pairwise, product
 from pathlib import Path
 
 import numpy as np
-from ablation import changed
 
 from forage_bandit import Grid
 from forage_bandit._maps.grid import to_cells
@@ -36,14 +34,6 @@ from forage_bandit._sim.survey import make_field
 from forage_bandit._sim.timed import TICK, TimedComparison, at_peak
 
 SENSORS = ('gas', *REAL_SENSORS)
-PRIOR, PEAK = '_bandits.beliefs.peak_prior.', '_mission.objectives.peak.'
-WITHOUT = {
-    'nothing': {}, 'the tour': {PEAK + 'PATIENCE': 0}, 'climbing first': {PEAK + '_CLIMB': 9},
-    'hills': {PRIOR + '_HILL_ODDS': 0}, 'sharp tops': {PRIOR + '_TOP_ODDS': 0},
-    'tops beside the way': {PRIOR + '_UNSEEN_RISE': 1e-9},
-    'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
-    'waiting': {PEAK + '_CREEP': 0}, 'needles': {PRIOR + '_NEEDLES': 0},
-    'drawing stops in': {'_mission.planning.tour._STOPS_DRAWN_IN': 0}}
 
 
 @cache
@@ -126,20 +116,6 @@ def recovery(pool, cases):
           f'{np.median(minutes[:, 1]):.1f} min, and at worst {minutes[:, 1].max():.1f}')
 
 
-def play(changes, case):
-    with changed(changes):
-        result = comparison(*case[:2], minutes=12).play('graphical_block_ucl', {}, case[2])
-    return result.away[-1], result.found, result.sure, result.fooled
-
-
-def rules(pool, cases):
-    for rule, changes in WITHOUT.items():
-        away, *shares = np.transpose(list(pool.map(partial(play, changes), cases)))
-        print(f'without {rule}: {np.exp(np.log(away + 0.1).mean()):.2f} minutes away, '
-              + ', '.join(f'{name} {share.mean():.0%}' for name, share
-                          in zip(('found', 'sure', 'fooled'), shares, strict=True)), flush=True)
-
-
 def alarm_delay(case):
     """A leak opens at a random place after half an hour. Also the minutes of a round."""
     path, seed = case
@@ -214,7 +190,7 @@ def scale(_, cases):
 
 
 if __name__ == '__main__':
-    parts = {part.__name__: part for part in (calibration, recovery, rules, patrol, maps, scale)}
+    parts = {part.__name__: part for part in (calibration, recovery, patrol, maps, scale)}
     parser = argparse.ArgumentParser()
     parser.add_argument('part', choices=parts)
     parser.add_argument('maps', nargs='*', default=[''])

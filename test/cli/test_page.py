@@ -173,7 +173,7 @@ def explored(tmp_path_factory):
 
 def test_the_replay_shows_what_was_claimed_and_mapped_then_and_runs_to_the_end(browse, explored):
     page = browse(explored[0])
-    assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([78]',
+    assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([789]',
                     page.text('header'))
     chance = re.search(r'Sure: the chance is ((over )?9\d%)', page.text('header'))[1]
     assert f'{chance} that it is the highest' in page.text('#where')

@@ -221,8 +221,12 @@ def test_a_radio_that_drops_out_near_the_peak_is_not_sure_of_another_place(began
 
 
 def test_a_radio_that_dies_on_the_way_gives_no_all_clear():
-    status = swept(lambda t, at: t.noisy(-70 + at[0]) * (t.time < 25), threshold=-50,
-                   no_signal=[0]).status
+    def read(trial, at):
+        passed.append(at[0])  # It dies where the signal is strong, whichever way the robot takes.
+        return trial.noisy(-70 + at[0]) * (max(passed) < 6)
+
+    passed = []
+    status = swept(read, threshold=-50, no_signal=[0]).status
     assert (status['verdict'], 'may have been dead' in status['summary']) == ('incomplete', True)
 
 

@@ -16,7 +16,6 @@ from .posterior import HIGH_GROUND, Posterior
 from .sums import CHANGE_WINDOWS, ArmSums
 
 _REFIT_GROWTH = 1.2  # The steps grow by this factor between two fits, so that fitting stays cheap.
-_NEW_HEIGHT = 1.3  # A peak that is so many times higher than the last one calls for a new fit.
 _MISFIT = 1.2  # The best arm's interval is wider by this, since that arm is chosen for its luck.
 # Each arm varies alone by this share of the amplitude, so matrices stay well posed.
 _LEAST_ROUGHNESS = 0.01
@@ -31,7 +30,6 @@ class FieldPrior:
     noise: float
     amplitude: float  # The standard deviation of the smooth part.
     roughness: float  # The standard deviation of each arm's own part.
-    height: float  # The highest arm's height above the level, less its error.
     factors: Factors
 
     @property
@@ -147,12 +145,12 @@ class LearntBelief(Belief):
         return not low - margin <= value <= high + margin
 
     def _outgrows_fit(self, arm: int) -> bool:
+        """Whether there is no fit, or this arm lies so far from it as to lose precision."""
         weight, prior = self.weights.item(arm), self.prior
         if prior is None or not weight:
             return weight > 0
-        height = (self.sums.totals.item(arm) / weight - prior.level) / prior.noise
-        return (height - 2 / weight ** 0.5 > _NEW_HEIGHT * max(prior.height, 1)
-                or height < -1 / FINEST_NOISE ** 2)
+        return (abs(self.sums.totals.item(arm) / weight - prior.level)
+                > prior.noise / FINEST_NOISE ** 2)
 
     def _refresh(self, refit: bool) -> None:
         sums = self.sums
@@ -174,14 +172,12 @@ class LearntBelief(Belief):
                                            self._length_scale)
             self._level = level * noise
         shape = self._shape
-        heights = (means[read] - self._level) / noise - 2 / np.sqrt(self.weights[read])
         length = self._length_scale or shape.length
         amplitude = shape.amplitude * (1 - shape.roughness) ** 0.5
         self.prior = FieldPrior(
             self._level, noise,
             float(np.clip(self.prior_std / noise, 1e-6, 1e6)) if self.prior_std else amplitude,
-            shape.amplitude * shape.roughness ** 0.5, max(0.0, float(heights.max())),
-            self.kernel.factors(length))
+            shape.amplitude * shape.roughness ** 0.5, self.kernel.factors(length))
 
     def _smooth(self) -> Conditioned:
         assert self.prior is not None

@@ -9,22 +9,26 @@ from scipy.special import ndtr
 from .footprints import Footprints
 from .summits import summits
 
-MISFIT = 0.1  # By so much a real peak's flank differs from the nearest of the shapes.
-_USUAL_SHARES = np.array([0.02, 0.05, 0.15, 0.3, 0.3, 0.18])  # Of the shapes, narrowest first.
-_USUAL_WEIGHT = 2.0  # Those count for as much as this many arms on the best peak's flank.
+MISFIT = 0.1  # The standard deviation of a real peak's flank about the nearest of the shapes.
+# The chance of each shape, narrowest first, until the best peak has shown its own.
+_USUAL_SHARES = np.array([0.02, 0.05, 0.15, 0.3, 0.3, 0.18])
+_USUAL_WEIGHT = 2.0  # Those chances weigh as much as this many arms on the best peak's flank.
 # To a wary prior, the chances that another peak is as wide as the best, or one or two shapes less.
 _NARROWER = np.array([0.2, 0.65, 0.15])
-_NEEDLES = 0.01  # So many more are one arm wide, whatever the best one is like.
+_NEEDLES = 0.01  # An added chance that a peak is one arm wide, whatever the best one is like.
 # The odds for each arm at which a hill may go on rising, and the hops over which they fade. They
 # add up to about 1 for a hill of which only a flank was read, however large the floor is.
 _HILL_ODDS, _HILL_RADIUS = 0.04, 3.0
-_LOWEST_HILL, _FULL_HILL = 0.08, 0.25  # A hill counts from the first, and fully from the second.
+_LOWEST_HILL = 0.08  # A summit must be higher than this to count as a hill.
 _MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm is a summit.
-# The odds and the hops for the arms beside the best one, since a top may be sharper than its flank.
+# The odds of a narrow peak at or beside a summit, and the hops over which they fade. A top may be
+# sharper than its flank suggests.
 _TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
 _UNSEEN_RISE = 0.15  # The mean height by which a hill's true top lies above the highest one read.
-_OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5  # The odds, and the standard errors from which they hold.
-_SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])
+# To a wary prior, the odds of a narrow peak at an arm whose own readings lie so many standard
+# errors above the smooth part.
+_OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5
+_SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])  # The shapes of those narrow peaks.
 
 
 class Relief(NamedTuple):
@@ -37,7 +41,8 @@ class Relief(NamedTuple):
 
 def shape_shares(footprints: Footprints, relief: Relief, best: int, trust: float,
                  wary: bool) -> np.ndarray:
-    """The peaks of one field are alike, as far as the best one is trusted to be a peak at all.
+    """The chance of each shape. The peaks of one field are taken to be alike, as far as the best
+    one is trusted to be a peak at all.
 
     Each arm on its flank votes for a shape by itself, in a few steps of expectation-maximisation.
     A plume or a shadow, which is narrow on one side only, thus keeps the narrow shapes likely.
@@ -93,8 +98,8 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
 
 
 def outvoted_odds(gaps: np.ndarray) -> np.ndarray:
-    """For a wary prior. An arm whose own readings lie so many standard errors above the smooth part
-    may be the top of a peak that is too narrow for that part to show."""
+    """The odds of a peak too narrow for the smooth part to show. `gaps` are the standard errors by
+    which each arm's own readings lie above that part."""
     return np.outer(_OUTVOTED_ODDS * (gaps > _OUTVOTED_BY), _SHARP_SHARES)
 
 
@@ -104,8 +109,7 @@ def _hills(steps: np.ndarray, relief: Relief, among: np.ndarray) -> tuple[np.nda
     tops, rises, clarities, _ = summits(steps, heights, errors, among & (heights > _LOWEST_HILL))
     rises = np.minimum(rises, heights[tops] - _LOWEST_HILL)
     # Noise alone makes many bumps of one standard deviation, and some of two.
-    reals = (ndtr(np.minimum(clarities, rises / errors[tops]) - 2)
-             * np.minimum(1, rises / _FULL_HILL) ** 2)
+    reals = ndtr(np.minimum(clarities, rises / errors[tops]) - 2)
     likeliest = np.argsort(-reals, kind='stable')[:_MOST_HILLS]
     return tops[likeliest], reals[likeliest]
 

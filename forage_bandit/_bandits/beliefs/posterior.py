@@ -18,26 +18,30 @@ if TYPE_CHECKING:
 
 HIGH_GROUND = 0.65  # The share of the best peak's height from which an arm is on a peak's top.
 _LEAST_TRUST = 1e-12  # It is above 0, so that the odds against the best arm stay finite.
-_FAINTEST = 6.0  # While nothing stands out, a peak of so many noises of one hop is looked for.
+# While nothing stands out, the peak that is looked for is this many times as high as the standard
+# error of the readings that one hop gives.
+_FAINTEST = 6.0
 _EXCESS = 0.5  # The mean share of its height by which a further peak beats the best one.
-_ARMS_ALIKE = 5.0  # About so many neighbours rise or fall together in the smooth field.
+# About so many neighbours rise or fall together in the smooth field, so the sum of their chances of
+# beating the best arm counts each event that often.
+_ARMS_ALIKE = 5.0
 _ARMS_IN_PASSING = 3.0  # A robot that passes a place reads about so many arms at that distance.
-_LONGEST_PASS = 2.0  # The hops' worth of readings that an arm gets from a robot that does not stay.
 _LEAST_ERROR = 1e-6  # It keeps a noiseless field well posed in single precision.
 _MOST_EVIDENCE = 12.0  # The log likelihood ratio at which a further peak is as good as certain.
 
 
 class Readings(NamedTuple):
-    """Of some arms, in units of the best peak's height above the ground."""
+    """What was read at some arms, in units of the best peak's height above the ground."""
 
-    means: np.ndarray  # That of each arm's own readings.
+    means: np.ndarray  # The mean of each arm's own readings.
     counts: np.ndarray
     smooth: np.ndarray  # The estimate of the smooth field there.
 
 
 def log_likelihood_ratios(flanks: np.ndarray, readings: Readings, low_variance: float,
                           high_variance: float) -> np.ndarray:
-    """For [arm, ring, shape], of a field that is at least `flanks[ring, shape]` at the arm.
+    """For [arm, ring, shape], how much an arm's readings favour a peak of that shape so many hops
+    away, which would raise the field there to at least `flanks[ring, shape]`.
 
     It is a quasi-likelihood: the variance of a reading runs from the one on the ground to the one
     on a top, as it does for counts and for a detector.
@@ -120,7 +124,7 @@ class Posterior(Outlook):
 
     @cached_property
     def _total_odds(self) -> float:
-        """Of all parts of the mixture. To divide by it turns odds into a chance."""
+        """The odds of all parts of the mixture in sum. To divide by it turns odds into a chance."""
         return self.trust + float(self._odds_at_arm.sum())
 
     @property
@@ -179,18 +183,13 @@ class Posterior(Outlook):
 
     @cached_property
     def chances(self) -> np.ndarray:
-        """That each arm beats the best one by the tolerance, in either way."""
+        """The chance that each arm beats the best one, in the smooth field or by a further peak."""
         return self.rivalry + self._odds_at_arm / self._total_odds
 
     @cached_property
     def doubts(self) -> np.ndarray:
-        """The odds against the best arm that a pass could settle, by the arm at which they lie."""
-        return self._odds_at_arm + self._passing_rivalry
-
-    @cached_property
-    def _passing_rivalry(self) -> np.ndarray:
-        """A rival that was read for longer than a pass takes is settled only by a stay."""
-        return self.rivalry / _ARMS_ALIKE * (self._learnt.weights <= _LONGEST_PASS * self._per_hop)
+        """The odds against the best arm, by the arm at which they lie."""
+        return self._odds_at_arm + self.rivalry / _ARMS_ALIKE
 
     def gains(self) -> np.ndarray:
         """A first reading at an arm also gains by the further peaks that it would give away."""
@@ -199,10 +198,10 @@ class Posterior(Outlook):
             self.read, self._odds_at_arm, shown) / self._total_odds
 
     def clearing_reach(self, arms: np.ndarray, left: float) -> np.ndarray:
-        """The hops from which a pass would leave no more than so much of each one's doubt."""
+        """For each arm, the hops within which a robot must pass to lower its doubt to `left`."""
         # Only an arm's height matters to the ratios, so they are worked out for a few heights.
         heights, nearest = np.unique(self.heights[arms].clip(0, 2).round(2), return_inverse=True)
         ratios = np.exp(_ARMS_IN_PASSING * self._log_ratios(
             Readings(heights, np.full(len(heights), self._per_hop), heights)))[:, 1:]
-        doubts = self.odds[arms] + np.outer(self._passing_rivalry[arms], self.shares)
+        doubts = self.odds[arms] + np.outer(self.rivalry[arms] / _ARMS_ALIKE, self.shares)
         return (np.einsum('ars,as->ar', ratios[nearest], doubts.astype(np.float32)) <= left).sum(1)

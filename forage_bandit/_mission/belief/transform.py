@@ -7,10 +7,7 @@ import numpy as np
 from scipy import sparse
 
 _FEWEST_PAIRS = 8  # A logarithmic scale is not considered on fewer pairs of neighbours.
-# The log likelihood that it must gain for each pair. Any smooth peak gives less.
-_LEAST_GAIN = 0.05
-# The log likelihood that it must gain in all, so that chance does not choose it.
-_LEAST_EVIDENCE = 6.0
+_LEAST_EVIDENCE = 6.0  # The log likelihood ratio that it needs, so that chance does not choose it.
 # This share of the usual difference between neighbours must be left at the top.
 _MOST_SQUEEZE = 0.25
 
@@ -63,5 +60,4 @@ def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndar
     evened, top = gaps / best.stretch(levels), levels >= levels.max() - np.ptp(levels) / 4
     # A sensor that saturates has squeezed the top already.
     squeezed = evened[top].mean() < _MOST_SQUEEZE * evened.mean()
-    enough = gain > max(_LEAST_GAIN, _LEAST_EVIDENCE / len(gaps))
-    return best if enough and not squeezed else Transform()
+    return best if gain * len(gaps) > _LEAST_EVIDENCE and not squeezed else Transform()

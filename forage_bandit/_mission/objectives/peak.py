@@ -15,10 +15,10 @@ from ..planning.tour import Drivers, Errand
 from ..planning.touring import Touring
 
 USUAL_CONFIDENCE = 0.92  # The floor is checked to this probability, if none is asked for.
-_SLACK = 0.7  # The share of the doubt that this allows, which a tour may leave for a later one.
-_CLIMB = 0.06  # The chance of beating the best, for which a nearby patch is read before the tour.
+_SLACK = 0.7  # A tour may leave this share of the odds that the confidence allows against the best.
+_CLIMB = 0.06  # A nearby patch with this chance of beating the best is read before the tour.
 _MINOR = 0.1  # A patch whose chance is under this share of the risk that is allowed may wait.
-_CREEP = 1.75  # Times the doubt that is allowed, which sends a resting robot out again.
+_CREEP = 1.75  # A resting robot sets out again once the odds are this many times those allowed.
 
 
 class Choices:
@@ -56,7 +56,7 @@ class PeakSearch:
 
     @property
     def plans_tours(self) -> bool:
-        """A run that is short, long past its first tour, or in a changing field has none."""
+        """Whether to tour. A short run, a very long one and one in a changing field do not."""
         search, settings = self._search, self._search.settings
         return bool(settings.confidence) or not (
             settings.horizon or settings.half_life
@@ -120,20 +120,17 @@ class PeakSearch:
                 or 2 * (choices.hops[stop] + end[stop]) <= search.policy.hops_left)
 
     def settle(self, choices: Choices) -> Decision:
-        """The best patch, its neighbours, and any other that may yet beat it, the nearer first.
-
-        A flat top may be the shoulder of a higher one. So until it is settled, all of it is read.
-        """
+        """The best patch, its neighbours, and any other that may yet beat it, the nearer first."""
         search, posterior = self._search, choices.posterior
         risk = 1 - (search.settings.confidence or USUAL_CONFIDENCE)
-        rivals = posterior.rivalry * posterior.read
-        if search.settings.confidence:  # It is not yet sure, or it would have ended.
-            due = (rivals > _MINOR * risk) | (choices.on_top & (
+        if search.settings.confidence:
+            # It is not yet sure, or it would have ended. No tour is due, so nothing else would read
+            # a far rival.
+            due = (posterior.rivalry > _MINOR * risk) | (choices.on_top & (
                 posterior.chances > _MINOR * risk / max(choices.on_top.sum(), 1)))
         else:
-            due = np.where(choices.on_top, posterior.chances > _MINOR * risk, rivals > risk / 2)
-            if posterior.rivalry[choices.on_top].sum() > risk:
-                due |= choices.on_top & (posterior.heights > HIGH_GROUND)
+            due = np.where(choices.on_top, posterior.chances > _MINOR * risk,
+                           posterior.rivalry * posterior.read > risk / 2)
         goal = choices.most_promising(due | (choices.from_best < 2))
         if goal is None:  # The best patch cannot be reached.
             return Decision(*search.ucl.own_choice(choices.width, choices.posterior), 'ucl')

@@ -8,8 +8,6 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 _MEND_EVERY = 6  # Decisions between two repairs of a tour whose next stop is still needed.
-# Only the next few stops are moved toward the way, since later ones may change.
-_STOPS_DRAWN_IN = 3
 _LEAST_SAVING = 0.5  # Hops that a change of the order must save.
 # This bounds stops times patches, so a large floor is planned a part at a time.
 _MOST_DISTANCES = 500_000
@@ -106,7 +104,7 @@ class Tour:
         ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
         own = own if drivers.hasty else _shortened(own, between, starts, ends)
         others = [stops[each] for each in sorted(set(range(len(stops))) - set(own))]
-        self._own = self._drawn_in([stops[each] for each in own], others, errand, drivers)
+        self._own = [stops[each] for each in own]
         self.stops = self._own + others
 
     def _from(self, patch: int) -> np.ndarray:
@@ -135,26 +133,6 @@ class Tour:
             stops.append(int(useful[gains.argmax()]))
             left[_covered(errand, stops[-1])] = 0
         return stops, kept
-
-    def _drawn_in(self, own: list[int], others: list[int], errand: Errand,
-                  drivers: Drivers) -> list[int]:
-        """Move the next stops toward the way past them, as far as they still do their part."""
-        counts = np.asarray(errand.covers[own + others].sum(axis=0)).ravel()
-        done: list[int] = []
-        while own and len(done) < _STOPS_DRAWN_IN:
-            stop = own.pop(0)
-            counts[covered := _covered(errand, stop)] -= 1
-            part = np.zeros(len(counts))
-            part[covered] = errand.doubts[covered] * (counts[covered] == 0)
-            if part.any():
-                after = self._from(own[0]) if own else 0 if drivers.end is None else drivers.end
-                ways = (self._from(done[-1]) if done else drivers.robot) + after
-                able = ((errand.covers @ part >= 0.999 * part.sum()) & np.isfinite(drivers.robot)
-                        & (self._tightness <= self._tightness[stop]))
-                best = int(np.where(able, ways, np.inf).argmin())
-                done.append(best if ways[best] < ways[stop] - 0.1 else stop)
-                counts[_covered(errand, done[-1])] += 1
-        return done + own
 
 
 def _covered(errand: Errand, patch: int) -> np.ndarray:

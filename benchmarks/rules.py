@@ -1,0 +1,134 @@
+"""What each part of a mission's search for the peak buys.
+
+    python benchmarks/rules.py parts [MAP.yaml...] [--seeds N]
+    python benchmarks/rules.py narrow    # a narrow peak on a flat floor, where nothing stands out
+
+`parts` plays each case four times, and leaves each part out of one of those runs, drawn at random.
+A regression then gives the effect of every part from all the runs. That is several times as precise
+as the same number of runs with one part left out at a time. The demo floor is always played.
+"""
+
+import os
+
+os.environ['OPENBLAS_NUM_THREADS'] = '1'
+
+import argparse
+import math
+from concurrent.futures import ProcessPoolExecutor
+from itertools import compress, product
+
+import numpy as np
+from ablation import changed
+from missions import SENSORS, comparison
+
+from forage_bandit._sim.timed import TICK, at_peak
+
+BELIEFS = '_bandits.beliefs.'
+PRIOR, POSTERIOR = BELIEFS + 'peak_prior.', BELIEFS + 'posterior.'
+LEARNT, PEAK = BELIEFS + 'learnt.LearntBelief.', '_mission.objectives.peak.'
+TOUR = '_mission.planning.tour.'
+WITHOUT = {
+    'climbing first': {PEAK + '_CLIMB': 9},
+    'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
+    'a faintest peak': {POSTERIOR + '_FAINTEST': 0.01},
+    'usual widths': {PRIOR + '_USUAL_SHARES': np.array([0.02, *[0.196] * 5])},
+    'skipping stops': {TOUR + 'Tour._missed': lambda tour, errand, drivers, skipped: skipped},
+    'waiting before another tour': {PEAK + '_CREEP': 0},
+    'flat floor far from readings': {LEARNT + 'known_share': lambda belief: np.ones(
+        len(belief.weights))},
+    'clearing in passing': {POSTERIOR + '_ARMS_IN_PASSING': 1.0},
+    'tops beside the way': {PRIOR + '_UNSEEN_RISE': 1e-9},
+    'no transform of a squeezed top': {'_mission.belief.transform._MOST_SQUEEZE': 0},
+    'ever closer tours': {PEAK + '_ever_closer': lambda trust, once: [1.0]},
+    'hills': {PRIOR + '_HILL_ODDS': 0},
+    'own readings': {'_mission.belief.search.bounds': lambda *_: np.array([[-np.inf], [np.inf]])},
+    'noise that grows': {LEARNT + 'noise_ratio': lambda belief, arms: 1.0},
+    'needles': {PRIOR + '_NEEDLES': 0},
+    'mending less often': {TOUR + '_MEND_EVERY': 1},
+    'tops behind walls': {BELIEFS + 'footprints.Footprints.behind_walls':
+                          lambda footprints, arm: (np.zeros(0, int),) * 2},
+    'touring rivals': {POSTERIOR + '_ARMS_ALIKE': np.inf},
+    'reading odd values again': {LEARNT + '_out_of_range': lambda belief, *_: belief.prior is None},
+    'shared noise': {BELIEFS + 'noise.Noise.long_run': lambda noise: noise.std},
+    'sharp tops': {PRIOR + '_TOP_ODDS': 0}}
+TICKS, MINUTE, RUNS = 1440, round(60 / TICK), 4
+
+
+def without(parts):
+    return changed({name: value for part in parts for name, value in WITHOUT[part].items()})
+
+
+def play(job):
+    """The log of the minutes away, and whether it ended at the peak, was sure, and was fooled."""
+    (path, kind, seed), parts = job
+    timed, trail, claims = comparison(path, kind), [], []
+    with without(parts):
+        run = timed.start(seed)
+        for tick in range(1, TICKS + 1):
+            run.step()
+            trail.append(run.robot.pose.point)
+            if tick % (MINUTE // 2) == 0 and (best := run.mission.status()['best']):
+                claims.append((best['probability'] >= 0.9, best['x'], best['y']))
+                # A robot that has been sure and at rest for 90 s is taken to stay there.
+                if (len(claims) > 4 and all(sure for sure, _, _ in claims[-4:])
+                        and np.ptp(trail[-180:], axis=0).max() < 1.6):
+                    break
+    there = at_peak(run.field, timed.patches.waypoints, trail)
+    there = np.r_[there, np.full(TICKS - len(there), there[-180:].mean() > 0.5)]
+    named = [point for sure, *point in claims if sure]
+    return (math.log((~there).sum() / MINUTE + 0.25), there[-TICKS // 5:].mean() > 0.5, bool(named),
+            not at_peak(run.field, timed.patches.waypoints, named).all())
+
+
+def parts(pool, options):
+    cases = list(product(['', *options.maps], SENSORS, range(200, 200 + options.seeds)))
+    turns = np.random.default_rng(0).integers(RUNS, size=(len(cases), 1, len(WITHOUT)))
+    absent = turns == np.arange(RUNS)[:, None]
+    jobs = [(case, list(compress(WITHOUT, row)))
+            for case, rows in zip(cases, absent, strict=True) for row in rows]
+    results = np.reshape(list(pool.map(play, jobs)), (len(cases), RUNS, -1))
+    # Taking off each case's mean leaves only what differs between its runs.
+    x, y = ((each - each.mean(axis=1, keepdims=True)).reshape(len(cases) * RUNS, -1)
+            for each in (absent, results))
+    effects = np.linalg.lstsq(x, y, rcond=None)[0]
+    variances = ((y - x @ effects) ** 2).sum(axis=0) / (len(cases) * (RUNS - 1) - len(WITHOUT))
+    errors = np.sqrt(np.linalg.inv(x.T @ x).diagonal().mean() * variances)
+    print(f'{len(y)} runs'.ljust(32), 'minutes   found    sure  fooled')
+    for name, (minutes, *shares) in (*zip(WITHOUT, effects, strict=True),
+                                     ('two standard errors', 2 * errors)):
+        print(name.ljust(32), *(f'{each:+7.1%}' for each in (math.expm1(minutes), *shares)))
+
+
+def minutes_to_name(job):
+    """Until it names a peak of 0.6 m, at better than even odds. It gives up after 15 minutes."""
+    seed, parts = job
+    waypoints = comparison('', 'gas').patches.waypoints
+    peak = np.random.default_rng(seed).choice(waypoints).tolist()
+    with without(parts):
+        run = comparison('', 'gas', sources=(*peak, 1.0, 0.6), source_count=1,
+                         sensor_noise=0.1).start(seed)
+        while run.time < 900:
+            for _ in range(MINUTE // 6):
+                run.step()
+            best = run.mission.status()['best']
+            if best['probability'] > 0.5 and math.dist((best['x'], best['y']), peak) < 1.2:
+                break
+    return run.time / 60
+
+
+def narrow(pool, options):
+    for left_out in ([], ['ever closer tours']):
+        minutes = list(pool.map(minutes_to_name, product(range(options.seeds), [left_out])))
+        print(f'without {left_out or "nothing"}: {np.mean(minutes):.1f} minutes on average; not '
+              f'named in {minutes.count(15)} of {len(minutes)}')
+
+
+if __name__ == '__main__':
+    parser = argparse.ArgumentParser()
+    parser.add_argument('part', choices=('parts', 'narrow'))
+    parser.add_argument('maps', nargs='*')
+    parser.add_argument('--seeds', type=int, default=12)
+    parser.add_argument('--jobs', type=int)
+    arguments = parser.parse_args()
+    with ProcessPoolExecutor(arguments.jobs) as processes:
+        {'parts': parts, 'narrow': narrow}[arguments.part](processes, arguments)
