@@ -20,6 +20,8 @@ USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
 SOURCE_KINDS = (*PHYSICS, 'gas')
+# It is made once, so that its kernel is not worked out again for every change of the settings.
+_TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
 
 live = partial(setting, live=True)
 
@@ -145,8 +147,8 @@ class MissionSettings(PatchSettings):
             raise InputError('prior_file needs the default policy, and no other prior')
 
     def try_policy(self) -> None:
-        """It refuses what it cannot use."""
-        self.bandit(Arms.joined(range(2), np.array([[0, 1]]), np.ones(1)))
+        """Build the policy on the smallest graph, so that it refuses what it cannot use."""
+        self.bandit(_TWO_ARMS)
 
     def _check_planning(self) -> None:
         for name in ('threshold', 'patrol', 'explore', 'team', 'source_kind', 'avoid_above'):
