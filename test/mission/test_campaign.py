@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    usually = {test_sources: 3, test_gas: 1}.get(metafunc.function, 6)
+    usually = {test_sources: 3, test_gas: 1, test_mission: 4}.get(metafunc.function, 6)
     metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 

@@ -280,7 +280,7 @@ def test_a_sensor_that_wanders_far_below_the_threshold_earns_an_all_clear(memory
     assert swept(wandering, threshold=1000 if memory == 1 else 445).status['verdict'] == 'clear'
 
 
-@pytest.mark.parametrize('seed', seeds(6, usually=2))
+@pytest.mark.parametrize('seed', seeds(6))
 def test_readings_that_are_stamped_late_miss_no_source(seed):
     source, way = np.random.default_rng(seed).uniform(0.6, (15.4, 8.4)), deque(maxlen=7)
 

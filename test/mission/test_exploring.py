@@ -166,8 +166,8 @@ class Drifting(Sensing):
         self.robot.go_to((min(max(place.real, 0.4), 13.6), min(max(place.imag, 0.4), 9.6)))
 
 
-@pytest.mark.parametrize('settings', [{}, {'threshold': 0.5, 'patrol': True}],
-                         ids=['peak', 'patrol'])
+@pytest.mark.parametrize('settings', the_rest_if_thorough(1, [
+    {}, {'threshold': 0.5, 'patrol': True}]), ids=['peak', 'patrol'])
 @pytest.mark.parametrize(('error', 'growing', 'new_map'), the_rest_if_thorough(1, [
     (3j, True, True), (1.0, False, True), (2 + 2j, False, False)]))
 def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings):

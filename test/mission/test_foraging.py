@@ -26,8 +26,8 @@ def test_the_demo_ends_at_the_peak_and_not_at_a_decoy(seed):
     assert trial.scorer.regret < 220
 
 
-@pytest.mark.parametrize('policy', the_rest_if_thorough(3, dict.fromkeys(
-    ['graphical_block_ucl', 'block_ucl', 'exp3', *POLICIES])))
+@pytest.mark.parametrize('policy', the_rest_if_thorough(2, dict.fromkeys(
+    ['block_ucl', 'exp3', *POLICIES])))
 @pytest.mark.filterwarnings('ignore:the reward')
 def test_every_policy_can_drive(policy):
     trial = Trial(policy=policy, max_steps=1500, tick=0.5)

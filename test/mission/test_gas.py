@@ -35,7 +35,7 @@ def miswired(trial, misread):
     return trial
 
 
-@pytest.mark.parametrize('kind', ['plume', 'plume_mox'])
+@pytest.mark.parametrize('kind', the_rest_if_thorough(1, ['plume', 'plume_mox']))
 def test_it_works_upwind_to_the_leak_and_looks_beyond_it(kind):
     trial, farthest = seeking(kind, LEAK, grid=HALL, source_radius=1.5), 0
     while trial.state is not State.FINISHED and trial.time < 300:

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from support import published
+from support import published, the_rest_if_thorough
 from support.faults import FORAGING, redrawn
 from support.floors import floor
 from support.sensing import Sensing, bump
@@ -73,8 +73,8 @@ def test_steady_drift_a_jittery_heading_and_reset_odometry_are_no_jumps():
     assert not jumps(trial)
 
 
-@pytest.mark.parametrize(('pivot', 'tells_odometry'), [(27.5 + 5.5j, False), (1 + 1j, True)],
-                         ids=['with no jump', 'with a jump'])
+@pytest.mark.parametrize(('pivot', 'tells_odometry'), the_rest_if_thorough(1, [
+    (1 + 1j, True), (27.5 + 5.5j, False)]), ids=['with a jump', 'with no jump'])
 def test_readings_follow_a_map_that_turns(pivot, tells_odometry):
     trial = Corrected(lambda t, at: t.noisy(bump(at, FAR_PEAK) + 0.7 * bump(at, (2.5, 1.2))),
                       grid=HALL, threshold=0.5)
