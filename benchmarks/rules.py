@@ -2,6 +2,7 @@
 
     python benchmarks/rules.py parts [MAP.yaml...] [--seeds N]
     python benchmarks/rules.py narrow    # a narrow peak on a flat floor, where nothing stands out
+    python benchmarks/rules.py blocks    # with the paper's whole block at every goal
 
 `parts` plays each case four times, and leaves each part out of one of those runs, drawn at random.
 A regression then gives the effect of every part from all the runs. That is several times as precise
@@ -51,6 +52,8 @@ WITHOUT = {
     'reading odd values again': {LEARNT + '_out_of_range': lambda belief, *_: belief.prior is None},
     'shared noise': {BELIEFS + 'noise.Noise.long_run': lambda noise: noise.std},
     'sharp tops': {PRIOR + '_TOP_ODDS': 0}}
+WHOLE_BLOCKS = {'_bandits.papers.graphical.GraphicalBlockUcl._on_trial':
+                property(lambda policy: False, lambda policy, value: None)}
 TICKS, MINUTE, RUNS = 1440, round(60 / TICK), 4
 
 
@@ -99,6 +102,18 @@ def parts(pool, options):
         print(name.ljust(32), *(f'{each:+7.1%}' for each in (math.expm1(minutes), *shares)))
 
 
+def slowing_by_blocks(case):
+    with changed(WHOLE_BLOCKS):
+        log_minutes = play((case, []))[0]
+    return log_minutes - play((case, []))[0]
+
+
+def blocks(pool, options):
+    cases = product([''], SENSORS, range(400, 400 + options.seeds))
+    logs = list(pool.map(slowing_by_blocks, cases))
+    print(f'{len(logs)} pairs of runs: {math.exp(np.mean(logs)):.2f} times the minutes away')
+
+
 def minutes_to_name(job):
     """Until it names a peak of 0.6 m, at better than even odds. It gives up after 15 minutes."""
     seed, parts = job
@@ -124,11 +139,12 @@ def narrow(pool, options):
 
 
 if __name__ == '__main__':
+    commands = {command.__name__: command for command in (parts, narrow, blocks)}
     parser = argparse.ArgumentParser()
-    parser.add_argument('part', choices=('parts', 'narrow'))
+    parser.add_argument('command', choices=commands)
     parser.add_argument('maps', nargs='*')
     parser.add_argument('--seeds', type=int, default=12)
     parser.add_argument('--jobs', type=int)
     arguments = parser.parse_args()
     with ProcessPoolExecutor(arguments.jobs) as processes:
-        {'parts': parts, 'narrow': narrow}[arguments.part](processes, arguments)
+        commands[arguments.command](processes, arguments)

@@ -38,6 +38,7 @@ class GraphicalBlockUcl(GraphStrategy):
     """A mission's `planner` is given the limits' width, and makes the decisions in its place."""
 
     chosen_by = 'ucl'
+    _on_trial = False  # The goal is reconsidered after every reading, and gets no whole block.
 
     def __init__(self, arms: Arms, belief: Belief, start: int, choose_goal: GoalChoice,
                  rules: Rules) -> None:
@@ -46,7 +47,6 @@ class GraphicalBlockUcl(GraphStrategy):
         self.planner: Callable[[float], Decision] | None = None
         self.rereads = True  # An arm whose last reading is in doubt is read again at once.
         self._elapsed = self._goal_steps = 0
-        self._on_trial = False  # The goal is reconsidered after every reading.
 
     def own_choice(self, width: float, outlook: Outlook | None = None) -> Choice:
         return self._choose_goal(self, width, self._elapsed, outlook)
