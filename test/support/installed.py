@@ -16,7 +16,7 @@ def environment_with_package(prefix):
     for folder in ('share/ament_index/resource_index/packages', 'lib/forage_bandit'):
         (prefix / folder).mkdir(parents=True)
     (prefix / 'share/ament_index/resource_index/packages/forage_bandit').touch()
-    for node, module in MODULES.items():
+    for node, module in (MODULES | {'forage': 'forage_bandit'}).items():
         script = prefix / 'lib/forage_bandit' / node
         script.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m {module} "$@"\n')
         script.chmod(0o755)
