@@ -1,6 +1,8 @@
 # With ROS 2 sourced its rclpy is used; without, the ROS wheels go into a venv of their own.
 PYTHON ?= python3
-ifeq ($(shell $(PYTHON) -c 'import rclpy' 2>/dev/null && echo sourced),sourced)
+# An rclpy inside an active venv is no sourced ROS, since a new venv could not import it.
+SOURCED = import rclpy, sys; exit(sys.prefix != sys.base_prefix and sys.prefix in rclpy.__file__)
+ifeq ($(shell $(PYTHON) -c '$(SOURCED)' 2>/dev/null && echo sourced),sourced)
 VENV ?= .venv-ros
 VENV_FLAGS = --system-site-packages
 SIM_EXTRAS =
