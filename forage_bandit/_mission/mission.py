@@ -173,12 +173,13 @@ class Mission:
         if new_map or (self._team.mates and self._report[0] not in _FORAGING):
             self._verdict.review()
         self._verdict.sources.go_on()
-        large = self._search.ready and self._search.patches.count > _LARGE_FLOOR
-        learns_last = large and not self._unreviewed
-        if not large:
+        learns_last = self._on_a_large_floor and not self._unreviewed
+        if not self._on_a_large_floor:
             self._learn()
         elif self._unreviewed:
-            self._review()
+            self._unreviewed = False
+            self._verdict.review()
+            self._check_end()
         pilot.mind_battery(robot, here)
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
                                   partial(self._scene, here))
@@ -195,8 +196,12 @@ class Mission:
         self._verdict.watch(self._clock.time)
         self._tell_team()
         if learns_last:
-            self._learn(review=False)
+            self._learn()
         return pilot.driver.waypoint
+
+    @property
+    def _on_a_large_floor(self) -> bool:
+        return self._search.ready and self._search.patches.count > _LARGE_FLOOR
 
     def _take_in(self, now: float) -> None:
         clock, state = self._clock, self._report[0]
@@ -222,7 +227,7 @@ class Mission:
         self._inputs.sampler.relocate(self._search.patches.locate)
         return True
 
-    def _learn(self, review: bool = True) -> None:
+    def _learn(self) -> None:
         """A high reading counts even if no pull is taken, unless the user had paused the robot.
 
         With the pose lost, it is put where the robot was last known to be.
@@ -236,7 +241,7 @@ class Mission:
             muted = tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
             sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
         if search.ready and robot and not self._maps.foreign:
-            self._take_pulls(review, resting=self._clock.time - robot.moved_at > LONGEST_GAP)
+            self._take_pulls(resting=self._clock.time - robot.moved_at > LONGEST_GAP)
         self._take_strays()
 
     def _take_strays(self) -> None:
@@ -245,7 +250,7 @@ class Mission:
             if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
                 search.policy.reconsider()
 
-    def _take_pulls(self, review: bool, resting: bool) -> None:
+    def _take_pulls(self, resting: bool) -> None:
         sampler = self._inputs.sampler
         self._check_end()
         for batch in sampler.batches(self._clock.now, self._search.patches.locate):
@@ -256,16 +261,10 @@ class Mission:
                 self._progress.steps += 1
             else:
                 sampler.refuse(batch, 'stuck')
-            self._unreviewed = True
-            if review:
-                self._review()
-            else:
-                self._check_end()
-
-    def _review(self) -> None:
-        self._unreviewed = False
-        self._verdict.review()
-        self._check_end()
+            self._unreviewed = self._on_a_large_floor
+            if not self._unreviewed:
+                self._verdict.review()
+            self._check_end()
 
     def _limit_reached(self) -> str:
         if 0 < self._settings.max_exposure <= self._progress.exposure:
