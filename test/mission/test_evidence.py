@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 import pytest
-from support import ROOT, seeds
+from support import seeds
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
 from support.team import Member, Team
@@ -120,16 +120,6 @@ def test_the_frozen_readings_of_a_mate_never_clear_the_floor(then):
     for status in (each.status for each in crew.members):
         assert (status['verdict'], status['cleared'] < 0.3) == ('incomplete', True)
         assert 'the sensor of r1 read 0.01 for' in status['summary']
-
-
-def test_a_mate_that_speaks_version_1_is_understood():
-    listener = member(leaks(), 0, autostart=False)
-    listener.run(1)
-    for message in np.load(ROOT / 'test/storage/messages_v1.npz').values():
-        listener.mission.on_message(message.tobytes(), listener.time)
-        listener.run(1)
-    assert (listener.team['readings'], listener.team['dropped']) == (148, {})
-    assert named(listener.status['hotspots'], [LEAK])
 
 
 def test_a_restart_before_the_map_has_come_checks_the_floor_again():

@@ -218,6 +218,7 @@ def message_of(**settings):
 @pytest.mark.parametrize(('cause', 'message'), [
     ('malformed', lambda: b''), ('malformed', lambda: message_of()[:-3]),
     ('oversized', lambda: message_of() + bytes(10 ** 6)),
+    ('version', lambda: b'forage\x01' + message_of()[7:]),
     ('version', lambda: b'forage\x03' + message_of()[7:]),
     ('own_name', lambda: message_of(robot_name='r0')),
     ('other_sensor', lambda: message_of(minimize=True)),

@@ -8,8 +8,8 @@ from ..._checks import whole
 from ..evidence.readings import VOID, WIND
 from ..evidence.records import Kind, Record, Standing
 from ..evidence.squares import SQUARE
-from ..evidence.squares_v1 import SQUARE_V1, from_version_1
 from ..settings import MissionSettings
+from .squares_v3 import SQUARE_V3, from_version_3
 from .stored import MOST, coordinates
 
 
@@ -30,7 +30,7 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
     records += [Record(Kind.KNOWN, x=x, y=y) for x, y in (
         coordinates('a spot', spot, 2) for spot in header.get('known_spots', []))]
     accounts = {origin: (name, held) for origin, name, held in team['accounts']}
-    squares = {origin: from_version_1(arrays[f'team:{origin}'].astype(SQUARE_V1, casting='no'),
+    squares = {origin: from_version_3(arrays[f'team:{origin}'].astype(SQUARE_V3, casting='no'),
                                       round_, settings.limit) for origin in accounts}
     records += [Record(Kind.CONSTANT, value=settings.sign * float(table['mean'][0]), open=True,
                        about=origin) for origin, table in squares.items()

@@ -73,9 +73,7 @@ class Exchange:
         """
         ledger, lacking = self._ledger, []
         live = {message.origin for message in self.live(time)}
-        # A robot of a release that speaks version 1 cannot hear us.
-        for mate in (each for each in self.mates.values()
-                     if each.message.origin in live and each.message.doubtful is None):
+        for mate in (each for each in self.mates.values() if each.message.origin in live):
             for origin, account in ledger.accounts.items():
                 held, own = mate.message.held.get(origin, 0), origin == ledger.origin
                 if origin == mate.message.origin:

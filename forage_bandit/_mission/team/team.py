@@ -74,7 +74,7 @@ class Team:
         if not self.on:
             raise InputError('the parameter team is not set')
         try:
-            message = wire.decode(bytes(content), self._search.settings.limit)
+            message = wire.decode(bytes(content))
             if self._search.ready and self._is_ours(message):
                 self._take(message, time)
         except wire.Refusal as refusal:
@@ -95,8 +95,6 @@ class Team:
                 self._revised |= revised
             elif log.recover(block):
                 self._search.derive_again()
-        if message.doubtful is not None:
-            self._doubt(Kind.CONSTANT, message.origin, message.doubtful)
 
     def _doubt(self, kind: Kind, origin: int, holds: bool) -> None:
         """Keep a record open for as long as a doubt about some robot's sensor holds."""

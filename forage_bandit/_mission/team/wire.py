@@ -12,7 +12,6 @@ from ..._checks import InputError, Point, one_of, whole
 from ..evidence.ledger import Block
 from ..evidence.records import Record
 from ..evidence.squares import SQUARE, checked
-from ..evidence.squares_v1 import SQUARE_V1, from_version_1
 from ..storage.stored import MOST, array, coordinates, flag, origin_id
 
 MOST_BYTES, MOST_ORIGINS = 4000, 64
@@ -50,12 +49,10 @@ class Message:
     walls: np.ndarray  # Some points of the sender's map, in decimetres from `at`.
     held: dict[int, int]  # For each origin, the version up to which the sender has every entry.
     blocks: list[Block]
-    doubtful: bool | None = None  # Version 1 had no records, and said so if its sensor seemed dead.
 
 
 def encode(message: Message) -> bytes:
-    header = {name: value for name, value in vars(message).items()
-              if name not in ('walls', 'held', 'doubtful')}
+    header = {name: value for name, value in vars(message).items() if name not in ('walls', 'held')}
     header['restarts'] = list(message.restarts.items())
     header['blocks'] = [[*block[:5], len(block.squares),
                          [[version, record.as_dict()] for version, record in block.records]]
@@ -71,27 +68,23 @@ def encode(message: Message) -> bytes:
     return _PREFIX.pack(_MAGIC, _VERSION, zlib.crc32(body)) + body
 
 
-def decode(content: bytes, limit: float) -> Message:
-    """Check and read a message, or raise a Refusal.
-
-    `limit` is our threshold as a reward. It is needed for version 1, which did not say which
-    readings passed the sender's.
-    """
+def decode(content: bytes) -> Message:
+    """Check and read a message, or raise a Refusal."""
     if len(content) > MOST_BYTES:
         raise Refusal('oversized', f'its {len(content):,} bytes are more than {MOST_BYTES:,}')
     try:
         magic, version, checksum = _PREFIX.unpack_from(content)
-        if magic == _MAGIC and not 1 <= version <= _VERSION:
-            raise Refusal('version', f'it has version {version}, and this release reads versions 1 '
-                                     f'to {_VERSION}')
+        if magic == _MAGIC and version != _VERSION:
+            raise Refusal('version', f'it has version {version}, and this release reads version '
+                                     f'{_VERSION}; give all robots the same release')
         body = content[_PREFIX.size:]
         if magic != _MAGIC or zlib.crc32(body) != checksum:
             raise InputError('its opening or its checksum is wrong')
-        if version > 1:
-            body = (stream := zlib.decompressobj()).decompress(body, _MOST_UNPACKED)
-            if not stream.eof:
-                raise InputError('it is cut short, or unpacks to too much')
-        return _message(body, version, limit)
+        stream = zlib.decompressobj()
+        body = stream.decompress(body, _MOST_UNPACKED)
+        if not stream.eof:
+            raise InputError('it is cut short, or unpacks to too much')
+        return _message(body)
     except Refusal:
         raise
     except (struct.error, zlib.error, ValueError, LookupError, TypeError, AttributeError,
@@ -99,19 +92,12 @@ def decode(content: bytes, limit: float) -> Message:
         raise Refusal('malformed', f'it is damaged or not one of ours ({error})') from error
 
 
-def _message(body: bytes, version: int, limit: float) -> Message:
+def _message(body: bytes) -> Message:
     text, walls, held = _SIZES.unpack_from(body)
     ends = np.cumsum([_SIZES.size, text, 4 * walls, _HELD.itemsize * held]).tolist()
-    header, doubtful = json.loads(body[ends[0]:ends[1]]), None
-    if version == 1:
-        epoch, doubtful = whole('epoch', header['epoch'], 0, MOST), flag('doubtful',
-                                                                         header['doubtful'])
-        squares = from_version_1(np.frombuffer(body[ends[3]:], SQUARE_V1), epoch, limit)
-        header |= {'restarts': [(0, epoch)], 'lost': [],
-                   'blocks': [[*block[:4], 0, block[4], []] for block in header['blocks']]}
-    else:
-        squares = checked(np.frombuffer(np.frombuffer(body[ends[3]:], np.uint8)
-                                        .reshape(SQUARE.itemsize, -1).T.tobytes(), SQUARE))
+    header = json.loads(body[ends[0]:ends[1]])
+    squares = checked(np.frombuffer(np.frombuffer(body[ends[3]:], np.uint8)
+                                    .reshape(SQUARE.itemsize, -1).T.tobytes(), SQUARE))
     blocks = []
     for origin, name, after, through, settled, count, records in header['blocks']:
         count = whole('count', count, 0, len(squares))
@@ -131,7 +117,7 @@ def _message(body: bytes, version: int, limit: float) -> Message:
          for origin, count in header['restarts']}, [_range(*each) for each in header['lost']],
         one_of('role', header['role'], ROLES), flag('must_compare', header['must_compare']), (x, y),
         (goal_x, goal_y), np.frombuffer(body[ends[1]:ends[2]], '<i2').reshape(walls, 2),
-        dict(versions.tolist()), blocks, doubtful)
+        dict(versions.tolist()), blocks)
 
 
 def _range(after: Any, through: Any) -> tuple[int, int]:

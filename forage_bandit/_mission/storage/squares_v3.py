@@ -1,21 +1,21 @@
-"""The squares of a team's message of version 1, and of a state file of version 3."""
+"""The squares of a state file of version 3."""
 
 import numpy as np
 
 from ..._checks import MAX_REWARD
 from ..._maps.grid import MAX_METRES
-from ..storage.stored import MOST, array
-from .readings import SIDE
-from .squares import SQUARE
+from ..evidence.readings import SIDE
+from ..evidence.squares import SQUARE
+from .stored import MOST, array
 
-SQUARE_V1 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
+SQUARE_V3 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
                       ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),
                       ('scatter', '<f4'), ('mean', '<f8')])
-_SIDE_V1 = 0.5  # In metres.
+_SIDE_V3 = 0.5  # In metres.
 
 
-def from_version_1(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
-    """Convert squares of version 1, which kept no highest reading.
+def from_version_3(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
+    """Convert squares of version 3, which kept no highest reading.
 
     Each gets the least one that its mean and scatter allow.
     """
@@ -28,8 +28,8 @@ def from_version_1(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
     for name in ('edition', 'version', 'count', 'pulls', 'scatter', 'mean'):
         new[name] = old[name]
     for index, part, axis in (('column', 'right', 'x'), ('row', 'up', 'y')):
-        new[index] = old[index].astype(np.int64) * round(_SIDE_V1 / SIDE)
-        new[axis] = new[f'top_{axis}'] = _SIDE_V1 * (old[index] + (old[part] + 0.5) / 256)
+        new[index] = old[index].astype(np.int64) * round(_SIDE_V3 / SIDE)
+        new[axis] = new[f'top_{axis}'] = _SIDE_V3 * (old[index] + (old[part] + 0.5) / 256)
     new['round'], new['pull'] = round_, old['version']
     new['top'] = new['peak'] = new['mean'] + new['scatter'] / np.sqrt(np.maximum(new['count'], 1))
     new['overs'] = np.where(new['mean'] > limit, new['pulls'], new['top'] > limit) * (
