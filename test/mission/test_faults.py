@@ -107,6 +107,24 @@ def test_failures_that_do_not_blame_the_place_set_nothing_aside(outcome):
     assert len(goals) >= (4 if outcome == 'obstructed' else 1)
 
 
+@pytest.mark.parametrize('outcomes', [['aborted'], ['accepted', 'aborted'], ['obstructed'],
+                                      ['succeeded'], ['unavailable']], ids='-'.join)
+def test_an_outcome_that_is_repeated_at_every_step_does_not_hold_the_goal(outcomes):
+    mission, goals = Mission(), set()
+    mission.on_map(two_rooms())
+    for time in range(100):
+        mission.on_pose(*START, 0, time / 4)
+        mission.on_reading(time % 3, time / 4)
+        if time == 4:
+            mission.hint(4.5, 4.5)
+        goal = mission.step(time / 4)
+        if time >= 4 and goal:
+            goals.add(goal[:2])
+            for outcome in outcomes:
+                mission.on_outcome(goal, outcome)
+    assert len(goals) > 1
+
+
 def test_one_goal_that_is_always_refused_is_gone_round():
     class Fussy(Trial):
         def navigate(self, goal):

@@ -71,12 +71,16 @@ class _Leg:
     leapt: list[int]  # The failed waypoints that were skipped to reach it.
     behind: list[int]  # If a narrow gap lies on the way, the patches on its far side.
     outcome: Outcome | None = None
-    outcome_at: float = 0.0
+    reported_at: dict[Outcome, float] = field(default_factory=dict)  # When each first came.
     resends: int = 0
     # If this leg is only to see why goals are refused, the patch that they were for.
     probing: int | None = None
     inside_for: float = 0.0  # The seconds that the robot has been in the patch.
     entered: set[int] = field(default_factory=set)
+
+    @property
+    def outcome_at(self) -> float:
+        return self.reported_at[self.outcome] if self.outcome else 0.0
 
     def inherited_success(self, scene: Scene) -> bool:
         """Whether a reported success was really that of the goal which this one replaced."""
@@ -151,9 +155,15 @@ class Driver:
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
     def on_outcome(self, outcome: Outcome, time: float) -> None:
-        """Take what navigation reports of the present waypoint."""
+        """Take what navigation reports of the present waypoint.
+
+        A caller may repeat it at every step. That is no news, and must not prolong any wait.
+        """
         assert self._leg is not None
-        self._leg.outcome, self._leg.outcome_at = outcome, time
+        self._leg.outcome = outcome
+        if outcome in self._leg.reported_at:
+            return
+        self._leg.reported_at[outcome] = time
         if outcome is not Outcome.ACCEPTED:  # A stack in trouble accepts goals too.
             self.refusals = self.refusals + 1 if outcome is Outcome.UNAVAILABLE else 0
         if outcome in _ENDINGS:
