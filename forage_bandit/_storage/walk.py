@@ -118,10 +118,8 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     """With no times, each row is a pull."""
     rows, times, winds, settings = survey.rows, survey.times, survey.winds, premises.settings
     end = survey.scale[not settings.minimize]
-    if abs(end) < MAX_REWARD and not settings.valid_range:  # Such a reading may be of any size.
-        within = float(np.nextafter(end, -settings.sign * np.inf))
-        premises = premises._replace(settings=replace(
-            settings, valid_range=tuple(sorted((within, -settings.sign * MAX_REWARD)))))
+    if abs(end) < MAX_REWARD:
+        premises = premises._replace(settings=_ending_before(end, settings))
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
     log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
@@ -131,3 +129,11 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     log.settings |= {'sensor_name': settings.sensor_name or survey.name * (survey.name != 'value'),
                      'sensor_unit': settings.sensor_unit or survey.unit}
     return log
+
+
+def _ending_before(end: float, settings: MissionSettings) -> MissionSettings:
+    """A cell such as >1000 may stand for any higher reading, so the valid range stops before it."""
+    sign = settings.sign
+    low, high = sorted(sign * each for each in settings.valid_range or (-MAX_REWARD, MAX_REWARD))
+    high = min(high, float(np.nextafter(sign * end, -np.inf)))
+    return replace(settings, valid_range=tuple(sorted((sign * low, sign * high))))

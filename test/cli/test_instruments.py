@@ -165,11 +165,17 @@ def test_no_all_clear_is_given_of_the_wrong_columns(forage, heading, row, words)
     assert (code, words in errors) == (1, True)
 
 
-def test_a_reading_beyond_the_meters_range_is_an_exceedance_of_any_threshold(forage):
+@pytest.mark.parametrize('placed', [True, False])
+@pytest.mark.parametrize('valid_range', ['[]', '[0,1000]', '[0,2000]'])
+@pytest.mark.parametrize(('more', 'value'), [('--set threshold=5000', 1000),
+                                             ('--set threshold=0.1 --minimize', 0.5)])
+def test_a_reading_beyond_the_meters_range_is_an_exceedance_of_any_threshold(
+        forage, more, value, valid_range, placed):
+    beyond = {9: '>1000', 20: '<0.5'}
     write_site('lat,lon,CO', lambda step, *at: '{},{},{}'.format(
-        *at, {9: '>1000', 20: '<0.5'}.get(step, 1 + step % 5 / 10)))
-    status = answer(forage, 'walk.csv', '--set', 'threshold=5000')
-    assert (status['verdict'], status['exceedances'][0]['value']) == ('incomplete', 1000)
+        *(at if placed or step not in beyond else ('', '')), beyond.get(step, 1 + step % 5 / 10)))
+    status = answer(forage, 'walk.csv', *more.split(), '--set', f'valid_range={valid_range}')
+    assert (status['verdict'], status['exceedances'][0]['value']) == ('incomplete', value)
     assert "beyond the sensor's range on lines 11, 22" in status['summary']
 
 

@@ -138,7 +138,7 @@ class Sampler:
             self.over_range += beyond and not (stale or settings.sweeps)
         elif stale or not in_range:
             self.dropped['stale' if stale else 'out_of_range'] += 1
-            beyond = not in_range and (value < low if settings.minimize else value > high)
+            beyond = self._is_over_range(value)
             self.over_range += beyond and not stale
         else:
             self.over_range = 0
@@ -155,6 +155,13 @@ class Sampler:
             self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
                                           beyond))
         return False
+
+    def _is_over_range(self, value: float) -> bool:
+        """Whether a reading lies past the sought end of the sensor's range."""
+        settings = self.settings
+        low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
+        beyond = value < low if settings.minimize else value > high
+        return beyond and value not in settings.no_signal
 
     def add_wind(self, east: float, north: float, stamp: float) -> None:
         if math.hypot(east, north) <= MAX_WIND and math.isfinite(stamp):
@@ -223,7 +230,8 @@ class Sampler:
         """Drop a reading whose place is only a guess, unless it is high."""
         self.dropped[why] += 1
         if not math.isnan(value):
-            self._keep_if_high(point, min(max(value, -MAX_REWARD), MAX_REWARD), sound=False)
+            self._keep_if_high(point, min(max(value, -MAX_REWARD), MAX_REWARD),
+                               self.settings.sweeps and self._is_over_range(value), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:
         self.accepted -= len(batch.readings)
