@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections import Counter
@@ -51,6 +52,8 @@ class Bag:
         """
         self.files = [self._unpacked(file, scratch) if file.suffix == '.zstd' else file
                       for file in self.files if file.with_suffix('') not in self.files]
+        self.files = [_copied_with_its_log(file, scratch) if _write_ahead_log(file).exists()
+                      else file for file in self.files]
         self.counts.update(topic for topic, _, _ in self._raw(None))
         self.types = {topic: kind for topic, kind in self._offered.items() if self.counts[topic]}
 
@@ -147,6 +150,18 @@ class Bag:
                 self._define(detail, topic)
 
 
+def _write_ahead_log(file: Path) -> Path:
+    """SQLite keeps the newest messages there, until the recorder ends in order."""
+    return file.with_name(f'{file.name}-wal')
+
+
+def _copied_with_its_log(file: Path, scratch: Path) -> Path:
+    """SQLite writes an index beside the log to read it, and the bag's folder may be read-only."""
+    for each in (file, _write_ahead_log(file)):
+        shutil.copyfile(each, scratch / each.name)
+    return scratch / file.name
+
+
 def _plain(raw: bytes) -> bytes:
     """Only a bag's metadata says that its messages are compressed, and that may be missing."""
     if raw[:len(_ZSTD)] != _ZSTD:
@@ -175,8 +190,10 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
         raise InputError("a bag needs the rosbags library: pip install '.[bag]'") from None
     bag = Bag(files, message_folders, _store=get_typestore(Stores.ROS2_HUMBLE))
     with contextlib.ExitStack() as stack:
+        # The library would pass over a write-ahead log in silence.
+        whole = not any(_write_ahead_log(file).exists() for file in files)
         try:
-            bag.use(stack.enter_context(AnyReader([path], default_typestore=bag._store)))
+            reader = stack.enter_context(AnyReader([path], default_typestore=bag._store))
         except Exception as error:  # of YAML, SQLite, MCAP or a decompressor
             if of_ros_1:
                 raise InputError(f'{path} cannot be read as a ROS 1 bag; if its recorder did not '
@@ -186,6 +203,10 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
                                  f'{error}') from error
             bag.problems += ['Some of the files that its metadata.yaml lists are missing or '
                              'damaged, and their readings with them.'] * described
+            whole = False
+        if whole:
+            bag.use(reader)
+        else:
             bag.salvage(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         if path.is_dir() and not described:
             bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, '

@@ -2,6 +2,7 @@ import contextlib
 import json
 import math
 import re
+import shutil
 import sqlite3
 import sys
 from pathlib import Path
@@ -207,6 +208,25 @@ def test_a_receiver_that_never_has_a_fix_leaves_the_pose_to_tf(forage, tmp_path)
         (0, '/fix', message('sensor_msgs/NavSatFix', header(0, 'gps'), message(
             'sensor_msgs/NavSatStatus', -1, 1), 0.0, 0.0, 0.0, np.zeros(9), 0)), *sweep()])
     assert (forage('report', bag)[0], finds_peak()) == (0, True)
+
+
+@pytest.mark.parametrize('named', ['left', 'left/bag.db3'])
+@pytest.mark.parametrize('described', [False, True])
+def test_messages_that_are_still_in_the_write_ahead_log_are_read(forage, tmp_path, named,
+                                                                 described):
+    bag = record(tmp_path / 'bag', StoragePlugin.SQLITE3, ('/wheels',))
+    with contextlib.closing(sqlite3.connect(bag / 'bag.db3')) as database:
+        database.executescript("""
+            CREATE TEMP TABLE late AS SELECT * FROM messages WHERE id > 1000;
+            DELETE FROM messages WHERE id > 1000;
+            PRAGMA journal_mode = WAL;
+            INSERT INTO messages SELECT * FROM late;""")
+        shutil.copytree(bag, 'left', ignore=shutil.ignore_patterns(
+            '*-shm', *([] if described else ['*.yaml'])))
+    before = {file: file.read_bytes() for file in Path('left').iterdir()}
+    assert forage('report', named, '--out', 'bag.html')[0] == 0
+    assert facts()['Readings'].startswith('399 ')
+    assert {file: file.read_bytes() for file in Path('left').iterdir()} == before
 
 
 def test_a_split_that_was_not_copied_is_missed(forage, tmp_path):
