@@ -362,6 +362,7 @@ class Mission:
         self._team.forget()
         self._pilot.failed.rename(lambda _: None)
         self._inputs.sampler.discard(self._clock.now)
+        self._inputs.sampler.take_strays()
         self._pilot.driver.stop()
         tasks = self._pilot.tasks
         self._progress, self._pilot.tasks = Progress(), Tasks(tasks.paused, tasks.muted)

@@ -4,7 +4,7 @@ import math
 
 import pytest
 from support import seeds
-from support.floors import floor
+from support.floors import floor, two_rooms
 from support.verdicts import leaks, named, reloaded, sweeping, swept
 
 from forage_bandit._mission.events import State
@@ -241,3 +241,41 @@ def test_a_very_large_radius_needs_no_more_memory():
     trial = sweeping(leaks(), grid=floor(60, 60), hotspot_radius=40)
     trial.run(40)
     assert 100 < trial.status['areas']['clear'] < 400
+
+
+def step_the_clock(seconds):
+    def step(trial):
+        trial.time += seconds
+        trial.mission.step(trial.time)
+    return step
+
+
+def wall_the_place_off(trial):
+    (x, y), grid = trial.robot.pose.point, trial.grid
+    trial.mission.on_map(two_rooms((x - 0.8, y - 0.8, x + 0.8, y + 0.8)))
+    trial.robot.pose = trial.robot.pose._replace(x=x + (1.2 if x < 3 else -1.2))
+    trial.run(trial.tick)
+    trial.mission.on_map(grid)
+
+
+def show_another_building(trial):
+    trial.mission.on_map(floor(20, 15))
+    trial.run(2)
+    trial.mission.on_map(trial.grid)
+
+
+INTERRUPTIONS = {'back 1 ms': step_the_clock(-0.001), 'back 9 s': step_the_clock(-9),
+                 'new wall': wall_the_place_off, 'other map': show_another_building}
+
+
+@pytest.mark.parametrize(('interrupt', 'stepped'), [
+    *((name, True) for name in INTERRUPTIONS), ('back 9 s', False)])
+def test_a_high_reading_outlives_whatever_cuts_its_pull_short(interrupt, stepped):
+    trial = sweeping(leaks(), sample_period=2)
+    trial.run(10)
+    trial.mission.on_reading(5.0, trial.time)
+    if stepped:
+        trial.mission.step(trial.time)
+    INTERRUPTIONS[interrupt](trial)
+    trial.until(lambda: trial.status['exceedances'], seconds=4)
+    assert trial.status['exceedances'][0]['value'] == 5

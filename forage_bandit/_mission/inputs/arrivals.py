@@ -96,9 +96,7 @@ class Inputs:
         clock, sampler, metres = self._clock, self.sampler, 0.0
         self.heard.take_in()
         if clock.now < clock.before:
-            sampler.restart()
-            if self.robot:
-                sampler.track.add(clock.now, self.robot.sensor)
+            sampler.shift(clock.now - clock.before)
         while self._poses:
             pose, sensor, stamp, lasting, odometry = self._poses.popleft()
             robot = self.robot = self.robot or RobotState(pose, clock.time)

@@ -79,6 +79,9 @@ class SensorPath:
             self._stamps.insert(at, stamp)
             self._points.insert(at, point)
 
+    def shift(self, seconds: float) -> None:
+        self._stamps = [stamp + seconds for stamp in self._stamps]
+
     def forget_before(self, stamp: float) -> None:
         old = bisect_right(self._stamps, stamp) - 1
         if old > 0:
@@ -112,10 +115,6 @@ class Sampler:
         self.dropped: Counter[str] = Counter()
         self._strays: list[Stray] = []
         self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
-        self.restart()
-
-    def restart(self) -> None:
-        """Forget all that carries a stamp, as when time jumps back."""
         self.track = SensorPath()
         self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
@@ -123,6 +122,14 @@ class Sampler:
         self._patch: int | None = None
         self._point: Point | None = None
         self._entered = self._delay = 0.0
+
+    def shift(self, seconds: float) -> None:
+        """Carry what has gathered over a jump of the clock."""
+        self.track.shift(seconds)
+        self._waiting = deque((each._replace(stamp=each.stamp + seconds) for each in self._waiting),
+                              MOST_WAITING)
+        self._open = [(stamp + seconds, x, y, value) for stamp, x, y, value in self._open]
+        self._entered += seconds
 
     def add(self, value: float, stamp: float, age: float) -> bool:
         """Queue a reading; return whether it is sound."""
@@ -145,7 +152,7 @@ class Sampler:
             self._waiting.append(_Waiting(stamp, value))
             return True
         if stale:  # It was taken somewhere on the way, and the robot can go back and look.
-            stamp = max(self.track.oldest(), stamp if math.isfinite(age) else self.track.newest())
+            stamp = max(self.track.oldest(), min(self.track.newest(), stamp))
         if not settings.sweeps:
             # A search for the peak passes over a lone one, which may be a driver's error code.
             kept = beyond and not stale and self.over_range > 1
@@ -185,17 +192,20 @@ class Sampler:
     def discard(self, now: float, keep_high: bool = False) -> None:
         """Drop what has gathered while the mission took no pulls.
 
-        With `keep_high`, the high readings are kept as strays.
+        The high readings of the open pull are kept as strays, and with `keep_high` the others too.
         """
+        self._pass_over_the_open_pull()
         if keep_high and self.settings.sweeps:
-            for _, x, y, value in self._open:
-                self._keep_if_high((x, y), value)
             for each in self._waiting:
                 self._keep_if_high(self.track.at(each.stamp), each.value, each.over_range,
                                    each.sound)
         self._waiting.clear()
-        self._open = []
         self._forget_track(now)
+
+    def _pass_over_the_open_pull(self) -> None:
+        for _, x, y, value in self._open:
+            self._keep_if_high((x, y), value)
+        self._open = []
 
     def _keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
                       sound: bool = True) -> None:
@@ -240,6 +250,8 @@ class Sampler:
     def relocate(self, locate: Locate) -> None:
         """Name the open pull's patch anew, for a new map."""
         self._patch = None if self._point is None else locate(self._point)
+        if self._patch is None:
+            self._pass_over_the_open_pull()
 
     def batches(self, now: float, locate: Locate) -> list[Batch]:
         batches: list[Batch] = []
