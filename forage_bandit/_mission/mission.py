@@ -70,6 +70,8 @@ class Mission:
         self._intake = Intake(search, self._verdict, host.emit)
         if saved.watched != watched_with(settings):
             self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
+        if saved.pending:
+            self._intake.overhear(saved.pending)
         self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
@@ -94,7 +96,8 @@ class Mission:
         return encode(Snapshot(
             log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
             replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
-            self._settings.search_polygon, watched_with(self._settings), self._subject))
+            self._settings.search_polygon, watched_with(self._settings), self._subject,
+            self._inputs.highest_pending()))
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -253,7 +256,10 @@ class Mission:
     def _take_pulls(self, resting: bool) -> None:
         sampler = self._inputs.sampler
         self._check_end()
-        for batch in sampler.batches(self._clock.now, self._search.patches.locate):
+        batches = sampler.batches(self._clock.now, self._search.patches.locate)
+        if self._verdict.is_clear_despite(sampler.highest_pending()):
+            batches += sampler.close()
+        for batch in batches:
             if self._pilot.tasks.ended:
                 sampler.pass_over(batch)
                 continue

@@ -31,7 +31,7 @@ from .._mission.events import (
     Track,
 )
 
-FORMAT, VERSION = 'forage_bandit log', 4
+FORMAT, VERSION = 'forage_bandit log', 5
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',

@@ -265,11 +265,13 @@ def show_another_building(trial):
 
 
 INTERRUPTIONS = {'back 1 ms': step_the_clock(-0.001), 'back 9 s': step_the_clock(-9),
-                 'new wall': wall_the_place_off, 'other map': show_another_building}
+                 'new wall': wall_the_place_off, 'other map': show_another_building,
+                 'reload': lambda trial: trial.restart(),
+                 'two reloads': lambda trial: (trial.restart(), trial.restart())}
 
 
 @pytest.mark.parametrize(('interrupt', 'stepped'), [
-    *((name, True) for name in INTERRUPTIONS), ('back 9 s', False)])
+    *((name, True) for name in INTERRUPTIONS), ('back 9 s', False), ('reload', False)])
 def test_a_high_reading_outlives_whatever_cuts_its_pull_short(interrupt, stepped):
     trial = sweeping(leaks(), sample_period=2)
     trial.run(10)
@@ -279,3 +281,20 @@ def test_a_high_reading_outlives_whatever_cuts_its_pull_short(interrupt, stepped
     INTERRUPTIONS[interrupt](trial)
     trial.until(lambda: trial.status['exceedances'], seconds=4)
     assert trial.status['exceedances'][0]['value'] == 5
+
+
+@pytest.mark.parametrize('value', [99, math.inf])
+def test_a_reading_beyond_the_range_outlives_a_reload_too(value):
+    trial = sweeping(leaks(), valid_range=[-1, 2], threshold=500)
+    trial.run(10)
+    trial.mission.on_reading(value, trial.time + 0.1)
+    trial.mission.step(trial.time + 0.1)
+    assert 'beyond valid_range' in reloaded(trial)['summary']
+
+
+def test_a_patrols_all_clear_does_not_wait_for_the_end_of_a_pull():
+    trial = sweeping(leaks(), patrol=True, sample_period=10)
+    trial.until(lambda: trial.status['verdict'] == 'clear')
+    trial.read = lambda *_: 5.0
+    trial.run(trial.tick)
+    assert (trial.status['verdict'], trial.status['exceedances'][0]['value']) == ('incomplete', 5)

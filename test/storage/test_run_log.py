@@ -50,9 +50,9 @@ def logs(tmp_path_factory):
     """The lines of a log of each version."""
     path = tmp_path_factory.mktemp('log') / 'log'
     record_run(path)
-    return {4: path.read_text().splitlines(True)} | {
+    return {5: path.read_text().splitlines(True)} | {
         version: (ROOT / f'test/storage/log_v{version}.jsonl').read_text().splitlines(True)
-        for version in (1, 2, 3)}
+        for version in (1, 2, 3, 4)}
 
 
 def texts(path):
@@ -101,8 +101,8 @@ def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     track = replay.main
     assert (track.pulls, np.ptp(track.series()['time']), track.log.damaged_lines) == (120, 113, 0)
     assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
-    resumed = logs[4][0].replace('"resumed": false', '"resumed": true')
-    both = replay_of([*RELEASED, resumed, *logs[4][1:]], tmp_path)
+    resumed = logs[5][0].replace('"resumed": false', '"resumed": true')
+    both = replay_of([*RELEASED, resumed, *logs[5][1:]], tmp_path)
     assert both.end == pytest.approx(113 + 60, abs=2)
 
 
@@ -119,12 +119,18 @@ def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
     assert 0 < replay.search.log.store.rows()['spike'].astype(bool).mean() < 0.5
 
 
+def test_version_4_opens_with_its_exceedance(logs, tmp_path):
+    replay = replay_of(logs[4], tmp_path)
+    assert (replay.main.pulls, replay.main.log.damaged_lines) == (31, 0)
+    assert [round(each.value) for each in replay.findings.exceedances] == [500]
+
+
 def test_records_that_version_1_wrote_twice_count_once(tmp_path):
     lines = [*RELEASED[:60], '{"type": "pu\n', *RELEASED[40:]]
     assert replay_of(lines, tmp_path).main.pulls == 120
 
 
-@pytest.mark.parametrize('version', [1, 2, 3, 4])
+@pytest.mark.parametrize('version', [1, 2, 3, 4, 5])
 @pytest.mark.parametrize('cut', [3, 12, 40, 300])
 def test_a_cut_start_line_does_not_merge_two_runs(logs, tmp_path, version, cut):
     lines = logs[version]
@@ -154,7 +160,7 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
 
 
 @settings(max_examples=20)
-@given(version=st.sampled_from([1, 2, 3, 4]), choice=st.integers(0, 99), edit=edits)
+@given(version=st.sampled_from([1, 2, 3, 4, 5]), choice=st.integers(0, 99), edit=edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_an_edited_log_gives_a_report_or_a_message(logs, tmp_path, version, choice, edit):
     records = list(map(json.loads, logs[version]))
@@ -172,8 +178,8 @@ def test_other_files_and_later_versions_are_refused(tmp_path):
         with pytest.raises(InputError, match='not a forage_bandit log'):
             use(path)
     path.unlink()
-    run_log.append(path, [run_log.start_record({}, False) | {'version': 5}])
-    with pytest.raises(InputError, match='version 5'):
+    run_log.append(path, [run_log.start_record({}, False) | {'version': 6}])
+    with pytest.raises(InputError, match='version 6'):
         read_log(path)
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT
 from support.faults import Trial
+from support.floors import floor
 from support.fuzz import edited, edits
 from support.verdicts import named
 
@@ -106,13 +107,26 @@ def test_version_3_keeps_what_a_mate_has_read():
     assert named(status['hotspots'], [(8.5, 4.5)])
 
 
+def test_version_4_opens_whole():
+    stored = (ROOT / 'test/storage/state_v4.npz').read_bytes()
+    trial = Trial(floor(10, 3), start=(5.55, 1.45), threshold=30, avoid_above=50,
+                  valid_range=(0, 100), autostart=False)
+    trial.restart(stored)
+    trial.localise()
+    trial.mission.step(0)
+    np.testing.assert_equal(opened(trial.mission.save())[1], opened(stored)[1])
+    assert trial.status['summary'].startswith('no hot spot above 30 is proven, but some readings '
+                                              'are above it; 1 exceedance is open: 500.133')
+    assert trial.status['areas']['avoided'] == pytest.approx(7.48)
+
+
 @pytest.mark.parametrize('name', RELEASED)
 def test_version_1_opens_whole(name):
     (old_header, old), trial = opened(released(name)), Trial(**RELEASED[name])
     trial.restart(released(name))
     trial.mission.step(0)
     header, arrays = opened(trial.mission.save())
-    assert header['version'] == 4
+    assert header['version'] == 5
     old_header['progress']['exposure'] = 0
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
@@ -176,8 +190,8 @@ def test_other_settings_or_a_later_version_are_refused(saved):
     with pytest.raises(StateError, match='minimize False, not True'):
         Mission.load(saved, minimize=True)
     header, arrays = opened(saved)
-    with pytest.raises(StateError, match='version 5'):
-        Mission.load(packed(header | {'version': 5}, arrays))
+    with pytest.raises(StateError, match='version 6'):
+        Mission.load(packed(header | {'version': 6}, arrays))
 
 
 def test_a_pickle_is_not_loaded(saved):

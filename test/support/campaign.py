@@ -40,19 +40,17 @@ class Reading(NamedTuple):
     value: float
     sound: bool
     robot: int
-    life: int
 
 
 class Robot(Sensing):
     def __init__(self, world, index, settings):
-        self.world, self.index, self.fault, self.life = world, index, '', 0
+        self.world, self.index, self.fault = world, index, ''
         self.held, self.once, self.way = 0.0, None, deque(maxlen=5)
         super().__init__(None, world.seed + index, ROOMS, **settings)
         self.robot.pose = self.robot.pose._replace(y=0.8 + 1.2 * index)
         self.faults = ({'goal_tolerance'}, {'slow_turns', 'needs_leeway'}, set())[world.seed % 3]
 
     def start(self, saved=None):
-        self.life += 1
         self.lidar = Lidar(ROOMS, 3) if self.settings.explore and not saved else self.lidar
         super().start(saved)
         if saved and self.lidar and self.mapped:
@@ -76,8 +74,7 @@ class Robot(Sensing):
         if self.fault != 'silent':
             self.mission.on_reading(value, self.time - 6 * (self.fault == 'stale'))
             if state_of(self.mission) != 'paused':
-                world.readings.append(Reading(world.time, place, value, not self.fault, self.index,
-                                              self.life))
+                world.readings.append(Reading(world.time, place, value, not self.fault, self.index))
 
 
 class World:
@@ -223,14 +220,8 @@ class World:
                 f'{place} is clear with no sound reading since {since}')
         for high in self.readings:
             if (high.value > 2 * THRESHOLD and high.robot == robot.index and high.sound
-                    and getattr(robot, 'forgot_at', -1) < high.time < self.time - LATEST
-                    and self._was_taken_in(high)):
+                    and getattr(robot, 'forgot_at', -1) < high.time < self.time - LATEST):
                 assert self._was_looked_at(high), f'{high} is neither named nor refuted'
-
-    def _was_taken_in(self, reading):
-        """A process that ends loses the readings of its last pull."""
-        return any(each.robot == reading.robot and each.life == reading.life
-                   and each.time >= reading.time + 2 for each in self.readings[::-1])
 
     def _was_looked_at(self, high):
         """A broad leak of an earlier round is refuted from its top, which may lie a way off."""
@@ -240,8 +231,10 @@ class World:
             quiet, 0.35, return_length=True).max() >= 40
 
     def check_reload(self, robot):
-        """A save and a load give the same verdict."""
-        if robot.status['patches'] and not robot.mission._maps.behind:
+        """A save and a load give the same verdict, unless they cut a high reading's pull short."""
+        mission = robot.mission
+        if robot.status['patches'] and not (mission._maps.behind
+                                            or mission._inputs.highest_pending()):
             before, after = robot.status, reloaded(robot)
             assert gist(before) == gist(after), f'a reload made {gist(after)} of {gist(before)}'
 

@@ -8,6 +8,7 @@ from ..._bandits.papers.graphical import ARMS_A_PULL
 from ..._checks import Point
 from ..belief.search import REVIEW_EVERY, Search
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
+from ..inputs.sampler import Stray
 from ..sources.tracker import SourceTracker
 from ..team.crew import Crew
 from .assessment import Assessment
@@ -104,6 +105,14 @@ class Verdict:
                 self._findings = replace(found, alarms=alarms(found.hotspots, search.log.records(),
                                                               search.settings))
         return self._findings
+
+    def is_clear_despite(self, pending: Stray | None) -> bool:
+        """Whether an all-clear stands only because a high reading is yet to make a pull."""
+        settings = self._search.settings
+        if pending is None or settings.threshold is None or self.findings.verdict != 'clear':
+            return False
+        noise_explains = self.assessment.sprt.background.ceiling(np.ones(1))[0]
+        return bool(settings.sign * pending.value > noise_explains)
 
     def answer(self) -> Point | None:
         """The best spot, or with a threshold the highest hot spot."""

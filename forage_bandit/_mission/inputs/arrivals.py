@@ -13,7 +13,7 @@ from ..events import Pose
 from ..settings import MissionSettings
 from .clock import Clock
 from .robot_state import RobotState
-from .sampler import MOST_WAITING, Sampler
+from .sampler import MOST_WAITING, Sampler, Stray
 
 
 def real(name: str, value: Any) -> float:
@@ -111,6 +111,11 @@ class Inputs:
             if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
                 self.read_at = clock.time
         return metres
+
+    def highest_pending(self) -> Stray | None:
+        """As the sampler's, but with the readings that have come since the last step."""
+        place = self._poses[-1][1] if self._poses else self.robot and self.robot.sensor
+        return self.sampler.highest_pending((place, value) for value, _ in self._readings if place)
 
     def _expose(self, value: float, stamp: float) -> None:
         """Add a reading to the exposure, which is the integral of the readings over time.

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -159,8 +159,7 @@ class Sampler:
         else:
             kept = beyond or (in_range and settings.sign * value > settings.never_dropped)
         if kept:
-            self._waiting.append(_Waiting(stamp, min(max(value, -MAX_REWARD), MAX_REWARD), False,
-                                          beyond))
+            self._waiting.append(_Waiting(stamp, _clipped(value), False, beyond))
         return False
 
     def _is_over_range(self, value: float) -> bool:
@@ -227,6 +226,21 @@ class Sampler:
         elif point and (over_range or excess > 0):
             self._strays.append(Stray(point, value, over_range))
 
+    def highest_pending(self, queued: Iterable[tuple[Point, float]] = ()) -> Stray | None:
+        """The highest of the readings that are yet to make a pull, if it is high.
+
+        `queued` are the places and values of any that have not been added.
+        """
+        settings = self.settings
+        if not settings.sweeps:
+            return None
+        pending = [*queued, *(((x, y), value) for _, x, y, value in self._open),
+                   *((self.track.at(each.stamp), each.value) for each in self._waiting)]
+        high = [Stray(point, _clipped(value), self._is_over_range(value))
+                for point, value in pending if point and value not in settings.no_signal
+                and (settings.sign * value > settings.never_dropped or self._is_over_range(value))]
+        return max(high, key=lambda each: settings.sign * each.value, default=None)
+
     def take_strays(self) -> list[Stray]:
         strays, self._strays = self._strays, []
         return strays
@@ -240,7 +254,7 @@ class Sampler:
         """Drop a reading whose place is only a guess, unless it is high."""
         self.dropped[why] += 1
         if not math.isnan(value):
-            self._keep_if_high(point, min(max(value, -MAX_REWARD), MAX_REWARD),
+            self._keep_if_high(point, _clipped(value),
                                self.settings.sweeps and self._is_over_range(value), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:
@@ -265,7 +279,7 @@ class Sampler:
                 continue
             patch = None if point is None else locate(point)
             if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
-                batches += self._close()
+                batches += self.close()
             if patch != self._patch:
                 self._patch, self._entered = patch, stamp
             self._point, self._delay = point, now - stamp
@@ -282,7 +296,7 @@ class Sampler:
         # Close a pull by the clock too, since a slow sensor sends no next reading to do it. The
         # wait allows for the delay with which the last reading came.
         if self._open and now - self._delay - self._open[0][0] >= period + _POSE_WAIT:
-            batches += self._close()
+            batches += self.close()
         self._forget_track(now)
         return batches
 
@@ -294,9 +308,14 @@ class Sampler:
         earlier = self.track.at(since)
         return self._entered <= since or (earlier is not None and locate(earlier) == patch)
 
-    def _close(self) -> list[Batch]:
+    def close(self) -> list[Batch]:
+        """End the open pull, if there is one."""
         readings, self._open = self._open, []
         if not readings or self._patch is None:
             return []
         return [Batch(self._patch, np.array(readings),
                       self._wind_during(readings[0][0], readings[-1][0]))]
+
+
+def _clipped(value: float) -> float:
+    return min(max(value, -MAX_REWARD), MAX_REWARD)

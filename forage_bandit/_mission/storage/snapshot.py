@@ -17,11 +17,12 @@ from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import ROW, ReadingStore
 from ..evidence.records import BAD_SENSOR, Record, Standing
 from ..evidence.squares import SQUARE, checked
+from ..inputs.sampler import Stray
 from ..settings import MissionSettings
-from . import snapshot_v1, snapshot_v3
+from . import snapshot_v1, snapshot_v3, snapshot_v4
 from .stored import MOST, array, coordinates, flag, origin_id
 
-_FORMAT, _VERSION = 'forage_bandit state', 4
+_FORMAT, _VERSION = 'forage_bandit state', 5
 # The most that a state file may unpack to, which bounds the memory it takes.
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
@@ -55,6 +56,7 @@ class Snapshot:
     watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
     # The settings that must not change, for the state to keep its meaning.
     subject: dict[str, Any] = field(default_factory=dict)
+    pending: Stray | None = None  # The highest reading that had not yet made a pull, if high.
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
@@ -76,7 +78,7 @@ def encode(snapshot: Snapshot) -> bytes:
         'robots': store.robots, 'pulls': store.pulls, 'sequence': store.sequence,
         'progress': asdict(snapshot.progress), 'position': snapshot.position,
         'home': snapshot.home, 'paused': snapshot.paused, 'polygon': snapshot.polygon,
-        'watched': snapshot.watched,
+        'watched': snapshot.watched, 'pending': snapshot.pending and snapshot.pending[:3],
         'ledger': {
             'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
             'calibrations': [[origin, *found] for origin, found in ledger.calibrations.items()],
@@ -113,6 +115,8 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
             header, arrays = snapshot_v1.migrate(header, arrays, settings)
         if header['version'] <= 3:
             header, arrays = snapshot_v3.migrate(header, arrays, settings, Ledger().origin)
+        if header['version'] <= 4:
+            header = snapshot_v4.migrate(header)
         return _snapshot(header, arrays, settings)
     except StateError:
         raise
@@ -150,7 +154,13 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         flag('paused', header['paused']),
         tuple(number('polygon', value) for value in header['polygon']),
         None if header['watched'] is None else _watched(*header['watched']),
-        dict(header['subject']))
+        dict(header['subject']),
+        None if header['pending'] is None else _stray(*header['pending']))
+
+
+def _stray(point: Any, value: Any, over_range: Any) -> Stray:
+    return Stray(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD),
+                 flag('over_range', over_range))
 
 
 def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:
