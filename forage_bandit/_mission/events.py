@@ -233,7 +233,7 @@ class NewPatches:
 
 @dataclass(frozen=True)
 class SetAside:
-    """The waypoints of all patches that are now set aside."""
+    """The waypoints of the patches that were set aside, and have not been reached since."""
 
     points: list[Point]
 

@@ -75,7 +75,8 @@ class Mission:
         self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
-            saved.home, host.emit, host.latency, Hazard(search, self._verdict.sources))
+            saved.home, saved.failures, host.emit, host.latency,
+            Hazard(search, self._verdict.sources))
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
         self._unreviewed = False  # Pulls have been taken since the claims were last reviewed.
@@ -97,7 +98,7 @@ class Mission:
             log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
             replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
             self._settings.search_polygon, watched_with(self._settings), self._subject,
-            self._inputs.highest_pending()))
+            self._inputs.highest_pending(), self._pilot.failures(self._clock.time)))
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -171,7 +172,7 @@ class Mission:
         """The (x, y, yaw) to drive to now, or None to stand."""
         self._take_in(number('time', time))
         new_map, robot, pilot = self._follow_map(), self._inputs.robot, self._pilot
-        here = pilot.place(robot, self._clock.time)
+        here = pilot.place(robot, self._locator.position, self._clock.time)
         self._team.learn(self._clock.time)
         if new_map or (self._team.mates and self._report[0] not in _FORAGING):
             self._verdict.review()
@@ -222,11 +223,9 @@ class Mission:
         self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
 
     def _follow_map(self) -> bool:
-        old = self._search.patches if self._search.ready else None
         if not self._locator.follow_map(self._clock.time, self._pilot.driver.waypoint is None):
             return False
-        if old:
-            self._pilot.leave(old, self._maps.safe)
+        self._pilot.follow_map(self._maps.safe)
         self._inputs.sampler.relocate(self._search.patches.locate)
         return True
 

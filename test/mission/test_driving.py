@@ -8,13 +8,15 @@ from support import published, seeds
 from support.faults import FORAGING, PEAK, Trial
 from support.floors import floor
 from support.sensing import Sensing
+from support.verdicts import reloaded
 
 from forage_bandit import load_map
-from forage_bandit._mission.events import Fault, Pose, Route, State
+from forage_bandit._mission.events import Fault, Goal, Pose, Route, State
 from forage_bandit._sim.robot import SimRobot
 
 # The robot fits through each of these gaps of 0.5 m with 3 cm to spare on either side.
 ALCOVE = floor(8, 5, (5.2, 3.0, 5.6, 5), (5.2, 2.8, 6.5, 3.0), (7.0, 2.8, 8, 3.0))
+NOOK = floor(8, 5, (3, 2.5, 5, 5), (5.5, 2.5, 8, 5))
 NARROW_DOOR = floor(12, 5, (5.9, 0, 6.1, 2.2), (5.9, 2.7, 6.1, 5))
 
 
@@ -30,11 +32,23 @@ def failures(trial):
 
 
 def test_a_nook_smaller_than_the_robot_is_tried_once_and_named_beside_the_all_clear():
-    trial = sweep(floor(8, 5, (3, 2.5, 5, 5), (5.5, 2.5, 8, 5)), 'needs_leeway')
+    trial = sweep(NOOK, 'needs_leeway')
     assert trial.status['verdict'] == 'clear'
     assert 0 < (area := trial.status['areas']['nooks']) < math.pi * 0.22 ** 2
     assert f'not covered: {area:.2f} m2 in nooks' in trial.status['summary']
     assert len(failures(trial)) == 1
+
+
+def test_an_all_clear_with_a_nook_outlives_a_reload_and_a_long_stand():
+    trial = sweep(NOOK, 'needs_leeway', retry_after=10, end_action='stay')
+    summary = trial.status['summary']
+    assert reloaded(trial)['summary'] == summary
+    trial.restart()
+    assert all(trial.at(goal.pose.point, 0.8) for goal in trial.of(Goal, trial.run(20)))
+    assert (trial.state, trial.status['summary']) == (State.FINISHED, summary)
+    trial.run(100)
+    assert trial.status['set_aside'] == 0
+    assert trial.status['summary'] == reloaded(trial)['summary'] == summary
 
 
 def test_a_place_that_the_robot_could_stand_in_still_prevents_an_all_clear():

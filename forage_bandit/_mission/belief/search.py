@@ -1,5 +1,6 @@
 """What is believed because of the evidence log, and the policy that reads that belief."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -151,11 +152,13 @@ class Search:
                 searched = self.patches.inside(settings.search_polygon)
             self._floor = replace(self._floor, searched=searched)
 
-    def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None) -> None:
+    def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None,
+                 unreached: Sequence[int] = ()) -> None:
         """Tell the policy where it may go.
 
         `standings` say how navigation has fared with each patch, `closed` marks the patches that
-        read too high to enter, and `here` is the robot's patch.
+        read too high to enter, and `here` is the robot's patch. The `unreached` ones failed at
+        their last try, though they may be open for another.
         """
         policy, sealed = self.policy, standings == Standing.SEALED
         policy.restrict(self.searched & (standings == Standing.OPEN) & ~closed,
@@ -167,7 +170,8 @@ class Search:
             shut_off |= np.isinf(policy.routes().hops)
         self._floor = replace(self.floor, too_small=standings == Standing.TOO_SMALL,
                               shut_off=shut_off, walled_off=sealed,
-                              avoided=shut_off & ~failed & closed.any())
+                              avoided=shut_off & ~failed & closed.any(),
+                              unreached=shut_off | np.isin(np.arange(len(failed)), unreached))
 
     def forget(self) -> None:
         self.log.clear()
@@ -201,7 +205,7 @@ class Search:
             patches, none = self.patches, np.zeros(self.patches.count, bool)
             self._floor, self._edges_by = Floor(
                 patches, patches.inside(self.settings.search_polygon), none, none, patches.beyond,
-                self.settings.explore, none, none), None
+                self.settings.explore, none, none, none), None
             self.policy.wanted = self.searched
 
     def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Record | None]:

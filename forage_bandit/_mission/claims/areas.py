@@ -22,7 +22,7 @@ _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout':
 
 def kinds_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> np.ndarray:
     """For each patch, its index into KINDS."""
-    shut = floor.searched & floor.shut_off & (grounds >= Ground.UNDECIDED)
+    shut = floor.searched & floor.unreached & (grounds >= Ground.UNDECIDED)
     nooks = _nooks(floor, shut & ~floor.avoided & (grounds == Ground.UNCHECKED), settings)
     cases = {'outside_polygon': ~floor.searched, 'avoided': shut & floor.avoided, 'nooks': nooks,
              'set_aside': shut}

@@ -1,7 +1,7 @@
 """Patches that the robot failed to reach, and until when they are avoided."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -24,7 +24,9 @@ class Standing(IntEnum):
 
 
 @dataclass
-class _Record:
+class Failure:
+    """`wait` is the length of the patch's last closure, and `until` its end, in seconds."""
+
     strikes: int = 0
     failed_leaps: int = 0
     standing: Standing = Standing.OPEN
@@ -36,8 +38,8 @@ class _Record:
 class FailedPatches:
     """The failures at each patch. `changed` says that `standings` has news since its last call."""
 
-    def __init__(self) -> None:
-        self._records: dict[int, _Record] = {}
+    def __init__(self, records: dict[int, Failure]) -> None:
+        self._records = records
         self.changed = True
 
     def strike(self, patch: int, standing: Standing, time: float, retry_after: float,
@@ -46,7 +48,7 @@ class FailedPatches:
 
         A failure that was `foreseen`, since the map shows a tight place, gets no second try.
         """
-        record = self._records.setdefault(patch, _Record())
+        record = self._records.setdefault(patch, Failure())
         record.strikes = max(record.strikes + 1, _STRIKES * foreseen)
         if record.strikes < _STRIKES:
             return 0.0
@@ -59,7 +61,7 @@ class FailedPatches:
     def give_up(self, patches: Iterable[int], time: float, retry_after: float) -> float:
         """Set patches aside at once for the longest time, and return that time in seconds."""
         for patch in patches:
-            record = self._records[patch] = _Record(_STRIKES + _LONGEST_RETRY, blamed=True,
+            record = self._records[patch] = Failure(_STRIKES + _LONGEST_RETRY, blamed=True,
                                                     wait=_LONGEST_RETRY * retry_after)
             self._close(record, Standing.SET_ASIDE, time)
         return _LONGEST_RETRY * retry_after
@@ -73,10 +75,10 @@ class FailedPatches:
             self._close(record, Standing.SEALED if sealed else record.standing, time)
 
     def too_small(self, patch: int, time: float, retry_after: float) -> None:
-        record = self._records[patch] = _Record(wait=_LONGEST_RETRY * retry_after)
+        record = self._records[patch] = Failure(wait=_LONGEST_RETRY * retry_after)
         self._close(record, Standing.TOO_SMALL, time)
 
-    def _close(self, record: _Record, standing: Standing, time: float) -> None:
+    def _close(self, record: Failure, standing: Standing, time: float) -> None:
         record.standing, record.until, self.changed = standing, time + record.wait, True
 
     def avoided(self, patch: int) -> bool:
@@ -85,7 +87,7 @@ class FailedPatches:
     def reached(self, patch: int) -> None:
         record = self._records.get(patch)
         if record and record.standing is not Standing.TOO_SMALL:
-            self.changed |= self._records.pop(patch).standing is not Standing.OPEN
+            self.changed |= self._records.pop(patch).wait > 0
 
     def expire(self, time: float) -> None:
         for record in self._records.values():
@@ -100,6 +102,15 @@ class FailedPatches:
     def set_aside(self) -> list[int]:
         return [patch for patch, record in self._records.items()
                 if record.standing and record.blamed]
+
+    def unreached(self) -> list[int]:
+        """The patches that were set aside and have not been reached since, even if a try is due."""
+        return [patch for patch, record in self._records.items() if record.blamed]
+
+    def counted_from(self, time: float) -> dict[int, Failure]:
+        """The failures for a clock that starts at this time, as that of a reloaded mission does."""
+        return {patch: replace(record, until=max(0.0, record.until - time))
+                for patch, record in self._records.items()}
 
     def standings(self, count: int) -> np.ndarray:
         standings = np.zeros(count, int)

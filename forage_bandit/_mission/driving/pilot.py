@@ -7,11 +7,10 @@ import numpy as np
 from ..._checks import Point
 from ..belief.search import Search
 from ..events import Emit, Pose, SetAside, State
-from ..floor.patch_map import PatchMap
 from ..inputs.robot_state import RobotState
 from .battery import Battery
 from .driver import Driver, Scene
-from .failed_patches import FailedPatches
+from .failed_patches import FailedPatches, Failure
 from .hazard import Hazard
 from .tasks import BackOut, Charge, GoTo, Report, Stand, Tasks, Trip
 
@@ -22,13 +21,16 @@ class Pilot:
     `latency` is the seconds that navigation takes to act on a goal that replaces another.
     """
 
-    def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None, emit: Emit,
-                 latency: float, hazard: Hazard) -> None:
+    def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None,
+                 failures: list[tuple[Point, Failure]], emit: Emit, latency: float,
+                 hazard: Hazard) -> None:
         self._search, self._emit, self._hazard = search, emit, hazard
         self._closed = np.zeros(0, bool)
         self._back_out: BackOut | None = None
         self.tasks, self.first_pose, self.battery = tasks, first_pose, Battery()
-        self.failed = FailedPatches()
+        # Until the first map, the saved failures are numbered as they come.
+        self._waypoints = np.reshape([point for point, _ in failures], (-1, 2))
+        self.failed = FailedPatches({index: failure for index, (_, failure) in enumerate(failures)})
         self.driver = Driver(self.failed, emit, latency)
         self._last_task: object = None
         self._set_aside: list[Point] = []
@@ -38,36 +40,49 @@ class Pilot:
         home = self._search.settings.home
         return Pose(*home) if home else self.first_pose
 
-    def leave(self, old: PatchMap, still_safe: Callable[[Point], bool]) -> None:
-        """Carry the goal and the failures over from these patches to the search's new ones."""
+    def failures(self, time: float) -> list[tuple[Point, Failure]]:
+        return [(self._waypoint(patch), failure)
+                for patch, failure in self.failed.counted_from(time).items()]
+
+    def _waypoint(self, patch: int) -> Point:
+        x, y = self._waypoints[patch].tolist()
+        return x, y
+
+    def follow_map(self, still_safe: Callable[[Point], bool]) -> None:
+        """Carry the goal and the failures over to the search's new patches."""
         def patch_now(patch: int) -> int | None:
-            return self._search.patches.locate(old.waypoint(patch))
+            return self._search.patches.locate(self._waypoint(patch))
 
         self.failed.rename(patch_now)
         self.driver.rename(patch_now, still_safe)
+        self._waypoints = self._search.patches.waypoints
 
-    def place(self, robot: RobotState | None, time: float) -> int | None:
-        """Tell the policy where the robot is and what is closed; return the robot's patch."""
+    def place(self, robot: RobotState | None, position: Point | None, time: float) -> int | None:
+        """Tell the policy where the robot is and what is closed; return the robot's patch.
+
+        Until a pose has come, the robot is taken to be at the `position` that was saved.
+        """
         search, failed = self._search, self.failed
-        if not search.ready or robot is None:
+        if not search.ready or position is None:
             return None
-        here = search.patches.locate(robot.sensor)
+        here = search.patches.locate(robot.sensor if robot else position)
         if here is None:
-            here = search.patches.nearest(robot.pose.point)
+            here = search.patches.nearest(position)
         if here is not None:
             failed.reached(here)
         failed.expire(time)
         closed, backed_out = self._closed, self._back_out
         self._closed = self._close(here)
-        if (failed.changed or robot.jumped or not np.array_equal(closed, self._closed)
+        jumped = robot is not None and robot.take_jump()
+        if (failed.changed or jumped or not np.array_equal(closed, self._closed)
                 or (backed_out and not self._back_out)):
-            search.restrict(failed.standings(search.patches.count), self._closed, here)
-            points = list(map(search.patches.waypoint, failed.set_aside()))
+            search.restrict(failed.standings(search.patches.count), self._closed, here,
+                            failed.unreached())
+            points = list(map(search.patches.waypoint, failed.unreached()))
             if points != self._set_aside:
                 self._set_aside = points
                 self._emit(SetAside(points))
             self.driver.replan()
-            robot.jumped = False
         return here
 
     def _close(self, here: int | None) -> np.ndarray:

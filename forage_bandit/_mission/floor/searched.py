@@ -19,6 +19,7 @@ class Floor:
     explore: bool
     walled_off: np.ndarray  # Navigation has failed to get through it.
     avoided: np.ndarray  # It is shut off only by `avoid_above`.
+    unreached: np.ndarray  # It is shut off, or is due for another try after it was.
 
     @property
     def candidates(self) -> np.ndarray:

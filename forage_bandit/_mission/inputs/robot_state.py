@@ -158,6 +158,11 @@ class RobotState:
             self._turns.add(math.remainder(pose.yaw - self.pose.yaw, math.tau), seconds,
                             abs(self._velocity) < self.speed() / 3)
 
+    def take_jump(self) -> bool:
+        """Whether the pose has jumped since this was last asked."""
+        jumped, self.jumped = self.jumped, False
+        return jumped
+
     def speed(self) -> float:
         """The cruising speed in m/s. It is a high quantile, since slow strides include a stop."""
         speeds = sorted(self._speeds)

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from ..._checks import MAX_REWARD, MAX_WIND, InputError, Point, number, one_of, whole
 from ..._maps.grid import MAX_METRES, Grid
 from ..belief.placed_memory import PlacedMemory
+from ..driving import failed_patches
+from ..driving.failed_patches import Failure
 from ..events import Pose, Progress
 from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import ROW, ReadingStore
@@ -57,6 +59,7 @@ class Snapshot:
     # The settings that must not change, for the state to keep its meaning.
     subject: dict[str, Any] = field(default_factory=dict)
     pending: Stray | None = None  # The highest reading that had not yet made a pull, if high.
+    failures: list[tuple[Point, Failure]] = field(default_factory=list)  # Each with its waypoint.
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
@@ -79,6 +82,7 @@ def encode(snapshot: Snapshot) -> bytes:
         'progress': asdict(snapshot.progress), 'position': snapshot.position,
         'home': snapshot.home, 'paused': snapshot.paused, 'polygon': snapshot.polygon,
         'watched': snapshot.watched, 'pending': snapshot.pending and snapshot.pending[:3],
+        'failures': [[point, *astuple(failure)] for point, failure in snapshot.failures],
         'ledger': {
             'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
             'calibrations': [[origin, *found] for origin, found in ledger.calibrations.items()],
@@ -155,7 +159,15 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         tuple(number('polygon', value) for value in header['polygon']),
         None if header['watched'] is None else _watched(*header['watched']),
         dict(header['subject']),
-        None if header['pending'] is None else _stray(*header['pending']))
+        None if header['pending'] is None else _stray(*header['pending']),
+        [(_point(point), _failure(*failure)) for point, *failure in header['failures']])
+
+
+def _failure(strikes: Any, failed_leaps: Any, standing: Any, until: Any, wait: Any,
+             blamed: Any) -> Failure:
+    return Failure(whole('strikes', strikes, 0, MOST), whole('failed leaps', failed_leaps, 0, MOST),
+                   failed_patches.Standing(standing), number('until', until, 0),
+                   number('wait', wait, 0), flag('blamed', blamed))
 
 
 def _stray(point: Any, value: Any, over_range: Any) -> Stray:

@@ -4,4 +4,4 @@ from typing import Any
 
 
 def migrate(header: dict[str, Any]) -> dict[str, Any]:
-    return header | {'pending': None}
+    return header | {'pending': None, 'failures': []}
