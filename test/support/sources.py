@@ -2,6 +2,7 @@
 
 import math
 
+from forage_bandit._mission.events import State
 from forage_bandit._sim.fields import FieldSettings
 
 from .faults import Trial
@@ -25,3 +26,15 @@ def seeking(kind, *sources, seed=0, grid=STORE, **settings):
 
 def holds(listed, source):
     return math.dist((listed['x'], listed['y']), source[:2]) <= listed['radius']
+
+
+def counts(*sources, background=3.0):
+    """A counter that is read twice a second, in free space."""
+    return lambda trial, at: 2.0 * trial.rng.poisson((background + sum(
+        strength / (math.dist(at, (x, y)) ** 2 + rise ** 2)
+        for x, y, strength, rise in sources)) / 2)
+
+
+def finished(trial, seconds=600):
+    trial.until_in(State.FINISHED, seconds=seconds)
+    return trial.status
