@@ -185,6 +185,8 @@ class Mission:
             self._verdict.review()
             self._check_end()
         pilot.mind_battery(robot, here)
+        # This step's readings may have closed floor, and a new task may need a way across it.
+        pilot.place(robot, self._locator.position, self._clock.time)
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
                                   partial(self._scene, here))
         if state in (State.DRIVING, State.SAMPLING):
@@ -303,8 +305,11 @@ class Mission:
                 waypoints[patches] - waypoints[here]) / settings.patch_size
             # A steep rise is no oddity to the physics of a source.
             search.ucl.planner, search.ucl.rereads = self._planner.decide, not settings.source_kind
-        return Scene(settings, search, robot, here, self._clock.time, self._maps.safe,
+        return Scene(settings, search, robot, here, self._clock.time, self._is_safe,
                      self._planner.aim)
+
+    def _is_safe(self, point: Point) -> bool:
+        return self._maps.safe(point) and self._pilot.is_open(point)
 
     def _tell_team(self) -> None:
         team, search, at = self._team, self._search, self._locator.position

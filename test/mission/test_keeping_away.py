@@ -7,6 +7,7 @@ from support import seeds
 from support.floors import floor
 from support.sensing import Sensing
 from support.sources import DRUM, counts, finished
+from support.team import Member, Team
 from support.verdicts import reloaded
 
 from forage_bandit._mission.events import Goal, State
@@ -65,6 +66,14 @@ def test_a_mission_that_ends_on_high_floor_still_backs_out():
     trial.mission.configure(max_steps=1)
     trial.until_in(State.FINISHED)
     assert trial.robot.pose.x < 4
+
+
+def test_a_team_whose_best_spot_is_closed_stays_outside():
+    crew = Team([Member(counts(DRUM), index, floor(10, 6), avoid_above=60) for index in range(2)])
+    crew.run(60)
+    for member in crew.members:
+        assert not any(math.dist(goal.pose.point, DRUM[:2]) < 1 for goal in member.of(Goal))
+        assert member.status['areas']['avoided'] > 5
 
 
 def test_floor_that_is_avoided_prevents_an_all_clear():

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..arms import Arms, Routes
+from ..arms import Arms
 from ..beliefs.base import Belief
 from .base import Memory, Strategy, marks
 from .on_graph import GraphStrategy
@@ -48,10 +48,8 @@ class Batched(GraphStrategy):
         self._weight = self._total = 0.0
         routes = None
         if self.blocked.any() or not self.wanted[goal]:
-            # The nearest open arm stands in for one that is closed.
             routes = self.routes()
-            away = Routes(self.arms, goal).hops
-            goal = int(np.where(self.open_goals(routes.hops), away, np.inf).argmin())
+            goal = self.nearest_open(goal, routes)
         self.head_for(goal, self._batch, routes)
 
     def held(self) -> int:

@@ -35,8 +35,17 @@ class GraphStrategy(Strategy):
         """Call `head_for` with the next goal."""
 
     def head_for(self, goal: int, stay: int, routes: Routes | None = None) -> None:
+        """Whoever has chosen the goal, an open arm stands in for it if no way leads there."""
+        if self.blocked.any():
+            routes = routes or self.routes()
+            if np.isinf(routes.hops[goal]):
+                goal = self.nearest_open(goal, routes)
         self._goal, self._stay = goal, stay
         self._route = deque(routes.path(goal)) if routes else None
+
+    def nearest_open(self, arm: int, routes: Routes) -> int:
+        away = Routes(self.arms, arm).hops
+        return int(np.where(self.open_goals(routes.hops), away, np.inf).argmin())
 
     def memory(self) -> Memory:
         return Memory({'stay': [max(self._stay, 0)]}, {}, marks(goal=self._goal))

@@ -46,7 +46,7 @@ class Scene:
     robot: RobotState
     here: int
     time: float
-    safe: Callable[[Point], bool]  # It says whether the robot fits there on the newest map.
+    safe: Callable[[Point], bool]  # The robot fits there on the newest map, and the floor is open.
     aim: Callable[[], Point | None]  # The very spot to read at in the goal's patch, if any.
 
     @property

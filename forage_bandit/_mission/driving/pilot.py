@@ -94,11 +94,18 @@ class Pilot:
             point = task.point if self.tasks.charging else self._hazard.short_of(task.point)
             if point != task.point:
                 task.point, task.pose = point, None
-            closed[self._hazard.way(here, self._search.patches.closest(task.point))] = False
+            way = self._hazard.way(here, self._search.patches.closest(task.point))
+            closed[[here, *way]] = False
         elif closed[here] and (task.listens or (self.tasks.ended and not self.tasks.paused
                                                 and not self.tasks.charging)):
             self._back_out = BackOut(self._hazard.way(here))
         return closed
+
+    def is_open(self, point: Point) -> bool:
+        """Every waypoint passes this check before it is sent, whichever task has asked for it."""
+        patch = self._search.patches.locate(point)
+        return (patch is None or not self._closed[patch]
+                or (self._back_out is not None and patch in self._back_out.path))
 
     def mind_battery(self, robot: RobotState | None, here: int | None) -> None:
         battery, tasks, home, settings = self.battery, self.tasks, self.home, self._search.settings
