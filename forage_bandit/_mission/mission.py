@@ -247,6 +247,8 @@ class Mission:
         if search.ready and robot and not self._maps.foreign:
             self._take_pulls(resting=self._clock.time - robot.moved_at > LONGEST_GAP)
         self._take_strays()
+        if passed := sampler.take_passed(self._clock.now):
+            self._intake.watch_for_harm(*passed)
 
     def _take_strays(self) -> None:
         search = self._search

@@ -5,12 +5,12 @@ import math
 import pytest
 from support import seeds
 from support.floors import floor
-from support.sensing import Sensing
+from support.sensing import Sensing, bump
 from support.sources import DRUM, counts, finished
 from support.team import Member, Team
 from support.verdicts import reloaded
 
-from forage_bandit._mission.events import Goal, State
+from forage_bandit._mission.events import Goal, Pose, State
 
 
 @pytest.mark.parametrize('source_kind', ['radiation', ''])
@@ -49,6 +49,75 @@ def test_it_leaves_floor_that_has_risen_since_it_was_read():
     trial.run(60)
     assert trial.robot.pose.x > 4
     trial.until(lambda: trial.robot.pose.x < 4, seconds=8)
+
+
+def beam(at):
+    return 500 * (at[0] > 9)
+
+
+def meet_the_beam(trial):
+    trial.run(1)
+    trial.mission.hint(10.5, 1.5)
+    trial.until(lambda: trial.robot.pose.x > 9)
+    trial.until(lambda: trial.robot.pose.x < 9)
+    trial.run(5)
+
+
+def fading(trial, at):
+    return trial.noisy(beam(at) + 30 * bump(at, (2.5, 1.5)) ** 2 * (trial.time < 120))
+
+
+def carry(trial):
+    trial.robot.pose = Pose(1.5, 1.5) if trial.robot.pose.x > 5 else Pose(7.5, 1.5)
+
+
+@pytest.mark.parametrize(('then', 'settings'), [
+    (lambda trial: trial.until(lambda: 'outdated' in trial.noted()), {}), (carry, {}),
+    (lambda trial: trial.mission.restart(), {'valid_range': (-5, 100)}),
+    (lambda trial: trial.mission.restart(), {'valid_range': (-5, 100), 'threshold': 200}),
+    (lambda trial: trial.restart(), {'valid_range': (-5, 100)}),
+    (lambda trial: None, {'settle_time': 30})],
+    ids=['a peak fades', 'the pose jumps', 'restart', 'new round', 'reload', 'no pull was taken'])
+def test_a_hazard_is_not_forgotten(then, settings):
+    trial = Sensing(fading, grid=floor(12, 3), avoid_above=50, end_action='stay', **settings)
+    meet_the_beam(trial)
+    place = max(goal.pose.point for goal in trial.of(Goal) if goal.pose.x < 10)
+    then(trial)
+    trial.run(15)
+    trial.mission.hint(*place)
+    assert place[0] > 9
+    assert all(math.dist(goal.pose.point, place) > 0.5 for goal in trial.of(Goal, trial.run(30)))
+
+
+def test_a_mates_hazard_outlives_the_teams_new_round():
+    crew = Team([Member(lambda t, at: t.noisy(beam(at)), index, floor(12, 1.9), avoid_above=50,
+                        threshold=900, autostart=not index) for index in range(2)])
+    crew.until(lambda: crew.members[0].state is State.FINISHED)
+    crew.members[0].mission.pause()
+    crew.members[1].mission.restart()
+    crew.until(lambda: crew.members[1].state is State.FINISHED)
+    assert max(goal.pose.x for goal in crew.members[1].of(Goal)) < 9
+
+
+def test_floor_opens_again_once_that_very_place_has_read_low():
+    trial = Sensing(lambda t, at: t.noisy(beam(at)), grid=floor(12, 1), start=(7.5, 0.5),
+                    avoid_above=50)
+    trial.until(lambda: trial.status['areas'].get('avoided'))
+    trial.run(10)
+    trial.read = lambda t, _: t.noisy(0)
+    trial.run(30)
+    assert trial.status['areas']['avoided']
+    trial.person_sends((11.5, 0.5))
+    trial.until(lambda: not trial.person_driving)
+    assert not trial.status['areas']['avoided']
+
+
+def test_a_robot_that_has_ended_leaves_floor_that_rises():
+    trial = Sensing(lambda t, at: t.noisy(500 if t.time > 60 and at[0] > 4 else at[0]),
+                    grid=floor(6, 2), avoid_above=50, max_duration=30)
+    trial.run(60)
+    assert (trial.state, trial.robot.pose.x > 4) == (State.FINISHED, True)
+    trial.until(lambda: trial.robot.pose.x < 4, seconds=20)
 
 
 def test_it_does_not_go_home_into_the_radiation():

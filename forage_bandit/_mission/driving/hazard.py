@@ -5,8 +5,8 @@ from scipy.sparse import csgraph
 
 from ..._checks import Point
 from ..belief.search import Search
-from ..evidence.records import Kind
-from ..floor.patch_map import NEARBY
+from ..evidence.records import BAD_SENSOR, Kind, Record
+from ..floor.patch_map import NEARBY, PatchMap
 from ..sources.tracker import SourceTracker
 
 _CAUTION = 0.75  # This quantile of what the sources may give is the reading to expect.
@@ -20,25 +20,33 @@ class Hazard:
         self._way: tuple[object, list[int]] = None, []
 
     def expected(self) -> np.ndarray:
-        """The reward to expect at each patch: the highest of its mean, last pull and forecast."""
+        """The reward to expect at each patch: the highest of what was read there and is forecast.
+
+        Readings count though the belief has dropped them, since a doubt makes no floor safe.
+        """
         search, posterior = self._search, self._sources.posterior
         made_from = search.patches, search.belief.steps, posterior, search.log.records()
         if self._expected[0] != made_from:
-            patches, rows = search.patches, search.believed().rewards()
-            at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']])) + 1
-            last = np.full(patches.count + 1, -np.inf)
-            np.maximum.at(last, at, rows['pull'])
-            rewards = np.maximum(_means(rows, at, True, patches.count),
-                                 _means(rows, at, rows['pull'] == last[at], patches.count))
+            patches, sign = search.patches, search.settings.sign
+            own, shared = search.log.store.rows(), search.shared.rows()
+            rewards = np.maximum(_last_read(patches, own, sign * search.model.values(own)),
+                                 _last_read(patches, shared, shared['value']))
+            for patch, record in self._marked(Kind.HAZARD):
+                rewards[patch] = max(rewards[patch], sign * record.value)
             if posterior and posterior.found:
                 rewards = np.maximum(rewards, self._sources.expected(_CAUTION))
-            for record in search.log.own(Kind.OVER_RANGE):
-                if record.round == search.log.ledger.round:
-                    rewards[patches.closest((record.x, record.y))] = np.inf
             if not (posterior and posterior.found):
                 rewards = _with_unread(rewards, patches.arms.steps)
             self._expected = made_from, rewards
         return self._expected[1]
+
+    def _marked(self, kind: Kind) -> list[tuple[int, Record]]:
+        """The team's records of a kind, each with its patch. A faulty sensor closes no floor."""
+        records, nearest = self._search.log.records(), self._search.patches.nearest
+        faulty = {each.about for each in records if each.kind in BAD_SENSOR}
+        marked = [(nearest((each.x, each.y)), each) for each in records
+                  if each.kind is kind and each.about not in faulty]
+        return [(patch, record) for patch, record in marked if patch is not None]
 
     def too_high(self) -> np.ndarray:
         """A mask of the patches beyond `avoid_above`.
@@ -96,10 +104,14 @@ class Hazard:
         return self._way[1]
 
 
-def _means(rows: np.ndarray, at: np.ndarray, chosen: np.ndarray | bool, count: int) -> np.ndarray:
-    """The mean of the chosen rows in each patch, or -inf. `at` is each row's patch plus one."""
-    counts, totals = (np.bincount(at, chosen * each, count + 1)[1:]
-                      for each in (rows['count'], rows['count'] * rows['value']))
+def _last_read(patches: PatchMap, rows: np.ndarray, rewards: np.ndarray) -> np.ndarray:
+    """The mean reward of each patch's last pull, or -inf. The mates' rows all count as one pull."""
+    at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']])) + 1
+    last = np.full(patches.count + 1, -np.inf)
+    np.maximum.at(last, at, rows['pull'])
+    weights = rows['count'] * (rows['pull'] == last[at])
+    counts, totals = (np.bincount(at, each, patches.count + 1)[1:]
+                      for each in (weights, weights * rewards))
     return np.where(counts > 0, totals / np.maximum(counts, 1e-9), -np.inf)
 
 

@@ -10,7 +10,7 @@ from ..events import Emit, Noted
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
 from .readings import ReadingStore, moved_whole
-from .records import STANDINGS, STRAYS, Kind, Record
+from .records import OF_A_READING, STANDINGS, Kind, Record
 from .sensor_model import SensorModel
 from .squares import UNHEARD, tally
 from .view import Evidence, records_of, view
@@ -123,7 +123,7 @@ class EvidenceLog:
             self._revised |= record.kind is not Kind.ROUND
         self._records = self._own = self._evidence = None
         if record.kind is Kind.MOVED and not record.value:
-            for stray in [each for kind in STRAYS for each in self.own(kind)
+            for stray in [each for kind in OF_A_READING for each in self.own(kind)
                           if record.first <= each.last <= record.last + 1]:
                 place = complex(moved_whole(complex(stray.x, stray.y), record))
                 self.note(replace(stray, x=place.real, y=place.imag))

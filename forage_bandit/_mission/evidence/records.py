@@ -60,6 +60,7 @@ class Kind(str, Enum):
     BASELINE = 'baseline'
     KNOWN = 'known'
     DEAD_END = 'dead_end'
+    HAZARD = 'hazard'
     WITHDRAWN = 'withdrawn'
 
 
@@ -71,6 +72,7 @@ STANDINGS = {
 BAD_SENSOR = (Kind.STUCK, Kind.WILD)
 HOLDING_BACK = (Kind.CONSTANT, Kind.LAG, Kind.JUMP, *BAD_SENSOR)
 STRAYS = (Kind.STRAY, Kind.OVER_RANGE, Kind.SUSTAINED)
+OF_A_READING = (*STRAYS, Kind.HAZARD)  # These move with the readings when the map does.
 
 
 @dataclass(frozen=True)

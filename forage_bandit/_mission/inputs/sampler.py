@@ -115,6 +115,8 @@ class Sampler:
         self.dropped: Counter[str] = Counter()
         self._strays: list[Stray] = []
         self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
+        self._passed: list[tuple[float, float, float]] = []  # See `take_passed`.
+        self._passed_at = -math.inf
         self.track = SensorPath()
         self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
@@ -194,7 +196,7 @@ class Sampler:
         The high readings of the open pull are kept as strays, and with `keep_high` the others too.
         """
         self._pass_over_the_open_pull()
-        if keep_high and self.settings.sweeps:
+        if keep_high:
             for each in self._waiting:
                 self._keep_if_high(self.track.at(each.stamp), each.value, each.over_range,
                                    each.sound)
@@ -220,6 +222,8 @@ class Sampler:
         if sound:
             self._excess = max(0.0, self._excess + excess)
             self._run = (self._run + 1) * (self._excess > 0)
+        if point and sound and settings.avoid_above is not None and value not in settings.no_signal:
+            self._passed.append((*point, settings.sign * value))
         if point and excess > 0 and sound:
             self._strays.append(Stray(point, value, False, self._run,
                                       settings.never_dropped + self._excess / self._run))
@@ -244,6 +248,20 @@ class Sampler:
     def take_strays(self) -> list[Stray]:
         strays, self._strays = self._strays, []
         return strays
+
+    def take_passed(self, now: float) -> tuple[Point, float] | None:
+        """Once a period, the mean place and reward of the readings that were part of no pull.
+
+        A sensor that lags or averages gives none, since only in a pull can that be undone.
+        """
+        settings = self.settings
+        if abs(now - self._passed_at) < settings.sample_period:
+            return None
+        passed, self._passed, self._passed_at = self._passed, [], now
+        if not passed or settings.lags or settings.averaging_time:
+            return None
+        x, y, reward = np.mean(passed, axis=0).tolist()
+        return (x, y), reward
 
     def pass_over(self, batch: Batch) -> None:
         """Keep as strays the high readings of a pull that came after the mission's end."""

@@ -120,7 +120,7 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
         if header['version'] <= 3:
             header, arrays = snapshot_v3.migrate(header, arrays, settings, Ledger().origin)
         if header['version'] <= 4:
-            header = snapshot_v4.migrate(header)
+            header = snapshot_v4.migrate(header, settings)
         return _snapshot(header, arrays, settings)
     except StateError:
         raise

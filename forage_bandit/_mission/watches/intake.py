@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._checks import MAX_REWARD, Point
 from ..belief.search import REVIEW_EVERY, Search
 from ..claims.assessment import STRAY_CHANCE, Assessment
 from ..claims.sites import SPOT
@@ -17,6 +18,7 @@ from . import lag
 from .change import change
 from .delay import delay
 from .freeze import FreezeWatch
+from .hazards import hazards
 from .hints import Hints
 from .outage import outage
 from .second_look import SecondLook
@@ -142,6 +144,8 @@ class Intake:
         search, settings, values = self._search, self._search.settings, batch.readings[:, 3]
         before = self._verdict.assessment if settings.threshold is not None else None
         rows, found = search.learn(batch, self._hints.resolution)
+        x, y, reward = (float(rows[name].mean()) for name in ('x', 'y', 'value'))
+        self.watch_for_harm((x, y), reward)
         if before:
             heard = ~np.isin(values, settings.no_signal)
             self._write(self._look.review(before, np.where(heard, settings.sign * values, -np.inf),
@@ -151,6 +155,9 @@ class Intake:
         if self._log.round_began and not settings.team and (before or settings.patrol):
             self._write([change(self._verdict.assessment, self._log.round_began)])
         self._tell_of(found)
+
+    def watch_for_harm(self, place: Point, reward: float) -> None:
+        self._write(hazards(self._log, self._search.settings, place, reward))
 
     def _watch_for_a_delay(self, before: Assessment) -> None:
         """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
@@ -186,6 +193,8 @@ class Intake:
         if stray.run > 1 and stray.run_mean > self._verdict.assessment.sprt.background.ceiling(
                 np.array([float(stray.run)]), STRAY_CHANCE):
             new = replace(new, kind=Kind.SUSTAINED)
+        if stray.over_range:  # It may be of any size.
+            self.watch_for_harm(stray.point, MAX_REWARD)
         if stray.over_range and settings.threshold is not None:
             self._write(self._look.on_high(self._verdict.assessment, *stray.point, stray.value))
         old = next((each for each in self._log.own(new.kind)[:-_RECENT_STRAYS:-1]
