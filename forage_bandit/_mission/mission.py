@@ -185,6 +185,7 @@ class Mission:
             self._verdict.review()
             self._check_end()
         pilot.mind_battery(robot, here)
+        pilot.mind_sensor(robot, here, self._inputs.just_read, self._clock.time)
         # This step's readings may have closed floor, and a new task may need a way across it.
         pilot.place(robot, self._locator.position, self._clock.time)
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
@@ -215,7 +216,9 @@ class Mission:
         if now < clock.before:
             self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
         metres = self._inputs.take_in()
-        self._progress.exposure += self._inputs.take_exposure()
+        # The robot stays in the field through a stall of the caller too.
+        seconds = max(passed, min(now - clock.before, self._settings.sensor_timeout))
+        self._progress.exposure += self._inputs.level * seconds
         if self._inputs.robot and self._locator.follow_pose(self._inputs.robot, clock.time):
             self._verdict.review(force=True)
         # Only what the mission itself spends counts toward its limits.

@@ -38,7 +38,7 @@ LOOKS = {
     'outside_polygon': Look('Outside the search area', (214, 208, 186), 'level'),
     'set_aside': Look('Set aside: not reached', (240, 170, 160), 'upright'),
     'nooks': Look('A nook that the robot could not enter', (150, 110, 100), 'upright'),
-    'avoided': Look('Avoided: too high to go there', (230, 110, 60), 'cross'),
+    'avoided': Look('Avoided: too high, or the sensor falls silent', (230, 110, 60), 'cross'),
     'unread': Look('Not read, only estimated', (253, 240, 190), 'dots'),
     'read': Look('Read', (112, 170, 214)),
     'clear': Look('Clear', (128, 196, 140)),

@@ -18,7 +18,6 @@ from forage_bandit._mission.events import (
     Pose,
     Pull,
     State,
-    Stop,
     WrongBuilding,
 )
 
@@ -188,11 +187,12 @@ def test_a_lost_input_halts_the_mission_and_says_so(fault, words, dropped):
     events = trial.run(20)
     assert trial.state is State.HALTED
     assert [words in each.text for each in trial.of(Fault, events)] == [True]
-    assert trial.of(Stop, events)
-    assert not trial.robot.moving
+    assert not trial.of(Goal, trial.run(5))
+    assert (trial.goal, trial.robot.moving) == (None, False)
     assert set(trial.status['dropped']) == dropped
     trial.faults = set()
-    trial.until_in(*FORAGING, seconds=1)
+    trial.until(lambda: trial.goal, seconds=1)
+    trial.until_in(*FORAGING, seconds=5)
 
 
 def test_time_that_jumps_back_loses_nothing():

@@ -71,7 +71,7 @@ class Robot(Sensing):
         value = self.once or {'frozen': self.held, 'zero': 0.0, 'nan': math.nan,
                               'over_range': 99.0}.get(self.fault, value)
         self.held, self.once = self.held if self.fault else value, None
-        if self.fault != 'silent':
+        if self.fault != 'silent' and not world.is_dead(place):
             self.mission.on_reading(value, self.time - 6 * (self.fault == 'stale'))
             if state_of(self.mission) != 'paused':
                 world.readings.append(Reading(world.time, place, value, not self.fault, self.index))
@@ -84,10 +84,13 @@ class World:
         rng = np.random.default_rng(seed)
         self.seed, self.time, self.sources, self.readings = seed, 0.0, [], []
         self.round_began, self.ever_high, self.history = 0.0, False, []
+        self.dead_zones = []
         size = rng.choice([1, 1, 1, 2, 2, 2, 3])
         self.settings = {
             'threshold': THRESHOLD, 'valid_range': [-5, 5], 'retry_after': 5, 'goal_timeout': 8,
             'explore': bool(rng.random() < 0.25), 'patrol': bool(size == 1 and rng.random() < 0.4)}
+        if seed % 4 == 1:  # Closed floor outlasts its leak, so these are not asked to recover.
+            self.settings['avoid_above'] = 2 * THRESHOLD
         self.robots = [Robot(self, index, self.settings | (
             {'team': 'test', 'robot_name': f'r{index}'} if size > 1 else {}))
             for index in range(size)]
@@ -98,6 +101,9 @@ class World:
     def level(self, place, rng):
         return sum(height * (math.dist(place, centre) < radius and rng.random() < duty)
                    for centre, radius, height, duty in self.sources)
+
+    def is_dead(self, place):
+        return any(math.dist(place, centre) < 1 for centre in self.dead_zones)
 
     def run(self, seconds):
         for _ in range(round(seconds)):
@@ -124,7 +130,11 @@ class World:
     def sensor_fails(self, rng):
         self.one(rng).fault = rng.choice(SENSOR_FAULTS)
 
+    def dead_zone_opens(self, rng):
+        self.dead_zones.append(rng.uniform(0.4, (6.6, 3.6)))
+
     def sensors_are_repaired(self, rng):
+        self.dead_zones = []
         for robot in self.robots:
             robot.fault = ''
 
@@ -202,7 +212,7 @@ class World:
     MISHAPS = (leak_begins, leak_begins, leaks_end, glitch, sensor_fails, sensors_are_repaired,
                restart, restart, resume, pause, go_home, reload, reload, reload_an_old_file,
                reload_an_old_file, boot_afresh, mate_leaves_or_returns, radio_fails_or_mends,
-               door_shuts_or_opens, fence, pose_jumps_and_returns)
+               door_shuts_or_opens, fence, pose_jumps_and_returns, dead_zone_opens)
 
     # What must hold.
 

@@ -16,7 +16,7 @@ KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avo
 OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
 MOST_LISTED = 200  # The most places in each list of the status. The summary says if there are more.
 _UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
-              'outside_polygon': 'outside the polygon', 'avoided': 'beyond avoid_above',
+              'outside_polygon': 'outside the polygon', 'avoided': 'avoided',
               'nooks': 'in nooks that the robot could not enter'}
 
 
@@ -62,12 +62,16 @@ def square_metres(area: float) -> str:
 
 
 def in_words(areas: dict[str, float], *names: str) -> str:
-    return ', '.join(f'{square_metres(areas[name])} m2 {_UNCOVERED.get(name, name)}'
-                     for name in names if areas.get(name))
+    return ', '.join(f'{square_metres(areas[name])} m2 {name}' for name in names if areas.get(name))
 
 
-def not_covered(areas: dict[str, float]) -> str:
-    return f'not covered: {words}' if (words := in_words(areas, *_UNCOVERED)) else ''
+def not_covered(areas: dict[str, float], settings: MissionSettings) -> str:
+    names = _UNCOVERED
+    if settings.avoid_above is not None:
+        names = names | {'avoided': 'beyond avoid_above'}
+    words = ', '.join(f'{square_metres(areas[kind])} m2 {name}' for kind, name in names.items()
+                      if areas.get(kind))
+    return f'not covered: {words}' if words else ''
 
 
 def cut_short(*lists: list) -> str:

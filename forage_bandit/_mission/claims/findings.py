@@ -54,7 +54,7 @@ def threshold_findings(assessment: Assessment) -> Findings:
         clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
         words = [f'{areas["clear"]:.0f} m2 are clear of any such region of {settings.radius:g} m '
                  f'radius or more, at {100 * settings.sureness:g}% confidence',
-                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas), *against,
+                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas, settings), *against,
                  *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
     verdict = 'found' if spots else 'clear' if clear else 'incomplete'
     words = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *words,

@@ -12,7 +12,7 @@ from ..floor.layout import THROUGH_WALL
 from .areas import MOST_LISTED, OPEN, areas_of, as_digits, cut_short, kinds_of, not_covered
 from .assessment import Ground
 from .readout import spot_at
-from .reservations import edges, over_range
+from .reservations import edges, over_range, silences
 from .ridge import along_a_ridge, ridge_length
 
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
@@ -34,7 +34,8 @@ def peak_findings(search: Search, best: BestSpot | None) -> Findings:
     sure = best and best.probability >= (search.settings.confidence or SURE)
     words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
              else FOUND if sure else along_a_ridge(ridge_length(search)) or NOT_YET_FOUND,
-             not_covered(areas), over_range(search.log.records(), search.log.ledger.round),
+             not_covered(areas, search.settings), silences(search.log.records()),
+             over_range(search.log.records(), search.log.ledger.round),
              edges(search.floor), cut_short(spots)]
     return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
                     spots[:MOST_LISTED], [], share, areas, flat=flat, grounds=as_digits(kinds))

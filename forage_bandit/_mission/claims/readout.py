@@ -1,7 +1,9 @@
 """What is believed, in the sensor's own units."""
 
 import numpy as np
+from scipy.spatial import cKDTree
 
+from ..._bandits.beliefs.outlook import TOLERANCE
 from ..belief.search import Search
 from ..events import BestSpot, Spot
 from ..evidence.records import Kind
@@ -31,17 +33,30 @@ def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
     """The best patch, with the probability that no other beats it.
 
     No reading rules out a higher peak while the team's sensors are `unsettled`, the pose has
-    jumped, or the map may go on without end.
+    jumped, the map may go on without end, or the sensor may have been swamped.
     """
     if (patch := search.best_patch()) is None:
         return None
     edges = search.floor.edges * (search.searched & search.settings.explore)
     unseen = float(edges.sum() / (search.patches.areas[search.searched].sum() or np.inf))
-    if unsettled or search.log.still_open(Kind.JUMP) or edges[search.patches.endless].any():
+    if (unsettled or search.log.still_open(Kind.JUMP) or edges[search.patches.endless].any()
+            or _may_be_swamped(search)):
         unseen = max(unseen, 1.0)
     share = share_of_one_spot(search, ridge_length(search))
     return BestSpot(**vars(spot_at(search, patch, share * search.outlook().probability(unseen))),
                     tolerance=search.tolerance())
+
+
+def _may_be_swamped(search: Search) -> bool:
+    """Whether the sensor falls silent at some place toward which the field has not faded."""
+    silent = [(each.x, each.y) for each in search.log.records() if each.kind is Kind.SILENT]
+    if not silent:
+        return False
+    read = search.belief.weights > 0
+    means = search.estimates()[read]
+    beside = means[cKDTree(search.patches.waypoints[read]).query(silent)[1]]
+    usual = np.median(means)
+    return bool(beside.max() > usual - TOLERANCE * (means.max() - usual))
 
 
 def spot_at(search: Search, patch: int, probability: float) -> Spot:

@@ -24,6 +24,7 @@ def reservations(assessment: Assessment) -> list[str]:
     late = assessment.evidence.of_kind(Kind.DELAY, this_round=True)
     return list(filter(None, [
         *(_doubt(assessment.evidence, record) for record in late),
+        silences(assessment.evidence.records),
         _unmapped(assessment.floor, assessment.settings.search_polygon),
         'some readings were no_signal, which with minimize may be what is sought'
         if assessment.settings.minimize and deaf else '']))
@@ -73,6 +74,16 @@ def over_range(records: Sequence[Record], round_: int) -> str:
     """
     return 'readings stayed beyond valid_range, which may be a hot spot' * any(
         record.kind is Kind.OVER_RANGE and record.round == round_ for record in records)
+
+
+def silences(records: Sequence[Record]) -> str:
+    """A warning of the places where the sensor falls silent, or else ''."""
+    silent = [record for record in records if record.kind is Kind.SILENT]
+    if not silent:
+        return ''
+    others = f' and {len(silent) - 1} more' if len(silent) > 1 else ''
+    return (f'the sensor falls silent at ({silent[0].x:.1f}, {silent[0].y:.1f}){others}, where the '
+            'field may be beyond its range')
 
 
 def _unmapped(floor: Floor, polygon: Sequence[float]) -> str:

@@ -12,6 +12,7 @@ from ..settings import MissionSettings
 from ..sources.candidates import Candidate, Posterior
 from ..watches.wind import wind_doubt
 from .areas import not_covered
+from .reservations import silences
 
 _BAD_FIT = 1.5  # The user is warned once the misfit is this many times the usual one.
 
@@ -61,9 +62,10 @@ def with_sources(found: Findings, posterior: Posterior | None, search: Search,
         summary = '; '.join([found.summary, *(() if guess else words)])
         return replace(found, sources=sources, summary=summary)
     words.append(out_of_proportion(posterior.squares, settings) if posterior else '')
+    words += [not_covered(found.areas, settings), silences(search.log.records())]
     return replace(found, sources=sources, flat=False,
                    verdict='found' if is_located(sources, settings) else 'incomplete',
-                   summary='; '.join(filter(None, [*words, not_covered(found.areas)])))
+                   summary='; '.join(filter(None, words)))
 
 
 def _words(posterior: Posterior | None, sources: list[Source],

@@ -79,7 +79,7 @@ class SourceAssessment:
                  else f'no {what}' if clear else f'a {what} is not ruled out',
                  f'{areas["clear"]:.0f} m2 are clear of one, with the first metre of the obstacles '
                  f'beside them, at {100 * settings.sureness:g}% confidence', self._assumed(),
-                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas), *against,
+                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas, settings), *against,
                  *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
         return Findings('found' if self.proven else 'clear' if clear else 'incomplete',
                         '; '.join(filter(None, words)), cleared=decided / (decided + left or 1.0),

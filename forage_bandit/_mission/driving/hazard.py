@@ -1,4 +1,4 @@
-"""The floor that `avoid_above` closes to the robot, and the least harmful ways across it."""
+"""The floor that `avoid_above` or a silent sensor closes, and the least harmful ways across it."""
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -17,6 +17,7 @@ class Hazard:
         self._search, self._sources = search, sources
         self._expected: tuple[object, np.ndarray] = None, np.zeros(0)
         self._high: tuple[object, np.ndarray] = None, np.zeros(0, bool)
+        self._silent: tuple[object, np.ndarray] = None, np.zeros(0, bool)
         self._way: tuple[object, list[int]] = None, []
 
     def expected(self) -> np.ndarray:
@@ -48,7 +49,19 @@ class Hazard:
                   if each.kind is kind and each.about not in faulty]
         return [(patch, record) for patch, record in marked if patch is not None]
 
-    def too_high(self) -> np.ndarray:
+    def closed(self) -> np.ndarray:
+        """A mask of the patches that are too high, or where the sensor falls silent."""
+        search = self._search
+        made_from = search.patches, search.log.records(), search.belief.steps
+        if self._silent[0] != made_from:
+            levels = np.where(search.belief.weights > 0, 0, -np.inf)
+            if silent := [patch for patch, _ in self._marked(Kind.SILENT)]:
+                levels[silent] = 1
+                levels = _with_unread(levels, search.patches.arms.steps)
+            self._silent = made_from, levels > 0
+        return self._silent[1] | self._too_high()
+
+    def _too_high(self) -> np.ndarray:
         """A mask of the patches beyond `avoid_above`.
 
         It includes the small pockets among them, in which a robot would be trapped.
@@ -64,11 +77,11 @@ class Hazard:
             sizes = np.bincount(parts)
             high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
             self._high = rewards, high
-        return self._high[1].copy()
+        return self._high[1]
 
     def short_of(self, point: Point) -> Point:
-        """The point, or if that is too high, the nearest waypoint that is not."""
-        patches, high = self._search.patches, self.too_high()
+        """The point, or if that is closed, the nearest waypoint that is not."""
+        patches, high = self._search.patches, self.closed()
         if high.all() or not high[patches.closest(point)]:
             return point
         shut_off = self._search.floor.shut_off * len(high) * self._search.settings.patch_size
@@ -76,18 +89,18 @@ class Hazard:
                                              patches.metres_to(point) + shut_off).argmin()))
 
     def way(self, here: int, goal: int | None = None) -> list[int]:
-        """The patches to a goal, or else to the nearest floor that is not too high.
+        """The patches to a goal, or else to the nearest floor that is open.
 
-        It crosses as little high floor as it can, and of that the lowest. Unread floor may be far
+        It crosses as little closed floor as it can, and of that the lowest. Unread floor may be far
         higher than is expected, so a robot that backs out keeps to what has been read.
         """
-        search, rewards, high = self._search, self.expected(), self.too_high()
+        search, rewards, high = self._search, self.expected(), self.closed()
         if self._way[0] != (made_from := (self._expected[0], search.floor, here, goal)):
             ranks, patches = rewards.argsort().argsort() / len(rewards), search.patches
             unread = (search.belief.weights == 0) & (high | (goal is None))
             tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
             # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
-            links = patches.layout.ways if goal is None else patches.arms.links
+            links = patches.ways if goal is None else patches.arms.links
             assert links is not None
             links = links.copy()
             links.data *= np.where(search.floor.walled_off, np.inf, tolls)[links.indices]

@@ -12,7 +12,8 @@ from .battery import Battery
 from .driver import Driver, Scene
 from .failed_patches import FailedPatches, Failure
 from .hazard import Hazard
-from .tasks import BackOut, Charge, GoTo, Report, Stand, Tasks, Trip
+from .silence import Silence
+from .tasks import BackOut, Charge, GoTo, Report, Stand, Task, Tasks, Trip
 
 
 class Pilot:
@@ -32,6 +33,7 @@ class Pilot:
         self._waypoints = np.reshape([point for point, _ in failures], (-1, 2))
         self.failed = FailedPatches({index: failure for index, (_, failure) in enumerate(failures)})
         self.driver = Driver(self.failed, emit, latency)
+        self._silence = Silence(search)
         self._last_task: object = None
         self._set_aside: list[Point] = []
 
@@ -85,19 +87,48 @@ class Pilot:
             self.driver.replan()
         return here
 
+    def mind_sensor(self, robot: RobotState | None, here: int | None, heard: bool,
+                    time: float) -> None:
+        """`heard` says whether a sound reading has come at this step."""
+        if robot is None or here is None:
+            return
+        # It stays where a person has put it, and at home, even if the sensor is silent there.
+        task = self.tasks.current
+        homeward = isinstance(task, GoTo) and task.pose is not None
+        if robot.moved_at == time and (homeward or self.driver.waypoint is None):
+            self._silence.forget_the_trail()
+        if heard:
+            self._silence.on_heard(robot, time, not self._hazard.closed()[here])
+        elif self._may_flee:
+            self._silence.on_unheard(robot, time)
+
+    @property
+    def _may_flee(self) -> bool:
+        """Whether the robot leaves harm of its own accord. It does so after its end too."""
+        tasks = self.tasks
+        return tasks.current.listens or bool(tasks.ended and not (tasks.paused or tasks.charging))
+
+    @property
+    def _task(self) -> Task:
+        silence, current = self._silence, self.tasks.current
+        if silence.task and (current.listens or (silence.going_back and self._may_flee)):
+            return silence.task
+        return current
+
     def _close(self, here: int | None) -> np.ndarray:
-        """The patches that are too high to enter, but for those of a way that must be taken."""
-        closed, task, self._back_out = self._hazard.too_high(), self.tasks.current, None
+        """The patches that may not be entered, but for those of a way that must be taken."""
+        closed, task, self._back_out = self._hazard.closed(), self._task, None
         if here is None or not closed.any():
             return closed
         if isinstance(task, GoTo):
-            point = task.point if self.tasks.charging else self._hazard.short_of(task.point)
+            must_arrive = self.tasks.charging or (task is self._silence.task
+                                                  and not self._silence.going_back)
+            point = task.point if must_arrive else self._hazard.short_of(task.point)
             if point != task.point:
                 task.point, task.pose = point, None
             way = self._hazard.way(here, self._search.patches.closest(task.point))
             closed[[here, *way]] = False
-        elif closed[here] and (task.listens or (self.tasks.ended and not self.tasks.paused
-                                                and not self.tasks.charging)):
+        elif closed[here] and self._may_flee:
             self._back_out = BackOut(self._hazard.way(here))
         return closed
 
@@ -131,7 +162,7 @@ class Pilot:
         `halt` says why no trip can go on, given whether the trip needs the sensor.
         """
         while True:
-            task = self.tasks.current
+            task = self._task
             if task is not self._last_task:
                 self._last_task = task
                 self.driver.replan()
@@ -148,4 +179,4 @@ class Pilot:
                 self.driver.stop()
             if report:
                 return report
-            self.tasks.done()
+            (self._silence if task is self._silence.task else self.tasks).done()

@@ -120,14 +120,14 @@ class Visit(Trip):
 
 @dataclass
 class BackOut(Trip):
-    """Leave floor that reads more than `avoid_above`. It comes before the task on the stack."""
+    """Leave floor that is closed. It comes before the task on the stack."""
 
     path: list[int]
 
     def run(self, scene: Scene, driver: Driver) -> Report:
         if not self.path:
             driver.stop()
-            return State.BLOCKED, 'all floor that can be reached is beyond avoid_above'
+            return State.BLOCKED, 'all floor that can be reached is beyond avoid_above, or silent'
         if driver.goal != self.path[-1] or driver.reason != 'avoid':
             driver.reason = 'avoid'
             driver.follow(scene, list(self.path))
@@ -139,20 +139,21 @@ class BackOut(Trip):
 class GoTo(Trip):
     """Drive to a place and come to rest: on `pose`, or as near to it as is safe, if that is given.
 
-    If the place cannot be reached it waits to try again, or with no `pose` gives up.
+    If the place cannot be reached it `waits` to try again, but with no `pose` it gives up.
     """
 
     point: Point
     why: str
     chosen_by: str
     pose: Pose | None = None
+    waits: bool = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
         patch = scene.search.patches.closest(self.point)
         if (scene.search.policy.avoided[patch]
                 or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):
             driver.stop()
-            return _BLOCKED if self.pose else None
+            return _BLOCKED if self.pose and self.waits else None
         return None if driver.arrived(scene) else (State.RETURNING, self.why)
 
 

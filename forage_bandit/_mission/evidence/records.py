@@ -61,6 +61,7 @@ class Kind(str, Enum):
     KNOWN = 'known'
     DEAD_END = 'dead_end'
     HAZARD = 'hazard'
+    SILENT = 'silent'
     WITHDRAWN = 'withdrawn'
 
 
@@ -72,7 +73,7 @@ STANDINGS = {
 BAD_SENSOR = (Kind.STUCK, Kind.WILD)
 HOLDING_BACK = (Kind.CONSTANT, Kind.LAG, Kind.JUMP, *BAD_SENSOR)
 STRAYS = (Kind.STRAY, Kind.OVER_RANGE, Kind.SUSTAINED)
-OF_A_READING = (*STRAYS, Kind.HAZARD)  # These move with the readings when the map does.
+OF_A_READING = (*STRAYS, Kind.HAZARD, Kind.SILENT)  # These move when the map does.
 
 
 @dataclass(frozen=True)

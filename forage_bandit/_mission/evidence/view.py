@@ -41,12 +41,15 @@ def records_of(ledger: Ledger) -> tuple[Record, ...]:
     """The whole team's records, each with its `about` filled in.
 
     Those of a bad sensor are left out once closed or of an earlier round, so it is judged anew.
+    So are a mate's silent places of an earlier round, since only that mate could withdraw them.
     """
     return tuple(
         replace(record, about=origin) if record.about is None else record
         for origin, account in sorted(ledger.accounts.items())
         for _, (_, record) in sorted(account.records.items())
-        if record.kind not in BAD_SENSOR or (record.open and record.round == ledger.round))
+        if (record.kind not in BAD_SENSOR or (record.open and record.round == ledger.round))
+        and (record.kind is not Kind.SILENT or origin == ledger.origin
+             or record.round == ledger.round))
 
 
 def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],

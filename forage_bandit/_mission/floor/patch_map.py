@@ -48,8 +48,8 @@ class PatchMap:
         self.gaps = Gaps(self.cells)
         if settings.is_default_policy:
             self.arms.layout = lay_out(self.cells, self.arms.links, self.sight, self.gaps)
-        self._ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
-                                         else self.arms.links)
+        self.ways: sparse.csr_matrix = (self.arms.layout.ways if self.arms.layout
+                                        else self.arms.links)
         self.beyond, self.endless = floor_beyond(self.cells, keepout)
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
         self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas
@@ -74,7 +74,7 @@ class PatchMap:
         return self._hops[1]
 
     def near(self, patch: int, hops: float) -> np.ndarray:
-        return np.isfinite(csgraph.dijkstra(self._ways, indices=patch, limit=hops))
+        return np.isfinite(csgraph.dijkstra(self.ways, indices=patch, limit=hops))
 
     def waypoint(self, patch: int) -> Point:
         x, y = self.waypoints[patch].tolist()
@@ -124,7 +124,7 @@ class PatchMap:
         if rooms[patch] == own or (self.gaps.tightness[start] > self.gaps.tightness[patch]):
             return []
         others = np.flatnonzero(rooms != own)
-        _, parts = csgraph.connected_components(self._ways[others][:, others])
+        _, parts = csgraph.connected_components(self.ways[others][:, others])
         return others[parts == parts[others.searchsorted(patch)]].tolist()
 
     def squeezes(self, start: int, end: int) -> bool:

@@ -18,7 +18,7 @@ class Floor:
     edges: np.ndarray  # The square metres that may lie behind an open edge of the map there.
     explore: bool
     walled_off: np.ndarray  # Navigation has failed to get through it.
-    avoided: np.ndarray  # It is shut off only by `avoid_above`.
+    avoided: np.ndarray  # It is shut off only by `avoid_above`, or by a silent sensor.
     unreached: np.ndarray  # It is shut off, or is due for another try after it was.
 
     @property

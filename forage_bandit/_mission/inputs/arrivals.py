@@ -61,7 +61,9 @@ class Heard:
 class Inputs:
     """Queues poses and readings until the next step.
 
-    `robot` is None until a pose has come, and `read_at` until a sound reading has.
+    `robot` is None until a pose has come, and `read_at` until a sound reading has. `just_read` says
+    whether one came at the last step. `level` is the reading that counts toward the exposure. It
+    holds until the next one, however long the sensor is silent.
     """
 
     def __init__(self, settings: MissionSettings, clock: Clock) -> None:
@@ -70,7 +72,8 @@ class Inputs:
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
         self._clock, self._lost = clock, False
-        self._exposure, self._exposed_at, self._highest = 0.0, math.inf, -math.inf
+        self.just_read, self.level = False, 0.0
+        self._highest = -math.inf
         self._poses: deque[tuple[Pose, Point, float, bool, Pose | None]] = deque(
             maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
@@ -105,11 +108,15 @@ class Inputs:
             sampler.track.add(min(stamp, clock.now), sensor)
         if self.robot:
             self.robot.lost = self._lost
+        self.just_read, levels = False, []
         while self._readings:
             value, stamp = self._readings.popleft()
-            self._expose(value, stamp)
+            if (level := self._level_of(value)) is not None:
+                levels.append(level)
             if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
-                self.read_at = clock.time
+                self.read_at, self.just_read = clock.time, True
+        if levels:
+            self.level = sum(levels) / len(levels)
         return metres
 
     def highest_pending(self) -> Stray | None:
@@ -117,22 +124,15 @@ class Inputs:
         place = self._poses[-1][1] if self._poses else self.robot and self.robot.sensor
         return self.sampler.highest_pending((place, value) for value, _ in self._readings if place)
 
-    def _expose(self, value: float, stamp: float) -> None:
-        """Add a reading to the exposure, which is the integral of the readings over time.
-
-        It counts for the time since the last one, whether or not it is learnt from.
-        """
+    def _level_of(self, value: float) -> float | None:
+        """What a reading adds to the exposure in a second, whether or not it is learnt from."""
         settings = self.sampler.settings
         if value == math.inf:  # It is off the scale, and so at least as high as it has ever been.
             value = settings.valid_range[1] if settings.valid_range else self._highest
-        if not (abs(value) <= MAX_REWARD and math.isfinite(stamp)):
-            return
+        if not abs(value) <= MAX_REWARD:
+            return None
+        if value in settings.no_signal:
+            return 0.0
         self._highest = max(self._highest, value)
-        seconds = min(max(stamp - self._exposed_at, 0.0), settings.sensor_timeout)
         low, high = settings.valid_range or (value, value)
-        self._exposure += min(max(value, low), high) * seconds * (value not in settings.no_signal)
-        self._exposed_at = stamp
-
-    def take_exposure(self) -> float:
-        exposure, self._exposure = self._exposure, 0.0
-        return exposure
+        return min(max(value, low), high)

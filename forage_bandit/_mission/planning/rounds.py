@@ -42,9 +42,11 @@ class Rounds:
             self._acknowledge(self._verdict.findings.hotspots)
         elif settings.sweeps:
             self._log.begin_round()
+        lapsed = self._log.own(Kind.SILENT)
         if settings.threshold is None:  # With one, a second look must refute them.
-            for record in self._log.own(Kind.OVER_RANGE):
-                self._log.note(Record(Kind.WITHDRAWN, id=record.id))
+            lapsed = lapsed + self._log.own(Kind.OVER_RANGE)
+        for record in lapsed:
+            self._log.note(Record(Kind.WITHDRAWN, id=record.id))
         self.reopen()
 
     def update(self) -> None:
