@@ -6,14 +6,12 @@ from collections import defaultdict
 import numpy as np
 
 from ..._bandits.beliefs.noise import SIGNIFICANT
-from ..._bandits.beliefs.sums import REVISIT
 from ..._checks import Point
 from ..belief.search import Search
 from ..claims.assessment import Assessment, Ground
 from ..claims.sequential_test import LONGEST_LOOK
 from ..claims.sites import SPOT, Site
 from ..evidence.records import STUCK_PULLS, WITNESSES, Kind
-from ..evidence.view import OVER_RANGE
 from ..floor.patch_map import NEARBY
 from ..watches.delay import LONGEST_DELAY
 
@@ -92,19 +90,10 @@ class FollowUp:
                      if search.searched[each]), patch)
 
     def _wants_a_look(self, site: Site, assessment: Assessment) -> bool:
-        """Whether a site still needs the robot to stand and read at it.
-
-        To stand where the sensor stays beyond its range would only halt the robot. So it leaves
-        such a spot at once, and comes back one time, in case that was a fault.
-        """
-        high, search = site.exceeding, self._search
+        """Whether a site still needs the robot to stand and read at it."""
         if _is_marginal(site, assessment) and self._given_up(np.array([site.place]))[0]:
             return False
-        stays = high[(high['stray'] == OVER_RANGE) & (high['overs'] >= STUCK_PULLS)
-                     & (high['age'] == 0) & (high['origin'] == search.log.ledger.origin)]
-        just_left = len(stays) and search.pulls - stays['pull'].max() < REVISIT
-        return (not (site.seen or just_left) and len(stays) < 2
-                and self._looks[_spot(site.place)] < LONGEST_LOOK)
+        return not site.seen and self._looks[_spot(site.place)] < LONGEST_LOOK
 
     def _unread_beside(self, peak: Point) -> list[int]:
         """The patches round a rise that could be higher than it."""
