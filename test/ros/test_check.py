@@ -21,6 +21,7 @@ from support.floors import two_rooms
 from support.robot import Robot
 from support.ros import Process
 
+from forage_bandit._ros.check.navigation import corners_of
 from forage_bandit._ros.check.sensor import judge_readings
 from forage_bandit._ros.common.messages import grid_to_ros, header
 from forage_bandit._ros.forager.settings import ForagerSettings
@@ -86,7 +87,7 @@ def test_nav2_is_asked_whether_it_is_active_and_how_wide_its_robot_is(probe, rob
     costmap = Node('global_costmap', namespace=f'{probe.get_namespace()}/global_costmap',
                    context=probe.context)
     costmap.declare_parameters('', [('robot_radius', 0.1),
-                                    ('footprint', '[[0.3, 0.2], [0.3, -0.2], [-0.2, 0.0]]')])
+                                    ('footprint', '[[0.3 0.2] [0.3, -0.2], [-0.2, 0],]')])
     probe.executor.add_node(costmap)
     probe.create_service(GetState, 'bt_navigator/get_state', lambda *_: GetState.Response(
         current_state=State(id=State.PRIMARY_STATE_INACTIVE, label='inactive')))
@@ -94,6 +95,15 @@ def test_nav2_is_asked_whether_it_is_active_and_how_wide_its_robot_is(probe, rob
     assert (code, nav2.requests) == (1, [])
     assert 'bt_navigator is inactive' in said
     assert 'set robot_radius to 0.37' in said
+
+
+@pytest.mark.parametrize(('footprint', 'count'), [
+    ('[[0.3, 0.2], [0.3, -0.2], [-0.2, 0.0]]', 3), (' [ [.3\t2e-1][+1,,1.],[0 0] [1 0] ]', 4),
+    ('', 0), ('[]', 0), ('[[0.3, 0.2], [0.3, -0.2]]', 0), ('[[1, 2], [3, 4], [5, 6]', 0),
+    ('[[1, 2, 0], [3, 4, 0], [5, 6, 0]]', 0), ('[[1, 2], [3, 4], [56]]', 0), ('circle', 0),
+    ('[[1, 2], [3, 4], [nan, 6]]', 0), ('[[1, 2],\n[3, 4], [5, 6]]', 0)])
+def test_a_footprint_is_read_as_nav2_reads_it(footprint, count):
+    assert len(corners_of(footprint)) == count
 
 
 def judged(values, rate=10, late=0.0, **settings):

@@ -1,12 +1,11 @@
 """Whether the navigation stack would take goals. It is asked about itself, and sent no goal."""
 
 import math
+import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-import yaml
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rcl_interfaces.srv import GetParameters
@@ -17,6 +16,19 @@ from .findings import Finding, Level
 from .graph import NAV2_STATUS, topics
 
 _SAME_RADIUS = 0.02  # Metres. Nav2 itself pads a footprint by 0.01.
+_NUMBER = r'[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?'
+_CORNER = rf'\[\s*({_NUMBER})\s+({_NUMBER}) *\]'
+
+
+def corners_of(footprint: str) -> list[tuple[float, float]]:
+    """The corners as Nav2 reads them, or none if it would fall back on its radius.
+
+    A footprint is not YAML: its commas count as blanks, and it needs three corners.
+    """
+    text = re.sub('[,\t]', ' ', footprint)
+    if not re.fullmatch(rf' *\[(?: *{_CORNER}){{3,}} *\] *', text):
+        return []
+    return [(float(x), float(y)) for x, y in re.findall(_CORNER, text)]
 
 
 class NavigationCheck:
@@ -71,10 +83,10 @@ class NavigationCheck:
 
     def _radius(self, radius: Any, footprint: Any) -> Finding:
         """A footprint overrules the radius. The robot must be able to turn at each waypoint."""
-        corners = np.array(yaml.safe_load(footprint.string_value) or [], float).reshape(-1, 2)
-        theirs = np.hypot(*corners.T).max() if len(corners) else radius.double_value
+        corners = corners_of(footprint.string_value)
+        theirs = max((math.hypot(*corner) for corner in corners), default=radius.double_value)
         ours = self._settings.robot_radius
-        text = (f"Nav2's footprint turns within {theirs:.3g} m" if len(corners)
+        text = (f"Nav2's footprint turns within {theirs:.3g} m" if corners
                 else f"Nav2's robot radius is {theirs:.3g} m")
         if self._settings.costmap or abs(ours - theirs) <= _SAME_RADIUS:
             return Finding(Level.OK, 'navigation', text)
