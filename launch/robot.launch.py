@@ -8,7 +8,12 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common import parameter_file
-from forage_bandit._ros.common.launching import further_parameters, launch_values, own_arguments
+from forage_bandit._ros.common.launching import (
+    further_parameters,
+    is_true,
+    launch_values,
+    own_arguments,
+)
 from forage_bandit._ros.forager.settings import ForagerSettings
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
@@ -23,7 +28,7 @@ PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigatio
 TOPICS = ('reward', 'map', 'pose')
 ARGUMENTS = {
     'namespace': ('', "The robot's namespace."),
-    'use_sim_time': ('false', 'Follow /clock.'),
+    'use_sim_time': ('', 'Follow /clock. Left empty, the parameter file decides.'),
     'rviz': ('false', 'Open RViz.'),
     'check': ('false', 'Only say whether the robot is ready, and never move it.'),
     'params_file': (str(CONFIG / 'robot.yaml'), "The forager's parameters; arguments override it."),
@@ -32,40 +37,38 @@ ARGUMENTS = {
 OUR_SECTIONS = {'**', '*', 'forager'}
 
 
-def parameter_files(context: LaunchContext, time: dict[str, bool]) -> list[str]:
+def parameter_files(context: LaunchContext) -> list[str]:
     """nav2_bringup has a `params_file` and an `autostart` too, and leaves them in scope."""
-    given, own = dict(context.launch_configurations), own_arguments(context)
+    given, own = context.launch_configurations, own_arguments(context)
     # launch would only warn of a missing file, and the robot would run on other settings.
     files = [Path(given['params_file']).expanduser().resolve(strict=True)]
     sections = parameter_file.node_names(files[0])
     nav2s = 'params_file' not in own and not sections <= OUR_SECTIONS
     if nav2s:
         files = [CONFIG / 'robot.yaml', *files * bool(sections & OUR_SECTIONS)]
+    defaults = vars(ForagerSettings()) | {'use_sim_time': False}
+    names = ['use_sim_time', *PARAMETERS, *further_parameters(context, ARGUMENTS, defaults)]
     if (nav2s or 'use_composition' in given) and 'autostart' not in own:
-        if given['autostart'].lower() == 'false':
+        if given['autostart'] and not is_true(context, 'autostart'):
             get_logger('forage_bandit').warning(
                 "autostart is taken for Nav2's; to hold the forager, give it to its own include")
-        given['autostart'] = ''
-    defaults = vars(ForagerSettings())
-    chosen = time | launch_values({name: given[name] for name in PARAMETERS}
-                                  | further_parameters(context, ARGUMENTS, defaults), defaults)
+        names.remove('autostart')
+    chosen = launch_values(context, names, defaults)
     return [*(parameter_file.without(file, chosen) for file in files),
             parameter_file.for_every_node(chosen)]
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    time = {'use_sim_time': given['use_sim_time'].lower() == 'true'}
     remappings = [('/tf', 'tf'), ('/tf_static', 'tf_static'),
                   *((topic, given[f'{topic}_topic']) for topic in TOPICS)]
-    checks = given['check'].lower() == 'true' and 'check' in own_arguments(context)
+    checks, files = is_true(context, 'check'), parameter_files(context)
     started = [Node(package='forage_bandit', executable='forage' if checks else 'forager',
                     arguments=['check'] * checks, namespace=given['namespace'],
-                    parameters=parameter_files(context, time), remappings=remappings,
-                    output='screen')]
-    if given['rviz'].lower() == 'true':
+                    parameters=files, remappings=remappings, output='screen')]
+    if is_true(context, 'rviz'):
         started.append(Node(package='rviz2', executable='rviz2', namespace=given['namespace'],
-                            parameters=[time], remappings=remappings,
+                            parameters=files, remappings=remappings,
                             arguments=['-d', str(CONFIG / 'forage.rviz')]))
     return started
 

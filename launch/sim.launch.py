@@ -8,7 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironment
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from forage_bandit._ros.common.launching import further_parameters, launch_values
+from forage_bandit._ros.common.launching import further_parameters, is_true, launch_values
 from forage_bandit._ros.sim.run import loopback_only, sim_nodes, sim_parameters
 from forage_bandit._ros.sim.settings import DEFAULTS
 
@@ -41,11 +41,12 @@ def nodes(context: LaunchContext) -> list[Node]:
     stored = yaml.safe_load(Path(given['params_file']).read_bytes())['/**']['ros__parameters']
     # A file that also serves a real robot names Nav2 and TF, which the simulator does not have.
     stored |= {'navigation': 'topic', 'pose_source': 'topic'}
-    chosen = {'max_steps' if name == 'steps' else name: given[name] for name in ARGUMENTS}
-    chosen |= further_parameters(context, [*ARGUMENTS, 'rviz', 'params_file', 'use_sim_time'],
+    further = further_parameters(context, [*ARGUMENTS, 'rviz', 'params_file', 'use_sim_time'],
                                  DEFAULTS)
-    planned = sim_nodes(sim_parameters(stored | launch_values(chosen, DEFAULTS)))
-    rviz = given['rviz'].lower() == 'true'
+    chosen = {'max_steps' if name == 'steps' else name: value
+              for name, value in launch_values(context, [*ARGUMENTS, *further], DEFAULTS).items()}
+    planned = sim_nodes(sim_parameters(stored | chosen))
+    rviz = is_true(context, 'rviz')
 
     def on_exit(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
         """RViz goes on showing the result until it is closed."""

@@ -81,6 +81,12 @@ def test_it_names_what_is_wrong_and_writes_a_file_with_which_a_mission_starts(
                                             'overwritten')
 
 
+def test_the_written_file_keeps_use_sim_time(check, tmp_path):
+    written = tmp_path / 'robot.yaml'
+    check('--set', 'use_sim_time=true', '--write', written)
+    assert yaml.safe_load(written.read_text())['/**']['ros__parameters']['use_sim_time'] is True
+
+
 def test_nav2_is_asked_whether_it_is_active_and_how_wide_its_robot_is(probe, robot, check,
                                                                       nav2_server):
     nav2 = nav2_server(robot, 'inactive').start()

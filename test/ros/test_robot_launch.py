@@ -135,10 +135,32 @@ def test_any_parameter_is_an_argument_and_a_misspelt_one_is_refused(probe, launc
     assert parameters(probe, 'confidence') == [0.9]
 
 
-def test_the_same_launch_line_checks_the_robot(probe, robot, launch, nav2_server):
+def test_booleans_are_read_by_the_rule_of_launch(probe, launch):
+    for argument in ('check', 'rviz', 'use_sim_time', 'autostart'):
+        refused = launch(ROOT / 'launch/robot.launch.py', f'{argument}:=yes')
+        assert refused.exit_code() == 1
+        assert f"{argument} must be true, false, 1 or 0, not 'yes'" in refused.output
+    launch(ROOT / 'launch/robot.launch.py', 'use_sim_time:=1', 'autostart:=0', 'minimize:=TRUE',
+           'leave_early:=1', 'check:=0', 'navigation:=topic')
+    assert parameters(probe, 'use_sim_time', 'autostart', 'minimize', 'leave_early') == [
+        True, False, True, True]
+
+
+@pytest.mark.parametrize(('arguments', 'expected'), [([], True), (['use_sim_time:=false'], False)])
+def test_the_parameter_file_may_set_use_sim_time(probe, launch, tmp_path, arguments, expected):
+    (tmp_path / 'ours.yaml').write_text('/**/forager: {ros__parameters: {use_sim_time: true}}')
+    launch(ROOT / 'launch/robot.launch.py', f'params_file:={tmp_path}/ours.yaml', *arguments)
+    assert parameters(probe, 'use_sim_time') == [expected]
+
+
+@pytest.mark.parametrize(('included', 'word'), [(False, '1'), (True, 'true')])
+def test_the_same_launch_line_checks_the_robot(probe, robot, launch, nav2_server, tmp_path,
+                                               included, word):
     _, nav2 = TfRobot(robot), nav2_server(robot).start()
-    check = launch(ROOT / 'launch/robot.launch.py', 'reward_topic:=lux', 'use_sim_time:=true',
-                   'check:=true')
+    ours, outer = ROOT / 'launch/robot.launch.py', tmp_path / 'outer.xml'
+    outer.write_text(f'<launch>{include(ours)}</launch>')
+    check = launch(outer if included else ours, 'reward_topic:=lux', 'use_sim_time:=true',
+                   f'check:={word}')
     check.exit_code()
     assert 'TF from map to base_link: the robot is at (1.50, 1.50)' in check.output
     assert ('A mission could start' in check.output, nav2.requests) == (True, [])

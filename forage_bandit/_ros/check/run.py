@@ -56,7 +56,8 @@ def _listen(node: Node, seconds: float, has_file: bool) -> tuple[list[Finding], 
     settings, findings = declare(node, ForagerSettings), []
     if ignored := ignored_parameters(node, vars(settings)):
         findings.append(Finding(Level.NOTE, 'parameters', ignored))
-    given = {name: value for name, value in vars(settings).items() if name in given_names(node)}
+    values = vars(settings) | {'use_sim_time': node.get_parameter('use_sim_time').value}
+    given = {name: value for name, value in values.items() if name in given_names(node)}
     spin(_DISCOVERY)
     chosen = {} if has_file else {
         name: value for name, value in connections(node, node.resolve_topic_name('pose')).items()
