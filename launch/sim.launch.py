@@ -1,5 +1,6 @@
 """A simulated robot forages a map, prints a summary and ends."""
 
+import os
 from pathlib import Path
 
 import yaml
@@ -9,7 +10,7 @@ from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common.launching import further_parameters, is_true, launch_values
-from forage_bandit._ros.sim.run import loopback_only, sim_nodes, sim_parameters
+from forage_bandit._ros.sim.run import look_for_robots, loopback_only, sim_nodes, sim_parameters
 from forage_bandit._ros.sim.settings import DEFAULTS
 
 CONFIG = Path(__file__).resolve().parents[1] / 'config'
@@ -47,6 +48,7 @@ def nodes(context: LaunchContext) -> list[Node]:
               for name, value in launch_values(context, [*ARGUMENTS, *further], DEFAULTS).items()}
     planned = sim_nodes(sim_parameters(stored | chosen))
     rviz = is_true(context, 'rviz')
+    look_for_robots(os.environ)
 
     def on_exit(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
         """RViz goes on showing the result until it is closed."""

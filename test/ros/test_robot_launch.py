@@ -166,6 +166,14 @@ def test_the_same_launch_line_checks_the_robot(probe, robot, launch, nav2_server
     assert ('A mission could start' in check.output, nav2.requests) == (True, [])
 
 
+def test_the_simulation_is_not_launched_beside_the_robot(robot, launch, nav2_server):
+    nav2 = nav2_server(robot).start()
+    refused = launch(ROOT / 'launch/sim.launch.py')
+    assert (refused.exit_code(), nav2.requests, robot.goals) == (1, [], [])
+    assert 'may be a real robot' in refused.output
+    assert 'process started' not in refused.output
+
+
 def test_a_small_correction_that_is_stamped_ahead_is_seen_as_a_jump(probe, robot, launch,
                                                                     nav2_server):
     tf, _ = TfRobot(robot), nav2_server(robot).start()

@@ -9,7 +9,11 @@ import pytest
 
 pytest.importorskip('rclpy')
 
+from action_msgs.msg import GoalStatusArray
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
 from support.floors import save_map, two_rooms
 from support.ros import Process
 from support.scenario import SPEED, STEPS, Scenario
@@ -42,6 +46,35 @@ def test_the_demo(probe, sim, tmp_path):
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
     assert 'Regret' in Story(Replay.of(read_log(log))).facts()
+
+
+def node_beside(probe, name, namespace='/'):
+    node = Node(name, namespace=namespace, context=probe.context)
+    probe.executor.add_node(node)
+    return node
+
+
+@pytest.mark.parametrize('sign', ['listens to /goal_pose', 'publishes /r1/navigate_to_pose'])
+def test_it_does_not_start_beside_a_robot(probe, sim, sign):
+    heard = probe.listen(Clock, 'clock', 10)
+    if 'goal_pose' in sign:
+        node_beside(probe, 'base').create_subscription(PoseStamped, 'goal_pose', heard.append, 10)
+    else:
+        node_beside(probe, 'base', 'r1').create_publisher(
+            GoalStatusArray, 'navigate_to_pose/_action/status', 1)
+    run = sim()
+    assert (run.exit_code(), heard) == (1, [])
+    assert all(words in run.output for words in (f'/base {sign}', 'another ROS_DOMAIN_ID'))
+
+
+def test_it_ends_when_a_robot_comes_up_and_sends_that_no_goal(probe, sim):
+    watched, heard = [], []
+    node_beside(probe, 'rviz').create_subscription(PoseStamped, 'goal_pose', watched.append, 10)
+    run = sim('--steps', 0, '--speed', 5)
+    probe.until(lambda: len(watched) > 3)
+    node_beside(probe, 'base').create_subscription(PoseStamped, 'goal_pose', heard.append, 10)
+    assert (run.exit_code(), heard) == (1, [])
+    assert ('/base listens to /goal_pose' in run.output, 'Traceback' in run.output) == (True, False)
 
 
 @pytest.mark.thorough

@@ -10,10 +10,10 @@ from rclpy.node import Node
 from ..._checks import InputError
 from ..._storage.decoding import POSE_TYPES, reading_field
 from ..common.messages import LATCHED, message_type, published_types, unheard_publishers
+from ..common.names import NAV2_STATUS
 from ..forager.settings import ForagerSettings
 from .findings import Finding, Level
 
-NAV2_STATUS = 'navigate_to_pose/_action/status'
 _SENSOR_WORDS = re.compile('gas|ppm|co2|voc|mox|pid|lux|light|illum|rssi|signal|wifi|count|cp[ms]|'
                            'dose|geiger|radia|detect|temperature|humidity', re.IGNORECASE)
 _MOST_LISTED = 8

@@ -11,9 +11,10 @@ from lifecycle_msgs.srv import GetState
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 
+from ..common.names import NAV2_STATUS
 from ..forager.settings import ForagerSettings
 from .findings import Finding, Level
-from .graph import NAV2_STATUS, topics
+from .graph import topics
 
 _SAME_RADIUS = 0.02  # Metres. Nav2 itself pads a footprint by 0.01.
 _NUMBER = r'[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?'

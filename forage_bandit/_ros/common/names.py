@@ -6,6 +6,8 @@ SIM_PARAMETERS = frozenset((
     'field', 'column', 'sources', 'source_count', 'lidar_range', 'walls', 'motion', 'motion_period',
     'sensor_noise', 'noise_seed', 'rate', 'start', 'drive_speed', 'turn_rate', 'acceleration',
     'speed', 'map'))
+SIM_NODES = 'sim_map', 'sim_robot', 'sim_sensor', 'sim_referee', 'forager'
+NAV2_STATUS = 'navigate_to_pose/_action/status'
 
 
 def robot_namespaces(robots: int) -> list[str]:

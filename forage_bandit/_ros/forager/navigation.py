@@ -9,14 +9,18 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
 
+from ..._checks import InputError
 from ..._mission.events import Outcome, Pose
 from ..._mission.mission import Mission
+from ..common.isolation import refuse_beside_a_robot
 from ..common.lockstep import LOSSLESS
 from ..common.messages import stamped
+from ..common.names import SIM_NODES
 from .nav2 import Nav2Navigator
 from .settings import ForagerSettings
 
 _LINGER = 0.3  # wall seconds for a last message to leave
+_LOOK_PERIOD = 1.0  # Wall seconds between a simulation's looks for a real robot, with no goal.
 
 
 class Navigator(Protocol):
@@ -47,7 +51,18 @@ class TopicNavigator:
         node.create_subscription(PoseStamped, 'goal_pose', self._overhear, 10)
         self._sent: deque[PoseStamped] = deque(maxlen=50)
         self._last: Pose | None = None
-        self._stopped_at = -math.inf
+        self._node, self._stopped_at, self._looked_at = node, -math.inf, -math.inf
+
+    def _mind_real_robots(self) -> None:
+        """Only a simulation runs in lockstep. A robot may have come up since it started."""
+        if not self._lockstep:
+            return
+        try:
+            refuse_beside_a_robot(self._node, SIM_NODES)
+        except InputError:
+            self._last, self._looked_at = None, math.inf  # The node ends, and sends no stop.
+            raise
+        self._looked_at = time.monotonic()
 
     def _overhear(self, message: PoseStamped) -> None:
         if message not in reversed(self._sent):
@@ -55,6 +70,7 @@ class TopicNavigator:
             self._mission.on_other_goal(running=False)
 
     def _publish(self, pose: Pose, head: Header) -> None:
+        self._mind_real_robots()
         self.sent += 1
         self._sent.append(stamped(pose, head))
         self._publisher.publish(self._sent[-1])
@@ -76,6 +92,8 @@ class TopicNavigator:
             self._stopped_at = time.monotonic()
 
     def poll(self) -> bool:
+        if time.monotonic() - self._looked_at > _LOOK_PERIOD:
+            self._mind_real_robots()
         return time.monotonic() - self._stopped_at < _LINGER
 
 

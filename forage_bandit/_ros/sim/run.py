@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -100,9 +101,17 @@ def file_of_robot(path: Path, namespace: str) -> Path:
 
 
 def loopback_only() -> dict[str, str]:
-    """The environment in which no real robot on the network can hear a simulation's goals."""
+    """The environment in which DDS seeks no other computer."""
     humble = {'ROS_LOCALHOST_ONLY': '1'} if os.environ.get('ROS_DISTRO') == 'humble' else {}
-    return {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST', **humble}
+    return {'ROS_AUTOMATIC_DISCOVERY_RANGE': 'LOCALHOST', 'ROS_STATIC_PEERS': '', **humble}
+
+
+def look_for_robots(environment: Mapping[str, str]) -> None:
+    """Refuse to start beside one. It takes a process, to see the graph as the nodes would."""
+    looked = subprocess.run([sys.executable, '-m', 'forage_bandit._ros.common.isolation'],
+                            env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    if looked.returncode:
+        raise InputError(looked.stdout.strip() or 'ROS could not be started')
 
 
 def run_processes(parameters: dict[str, Any]) -> int:
@@ -113,6 +122,7 @@ def run_processes(parameters: dict[str, Any]) -> int:
     environment.setdefault('RCUTILS_CONSOLE_OUTPUT_FORMAT', '[{name}] {message}')
     print(f'simulating on ROS_DOMAIN_ID={environment["ROS_DOMAIN_ID"]}', flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    look_for_robots(environment)
     processes = {f'{space}/{name}'.lstrip('/'): subprocess.Popen(
         [sys.executable, '-m', MODULES[name], '--ros-args', '--params-file', file,
          *['-r', f'__ns:={space}'] * bool(space)], env=environment)
