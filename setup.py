@@ -31,7 +31,7 @@ setup(
         (f'share/{NAME}/launch', glob('launch/*.launch.py')),
         (f'share/{NAME}/config', glob('config/*')),
     ],
-    install_requires=['matplotlib', 'networkx', 'numpy', 'pillow', 'pyyaml', 'scipy'],
+    install_requires=['matplotlib', 'networkx', 'numpy', 'pillow', 'psutil', 'pyyaml', 'scipy'],
     extras_require={
         'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),

@@ -64,7 +64,7 @@ def _run_watched(parameters: dict[str, Any]) -> int:
 
     log = Path(parameters['log_file']).expanduser().resolve()
     logs = [file_of_robot(log, space) for space in robot_namespaces(parameters.get('robots', 1))]
-    with serving(logs or [log], HOST, 0) as address:
+    with serving(logs or [log], HOST, 0) as (address,):
         print(f'watch: {address}', flush=True)
         code = run_processes(parameters)
         if sys.stdout.isatty():

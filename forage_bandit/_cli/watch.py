@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('log', type=Path, nargs='+', metavar='LOG',
                         help="the forager's log_file, one for each of a team; it may come later")
     parser.add_argument('--host', default=HOST, metavar='ADDRESS',
-                        help=f'to listen on; with 0.0.0.0, anyone on the network can read the page '
-                             f'(default: {HOST})')
+                        help=f'to listen on; with 0.0.0.0, anyone on the network who has the '
+                             f'printed address can read the page (default: {HOST})')
     parser.add_argument('--port', type=int, default=8035, metavar='N',
                         help='0 takes any free one (default: 8035)')
 
@@ -35,9 +35,9 @@ def run(options: argparse.Namespace) -> None:
             raise InputError(f'{path} is not a forage_bandit log')
     if not options.host:
         raise InputError('--host is empty; give an address')
-    with serving(paths, options.host, whole('--port', options.port, 0, 65535)) as address:
-        print(f'watch: {address}', *(f'waiting for {path}' for path in paths if not path.exists()),
-              sep='\n', flush=True)
+    with serving(paths, options.host, whole('--port', options.port, 0, 65535)) as addresses:
+        print(*(f'watch: {address}' for address in addresses),
+              *(f'waiting for {path}' for path in paths if not path.exists()), sep='\n', flush=True)
         wait_for_ctrl_c()
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import InputError
+from .access import Access
 from .following import Pulse, TrackFollower
 from .page import main_part, page
 from .replay import Replay, line_up
@@ -101,6 +102,7 @@ class _Report:
 class _Server(ThreadingHTTPServer):
     def __init__(self, paths: list[Path], host: str, port: int) -> None:
         super().__init__((host, port), _Handler)
+        self.access = Access(host, *self.socket.getsockname())
         self.robots, self.report = _Robots(paths), _Report(paths)
         self.service_actions()
 
@@ -115,10 +117,14 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30  # Seconds. A phone that has gone out of range must not hold a thread for ever.
 
     def do_GET(self) -> None:
-        match self.path.partition('?')[0]:
-            case '/':
+        access = self.server.access
+        if not access.is_own(self.headers.get('Host', '')):
+            self.send_error(HTTPStatus.FORBIDDEN, explain='Use an address that was printed')
+            return
+        match access.page_of(self.path.partition('?')[0]):
+            case '':
                 self._send('text/html', self.server.report.page(self.server.robots))
-            case '/now':
+            case 'now':
                 edition, _, robots = self.server.robots.now()
                 self._send('application/json',
                            json.dumps({'edition': edition, 'robots': robots}).encode())
@@ -139,8 +145,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(paths: list[Path], host: str, port: int) -> Iterator[str]:
-    """Gives the page's address. With the port 0, any free one is taken."""
+def serving(paths: list[Path], host: str, port: int) -> Iterator[list[str]]:
+    """Gives the page's addresses. With the port 0, any free one is taken."""
     try:
         server = _Server(paths, host, port)
     except OSError as error:
@@ -149,6 +155,6 @@ def serving(paths: list[Path], host: str, port: int) -> Iterator[str]:
     with server:
         threading.Thread(target=server.serve_forever, args=[_POLL], daemon=True).start()
         try:
-            yield f'http://{host}:{server.server_port}/'
+            yield server.access.addresses()
         finally:
             server.shutdown()
