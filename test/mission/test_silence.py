@@ -129,6 +129,15 @@ def test_a_driver_that_drops_out_shuts_no_corridor(heard, settings):
     assert (status['verdict'], status['areas']['avoided']) == ('clear', 0)
 
 
+@pytest.mark.parametrize(('period', 'gap'), [(20, 4), (40, 8)])
+@pytest.mark.parametrize('seed', seeds(6, 2))
+def test_a_driver_that_drops_out_hides_no_peak(period, gap, seed):
+    trial = Muted(lambda t, at: t.noisy(bump(at)) if t.time % period < period - gap else None, seed,
+                  confidence=0.9)
+    status = finished(trial)
+    assert (status['verdict'], status['areas']['avoided']) == ('found', 0)
+
+
 def test_it_does_not_retrace_a_way_that_a_person_has_driven():
     trial = Muted(lambda t, at: None if at[0] > 6 else t.noisy(bump(at, (1, 1))), grid=floor(10, 3))
     trial.until_in(*FORAGING)

@@ -46,6 +46,7 @@ class Silence:
         self._heard: tuple[float, Point] | None = None  # When and where it last was.
         self._missed: tuple[Pose, Point] | None = None  # The robot and its sensor, when overdue.
         self._tried: Point | None = None  # The place of the last second try.
+        self._last_gap = 0.0  # The seconds of the last silence that was put down to its place.
 
     @property
     def going_back(self) -> bool:
@@ -67,6 +68,7 @@ class Silence:
         if last is not None:
             gap, here = time - last[0], robot.pose.point
             if missed and math.dist(here, last[1]) <= math.dist(here, missed[0].point):
+                self._last_gap = gap
                 self._close(*missed, here)
             elif gap <= self._search.settings.sensor_timeout:
                 self._gaps.append(gap)
@@ -125,6 +127,9 @@ class Silence:
         return bool(means[patch] - SIGNIFICANT * deviations[patch] > np.median(means))
 
     def _reopen(self, place: Point) -> None:
+        """The sensor is heard here after all, so such a gap is in the nature of its driver."""
         for record in self._search.log.own(Kind.SILENT):
             if math.dist(place, (record.x, record.y)) <= SAME_SPOT:
                 self._search.note(Record(Kind.WITHDRAWN, id=record.id))
+                if self._last_gap <= self._search.settings.sensor_timeout:
+                    self._gaps.append(self._last_gap)
