@@ -122,7 +122,7 @@ def test_mission(seed):
     assert trial.stored()['count'].sum() == sum(pull.count for pull in trial.of(Pull))
     assert not np.isinf(trial.mission.estimates()).any()
     assert {goal.chosen_by for goal in trial.of(Goal)} <= {'ucl', 'odd_reading', 'policy', 'home',
-                                                           'silence'}
+                                                           'silence', 'avoid'}
     trial.until(lambda: not trial.status['set_aside'])
     trial.run(80)  # a patch that was too small to stop in is no goal for so long
     if policy == 'graphical_block_ucl':
