@@ -17,7 +17,7 @@ from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._checks import describe_range
 from forage_bandit._cli.main import make_parser
 from forage_bandit._mission.events import State
-from forage_bandit._ros.common.names import SIM_PARAMETERS
+from forage_bandit._ros.common.names import SIM_NODES, SIM_PARAMETERS
 from forage_bandit._ros.forager.settings import ForagerSettings
 from forage_bandit._ros.sim.settings import DEFAULTS, NODES
 from forage_bandit._sim.kinds import KINDS, REAL_SENSORS
@@ -89,6 +89,10 @@ def test_the_reference_lists_the_parameters_as_they_are():
 
 def test_the_forager_knows_which_parameters_are_the_simulators():
     assert DEFAULTS.keys() - vars(ForagerSettings()).keys() == SIM_PARAMETERS
+
+
+def test_the_forager_knows_which_nodes_are_the_simulators():
+    assert set(SIM_NODES) == NODES.keys()
 
 
 def test_every_public_name_is_documented():

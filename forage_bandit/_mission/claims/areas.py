@@ -61,17 +61,16 @@ def square_metres(area: float) -> str:
     return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
 
 
-def in_words(areas: dict[str, float], *names: str) -> str:
-    return ', '.join(f'{square_metres(areas[name])} m2 {name}' for name in names if areas.get(name))
+def in_words(areas: dict[str, float], *kinds: str, names: dict[str, str] = _UNCOVERED) -> str:
+    return ', '.join(f'{square_metres(areas[kind])} m2 {names.get(kind, kind)}'
+                     for kind in kinds if areas.get(kind))
 
 
 def not_covered(areas: dict[str, float], settings: MissionSettings) -> str:
     names = _UNCOVERED
     if settings.avoid_above is not None:
         names = names | {'avoided': 'beyond avoid_above'}
-    words = ', '.join(f'{square_metres(areas[kind])} m2 {name}' for kind, name in names.items()
-                      if areas.get(kind))
-    return f'not covered: {words}' if words else ''
+    return f'not covered: {words}' if (words := in_words(areas, *names, names=names)) else ''
 
 
 def cut_short(*lists: list) -> str:

@@ -6,7 +6,7 @@ from scipy.spatial import cKDTree
 from ..._bandits.beliefs.outlook import TOLERANCE
 from ..belief.search import Search
 from ..events import BestSpot, Spot
-from ..evidence.records import Kind
+from ..evidence.records import Kind, silent_places
 from ..inputs.robot_state import NEAR
 from .ridge import ridge_length, share_of_one_spot
 
@@ -49,7 +49,7 @@ def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
 
 def _may_be_swamped(search: Search) -> bool:
     """Whether the sensor falls silent at some place toward which the field has not faded."""
-    silent = [(each.x, each.y) for each in search.log.records() if each.kind is Kind.SILENT]
+    silent = silent_places(search.log.records())
     if not silent:
         return False
     read = search.belief.weights > 0

@@ -8,7 +8,7 @@ from scipy import ndimage
 from ..._maps.grid import UNKNOWN, to_world
 from ..._maps.patches import POCKET
 from ..._maps.polygon import inside
-from ..evidence.records import BAD_SENSOR, HOLDING_BACK, Kind, Record
+from ..evidence.records import BAD_SENSOR, HOLDING_BACK, Kind, Record, silent_places
 from ..evidence.squares import UNHEARD
 from ..evidence.view import Evidence
 from ..floor.searched import Floor
@@ -78,12 +78,12 @@ def over_range(records: Sequence[Record], round_: int) -> str:
 
 def silences(records: Sequence[Record]) -> str:
     """A warning of the places where the sensor falls silent, or else ''."""
-    silent = [record for record in records if record.kind is Kind.SILENT]
+    silent = silent_places(records)
     if not silent:
         return ''
-    others = f' and {len(silent) - 1} more' if len(silent) > 1 else ''
-    return (f'the sensor falls silent at ({silent[0].x:.1f}, {silent[0].y:.1f}){others}, where the '
-            'field may be beyond its range')
+    (x, y), others = silent[0], f' and {len(silent) - 1} more' if len(silent) > 1 else ''
+    return (f'the sensor falls silent at ({x:.1f}, {y:.1f}){others}, where the field may be beyond '
+            'its range')
 
 
 def _unmapped(floor: Floor, polygon: Sequence[float]) -> str:

@@ -36,7 +36,7 @@ class Hazard:
                 rewards[patch] = max(rewards[patch], sign * record.value)
             if posterior and posterior.found:
                 rewards = np.maximum(rewards, self._sources.expected(_CAUTION))
-            if not (posterior and posterior.found):
+            else:
                 rewards = _with_unread(rewards, patches.arms.steps)
             self._expected = made_from, rewards
         return self._expected[1]

@@ -13,7 +13,7 @@ from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._checks import Point
 from ..belief.search import Search
 from ..events import Pose, State
-from ..evidence.records import SAME_SPOT, Kind, Record
+from ..evidence.records import SAME_SPOT, Kind, Record, silent_places
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import NEAR, RobotState
 from .driver import Driver, Scene
@@ -108,7 +108,7 @@ class Silence:
         A driver that drops out for a moment looks just the same, and must not shut a corridor.
         """
         search = self._search
-        earlier = [(each.x, each.y) for each in search.log.records() if each.kind is Kind.SILENT]
+        earlier = silent_places(search.log.records())
         recurred = any(math.dist(place, other) <= search.settings.separation
                        for other in (*earlier, self._tried) if other)
         search.note(Record(Kind.SILENT, search.pulls, search.pulls, *place))

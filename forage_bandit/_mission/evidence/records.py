@@ -1,12 +1,13 @@
 """The records that stand beside the readings. docs/formats.md lists what each kind says."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from enum import Enum, IntEnum
 from typing import Any
 
 import numpy as np
 
-from ..._checks import MAX_REWARD, number, whole
+from ..._checks import MAX_REWARD, Point, number, whole
 from ..._maps.grid import MAX_METRES
 from ..storage.stored import MOST, flag, origin_id
 
@@ -120,3 +121,7 @@ class Record:
                    flag('open', stored.get('open', False)),
                    None if about is None else origin_id(about), round_, id_,
                    number('turn', stored.get('turn', 0), -1e6, 1e6))
+
+
+def silent_places(records: Iterable[Record]) -> list[Point]:
+    return [(each.x, each.y) for each in records if each.kind is Kind.SILENT]
