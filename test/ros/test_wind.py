@@ -90,5 +90,6 @@ def test_tf_says_how_an_anemometer_is_mounted(probe, start, tmp_path):
           log_file=str(tmp_path / 'r.jsonl'))
     probe.until_says('the wind is left out: TF')
     mounted.append(True)
-    probe.until((tmp_path / 'r.jsonl').exists)
+    log = tmp_path / 'r.jsonl'
+    probe.until(lambda: log.exists() and b'\n' in log.read_bytes())
     assert probe.until(lambda: logged_winds(tmp_path))[-1] == pytest.approx(DRAUGHT, abs=0.01)
