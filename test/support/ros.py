@@ -1,5 +1,6 @@
 """Real nodes for tests: the product's as processes, and a probe in this one. Needs rclpy."""
 
+import gc
 import json
 import os
 import signal
@@ -69,6 +70,9 @@ class Probe(Node):
 
 @contextmanager
 def executor():
+    # The actions and publishers of an earlier test stay on the graph until they are collected, and
+    # a simulation would take them for a real robot's.
+    gc.collect()
     context = rclpy.Context()
     rclpy.init(context=context)
     spinner = SingleThreadedExecutor(context=context)
