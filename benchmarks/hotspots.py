@@ -20,8 +20,8 @@ from scipy.spatial.distance import pdist
 
 from forage_bandit._maps.grid import to_world
 from forage_bandit._maps.sight import Sight
-from forage_bandit._mission.claims.assessment import Ground
 from forage_bandit._mission.floor.patch_map import cut
+from forage_bandit._mission.searches.threshold.assessment import Ground
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.kinds import KINDS

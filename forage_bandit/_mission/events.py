@@ -11,7 +11,7 @@ import numpy as np
 from .._checks import Point
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
-from .evidence.records import Record
+from .records import Record
 
 
 class Pose(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .events import Emit
-from .floor.map_tracker import AtOnce, Submit
+from .mapping.map_tracker import AtOnce, Submit
 
 
 def _ignore(_: object) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
+from .belief.readout import estimates
 from .belief.search import Search
-from .claims.readout import estimates
-from .claims.verdict import Verdict
 from .driving.driver import Scene
 from .driving.halts import Halts
 from .driving.hazard import Hazard
@@ -19,18 +18,19 @@ from .driving.pilot import Pilot
 from .driving.tasks import GoTo, Report, Tasks
 from .events import Changed, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
-from .floor.locator import Locator
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
 from .inputs.clock import LONGEST_GAP, Clock
+from .intake.intake import Intake
+from .mapping.locator import Locator
 from .planning.planner import Planner
 from .planning.rounds import Rounds
+from .searches.review import Verdict
+from .searches.sources.candidates import Posterior
 from .settings import MissionSettings
-from .sources.candidates import Posterior
 from .storage.snapshot import Snapshot, check_subject, decode, encode, watched_with
 from .team.crew import Crew
 from .team.team import Team
-from .watches.intake import Intake
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence',
           'max_exposure', 'source_radius')

@@ -14,12 +14,11 @@ from .._bandits.options import finite_array, interval
 from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import MAX_REWARD, InputError, Settings, number, positive, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
-from .sources.physics import PHYSICS
 
 USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
-SOURCE_KINDS = (*PHYSICS, 'gas')
+SOURCE_KINDS = 'radiation', 'radio', 'gas'
 # It is made once, so that its kernel is not worked out again for every change of the settings.
 _TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
 
@@ -168,7 +167,7 @@ class MissionSettings(PatchSettings):
         for name in ('source_radius', 'least_strength'):
             if getattr(self, name) != getattr(MissionSettings, name) and not self.source_kind:
                 raise InputError(f'{name} needs a source_kind: {", ".join(SOURCE_KINDS)}')
-        if self.source_kind in PHYSICS and self.minimize:
+        if self.source_kind and not self.seeks_gas and self.minimize:
             raise InputError(f'{self.source_kind} reads higher near its source, so source_kind '
                              'cannot be used with minimize')
         if self.least_strength is None:
@@ -178,7 +177,7 @@ class MissionSettings(PatchSettings):
                              'a leak of some least_strength; give a threshold for an all-clear')
         if self.threshold is not None or self.patrol:
             raise InputError('least_strength cannot be used with threshold or patrol')
-        if not PHYSICS[self.source_kind].in_decibels:
+        if not self._reads_decibels:
             positive('least_strength', self.least_strength)
 
     def changed(self, changes: dict[str, Any]) -> 'MissionSettings':
@@ -204,13 +203,16 @@ class MissionSettings(PatchSettings):
         is what such a source gives at 2 m."""
         if self.least_strength is None:
             return self.limit
-        in_decibels = PHYSICS[self.source_kind].in_decibels
-        return self.least_strength - 6 if in_decibels else self.least_strength / 4
+        return self.least_strength - 6 if self._reads_decibels else self.least_strength / 4
 
     @property
     def sweeps(self) -> bool:
         """Whether the mission is asked for an all-clear."""
         return self.threshold is not None or self.least_strength is not None
+
+    @property
+    def _reads_decibels(self) -> bool:
+        return self.source_kind == 'radio'
 
     @property
     def seeks_gas(self) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._maps.earth import Projection
-from .._mission.claims.areas import KINDS
 from .._mission.events import SPOT_LISTS
+from .._mission.searches.areas import KINDS
 from .pooling import missing_mates
 from .replay import Replay
 from .track import Track

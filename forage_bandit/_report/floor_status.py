@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._maps.grid import Grid, same_grid
-from .._mission.claims.areas import KINDS
+from .._mission.searches.areas import KINDS
 from .plan import CODE, LOOKS, Plan, plan_of
 from .replay import Replay
 from .wording import plain

@@ -4,7 +4,7 @@ import statistics
 from collections import deque
 from typing import NamedTuple
 
-from .._mission.evidence import records
+from .._mission import records
 from .._storage.run_log import Record
 
 FORAGING = ('driving', 'sampling')

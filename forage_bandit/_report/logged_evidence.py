@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._mission.evidence import records
+from .._mission import records
 from .._mission.evidence.log import EvidenceLog
 from .._mission.settings import MissionSettings
 from .._storage.run_log import Record

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mission.claims import readout
+from .._mission.belief import readout
 from .._mission.events import BestSpot, Findings
 from .drawings import ROBOTS, FloorView, outline, path, png, shape
 from .floor_status import FloorStatus

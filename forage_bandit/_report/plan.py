@@ -13,8 +13,8 @@ from .._maps.grid import Grid, resample
 from .._maps.polygon import inside
 from .._maps.raster import PatchRaster
 from .._mission.floor.patch_map import PatchMap
-from .._mission.sources.candidates import Posterior
-from .._mission.sources.picture import whereabouts
+from .._mission.searches.sources.candidates import Posterior
+from .._mission.searches.sources.picture import whereabouts
 from .floor import UNKNOWN, WALL, colour_scale
 
 # Viridis has no white, and prints in grey as it looks. Its dark end would hide the walls.

@@ -9,15 +9,15 @@ from .._checks import InputError
 from .._maps.fingerprint import fingerprint, same_building
 from .._maps.grid import UNKNOWN, Grid, check_size, resample, to_cells, to_world
 from .._mission.belief.derivation import Believed
-from .._mission.claims.source_findings import is_located
 from .._mission.events import Findings, Source
 from .._mission.evidence.ledger import Account, Ledger
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.readings import ROW
-from .._mission.evidence.records import BAD_SENSOR, Kind, Record, Standing
 from .._mission.evidence.sensor_model import SensorModel
+from .._mission.records import BAD_SENSOR, Kind, Record, Standing
+from .._mission.searches.sources.claim import is_located
+from .._mission.sensor.calibration import calibrations
 from .._mission.settings import MissionSettings
-from .._mission.team.calibration import calibrations
 from .floor import corners
 from .logged_evidence import shifted
 from .track import Track

@@ -16,24 +16,24 @@ from scipy.spatial import cKDTree
 from .._bandits.beliefs.noise import FINEST_NOISE
 from .._checks import InputError
 from .._maps.grid import Grid
+from .._mission.belief import readout
 from .._mission.belief.search import Search
-from .._mission.claims import readout
-from .._mission.claims.areas import kinds_of
-from .._mission.claims.assessment import Assessment, Ground
-from .._mission.claims.findings import threshold_findings
-from .._mission.claims.peak_findings import FOUND, NOT_YET_FOUND, SURE, peak_findings
-from .._mission.claims.reservations import OPEN_EDGES
-from .._mission.claims.source_findings import with_sources
-from .._mission.claims.source_verdict import SourceAssessment
-from .._mission.driving.failed_patches import Standing
 from .._mission.events import BestSpot, Findings
-from .._mission.evidence.records import Kind
+from .._mission.floor.failed_patches import Standing
 from .._mission.floor.patch_map import PatchMap
-from .._mission.sources.posterior import Site
-from .._mission.sources.tracker import SourceTracker
-from .._mission.watches.freeze import FreezeWatch
-from .._mission.watches.lag import LagWatch
-from .._mission.watches.wind import misread_wind
+from .._mission.records import Kind
+from .._mission.searches.areas import kinds_of
+from .._mission.searches.peak.claim import FOUND, NOT_YET_FOUND, SURE, peak_findings
+from .._mission.searches.reservations import OPEN_EDGES
+from .._mission.searches.sources.claim import with_sources
+from .._mission.searches.sources.posterior import Site
+from .._mission.searches.sources.ruling_out.assessment import SourceAssessment
+from .._mission.searches.sources.tracker import SourceTracker
+from .._mission.searches.threshold.assessment import Assessment, Ground
+from .._mission.searches.threshold.claim import threshold_findings
+from .._mission.sensor.freeze import FreezeWatch
+from .._mission.sensor.lag import LagWatch
+from .._mission.sensor.wind import misread_wind
 from .._storage.log_reader import RunLog
 from .._storage.log_records import recorded_grid
 from . import pooling

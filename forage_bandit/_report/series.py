@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import Point
 from .._maps.sight import Sight
 from .._mission.evidence.readings import grouped, highest_of_each
-from .._mission.evidence.records import Record
+from .._mission.records import Record
 
 _MOST_ROWS = 4000  # Beyond this, a series is thinned.
 # Rows of one `stretch` have no gap between them. A `doubted` one no longer counts.

@@ -9,8 +9,8 @@ import numpy as np
 from .._bandits.beliefs.outlook import TOLERANCE
 from .._checks import MAX_REWARD
 from .._maps.earth import in_words
-from .._mission.claims.assessment import Ground
 from .._mission.events import BestSpot, Spot
+from .._mission.searches.threshold.assessment import Ground
 from .pooling import missing_mates
 from .replay import Replay
 from .wording import clock, percent, plain, point, sentence

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._bandits.factory import POLICIES
 from .._maps.sight import Sight
+from .._mission import records
 from .._mission.events import SPOT_LISTS, BestSpot, Findings
-from .._mission.evidence import records
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog
 from .._storage.run_log import Record

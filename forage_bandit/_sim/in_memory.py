@@ -7,9 +7,9 @@ import numpy as np
 from .._checks import Point
 from .._maps.grid import Grid
 from .._mission.events import Event, Goal, Outcome, Pose, Stop
-from .._mission.floor.map_tracker import AtOnce, Submit
 from .._mission.floor.patch_map import cut
 from .._mission.host import Host
+from .._mission.mapping.map_tracker import AtOnce, Submit
 from .._mission.mission import Mission
 from .._mission.settings import MissionSettings
 from .fields import FieldSettings

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
+from .._mission import records as evidence
 from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
-from .._mission.evidence import records as evidence
 from .._mission.settings import MissionSettings
-from .._mission.storage.stored import MOST, array, coordinates, flag, origin_id
+from .._mission.stored import MOST, array, coordinates, flag, origin_id
 from .run_log import EVENT_TYPES, FORMAT, VERSION, Record
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)

@@ -16,9 +16,9 @@ from .._maps.patches import PatchCells
 from .._maps.survey_file import Survey
 from .._mission.events import Noted
 from .._mission.evidence.readings import SIDE
-from .._mission.evidence.records import Record
 from .._mission.floor.patch_map import cut
 from .._mission.inputs.sampler import Sampler
+from .._mission.records import Record
 from .._mission.settings import MissionSettings
 from .log_reader import RunLog
 from .run_log import event_record, grid_record

@@ -9,16 +9,16 @@ from ..._bandits.beliefs.base import Belief
 from ..._bandits.beliefs.outlook import TOLERANCE, Outlook, Question
 from ..._bandits.papers.graphical import GraphicalBlockUcl
 from ..._bandits.policies.on_graph import GraphStrategy
-from ..driving.failed_patches import Standing
 from ..evidence.log import EvidenceLog
-from ..evidence.records import Kind, Record
 from ..evidence.sensor_model import SensorModel
+from ..floor.failed_patches import Standing
+from ..floor.floor import Floor
 from ..floor.frontiers import open_edges
 from ..floor.patch_map import PatchMap
-from ..floor.searched import Floor
 from ..inputs.sampler import Batch
+from ..records import Kind, Record
+from ..sensor.contradictions import Contradictions
 from ..settings import MissionSettings
-from ..watches.contradictions import Contradictions
 from .derivation import Believed, Derived
 from .own_readings import bounds
 from .placed_memory import PlacedMemory

@@ -10,9 +10,9 @@ from ..._checks import Point
 from ..._maps.patches import POCKET
 from ..belief.search import Search
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
+from ..floor.failed_patches import FailedPatches, Standing
 from ..inputs.robot_state import NEAR, RobotState
 from ..settings import MissionSettings
-from .failed_patches import FailedPatches, Standing
 
 PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
 # Seconds of standstill, after which a goal that nobody has answered is taken as lost.

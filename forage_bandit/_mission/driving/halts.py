@@ -2,12 +2,12 @@
 
 from ..belief.search import Search
 from ..events import State
-from ..evidence.records import STUCK_PULLS
-from ..floor.map_tracker import MapTracker
 from ..inputs.arrivals import Inputs
 from ..inputs.robot_state import Takeover
+from ..intake.intake import Intake
+from ..mapping.map_tracker import MapTracker
+from ..records import STUCK_PULLS
 from ..team.team import Team
-from ..watches.intake import Intake
 from .tasks import Report
 
 

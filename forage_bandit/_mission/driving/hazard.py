@@ -5,9 +5,9 @@ from scipy.sparse import csgraph
 
 from ..._checks import Point
 from ..belief.search import Search
-from ..evidence.records import BAD_SENSOR, Kind, Record
 from ..floor.patch_map import NEARBY, PatchMap
-from ..sources.tracker import SourceTracker
+from ..records import BAD_SENSOR, Kind, Record
+from ..searches.sources.tracker import SourceTracker
 
 _CAUTION = 0.75  # This quantile of what the sources may give is the reading to expect.
 

@@ -7,10 +7,10 @@ import numpy as np
 from ..._checks import Point
 from ..belief.search import Search
 from ..events import Emit, Pose, SetAside, State
+from ..floor.failed_patches import FailedPatches, Failure
 from ..inputs.robot_state import RobotState
 from .battery import Battery
 from .driver import Driver, Scene
-from .failed_patches import FailedPatches, Failure
 from .hazard import Hazard
 from .silence import Silence
 from .tasks import BackOut, Charge, GoTo, Report, Stand, Task, Tasks, Trip

@@ -13,9 +13,9 @@ from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._checks import Point
 from ..belief.search import Search
 from ..events import Pose, State
-from ..evidence.records import SAME_SPOT, Kind, Record, silent_places
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import NEAR, RobotState
+from ..records import SAME_SPOT, Kind, Record, silent_places
 from .driver import Driver, Scene
 from .tasks import GoTo, Report, Trip
 

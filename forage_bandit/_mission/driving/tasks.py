@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Pose, State
-from ..evidence.records import WITNESSES
+from ..records import WITNESSES
 from ..settings import MissionSettings
 from .battery import Battery
 from .driver import Driver, Scene

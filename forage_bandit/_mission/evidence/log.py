@@ -7,10 +7,10 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Emit, Noted
+from ..records import OF_A_READING, STANDINGS, Kind, Record
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
 from .readings import ReadingStore, moved_whole
-from .records import OF_A_READING, STANDINGS, Kind, Record
 from .sensor_model import SensorModel
 from .squares import UNHEARD, tally
 from .view import Evidence, records_of, view

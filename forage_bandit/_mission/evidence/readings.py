@@ -12,9 +12,9 @@ import numpy as np
 from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
 from ..._checks import Point
+from ..records import STANDINGS, Kind, Record, Standing
 from ..settings import MissionSettings
 from .averaging import Unaveraging
-from .records import STANDINGS, Kind, Record, Standing
 from .whiffs import Whiffs
 
 _RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 17 minutes at 2 Hz.

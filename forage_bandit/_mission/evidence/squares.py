@@ -9,9 +9,9 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, MAX_WIND
 from ..._maps.grid import MAX_METRES
-from ..storage.stored import MOST, array
+from ..records import Record, Standing
+from ..stored import MOST, array
 from .readings import ROW, SIDE, grouped, highest_of_each
-from .records import Record, Standing
 from .sensor_model import SensorModel
 
 # docs/formats.md describes the fields. Readings are given as rewards, so higher is always hotter.

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
 from ..settings import MissionSettings
 from .ledger import Calibration, Ledger
-from .records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
 from .squares import SQUARE, of_interest
 
 # `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may

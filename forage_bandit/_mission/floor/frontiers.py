@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..evidence.records import Kind, Record
+from ..records import Kind, Record
+from .floor import Floor
 from .patch_map import PatchMap
-from .searched import Floor
 
 MAP_WAIT = 12.0  # Seconds for which a new map is awaited, since SLAM may take ten to redraw it.
 # An edge that the robot has only stood beside gets this many times as long, since a closer look may

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, MAX_WIND, Point
 from ..events import Pull
-from ..evidence.records import Kind, Record
+from ..records import Kind, Record
 from ..settings import MissionSettings
 from .clock import LONGEST_GAP
 from .robot_state import LEAP

@@ -1,1 +1,1 @@
-"""Where the default policy goes when its limits alone would waste travel."""
+"""Gives the policy its next goal, and ends a round when nothing is left to read."""

@@ -5,16 +5,16 @@ import numpy as np
 from ..._bandits.papers.graphical import Decision
 from ..._checks import Point
 from ..belief.search import Search
-from ..claims.assessment import Assessment
-from ..claims.verdict import Verdict
-from ..objectives.expected import ExpectedPeak
-from ..objectives.mates import Mates
-from ..objectives.peak import PeakSearch
-from ..objectives.ruling_out import RulingOut
-from ..objectives.source import SourceSearch
-from ..objectives.sweep import Sweep
+from ..searches.peak.expected import ExpectedPeak
+from ..searches.peak.goals import PeakSearch
+from ..searches.review import Verdict
+from ..searches.sources.goals import SourceSearch
+from ..searches.sources.ruling_out.goals import RulingOut
+from ..searches.threshold.assessment import Assessment
+from ..searches.threshold.sweep import Sweep
 from ..team.crew import Crew
-from .touring import Touring
+from ..touring.touring import Touring
+from .mates import Mates
 
 
 class Planner:

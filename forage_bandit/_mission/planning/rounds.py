@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from ..belief.search import Search
-from ..claims.verdict import Verdict
 from ..events import Findings, Spot
-from ..evidence.records import STUCK_AFTER, Kind, Record
-from ..floor.searched import Floor
+from ..floor.floor import Floor
 from ..inputs.robot_state import NEAR
-from ..watches.lag import AT_REST
+from ..records import STUCK_AFTER, Kind, Record
+from ..searches.review import Verdict
+from ..sensor.lag import AT_REST
 from .planner import Planner
 
 _LAST_RETRIES = 3.0  # A sweep waits this many times retry_after for floor that is set aside.

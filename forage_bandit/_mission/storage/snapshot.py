@@ -12,17 +12,17 @@ import numpy as np
 from ..._checks import MAX_REWARD, MAX_WIND, InputError, Point, number, one_of, whole
 from ..._maps.grid import MAX_METRES, Grid
 from ..belief.placed_memory import PlacedMemory
-from ..driving import failed_patches
-from ..driving.failed_patches import Failure
 from ..events import Pose, Progress
 from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import ROW, ReadingStore
-from ..evidence.records import BAD_SENSOR, Record, Standing
 from ..evidence.squares import SQUARE, checked
+from ..floor import failed_patches
+from ..floor.failed_patches import Failure
 from ..inputs.sampler import Stray
+from ..records import BAD_SENSOR, Record, Standing
 from ..settings import MissionSettings
+from ..stored import MOST, array, coordinates, flag, origin_id
 from . import snapshot_v1, snapshot_v3, snapshot_v4
-from .stored import MOST, array, coordinates, flag, origin_id
 
 _FORMAT, _VERSION = 'forage_bandit state', 5
 # The most that a state file may unpack to, which bounds the memory it takes.

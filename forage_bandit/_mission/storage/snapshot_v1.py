@@ -8,7 +8,7 @@ from ..._bandits.beliefs.noise import usual_size
 from ..._checks import whole
 from ..evidence.readings import ROW
 from ..settings import MissionSettings
-from .stored import MOST, array
+from ..stored import MOST, array
 
 _INNER = 'policy.'
 

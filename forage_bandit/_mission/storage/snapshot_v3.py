@@ -6,11 +6,11 @@ import numpy as np
 
 from ..._checks import whole
 from ..evidence.readings import VOID, WIND
-from ..evidence.records import Kind, Record, Standing
 from ..evidence.squares import SQUARE
+from ..records import Kind, Record, Standing
 from ..settings import MissionSettings
+from ..stored import MOST, coordinates
 from .squares_v3 import SQUARE_V3, from_version_3
-from .stored import MOST, coordinates
 
 
 def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: MissionSettings,

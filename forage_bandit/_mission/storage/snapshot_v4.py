@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..._checks import MAX_REWARD
-from ..evidence.records import Kind
+from ..records import Kind
 from ..settings import MissionSettings
 
 

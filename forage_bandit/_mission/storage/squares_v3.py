@@ -6,7 +6,7 @@ from ..._checks import MAX_REWARD
 from ..._maps.grid import MAX_METRES
 from ..evidence.readings import SIDE
 from ..evidence.squares import SQUARE
-from .stored import MOST, array
+from ..stored import MOST, array
 
 SQUARE_V3 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
                       ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),

@@ -12,10 +12,10 @@ from ..belief.search import Search
 from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
-from ..evidence.records import BAD_SENSOR, Kind, Record, Standing
 from ..evidence.squares import as_rows, places
+from ..records import BAD_SENSOR, Kind, Record, Standing
+from ..sensor.calibration import calibrations
 from . import wire
-from .calibration import calibrations
 from .exchange import Exchange
 from .same_map import MapCheck
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..._checks import InputError, Point, one_of, whole
 from ..evidence.ledger import Block
-from ..evidence.records import Record
 from ..evidence.squares import SQUARE, checked
-from ..storage.stored import MOST, array, coordinates, flag, origin_id
+from ..records import Record
+from ..stored import MOST, array, coordinates, flag, origin_id
 
 MOST_BYTES, MOST_ORIGINS = 4000, 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')

@@ -31,8 +31,8 @@ from ..._mission.events import (
     Source,
 )
 from ..._mission.mission import Mission, sources_of
-from ..._mission.sources.candidates import Posterior
-from ..._mission.sources.picture import whereabouts
+from ..._mission.searches.sources.candidates import Posterior
+from ..._mission.searches.sources.picture import whereabouts
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 

@@ -16,8 +16,8 @@ from std_srvs.srv import Trigger
 from ..._checks import InputError
 from ..._maps.survey_file import read_survey
 from ..._mission.events import Changed, Event, Fault, Goal, Stop, WrongBuilding
-from ..._mission.floor.map_tracker import AtOnce
 from ..._mission.host import Host
+from ..._mission.mapping.map_tracker import AtOnce
 from ..._mission.mission import Mission, for_the_log, name_sensor, state_of
 from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError

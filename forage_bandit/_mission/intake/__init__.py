@@ -1,0 +1,1 @@
+"""Judges each pull, and writes it into the evidence log with any doubt about it."""

@@ -1,0 +1,209 @@
+"""Puts pulls into the evidence log, with all that the watches have to say of them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..._checks import MAX_REWARD, Point
+from ..belief.search import REVIEW_EVERY, Search
+from ..events import Emit, Fault
+from ..inputs.sampler import Batch, Stray
+from ..records import STUCK_AFTER, STUCK_PULLS, Kind, Record
+from ..searches.review import Verdict
+from ..searches.threshold.assessment import STRAY_CHANCE, Assessment
+from ..searches.threshold.change import change
+from ..searches.threshold.second_look import SecondLook
+from ..searches.threshold.sites import SPOT
+from ..sensor import lag
+from ..sensor.delay import delay
+from ..sensor.freeze import FreezeWatch
+from ..sensor.hints import Hints
+from ..sensor.outage import outage
+from ..sensor.wind import misread_wind, wind_doubt
+from .hazards import hazards
+
+_COVERED = 0.9  # One value all over this share of the floor is suspect.
+_CONSTANT_READINGS = 80  # It also takes at least so many readings, for a floor of a few patches.
+_WIND_ROWS = 2000  # The newest rows of the store, in which the wind is checked.
+_RECENT_STRAYS = 20  # The newest records that are searched for one at a stray reading's spot.
+
+
+class Intake:
+    """Runs the watches on each pull.
+
+    `fault` is why the robot must halt; `note` is worth knowing, and halts nothing.
+    """
+
+    def __init__(self, search: Search, verdict: Verdict, emit: Emit) -> None:
+        self._search, self._log, self._verdict, self._emit = search, search.log, verdict, emit
+        self.forget()
+        self._write(lag.declared(self._log, search.settings))
+        self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
+        if misread := self._log.still_open(Kind.WIND):
+            self._write([replace(misread, open=False)])
+
+    def forget(self) -> None:
+        self.fault = self.note = ''
+        self._freeze = FreezeWatch(self._log, self._search.settings)
+        self._lag = lag.LagWatch(self._log, self._search.settings)
+        self._hints, self._look = Hints(), SecondLook()
+        self._changed_at: int | None = None  # The pull at which the peak was seen to have changed.
+        self._wind_due = 0  # The pull at which the wind is next checked.
+        self._constant_is_fine = self._stuck_beyond_doubt = False
+
+    def catch_up(self, averaging_time: float) -> None:
+        """Judge readings that an earlier release took, or a mission with other settings."""
+        settings, rows = self._search.settings, self._log.store.rows()
+        if settings.averaging_time > averaging_time:
+            self._write([Record(Kind.SMEARED, 0, self._log.store.pulls - 1)])
+        if settings.sweeps and len(rows):
+            self._freeze.review_all()
+            self._lag.review_all(rows)
+
+    def forgive(self) -> None:
+        """The user says that the sensor is sound."""
+        if self.fault:
+            self.fault, self._constant_is_fine = '', True
+            if frozen := self._log.still_open(Kind.FROZEN):
+                self._freeze.forgive(frozen.value)
+                self._write([replace(frozen, open=False)])
+
+    def _write(self, records: Iterable[Record | None]) -> None:
+        for record in filter(None, records):
+            self._search.note(record)
+
+    def take(self, batch: Batch, resting: bool) -> bool:
+        """Return whether the pull was kept."""
+        values, frozen = batch.readings[:, 3], self._log.still_open(Kind.FROZEN)
+        self._hints.add(values, resting)
+        repeated = frozen if frozen and (values == frozen.value).all() else None
+        self.fault = self._halting(values, repeated)
+        if self.fault:
+            return False
+        if self._log.still_open(Kind.WIND):
+            batch = batch._replace(wind=None)
+        self._emit(batch.summary(self._search.settings))
+        if repeated:
+            self._search.pass_over(batch, replace(repeated, last=self._log.store.pulls,
+                                                  count=repeated.count + len(values)))
+            return True
+        self._learn(batch, resting)
+        if frozen:
+            last = self._log.store.pulls - 1 if values[0] == frozen.value else frozen.last
+            self._write([replace(frozen, last=last, open=False)])
+        self._watch_for_a_dead_sensor()
+        if batch.wind and self._log.store.pulls >= self._wind_due:
+            self._watch_the_wind()
+        return True
+
+    def _watch_the_wind(self) -> None:
+        rows = self._log.store.rows()[-_WIND_ROWS:]
+        self._wind_due = self._log.store.pulls + REVIEW_EVERY
+        if record := misread_wind(rows[rows['pull'] >= self._wind_from],
+                                  self._search.settings.sample_period):
+            self._write([replace(record, first=self._wind_from)])
+            self._emit(Fault(wind_doubt([record])))
+
+    def _halting(self, values: np.ndarray, repeated: Record | None) -> str:
+        search = self._search
+        if repeated and self._stuck_beyond_doubt and self._has_lasted(repeated):
+            return f'the sensor is stuck at {repeated.value:g}'
+        constant = self._log.still_open(Kind.CONSTANT)
+        if (constant and (values == constant.value).all() and not self._constant_is_fine
+                and len(self._log.store.rows()) >= _CONSTANT_READINGS
+                and np.mean(search.belief.weights[search.searched] > 0) >= _COVERED):
+            return (f'the sensor has read {constant.value:g} all over the floor: it is stuck, or '
+                    'there is nothing to find')
+        return ''
+
+    def _has_lasted(self, frozen: Record) -> bool:
+        pulls = frozen.last - frozen.first + 1
+        return (pulls >= STUCK_PULLS
+                and pulls * self._search.settings.sample_period >= STUCK_AFTER)
+
+    def _watch_for_a_dead_sensor(self) -> None:
+        """Write a record for any frozen stretch or dropout.
+
+        An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
+        unless it is sure, since it would otherwise wait at a place where no others come.
+        """
+        settings, sweeps = self._search.settings, self._search.settings.sweeps
+        self._write(self._freeze.constancy())
+        if found := self._freeze.frozen():
+            record, certain = found
+            if sweeps or (certain and self._has_lasted(record)):
+                self._stuck_beyond_doubt = certain
+                self._write([record])
+        elif (dropout := outage(self._log, settings)) and (sweeps or not dropout.open):
+            self._stuck_beyond_doubt = False
+            self._write([dropout])
+
+    def _learn(self, batch: Batch, resting: bool) -> None:
+        search, settings, values = self._search, self._search.settings, batch.readings[:, 3]
+        before = self._verdict.assessment if settings.threshold is not None else None
+        rows, found = search.learn(batch, self._hints.resolution)
+        x, y, reward = (float(rows[name].mean()) for name in ('x', 'y', 'value'))
+        self.watch_for_harm((x, y), reward)
+        if before:
+            heard = ~np.isin(values, settings.no_signal)
+            self._write(self._look.review(before, np.where(heard, settings.sign * values, -np.inf),
+                                          rows))
+            self._watch_for_a_delay(before)
+        self._write(self._lag.review(batch.readings[:, 0], values, resting))
+        if self._log.round_began and not settings.team and (before or settings.patrol):
+            self._write([change(self._verdict.assessment, self._log.round_began)])
+        self._tell_of(found)
+
+    def watch_for_harm(self, place: Point, reward: float) -> None:
+        self._write(hazards(self._log, self._search.settings, place, reward))
+
+    def _watch_for_a_delay(self, before: Assessment) -> None:
+        """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
+        settings, rows = self._search.settings, self._log.store.rows()
+        if (self._log.store.pulls % REVIEW_EVERY == 0 and not settings.declares_lag
+                and any(site.seen for site in before.sites.found)
+                and not before.evidence.of_kind(Kind.DELAY, this_round=True)):
+            self._write([delay(rows[rows['pull'] >= self._log.round_began], settings.sign,
+                               before.sprt)])
+
+    def _tell_of(self, found: Record | None) -> None:
+        search, pulls = self._search, self._log.store.pulls
+        if found and found.kind is Kind.OUTDATED:
+            self._changed_at = pulls
+            if search.settings.team:  # The mates' squares have no ages, so all start afresh.
+                self._log.begin_round()
+            self._emit(Fault('the peak has faded or moved, so earlier readings no longer count'))
+        elif found and found.last > found.first:
+            self._emit(Fault(f'{found.last - found.first + 1} pulls did not hold when their place '
+                             'was read again, and no longer count'))
+        if self._changed_at is not None and pulls - self._changed_at < search.patches.count:
+            self.note = 'searching again, since the peak has faded or moved'
+        elif pulls % REVIEW_EVERY == 0:
+            self.note = wind_doubt(self._log.own(Kind.WIND)) or self._hints.hint(search.settings)
+
+    def overhear(self, stray: Stray) -> bool:
+        """Keep a high reading that no pull holds; return whether the log has changed.
+
+        Those that come at one spot between two pulls make one record, which has the highest.
+        """
+        settings, pull = self._search.settings, self._log.store.pulls
+        new = stray.record(pull)
+        if stray.run > 1 and stray.run_mean > self._verdict.assessment.sprt.background.ceiling(
+                np.array([float(stray.run)]), STRAY_CHANCE):
+            new = replace(new, kind=Kind.SUSTAINED)
+        if stray.over_range:  # It may be of any size.
+            self.watch_for_harm(stray.point, MAX_REWARD)
+        if stray.over_range and settings.threshold is not None:
+            self._write(self._look.on_high(self._verdict.assessment, *stray.point, stray.value))
+        old = next((each for each in self._log.own(new.kind)[:-_RECENT_STRAYS:-1]
+                    if each.last == pull and each.round == self._log.ledger.round
+                    and math.dist((each.x, each.y), stray.point) <= SPOT), None)
+        if old:
+            higher = settings.sign * stray.value > settings.sign * old.value
+            if not (higher or (stray.over_range and old.count < STUCK_PULLS)):
+                return False
+            new = replace(new if higher else old, count=old.count + 1, id=old.id, round=old.round)
+        self._write([new])
+        return True

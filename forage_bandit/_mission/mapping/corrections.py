@@ -1,0 +1,163 @@
+"""Follows loop closures and relocalisation with the readings that they have misplaced.
+
+SLAM moves the pose at once, and sends the corrected map within some seconds. It does not say how
+each earlier pose has moved, so that is estimated, and the readings then count for little.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..._checks import Point
+from ..._maps.registration import Match
+from ..belief.search import Search
+from ..events import Emit, Fault
+from ..floor.frontiers import MAP_WAIT
+from ..inputs.clock import LONGEST_GAP
+from ..inputs.robot_state import LEAST_JUMP
+from ..records import WITNESSES, Kind, Record
+from ..searches.threshold.change import CHANGE_REACH
+
+_LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
+
+
+class Corrections:
+    """Waits for the map after a jump of the pose, and then moves or discounts the readings.
+
+    Until it has acted, the log holds an open record of the jump, which outlives a restart. That
+    record's `x` and `y` are the jumps in sum. Its `first` pull is the first that is placed by the
+    new pose, and its `last` is the same for the latest jump.
+    """
+
+    def __init__(self, search: Search, emit: Emit) -> None:
+        self._search, self._log, self._emit = search, search.log, emit
+        self._jumped_at, self._match = 0.0, Match()
+        # Where the robot was before the jump, or with no jump, when the map moved.
+        self._jumped_from = 0j
+        self._mapped = False  # The map has changed too.
+        self._old_top: Point | None = None  # The best spot before the last correction.
+
+    @property
+    def closing(self) -> bool:
+        """Whether a loop closure may be under way, which would explain a bent map."""
+        pending = self._log.still_open(Kind.JUMP)
+        return bool(pending and 0 < math.hypot(pending.x, pending.y) <= _LARGEST_CLOSURE)
+
+    @property
+    def _sound_from(self) -> int:
+        """The pull after the last correction."""
+        return max((record.last + 1 for record in self._log.own(Kind.THINNED)), default=0)
+
+    def _pending(self, place: complex, time: float) -> Record:
+        if pending := self._log.still_open(Kind.JUMP):
+            return pending
+        self._jumped_at, self._jumped_from, self._match, self._mapped = time, place, Match(), False
+        return Record(Kind.JUMP, self._log.store.pulls, self._log.store.pulls, open=True)
+
+    def on_jump(self, jump: complex, turn: float, start: complex, time: float) -> None:
+        if not (pulls := self._log.store.pulls):
+            return
+        pending, self._jumped_at = self._pending(start, time), time
+        self._log.note(replace(pending, first=pending.first if pending.x or pending.y else pulls,
+                               last=pulls, x=pending.x + jump.real, y=pending.y + jump.imag,
+                               turn=pending.turn + turn))
+
+    def on_map(self, match: Match, position: complex, time: float, first: bool) -> None:
+        """Note how a new map has moved the building.
+
+        The `first` map after a start is not counted as the one that follows a jump from before it.
+        """
+        if match.metres:
+            self._emit(Fault(_how_moved(match)))
+            self._log.note(self._pending(position, time))
+        if not first:
+            self._match, self._mapped = self._match.then(match), True
+
+    def settle(self, position: complex, time: float) -> bool:
+        """Act on a jump once the map has had time to follow it; return whether readings changed."""
+        search, pending = self._search, self._log.still_open(Kind.JUMP)
+        if pending is None:
+            return self._drop_ghost()
+        jump = complex(pending.x, pending.y)
+        if not search.ready or time - self._jumped_at < (
+                LONGEST_GAP if self._mapped and jump else MAP_WAIT):
+            return False
+        if jump or pending.last > pending.first:
+            # Between two jumps the pose was wrong, and the pull under way at one has both poses.
+            search.note(Record(Kind.MISPLACED, pending.first, pending.last))
+        if max(abs(jump), self._match.metres) >= LEAST_JUMP:
+            self._correct(jump, pending.turn, pending.first - 1, position)
+        self._log.note(replace(pending, open=False))
+        return True
+
+    def _moves_with_the_map(self, jump: complex, last: int) -> bool:
+        """If the pose has moved just as the whole map has, move the readings too and return True.
+
+        The shift is taken from the jump, which is known more exactly than the map's.
+        """
+        (motion, metres), start = self._match, self._jumped_from
+        if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
+            return False
+        shift = motion.shift + error * bool(jump)
+        self._search.note(Record(Kind.MOVED, 0, last, shift.real, shift.imag, turn=motion.turn))
+        self._emit(Fault('the readings were moved with the map, by '
+                         + (f'up to {metres:.1f} m' if motion.turn else f'{abs(shift):.1f} m')))
+        return True
+
+    def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
+        search, settings = self._search, self._search.settings
+        if self._moves_with_the_map(jump, last):
+            return
+        closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
+        if closure:
+            search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
+                               jump.imag, value=1, turn=turn))
+        best = search.best_patch()  # It is asked before the thinning, which leaves it to chance.
+        self._old_top = None if best is None else search.patches.waypoint(best)
+        search.note(Record(Kind.THINNED, 0 if closure or not jump else self._sound_from, last,
+                           value=settings.patch_size))
+        if unchecked := settings.sweeps and (
+                not closure or max(abs(jump), self._match.metres) > settings.radius):
+            search.note(Record(Kind.RECHECK, 0, last))
+        self._emit(Fault((f'the pose has jumped by {abs(jump):.1f} m' if jump
+                          else 'the map was redrawn') + '; earlier readings '
+                         + 'were moved with it, and ' * closure
+                         + ('no longer clear the floor' if unchecked
+                            else 'count once a patch until it is read again')))
+
+    def _drop_ghost(self) -> bool:
+        """Drop the misplaced readings round the old best spot; return whether that was done now.
+
+        They are kept to lead the robot back, but once the new peak is read they only mislead.
+        """
+        search, top = self._search, self._old_top
+        if top is None or (best := search.best_patch()) is None or (
+                search.belief.pulls_at(best) <= WITNESSES):
+            return False
+        self._old_top = None
+        search.note(Record(Kind.MISPLACED, 0, self._sound_from - 1, *top,
+                           CHANGE_REACH * search.settings.radius))
+        return True
+
+    def _loop_start(self, position: complex, last: int) -> int:
+        """The pull from which the error of odometry has grown.
+
+        That is when the robot first came by here, if it has made a loop, or else the last
+        correction.
+        """
+        rows = self._log.store.rows()
+        rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
+        places = rows['x'] + 1j * rows['y']
+        near = np.flatnonzero(abs(places - position) <= _LARGEST_CLOSURE)
+        if len(near) and abs(places[near[0]:] - position).max() > 2 * _LARGEST_CLOSURE:
+            return math.floor(rows['pull'][near[0]])
+        return self._sound_from
+
+
+def _how_moved(match: Match) -> str:
+    if match.motion and not match.motion.turn:
+        return f'the map has moved by {match.metres:.1f} m'
+    how = (f'turned by {abs(math.degrees(match.motion.turn)):.1f} degrees' if match.motion
+           else 'bent')
+    return f'the map has {how}, and moved by up to {match.metres:.1f} m'

@@ -1,0 +1,59 @@
+"""Keeps the patches and the readings in step with the newest map and the robot's pose."""
+
+import math
+
+from ..._checks import Point
+from ..._maps.grid import Grid
+from ..belief.search import Search
+from ..events import Emit, NewPatches, Track
+from ..floor.frontiers import FrontierWait
+from ..inputs.robot_state import NEAR, RobotState
+from .corrections import Corrections
+from .map_tracker import MapTracker, Submit
+
+
+class Locator:
+    """Follows the robot and its maps.
+
+    `position` is its last known one, which a state file keeps.
+    """
+
+    def __init__(self, search: Search, known: Grid | None, position: Point | None, submit: Submit,
+                 emit: Emit) -> None:
+        self._search, self._emit, self.position = search, emit, position
+        self.maps = MapTracker(search, known, submit, emit)
+        self._corrections, self._frontiers = Corrections(search, emit), FrontierWait()
+        self._tracked: Point | None = None
+
+    def forget(self) -> None:
+        self.maps.forget()
+        self._frontiers = FrontierWait()
+
+    def follow_pose(self, robot: RobotState, time: float) -> bool:
+        """Return whether a jump of the pose has changed what the readings are worth."""
+        self.position, slip = robot.pose.point, robot.slip
+        if self._tracked is None or math.dist(self._tracked, self.position) >= NEAR:
+            self._tracked = self.position
+            self._emit(Track((round(robot.pose.x, 2), round(robot.pose.y, 2))))
+        if slip:
+            self._corrections.on_jump(slip, robot.twist, complex(*self.position) - slip, time)
+            robot.slip, robot.twist, robot.jumped = 0, 0.0, True
+        return self._corrections.settle(complex(*self.position), time) or bool(slip)
+
+    def wait_at_edges(self, seconds: float) -> None:
+        """Count `seconds` toward giving up nearby edges, unless a map is yet to be cut."""
+        search = self._search
+        if search.settings.explore and not self.maps.behind:
+            for record in self._frontiers.wait(search.floor, search.policy.position, seconds):
+                search.note(record)
+
+    def follow_map(self, time: float, standing: bool) -> bool:
+        """Return whether the search has moved onto new patches."""
+        search, first = self._search, not self._search.ready
+        idle = standing or bool(not first and search.floor.unexplored[search.policy.position])
+        if self.position is None or not self.maps.update(self.position, time, idle,
+                                                         self._corrections.closing):
+            return False
+        self._corrections.on_map(self.maps.match, complex(*self.position), time, first)
+        self._emit(NewPatches(search.patches.cells, search.patches.keepout))
+        return True

@@ -1,0 +1,1 @@
+"""One folder for each kind of search. Each makes its claim, and says what it wants read."""

@@ -1,0 +1,72 @@
+"""The findings of a search that has no threshold: the distinct peaks, and how sure the best is."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from ...._bandits.beliefs.noise import SIGNIFICANT
+from ...._bandits.beliefs.outlook import TOLERANCE
+from ...._bandits.beliefs.summits import summits
+from ...belief.readout import spot_at
+from ...belief.search import Search
+from ...events import BestSpot, Findings, Spot
+from ...floor.layout import THROUGH_WALL
+from ..areas import MOST_LISTED, OPEN, areas_of, as_digits, cut_short, kinds_of, not_covered
+from ..reservations import edges, over_range, silences
+from ..ridge import along_a_ridge, ridge_length
+from ..threshold.assessment import Ground
+
+_FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
+SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
+FOUND, NOT_YET_FOUND = 'the best spot is found', 'a better spot may yet be found'
+
+
+def peak_findings(search: Search, best: BestSpot | None) -> Findings:
+    """The floor is decided where no better peak can hide."""
+    patch, outlook, spots = search.best_patch(), search.outlook(), []
+    hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | search.floor.avoided
+    kinds = kinds_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
+                     search.settings)
+    areas = areas_of(search.floor, kinds, search.settings)
+    share = areas['clear'] / (sum(areas[name] for name in ('clear', *OPEN)) or 1.0)
+    flat = is_flat(search)
+    if patch is not None and outlook.standing_out(patch) > 0.5:
+        spots = _distinct_peaks(search, patch)
+    sure = best and best.probability >= (search.settings.confidence or SURE)
+    words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
+             else FOUND if sure else along_a_ridge(ridge_length(search)) or NOT_YET_FOUND,
+             not_covered(areas, search.settings), silences(search.log.records()),
+             over_range(search.log.records(), search.log.ledger.round),
+             edges(search.floor), cut_short(spots)]
+    return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
+                    spots[:MOST_LISTED], [], share, areas, flat=flat, grounds=as_digits(kinds))
+
+
+def is_flat(search: Search) -> bool:
+    """Whether much of the floor was read, and nothing stands out from the noise."""
+    read = search.belief.weights[search.searched] > 0
+    patch = search.best_patch() if np.count_nonzero(read) >= _FLAT_SHARE * len(read) else None
+    return patch is not None and search.outlook().standing_out(patch) <= 0.5
+
+
+def _distinct_peaks(search: Search, best: int) -> list[Spot]:
+    """Each with the chance that the field really falls between it and any higher one."""
+    (means, deviations), read = search.belief.moments(), search.belief.weights > 0
+    if np.isinf(deviations).any():  # The prior says nothing of unread patches.
+        return [spot_at(search, best, 1.0)]
+    outlook, patches = search.outlook(), search.patches
+    least = 2 * TOLERANCE * (means[best] - outlook.ground)
+    tops, rises, clarities, _ = summits(patches.arms.steps, means, deviations, search.searched)
+    distinct = (clarities >= SIGNIFICANT) & (rises >= least) & (means[tops] <= means[best])
+    others = [(top, float(ndtr(clarity)))
+              for top, clarity in zip(tops[distinct].tolist(), clarities[distinct], strict=True)
+              if patches.near(top, 1)[read].any() and not patches.near(top, 2)[best]
+              and outlook.standing_out(top) > 0.5 and not _shines_through(search, means, top)]
+    return [spot_at(search, *each) for each in [(best, 1.0), *others[:MOST_LISTED]]]
+
+
+def _shines_through(search: Search, means: np.ndarray, peak: int) -> bool:
+    """Whether a higher reading lies just behind a wall, as radiation and radio would cause."""
+    points = search.patches.waypoints
+    higher = np.flatnonzero(search.searched & (means > means[peak]) & (
+        np.hypot(*(points - points[peak]).T) <= THROUGH_WALL * search.settings.patch_size))
+    return not search.patches.sight.joins(points[higher], points[[peak] * len(higher)]).all()

@@ -1,0 +1,1 @@
+"""The search for the sources themselves, by the physics of their kind."""

@@ -1,0 +1,176 @@
+"""What the posteriors of all kinds of source have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+from scipy.special import ndtr
+
+from ...._checks import Point
+from .physics import squared_metres
+
+_POSE_ERROR = 0.15  # Metres by which the robot's own position may be off. No radius is smaller.
+_WORTH_NAMING = 0.1  # The chance that a source is on the floor, from which its place is named.
+
+
+@dataclass(frozen=True, eq=False)
+class Whereabouts(ABC):
+    """The posterior of one source's position: squares of the plane, with chances that sum to 1."""
+
+    places: np.ndarray
+    sides: np.ndarray
+    chances: np.ndarray
+
+    @property
+    @abstractmethod
+    def misfit(self) -> float:
+        """How many times farther than is usual the readings stray from the physics."""
+
+    @property
+    @abstractmethod
+    def strength(self) -> tuple[float, float, float]:
+        """The reading that the source would give at 1 m, and the 95% interval of that."""
+
+    @cached_property
+    def place(self) -> Point:
+        """The best guess: the densest mode, since the mean of two modes would be neither."""
+        top = np.argsort(-self.chances, kind='stable')[:200]
+        squared = squared_metres(self.places[top], self.places)
+        width = max(0.5, float(self.chances[top] @ np.sqrt(squared) @ self.chances) / 4)
+        place = self.places[top[(np.exp(-squared / 2 / width ** 2) @ self.chances).argmax()]]
+        for _ in range(3):
+            near = np.exp(-squared_metres(place[None], self.places)[0] / 2 / width ** 2)
+            place = np.average(self.places, axis=0, weights=self.chances * near + 1e-300)
+        return float(place[0]), float(place[1])
+
+    @cached_property
+    def radius(self) -> float:
+        """The radius in metres round `place` that holds the source with a chance of 95%."""
+        metres = np.hypot(*(self.places - self.place).T) + self.sides / 4
+        order = np.argsort(metres)
+        return float(np.hypot(metres[order][self.chances[order].cumsum().searchsorted(0.95)],
+                              self.least_radius))
+
+    @property
+    def least_radius(self) -> float:
+        return _POSE_ERROR
+
+    def draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """A systematic sample of the squares, and the share of each. It uses no random numbers."""
+        order = np.lexsort(self.places.T)
+        at = self.chances[order].cumsum().searchsorted((np.arange(count) + 0.5) / count)
+        squares, counts = np.unique(order[at], return_counts=True)
+        return squares, counts / count
+
+
+def mixture_quantiles(means: np.ndarray, errors: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """The median and the ends of the 95% interval of a mixture of Gaussians, by bisection."""
+    kept, shares = chances > 1e-5, np.array([0.5, 0.025, 0.975])
+    means, errors, chances = means[kept], errors[kept], chances[kept] / chances[kept].sum()
+    low, high = (np.full(len(shares), end) for end in ((means - 4 * errors).min(),
+                                                       (means + 4 * errors).max()))
+    for _ in range(16):
+        middle = (low + high) / 2
+        below = ndtr((middle[:, None] - means) / errors) @ chances < shares
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    return (low + high) / 2
+
+
+Where = TypeVar('Where', bound=Whereabouts)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate(Generic[Where]):
+    """A source that may exist, given the `others`."""
+
+    where: Where
+    probability: float
+    prior_odds: float
+    others: tuple[Where, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """What the sensor may read at some places, under draws from one candidate's posterior.
+
+    `levels[draw, place]` is each draw's prediction, and `shares` weigh the draws. The last draw is
+    that the candidate does not exist. Each includes the misfit of nearby readings. `variances` are
+    those of the level that a visit would find, given the draw. `bonus` is what a visit would tell
+    beyond its level, in nats.
+    """
+
+    shares: np.ndarray
+    levels: np.ndarray
+    variances: np.ndarray
+    as_rewards: Callable[[np.ndarray], np.ndarray]
+    bonus: np.ndarray | float = 0.0
+
+    def information(self) -> np.ndarray:
+        """The mutual information, in nats, between the candidate and a visit to each place.
+
+        This is a lower bound for a mixture, by the Bhattacharyya distances between its draws. A
+        plain variance would make far too much of one unlikely draw that foretells a high reading.
+        """
+        scaled = (self.levels / np.sqrt(8 * self.variances)).astype('f4')
+        shares = self.shares.astype('f4')
+        overlaps = np.array([shares @ np.exp(-(scaled - draw) ** 2) for draw in scaled])
+        return -shares @ np.log(overlaps + 1e-12) + self.bonus
+
+    def rewards(self, share: float) -> np.ndarray:
+        """The reward at each place, as the `share` quantile over the draws."""
+        order = np.argsort(self.levels, axis=0)
+        at = (self.shares[order].cumsum(axis=0) >= share).argmax(axis=0)
+        columns = np.arange(len(at))
+        return self.as_rewards(self.levels[order[at, columns], columns])
+
+
+class Posterior(ABC):
+    """The posterior of the sources. It is ready once `work` has run out, and then never changes.
+
+    `found` are the sources that are more likely than not, and `further` is one more that may exist.
+    """
+
+    harmful: bool  # Nobody wants the robot to rest beside such a source.
+    patience = 1.0  # A visit is still worth making for this many times less information than usual.
+    # The radius in metres at which the search stops narrowing a source down, unless `source_radius`
+    # is set. A smaller one is not worth a further dose.
+    near_enough = 0.3
+
+    def __init__(self, squares: np.ndarray) -> None:
+        self.squares = squares
+        self.found: list[Candidate] = []
+        self.further: Candidate | None = None
+        # The scans of the floor that it took. A dearer posterior is renewed less often.
+        self.scans = 0
+
+    @abstractmethod
+    def work(self) -> Iterator[None]:
+        """Compute the posterior, yielding between parts that each fit into a mission's step."""
+
+    @abstractmethod
+    def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
+        """What the sensor would read at these places, by the draws of one candidate."""
+
+    @abstractmethod
+    def caveats(self) -> list[str]:
+        """What the summary must say beside the sources."""
+
+    def arrows(self) -> np.ndarray:
+        """Pairs of points (x, y), for lines that show the airflow where that is known."""
+        return np.zeros((0, 2))
+
+    def chance_on_the_floor(self, candidate: Candidate) -> float:
+        return candidate.probability
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [*self.found, *filter(None, [self.further])]
+
+    @property
+    def named(self) -> list[Candidate]:
+        """The sources to report: those found, or else a candidate that is likely enough."""
+        return self.found or [each for each in self.candidates
+                              if self.chance_on_the_floor(each) >= _WORTH_NAMING]

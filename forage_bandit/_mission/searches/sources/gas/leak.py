@@ -1,0 +1,149 @@
+"""Whether there is a leak, and where it may be. It follows from the readings, wind and map."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from ....settings import MissionSettings
+from ..candidates import Candidate, Forecast, Posterior, Whereabouts, mixture_quantiles
+from ..physics import squared_metres
+from .air import Air
+from .airflow import Airflow
+from .concentrations import Concentrations
+from .likelihood import Fits, Likelihood
+from .transport import PROFILE_CHANCES, PROFILES, Transport
+
+# The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
+_A_WHIFF = 3.0
+# The draws of the leak's cell for a forecast, and for the chance that the leak is close by.
+_DRAWS, _FINE_DRAWS = 32, 200
+_CLOSE_LOOK = 1.0  # Metres from the leak, within which a visit would show that it is there.
+# The blur in metres for each second of a sensor's lag, which is half the way driven meanwhile.
+_SMEAR = 0.25
+# Where the wind was not measured, an unknown draught may carry a leak's gas to where it was met. So
+# a leak there is forgiven this share of the log likelihood that it lacks, up to this many nats.
+_EXCUSED, _MOST_EXCUSED = 0.6, 3.0
+# One stray puff can look like a small leak, but only a leak gives whiffs again and again. So the
+# log likelihood of a place is scaled by (whiffs + _HEAD_START) / (whiffs + _CONVINCING).
+_HEAD_START, _CONVINCING = 5.0, 25.0
+_VISIT = 2.0  # The seconds of readings that a visit is expected to give.
+# A fit on this many cells of air counts as one more scan, so that a large floor is fitted less
+# often and with more pauses.
+_CELLS_A_SCAN = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class LeakMap(Whereabouts):
+    """The posterior of the leak's cell. `joint` and the `fits` are for [plume's profile, cell]."""
+
+    seen: Concentrations
+    fits: Fits
+    joint: np.ndarray
+    blur: float
+
+    @property
+    def least_radius(self) -> float:
+        return self.blur
+
+    @property
+    def misfit(self) -> float:
+        return float((self.joint * self.fits.misfits).sum())
+
+    @cached_property
+    def strength(self) -> tuple[float, float, float]:
+        readings = self.seen.readings(np.exp(mixture_quantiles(
+            self.fits.strengths.ravel(), self.fits.errors.ravel(), self.joint.ravel())))
+        return float(readings[0]), float(readings.min()), float(readings.max())
+
+
+class LeakPosterior(Posterior):
+    """The posterior of a single gas leak. It is ready once `work` has run out."""
+
+    harmful = True
+    # One visit to a plume teaches little, since it may fall between two whiffs.
+    patience = 50.0
+
+    def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
+        super().__init__(squares)
+        self._air, self._settings = air, settings
+        # The transport knows nothing finer than a cell, and a lag is never wholly undone.
+        self._blur = math.hypot(air.side, _SMEAR * settings.response_time)
+        self.scans, self.near_enough = (1 + air.count // _CELLS_A_SCAN,
+                                        math.hypot(self._blur, 1.5 * air.side))
+
+    def work(self) -> Iterator[None]:
+        air, squares = self._air, self.squares
+        if_large = [None] * (self.scans > 1)  # A large floor takes more pauses.
+        yield from if_large
+        self.flow = Airflow(air, squares, self._settings.sample_period)
+        yield from if_large
+        self.seen = seen = Concentrations(squares, air, self._settings)
+        self._transport, self._likelihood = Transport(self.flow), Likelihood(seen)
+        yield
+        self._all = self._transport.to(seen.weights)
+        yield from if_large
+        self._young = self._transport.to(seen.weights, young=True)
+        yield
+        each = []
+        for whole, young in PROFILES:
+            each.append(self._likelihood.fit((whole * self._all + young * self._young).clip(1e-6)))
+            yield from if_large
+        fits = Fits(*np.transpose(each, (1, 0, 2)))
+        prior = np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
+        joint = softmax(prior - self._shortfalls(fits.evidence))
+        where = LeakMap(air.places, np.full(air.count, air.side), joint.sum(axis=0), seen, fits,
+                        joint, self._blur)
+        # A drifting sensor can look like a plume, so only whiffs make a leak more likely than not.
+        nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(
+            float(logsumexp(prior + fits.evidence)) - self._likelihood.with_no_leak(), 0)
+        leak = Candidate(where, float(expit(nats)), 1.0)
+        self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
+
+    def _shortfalls(self, evidence: np.ndarray) -> np.ndarray:
+        """How far each leak's log likelihood falls below the best.
+
+        The gap is reduced while there have been few whiffs, and where the wind was not measured.
+        """
+        nats, whiffs = evidence.max() - evidence, self.seen.whiffs
+        if whiffs:
+            nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
+        return nats - self.flow.unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
+
+    def caveats(self) -> list[str]:
+        return ['one steady leak is assumed' if self.found
+                else 'a plume can pass over the sensor, so this is no all-clear',
+                *['no wind was measured, so gas is taken to spread alike in all directions']
+                * (not self.flow.measured)]
+
+    def arrows(self) -> np.ndarray:
+        return self.flow.arrows()
+
+    def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
+        where, seen = candidate.where, self.seen
+        cells, shares = where.draws(_DRAWS)
+        best = where.joint[:, cells].argmax(axis=0)
+        profiles, strengths = PROFILES[best], np.exp(where.fits.strengths[best, cells, None])
+        at_probes = profiles[:, :1] * self._all[cells] + profiles[:, 1:] * self._young[cells]
+        at_places = self._transport.from_cells(cells, profiles)[:, self._air.cells_at(places)]
+        at_probes, at_places = (np.log1p(np.r_[strengths * each.clip(0), 0 * each[:1]])
+                                for each in (at_probes, at_places))
+        weights, variances = self._likelihood.kriging(places, _VISIT)
+        return Forecast(np.r_[candidate.probability * shares, 1 - candidate.probability],
+                        (at_places + (seen.levels - at_probes) @ weights.T).clip(0),
+                        variances * where.misfit ** 2,
+                        lambda levels: self._settings.sign * seen.readings(np.expm1(levels)),
+                        candidate.probability * _chance_close_by(where, places))
+
+
+def _chance_close_by(where: LeakMap, places: np.ndarray) -> np.ndarray:
+    """For each place, roughly the chance that the leak lies within a close look of it.
+
+    Beside a leak its plume is thinner than a cell, and far denser than the transport says. So a
+    look there is worth more than the forecast shows: about a nat, if the leak is there.
+    """
+    cells, shares = where.draws(_FINE_DRAWS)
+    return shares @ np.exp(-squared_metres(where.places[cells], places) / 2 / _CLOSE_LOOK ** 2)

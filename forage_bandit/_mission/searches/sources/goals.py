@@ -1,0 +1,127 @@
+"""The search for the sources themselves, by the expected information for each hop driven."""
+
+import numpy as np
+
+from ...._bandits.papers.graphical import Decision
+from ...._checks import Point
+from ...belief.search import Search
+from ...team.crew import Crew
+from ...touring.frontiers import Frontiers
+from .candidates import Candidate, Posterior
+from .claim import is_located, listed
+from .tracker import SourceTracker
+
+_SETTING_OUT = 15.0  # Hops that are charged to every trip, or the nearest patch would always win.
+_LOYALTY = 1.5  # A new goal must be so many times better than the present one.
+# The least expected information, in nats, about a found source that earns a visit.
+_WORTH_A_VISIT = 0.05
+_LONG_STAY = 4.0  # Seconds in a patch, after which more readings there teach half as much.
+# That least information is this many times smaller while the source is not sure, or a
+# `source_radius` is still to be met, since the verdict waits on it.
+_FOR_A_DOUBT = 10
+# It is this many times smaller for a source that has not shown, since any one visit says little of
+# that.
+_FOR_A_FURTHER = 20
+# The factor on the score of a patch near a mate or its goal, which spreads the team out.
+_BESIDE_A_MATE = 0.1
+
+
+class SourceSearch:
+    """Chooses the goals of a search for sources.
+
+    `exhausted` says that no patch was worth a visit at the last decision.
+    """
+
+    def __init__(self, search: Search, tracker: SourceTracker, crew: Crew,
+                 frontiers: Frontiers) -> None:
+        self._search, self._tracker, self._crew = search, tracker, crew
+        self._frontiers = frontiers
+        self.exhausted = False
+        self._goal: Point | None = None
+        self._information: tuple[object, list[np.ndarray]] = None, []
+
+    def pin_down(self) -> Decision | None:
+        """A goal that helps to locate a source that a sweep has found, or None if none is due."""
+        posterior, settings = self._tracker.posterior, self._search.settings
+        if not (posterior and posterior.found) or is_located(listed(posterior), settings):
+            return None
+        return self._most_telling(posterior, posterior.found)[0]
+
+    def decide(self) -> Decision | None:
+        """The next goal, or None until the sensor has given some signal."""
+        self.exhausted = False
+        if (posterior := self._tracker.posterior) is None:
+            return None
+        decision, hops = self._most_telling(posterior, posterior.candidates)
+        routes = decision.routes if decision else self._search.policy.routes()
+        assert routes is not None
+        decision = decision or self._frontiers.nearest(np.isfinite(hops), hops, routes)
+        self.exhausted = decision is None
+        return decision or Decision(self.resting_patch(hops), routes, 'source')
+
+    def _most_telling(self, posterior: Posterior,
+                      candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
+        """The goal with the most information for its travel, if any, and the hops to each patch.
+
+        The hops are infinite for a patch that cannot be a goal.
+        """
+        search, gains = self._search, self._gains(posterior, candidates)
+        routes = search.policy.routes(1 - gains / (gains.max() or 1.0))
+        hops = np.where(search.policy.open_goals(routes.hops), routes.hops, np.inf)
+        scores = gains / (_SETTING_OUT + hops)
+        if self._crew:
+            scores *= np.where(self._crew.apart(), 1, _BESIDE_A_MATE)
+        if self._goal and (kept := search.patches.locate(self._goal)) is not None:
+            scores[kept] *= _LOYALTY if hops[kept] else 1
+        if not scores.any():
+            return None, hops
+        self._goal = search.patches.waypoint(goal := int(scores.argmax()))
+        return Decision(goal, routes, 'source'), hops
+
+    def _gains(self, posterior: Posterior, candidates: list[Candidate]) -> np.ndarray:
+        search, (forecasts, places) = self._search, self._tracker.forecasts()
+        if self._information[0] is not forecasts:
+            self._information = forecasts, [each.information()[places] for each in forecasts]
+        weights = search.belief.weights
+        pulls = weights * search.belief.steps / (weights.sum() or 1)
+        gains = np.zeros(len(places))
+        for candidate, nats in zip(candidates, self._information[1], strict=False):
+            nats = nats / (1 + (pulls * search.settings.sample_period / _LONG_STAY) ** 2)
+            gains += nats * (nats * posterior.patience > self._least_worth(posterior, candidate))
+        return gains
+
+    def _least_worth(self, posterior: Posterior, candidate: Candidate) -> float:
+        """The least information about a candidate, in nats, for which a patch is worth a visit.
+
+        A source that may not be there is looked for until it would hardly have been missed.
+        """
+        settings = self._search.settings
+        if candidate is posterior.further:
+            unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
+                        < (1 - settings.sureness) * candidate.prior_odds)
+            return np.inf if unlikely else _WORTH_A_VISIT / _FOR_A_FURTHER
+        if candidate.probability < settings.sureness:
+            return _WORTH_A_VISIT / _FOR_A_DOUBT
+        if candidate.where.radius <= (settings.source_radius or posterior.near_enough):
+            return np.inf
+        return _WORTH_A_VISIT / (_FOR_A_DOUBT if settings.source_radius else 1)
+
+    @property
+    def is_harmful(self) -> bool:
+        """Whether a source has shown beside which the robot should not rest."""
+        posterior = self._tracker.posterior
+        return bool(posterior and posterior.found and posterior.harmful)
+
+    def resting_patch(self, hops: np.ndarray) -> int:
+        """The nearest patch to rest at that is in no mate's way.
+
+        With a harmful source, it must also read no more than about the floor's median.
+        """
+        if self.is_harmful:
+            expected = self._tracker.expected(0.5)
+            usual = np.median(expected[np.isfinite(hops)])
+            # A robot that rests already is not sent on by a slight change of the forecast.
+            hops = np.where(expected <= usual + abs(usual) * (hops == 0), hops, np.inf)
+        if not self._crew.team.mates:
+            return int(hops.argmin())
+        return self._crew.parking(hops + 4 * len(hops) * ~self._crew.own_bays())

@@ -1,0 +1,124 @@
+"""The readings as a fit takes them: pooled into a few cells, each with a level and its noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...evidence.readings import grouped, highest_of_each
+from ...evidence.squares import UNHEARD, places
+from .physics import DECIBELS, Physics
+
+_MOST_CELLS = 96  # The most cells. The cost of a fit grows with the square of their number.
+_SMALLEST = 0.5  # The side of the smallest cell, in metres.
+_FINER_AT_THE_TOP = 6.0  # A cell at the highest level is so many times smaller than one far away.
+# The most degrees of freedom that one square gives, so that a long stay does not speak for the
+# noise of the whole floor.
+_MOST_REPEATS = 20
+# The standard deviation of a receiver's reading in decibels, until it is measured.
+_USUAL_NOISE = 3.0
+# That guess counts as this many degrees of freedom, so a short stay outweighs it.
+_USUAL_NOISE_WEIGHT = 3
+# Readings at one spot share its misfit, so more than this many add little to its weight in a cell.
+# The first is for a counter, and the second for a receiver.
+_ENOUGH_COUNTS, _ENOUGH_DECIBELS = 20.0, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Each array has an entry for each cell. Levels count from `origin`, the highest of them.
+
+    A level is log(power + offset). The offset, of about one click, keeps a count of 0 finite.
+    """
+
+    points: np.ndarray
+    anchors: np.ndarray  # A place in the cell where the sensor really was.
+    spreads: np.ndarray  # The mean squared metres from the point to the cell's readings.
+    spots: np.ndarray  # The number of separate spots that were read.
+    levels: np.ndarray
+    offsets: np.ndarray
+    variances: np.ndarray  # The variances of the levels, from the sensor's noise alone.
+    origin: float
+    click: float  # What one click adds to a counter's reading, relative to the power at `origin`.
+    noise: float  # The standard deviation of a receiver's level.
+    deaf: bool  # The lowest levels only stand for "no signal".
+
+    def variance_at(self, power: np.ndarray, count: float) -> np.ndarray:
+        """The variance of the level of `count` future readings, where the power is `power`."""
+        return (self.click / (power + self.click / count) + self.noise ** 2) / count
+
+
+def observations(squares: np.ndarray, physics: Physics) -> Observations:
+    points, counts = places(squares), squares['count'].astype(float)
+    if physics.in_decibels:
+        values, click, noise = squares['mean'] / DECIBELS, 0.0, _receiver_noise(squares) / DECIBELS
+    else:
+        values, click, noise = squares['mean'].clip(0), counter_click(squares), 0.0
+    weights = counts / (1 + counts / (_ENOUGH_DECIBELS if physics.in_decibels else _ENOUGH_COUNTS))
+    cells = quadtree_cells(points, values if physics.in_decibels else np.log(values + click),
+                           _MOST_CELLS)
+    shares = weights / np.bincount(cells, weights)[cells]
+
+    def mean(column: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, shares * column)
+
+    middles = np.column_stack([mean(axis) for axis in points.T])
+    squared = ((points - middles[cells]) ** 2).sum(axis=1)
+    means, readings = mean(values), 1 / mean(shares / counts)
+    offsets = click / readings
+    if physics.in_decibels:
+        levels, variances = means, noise ** 2 / readings
+    else:
+        variances = offsets / (means + offsets)
+        # The logarithm of a noisy count is too low on average, by half its variance.
+        levels = np.log(means + offsets) + variances * (1 - variances) / 2
+    origin = float(levels.max())
+    unit = np.exp(origin) if click else 1.0
+    return Observations(middles, points[highest_of_each(cells, -squared)], mean(squared),
+                        1 / mean(shares), np.maximum(levels - origin, -50), offsets / unit,
+                        variances, origin, click / unit, noise,
+                        bool((squares['top'] <= UNHEARD).any()))
+
+
+def _receiver_noise(squares: np.ndarray) -> float:
+    repeats = (squares['count'] - 1).clip(0, _MOST_REPEATS) * (squares['top'] > UNHEARD)
+    return float(np.average(np.r_[squares['scatter'].astype(float), _USUAL_NOISE] ** 2,
+                            weights=np.r_[repeats, _USUAL_NOISE_WEIGHT])) ** 0.5
+
+
+def counter_click(squares: np.ndarray) -> float:
+    """What one click adds to a reading: 1 for counts, and the calibration for a dose rate.
+
+    For Poisson noise that is the variance over the mean. It is measured within each square, and
+    over three that were read in turn, which cancels a slope. The field's own curve would inflate
+    that where it is high, so high levels are left out.
+    """
+    squares = squares[np.lexsort((squares['pull'], squares['origin']))]
+    means, counts = squares['mean'].clip(0), squares['count'].astype(float)
+    if not means.any():
+        return 1.0
+    bends = np.diff(means, 2) ** 2 / (1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2])
+    variances = np.r_[squares['scatter'].astype(float) ** 2, bends]
+    levels = np.r_[means, (means[2:] + means[1:-1] + means[:-2]) / 3]
+    steps = np.hypot(*np.diff(places(squares), axis=0).T)
+    near = np.maximum(steps[1:], steps[:-1]) <= 2 * _SMALLEST
+    weights = np.r_[(counts - 1).clip(0, _MOST_REPEATS), near / 2] * (levels > 0)
+    if not weights.any():  # With no two readings alike in place, one is taken to be 20% off.
+        return float(np.median(means[means > 0])) / 25
+    weights *= levels <= 2 * np.median(levels[weights > 0])
+    return max(float(weights @ variances / (weights @ levels)), 1e-6 * float(means.mean()))
+
+
+def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndarray:
+    """The cell of each point in a quadtree, which is finest where the levels are highest."""
+    heights = (levels - levels.min()) / max(float(np.ptp(levels)), 2.0)
+    corners = points - np.floor(points.min(axis=0))
+    sides = _SMALLEST * 2.0 ** np.arange(np.log2(max(corners.max(), 1) / _SMALLEST) + 2)
+    tiers = [grouped(*(corners // side).T) for side in sides]
+    claims, added = [], []  # How much each cell deserves a split, and the cells that this adds.
+    for side, finer, tier in zip(sides[1:], tiers, tiers[1:], strict=False):
+        claims.append(side * _FINER_AT_THE_TOP ** heights[highest_of_each(tier, heights)])
+        added.append(np.bincount(tier[np.unique(finer, return_index=True)[1]]) - 1)
+    order = np.argsort(-(every := np.concatenate(claims)), kind='stable')
+    bar = every[order][np.concatenate(added)[order].cumsum() >= most].max(initial=0)
+    depths = np.sum([claim[tier] <= bar for claim, tier in zip(claims, tiers[1:], strict=True)], 0)
+    return grouped(depths, np.array(tiers)[depths, np.arange(len(points))])

@@ -1,0 +1,1 @@
+"""The search that rules out every source of `least_strength`."""

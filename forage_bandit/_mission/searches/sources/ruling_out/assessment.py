@@ -1,0 +1,106 @@
+"""The verdict on `least_strength`: where no such source can be, and whether one was found."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ....events import Findings
+from ....evidence.squares import UNHEARD, places
+from ....records import Kind
+from ....sensor.sequential_test import LEEWAY
+from ...areas import OPEN, areas_of, as_digits, in_words, kinds_of, not_covered
+from ...reservations import doubts, edges, over_range, remarks, reservations
+from ...threshold.assessment import Assessment, Ground
+from ..claim import listed, out_of_proportion
+from ..physics import PHYSICS
+from ..tracker import SourceTracker
+from .sequential_test import DEAF_BELOW, RISE, Probes, SourceTest
+
+LONGEST_STAY = 20.0  # Seconds in a patch, after which what it has not cleared is left undecided.
+
+
+class SourceAssessment:
+    """Where a source of `least_strength` is ruled out, by one assessment and one posterior."""
+
+    def __init__(self, assessment: Assessment, probes: Probes, tracker: SourceTracker) -> None:
+        self.assessment, self.probes, self.posterior = assessment, probes, tracker.posterior
+        settings, self._sound = assessment.settings, assessment.evidence.squares[assessment.trusted]
+        assert settings.least_strength is not None
+        self.test = SourceTest(self._sound, probes, settings)
+        strong = [each for each in listed(self.posterior) if each.high >= settings.least_strength]
+        self.suspected = bool(strong and self.posterior and self.posterior.found)
+        self.proven = any(each.probability >= settings.sureness for each in strong)
+        self._expected = tracker.expected(0.5) if self.proven else None
+
+    def covers(self, seconds: float) -> sparse.csr_matrix:
+        """For [patch, probe], whether a stay of so many seconds should about clear it."""
+        pulls = float(self._sound['pulls'].sum()) * self.assessment.settings.sample_period
+        rate = float(self._sound['count'].sum()) / pulls if pulls else 1.0
+        return self.test.promise(seconds * rate, self._expected) >= (1 - LEEWAY) * self.test.needed
+
+    @cached_property
+    def outshone(self) -> np.ndarray:
+        """The probes so near a source that was found that no reading could rule out a second."""
+        if not self.proven:
+            return np.zeros(len(self.probes.patch), bool)
+        return self.covers(LONGEST_STAY / 4).getnnz(axis=0) == 0
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """Each probe's log likelihood ratio against a source, counting held-back readings too."""
+        return self.test.evidence(self._sound)
+
+    @cached_property
+    def grounds(self) -> np.ndarray:
+        """The Ground of each patch. It is clear if all the probes nearest to it are."""
+        patches, held = self.probes.site.patches, self._sound['held_back']
+        evidence = self.test.evidence(self._sound[~held]) if held.any() else self.evidence
+        open_, doubted = (np.bincount(self.probes.patch, (evidence < self.test.needed) & among,
+                                      patches.count) > 0 for among in (True, ~self.outshone))
+        read = np.isin(np.arange(patches.count), patches.cells.locate_all(places(self._sound)))
+        return np.select([~open_, ~doubted, read], [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED],
+                         Ground.UNCHECKED)
+
+    def findings(self) -> Findings:
+        assessment = self.assessment
+        settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
+        assert floor is not None
+        kinds = kinds_of(floor, self.grounds, settings)
+        areas = areas_of(floor, kinds, settings)
+        decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
+        against = [*reservations(assessment), *filter(None, [
+            over_range(evidence.of_kind(Kind.OVER_RANGE), evidence.round), self._overheard(),
+            out_of_proportion(self._sound, settings)])]
+        clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
+        what = f'source of {settings.least_strength:.12g} or more at 1 m'
+        words = [f'there {"is" if self.proven else "may be"} a source that may give '
+                 f'{settings.least_strength:.12g} or more at 1 m' if self.suspected
+                 else f'no {what}' if clear else f'a {what} is not ruled out',
+                 f'{areas["clear"]:.0f} m2 are clear of one, with the first metre of the obstacles '
+                 f'beside them, at {100 * settings.sureness:g}% confidence', self._assumed(),
+                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas, settings), *against,
+                 *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
+        return Findings('found' if self.proven else 'clear' if clear else 'incomplete',
+                        '; '.join(filter(None, words)), cleared=decided / (decided + left or 1.0),
+                        areas=areas, grounds=as_digits(kinds))
+
+    def _overheard(self) -> str:
+        """A warning of a high reading that the test never saw, or else ''.
+
+        Such a reading was taken on the way home, after the end or off the floor.
+        """
+        strays = self.assessment.evidence.of_kind(Kind.STRAY, Kind.SUSTAINED, this_round=True)
+        top = max(strays, key=lambda each: each.value, default=None)
+        if top is None or self.test.explains(top.value):
+            return ''
+        return (f'the sensor read {top.value:.6g} at ({top.x:.1f}, {top.y:.1f}), which was not '
+                'followed up')
+
+    def _assumed(self) -> str:
+        physics = PHYSICS[self.assessment.settings.source_kind]
+        deaf = physics.in_decibels and (self._sound['top'] <= UNHEARD).all()
+        return (f'this assumes that a source is within {RISE:g} m of the height of the sensor, '
+                f'that its container lets {physics.let_through:.0%} through, and that the sensor '
+                'does not saturate'
+                + f', and that the receiver hears {DEAF_BELOW:g} dBm' * bool(deaf))

@@ -1,0 +1,149 @@
+"""What the evidence says of a threshold, on a floor.
+
+An assessment is a function of the evidence, the floor and the settings. It keeps nothing from an
+earlier one and changes nothing. Each of its parts is worked out when it is first asked for.
+"""
+
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ...._maps.polygon import inside
+from ...evidence.squares import places
+from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
+from ...floor.floor import Floor
+from ...records import Kind, Record, Standing
+from ...sensor.sequential_test import SequentialTest
+from ...settings import MissionSettings
+from .sites import SiteFinder, Sites
+
+# The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
+# It is tiny because a stray is the highest of an unknown number, perhaps hours of them.
+STRAY_CHANCE = 1e-9
+
+
+class Ground(IntEnum):
+    """What is known of a place. A patch has the highest value that any of its probes has."""
+
+    CLEAR = 0
+    HOT = 1  # A hot spot, or floor on its slope that is not shown to be clear.
+    UNDECIDED = 2  # A long look has not settled it, or it has an exceedance that is open.
+    UNCHECKED = 3
+
+
+class Coverage(NamedTuple):
+    """The sequential test's totals for each probe, over some choice of squares."""
+
+    counts: np.ndarray  # The number of readings that bear on the probe.
+    shortfalls: np.ndarray  # The sum of the amounts by which they are below the threshold.
+    evidence: np.ndarray  # The log likelihood ratio for a field below the threshold.
+
+
+class Assessment:
+    """The hot spots, the exceedances and the clear floor, as the evidence shows them at one moment.
+
+    `floor` is None until a map has come. Hot spots can then be found, but nothing can be cleared.
+    """
+
+    def __init__(self, evidence: Evidence, floor: Floor | None, settings: MissionSettings) -> None:
+        self.evidence, self.floor, self.settings = evidence, floor, settings
+        squares = evidence.squares
+        # A patrol is always in the middle of a round, so the one before counts too.
+        self.trusted = (squares['standing'] == Standing.SOUND) & (squares['age'] <= settings.patrol)
+        self._coverages: dict[bytes, Coverage] = {}
+
+    @cached_property
+    def sprt(self) -> SequentialTest:
+        return SequentialTest.of(self.evidence.squares[self.trusted], self.settings)
+
+    @cached_property
+    def exceeding(self) -> np.ndarray:
+        """The squares with a reading over the threshold that noise does not explain."""
+        squares, sprt = self.evidence.squares, self.sprt
+        if self.settings.threshold is None:
+            return np.zeros(len(squares), bool)
+        found = sprt.unexplained(squares)
+        if (lone := squares['stray'] == LONE).any():
+            found[lone] &= squares['top'][lone] > sprt.background.ceiling(np.ones(1), STRAY_CHANCE)
+        return found | (squares['stray'] == OVER_RANGE) | (
+            (squares['stray'] == SUSTAINED) & (squares['top'] > sprt.threshold))
+
+    @cached_property
+    def outside(self) -> np.ndarray:
+        """The squares that lie outside the polygon, and so are no part of the question."""
+        squares, polygon = self.evidence.squares, self.settings.search_polygon
+        outside = ~inside(polygon, places(squares))
+        if self.floor and outside.any():
+            patches = self.floor.patches.cells.locate_all(places(squares[outside]))
+            outside[outside] = ~np.r_[self.floor.searched, False][patches]
+        return outside
+
+    @cached_property
+    def recurred(self) -> list[Record]:
+        """The places of this round where a reading has come again that noise does not explain."""
+        records = self.evidence.of_kind(Kind.RECURRED, this_round=True)
+        least = max(self.sprt.threshold, *self.sprt.background.ceiling(np.ones(1)))
+        return [each for each in records if self.settings.sign * each.value > least]
+
+    @cached_property
+    def sites(self) -> Sites:
+        asked = ~self.outside
+        if not (asked & (self.trusted | self.exceeding)).any():
+            return Sites()
+        squares, sprt = self.evidence.squares, self.sprt
+        if np.isinf(sprt.noise):  # At a round's start, an old hot spot shows the noise itself.
+            sprt = SequentialTest.of(squares[self.trusted | (
+                self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
+        return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
+                          sprt, self.recurred, self.settings.patch_size,
+                          self.settings.separation).sites()
+
+    def coverage(self, chosen: np.ndarray) -> Coverage:
+        """The totals of each probe, from the squares in the mask `chosen`."""
+        assert self.floor is not None
+        if (key := chosen.tobytes()) not in self._coverages:
+            squares, sprt = self.evidence.squares[chosen], self.sprt
+            known = np.isfinite(sprt.noise)
+            counts, shortfalls = self.floor.patches.probes.totals(
+                places(squares), squares['count'][:, None] * np.column_stack(
+                    [np.ones(len(squares)),
+                     sprt.shortfalls(squares['mean']) if known else np.zeros(len(squares))])).T
+            self._coverages[key] = Coverage(counts, shortfalls, sprt.evidence(counts, shortfalls))
+        return self._coverages[key]
+
+    def grounds(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
+        """The Ground of each probe, given those that are clear."""
+        assert self.floor is not None
+        sprt, probes, slopes = self.sprt, self.floor.patches.probes, self.sites.slopes
+        grounds = np.select([clear, coverage.counts >= sprt.patience],
+                            [Ground.CLEAR, Ground.UNDECIDED], Ground.UNCHECKED)
+        if len(slopes):
+            read = np.flatnonzero(~clear & (coverage.counts >= sprt.glance))
+            gaps = cKDTree(slopes).query(probes.points[read])[0]
+            grounds[read[gaps <= self.settings.separation / 2]] = Ground.HOT
+        return grounds
+
+    @cached_property
+    def probe_grounds(self) -> np.ndarray:
+        coverage = self.coverage(self.trusted & ~self.evidence.squares['held_back'])
+        clear = coverage.evidence >= self.sprt.enough(self.settings.sureness)
+        return self.grounds(coverage, clear)
+
+    @cached_property
+    def patch_grounds(self) -> np.ndarray:
+        """The Ground of each patch: the highest of its probes and of any site in it.
+
+        A site that is smaller than the radius need not be found, but one that was is never ignored.
+        """
+        assert self.floor is not None
+        patches = self.floor.patches
+        grounds, of_probes = np.zeros(patches.count + 1, int), self.probe_grounds
+        for ground in Ground:
+            grounds[patches.probes.patch[of_probes == ground]] = ground
+        for site in self.sites.found:
+            at = patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])
+            grounds[at] = np.maximum(grounds[at], Ground.HOT if site.proven else Ground.UNDECIDED)
+        return grounds[:-1]  # The last entry has taken what lies on no patch.

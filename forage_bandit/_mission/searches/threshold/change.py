@@ -1,0 +1,52 @@
+"""Finds floor that a lone robot reads quite otherwise than it did in the round before."""
+
+import math
+
+import numpy as np
+
+from ...records import Kind, Record, Standing
+from .assessment import Assessment
+from .sites import SPOT
+
+_CHANGE_NOISES = 4.0  # Standard deviations by which two rounds must differ at a place.
+CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
+# A change is ignored if an old hot spot leaves it no more than this share of that reach.
+_LEAST_ROOM = 0.75
+
+
+def change(assessment: Assessment, round_began: int) -> Record | None:
+    """An OUTDATED record for a place that reads differently from the round before, if there is one.
+
+    The record takes the earlier readings there out of the belief. The high ones among them still
+    stand against an all-clear, until a second look has refuted them.
+    """
+    squares, sprt, floor = assessment.evidence.squares, assessment.sprt, assessment.floor
+    sound = squares['standing'] == Standing.SOUND
+    now, before = sound & (squares['age'] == 0), sound & (squares['age'] == 1)
+    if floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
+        return None
+    reach = CHANGE_REACH * assessment.settings.separation / 2
+    tops = [site.place for site in assessment.sites.found if site.proven]
+    old_tops = []
+    for x, y in tops:
+        near = np.hypot(squares['x'] - x, squares['y'] - y) <= SPOT
+        if (near & before).any():
+            old_tops.append((x, y))
+            counts = squares['count'][near & now]
+            if assessment.settings.threshold is None and counts.sum() >= 2 * sprt.glance and (
+                    counts @ sprt.shortfalls(squares['mean'][near & now])
+                    > counts.sum() * sprt.margin / 2):
+                return Record(Kind.OUTDATED, 0, round_began - 1, x, y, reach)
+    new, old = assessment.coverage(now), assessment.coverage(before)
+    both = np.flatnonzero((new.counts >= sprt.glance) & (old.counts > 0.5))
+    rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
+    least = np.maximum(sprt.margin / 2, _CHANGE_NOISES * sprt.noise
+                       * np.sqrt(1 / new.counts[both] + 1 / old.counts[both]))
+    for x, y in floor.patches.probes.points[both[rises > least]].tolist():
+        # On a hot spot's slope, any two passes differ.
+        room = min((math.dist((x, y), top) - reach / 2 for top in old_tops), default=reach)
+        record = Record(Kind.OUTDATED, 0, round_began - 1, x, y, min(room, reach))
+        if room > _LEAST_ROOM * reach and (
+                before & record.covers(squares['x'], squares['y'])).any():
+            return record
+    return None

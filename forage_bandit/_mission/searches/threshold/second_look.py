@@ -1,0 +1,134 @@
+"""Follows the robot's look at an exceedance, and says when it is refuted or has come again."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...._checks import Point
+from ...evidence.squares import UNHEARD
+from ...records import HOLDING_BACK, SAME_SPOT, WITNESSES, Kind, Record, Standing
+from ...sensor.delay import LONGEST_DELAY
+from ...settings import USUAL_SPEED
+from .assessment import Assessment
+from .sites import SPOT, Site, connected_reach
+
+# Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
+LOOK = 30.0
+_QUIET = 2  # Pulls between two high readings that make them two whiffs, and not one glitch.
+
+
+@dataclass
+class _Look:
+    place: Point
+    pulls: int = 0
+    count: float = 0.0
+    shortfall: float = 0.0
+
+
+class SecondLook:
+    def __init__(self) -> None:
+        self._look: _Look | None = None
+        self._quiet = _QUIET  # Pulls since the last high reading.
+
+    def on_high(self, before: Assessment, x: float, y: float, value: float) -> list[Record]:
+        """Take a reading that noise does not explain, which ends any look.
+
+        Return a record if it has recurred. `before` is the assessment of the evidence without it.
+        """
+        quiet, self._quiet, self._look = self._quiet, 0, None
+        return _recurrence(before, x, y, value) if quiet >= _QUIET else []
+
+    def review(self, before: Assessment, tops: np.ndarray, rows: np.ndarray) -> list[Record]:
+        """Take one pull: its readings as plain rewards, and its rows with the lag undone.
+
+        `before` is the assessment of the evidence without it.
+        """
+        sprt, place = before.sprt, (float(rows['x'].mean()), float(rows['y'].mean()))
+        over = tops > sprt.threshold
+        high = over & (rows['value'] > sprt.background.ceiling(np.ones(1))) if over.any() else over
+        if high.any():
+            x, y, value = rows[['x', 'y', 'value']][high][rows['value'][high].argmax()].tolist()
+            return self.on_high(before, x, y, before.settings.sign * value)
+        self._quiet += 1
+        site = next((site for site in before.sites.found if len(site.exceeding) and not site.seen
+                     and math.dist(site.place, place) <= SPOT), None)
+        if site is None or not _can_refute(before, site) or (
+                np.isinf(tops).all() and _was_always_heard(before, site)):
+            self._look = None
+            return []
+        if self._look is None or math.dist(self._look.place, site.place) > SPOT:
+            self._look = _Look(site.place)
+        look, settings = self._look, before.settings
+        look.pulls, look.count = look.pulls + 1, look.count + len(rows)
+        look.shortfall += float(sprt.shortfalls(rows['value']).sum())
+        if (look.pulls < WITNESSES or look.pulls * settings.sample_period < LOOK
+                or sprt.evidence(np.array([look.count]), np.array([look.shortfall]))
+                < sprt.needed(settings.sureness)):
+            return []
+        self._look = None
+        return _refutation(before, site)
+
+
+def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Record]:
+    """A RECURRED record, if this high reading comes near an earlier one and none says so yet.
+
+    With late stamps, two passes through one leak put it at different places. So "near" is as far as
+    a robot drives during the longest delay.
+    """
+    evidence, squares = before.evidence, before.evidence.squares
+    high = squares[before.exceeding & (squares['age'] == 0)]
+    refuted = [(each.x, each.y) for each in evidence.of_kind(Kind.REFUTED, this_round=True)]
+    earlier = np.r_[np.column_stack([high['top_x'], high['top_y']]), np.reshape(refuted, (-1, 2))]
+    metres = float(np.hypot(*(earlier - (x, y)).T).min(initial=np.inf))
+    known = any(each.covers(x, y) for each in before.recurred)
+    if known or metres > LONGEST_DELAY * USUAL_SPEED:
+        return []
+    return [Record(Kind.RECURRED, x=x, y=y, radius=metres + SAME_SPOT, value=value)]
+
+
+def _can_refute(before: Assessment, site: Site) -> bool:
+    evidence = before.evidence
+    doubted = any(each.open and each.about == evidence.origin
+                  for each in evidence.of_kind(*HOLDING_BACK) if each.kind is not Kind.LAG)
+    return math.isfinite(before.sprt.noise) and not doubted and not any(
+        each.covers(*site.place) for each in before.recurred)
+
+
+def _was_always_heard(before: Assessment, site: Site) -> bool:
+    """Whether the sensor never said "no signal" before the site's first high reading.
+
+    If it says so now, it may have died, and then its silence refutes nothing.
+    """
+    squares, origin = before.evidence.squares, before.evidence.origin
+    first = site.exceeding['pull'][site.exceeding['origin'] == origin].min(
+        initial=squares['pull'].max())
+    tops = squares['top'][(squares['origin'] == origin) & (squares['pull'] < first)
+                          & ~before.exceeding]
+    return len(tops) >= WITNESSES and bool((tops > UNHEARD).all())
+
+
+def _refutation(before: Assessment, site: Site) -> list[Record]:
+    """The records that refute a site's high readings, one for each robot that took them.
+
+    They cover only the readings so far, so that any later one counts again.
+
+    An old hot spot that has gone takes with it the old readings on its slopes, since this round
+    passes over that floor anyway.
+    """
+    evidence, squares, (x, y) = before.evidence, site.exceeding, site.place
+    stale = (squares['standing'] == Standing.STALE) | (
+        (squares['standing'] == Standing.SOUND) & (squares['age'] > 0))
+    spot = Record(Kind.REFUTED, x=x, y=y, radius=SAME_SPOT)
+    slopes = Record(Kind.GONE, x=x, y=y, radius=max(SAME_SPOT, connected_reach(
+        site, before.settings.patch_size, before.settings.separation)))
+    records: list[Record] = []
+    for disc, chosen in ((spot, ~stale), (slopes, stale)):
+        named = squares[chosen & disc.covers(squares['top_x'], squares['top_y'])]
+        for origin in dict.fromkeys(named['origin'].tolist()):
+            own = named[named['origin'] == origin]
+            records.append(Record(
+                disc.kind, 0, int(own['pull'].max()), x, y, disc.radius,
+                before.settings.sign * float(own['top'].max()), count=int(not records),
+                about=None if origin == evidence.origin else origin))
+    return records

@@ -1,0 +1,141 @@
+"""Withholds an all-clear while a lag that was not declared could be hiding a hot spot.
+
+A sensor that averages over T seconds shows a second in a hot spot as a rise of only 1/T of it. So
+there is a doubt if some rise, times the longest lag that the readings allow, nears the threshold.
+The noise of a quick sensor is white, which rules out any lag. That of a slow one wanders, and so
+does a smooth field under a moving robot. If it still wanders at rest, the sensor is the cause.
+"""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from ..evidence.log import EvidenceLog
+from ..inputs.clock import LONGEST_GAP
+from ..records import Kind, Record
+from ..settings import MissionSettings
+
+# If a lag is still not ruled out after this many pulls at rest, the sensor is blamed.
+AT_REST = 120
+_WINDOW = 240  # The newest readings, and the newest means of pulls, that are tested.
+_LONGEST_LAG = 60.0  # Seconds. The slowest of the common drivers send the counts of a minute.
+# The log likelihood ratio of noise to a random walk that rules out a lag. A random walk reaches it
+# in one search of a hundred.
+_DECISIVE = 9.0
+# AR(1) noise with this coefficient from pull to pull fits better than a random walk only if the
+# sensor's time constant is under this many pulls.
+_SHORT_MEMORY, _SHORT_LAG = 0.7, 6
+_NEAR = 0.5  # The share of the way to the threshold, from which a rise may hide a hot spot.
+# The fewest changes of value in a stretch that is tested. A lone step up and down again looks like
+# white noise, and a moving average makes those too.
+_FEWEST_STEPS = 8
+
+
+class LagWatch:
+    """Keeps the LAG record up to date.
+
+    Its `value` is the longest lag in seconds that is not ruled out. Its `count` is 1 once the
+    sensor is blamed.
+    """
+
+    def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
+        self._log, self._settings = log, settings
+        self._readings: deque[float] = deque(maxlen=_WINDOW)
+        self._means: deque[float] = deque(maxlen=_WINDOW)
+        self._stamp = 0.0
+        self._at_rest = 0  # In pulls.
+        self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
+        # The steepest rise so far, as the share of the way to the threshold that it makes in a
+        # second. It is infinite if a doubt is open from before a restart, since that rise is not
+        # saved. It is also infinite with a least_strength, where no level is known to be safe.
+        doubted = log.still_open(Kind.LAG) or settings.least_strength is not None
+        self._steepest = np.inf if doubted else 0.0
+
+    def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
+        """Take the readings of one pull."""
+        old = self._record()
+        new = self._judge(old, stamps, values, resting)
+        return [new] if new != old else []
+
+    def review_all(self, rows: np.ndarray, recording: bool = False) -> None:
+        """Write the record for stored readings that were not watched as they came.
+
+        Nobody can stand and test the sensor of a `recording`, so that is doubted only if its
+        readings plainly wander, and is blamed at once.
+        """
+        record = old = self._record()
+        for pull in np.split(rows, np.flatnonzero(np.diff(rows['pull'])) + 1):
+            record = self._judge(record, pull['stamp'], pull['value'], False)
+        if recording:
+            wanders = _settling(rows['value'], 0)[-1:].sum() <= -_DECISIVE
+            record = replace(record, open=True, count=1) if record.open and wanders else old
+        if record != old:
+            self._log.note(record)
+
+    def _record(self) -> Record:
+        """The LAG record in the log. Until there is one, no lag has been ruled out."""
+        return next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+
+    def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
+               resting: bool) -> Record:
+        settings = self._settings
+        if not settings.sweeps or settings.declares_lag or not record.value:
+            return record
+        if settings.threshold is None and np.isin(values, settings.no_signal).all():
+            return record
+        mean, stamp = settings.sign * float(values.mean()), float(stamps.mean())
+        if self._means and self._means[-1] < min(mean, settings.limit):
+            share = (mean - self._means[-1]) / (settings.limit - self._means[-1])
+            seconds = max(stamp - self._stamp, settings.sample_period)
+            self._steepest = max(self._steepest, share / seconds)
+        if self._means and mean != self._means[-1]:
+            self._changed_at = stamp
+        self._moved_at = self._moved_at if resting else stamp
+        self._readings.extend(values.tolist())
+        self._means.append(mean)
+        self._stamp, self._at_rest = stamp, (self._at_rest + 1) * resting
+        means, longest = np.array(self._means), record.value
+        # A sensor with no noise shows that it is quick by settling just as the robot stops. One
+        # value at any other time says nothing, since a slow sensor reads so on clean floor too.
+        just = LONGEST_GAP + _SHORT_LAG * settings.sample_period
+        stopped_too = (0 <= self._moved_at - self._changed_at <= just
+                       and stamp - self._changed_at >= _LONGEST_LAG)
+        if stopped_too or _settles(means, 0) or _settles(np.array(self._readings), 0):
+            return replace(record, value=0.0, open=False)
+        if _settles(means, _SHORT_MEMORY):
+            longest = min(longest, _SHORT_LAG * settings.sample_period)
+        return replace(record, value=longest, open=bool(self._steepest * longest >= _NEAR),
+                       count=max(record.count, int(self._at_rest >= AT_REST)))
+
+
+def _settles(values: np.ndarray, memory: float) -> bool:
+    return bool(_settling(values, memory).max(initial=0) >= _DECISIVE)
+
+
+def _settling(values: np.ndarray, memory: float) -> np.ndarray:
+    """For ever longer stretches up to now, the log likelihood ratio of noise to a random walk.
+
+    The noise is AR(1) about a steady level, with the coefficient `memory`. At 0 it is white.
+    """
+    if len(values) < 3 or not np.ptp(values):
+        return np.zeros(0)
+    values = (values[::-1] - values[-1]) / np.ptp(values)
+    fresh, counts = values - memory * np.r_[0, values[:-1]], np.arange(2, len(values) + 1)
+    about_the_mean = (fresh ** 2).cumsum()[1:] - fresh.cumsum()[1:] ** 2 / counts
+    steps = (np.diff(values) ** 2).cumsum()
+    varied = ((np.diff(values) != 0).cumsum() >= _FEWEST_STEPS) & (steps > 0) & (about_the_mean > 0)
+    return ((counts[varied] - 1) * np.log(steps[varied] / about_the_mean[varied])
+            - np.log(counts[varied])) / 2
+
+
+def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
+    """The records to write when a mission resumes with its sensor's lag newly declared.
+
+    They withdraw the doubts about a lag, and mark the earlier readings as smeared.
+    """
+    doubts = [*filter(None, [log.still_open(Kind.LAG)]), *log.own(Kind.DELAY)]
+    if not (doubts and settings.declares_lag):
+        return []
+    return [Record(Kind.SMEARED, 0, log.store.pulls - 1),
+            *(Record(Kind.WITHDRAWN, id=each.id) for each in doubts)]

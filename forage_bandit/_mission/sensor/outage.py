@@ -1,0 +1,53 @@
+"""Tells a receiver that has dropped out from floor on which the signal is too weak to hear.
+
+A signal fades before it is lost. So a long stretch of "no signal" that begins or ends at a strong
+reading is taken for an outage, unless a second visit has found the same floor silent again.
+"""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
+from ..evidence.log import EvidenceLog
+from ..records import SAME_SPOT, WITNESSES, Kind, Record, Standing
+from ..settings import MissionSettings
+
+_SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead.
+# A reading is strong if it lies so many standard deviations of the noise above the weakest one that
+# was ever heard. A stretch that has ended is only read again. One that goes on withholds the
+# all-clear, and so must have begun at a much stronger reading.
+_STRONG, _STRONG_IF_OPEN = 1.5, 5.0
+
+
+def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
+    """A FROZEN record for the latest stretch of "no signal", if that is a new outage."""
+    rows, beside = log.store.rows(), WITNESSES
+    if not settings.no_signal or not np.isin(
+            rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
+            settings.no_signal).any():
+        return None
+    deaf = np.isin(rows['value'], settings.no_signal)
+    end = len(rows) - int(deaf[::-1].argmax())
+    start = int(np.flatnonzero(np.r_[True, ~deaf[:end]])[-1])
+    run, heard = rows[start:end], settings.sign * rows['value'][~deaf]
+    if (run['pulls'].sum() * settings.sample_period < _SHORTEST or len(heard) < FEWEST_RESIDUALS
+            or run['standing'][len(run) // 2] == Standing.SUSPECT):
+        return None
+    noises = _STRONG_IF_OPEN if end == len(rows) else _STRONG
+    strong = heard.min() + noises * usual_size(abs(np.diff(heard)) / 2 ** 0.5)
+    sides = [side for side in (np.s_[max(0, start - beside):start], np.s_[end:end + beside])
+             if len(deaf[side]) == beside and not deaf[side].any()]
+    if not any((settings.sign * rows['value'][side]).min() > strong for side in sides):
+        return None
+    silent_before, heard_there = (_near(run, rows[chosen]) for chosen in (
+        deaf & (np.arange(len(rows)) < start), ~deaf))
+    if (silent_before & ~heard_there).mean() > 0.5:
+        return None
+    return Record(Kind.FROZEN, round(run['pull'][0]), round(run['pull'][-1]),
+                  value=run['value'].item(0), count=round(run['count'].sum()),
+                  open=end == len(rows))
+
+
+def _near(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    here, there = (np.column_stack([each['x'], each['y']]) for each in (rows, others))
+    return cKDTree(there).query(here)[0] <= SAME_SPOT if len(there) else np.zeros(len(here), bool)

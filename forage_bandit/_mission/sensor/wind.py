@@ -1,0 +1,94 @@
+"""Notices an anemometer whose sign, frame or unit is wrong.
+
+The air's own velocity does not depend on how the robot drives. If the wind changes whenever the
+robot turns or stops, the robot's motion has been taken off in the wrong way.
+"""
+
+import cmath
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..evidence.readings import merged
+from ..inputs.clock import LONGEST_GAP
+from ..records import Kind, Record
+
+_APART = 3  # Pulls are compared with those this many later, so that a turn can lie between them.
+# The least change of the robot's velocity that is used, in metres a second. A localiser's noise
+# gives less.
+_LEAST_CHANGE = 0.15
+_FEWEST = 15  # The fewest comparisons that are judged. About three of them see the same turn.
+# The share of the robot's velocity that may remain in the wind, as it does with a slow instrument.
+_TOLERATED = 0.4
+_STRAIGHT = 0.3  # The tangent of half the bend, up to which the track shows the heading.
+_CROSSING = 1.0  # Metres within which two tracks feel the same draught.
+_SURE = 3.0  # The standard errors by which a fault must show.
+# The instrument's gains on the robot's own motion below and above which the advice blames its
+# scale. A right one has 1.
+_TOO_WEAK, _TOO_STRONG = 0.5, 1.6
+# The angles in radians under which its frame counts as right, and over which as reversed. They
+# leave room for the error of the fit.
+_ALIGNED, _REVERSED = 0.3, 2.6
+
+
+def misread_wind(rows: np.ndarray, sample_period: float) -> Record | None:
+    """A record about these rows of the store, if their wind cannot be right."""
+    rows = rows[(rows['windy'] == 1) & (rows['pulls'] <= 1)]
+    pulls = merged(rows, np.unique(rows['pull'], return_inverse=True)[1], (
+        'stamp', 'x', 'y'))[0]
+    if len(pulls) <= _FEWEST + _APART:
+        return None
+    places, stamps = pulls['x'] + 1j * pulls['y'], pulls['stamp']
+    spans = stamps[2:] - stamps[:-2]
+    velocities = (places[2:] - places[:-2]) / np.where(spans > 0, spans, np.inf)
+    winds = (pulls['wind_east'] + 1j * pulls['wind_north'])[1:-1]
+    turns, gusts = (each[_APART:] - each[:-_APART] for each in (velocities, winds))
+    unbroken = stamps[_APART + 2:] - stamps[:-_APART - 2] <= (_APART + 2) * max(sample_period,
+                                                                                LONGEST_GAP)
+    if np.count_nonzero(telling := unbroken & (abs(turns) >= _LEAST_CHANGE)) < _FEWEST:
+        return None
+    first, last = int(pulls['pull'][0]), int(pulls['pull'][-1])
+    energy = float((abs(turns[telling]) ** 2).sum())
+    share = complex(np.vdot(turns[telling], gusts[telling]) / energy)
+    error = np.sqrt(_APART * np.mean(abs(gusts - share * turns)[telling] ** 2) / 2 / energy)
+    if abs(share) > _TOLERATED + _SURE * error:
+        return Record(Kind.WIND, first, last, share.real, share.imag, open=True)
+    if _is_mirrored(places, winds):
+        return Record(Kind.WIND, first, last, count=1, open=True)
+    return None
+
+
+def _is_mirrored(places: np.ndarray, winds: np.ndarray) -> bool:
+    """Whether left and right are swapped: crossing tracks then agree better once that is undone."""
+    before, after = np.diff(places)[:-1], np.diff(places)[1:]
+    straight = abs(after - before) < _STRAIGHT * abs(after + before)
+    places, winds, ways = places[1:-1][straight], winds[straight], (before + after)[straight]
+    # A heading and its reverse mirror the wind alike, so the angle is doubled.
+    mirrors = np.exp(2j * np.angle(ways))
+    pairs = cKDTree(np.c_[places.real, places.imag]).query_pairs(_CROSSING, output_type='ndarray')
+    one, other = pairs[abs(np.diff(mirrors[pairs])[:, 0]) > 1].T
+    mirrored = winds.conj() * mirrors
+    gains = np.tile(abs(winds[one] - winds[other]) - abs(mirrored[one] - mirrored[other]), 2)
+    _, pulls, counts = np.unique(np.r_[one, other], return_inverse=True, return_counts=True)
+    gains = np.bincount(pulls, gains) / counts
+    return len(gains) >= _FEWEST and bool(
+        gains.mean() > _SURE * gains.std() * np.sqrt(_APART / len(gains)))
+
+
+def wind_doubt(records: Iterable[Record]) -> str:
+    """What is wrong with the wind, and how to mend it."""
+    record = next((each for each in records if each.kind is Kind.WIND and each.open), None)
+    if record is None:
+        return ''
+    # The instrument reads the true apparent wind times this factor.
+    size, angle = cmath.polar(1 - complex(record.x, record.y))
+    cause = ('its left and right are swapped' if record.count
+             else "it does not feel the robot's driving, so set wind_is_apparent to false if it "
+                  'allows for that itself' if size < _TOO_WEAK
+             else f'it feels the driving {size:.1f} times too strongly, so check that it is in '
+                  "m/s and that the robot's motion is taken off"
+             if abs(angle) < _ALIGNED or size > _TOO_STRONG
+             else 'its sign is wrong, so add 3.14 to wind_yaw' if abs(angle) > _REVERSED
+             else f'it is turned, so check its frame or add {-angle:.1f} to wind_yaw')
+    return f'the wind is left out: {cause}'

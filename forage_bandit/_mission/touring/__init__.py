@@ -1,0 +1,1 @@
+"""Orders the places that a search wants read into a tour, shared with the mates."""
