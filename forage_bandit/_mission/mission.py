@@ -11,9 +11,9 @@ from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
 from .belief.readout import estimates
 from .belief.search import Search
+from .driving.closed_floor import ClosedFloor
 from .driving.driver import Scene
 from .driving.halts import Halts
-from .driving.hazard import Hazard
 from .driving.pilot import Pilot
 from .driving.tasks import GoTo, Report, Tasks
 from .events import Changed, Fault, Outcome, Pose, Progress, Reset, State
@@ -76,7 +76,7 @@ class Mission:
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
             saved.home, saved.failures, host.emit, host.latency,
-            Hazard(search, self._verdict.sources))
+            ClosedFloor(search, self._verdict.sources))
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, 'waiting for map, pose, reward'
         self._unreviewed = False  # Pulls have been taken since the claims were last reviewed.

@@ -1,9 +1,9 @@
-"""The records that stand beside the readings. docs/formats.md lists what each kind says."""
+"""The records that stand beside the readings. docs/formats.md gives their stored form."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from enum import Enum, IntEnum
-from typing import Any
+from enum import IntEnum
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -29,99 +29,304 @@ class Standing(IntEnum):
     REFUTED = 3  # A longer look at its place found nothing.
 
 
-class Kind(str, Enum):
-    # These lower the standing of a stretch of readings.
-    FROZEN = 'frozen'
-    GLITCH = 'glitch'
-    DRIFT = 'drift'
-    SMEARED = 'smeared'
-    MISPLACED = 'misplaced'
-    THINNED = 'thinned'
-    OUTDATED = 'outdated'
-    RECHECK = 'recheck'
-    REFUTED = 'refuted'
-    GONE = 'gone'
-    # While one of these is open, none of the robot's readings clears any floor.
-    CONSTANT = 'constant'
-    LAG = 'lag'
-    JUMP = 'jump'
-    STUCK = 'stuck'
-    WILD = 'wild'
-    # The anemometer was misread in this stretch, so its wind is left out.
-    WIND = 'wind'
-    # These hold a high reading that is part of no pull.
-    OVER_RANGE = 'over_range'
-    STRAY = 'stray'
-    SUSTAINED = 'sustained'
-    # These say something of the mission or of a place.
-    ROUND = 'round'
-    MOVED = 'moved'
-    DELAY = 'delay'
-    RECURRED = 'recurred'
-    BASELINE = 'baseline'
-    KNOWN = 'known'
-    DEAD_END = 'dead_end'
-    HAZARD = 'hazard'
-    SILENT = 'silent'
-    WITHDRAWN = 'withdrawn'
+# The stored form has the same few keys for every kind. These fields go under another name there.
+_STORED_AS = {'shift_x': 'x', 'shift_y': 'y', 'share_along': 'x', 'share_across': 'y',
+              'side': 'value', 'seconds': 'value', 'gradual': 'value', 'blamed': 'count',
+              'mirrored': 'count', 'listed': 'count'}
+KINDS: dict[str, type['Record']] = {}  # By the name under which each is stored.
 
 
-STANDINGS = {
-    Kind.FROZEN: Standing.SUSPECT, Kind.GLITCH: Standing.SUSPECT, Kind.DRIFT: Standing.SUSPECT,
-    Kind.SMEARED: Standing.SUSPECT, Kind.MISPLACED: Standing.STALE, Kind.THINNED: Standing.STALE,
-    Kind.OUTDATED: Standing.STALE, Kind.RECHECK: Standing.STALE, Kind.REFUTED: Standing.REFUTED,
-    Kind.GONE: Standing.REFUTED}
-BAD_SENSOR = (Kind.STUCK, Kind.WILD)
-HOLDING_BACK = (Kind.CONSTANT, Kind.LAG, Kind.JUMP, *BAD_SENSOR)
-STRAYS = (Kind.STRAY, Kind.OVER_RANGE, Kind.SUSTAINED)
-OF_A_READING = (*STRAYS, Kind.HAZARD, Kind.SILENT)  # These move when the map does.
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Record:
-    """A statement about one robot's pulls from `first` to `last`.
+    """A statement by one robot. The log fills in `round` and `id` when it takes a new one."""
 
-    With a `radius` it is only about those within that distance of `x`, `y`. The log fills in
-    `round` and `id` when it takes a new record.
-    """
-
-    kind: Kind
-    first: int = 0
-    last: int = 0
-    x: float = 0.0
-    y: float = 0.0
-    radius: float = 0.0
-    value: float = 0.0
-    count: int = 0
+    kind: ClassVar[str]
     open: bool = False  # What it says still goes on.
     about: int | None = None  # The origin of another robot, if it is not about its author.
     round: int = 0
     id: int = 0
-    turn: float = 0.0  # The radians that go with a jump or a move.
+
+    def __init_subclass__(cls, kind: str = '') -> None:
+        if kind:
+            cls.kind = kind
+            KINDS[kind] = cls
+
+    def as_dict(self) -> dict[str, Any]:
+        """The record as a dict for JSON, without the fields that have their default."""
+        stored: dict[str, Any] = {'kind': self.kind}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value != field.default:
+                key = _STORED_AS.get(field.name, field.name)
+                stored[key] = 1 if value is True and key != 'open' else value
+        return stored
+
+    @staticmethod
+    def parse(stored: dict[str, Any]) -> 'Record':
+        """Check and read a record from a state file, a log or a message, which may be damaged."""
+        checked: dict[str, Any] = {'open': flag('open', stored.get('open', False))}
+        for key in ('first', 'last', 'count', 'round', 'id'):
+            checked[key] = whole(key, stored.get(key, 0), 0, MOST)
+        for key, most in (('x', 2 * MAX_METRES), ('y', 2 * MAX_METRES), ('value', 2 * MAX_REWARD),
+                          ('turn', 1e6)):
+            checked[key] = number(key, stored.get(key, 0), -most, most)
+        checked['radius'] = number('radius', stored.get('radius', 0), 0, MAX_METRES)
+        checked['about'] = None if stored.get('about') is None else origin_id(stored['about'])
+        kind = KINDS[stored['kind']]
+        return kind(**{field.name: checked[_STORED_AS.get(field.name, field.name)]
+                       for field in fields(kind)})
+
+
+@dataclass(frozen=True)
+class Stretch(Record):
+    """It is about one robot's pulls from `first` to `last`."""
+
+    first: int = 0
+    last: int = 0
+
+
+@dataclass(frozen=True)
+class Place(Record):
+    x: float = 0.0
+    y: float = 0.0
+
+    @property
+    def point(self) -> Point:
+        return self.x, self.y
+
+
+@dataclass(frozen=True)
+class Disc(Place):
+    radius: float = 0.0  # With none, it covers the whole floor.
 
     def covers(self, x: np.ndarray | float, y: np.ndarray | float) -> Any:
         return np.hypot(x - self.x, y - self.y) <= (self.radius or np.inf)
 
-    def as_dict(self) -> dict[str, Any]:
-        """The record as a dict for JSON, without the fields that have their default."""
-        return {field.name: value for field in fields(self)
-                if (value := getattr(self, field.name)) != field.default
-                } | {'kind': self.kind.value}
 
-    @classmethod
-    def parse(cls, stored: dict[str, Any]) -> 'Record':
-        """Check and read a record from a state file, a log or a message, which may be damaged."""
-        first, last, count, round_, id_ = (whole(name, stored.get(name, 0), 0, MOST)
-                                           for name in ('first', 'last', 'count', 'round', 'id'))
-        x, y = (number(name, stored.get(name, 0), -2 * MAX_METRES, 2 * MAX_METRES) for name in 'xy')
-        about = stored.get('about')
-        return cls(Kind(stored['kind']), first, last, x, y,
-                   number('radius', stored.get('radius', 0), 0, MAX_METRES),
-                   number('value', stored.get('value', 0), -2 * MAX_REWARD, 2 * MAX_REWARD), count,
-                   flag('open', stored.get('open', False)),
-                   None if about is None else origin_id(about), round_, id_,
-                   number('turn', stored.get('turn', 0), -1e6, 1e6))
+class Withdrawn(Record, kind='withdrawn'):
+    """The record with this id no longer holds."""
+
+
+# Doubts about some readings.
+
+@dataclass(frozen=True)
+class Doubt(Disc, Stretch):
+    """It lowers the standing of the readings of its stretch that lie in its disc."""
+
+    standing: ClassVar[Standing] = Standing.STALE
+
+
+@dataclass(frozen=True)
+class Frozen(Doubt, kind='frozen'):
+    """The sensor repeated `value` for `count` readings."""
+
+    standing = Standing.SUSPECT
+    value: float = 0.0
+    count: int = 0
+
+
+class Glitch(Doubt, kind='glitch'):
+    """A later visit has belied the readings."""
+
+    standing = Standing.SUSPECT
+
+
+class Drift(Doubt, kind='drift'):
+    """The sensor was warming up."""
+
+    standing = Standing.SUSPECT
+
+
+class Smeared(Doubt, kind='smeared'):
+    """The sensor's lag was not declared."""
+
+    standing = Standing.SUSPECT
+
+
+class Misplaced(Doubt, kind='misplaced'):
+    """The pose was wrong."""
+
+
+class Outdated(Doubt, kind='outdated'):
+    """The field has changed."""
+
+
+class Recheck(Doubt, kind='recheck'):
+    """The floor must be read again, though the readings are still the best guess of the field."""
+
+
+@dataclass(frozen=True)
+class Thinned(Doubt, kind='thinned'):
+    """Only the last pull in each square of this side still counts."""
+
+    side: float = 0.0
+
+
+@dataclass(frozen=True)
+class Refutation(Doubt):
+    """A longer look found nothing where the sensor had read up to `value`."""
+
+    standing = Standing.REFUTED
+    value: float = 0.0
+    listed: bool = False  # One look may make several records, of which the status lists one.
+
+
+class Refuted(Refutation, kind='refuted'):
+    """It is about an exceedance of this round."""
+
+
+class Gone(Refutation, kind='gone'):
+    """It is about the stale readings of an earlier hot spot."""
+
+
+# Suspicions about a robot.
+
+class Suspicion(Record):
+    """While it is open, none of the robot's readings clears any floor."""
+
+
+@dataclass(frozen=True)
+class Constant(Suspicion, kind='constant'):
+    """The sensor has read this value throughout."""
+
+    value: float = 0.0
+
+
+@dataclass(frozen=True)
+class Lag(Suspicion, kind='lag'):
+    """A lag of so many seconds is not ruled out. The sensor is `blamed` once it lags at rest."""
+
+    seconds: float = 0.0
+    blamed: bool = False
+
+
+class BadSensor(Suspicion):
+    """The mates' readings belie the sensor."""
+
+
+class Stuck(BadSensor, kind='stuck'):
+    """It keeps to one value where theirs vary."""
+
+
+class Wild(BadSensor, kind='wild'):
+    """Its noise or its gain is far from theirs."""
+
+
+@dataclass(frozen=True)
+class Displacement(Stretch):
+    shift_x: float = 0.0
+    shift_y: float = 0.0
+    turn: float = 0.0  # In radians.
+
+    @property
+    def shift(self) -> complex:
+        return complex(self.shift_x, self.shift_y)
+
+
+class Jump(Displacement, Suspicion, kind='jump'):
+    """The pose has jumped by so much in sum.
+
+    `first` is the first pull that is placed by the new pose, and `last` is the same for the latest
+    jump.
+    """
+
+
+@dataclass(frozen=True)
+class Moved(Displacement, kind='moved'):
+    """The stretch is turned about the map's origin, and then shifted.
+
+    If it is `gradual`, as after a loop closure, only its end moves and turns by so much.
+    """
+
+    gradual: bool = False
+
+
+@dataclass(frozen=True)
+class Delay(Record, kind='delay'):
+    """The readings seem to be stamped late."""
+
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class MisreadWind(Stretch, kind='wind'):
+    """The stretch's wind is left out.
+
+    Either these shares of the robot's own velocity remained in it, or it was `mirrored`.
+    """
+
+    share_along: float = 0.0
+    share_across: float = 0.0
+    mirrored: bool = False
+
+
+# What the sensor gave at one place.
+
+@dataclass(frozen=True)
+class AtReading(Place, Stretch):
+    """It came just before the pull `last`, and moves when the map does."""
+
+    value: float = 0.0
+
+
+@dataclass(frozen=True)
+class Stray(AtReading):
+    """The highest of `count` high readings that are part of no pull."""
+
+    count: int = 0
+
+
+class LoneStray(Stray, kind='stray'):
+    """It stood alone."""
+
+
+class OverRange(Stray, kind='over_range'):
+    """It lay beyond the sensor's range."""
+
+
+class Sustained(Stray, kind='sustained'):
+    """It ended a run of readings whose mean noise does not explain."""
+
+
+class Hazard(AtReading, kind='hazard'):
+    """The reading was beyond `avoid_above`."""
+
+
+class Silent(AtReading, kind='silent'):
+    """The sensor fell silent here, and was heard again when the robot had gone back."""
+
+
+@dataclass(frozen=True)
+class Recurred(Disc, kind='recurred'):
+    """A high reading has come again here."""
+
+    value: float = 0.0
+
+
+# The course of the mission.
+
+class Round(Stretch, kind='round'):
+    """A round begins at the pull `first`."""
+
+
+class Baseline(Record, kind='baseline'):
+    """A patrol's first round is over."""
+
+
+class Known(Place, kind='known'):
+    """This hot spot raises no alarm."""
+
+
+class DeadEnd(Place, kind='dead_end'):
+    """This edge of the map did not open."""
+
+
+AnyRecord = TypeVar('AnyRecord', bound=Record)
+
+
+def of_kind(kind: type[AnyRecord], records: Iterable[Record]) -> list[AnyRecord]:
+    return [record for record in records if isinstance(record, kind)]
 
 
 def silent_places(records: Iterable[Record]) -> list[Point]:
-    return [(each.x, each.y) for each in records if each.kind is Kind.SILENT]
+    return [each.point for each in of_kind(Silent, records)]

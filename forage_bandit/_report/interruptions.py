@@ -12,11 +12,12 @@ DOING = {'driving': 'searching', 'sampling': 'searching', 'taken_over': 'taken o
          'all_blocked': 'blocked', 'returning': 'driving back'}
 _MOST_LISTED = 500
 _BRIEF = 5.0  # Seconds. A wait at the start, a gap or a silence that is shorter is not listed.
-_DOUBTS = {records.Kind.FROZEN: 'the sensor kept to one value, and may have been dead',
-           records.Kind.GLITCH: 'they did not hold when their place was read again',
-           records.Kind.DRIFT: 'the sensor was warming up or drifting',
-           records.Kind.SMEARED: 'the sensor lagged by more than was declared',
-           records.Kind.MISPLACED: 'the pose was wrong'}
+_DOUBTS: dict[type, str] = {
+    records.Frozen: 'the sensor kept to one value, and may have been dead',
+    records.Glitch: 'they did not hold when their place was read again',
+    records.Drift: 'the sensor was warming up or drifting',
+    records.Smeared: 'the sensor lagged by more than was declared',
+    records.Misplaced: 'the pose was wrong'}
 
 
 class Interruption(NamedTuple):
@@ -98,12 +99,12 @@ class Interruptions:
 
     def on_record(self, record: records.Record, start: float, end: float, time: float) -> None:
         """`start` and `end` are the times of the pulls that it names."""
-        if record.kind in _DOUBTS and end > start:
-            self._keep(Interruption(start, end, 'readings set aside', _DOUBTS[record.kind]),
+        if type(record) in _DOUBTS and end > start:
+            self._keep(Interruption(start, end, 'readings set aside', _DOUBTS[type(record)]),
                        record.id or start)
-        elif record.kind is records.Kind.CONSTANT and record.open:
+        elif isinstance(record, records.Constant) and record.open:
             self._constant_since = self._constant_since or time
-        elif record.kind is records.Kind.CONSTANT:
+        elif isinstance(record, records.Constant):
             if constant := self._constant_until(time):
                 self._keep(constant)
             self._constant_since = 0.0

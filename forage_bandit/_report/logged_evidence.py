@@ -34,7 +34,7 @@ class LoggedEvidence:
     def note(self, record: records.Record, pulls: int) -> records.Record | None:
         """`pulls` is the robot's number for its next one. Return a record of its own readings."""
         log = self.log
-        if record.kind is records.Kind.ROUND:
+        if isinstance(record, records.Round):
             log.begin_round()
             self.round = record.round
             return None
@@ -66,4 +66,6 @@ class LoggedEvidence:
 
 
 def shifted(record: records.Record, pulls: int) -> records.Record:
+    if not isinstance(record, records.Stretch):
+        return record
     return replace(record, first=max(0, record.first + pulls), last=record.last + pulls)

@@ -14,7 +14,7 @@ from .._mission.evidence.ledger import Account, Ledger
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.readings import ROW
 from .._mission.evidence.sensor_model import SensorModel
-from .._mission.records import BAD_SENSOR, Kind, Record, Standing
+from .._mission.records import KINDS, BadSensor, Standing
 from .._mission.searches.sources.claim import is_located
 from .._mission.sensor.calibration import calibrations
 from .._mission.settings import MissionSettings
@@ -103,7 +103,7 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
         for _, record in evidence.log.ledger.own.records.values():
             account.write(replace(record, round=record.round + rounds))
         for record in evidence.about_mates.values():
-            if record.about in origins and record.kind not in BAD_SENSOR:
+            if record.about in origins and not isinstance(record, BadSensor):
                 about = origins[record.about]
                 account.write(replace(shifted(record, tracks[about].evidence.shift), about=about,
                                       round=record.round + rounds))
@@ -115,8 +115,8 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
         for origin, account in ledger.accounts.items()}, settings))
     for origin, found in ledger.calibrations.items():
         if found.fault:
-            log.note(Record(Kind(found.fault), open=True,
-                            about=None if origin == ledger.origin else origin))
+            log.note(KINDS[found.fault](open=True,
+                                        about=None if origin == ledger.origin else origin))
     return log
 
 

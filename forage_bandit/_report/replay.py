@@ -19,9 +19,9 @@ from .._maps.grid import Grid
 from .._mission.belief import readout
 from .._mission.belief.search import Search
 from .._mission.events import BestSpot, Findings
-from .._mission.floor.failed_patches import Standing
+from .._mission.floor.failed_patches import Closure
 from .._mission.floor.patch_map import PatchMap
-from .._mission.records import Kind
+from .._mission.records import OverRange
 from .._mission.searches.areas import kinds_of
 from .._mission.searches.peak.claim import FOUND, NOT_YET_FOUND, SURE, peak_findings
 from .._mission.searches.reservations import OPEN_EDGES
@@ -128,7 +128,7 @@ class Replay:
         search.configure(settings, np.any(list(map(patches.inside, polygons)), axis=0))
         failed = self.set_aside()
         here = next(map(patches.closest, self.main.way.places()), None)
-        search.restrict(np.where(failed, Standing.SET_ASIDE, Standing.OPEN), np.zeros_like(failed),
+        search.restrict(np.where(failed, Closure.SET_ASIDE, Closure.OPEN), np.zeros_like(failed),
                         here)
         return search
 
@@ -188,7 +188,7 @@ class Replay:
         if settings.source_kind:
             found = with_sources(found, self.sources.posterior, self.search, self.is_recording)
         if settings.names_the_best and self.is_recording and (
-                self.stray or self.search.log.own(Kind.OVER_RANGE)):
+                self.stray or self.search.log.own(OverRange)):
             found = replace(found, verdict='incomplete')
         if not self.main.log.mapped:
             found = replace(found, summary=found.summary.replace(

@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import Point
 from .._maps.sight import Sight
 from .._mission.evidence.readings import grouped, highest_of_each
-from .._mission.records import Record
+from .._mission.records import Doubt
 
 _MOST_ROWS = 4000  # Beyond this, a series is thinned.
 # Rows of one `stretch` have no gap between them. A `doubted` one no longer counts.
@@ -38,7 +38,7 @@ class Pulls:
             self._rows, self._new = np.concatenate([self._rows, np.array(self._new, _PULL)]), []
         return self._rows
 
-    def doubt(self, record: Record) -> np.ndarray:
+    def doubt(self, record: Doubt) -> np.ndarray:
         """Mark the pulls that a record names, and return their times."""
         rows = self.rows()
         named = ((rows['pull'] >= record.first) & (rows['pull'] <= record.last)

@@ -19,9 +19,6 @@ from .series import Pulls, Trail
 from .wording import clock
 
 _LONGEST_STRIDE = 2.0  # Metres, or patches if those are larger, between two points of a trail.
-# After these records a reading no longer counts. The others only ask for a place to be read again.
-_VOIDING = records.STANDINGS.keys() - {records.Kind.RECHECK, records.Kind.THINNED,
-                                       records.Kind.GONE}
 
 
 class Extreme(NamedTuple):
@@ -110,18 +107,20 @@ class Track:
     def _take_record(self, line: Record, time: float) -> None:
         record = self.evidence.note(records.Record.parse(line), line['pulls'])
         if record:
-            if record.kind in records.STRAYS:
+            if isinstance(record, records.Stray):
                 self._compare(record.x, record.y, record.value)
             self.show_doubt(record, time)
 
     def show_doubt(self, record: records.Record, time: float) -> None:
-        times = self._pulls.doubt(record).tolist() if record.kind in _VOIDING else []
+        times, top = [], self.extreme
+        # The doubts that only ask for a place to be read again leave its readings as they are.
+        if isinstance(record, records.Doubt) and not isinstance(
+                record, records.Recheck | records.Thinned | records.Gone):
+            times = self._pulls.doubt(record).tolist()
+            if top and record.first <= top.pull <= record.last and record.covers(top.x, top.y):
+                self.extreme = top._replace(doubted=True)
         self._interruptions.on_record(record, min(times, default=0.0), max(times, default=0.0),
                                       time)
-        top = self.extreme
-        if (top and record.kind in _VOIDING and record.first <= top.pull <= record.last
-                and record.covers(top.x, top.y)):
-            self.extreme = top._replace(doubted=True)
 
     @property
     def end(self) -> float:

@@ -18,7 +18,7 @@ from .._mission.events import Noted
 from .._mission.evidence.readings import SIDE
 from .._mission.floor.patch_map import cut
 from .._mission.inputs.sampler import Sampler
-from .._mission.records import Record
+from .._mission.records import Stray
 from .._mission.settings import MissionSettings
 from .log_reader import RunLog
 from .run_log import event_record, grid_record
@@ -67,7 +67,7 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     sampler, sound, winds, pulls = Sampler(settings), [], deque(winds), 0
-    strays: dict[tuple, Record] = {}  # The highest of each square.
+    strays: dict[tuple, Stray] = {}  # The highest of each square.
     for axis in (1, 2):
         unplaced[:, axis] = np.interp(unplaced[:, 0], rows[:, 0], rows[:, axis])
     for _, x, y, value in unplaced.tolist():

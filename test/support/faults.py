@@ -139,7 +139,7 @@ class Trial(InMemoryRun):
 
     def noted(self):
         """The kinds of the records that have entered the evidence log."""
-        return [event.record.kind.value for event in self.of(Noted)]
+        return [event.record.kind for event in self.of(Noted)]
 
     def _end_goal(self, outcome):
         self.mission.on_outcome(self.goal.pose, outcome)

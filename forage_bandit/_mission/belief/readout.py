@@ -6,7 +6,7 @@ from scipy.spatial import cKDTree
 from ..._bandits.beliefs.outlook import TOLERANCE
 from ..events import BestSpot, Spot
 from ..inputs.robot_state import NEAR
-from ..records import Kind, silent_places
+from ..records import Jump, silent_places
 from ..searches.ridge import ridge_length, share_of_one_spot
 from .search import Search
 
@@ -39,7 +39,7 @@ def best_spot(search: Search, unsettled: bool = False) -> BestSpot | None:
         return None
     edges = search.floor.edges * (search.searched & search.settings.explore)
     unseen = float(edges.sum() / (search.patches.areas[search.searched].sum() or np.inf))
-    if (unsettled or search.log.still_open(Kind.JUMP) or edges[search.patches.endless].any()
+    if (unsettled or search.log.still_open(Jump) or edges[search.patches.endless].any()
             or _may_be_swamped(search)):
         unseen = max(unseen, 1.0)
     share = share_of_one_spot(search, ridge_length(search))

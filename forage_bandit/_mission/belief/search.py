@@ -11,12 +11,12 @@ from ..._bandits.papers.graphical import GraphicalBlockUcl
 from ..._bandits.policies.on_graph import GraphStrategy
 from ..evidence.log import EvidenceLog
 from ..evidence.sensor_model import SensorModel
-from ..floor.failed_patches import Standing
+from ..floor.failed_patches import Closure
 from ..floor.floor import Floor
 from ..floor.frontiers import open_edges
 from ..floor.patch_map import PatchMap
 from ..inputs.sampler import Batch
-from ..records import Kind, Record
+from ..records import Doubt, Outdated, Record
 from ..sensor.contradictions import Contradictions
 from ..settings import MissionSettings
 from .derivation import Believed, Derived
@@ -152,23 +152,23 @@ class Search:
                 searched = self.patches.inside(settings.search_polygon)
             self._floor = replace(self._floor, searched=searched)
 
-    def restrict(self, standings: np.ndarray, closed: np.ndarray, here: int | None,
+    def restrict(self, closures: np.ndarray, closed: np.ndarray, here: int | None,
                  unreached: Sequence[int] = ()) -> None:
         """Tell the policy where it may go.
 
-        `standings` say how navigation has fared with each patch, `closed` marks the patches that
+        `closures` say how navigation has fared with each patch, `closed` marks the patches that
         read too high to enter, and `here` is the robot's patch. The `unreached` ones failed at
         their last try, though they may be open for another.
         """
-        policy, sealed = self.policy, standings == Standing.SEALED
-        policy.restrict(self.searched & (standings == Standing.OPEN) & ~closed,
-                        standings >= Standing.OBSTRUCTED, sealed | closed)
+        policy, sealed = self.policy, closures == Closure.SEALED
+        policy.restrict(self.searched & (closures == Closure.OPEN) & ~closed,
+                        closures >= Closure.OBSTRUCTED, sealed | closed)
         policy.move_to(policy.position if here is None else here)
-        failed = standings > Standing.OPEN
+        failed = closures > Closure.OPEN
         shut_off = failed | closed
         if shut_off.any():
             shut_off |= np.isinf(policy.routes().hops)
-        self._floor = replace(self.floor, too_small=standings == Standing.TOO_SMALL,
+        self._floor = replace(self.floor, too_small=closures == Closure.TOO_SMALL,
                               shut_off=shut_off, walled_off=sealed,
                               avoided=shut_off & ~failed & closed.any(),
                               unreached=shut_off | np.isin(np.arange(len(failed)), unreached))
@@ -208,7 +208,7 @@ class Search:
                 self.settings.explore, none, none, none), None
             self.policy.wanted = self.searched
 
-    def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Record | None]:
+    def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Doubt | None]:
         """Put a pull into the log and the belief. `resolution` is the sensor's least step.
 
         Return its rows as rewards, and the record of any earlier pulls that it has belied.
@@ -226,7 +226,7 @@ class Search:
         if (self.settings.learns_sensor and not self.settings.seeks_gas and self._contradictions
                 and not outdated):
             found = self._contradictions.add(self.pulls - 1, batch, reward, resolution)
-        if found and found.kind is Kind.OUTDATED:  # It may go on fading, which is like a warm-up.
+        if isinstance(found, Outdated):  # It may go on fading, which is like a warm-up.
             self._began = found.last + 1
         if (found and self.log.note(found)) or outdated:
             self.derive_again()

@@ -10,7 +10,7 @@ from ..._checks import Point
 from ..._maps.patches import POCKET
 from ..belief.search import Search
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
-from ..floor.failed_patches import FailedPatches, Standing
+from ..floor.failed_patches import Closure, FailedPatches
 from ..inputs.robot_state import NEAR, RobotState
 from ..settings import MissionSettings
 
@@ -213,7 +213,7 @@ class Driver:
         if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
             return
         if leg.patch == self._suspect:
-            self._fail(leg, 'was refused, though another was taken', scene, Standing.OBSTRUCTED)
+            self._fail(leg, 'was refused, though another was taken', scene, Closure.OBSTRUCTED)
             self.refusals = 0
         elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
@@ -289,7 +289,7 @@ class Driver:
             self._failed.too_small(leg.patch, time, scene.settings.retry_after)
             self.stop()
         elif leg.outcome is Outcome.OBSTRUCTED:
-            self._fail(leg, 'was obstructed', scene, Standing.OBSTRUCTED)
+            self._fail(leg, 'was obstructed', scene, Closure.OBSTRUCTED)
         elif ended:
             aborted = leg.outcome is Outcome.ABORTED
             self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
@@ -301,7 +301,7 @@ class Driver:
             self._emit(leg.goal)
 
     def _fail(self, leg: _Leg, what: str, scene: Scene,
-              standing: Standing = Standing.SET_ASIDE) -> None:
+              closure: Closure = Closure.SET_ASIDE) -> None:
         """Record that a leg has failed, say so, and drop the route.
 
         A narrow gap is blamed for a failure behind it, or each waypoint there would be tried.
@@ -311,13 +311,13 @@ class Driver:
             wait, then = failed.give_up(leg.behind, time, retry_after), 'leaving out its nook'
         elif leg.behind and scene.here not in leg.behind:
             near = scene.search.patches.near(leg.patch, _GAP_WIDTH)
-            wait = max(failed.strike(patch, Standing.SEALED, time, retry_after)
+            wait = max(failed.strike(patch, Closure.SEALED, time, retry_after)
                        for patch in leg.behind if near[patch])
             then = 'taking the narrow gap before it for shut'
         else:
-            wait = failed.strike(leg.patch, standing, time, retry_after, _is_tight(leg, scene)
+            wait = failed.strike(leg.patch, closure, time, retry_after, _is_tight(leg, scene)
                                  or scene.search.patches.squeezes(scene.here, leg.patch))
-            then = 'setting its patch aside' if standing is Standing.SET_ASIDE else 'going round'
+            then = 'setting its patch aside' if closure is Closure.SET_ASIDE else 'going round'
         failed.leap_failed(leg.leapt, time)
         x, y = leg.goal.pose.point
         self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '

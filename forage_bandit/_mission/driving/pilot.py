@@ -10,8 +10,8 @@ from ..events import Emit, Pose, SetAside, State
 from ..floor.failed_patches import FailedPatches, Failure
 from ..inputs.robot_state import RobotState
 from .battery import Battery
+from .closed_floor import ClosedFloor
 from .driver import Driver, Scene
-from .hazard import Hazard
 from .silence import Silence
 from .tasks import BackOut, Charge, GoTo, Report, Stand, Task, Tasks, Trip
 
@@ -24,7 +24,7 @@ class Pilot:
 
     def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None,
                  failures: list[tuple[Point, Failure]], emit: Emit, latency: float,
-                 hazard: Hazard) -> None:
+                 hazard: ClosedFloor) -> None:
         self._search, self._emit, self._hazard = search, emit, hazard
         self._closed = np.zeros(0, bool)
         self._back_out: BackOut | None = None
@@ -78,7 +78,7 @@ class Pilot:
         jumped = robot is not None and robot.take_jump()
         if (failed.changed or jumped or not np.array_equal(closed, self._closed)
                 or (backed_out and not self._back_out)):
-            search.restrict(failed.standings(search.patches.count), self._closed, here,
+            search.restrict(failed.closures(search.patches.count), self._closed, here,
                             failed.unreached())
             points = list(map(search.patches.waypoint, failed.unreached()))
             if points != self._set_aside:

@@ -15,7 +15,7 @@ from ..belief.search import Search
 from ..events import Pose, State
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import NEAR, RobotState
-from ..records import SAME_SPOT, Kind, Record, silent_places
+from ..records import SAME_SPOT, Silent, Withdrawn, silent_places
 from .driver import Driver, Scene
 from .tasks import GoTo, Report, Trip
 
@@ -111,7 +111,7 @@ class Silence:
         earlier = silent_places(search.log.records())
         recurred = any(math.dist(place, other) <= search.settings.separation
                        for other in (*earlier, self._tried) if other)
-        search.note(Record(Kind.SILENT, search.pulls, search.pulls, *place))
+        search.note(Silent(search.pulls, search.pulls, *place))
         if not recurred and not self._is_harmful(here):
             self._tried = place
             self.task = GoTo(pose.point, 'trying the place where the sensor fell silent again',
@@ -128,8 +128,8 @@ class Silence:
 
     def _reopen(self, place: Point) -> None:
         """The sensor is heard here after all, so such a gap is in the nature of its driver."""
-        for record in self._search.log.own(Kind.SILENT):
-            if math.dist(place, (record.x, record.y)) <= SAME_SPOT:
-                self._search.note(Record(Kind.WITHDRAWN, id=record.id))
+        for record in self._search.log.own(Silent):
+            if math.dist(place, record.point) <= SAME_SPOT:
+                self._search.note(Withdrawn(id=record.id))
                 if self._last_gap <= self._search.settings.sensor_timeout:
                     self._gaps.append(self._last_gap)

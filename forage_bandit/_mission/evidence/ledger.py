@@ -12,16 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import FINEST_NOISE
-from ..records import STANDINGS, Kind, Record
+from ..records import Displacement, Doubt, Record, Refutation, Round, Withdrawn
 from .readings import grouped
 from .squares import KEY, SQUARE, of_interest
 
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.
 _SQUARES_A_RECORD = 2  # A record takes about as much room in a message as this many squares.
 _EXACT = ('count', 'overs', 'top', 'pull', 'x', 'y', 'top_x', 'top_y', 'windy')
-# The records that refute a high reading are kept, or a mate's would count as an exceedance again.
-_DISPENSABLE = ({*STANDINGS, Kind.MOVED, Kind.WITHDRAWN, Kind.JUMP, Kind.ROUND}
-                - {Kind.REFUTED, Kind.GONE})
 
 
 class Calibration(NamedTuple):
@@ -124,7 +121,9 @@ class Account:
         if len(self.records) > _MOST_RECORDS:
             older = list(self.records.values())[:_MOST_RECORDS // 2]
             for _, each in older:
-                if each.kind in _DISPENSABLE and not each.open:
+                # Without its refutation, a mate's high reading would be an exceedance again.
+                if (isinstance(each, Doubt | Displacement | Withdrawn | Round)
+                        and not (each.open or isinstance(each, Refutation))):
                     del self.records[each.id]
 
     def restate(self, squares: np.ndarray, revised: bool) -> None:

@@ -7,7 +7,18 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Emit, Noted
-from ..records import OF_A_READING, STANDINGS, Kind, Record
+from ..records import (
+    AnyRecord,
+    AtReading,
+    Doubt,
+    LoneStray,
+    MisreadWind,
+    Moved,
+    Record,
+    Round,
+    Withdrawn,
+    of_kind,
+)
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
 from .readings import ReadingStore, moved_whole
@@ -31,7 +42,7 @@ class EvidenceLog:
         self._settings, self._emit = settings, emit
         self._squares: np.ndarray | None = None
         self._records: tuple[Record, ...] | None = None
-        self._own: dict[Kind, list[Record]] | None = None
+        self._own: dict[type, list] | None = None
         self._evidence: Evidence | None = None
         self._weakest: float | None = None
         self._revised = True  # Some of our readings have changed since they were last restated.
@@ -61,22 +72,22 @@ class EvidenceLog:
             self._records = records_of(self.ledger)
         return self._records
 
-    def own(self, kind: Kind) -> list[Record]:
+    def own(self, kind: type[AnyRecord]) -> list[AnyRecord]:
         """The records of one kind that this robot has written, the oldest first."""
-        if self._own is None:
-            self._own = {}
-            for _, (_, record) in sorted(self.ledger.own.records.items()):
-                self._own.setdefault(record.kind, []).append(record)
-        return self._own.get(kind, [])
+        self._own = self._own or {}
+        if kind not in self._own:
+            self._own[kind] = of_kind(kind, (record for _, (_, record)
+                                             in sorted(self.ledger.own.records.items())))
+        return self._own[kind]
 
-    def still_open(self, kind: Kind) -> Record | None:
+    def still_open(self, kind: type[AnyRecord]) -> AnyRecord | None:
         """The record of this kind that this robot has opened about itself and not yet closed."""
         return next((each for each in self.own(kind) if each.open and each.about is None), None)
 
     @property
     def round_began(self) -> int:
         """The pull at which the present round began."""
-        rounds = self.own(Kind.ROUND)
+        rounds = self.own(Round)
         return rounds[-1].first if rounds else 0
 
     def squares(self) -> np.ndarray:
@@ -92,7 +103,7 @@ class EvidenceLog:
             model = SensorModel.of(settings, rows, tops[tops > UNHEARD])
             self._revised |= model.weakest != self._weakest
             self._weakest = model.weakest
-            self._squares = tally(rows, model, self.own(Kind.ROUND),
+            self._squares = tally(rows, model, self.own(Round),
                                   self.ledger.round - (not settings.team))
         return self._squares
 
@@ -108,25 +119,25 @@ class EvidenceLog:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""
         self._squares = self._evidence = None
         return self.store.add(readings, np.ones(len(readings)) if counts is None else counts,
-                              [record.first for record in self.own(Kind.ROUND)[-2:]], wind)
+                              [record.first for record in self.own(Round)[-2:]], wind)
 
     def note(self, record: Record) -> bool:
         """Take a record, or a new state of one that has its id; return whether a belief changes."""
-        if record.last < record.first and (record.kind in STANDINGS or record.kind is Kind.MOVED):
+        if isinstance(record, Doubt | Moved) and record.last < record.first:
             return False
         record = self.ledger.own.write(record if record.id
                                        else replace(record, round=self.ledger.round))
         self._emit(Noted(record, self.store.pulls))
         changed = record.about is None and self.store.apply(record, self.round_began)
-        if record.kind in STANDINGS or record.kind in (Kind.MOVED, Kind.ROUND, Kind.WIND):
+        if isinstance(record, Doubt | Moved | Round | MisreadWind):
             self._squares = None
-            self._revised |= record.kind is not Kind.ROUND
+            self._revised |= not isinstance(record, Round)
         self._records = self._own = self._evidence = None
-        if record.kind is Kind.MOVED and not record.value:
-            for stray in [each for kind in OF_A_READING for each in self.own(kind)
-                          if record.first <= each.last <= record.last + 1]:
-                place = complex(moved_whole(complex(stray.x, stray.y), record))
-                self.note(replace(stray, x=place.real, y=place.imag))
+        if isinstance(record, Moved) and not record.gradual:
+            for each in self.own(AtReading):
+                if record.first <= each.last <= record.last + 1:
+                    place = complex(moved_whole(complex(*each.point), record))
+                    self.note(replace(each, x=place.real, y=place.imag))
         return changed
 
     def begin_round(self) -> None:
@@ -144,7 +155,7 @@ class EvidenceLog:
             return False
         for account in ledger.accounts.values():
             account.drop_before(ledger.round)
-        self.note(Record(Kind.ROUND, self.store.pulls, self.store.pulls))
+        self.note(Round(self.store.pulls, self.store.pulls))
         return True
 
     def merge(self, block: Block) -> tuple[np.ndarray, bool]:
@@ -174,8 +185,8 @@ class EvidenceLog:
         for version, record in block.records:
             if not lost(version):
                 continue
-            ours = own.records.get(record.id, (0, Record(Kind.WITHDRAWN, id=record.id)))
-            if ours[0] > version or record.kind in (Kind.ROUND, Kind.MOVED):
+            ours = own.records.get(record.id, (0, Withdrawn(id=record.id)))
+            if ours[0] > version or isinstance(record, Round | Moved):
                 own.write(ours[1])  # This process follows the rounds and the map for itself.
                 self._records = self._own = self._evidence = None
             else:
@@ -183,9 +194,9 @@ class EvidenceLog:
         squares = block.squares[[lost(version) for version in block.squares['version'].tolist()]]
         for square in squares[(squares['overs'] > 0) & (squares['count'] > 0)]:
             x, y, pull = float(square['top_x']), float(square['top_y']), int(square['pull'])
-            if (x, y, pull) not in [(each.x, each.y, each.last) for each in self.own(Kind.STRAY)]:
-                self.note(Record(Kind.STRAY, pull, pull, x, y, count=1,
-                                 value=self._settings.sign * float(square['top'])))
+            if (x, y, pull) not in [(each.x, each.y, each.last) for each in self.own(LoneStray)]:
+                self.note(LoneStray(pull, pull, x, y, count=1,
+                                    value=self._settings.sign * float(square['top'])))
         if len(squares):
             own.adopt(squares)
             self._revised = True
@@ -211,7 +222,7 @@ class EvidenceLog:
         """Withdraw all of this robot's readings and records. The count of the rounds goes on."""
         self.store.clear()
         for _, record in list(self.ledger.own.records.values()):
-            if record.kind not in (Kind.ROUND, Kind.WITHDRAWN):
-                self.ledger.own.write(Record(Kind.WITHDRAWN, id=record.id))
+            if not isinstance(record, Round | Withdrawn):
+                self.ledger.own.write(Withdrawn(id=record.id))
         self._squares = self._records = self._own = self._evidence = None
         self._revised = True

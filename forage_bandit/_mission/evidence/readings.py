@@ -12,7 +12,7 @@ import numpy as np
 from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
 from ..._checks import Point
-from ..records import STANDINGS, Kind, Record, Standing
+from ..records import Doubt, Gone, MisreadWind, Moved, Recheck, Record, Standing, Thinned
 from ..settings import MissionSettings
 from .averaging import Unaveraging
 from .whiffs import Whiffs
@@ -61,29 +61,29 @@ class ReadingStore:
 
     def apply(self, record: Record, round_began: int) -> bool:
         """Mark or move the readings that a record names; return whether a belief would change."""
-        if record.kind not in STANDINGS and record.kind not in (Kind.MOVED, Kind.WIND):
+        if not isinstance(record, Doubt | Moved | MisreadWind):
             return False
         self._rows = self._rows.copy()
         rows = self.rows()
-        chosen = np.flatnonzero((rows['pull'] >= record.first) & (rows['pull'] <= record.last)
-                                & record.covers(rows['x'], rows['y']))
-        if record.kind is Kind.MOVED:
-            places = (_unbent if record.value else moved_whole)(
+        chosen = np.flatnonzero((rows['pull'] >= record.first) & (rows['pull'] <= record.last))
+        if isinstance(record, Moved):
+            places = (_unbent if record.gradual else moved_whole)(
                 rows['x'][chosen] + 1j * rows['y'][chosen], record)
             rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
             return len(chosen) > 0
-        if record.kind is Kind.WIND:
+        if isinstance(record, MisreadWind):
             for name in WIND:
                 rows[name][chosen] = 0
             return False
-        if record.kind is Kind.THINNED:
-            chosen = _all_but_the_last(rows, chosen[rows['spike'][chosen] == 0], record.value or 1)
-        elif record.kind is Kind.GONE:
+        chosen = chosen[record.covers(rows['x'][chosen], rows['y'][chosen])]
+        if isinstance(record, Thinned):
+            chosen = _all_but_the_last(rows, chosen[rows['spike'][chosen] == 0], record.side or 1)
+        elif isinstance(record, Gone):
             standings = rows['standing'][chosen]
             chosen = chosen[(standings == Standing.STALE) | (
                 (standings == Standing.SOUND) & (rows['pull'][chosen] < round_began))]
-        rows['standing'][chosen] = np.maximum(rows['standing'][chosen], STANDINGS[record.kind])
-        if record.kind is Kind.RECHECK:  # Such readings are still the best guess of the field.
+        rows['standing'][chosen] = np.maximum(rows['standing'][chosen], record.standing)
+        if isinstance(record, Recheck):
             return False
         believed = (rows['spike'][chosen] != VOID).any()
         rows['spike'][chosen] = VOID
@@ -187,17 +187,17 @@ class ReadingStore:
         return result
 
 
-def moved_whole(places: Any, record: Record) -> Any:
-    return places * np.exp(1j * record.turn) + complex(record.x, record.y)
+def moved_whole(places: Any, record: Moved) -> Any:
+    return places * np.exp(1j * record.turn) + record.shift
 
 
-def _unbent(places: np.ndarray, record: Record) -> np.ndarray:
+def _unbent(places: np.ndarray, record: Moved) -> np.ndarray:
     """Correct a track for a loop closure, so that its end moves and turns as the record says.
 
     Odometry errs a little with each metre. So each step is turned by its share of the turn, and
     what is then left of the jump at the end is shared out too.
     """
-    steps, jump = np.diff(places, prepend=places[:1]), complex(record.x, record.y)
+    steps, jump = np.diff(places, prepend=places[:1]), record.shift
     if not (travel := abs(steps).cumsum()).any():
         return places + jump
     shares = travel / travel[-1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, MAX_WIND
 from ..._maps.grid import MAX_METRES
-from ..records import Record, Standing
+from ..records import Round, Standing
 from ..stored import MOST, array
 from .readings import ROW, SIDE, grouped, highest_of_each
 from .sensor_model import SensorModel
@@ -33,7 +33,7 @@ _RANGES = {
     'standing': (0, Standing.SUSPECT), 'version': (1, MOST), 'scatter': (0, 1e38)}
 
 
-def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Record],
+def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
           oldest_round: int) -> np.ndarray:
     """The squares of the store's rows. `rounds` are the records that began each round, in order.
 

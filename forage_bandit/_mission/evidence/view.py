@@ -4,7 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..records import BAD_SENSOR, HOLDING_BACK, STRAYS, Kind, Record, Standing
+from ..records import (
+    AnyRecord,
+    BadSensor,
+    Gone,
+    LoneStray,
+    OverRange,
+    Record,
+    Refutation,
+    Silent,
+    Standing,
+    Stray,
+    Suspicion,
+    Sustained,
+    of_kind,
+)
 from ..settings import MissionSettings
 from .ledger import Calibration, Ledger
 from .squares import SQUARE, of_interest
@@ -14,7 +28,8 @@ from .squares import SQUARE, of_interest
 # pull.
 ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
                   ('stray', 'u1')])
-LONE, OVER_RANGE, SUSTAINED = range(1, 1 + len(STRAYS))
+LONE, OVER_RANGE, SUSTAINED = 1, 2, 3
+_CODES: dict[type, int] = {LoneStray: LONE, OverRange: OVER_RANGE, Sustained: SUSTAINED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +47,9 @@ class Evidence:
     round: int
     uncompared: tuple[str, ...]  # The mates whose sensors are taken on trust to read as ours.
 
-    def of_kind(self, *kinds: Kind, this_round: bool = False) -> list[Record]:
-        return [record for record in self.records if record.kind in kinds
-                and (record.round == self.round or not this_round)]
+    def of_kind(self, kind: type[AnyRecord], this_round: bool = False) -> list[AnyRecord]:
+        return [record for record in of_kind(kind, self.records)
+                if record.round == self.round or not this_round]
 
 
 def records_of(ledger: Ledger) -> tuple[Record, ...]:
@@ -47,8 +62,8 @@ def records_of(ledger: Ledger) -> tuple[Record, ...]:
         replace(record, about=origin) if record.about is None else record
         for origin, account in sorted(ledger.accounts.items())
         for _, (_, record) in sorted(account.records.items())
-        if (record.kind not in BAD_SENSOR or (record.open and record.round == ledger.round))
-        and (record.kind is not Kind.SILENT or origin == ledger.origin
+        if (not isinstance(record, BadSensor) or (record.open and record.round == ledger.round))
+        and (not isinstance(record, Silent) or origin == ledger.origin
              or record.round == ledger.round))
 
 
@@ -58,8 +73,8 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
 
     The order is by origin, so that every robot adds them up with the same rounding.
     """
-    doubted = {record.about for record in records if record.kind in HOLDING_BACK and record.open}
-    bad = {record.about for record in records if record.kind in BAD_SENSOR}
+    doubted = {record.about for record in of_kind(Suspicion, records) if record.open}
+    bad = {record.about for record in of_kind(BadSensor, records)}
     parts = []
     for origin, account in sorted(ledger.accounts.items()):
         if origin == ledger.origin:
@@ -108,7 +123,7 @@ def _calibrate(entries: np.ndarray, calibration: Calibration) -> None:
 
 
 def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
-    strays = [record for record in records if record.kind in STRAYS]
+    strays = of_kind(Stray, records)
     entries = np.zeros(len(strays), ENTRY)
     if strays:
         for names, field in ((('x', 'top_x'), 'x'), (('y', 'top_y'), 'y'), (('pull',), 'last'),
@@ -117,7 +132,7 @@ def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
                 entries[name] = [getattr(record, field) for record in strays]
         entries['mean'] = entries['top'] = entries['peak'] = [sign * each.value for each in strays]
         entries['count'], entries['standing'] = 1, Standing.SUSPECT
-        entries['stray'] = [1 + STRAYS.index(record.kind) for record in strays]
+        entries['stray'] = [_CODES[type(record)] for record in strays]
     return entries
 
 
@@ -130,10 +145,10 @@ def _refuted(entries: np.ndarray, records: tuple[Record, ...], limit: float) -> 
     at = np.flatnonzero((entries['top'] > limit) | (entries['stray'] > 0))
     high = entries[at]
     for record in records if len(at) else ():
-        if record.kind in (Kind.REFUTED, Kind.GONE):
+        if isinstance(record, Refutation):
             named = ((high['origin'] == record.about) & (high['pull'] <= record.last)
                      & record.covers(high['top_x'], high['top_y']))
-            if record.kind is Kind.GONE:
+            if isinstance(record, Gone):
                 named &= (high['standing'] == Standing.STALE) | (
                     (high['standing'] == Standing.SOUND) & (high['round'] < record.round))
             refuted[at[named]] = True

@@ -13,7 +13,7 @@ _LEAPS = 2  # After so many failures beyond a failed waypoint, that is taken for
 _LONGEST_RETRY = 8
 
 
-class Standing(IntEnum):
+class Closure(IntEnum):
     """How far a patch is closed to the robot. Each value closes more than the one before."""
 
     OPEN = 0
@@ -29,22 +29,22 @@ class Failure:
 
     strikes: int = 0
     failed_leaps: int = 0
-    standing: Standing = Standing.OPEN
+    closure: Closure = Closure.OPEN
     until: float = 0.0
     wait: float = 0.0
     blamed: bool = False
 
 
 class FailedPatches:
-    """The failures at each patch. `changed` says that `standings` has news since its last call."""
+    """The failures at each patch. `changed` says that `closures` has news since its last call."""
 
     def __init__(self, records: dict[int, Failure]) -> None:
         self._records = records
         self.changed = True
 
-    def strike(self, patch: int, standing: Standing, time: float, retry_after: float,
+    def strike(self, patch: int, closure: Closure, time: float, retry_after: float,
                foreseen: bool = False) -> float:
-        """Note a failure; return for how many seconds the patch now has that standing.
+        """Note a failure; return for how many seconds the patch now has that closure.
 
         A failure that was `foreseen`, since the map shows a tight place, gets no second try.
         """
@@ -54,8 +54,8 @@ class FailedPatches:
             return 0.0
         record.wait = retry_after * min(_LONGEST_RETRY,
                                         2 ** min(record.strikes - _STRIKES, 30))
-        record.blamed = standing >= Standing.SET_ASIDE
-        self._close(record, standing, time)
+        record.blamed = closure >= Closure.SET_ASIDE
+        self._close(record, closure, time)
         return record.wait
 
     def give_up(self, patches: Iterable[int], time: float, retry_after: float) -> float:
@@ -63,7 +63,7 @@ class FailedPatches:
         for patch in patches:
             record = self._records[patch] = Failure(_STRIKES + _LONGEST_RETRY, blamed=True,
                                                     wait=_LONGEST_RETRY * retry_after)
-            self._close(record, Standing.SET_ASIDE, time)
+            self._close(record, Closure.SET_ASIDE, time)
         return _LONGEST_RETRY * retry_after
 
     def leap_failed(self, patches: Iterable[int], time: float) -> None:
@@ -72,27 +72,27 @@ class FailedPatches:
             record = self._records[patch]
             record.failed_leaps += 1
             sealed = record.failed_leaps >= _LEAPS
-            self._close(record, Standing.SEALED if sealed else record.standing, time)
+            self._close(record, Closure.SEALED if sealed else record.closure, time)
 
     def too_small(self, patch: int, time: float, retry_after: float) -> None:
         record = self._records[patch] = Failure(wait=_LONGEST_RETRY * retry_after)
-        self._close(record, Standing.TOO_SMALL, time)
+        self._close(record, Closure.TOO_SMALL, time)
 
-    def _close(self, record: Failure, standing: Standing, time: float) -> None:
-        record.standing, record.until, self.changed = standing, time + record.wait, True
+    def _close(self, record: Failure, closure: Closure, time: float) -> None:
+        record.closure, record.until, self.changed = closure, time + record.wait, True
 
     def avoided(self, patch: int) -> bool:
-        return patch in self._records and self._records[patch].standing >= Standing.OBSTRUCTED
+        return patch in self._records and self._records[patch].closure >= Closure.OBSTRUCTED
 
     def reached(self, patch: int) -> None:
         record = self._records.get(patch)
-        if record and record.standing is not Standing.TOO_SMALL:
+        if record and record.closure is not Closure.TOO_SMALL:
             self.changed |= self._records.pop(patch).wait > 0
 
     def expire(self, time: float) -> None:
         for record in self._records.values():
-            if record.standing and record.until <= time:
-                record.standing, self.changed = Standing.OPEN, True
+            if record.closure and record.until <= time:
+                record.closure, self.changed = Closure.OPEN, True
 
     def rename(self, patch_now: Callable[[int], int | None]) -> None:
         renamed = ((patch_now(patch), record) for patch, record in self._records.items())
@@ -101,7 +101,7 @@ class FailedPatches:
 
     def set_aside(self) -> list[int]:
         return [patch for patch, record in self._records.items()
-                if record.standing and record.blamed]
+                if record.closure and record.blamed]
 
     def unreached(self) -> list[int]:
         """The patches that were set aside and have not been reached since, even if a try is due."""
@@ -112,9 +112,9 @@ class FailedPatches:
         return {patch: replace(record, until=max(0.0, record.until - time))
                 for patch, record in self._records.items()}
 
-    def standings(self, count: int) -> np.ndarray:
-        standings = np.zeros(count, int)
+    def closures(self, count: int) -> np.ndarray:
+        closures = np.zeros(count, int)
         for patch, record in self._records.items():
-            standings[patch] = record.standing
+            closures[patch] = record.closure
         self.changed = False
-        return standings
+        return closures

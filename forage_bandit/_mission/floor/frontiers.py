@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..records import Kind, Record
+from ..records import DeadEnd, Record, of_kind
 from .floor import Floor
 from .patch_map import PatchMap
 
@@ -17,7 +17,7 @@ _FROM_BESIDE = 3
 
 def open_edges(patches: PatchMap, records: Sequence[Record]) -> np.ndarray:
     """For each patch, the square metres that may yet be reached from it."""
-    ends = np.reshape([(each.x, each.y) for each in records if each.kind is Kind.DEAD_END], (-1, 2))
+    ends = np.reshape([each.point for each in of_kind(DeadEnd, records)], (-1, 2))
     return patches.beyond * ~np.isin(_tiles(patches, patches.waypoints), _tiles(patches, ends))
 
 
@@ -31,7 +31,7 @@ class FrontierWait:
         self._waited: dict[complex, float] = defaultdict(float)  # In seconds.
         self._entered: set[complex] = set()
 
-    def wait(self, floor: Floor, here: int, seconds: float) -> list[Record]:
+    def wait(self, floor: Floor, here: int, seconds: float) -> list[DeadEnd]:
         """Add `seconds` to the wait at nearby edges; return records of those now given up."""
         patches, given_up = floor.patches, []
         near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
@@ -42,6 +42,5 @@ class FrontierWait:
         for tile, patch in dict(zip(tiles, near, strict=True)).items():
             self._waited[tile] += seconds
             if self._waited[tile] >= MAP_WAIT * (1 if tile in self._entered else _FROM_BESIDE):
-                x, y = patches.waypoint(patch)
-                given_up.append(Record(Kind.DEAD_END, x=x, y=y))
+                given_up.append(DeadEnd(*patches.waypoint(patch)))
         return given_up

@@ -13,7 +13,7 @@ from ..events import Pose
 from ..settings import MissionSettings
 from .clock import Clock
 from .robot_state import RobotState
-from .sampler import MOST_WAITING, Sampler, Stray
+from .sampler import MOST_WAITING, HighReading, Sampler
 
 
 def real(name: str, value: Any) -> float:
@@ -119,7 +119,7 @@ class Inputs:
             self.level = sum(levels) / len(levels)
         return metres
 
-    def highest_pending(self) -> Stray | None:
+    def highest_pending(self) -> HighReading | None:
         """As the sampler's, but with the readings that have come since the last step."""
         place = self._poses[-1][1] if self._poses else self.robot and self.robot.sensor
         return self.sampler.highest_pending((place, value) for value, _ in self._readings if place)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, MAX_WIND, Point
 from ..events import Pull
-from ..records import Kind, Record
+from ..records import LoneStray, OverRange, Stray
 from ..settings import MissionSettings
 from .clock import LONGEST_GAP
 from .robot_state import LEAP
@@ -39,7 +39,7 @@ class Batch(NamedTuple):
                     len(values) - len(heard), (top_x, top_y, top), self.wind, self.readings)
 
 
-class Stray(NamedTuple):
+class HighReading(NamedTuple):
     """A reading that is over the threshold or the sensor's range, and is part of no pull.
 
     It is the last of `run` readings outside any pull, whose mean `run_mean` is over the threshold.
@@ -51,10 +51,10 @@ class Stray(NamedTuple):
     run: int = 0
     run_mean: float = 0.0
 
-    def record(self, pull: int) -> Record:
+    def record(self, pull: int) -> Stray:
         """The record of this reading, which came just before the pull with this number."""
-        return Record(Kind.OVER_RANGE if self.over_range else Kind.STRAY, pull, pull, *self.point,
-                      value=self.value, count=1)
+        kind = OverRange if self.over_range else LoneStray
+        return kind(pull, pull, *self.point, self.value, count=1)
 
 
 class _Waiting(NamedTuple):
@@ -113,7 +113,7 @@ class Sampler:
         self.accepted = 0
         self.over_range = 0  # The readings in a row that lay past the sought end of valid_range.
         self.dropped: Counter[str] = Counter()
-        self._strays: list[Stray] = []
+        self._strays: list[HighReading] = []
         self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
         self._passed: list[tuple[float, float, float]] = []  # See `take_passed`.
         self._passed_at = -math.inf
@@ -225,12 +225,12 @@ class Sampler:
         if point and sound and settings.avoid_above is not None and value not in settings.no_signal:
             self._passed.append((*point, settings.sign * value))
         if point and excess > 0 and sound:
-            self._strays.append(Stray(point, value, False, self._run,
+            self._strays.append(HighReading(point, value, False, self._run,
                                       settings.never_dropped + self._excess / self._run))
         elif point and (over_range or excess > 0):
-            self._strays.append(Stray(point, value, over_range))
+            self._strays.append(HighReading(point, value, over_range))
 
-    def highest_pending(self, queued: Iterable[tuple[Point, float]] = ()) -> Stray | None:
+    def highest_pending(self, queued: Iterable[tuple[Point, float]] = ()) -> HighReading | None:
         """The highest of the readings that are yet to make a pull, if it is high.
 
         `queued` are the places and values of any that have not been added.
@@ -240,12 +240,12 @@ class Sampler:
             return None
         pending = [*queued, *(((x, y), value) for _, x, y, value in self._open),
                    *((self.track.at(each.stamp), each.value) for each in self._waiting)]
-        high = [Stray(point, _clipped(value), self._is_over_range(value))
+        high = [HighReading(point, _clipped(value), self._is_over_range(value))
                 for point, value in pending if point and value not in settings.no_signal
                 and (settings.sign * value > settings.never_dropped or self._is_over_range(value))]
         return max(high, key=lambda each: settings.sign * each.value, default=None)
 
-    def take_strays(self) -> list[Stray]:
+    def take_strays(self) -> list[HighReading]:
         strays, self._strays = self._strays, []
         return strays
 

@@ -9,7 +9,7 @@ import math
 from ..._checks import Point
 from ..evidence.log import EvidenceLog
 from ..evidence.readings import SIDE
-from ..records import Kind, Record
+from ..records import Hazard, Record, Withdrawn
 from ..settings import MissionSettings
 
 
@@ -18,14 +18,14 @@ def hazards(log: EvidenceLog, settings: MissionSettings, place: Point,
     """The records to write for the mean of some readings at a place."""
     if settings.avoid_above is None:
         return []
-    known = [each for each in log.own(Kind.HAZARD)
-             if _same_place(place, (each.x, each.y), settings.patch_size)]
+    known = [each for each in log.own(Hazard)
+             if _same_place(place, each.point, settings.patch_size)]
     if reward <= settings.sign * settings.avoid_above:
-        return [Record(Kind.WITHDRAWN, id=each.id) for each in known]
+        return [Withdrawn(id=each.id) for each in known]
     if known:
         return []
     pull = log.store.pulls
-    return [Record(Kind.HAZARD, pull, pull, *place, value=settings.sign * reward)]
+    return [Hazard(pull, pull, *place, value=settings.sign * reward)]
 
 
 def _same_place(a: Point, b: Point, patch_size: float) -> bool:

@@ -9,8 +9,20 @@ import numpy as np
 from ..._checks import MAX_REWARD, Point
 from ..belief.search import REVIEW_EVERY, Search
 from ..events import Emit, Fault
-from ..inputs.sampler import Batch, Stray
-from ..records import STUCK_AFTER, STUCK_PULLS, Kind, Record
+from ..inputs.sampler import Batch, HighReading
+from ..records import (
+    STUCK_AFTER,
+    STUCK_PULLS,
+    Constant,
+    Delay,
+    Doubt,
+    Frozen,
+    MisreadWind,
+    Outdated,
+    Record,
+    Smeared,
+    Sustained,
+)
 from ..searches.review import Verdict
 from ..searches.threshold.assessment import STRAY_CHANCE, Assessment
 from ..searches.threshold.change import change
@@ -41,7 +53,7 @@ class Intake:
         self.forget()
         self._write(lag.declared(self._log, search.settings))
         self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
-        if misread := self._log.still_open(Kind.WIND):
+        if misread := self._log.still_open(MisreadWind):
             self._write([replace(misread, open=False)])
 
     def forget(self) -> None:
@@ -57,7 +69,7 @@ class Intake:
         """Judge readings that an earlier release took, or a mission with other settings."""
         settings, rows = self._search.settings, self._log.store.rows()
         if settings.averaging_time > averaging_time:
-            self._write([Record(Kind.SMEARED, 0, self._log.store.pulls - 1)])
+            self._write([Smeared(0, self._log.store.pulls - 1)])
         if settings.sweeps and len(rows):
             self._freeze.review_all()
             self._lag.review_all(rows)
@@ -66,7 +78,7 @@ class Intake:
         """The user says that the sensor is sound."""
         if self.fault:
             self.fault, self._constant_is_fine = '', True
-            if frozen := self._log.still_open(Kind.FROZEN):
+            if frozen := self._log.still_open(Frozen):
                 self._freeze.forgive(frozen.value)
                 self._write([replace(frozen, open=False)])
 
@@ -76,13 +88,13 @@ class Intake:
 
     def take(self, batch: Batch, resting: bool) -> bool:
         """Return whether the pull was kept."""
-        values, frozen = batch.readings[:, 3], self._log.still_open(Kind.FROZEN)
+        values, frozen = batch.readings[:, 3], self._log.still_open(Frozen)
         self._hints.add(values, resting)
         repeated = frozen if frozen and (values == frozen.value).all() else None
         self.fault = self._halting(values, repeated)
         if self.fault:
             return False
-        if self._log.still_open(Kind.WIND):
+        if self._log.still_open(MisreadWind):
             batch = batch._replace(wind=None)
         self._emit(batch.summary(self._search.settings))
         if repeated:
@@ -106,11 +118,11 @@ class Intake:
             self._write([replace(record, first=self._wind_from)])
             self._emit(Fault(wind_doubt([record])))
 
-    def _halting(self, values: np.ndarray, repeated: Record | None) -> str:
+    def _halting(self, values: np.ndarray, repeated: Frozen | None) -> str:
         search = self._search
         if repeated and self._stuck_beyond_doubt and self._has_lasted(repeated):
             return f'the sensor is stuck at {repeated.value:g}'
-        constant = self._log.still_open(Kind.CONSTANT)
+        constant = self._log.still_open(Constant)
         if (constant and (values == constant.value).all() and not self._constant_is_fine
                 and len(self._log.store.rows()) >= _CONSTANT_READINGS
                 and np.mean(search.belief.weights[search.searched] > 0) >= _COVERED):
@@ -118,7 +130,7 @@ class Intake:
                     'there is nothing to find')
         return ''
 
-    def _has_lasted(self, frozen: Record) -> bool:
+    def _has_lasted(self, frozen: Frozen) -> bool:
         pulls = frozen.last - frozen.first + 1
         return (pulls >= STUCK_PULLS
                 and pulls * self._search.settings.sample_period >= STUCK_AFTER)
@@ -164,13 +176,13 @@ class Intake:
         settings, rows = self._search.settings, self._log.store.rows()
         if (self._log.store.pulls % REVIEW_EVERY == 0 and not settings.declares_lag
                 and any(site.seen for site in before.sites.found)
-                and not before.evidence.of_kind(Kind.DELAY, this_round=True)):
+                and not before.evidence.of_kind(Delay, this_round=True)):
             self._write([delay(rows[rows['pull'] >= self._log.round_began], settings.sign,
                                before.sprt)])
 
-    def _tell_of(self, found: Record | None) -> None:
+    def _tell_of(self, found: Doubt | None) -> None:
         search, pulls = self._search, self._log.store.pulls
-        if found and found.kind is Kind.OUTDATED:
+        if isinstance(found, Outdated):
             self._changed_at = pulls
             if search.settings.team:  # The mates' squares have no ages, so all start afresh.
                 self._log.begin_round()
@@ -181,9 +193,9 @@ class Intake:
         if self._changed_at is not None and pulls - self._changed_at < search.patches.count:
             self.note = 'searching again, since the peak has faded or moved'
         elif pulls % REVIEW_EVERY == 0:
-            self.note = wind_doubt(self._log.own(Kind.WIND)) or self._hints.hint(search.settings)
+            self.note = wind_doubt(self._log.own(MisreadWind)) or self._hints.hint(search.settings)
 
-    def overhear(self, stray: Stray) -> bool:
+    def overhear(self, stray: HighReading) -> bool:
         """Keep a high reading that no pull holds; return whether the log has changed.
 
         Those that come at one spot between two pulls make one record, which has the highest.
@@ -192,14 +204,14 @@ class Intake:
         new = stray.record(pull)
         if stray.run > 1 and stray.run_mean > self._verdict.assessment.sprt.background.ceiling(
                 np.array([float(stray.run)]), STRAY_CHANCE):
-            new = replace(new, kind=Kind.SUSTAINED)
+            new = Sustained(**vars(new))
         if stray.over_range:  # It may be of any size.
             self.watch_for_harm(stray.point, MAX_REWARD)
         if stray.over_range and settings.threshold is not None:
             self._write(self._look.on_high(self._verdict.assessment, *stray.point, stray.value))
-        old = next((each for each in self._log.own(new.kind)[:-_RECENT_STRAYS:-1]
+        old = next((each for each in self._log.own(type(new))[:-_RECENT_STRAYS:-1]
                     if each.last == pull and each.round == self._log.ledger.round
-                    and math.dist((each.x, each.y), stray.point) <= SPOT), None)
+                    and math.dist(each.point, stray.point) <= SPOT), None)
         if old:
             higher = settings.sign * stray.value > settings.sign * old.value
             if not (higher or (stray.over_range and old.count < STUCK_PULLS)):

@@ -16,7 +16,7 @@ from ..events import Emit, Fault
 from ..floor.frontiers import MAP_WAIT
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import LEAST_JUMP
-from ..records import WITNESSES, Kind, Record
+from ..records import WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
 from ..searches.threshold.change import CHANGE_REACH
 
 _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
@@ -25,9 +25,7 @@ _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried o
 class Corrections:
     """Waits for the map after a jump of the pose, and then moves or discounts the readings.
 
-    Until it has acted, the log holds an open record of the jump, which outlives a restart. That
-    record's `x` and `y` are the jumps in sum. Its `first` pull is the first that is placed by the
-    new pose, and its `last` is the same for the latest jump.
+    Until it has acted, the log holds an open record of the jump, which outlives a restart.
     """
 
     def __init__(self, search: Search, emit: Emit) -> None:
@@ -41,27 +39,27 @@ class Corrections:
     @property
     def closing(self) -> bool:
         """Whether a loop closure may be under way, which would explain a bent map."""
-        pending = self._log.still_open(Kind.JUMP)
-        return bool(pending and 0 < math.hypot(pending.x, pending.y) <= _LARGEST_CLOSURE)
+        pending = self._log.still_open(Jump)
+        return bool(pending and 0 < abs(pending.shift) <= _LARGEST_CLOSURE)
 
     @property
     def _sound_from(self) -> int:
         """The pull after the last correction."""
-        return max((record.last + 1 for record in self._log.own(Kind.THINNED)), default=0)
+        return max((record.last + 1 for record in self._log.own(Thinned)), default=0)
 
-    def _pending(self, place: complex, time: float) -> Record:
-        if pending := self._log.still_open(Kind.JUMP):
+    def _pending(self, place: complex, time: float) -> Jump:
+        if pending := self._log.still_open(Jump):
             return pending
         self._jumped_at, self._jumped_from, self._match, self._mapped = time, place, Match(), False
-        return Record(Kind.JUMP, self._log.store.pulls, self._log.store.pulls, open=True)
+        return Jump(self._log.store.pulls, self._log.store.pulls, open=True)
 
     def on_jump(self, jump: complex, turn: float, start: complex, time: float) -> None:
         if not (pulls := self._log.store.pulls):
             return
         pending, self._jumped_at = self._pending(start, time), time
-        self._log.note(replace(pending, first=pending.first if pending.x or pending.y else pulls,
-                               last=pulls, x=pending.x + jump.real, y=pending.y + jump.imag,
-                               turn=pending.turn + turn))
+        total = pending.shift + jump
+        self._log.note(replace(pending, first=pending.first if pending.shift else pulls, last=pulls,
+                               shift_x=total.real, shift_y=total.imag, turn=pending.turn + turn))
 
     def on_map(self, match: Match, position: complex, time: float, first: bool) -> None:
         """Note how a new map has moved the building.
@@ -76,16 +74,16 @@ class Corrections:
 
     def settle(self, position: complex, time: float) -> bool:
         """Act on a jump once the map has had time to follow it; return whether readings changed."""
-        search, pending = self._search, self._log.still_open(Kind.JUMP)
+        search, pending = self._search, self._log.still_open(Jump)
         if pending is None:
             return self._drop_ghost()
-        jump = complex(pending.x, pending.y)
+        jump = pending.shift
         if not search.ready or time - self._jumped_at < (
                 LONGEST_GAP if self._mapped and jump else MAP_WAIT):
             return False
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.
-            search.note(Record(Kind.MISPLACED, pending.first, pending.last))
+            search.note(Misplaced(pending.first, pending.last))
         if max(abs(jump), self._match.metres) >= LEAST_JUMP:
             self._correct(jump, pending.turn, pending.first - 1, position)
         self._log.note(replace(pending, open=False))
@@ -100,7 +98,7 @@ class Corrections:
         if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
             return False
         shift = motion.shift + error * bool(jump)
-        self._search.note(Record(Kind.MOVED, 0, last, shift.real, shift.imag, turn=motion.turn))
+        self._search.note(Moved(0, last, shift.real, shift.imag, turn=motion.turn))
         self._emit(Fault('the readings were moved with the map, by '
                          + (f'up to {metres:.1f} m' if motion.turn else f'{abs(shift):.1f} m')))
         return True
@@ -111,15 +109,15 @@ class Corrections:
             return
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
         if closure:
-            search.note(Record(Kind.MOVED, self._loop_start(position, last), last, jump.real,
-                               jump.imag, value=1, turn=turn))
+            search.note(Moved(self._loop_start(position, last), last, jump.real, jump.imag, turn,
+                              gradual=True))
         best = search.best_patch()  # It is asked before the thinning, which leaves it to chance.
         self._old_top = None if best is None else search.patches.waypoint(best)
-        search.note(Record(Kind.THINNED, 0 if closure or not jump else self._sound_from, last,
-                           value=settings.patch_size))
+        search.note(Thinned(0 if closure or not jump else self._sound_from, last,
+                            side=settings.patch_size))
         if unchecked := settings.sweeps and (
                 not closure or max(abs(jump), self._match.metres) > settings.radius):
-            search.note(Record(Kind.RECHECK, 0, last))
+            search.note(Recheck(0, last))
         self._emit(Fault((f'the pose has jumped by {abs(jump):.1f} m' if jump
                           else 'the map was redrawn') + '; earlier readings '
                          + 'were moved with it, and ' * closure
@@ -136,8 +134,8 @@ class Corrections:
                 search.belief.pulls_at(best) <= WITNESSES):
             return False
         self._old_top = None
-        search.note(Record(Kind.MISPLACED, 0, self._sound_from - 1, *top,
-                           CHANGE_REACH * search.settings.radius))
+        search.note(Misplaced(0, self._sound_from - 1, *top,
+                              CHANGE_REACH * search.settings.radius))
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:

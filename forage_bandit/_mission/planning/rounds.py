@@ -9,7 +9,20 @@ from ..belief.search import Search
 from ..events import Findings, Spot
 from ..floor.floor import Floor
 from ..inputs.robot_state import NEAR
-from ..records import STUCK_AFTER, Kind, Record
+from ..records import (
+    STUCK_AFTER,
+    Baseline,
+    Constant,
+    Frozen,
+    Jump,
+    Known,
+    Lag,
+    OverRange,
+    Recheck,
+    Record,
+    Silent,
+    Withdrawn,
+)
 from ..searches.review import Verdict
 from ..sensor.lag import AT_REST
 from .planner import Planner
@@ -42,11 +55,11 @@ class Rounds:
             self._acknowledge(self._verdict.findings.hotspots)
         elif settings.sweeps:
             self._log.begin_round()
-        lapsed = self._log.own(Kind.SILENT)
+        lapsed: list[Record] = [*self._log.own(Silent)]
         if settings.threshold is None:  # With one, a second look must refute them.
-            lapsed = lapsed + self._log.own(Kind.OVER_RANGE)
+            lapsed += self._log.own(OverRange)
         for record in lapsed:
-            self._log.note(Record(Kind.WITHDRAWN, id=record.id))
+            self._log.note(Withdrawn(id=record.id))
         self.reopen()
 
     def update(self) -> None:
@@ -78,13 +91,13 @@ class Rounds:
         search, log, settings = self._search, self._log, self._search.settings
         self._idle_from = self._idle_from or log.store.pulls
         waited = (log.store.pulls - self._idle_from) * settings.sample_period
-        lag, evidence = log.still_open(Kind.LAG), self._verdict.assessment.evidence
-        if log.still_open(Kind.JUMP) or search.floor.unexplored.any():
+        lag, evidence = log.still_open(Lag), self._verdict.assessment.evidence
+        if log.still_open(Jump) or search.floor.unexplored.any():
             return True
-        dead = log.still_open(Kind.FROZEN) or log.still_open(Kind.CONSTANT)
-        if lag and not (lag.count or dead) and log.store.pulls - self._idle_from < 2 * AT_REST:
+        dead = log.still_open(Frozen) or log.still_open(Constant)
+        if lag and not (lag.blamed or dead) and log.store.pulls - self._idle_from < 2 * AT_REST:
             return True
-        if waited < STUCK_AFTER and (log.still_open(Kind.FROZEN) or (
+        if waited < STUCK_AFTER and (log.still_open(Frozen) or (
                 evidence.squares['held_back'] & (evidence.squares['origin'] != evidence.origin)
         ).any()):
             return True
@@ -98,21 +111,21 @@ class Rounds:
         found = self._verdict.findings
         # Readings that fade with a half life make a peak vanish for a while, though it is there.
         fading = settings.half_life and settings.threshold is None
-        for known in () if fading else log.own(Kind.KNOWN):
-            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > settings.separation
+        for known in () if fading else log.own(Known):
+            if all(math.dist((spot.x, spot.y), known.point) > settings.separation
                    for spot in (*found.hotspots, *found.undecided)):
-                log.note(Record(Kind.WITHDRAWN, id=known.id))
-        if baseline and not log.own(Kind.BASELINE):
+                log.note(Withdrawn(id=known.id))
+        if baseline and not log.own(Baseline):
             self._acknowledge(found.hotspots)
-            log.note(Record(Kind.BASELINE))
+            log.note(Baseline())
         log.begin_round()
         self.reopen()
 
     def _acknowledge(self, spots: list[Spot]) -> None:
         for spot in spots:
-            if all(math.dist((spot.x, spot.y), (known.x, known.y)) > NEAR
-                   for known in self._log.own(Kind.KNOWN)):
-                self._log.note(Record(Kind.KNOWN, x=spot.x, y=spot.y))
+            if all(math.dist((spot.x, spot.y), known.point) > NEAR
+                   for known in self._log.own(Known)):
+                self._log.note(Known(spot.x, spot.y))
 
     def _recheck_what_is_shut_off(self) -> None:
         """The round before speaks for floor that the robot is yet to pass, but not for floor that
@@ -129,8 +142,8 @@ class Rounds:
         for points in (patches.waypoints[shut[parts == part]] for part in range(count)):
             x, y = points.mean(axis=0).tolist()
             extent = float(np.hypot(*(points - (x, y)).T).max()) + patches.cells.patch_size
-            record = Record(Kind.RECHECK, 0, log.round_began - 1, x, y,
-                            extent + patches.probes.reach)
+            record = Recheck(0, log.round_began - 1, x, y,
+                             extent + patches.probes.reach)
             if record.covers(earlier['x'], earlier['y']).any():
                 log.note(record)
 

@@ -11,7 +11,18 @@ from ..._maps.polygon import inside
 from ..evidence.squares import UNHEARD
 from ..evidence.view import Evidence
 from ..floor.floor import Floor
-from ..records import BAD_SENSOR, HOLDING_BACK, Kind, Record, silent_places
+from ..records import (
+    BadSensor,
+    Constant,
+    Delay,
+    Frozen,
+    Jump,
+    Lag,
+    OverRange,
+    Record,
+    Suspicion,
+    silent_places,
+)
 from .threshold.assessment import Assessment
 
 OPEN_EDGES = 'the map has open edges, so this covers the known map only'
@@ -21,7 +32,7 @@ def reservations(assessment: Assessment) -> list[str]:
     """The reasons, in words, against an all-clear even if all the searched floor seems clear."""
     assert assessment.floor is not None
     deaf = (assessment.evidence.squares['top'][assessment.trusted] <= UNHEARD).any()
-    late = assessment.evidence.of_kind(Kind.DELAY, this_round=True)
+    late = assessment.evidence.of_kind(Delay, this_round=True)
     return list(filter(None, [
         *(_doubt(assessment.evidence, record) for record in late),
         silences(assessment.evidence.records),
@@ -40,8 +51,8 @@ def remarks(assessment: Assessment) -> list[str]:
 
 def doubts(evidence: Evidence) -> list[str]:
     """Why some floor that was read is not clear."""
-    records = [record for record in evidence.of_kind(*HOLDING_BACK) if record.open]
-    frozen = evidence.of_kind(Kind.FROZEN, this_round=True)
+    records = [record for record in evidence.of_kind(Suspicion) if record.open]
+    frozen = evidence.of_kind(Frozen, this_round=True)
     longest = {record.about: record for record in sorted(frozen, key=lambda each: each.count)}
     return list(dict.fromkeys(filter(None, (_doubt(evidence, record)
                                             for record in (*records, *longest.values())))))
@@ -50,21 +61,21 @@ def doubts(evidence: Evidence) -> list[str]:
 def _doubt(evidence: Evidence, record: Record) -> str:
     name = evidence.names.get(record.about or 0, 'a mate')
     whose = '' if record.about == evidence.origin else f' of {name}'
-    if record.kind is Kind.JUMP:
+    if isinstance(record, Jump):
         return f'the pose{whose} has just jumped'
-    if record.kind is Kind.DELAY:
-        return (f'the sensor{whose} seems to lag by {record.value:g} s; mend its stamps, or set '
+    if isinstance(record, Delay):
+        return (f'the sensor{whose} seems to lag by {record.seconds:g} s; mend its stamps, or set '
                 'response_time')
-    if record.kind in BAD_SENSOR:
-        return f'the sensor{whose} is {record.kind.value}'
-    if record.kind is Kind.FROZEN:
+    if isinstance(record, BadSensor):
+        return f'the sensor{whose} is {record.kind}'
+    if isinstance(record, Frozen):
         return (f'the sensor{whose} read {record.value:g} for {record.count} readings, and may '
                 'have been dead')
-    if record.kind is Kind.CONSTANT:
+    if isinstance(record, Constant):
         return (f'the sensor{whose} has read {record.value:g} throughout, and may be dead; if that '
                 'is how it reads clean air, set no_signal')
     return (f'the sensor{whose} seems to average or to lag; set averaging_time or response_time'
-            * bool(record.count))
+            * bool(isinstance(record, Lag) and record.blamed))
 
 
 def over_range(records: Sequence[Record], round_: int) -> str:
@@ -73,7 +84,7 @@ def over_range(records: Sequence[Record], round_: int) -> str:
     A search with no threshold needs it, since it lists no exceedances.
     """
     return 'readings stayed beyond valid_range, which may be a hot spot' * any(
-        record.kind is Kind.OVER_RANGE and record.round == round_ for record in records)
+        isinstance(record, OverRange) and record.round == round_ for record in records)
 
 
 def silences(records: Sequence[Record]) -> str:

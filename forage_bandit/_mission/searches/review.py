@@ -9,7 +9,7 @@ from ..._checks import Point
 from ..belief.readout import best_spot
 from ..belief.search import REVIEW_EVERY, Search
 from ..events import BestSpot, Emit, Findings, NoBest, Progress
-from ..inputs.sampler import Stray
+from ..inputs.sampler import HighReading
 from ..team.crew import Crew
 from .peak.claim import SURE, is_flat, peak_findings
 from .reservations import edges
@@ -106,7 +106,7 @@ class Verdict:
                                                               search.settings))
         return self._findings
 
-    def is_clear_despite(self, pending: Stray | None) -> bool:
+    def is_clear_despite(self, pending: HighReading | None) -> bool:
         """Whether an all-clear stands only because a high reading is yet to make a pull."""
         settings = self._search.settings
         if pending is None or settings.threshold is None or self.findings.verdict != 'clear':

@@ -8,7 +8,7 @@ from ..._bandits.beliefs.history import History, residuals
 from ..._bandits.beliefs.noise import SPIKE, usual_size
 from ..._bandits.beliefs.sums import CHANGE_WINDOWS, REVISIT
 from ..inputs.sampler import Batch
-from ..records import WILD, WITNESSES, Kind, Record
+from ..records import WILD, WITNESSES, Doubt, Drift, Glitch, Outdated
 
 _SAME_PLACE = 0.2  # Metres over which even a steep field changes little.
 # A glitch lies so many times as far out as all else that was read at the very same place.
@@ -47,7 +47,7 @@ class Contradictions:
         self._revisits = earlier._revisits
 
     def add(self, number: int, batch: Batch, reward: float,
-            resolution: float) -> Record | None:
+            resolution: float) -> Doubt | None:
         self._numbers, self._arms, self._places, self._rewards = (
             np.append(column[1 - _KEPT:], new) for column, new in (
                 (self._numbers, number), (self._arms, batch.patch),
@@ -63,8 +63,8 @@ class Contradictions:
     def _noise(self) -> float:
         return usual_size(residuals(self._arms, self._rewards, np.ones(len(self._arms))))
 
-    def _warm_up(self, here: np.ndarray, resolution: float) -> Record | None:
-        """A DRIFT record, if several places read at the start have all since moved the same way."""
+    def _warm_up(self, here: np.ndarray, resolution: float) -> Doubt | None:
+        """A record, if several places read at the start have all since moved the same way."""
         numbers = self._numbers[here]
         early = (numbers >= self._began) & (numbers < min(self._began + _WARM_UP,
                                                           numbers[-1] - 2 * REVISIT))
@@ -81,10 +81,10 @@ class Contradictions:
                 or least <= max(_DRIFT_SHARE * np.ptp(self._rewards), 2 * resolution)
                 or least <= 2 * self._noise()):
             return None
-        return Record(Kind.DRIFT, self._began, max(firsts))
+        return Drift(self._began, max(firsts))
 
-    def _change(self, here: np.ndarray) -> Record | None:
-        """An OUTDATED record, if a peak that was long seen here has lost half its height."""
+    def _change(self, here: np.ndarray) -> Doubt | None:
+        """A record, if a peak that was long seen here has lost half its height."""
         rewards = self._rewards[here]
         # Every third pull will do, since the medians would be most of a pull's cost.
         if len(here) % 3 or np.isfinite(self._limit):
@@ -103,11 +103,11 @@ class Contradictions:
             sound = np.ptp(now[-window // 3:]) > 0 or not np.ptp(before) or now[-1] == low
             peak = was >= low + _PEAK_HEIGHT * (high - low)
             if sound and peak and loss > max((was - low) / 2, spreads * spread):
-                return Record(Kind.OUTDATED, 0, int(self._numbers[here[-window // 2]]))
+                return Outdated(0, int(self._numbers[here[-window // 2]]))
         return None
 
-    def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Record | None:
-        """A GLITCH record, if one brief stretch lies `times` as far out as any other pull."""
+    def _glitch(self, here: np.ndarray, resolution: float, times: float) -> Doubt | None:
+        """A record, if one brief stretch lies `times` as far out as any other pull."""
         if len(here) <= WITNESSES:
             return None
         rewards, since = self._rewards, self._rewards[here[-WITNESSES:]]
@@ -125,4 +125,4 @@ class Contradictions:
         brief = last - first < max(REVISIT, len(rewards) / 2)
         if not brief or others > 1 / times or abs(gap) <= SPIKE * self._noise():
             return None
-        return Record(Kind.GLITCH, int(self._numbers[first]), int(self._numbers[last]))
+        return Glitch(int(self._numbers[first]), int(self._numbers[last]))

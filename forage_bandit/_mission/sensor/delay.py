@@ -7,7 +7,7 @@ some seconds before its stamp. On level floor a delay does not show.
 import numpy as np
 
 from ..evidence.readings import grouped
-from ..records import SAME_SPOT, Kind, Record, Standing
+from ..records import SAME_SPOT, Delay, Standing
 from .sequential_test import SequentialTest
 
 LONGEST_DELAY = 5.0  # In seconds.
@@ -19,8 +19,8 @@ _ROWS = 1000  # The newest rows of the store, which are compared.
 _LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0
 
 
-def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
-    """A DELAY record, if shifting the stamps makes the readings of each place agree far better."""
+def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Delay | None:
+    """A record, if shifting the stamps makes the readings of each place agree far better."""
     rows = rows[-_ROWS:][rows['standing'][-_ROWS:] == Standing.SOUND]
     if len(rows) < 2 or (np.diff(rows['stamp']) < 0).any():
         return None
@@ -42,4 +42,4 @@ def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Record | None:
     gain = np.log((undelayed + 1e-4) / (variance + 1e-4))
     if gain < _LEAST_GAIN or gain * freedom / 2 < _LEAST_EVIDENCE:
         return None
-    return Record(Kind.DELAY, value=seconds)
+    return Delay(seconds)

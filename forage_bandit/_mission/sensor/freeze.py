@@ -8,7 +8,7 @@ from scipy.special import betaln
 
 from ..belief.search import REVIEW_EVERY
 from ..evidence.log import EvidenceLog
-from ..records import WITNESSES, Kind, Record, Standing
+from ..records import WITNESSES, Constant, Frozen, Standing
 from ..settings import MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
@@ -65,19 +65,19 @@ class FreezeWatch:
                 break
             self._log.note(found[0])
 
-    def constancy(self) -> list[Record]:
-        """Open or close the CONSTANT record: a sensor that has never varied may not work."""
-        rows, doubt = self._log.store.rows(), self._log.still_open(Kind.CONSTANT)
-        if not len(rows) or (self._log.own(Kind.CONSTANT) and not doubt):
+    def constancy(self) -> list[Constant]:
+        """Open or close the suspicion that a sensor that has never varied may not work."""
+        rows, doubt = self._log.store.rows(), self._log.still_open(Constant)
+        if not len(rows) or (self._log.own(Constant) and not doubt):
             return []
         value = rows['value'].item(0)
         varied = bool(np.ptp(rows['value']) or rows['squares'].any()
                       or value in self._settings.no_signal)
         if doubt:
             return [replace(doubt, open=False)] if varied else []
-        return [Record(Kind.CONSTANT, value=value, open=not varied)]
+        return [Constant(value=value, open=not varied)]
 
-    def frozen(self, whole: bool = False) -> tuple[Record, bool] | None:
+    def frozen(self, whole: bool = False) -> tuple[Frozen, bool] | None:
         """A stretch that no record has marked yet, and whether the sensor is stuck beyond doubt.
 
         Earlier runs are judged too, since only later readings may show that a sensor is noisy.
@@ -97,7 +97,7 @@ class FreezeWatch:
         for run in dict.fromkeys([last, *np.argsort(-lengths)[:_LONGEST_JUDGED * past].tolist()]):
             if lengths[run] > 2 and (certain := self._judge(runs, run)) is not None:
                 first, end = runs.rows_of(run)['pull'][[0, -1]].round().astype(int).tolist()
-                return Record(Kind.FROZEN, first, end, value=runs.values.item(run),
+                return Frozen(first, end, value=runs.values.item(run),
                               count=round(lengths[run]), open=run == last and end == pulls - 1
                               ), certain
         return None

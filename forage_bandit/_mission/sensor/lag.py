@@ -13,7 +13,7 @@ import numpy as np
 
 from ..evidence.log import EvidenceLog
 from ..inputs.clock import LONGEST_GAP
-from ..records import Kind, Record
+from ..records import Delay, Lag, Record, Smeared, Withdrawn
 from ..settings import MissionSettings
 
 # If a lag is still not ruled out after this many pulls at rest, the sensor is blamed.
@@ -33,11 +33,7 @@ _FEWEST_STEPS = 8
 
 
 class LagWatch:
-    """Keeps the LAG record up to date.
-
-    Its `value` is the longest lag in seconds that is not ruled out. Its `count` is 1 once the
-    sensor is blamed.
-    """
+    """Keeps the record of the longest lag that is not ruled out up to date."""
 
     def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
         self._log, self._settings = log, settings
@@ -49,7 +45,7 @@ class LagWatch:
         # The steepest rise so far, as the share of the way to the threshold that it makes in a
         # second. It is infinite if a doubt is open from before a restart, since that rise is not
         # saved. It is also infinite with a least_strength, where no level is known to be safe.
-        doubted = log.still_open(Kind.LAG) or settings.least_strength is not None
+        doubted = log.still_open(Lag) or settings.least_strength is not None
         self._steepest = np.inf if doubted else 0.0
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
@@ -69,18 +65,18 @@ class LagWatch:
             record = self._judge(record, pull['stamp'], pull['value'], False)
         if recording:
             wanders = _settling(rows['value'], 0)[-1:].sum() <= -_DECISIVE
-            record = replace(record, open=True, count=1) if record.open and wanders else old
+            record = replace(record, open=True, blamed=True) if record.open and wanders else old
         if record != old:
             self._log.note(record)
 
-    def _record(self) -> Record:
-        """The LAG record in the log. Until there is one, no lag has been ruled out."""
-        return next(iter(self._log.own(Kind.LAG)), Record(Kind.LAG, value=_LONGEST_LAG))
+    def _record(self) -> Lag:
+        """The record in the log. Until there is one, no lag has been ruled out."""
+        return next(iter(self._log.own(Lag)), Lag(seconds=_LONGEST_LAG))
 
-    def _judge(self, record: Record, stamps: np.ndarray, values: np.ndarray,
-               resting: bool) -> Record:
+    def _judge(self, record: Lag, stamps: np.ndarray, values: np.ndarray,
+               resting: bool) -> Lag:
         settings = self._settings
-        if not settings.sweeps or settings.declares_lag or not record.value:
+        if not settings.sweeps or settings.declares_lag or not record.seconds:
             return record
         if settings.threshold is None and np.isin(values, settings.no_signal).all():
             return record
@@ -95,18 +91,18 @@ class LagWatch:
         self._readings.extend(values.tolist())
         self._means.append(mean)
         self._stamp, self._at_rest = stamp, (self._at_rest + 1) * resting
-        means, longest = np.array(self._means), record.value
+        means, longest = np.array(self._means), record.seconds
         # A sensor with no noise shows that it is quick by settling just as the robot stops. One
         # value at any other time says nothing, since a slow sensor reads so on clean floor too.
         just = LONGEST_GAP + _SHORT_LAG * settings.sample_period
         stopped_too = (0 <= self._moved_at - self._changed_at <= just
                        and stamp - self._changed_at >= _LONGEST_LAG)
         if stopped_too or _settles(means, 0) or _settles(np.array(self._readings), 0):
-            return replace(record, value=0.0, open=False)
+            return replace(record, seconds=0.0, open=False)
         if _settles(means, _SHORT_MEMORY):
             longest = min(longest, _SHORT_LAG * settings.sample_period)
-        return replace(record, value=longest, open=bool(self._steepest * longest >= _NEAR),
-                       count=max(record.count, int(self._at_rest >= AT_REST)))
+        return replace(record, seconds=longest, open=bool(self._steepest * longest >= _NEAR),
+                       blamed=record.blamed or self._at_rest >= AT_REST)
 
 
 def _settles(values: np.ndarray, memory: float) -> bool:
@@ -134,8 +130,8 @@ def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
 
     They withdraw the doubts about a lag, and mark the earlier readings as smeared.
     """
-    doubts = [*filter(None, [log.still_open(Kind.LAG)]), *log.own(Kind.DELAY)]
+    doubts: list[Record] = [*filter(None, [log.still_open(Lag)]), *log.own(Delay)]
     if not (doubts and settings.declares_lag):
         return []
-    return [Record(Kind.SMEARED, 0, log.store.pulls - 1),
-            *(Record(Kind.WITHDRAWN, id=each.id) for each in doubts)]
+    return [Smeared(0, log.store.pulls - 1),
+            *(Withdrawn(id=each.id) for each in doubts)]

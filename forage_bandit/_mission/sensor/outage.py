@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
 from ..evidence.log import EvidenceLog
-from ..records import SAME_SPOT, WITNESSES, Kind, Record, Standing
+from ..records import SAME_SPOT, WITNESSES, Frozen, Standing
 from ..settings import MissionSettings
 
 _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead.
@@ -19,8 +19,8 @@ _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead
 _STRONG, _STRONG_IF_OPEN = 1.5, 5.0
 
 
-def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
-    """A FROZEN record for the latest stretch of "no signal", if that is a new outage."""
+def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
+    """A record for the latest stretch of "no signal", if that is a new outage."""
     rows, beside = log.store.rows(), WITNESSES
     if not settings.no_signal or not np.isin(
             rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
@@ -43,7 +43,7 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Record | None:
         deaf & (np.arange(len(rows)) < start), ~deaf))
     if (silent_before & ~heard_there).mean() > 0.5:
         return None
-    return Record(Kind.FROZEN, round(run['pull'][0]), round(run['pull'][-1]),
+    return Frozen(round(run['pull'][0]), round(run['pull'][-1]),
                   value=run['value'].item(0), count=round(run['count'].sum()),
                   open=end == len(rows))
 

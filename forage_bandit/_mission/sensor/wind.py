@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 from ..evidence.readings import merged
 from ..inputs.clock import LONGEST_GAP
-from ..records import Kind, Record
+from ..records import MisreadWind, Record, of_kind
 
 _APART = 3  # Pulls are compared with those this many later, so that a turn can lie between them.
 # The least change of the robot's velocity that is used, in metres a second. A localiser's noise
@@ -32,7 +32,7 @@ _TOO_WEAK, _TOO_STRONG = 0.5, 1.6
 _ALIGNED, _REVERSED = 0.3, 2.6
 
 
-def misread_wind(rows: np.ndarray, sample_period: float) -> Record | None:
+def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
     """A record about these rows of the store, if their wind cannot be right."""
     rows = rows[(rows['windy'] == 1) & (rows['pulls'] <= 1)]
     pulls = merged(rows, np.unique(rows['pull'], return_inverse=True)[1], (
@@ -53,9 +53,9 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> Record | None:
     share = complex(np.vdot(turns[telling], gusts[telling]) / energy)
     error = np.sqrt(_APART * np.mean(abs(gusts - share * turns)[telling] ** 2) / 2 / energy)
     if abs(share) > _TOLERATED + _SURE * error:
-        return Record(Kind.WIND, first, last, share.real, share.imag, open=True)
+        return MisreadWind(first, last, share.real, share.imag, open=True)
     if _is_mirrored(places, winds):
-        return Record(Kind.WIND, first, last, count=1, open=True)
+        return MisreadWind(first, last, mirrored=True, open=True)
     return None
 
 
@@ -78,12 +78,12 @@ def _is_mirrored(places: np.ndarray, winds: np.ndarray) -> bool:
 
 def wind_doubt(records: Iterable[Record]) -> str:
     """What is wrong with the wind, and how to mend it."""
-    record = next((each for each in records if each.kind is Kind.WIND and each.open), None)
+    record = next((each for each in of_kind(MisreadWind, records) if each.open), None)
     if record is None:
         return ''
     # The instrument reads the true apparent wind times this factor.
-    size, angle = cmath.polar(1 - complex(record.x, record.y))
-    cause = ('its left and right are swapped' if record.count
+    size, angle = cmath.polar(1 - complex(record.share_along, record.share_across))
+    cause = ('its left and right are swapped' if record.mirrored
              else "it does not feel the robot's driving, so set wind_is_apparent to false if it "
                   'allows for that itself' if size < _TOO_WEAK
              else f'it feels the driving {size:.1f} times too strongly, so check that it is in '

@@ -16,10 +16,9 @@ from ..events import Pose, Progress
 from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import ROW, ReadingStore
 from ..evidence.squares import SQUARE, checked
-from ..floor import failed_patches
-from ..floor.failed_patches import Failure
-from ..inputs.sampler import Stray
-from ..records import BAD_SENSOR, Record, Standing
+from ..floor.failed_patches import Closure, Failure
+from ..inputs.sampler import HighReading
+from ..records import Record, Standing, Stuck, Wild
 from ..settings import MissionSettings
 from ..stored import MOST, array, coordinates, flag, origin_id
 from . import snapshot_v1, snapshot_v3, snapshot_v4
@@ -58,7 +57,7 @@ class Snapshot:
     watched: tuple[float | None, float] | None = None  # See `watched_with`; None if not known.
     # The settings that must not change, for the state to keep its meaning.
     subject: dict[str, Any] = field(default_factory=dict)
-    pending: Stray | None = None  # The highest reading that had not yet made a pull, if high.
+    pending: HighReading | None = None  # The highest reading that had not yet made a pull, if high.
     failures: list[tuple[Point, Failure]] = field(default_factory=list)  # Each with its waypoint.
 
     @classmethod
@@ -163,15 +162,15 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         [(_point(point), _failure(*failure)) for point, *failure in header['failures']])
 
 
-def _failure(strikes: Any, failed_leaps: Any, standing: Any, until: Any, wait: Any,
+def _failure(strikes: Any, failed_leaps: Any, closure: Any, until: Any, wait: Any,
              blamed: Any) -> Failure:
     return Failure(whole('strikes', strikes, 0, MOST), whole('failed leaps', failed_leaps, 0, MOST),
-                   failed_patches.Standing(standing), number('until', until, 0),
+                   Closure(closure), number('until', until, 0),
                    number('wait', wait, 0), flag('blamed', blamed))
 
 
-def _stray(point: Any, value: Any, over_range: Any) -> Stray:
-    return Stray(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD),
+def _stray(point: Any, value: Any, over_range: Any) -> HighReading:
+    return HighReading(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD),
                  flag('over_range', over_range))
 
 
@@ -188,7 +187,7 @@ def _ledger(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Ledger:
             str(name), checked(arrays[f'squares:{origin}'].astype(SQUARE, casting='no')),
             {record.id: (version, record) for version, record in entries},
             whole('held', held, 0, MOST), whole('settled', settled, 0, MOST))
-    faults = ['', *(kind.value for kind in BAD_SENSOR)]
+    faults = ['', Stuck.kind, Wild.kind]
     return Ledger(
         origin_id(stored['origin']), accounts,
         {origin_id(origin): whole('restarts', count, 0, MOST)

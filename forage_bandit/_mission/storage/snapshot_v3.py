@@ -7,7 +7,7 @@ import numpy as np
 from ..._checks import whole
 from ..evidence.readings import VOID, WIND
 from ..evidence.squares import SQUARE
-from ..records import Kind, Record, Standing
+from ..records import Baseline, Constant, Known, Record, Round, Standing
 from ..settings import MissionSettings
 from ..stored import MOST, coordinates
 from .squares_v3 import SQUARE_V3, from_version_3
@@ -25,15 +25,15 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
     epoch, began = whole('epoch', team['epoch'], 0, MOST), header.get('round_from', 0)
     restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] * bool(began)
     round_ = sum(count for _, count in restarts)
-    records = [Record(Kind.ROUND, began, began)] * bool(round_)
-    records += [Record(Kind.BASELINE)] * bool(began and settings.patrol)
-    records += [Record(Kind.KNOWN, x=x, y=y) for x, y in (
+    records: list[Record] = [Round(began, began)] * bool(round_)
+    records += [Baseline()] * bool(began and settings.patrol)
+    records += [Known(x=x, y=y) for x, y in (
         coordinates('a spot', spot, 2) for spot in header.get('known_spots', []))]
     accounts = {origin: (name, held) for origin, name, held in team['accounts']}
     squares = {origin: from_version_3(arrays[f'team:{origin}'].astype(SQUARE_V3, casting='no'),
                                       round_, settings.limit) for origin in accounts}
-    records += [Record(Kind.CONSTANT, value=settings.sign * float(table['mean'][0]), open=True,
-                       about=origin) for origin, table in squares.items()
+    records += [Constant(value=settings.sign * float(table['mean'][0]), open=True,
+                         about=origin) for origin, table in squares.items()
                 if origin != team['origin'] and len(table) and not settings.no_signal
                 and not (np.ptp(table['mean']) or table['scatter'].any())]
     name, held = accounts.pop(team['origin'], (settings.robot_name, 0))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..._checks import MAX_REWARD
-from ..records import Kind
+from ..records import Hazard, OverRange
 from ..settings import MissionSettings
 
 
@@ -12,8 +12,8 @@ def migrate(header: dict[str, Any], settings: MissionSettings) -> dict[str, Any]
     ledger, accounts = header['ledger'], []
     for origin, name, held, settled, records in ledger['accounts']:
         if origin == ledger['origin'] and settings.avoid_above is not None:
-            hazard = {'kind': Kind.HAZARD.value, 'value': settings.sign * MAX_REWARD}
-            for record in [each for _, each in records if each['kind'] == Kind.OVER_RANGE]:
+            hazard = {'kind': Hazard.kind, 'value': settings.sign * MAX_REWARD}
+            for record in [each for _, each in records if each['kind'] == OverRange.kind]:
                 held += 1
                 records = [*records, [held, record | hazard | {'id': held}]]
         accounts.append([origin, name, held, settled, records])

@@ -13,7 +13,7 @@ from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
 from ..evidence.squares import as_rows, places
-from ..records import BAD_SENSOR, Kind, Record, Standing
+from ..records import BadSensor, Outdated, Standing, Stuck, Wild
 from ..sensor.calibration import calibrations
 from . import wire
 from .exchange import Exchange
@@ -96,12 +96,12 @@ class Team:
             elif log.recover(block):
                 self._search.derive_again()
 
-    def _doubt(self, kind: Kind, origin: int, holds: bool) -> None:
+    def _doubt(self, kind: type[BadSensor], origin: int, holds: bool) -> None:
         """Keep a record open for as long as a doubt about some robot's sensor holds."""
         about = None if origin == self._ledger.origin else origin
         record = next((each for each in self._log.own(kind) if each.about == about), None)
         if holds != bool(record and record.open and record.round == self._ledger.round):
-            self._log.note(replace(record or Record(kind, about=about), open=holds,
+            self._log.note(replace(record or kind(about=about), open=holds,
                                    round=self._ledger.round))
 
     def _is_ours(self, message: wire.Message) -> bool:
@@ -134,7 +134,7 @@ class Team:
         self.mates = self._exchange.live(time)
         if self._round != self._ledger.round:
             self._round, self._revised, self._revised_at = self._ledger.round, True, -np.inf
-            search.note(Record(Kind.OUTDATED, 0, self._log.round_began - 1))
+            search.note(Outdated(0, self._log.round_began - 1))
         if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
             self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()
@@ -168,8 +168,8 @@ class Team:
                                      f'{new.fault}, and its readings are left out'))
             else:
                 found[origin] = old._replace(crossed=new.crossed)
-            for kind in BAD_SENSOR:
-                self._doubt(kind, origin, new.fault == kind.value)
+            for kind in (Stuck, Wild):
+                self._doubt(kind, origin, new.fault == kind.kind)
         self._log.calibrate(found)
         return changed
 

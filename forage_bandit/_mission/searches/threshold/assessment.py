@@ -15,7 +15,7 @@ from ...._maps.polygon import inside
 from ...evidence.squares import places
 from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
 from ...floor.floor import Floor
-from ...records import Kind, Record, Standing
+from ...records import Recurred, Standing
 from ...sensor.sequential_test import SequentialTest
 from ...settings import MissionSettings
 from .sites import SiteFinder, Sites
@@ -82,9 +82,9 @@ class Assessment:
         return outside
 
     @cached_property
-    def recurred(self) -> list[Record]:
+    def recurred(self) -> list[Recurred]:
         """The places of this round where a reading has come again that noise does not explain."""
-        records = self.evidence.of_kind(Kind.RECURRED, this_round=True)
+        records = self.evidence.of_kind(Recurred, this_round=True)
         least = max(self.sprt.threshold, *self.sprt.background.ceiling(np.ones(1)))
         return [each for each in records if self.settings.sign * each.value > least]
 

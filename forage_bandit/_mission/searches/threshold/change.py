@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...records import Kind, Record, Standing
+from ...records import Outdated, Record, Standing
 from .assessment import Assessment
 from .sites import SPOT
 
@@ -15,7 +15,7 @@ _LEAST_ROOM = 0.75
 
 
 def change(assessment: Assessment, round_began: int) -> Record | None:
-    """An OUTDATED record for a place that reads differently from the round before, if there is one.
+    """A record for a place that reads differently from the round before, if there is one.
 
     The record takes the earlier readings there out of the belief. The high ones among them still
     stand against an all-clear, until a second look has refuted them.
@@ -36,7 +36,7 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
             if assessment.settings.threshold is None and counts.sum() >= 2 * sprt.glance and (
                     counts @ sprt.shortfalls(squares['mean'][near & now])
                     > counts.sum() * sprt.margin / 2):
-                return Record(Kind.OUTDATED, 0, round_began - 1, x, y, reach)
+                return Outdated(0, round_began - 1, x, y, reach)
     new, old = assessment.coverage(now), assessment.coverage(before)
     both = np.flatnonzero((new.counts >= sprt.glance) & (old.counts > 0.5))
     rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
@@ -45,7 +45,7 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
     for x, y in floor.patches.probes.points[both[rises > least]].tolist():
         # On a hot spot's slope, any two passes differ.
         room = min((math.dist((x, y), top) - reach / 2 for top in old_tops), default=reach)
-        record = Record(Kind.OUTDATED, 0, round_began - 1, x, y, min(room, reach))
+        record = Outdated(0, round_began - 1, x, y, min(room, reach))
         if room > _LEAST_ROOM * reach and (
                 before & record.covers(squares['x'], squares['y'])).any():
             return record

@@ -12,7 +12,7 @@ from ...belief.readout import INTERVAL
 from ...events import Exceedance, Findings, Spot
 from ...evidence.squares import places
 from ...evidence.view import OVER_RANGE
-from ...records import Kind, Record
+from ...records import Baseline, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
     MOST_LISTED,
@@ -41,7 +41,7 @@ def threshold_findings(assessment: Assessment) -> Findings:
     exceedances = [_exceedance(settings, site.exceeding[0], 'hot_spot' if site.proven else 'open')
                    for site in highest]
     refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
-               for each in evidence.of_kind(Kind.REFUTED, this_round=True) if each.count]
+               for each in evidence.of_kind(Refuted, this_round=True) if each.listed]
     refuted.sort(key=lambda each: -settings.sign * each.value)
     areas, undecided, grounds, words = {}, [], '', ['there is no map yet']
     clear, share = False, 0.0
@@ -69,9 +69,9 @@ def threshold_findings(assessment: Assessment) -> Findings:
 
 def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettings) -> list[Spot]:
     """The hot spots of a patrol that were neither there in its first round nor acknowledged."""
-    if not settings.patrol or not any(record.kind is Kind.BASELINE for record in records):
+    if not settings.patrol or not of_kind(Baseline, records):
         return []
-    known = [(each.x, each.y) for each in records if each.kind is Kind.KNOWN]
+    known = [each.point for each in of_kind(Known, records)]
     return [spot for spot in spots
             if all(math.dist((spot.x, spot.y), place) > settings.separation for place in known)]
 

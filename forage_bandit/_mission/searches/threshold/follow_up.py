@@ -9,7 +9,7 @@ from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._checks import Point
 from ...belief.search import Search
 from ...floor.patch_map import NEARBY
-from ...records import STUCK_PULLS, WITNESSES, Kind
+from ...records import STUCK_PULLS, WITNESSES, Lag
 from ...sensor.delay import LONGEST_DELAY
 from ...sensor.sequential_test import LONGEST_LOOK
 from .assessment import Assessment, Ground
@@ -145,8 +145,8 @@ class FollowUp:
         A sensor that reads one value on clean floor can show a lag only where it reads more.
         """
         log, squares = self._search.log, assessment.evidence.squares[assessment.trusted]
-        doubt = log.still_open(Kind.LAG)
-        if not doubt or doubt.count or self._lag_tested or not len(squares):
+        doubt = log.still_open(Lag)
+        if not doubt or doubt.blamed or self._lag_tested or not len(squares):
             return None
         if self._lag_place is None and not np.ptp(log.store.rows()['value'][-STUCK_PULLS:]):
             self._lag_place = squares[['x', 'y']][squares['mean'].argmax()].item()

@@ -1,13 +1,23 @@
 """Follows the robot's look at an exceedance, and says when it is refuted or has come again."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...._checks import Point
 from ...evidence.squares import UNHEARD
-from ...records import HOLDING_BACK, SAME_SPOT, WITNESSES, Kind, Record, Standing
+from ...records import (
+    SAME_SPOT,
+    WITNESSES,
+    Gone,
+    Lag,
+    Record,
+    Recurred,
+    Refuted,
+    Standing,
+    Suspicion,
+)
 from ...sensor.delay import LONGEST_DELAY
 from ...settings import USUAL_SPEED
 from .assessment import Assessment
@@ -71,26 +81,26 @@ class SecondLook:
 
 
 def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Record]:
-    """A RECURRED record, if this high reading comes near an earlier one and none says so yet.
+    """A record, if this high reading comes near an earlier one and none says so yet.
 
     With late stamps, two passes through one leak put it at different places. So "near" is as far as
     a robot drives during the longest delay.
     """
     evidence, squares = before.evidence, before.evidence.squares
     high = squares[before.exceeding & (squares['age'] == 0)]
-    refuted = [(each.x, each.y) for each in evidence.of_kind(Kind.REFUTED, this_round=True)]
+    refuted = [each.point for each in evidence.of_kind(Refuted, this_round=True)]
     earlier = np.r_[np.column_stack([high['top_x'], high['top_y']]), np.reshape(refuted, (-1, 2))]
     metres = float(np.hypot(*(earlier - (x, y)).T).min(initial=np.inf))
     known = any(each.covers(x, y) for each in before.recurred)
     if known or metres > LONGEST_DELAY * USUAL_SPEED:
         return []
-    return [Record(Kind.RECURRED, x=x, y=y, radius=metres + SAME_SPOT, value=value)]
+    return [Recurred(x=x, y=y, radius=metres + SAME_SPOT, value=value)]
 
 
 def _can_refute(before: Assessment, site: Site) -> bool:
     evidence = before.evidence
     doubted = any(each.open and each.about == evidence.origin
-                  for each in evidence.of_kind(*HOLDING_BACK) if each.kind is not Kind.LAG)
+                  for each in evidence.of_kind(Suspicion) if not isinstance(each, Lag))
     return math.isfinite(before.sprt.noise) and not doubted and not any(
         each.covers(*site.place) for each in before.recurred)
 
@@ -119,16 +129,16 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
     evidence, squares, (x, y) = before.evidence, site.exceeding, site.place
     stale = (squares['standing'] == Standing.STALE) | (
         (squares['standing'] == Standing.SOUND) & (squares['age'] > 0))
-    spot = Record(Kind.REFUTED, x=x, y=y, radius=SAME_SPOT)
-    slopes = Record(Kind.GONE, x=x, y=y, radius=max(SAME_SPOT, connected_reach(
+    spot = Refuted(x=x, y=y, radius=SAME_SPOT)
+    slopes = Gone(x=x, y=y, radius=max(SAME_SPOT, connected_reach(
         site, before.settings.patch_size, before.settings.separation)))
     records: list[Record] = []
     for disc, chosen in ((spot, ~stale), (slopes, stale)):
         named = squares[chosen & disc.covers(squares['top_x'], squares['top_y'])]
         for origin in dict.fromkeys(named['origin'].tolist()):
             own = named[named['origin'] == origin]
-            records.append(Record(
-                disc.kind, 0, int(own['pull'].max()), x, y, disc.radius,
-                before.settings.sign * float(own['top'].max()), count=int(not records),
+            records.append(replace(
+                disc, last=int(own['pull'].max()), listed=not records,
+                value=before.settings.sign * float(own['top'].max()),
                 about=None if origin == evidence.origin else origin))
     return records

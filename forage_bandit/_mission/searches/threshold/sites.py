@@ -15,7 +15,7 @@ from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
 from ...evidence.readings import grouped
 from ...evidence.squares import places
-from ...records import WITNESSES, Record, Standing
+from ...records import WITNESSES, Recurred, Standing
 from ...sensor.background import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
@@ -79,7 +79,7 @@ class SiteFinder:
     """
 
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
-                 sprt: SequentialTest, recurred: list[Record], size: float,
+                 sprt: SequentialTest, recurred: list[Recurred], size: float,
                  separation: float) -> None:
         self._sprt, self._recurred, self._separation = sprt, recurred, separation
         # An old high reading stands until its place is read again, but an old low one does not.

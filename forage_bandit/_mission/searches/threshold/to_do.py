@@ -8,7 +8,7 @@ import numpy as np
 from ...belief.search import Search
 from ...evidence.squares import places
 from ...floor.probes import Probes
-from ...records import Kind, Standing
+from ...records import Constant, Frozen, Standing
 from ...team.crew import Crew
 from .assessment import Assessment, Ground
 
@@ -28,7 +28,7 @@ class ToDo:
 
     @property
     def frozen(self) -> bool:
-        return self._search.log.still_open(Kind.FROZEN) is not None
+        return self._search.log.still_open(Frozen) is not None
 
     def unchecked(self, assessment: Assessment) -> np.ndarray:
         """A mask of the probes that are still to be read.
@@ -71,7 +71,7 @@ class ToDo:
         The floor of a mate that has left, or whose sensor alone has never varied, is read again.
         """
         evidence, squares = assessment.evidence, assessment.evidence.squares
-        constant = {each.about for each in evidence.of_kind(Kind.CONSTANT) if each.open}
+        constant = {each.about for each in evidence.of_kind(Constant) if each.open}
         hopeful = [evidence.origin] + [
             mate.origin for mate in self._crew.team.mates
             if mate.origin not in constant or evidence.origin in constant]

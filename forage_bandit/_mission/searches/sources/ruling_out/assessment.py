@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ....events import Findings
 from ....evidence.squares import UNHEARD, places
-from ....records import Kind
+from ....records import OverRange, Stray
 from ....sensor.sequential_test import LEEWAY
 from ...areas import OPEN, areas_of, as_digits, in_words, kinds_of, not_covered
 from ...reservations import doubts, edges, over_range, remarks, reservations
@@ -70,7 +70,7 @@ class SourceAssessment:
         areas = areas_of(floor, kinds, settings)
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
         against = [*reservations(assessment), *filter(None, [
-            over_range(evidence.of_kind(Kind.OVER_RANGE), evidence.round), self._overheard(),
+            over_range(evidence.of_kind(OverRange), evidence.round), self._overheard(),
             out_of_proportion(self._sound, settings)])]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
         what = f'source of {settings.least_strength:.12g} or more at 1 m'
@@ -90,7 +90,8 @@ class SourceAssessment:
 
         Such a reading was taken on the way home, after the end or off the floor.
         """
-        strays = self.assessment.evidence.of_kind(Kind.STRAY, Kind.SUSTAINED, this_round=True)
+        strays = [each for each in self.assessment.evidence.of_kind(Stray, this_round=True)
+                  if not isinstance(each, OverRange)]
         top = max(strays, key=lambda each: each.value, default=None)
         if top is None or self.test.explains(top.value):
             return ''

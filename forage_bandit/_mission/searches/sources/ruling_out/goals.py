@@ -6,7 +6,7 @@ from scipy import sparse
 from ....._bandits.papers.graphical import Decision
 from ....._checks import Point
 from ....belief.search import Search
-from ....records import Kind
+from ....records import Frozen
 from ....sensor.sequential_test import LEEWAY
 from ....touring.tour import Drivers, Errand
 from ....touring.touring import Touring
@@ -36,7 +36,7 @@ class RulingOut:
         """The next goal, or None when no open patch has anything left to decide."""
         search, policy, probes = self._search, self._search.policy, assessed.probes
         stays = self._stayed()
-        if search.log.still_open(Kind.FROZEN):  # No place would be cleared, so the robot waits.
+        if search.log.still_open(Frozen):  # No place would be cleared, so the robot waits.
             return None
         # A stay goes on until there is evidence to spare, as the scale of the test may yet change.
         needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == policy.position))

@@ -6,13 +6,13 @@ from scipy.sparse import csgraph
 from ..._checks import Point
 from ..belief.search import Search
 from ..floor.patch_map import NEARBY, PatchMap
-from ..records import BAD_SENSOR, Kind, Record
+from ..records import AtReading, BadSensor, Hazard, Silent, of_kind
 from ..searches.sources.tracker import SourceTracker
 
 _CAUTION = 0.75  # This quantile of what the sources may give is the reading to expect.
 
 
-class Hazard:
+class ClosedFloor:
     def __init__(self, search: Search, sources: SourceTracker) -> None:
         self._search, self._sources = search, sources
         self._expected: tuple[object, np.ndarray] = None, np.zeros(0)
@@ -32,7 +32,7 @@ class Hazard:
             own, shared = search.log.store.rows(), search.shared.rows()
             rewards = np.maximum(_last_read(patches, own, sign * search.model.values(own)),
                                  _last_read(patches, shared, shared['value']))
-            for patch, record in self._marked(Kind.HAZARD):
+            for patch, record in self._marked(Hazard):
                 rewards[patch] = max(rewards[patch], sign * record.value)
             if posterior and posterior.found:
                 rewards = np.maximum(rewards, self._sources.expected(_CAUTION))
@@ -41,12 +41,12 @@ class Hazard:
             self._expected = made_from, rewards
         return self._expected[1]
 
-    def _marked(self, kind: Kind) -> list[tuple[int, Record]]:
+    def _marked(self, kind: type[AtReading]) -> list[tuple[int, AtReading]]:
         """The team's records of a kind, each with its patch. A faulty sensor closes no floor."""
         records, nearest = self._search.log.records(), self._search.patches.nearest
-        faulty = {each.about for each in records if each.kind in BAD_SENSOR}
-        marked = [(nearest((each.x, each.y)), each) for each in records
-                  if each.kind is kind and each.about not in faulty]
+        faulty = {each.about for each in of_kind(BadSensor, records)}
+        marked = [(nearest(each.point), each) for each in of_kind(kind, records)
+                  if each.about not in faulty]
         return [(patch, record) for patch, record in marked if patch is not None]
 
     def closed(self) -> np.ndarray:
@@ -55,7 +55,7 @@ class Hazard:
         made_from = search.patches, search.log.records(), search.belief.steps
         if self._silent[0] != made_from:
             levels = np.where(search.belief.weights > 0, 0, -np.inf)
-            if silent := [patch for patch, _ in self._marked(Kind.SILENT)]:
+            if silent := [patch for patch, _ in self._marked(Silent)]:
                 levels[silent] = 1
                 levels = _with_unread(levels, search.patches.arms.steps)
             self._silent = made_from, levels > 0
