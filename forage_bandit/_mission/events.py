@@ -1,7 +1,7 @@
 """The records that go into and come out of a mission."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from .._checks import Point
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
+from .reasons import Finding, Reason, Remark
 from .records import Record
 
 
@@ -103,7 +104,14 @@ class Pull:
 
 @dataclass(frozen=True)
 class Fault:
-    text: str
+    """The rooms give the `remarks`, and `Wording` fills in the `text`."""
+
+    text: str = ''
+    remarks: Sequence[Remark] = ()
+
+    @classmethod
+    def of(cls, reason: Reason, **facts: Any) -> 'Fault':
+        return cls(remarks=[Remark(reason, **facts)])
 
 
 @dataclass(frozen=True)
@@ -166,11 +174,14 @@ _NEW_PLACE = 0.25  # Metres by which a spot must move before that is news.
 
 
 @dataclass(frozen=True)
-class Findings:
-    """As in the status; docs/reference.md describes the fields."""
+class Claim:
+    """What a search says of the floor; docs/reference.md describes the fields.
+
+    A search gives the `remarks`, and `Wording` makes the `summary` of them.
+    """
 
     verdict: str = 'incomplete'
-    summary: str = 'nothing has been read yet'
+    remarks: Sequence[Remark] = (Remark(Finding.NOTHING_READ),)
     hotspots: list[Spot] = field(default_factory=list)
     undecided: list[Spot] = field(default_factory=list)
     cleared: float = 0.0
@@ -181,13 +192,18 @@ class Findings:
     refuted: list[Exceedance] = field(default_factory=list)
     grounds: str = ''  # For each patch, the digit of its kind of area. Only the log holds it.
     sources: list[Source] = field(default_factory=list)
+    summary: str = ''
 
     def as_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != 'grounds'} | {
-            'areas': dict(self.areas)} | {
-            name: [dict(vars(spot)) for spot in getattr(self, name)] for name in SPOT_LISTS}
+        """The fields of the status."""
+        status = {'verdict': self.verdict, 'summary': self.summary} | vars(self)
+        del status['grounds'], status['remarks']
+        status['areas'] = dict(self.areas)
+        for name in SPOT_LISTS:
+            status[name] = [dict(vars(spot)) for spot in status[name]]
+        return status
 
-    def differs_from(self, other: 'Findings') -> bool:
+    def differs_from(self, other: 'Claim') -> bool:
         """By more than a slight change of the numbers."""
         return (self.verdict, self.flat) != (other.verdict, other.flat) or (
             abs(self.cleared - other.cleared) >= 0.05
@@ -244,7 +260,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Noted | WrongBuilding | Findings | Track)
+         | SetAside | Noted | WrongBuilding | Claim | Track)
 Emit = Callable[[Event], None]
 
 

@@ -16,7 +16,7 @@ from .driving.driver import Scene
 from .driving.halts import Halts
 from .driving.pilot import Pilot
 from .driving.tasks import GoTo, Report, Tasks
-from .events import Changed, Fault, Outcome, Pose, Progress, Reset, State
+from .events import Changed, Emit, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
@@ -25,19 +25,21 @@ from .intake.intake import Intake
 from .mapping.locator import Locator
 from .planning.planner import Planner
 from .planning.rounds import Rounds
+from .reasons import Ending, Halt, Purpose, Remark, Trouble
 from .searches.review import Verdict
 from .searches.sources.candidates import Posterior
 from .settings import MissionSettings
 from .storage.snapshot import Snapshot, check_subject, decode, encode, watched_with
 from .team.crew import Crew
 from .team.team import Team
+from .wording.wording import Wording
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence',
           'max_exposure', 'source_radius')
 # With more patches, a step takes its pulls last and leaves the claims and the next goal to the step
 # after. A new fit and a new plan then do not add up to one long pause.
 _LARGE_FLOOR = 5000
-_OVEREXPOSED = 'max_exposure reached'
+_OVEREXPOSED = Remark(Ending.LIMIT_REACHED, name='max_exposure')
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
 
@@ -56,18 +58,20 @@ class Mission:
         saved = (Snapshot.empty(settings) if host.saved is None
                  else decode(host.saved, settings, subject))
         self._subject = saved.subject | subject
-        self._emit, self._clock = host.emit, Clock()
+        self._wording = Wording(settings.minimize)
+        self._emit: Emit = lambda event: host.emit(self._wording.worded(event))
+        self._clock = Clock()
         self._inputs = Inputs(settings, self._clock)
         self._search = search = Search(
-            settings, EvidenceLog(settings, saved.store, saved.ledger, host.emit), saved.memory,
+            settings, EvidenceLog(settings, saved.store, saved.ledger, self._emit), saved.memory,
             host.prior)
-        self._locator = Locator(search, saved.fingerprint, saved.position, host.submit, host.emit)
-        self._maps, self._team = self._locator.maps, Team(search, host.sensor, host.emit)
+        self._locator = Locator(search, saved.fingerprint, saved.position, host.submit, self._emit)
+        self._maps, self._team = self._locator.maps, Team(search, host.sensor, self._emit)
         crew = Crew(search, self._team)
-        self._verdict = Verdict(search, crew, host.emit)
+        self._verdict = Verdict(search, crew, self._emit)
         self._planner = Planner(search, self._verdict, crew)
         self._rounds = Rounds(search, self._verdict, self._planner)
-        self._intake = Intake(search, self._verdict, host.emit)
+        self._intake = Intake(search, self._verdict, self._emit)
         if saved.watched != watched_with(settings):
             self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
         if saved.pending:
@@ -75,10 +79,11 @@ class Mission:
         self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
         self._pilot = Pilot(
             search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
-            saved.home, saved.failures, host.emit, host.latency,
+            saved.home, saved.failures, self._emit, host.latency,
             ClosedFloor(search, self._verdict.sources))
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
-        self._report: Report = State.WAITING, 'waiting for map, pose, reward'
+        self._report: Report = State.WAITING, [
+            Remark(Halt.NO_INPUT, names=['map', 'pose', 'reward'])]
         self._unreviewed = False  # Pulls have been taken since the claims were last reviewed.
 
     @classmethod
@@ -191,13 +196,13 @@ class Mission:
         state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
                                   partial(self._scene, here))
         if state in (State.DRIVING, State.SAMPLING):
-            detail = self._verdict.caveat() or self._intake.note
+            detail = self._verdict.caveats() or self._intake.note
         elif state is State.PAUSED and (halt := self._halts.reason(here, self._clock.time, True)):
-            detail = f'{detail}; not ready: {halt[1]}'
+            detail = [*detail, Remark(Halt.NOT_READY, why=halt[1])]
         if pilot.tasks.current.listens:
             self._rounds.update()
         if state is State.HALTED and (state, detail) != self._report:
-            self._emit(Fault(detail))
+            self._emit(Fault(remarks=detail))
             self._verdict.review(force=True)
         self._report = state, detail
         self._verdict.watch(self._clock.time)
@@ -214,7 +219,7 @@ class Mission:
         clock, state = self._clock, self._report[0]
         passed = clock.advance(now)
         if now < clock.before:
-            self._emit(Fault(f'time jumped back by {clock.before - now:.3g} s'))
+            self._emit(Fault.of(Trouble.TIME_JUMPED, seconds=clock.before - now))
         metres = self._inputs.take_in()
         # The robot stays in the field through a stall of the caller too.
         seconds = max(passed, min(now - clock.before, self._settings.sensor_timeout))
@@ -278,10 +283,10 @@ class Mission:
                 self._verdict.review()
             self._check_end()
 
-    def _limit_reached(self) -> str:
+    def _limit_reached(self) -> Remark | None:
         if 0 < self._settings.max_exposure <= self._progress.exposure:
             return _OVEREXPOSED
-        return ('the sweep is done' if self._rounds.swept
+        return (Remark(Ending.SWEPT) if self._rounds.swept
                 else self._verdict.limit_reached(self._progress) or self._planner.given_up)
 
     def _check_end(self) -> None:
@@ -391,7 +396,7 @@ class Mission:
         home, tasks = self._pilot.home, self._pilot.tasks
         if home is None:
             raise InputError('no pose has come yet, so there is no home')
-        tasks.pause(GoTo(home.point, tasks.ended or 'going home', 'home', home))
+        tasks.pause(GoTo(home.point, tasks.ended or Remark(Purpose.HOME), 'home', home))
 
     def hint(self, x: float, y: float) -> None:
         """Take readings at this place next."""
@@ -404,8 +409,8 @@ class Mission:
 
     def _refuse_if_ended(self) -> None:
         if why := self._pilot.tasks.ended:
-            raise InputError(f'the mission has ended ({why}); raise that limit, or restart or '
-                             'reset it')
+            raise InputError(f'the mission has ended ({self._wording.as_remarks([why])}); raise '
+                             'that limit, or restart or reset it')
 
     # Questions. They change nothing.
 
@@ -413,14 +418,16 @@ class Mission:
         """As in the node's forage/status."""
         search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
         state, detail = self._report
-        if detail and detail == self._pilot.tasks.ended:
-            detail = self._verdict.ending(detail)
-        return {'state': state.value, 'detail': detail, 'chosen_by': self._pilot.driver.chosen_by,
+        if detail == [self._pilot.tasks.ended]:
+            detail = [self._verdict.ending(*detail)]
+        return {'state': state.value, 'detail': self._wording.as_remarks(detail),
+                'chosen_by': self._pilot.driver.chosen_by,
                 **vars(self._progress),
                 'patches': search.patches.count if search.ready else 0,
                 'set_aside': len(self._pilot.failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
-                'best': best and dict(vars(best)), **self._verdict.findings.as_dict(),
+                'best': best and dict(vars(best)),
+                **self._wording.worded(self._verdict.findings).as_dict(),
                 'team': self._team.status(), 'inputs': self._inputs.heard.status()}
 
     def estimates(self) -> np.ndarray:
@@ -435,12 +442,18 @@ def state_of(mission: Mission) -> str:
     return mission._report[0].value
 
 
+def reasons_of(mission: Mission) -> list[Remark]:
+    """What the status's `detail` puts into words."""
+    return mission._report[1]
+
+
 def for_the_log(mission: Mission) -> dict[str, Any]:
-    """What the log keeps beside each status: the map of its areas, and what lets a report join
-    this robot's evidence to its mates'."""
+    """What the log keeps beside each status: its reasons, the map of its areas, and what lets a
+    report join this robot's evidence to its mates'."""
     log = mission._search.log
     return {'grounds': mission._verdict.findings.grounds, 'origin': log.ledger.origin,
-            'round': log.ledger.round, 'pulls': log.store.pulls}
+            'round': log.ledger.round, 'pulls': log.store.pulls,
+            'remarks': mission._verdict.findings.remarks, 'reasons': reasons_of(mission)}
 
 
 def name_sensor(mission: Mission, sensor: dict[str, str]) -> None:

@@ -73,8 +73,11 @@ class Record:
         checked['radius'] = number('radius', stored.get('radius', 0), 0, MAX_METRES)
         checked['about'] = None if stored.get('about') is None else origin_id(stored['about'])
         kind = KINDS[stored['kind']]
-        return kind(**{field.name: checked[_STORED_AS.get(field.name, field.name)]
-                       for field in fields(kind)})
+        given = {}
+        for field in fields(kind):
+            value = checked[_STORED_AS.get(field.name, field.name)]
+            given[field.name] = bool(value) if field.type is bool else value
+        return kind(**given)
 
 
 @dataclass(frozen=True)

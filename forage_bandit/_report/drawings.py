@@ -170,7 +170,7 @@ class TimeView:
                          f'{escape(name[-10:])}</text>'
                          + self._band('working', index, began, ended, ''))
             parts += [self._band('pause' if end > start else 'moment', index, start, end, kind)
-                      for start, end, kind, _ in interruptions]
+                      for start, end, kind, *_ in interruptions]
         return self._frame('Timeline, with each interruption dark', 26 * len(rows) - 6,
                            max(len(name[-10:]) for name, *_ in rows), parts)
 

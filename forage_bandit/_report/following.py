@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import InputError
+from .._mission.wording.wording import Wording
 from .._storage.log_reader import LogReader, RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, FORAGING
 from .track import Track, is_a_claim, settings_of
-from .wording import clock, plain, sentence
+from .wording import clock, first_clause, plain, sentence
 
 _STALE_AFTER = 3.0  # Seconds. The node writes to its log, or touches it, once a second.
 
@@ -81,17 +82,18 @@ class Pulse(_Follower):
         status, goal = latest.get('status', {}), latest.get('goal', {})
         state = status.get('state', 'starting')
         on_its_way = state in (*FORAGING, 'returning') and goal.get('type') == 'goal' and not ended
-        words = [status.get('detail', '').partition(': ')[0] if state == 'finished'
+        minimize = bool(settings.get('minimize'))
+        words = [Wording(minimize).as_remarks(status['reasons']) if state == 'finished'
                  else status.get('detail', ''),
                  'on its way to ({:.1f}, {:.1f})'.format(*goal['pose']) if on_its_way else '',
-                 'it says: ' + latest['claim']['summary'].partition(';')[0] if 'claim' in latest
-                 else '']
+                 'it says: ' + first_clause(latest['claim']['remarks'], minimize)
+                 if 'claim' in latest else '']
         silence = (f'Nothing has come from {name} for {clock(time.monotonic() - self._heard_at)}. '
                    'It may have been killed, or lost power or its link.')
         return {
             'state': f'{name}: {DOING.get(state, state)}' + ', and then stopped' * (
                 ended and state != 'finished') + '.',
-            'words': ' '.join(f'{sentence(plain(each, bool(settings.get("minimize"))))}.'
+            'words': ' '.join(f'{sentence(plain(each, minimize))}.'
                               for each in words if each),
             'place': latest.get('track', {}).get('point'), 'ended': ended,
             'goal': goal['pose'][:2] if on_its_way else None,

@@ -2,9 +2,11 @@
 
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._mission import records
+from .._mission.reasons import Remark
 from .._storage.run_log import Record
 
 FORAGING = ('driving', 'sampling')
@@ -25,6 +27,7 @@ class Interruption(NamedTuple):
     end: float  # It equals the start for an event that takes no time.
     kind: str
     detail: str
+    reasons: Sequence[Remark] = ()
 
 
 class Interruptions:
@@ -58,10 +61,11 @@ class Interruptions:
         if kind:
             # A robot halts only after a timeout, and the trouble began with its last reading.
             late = kind == 'halted' and self._foraging and self._read_at is not None
-            self._state = Interruption(self._read_at or 0.0 if late else time, time, kind, detail)
+            self._state = Interruption(self._read_at or 0.0 if late else time, time, kind, detail,
+                                       status['reasons'])
             self._found = {key: each for key, each in self._found.items() if not (
                 each.kind == 'fault' and each.end >= time - _BRIEF
-                and detail.startswith(each.detail))}
+                and _explains(self._state, each))}
         self._foraging = state in FORAGING
         self._explained |= not self._foraging
 
@@ -115,9 +119,10 @@ class Interruptions:
         return Interruption(self._constant_since, time, 'one value only',
                             'the sensor did not vary from the start, and may have been dead')
 
-    def on_fault(self, text: str, time: float) -> None:
-        if not (self._state and self._state.detail.startswith(text)):
-            self._keep(Interruption(time, time, 'fault', text))
+    def on_fault(self, fault: Record, time: float) -> None:
+        found = Interruption(time, time, 'fault', fault['text'], fault['remarks'])
+        if not (self._state and _explains(self._state, found)):
+            self._keep(found)
 
     def on_restart(self, last_heard: float, time: float, words: str) -> None:
         self._close(last_heard)
@@ -128,4 +133,9 @@ class Interruptions:
         """With those that are still going on at the end of the log."""
         going = (self._state_until(time), self._constant_until(time),
                  self._gap_until(time) if self._foraging and not self._explained else None)
-        return sorted([*self._found.values(), *filter(None, going)])
+        return sorted([*self._found.values(), *filter(None, going)], key=lambda each: each[:4])
+
+
+def _explains(state: Interruption, fault: Interruption) -> bool:
+    """A halt is logged as a fault too, which need not be listed beside it."""
+    return state.reasons[:len(fault.reasons)] == fault.reasons

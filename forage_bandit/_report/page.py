@@ -115,7 +115,7 @@ def _troubles(replay: Replay, story: Story, times: TimeView) -> str:
          (clock(end - start) if timed else f'{end - start + 1:.0f} rows') * (end > start),
          f'{name}: ' * replay.pooled + kind, story.plain(detail))
         for (start, end, kind, detail), name in sorted(
-            (each, name) for name, *_, interruptions in rows for each in interruptions)),
+            (each[:4], name) for name, *_, interruptions in rows for each in interruptions)),
         'At', 'For', 'What', '', look='times')
     unlisted = sum(track.unlisted for track in replay.tracks)
     more = [f'{unlisted:,} earlier ones are only in the log.'] * bool(unlisted) + [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._mission.belief import readout
-from .._mission.events import BestSpot, Findings
+from .._mission.events import BestSpot, Claim
 from .drawings import ROBOTS, FloorView, outline, path, png, shape
 from .floor_status import FloorStatus
 from .plan import LOOKS, Plan, names_in, readings_scale, swatch
@@ -37,7 +37,7 @@ class PageMaps:
 
     def _logged_marks(self) -> list[tuple[float, str]]:
         track, marks = self._replay.main, [(0.0, '')]
-        best, found = None, Findings()
+        best, found = None, Claim()
         for record in track.log.records:
             claims = is_a_claim(record)
             if claims or names_a_best(record):
@@ -47,7 +47,7 @@ class PageMaps:
                     marks.append((track.time_of(record), marked))
         return marks
 
-    def _marked(self, best: BestSpot | None, found: Findings) -> str:
+    def _marked(self, best: BestSpot | None, found: Claim) -> str:
         mark = self._view.mark
         marks = [mark('spot', (spot.x, spot.y), str(number))
                  for number, spot in enumerate(found.hotspots, 1)]

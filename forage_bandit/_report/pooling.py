@@ -9,11 +9,12 @@ from .._checks import InputError
 from .._maps.fingerprint import fingerprint, same_building
 from .._maps.grid import UNKNOWN, Grid, check_size, resample, to_cells, to_world
 from .._mission.belief.derivation import Believed
-from .._mission.events import Findings, Source
+from .._mission.events import Claim, Source
 from .._mission.evidence.ledger import Account, Ledger
 from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.readings import ROW
 from .._mission.evidence.sensor_model import SensorModel
+from .._mission.reasons import Remark, Reservation
 from .._mission.records import KINDS, BadSensor, Standing
 from .._mission.searches.sources.claim import is_located
 from .._mission.sensor.calibration import calibrations
@@ -142,17 +143,16 @@ def missing_mates(tracks: list[Track]) -> list[str]:
     return sorted(heard - {track.name for track in tracks})
 
 
-def with_claims(found: Findings, others: list[tuple[str, Findings]],
-                settings: MissionSettings) -> Findings:
+def with_claims(found: Claim, others: list[tuple[str, Claim]],
+                settings: MissionSettings) -> Claim:
     """With each hot spot, open exceedance or source that a robot has named, and the pool lacks.
 
     The robot may have heard of them from a mate whose log is missing, or kept them in a state file.
     """
     for name, theirs in others if settings.least_strength is not None else ():
         if theirs.verdict == 'found' and found.verdict != 'found':
-            found = replace(found, verdict='found', sources=theirs.sources, summary=(
-                f'{name} has found a source that the others did not read; it says: '
-                + theirs.summary))
+            found = replace(found, verdict='found', sources=theirs.sources, remarks=[
+                Remark(Reservation.MATES_SOURCE, robot=name, claim=theirs.remarks)])
     for name, theirs in others if settings.source_kind else ():
         found = _with_located(found, name, theirs.sources, settings)
     for name, theirs in others if settings.threshold is not None else ():
@@ -163,9 +163,8 @@ def with_claims(found: Findings, others: list[tuple[str, Findings]],
             found = replace(
                 found, verdict='found', hotspots=found.hotspots + new,
                 alarms=found.alarms + [spot for spot in theirs.alarms if spot in new],
-                summary=f'the log of {name} has {len(new)} hot '
-                        f'spot{"s" * (len(new) > 1)} that the logged readings do not show; those '
-                        f'say: {found.summary}')
+                remarks=[Remark(Reservation.MATES_HOT_SPOTS, robot=name, count=len(new),
+                                claim=found.remarks)])
         opened = [each for each in theirs.exceedances if each.state == 'open' and all(
             math.dist((each.x, each.y), (known.x, known.y)) > settings.separation / 2
             for known in found.exceedances + found.refuted)]
@@ -173,13 +172,12 @@ def with_claims(found: Findings, others: list[tuple[str, Findings]],
             found = replace(
                 found, verdict='found' if found.hotspots else 'incomplete',
                 exceedances=found.exceedances + opened,
-                summary=f'the log of {name} has readings beyond the threshold that were not '
-                        f'followed up; the logged readings say: {found.summary}')
+                remarks=[Remark(Reservation.MATES_EXCEEDANCES, robot=name, claim=found.remarks)])
     return found
 
 
-def _with_located(found: Findings, name: str, sources: list[Source],
-                  settings: MissionSettings) -> Findings:
+def _with_located(found: Claim, name: str, sources: list[Source],
+                  settings: MissionSettings) -> Claim:
     """With each source that one robot has located, and that the pooled readings put elsewhere.
 
     If a source came between two runs, their readings contradict each other and may fit a far place.
@@ -189,9 +187,8 @@ def _with_located(found: Findings, name: str, sources: list[Source],
         for known in found.sources)]
     if not new:
         return found
-    places = ' and '.join(f'({source.x:.1f}, {source.y:.1f})' for source in new)
     return replace(
         found, sources=sorted(found.sources + new, key=lambda source: -source.strength),
         verdict='incomplete' if found.verdict == 'clear' else found.verdict,
-        summary=f'the logs disagree: {name} has located a source at {places}, which may have come '
-                f'or gone between their readings; all together they say: {found.summary}')
+        remarks=[Remark(Reservation.LOGS_DISAGREE, robot=name, claim=found.remarks,
+                        places=[(source.x, source.y) for source in new])])

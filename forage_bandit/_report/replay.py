@@ -18,13 +18,13 @@ from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.belief import readout
 from .._mission.belief.search import Search
-from .._mission.events import BestSpot, Findings
+from .._mission.events import BestSpot, Claim
 from .._mission.floor.failed_patches import Closure
 from .._mission.floor.patch_map import PatchMap
+from .._mission.reasons import Finding, Reason, Remark, Reservation
 from .._mission.records import OverRange
 from .._mission.searches.areas import kinds_of
-from .._mission.searches.peak.claim import FOUND, NOT_YET_FOUND, SURE, peak_findings
-from .._mission.searches.reservations import OPEN_EDGES
+from .._mission.searches.peak.claim import SURE, peak_findings
 from .._mission.searches.sources.claim import with_sources
 from .._mission.searches.sources.posterior import Site
 from .._mission.searches.sources.ruling_out.assessment import SourceAssessment
@@ -34,6 +34,7 @@ from .._mission.searches.threshold.claim import threshold_findings
 from .._mission.sensor.freeze import FreezeWatch
 from .._mission.sensor.lag import LagWatch
 from .._mission.sensor.wind import misread_wind
+from .._mission.wording.wording import Wording
 from .._storage.log_reader import RunLog
 from .._storage.log_records import recorded_grid
 from . import pooling
@@ -178,7 +179,10 @@ class Replay:
         return stray_reading(self.search, self.main.log, self.best) if self.is_recording else None
 
     @cached_property
-    def findings(self) -> Findings:
+    def findings(self) -> Claim:
+        return Wording(self.settings.minimize).worded(self._claim())
+
+    def _claim(self) -> Claim:
         claim, settings = self.main.claim, self.settings
         if claim and not self.pooled:
             if self.main.log.added.get('source_kind'):
@@ -191,12 +195,11 @@ class Replay:
                 self.stray or self.search.log.own(OverRange)):
             found = replace(found, verdict='incomplete')
         if not self.main.log.mapped:
-            found = replace(found, summary=found.summary.replace(
-                OPEN_EDGES, 'this covers only the ground near the readings'))
+            found = _with_reason(found, Reservation.OPEN_EDGES, Reservation.NEAR_READINGS_ONLY)
         return pooling.with_claims(found, [(track.name, track.claim) for track in self.tracks
                                            if track.claim], settings)
 
-    def _in_step(self, claim: Findings) -> Findings:
+    def _in_step(self, claim: Claim) -> Claim:
         """A log that breaks off may hold a later best spot than its last findings rest on."""
         best = self.best
         if best and claim.hotspots:
@@ -206,11 +209,11 @@ class Replay:
         if claim.verdict != 'found' or (best and best.probability >= (self.settings.confidence
                                                                       or SURE)):
             return claim
-        return replace(claim, verdict='incomplete',
-                       summary=claim.summary.replace(FOUND, NOT_YET_FOUND))
+        return _with_reason(replace(claim, verdict='incomplete'), Finding.BEST_FOUND,
+                            Finding.BEST_IN_DOUBT)
 
     @cached_property
-    def _judged(self) -> Findings:
+    def _judged(self) -> Claim:
         if self.settings.least_strength is not None:
             return SourceAssessment(self._assessment, self.sources.probes(),
                                     self.sources).findings()
@@ -257,6 +260,11 @@ class Replay:
                 times = (rows[:, 0] - pull['time'] + track.time_of(pull)).clip(0, self.end)
                 return np.column_stack([times, rows[:, 1]])
         return None
+
+
+def _with_reason(claim: Claim, old: Reason, new: Reason) -> Claim:
+    return replace(claim, remarks=[Remark(new) if each.reason is old else each
+                                   for each in claim.remarks])
 
 
 def line_up(tracks: list[Track]) -> None:

@@ -9,14 +9,15 @@ import numpy as np
 from .._bandits.factory import POLICIES
 from .._maps.sight import Sight
 from .._mission import records
-from .._mission.events import SPOT_LISTS, BestSpot, Findings
+from .._mission.events import SPOT_LISTS, BestSpot, Claim
+from .._mission.reasons import Ending, Remark
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, Interruption, Interruptions
 from .logged_evidence import LoggedEvidence
 from .series import Pulls, Trail
-from .wording import clock
+from .wording import clock, first_clause
 
 _LONGEST_STRIDE = 2.0  # Metres, or patches if those are larger, between two points of a trail.
 
@@ -42,7 +43,7 @@ class Track:
         self.log, self.settings = log, settings_of(log)
         self.name, self.delay, self.running = self.settings.robot_name, 0.0, False
         self.latest: dict[str, Record] = {}
-        self.claim: Findings | None = None
+        self.claim: Claim | None = None
         self.best: BestSpot | None = None
         self.extreme: Extreme | None = None
         self.grounds = ''  # The last that were logged, which a status of version 3 lacks.
@@ -80,7 +81,7 @@ class Track:
                 self._interruptions.on_status(record, time)
                 self.evidence.follow(record)
             case 'fault':
-                self._interruptions.on_fault(record['text'], time)
+                self._interruptions.on_fault(record, time)
             case 'restart':
                 down = f', after {clock(record["seconds"])} by its clock' * (record['seconds'] >= 1)
                 self._interruptions.on_restart(last_heard, time,
@@ -170,7 +171,7 @@ class Track:
                                                     'of the forager.', *self.log.problems])
         state, detail = self.status.get('state', 'driving'), self.status.get('detail', '')
         if state == 'finished':
-            return self._ending_by_itself(detail.partition(':')[0].partition(';')[0])
+            return self._ending_by_itself(self.status['reasons'][:1])
         doing = f'the robot was {DOING.get(state, state)}' + f' ({detail})' * bool(detail)
         if self._stopped:
             return False, f'The run was stopped while {doing}.'
@@ -179,10 +180,11 @@ class Track:
         return False, (f'The log breaks off while {doing}. The program was stopped or lost power, '
                        'or it is still running.')
 
-    def _ending_by_itself(self, why: str) -> tuple[bool, str]:
-        claim = self.claim
-        if claim and why.startswith('max_') and (claim.cleared < 1 if self.settings.sweeps
-                                                 else claim.verdict != 'found'):
+    def _ending_by_itself(self, ending: list[Remark]) -> tuple[bool, str]:
+        claim, why = self.claim, first_clause(ending, self.settings.minimize)
+        at_a_limit = any(each.reason is Ending.LIMIT_REACHED for each in ending)
+        if claim and at_a_limit and (claim.cleared < 1 if self.settings.sweeps
+                                     else claim.verdict != 'found'):
             goal = 'all the floor was decided' if self.settings.sweeps else 'the robot was sure'
             return False, f'The run was cut short before {goal}: {why}.'
         return True, f'The run ended by itself: {why}.'
@@ -198,8 +200,8 @@ def _made(kind: type, record: Record) -> Any:
     return kind(**{field.name: record[field.name] for field in fields(kind)})
 
 
-def told(record: Record) -> Findings:
-    return _made(Findings, record | {name: [_made(kind, spot) for spot in record[name]]
+def told(record: Record) -> Claim:
+    return _made(Claim, record | {name: [_made(kind, spot) for spot in record[name]]
                                      for name, kind in SPOT_LISTS.items()})
 
 

@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import fields
 
+from .._mission.reasons import Remark
+from .._mission.wording.wording import Wording
 from .._ros.forager.settings import ForagerSettings
 
 DEFAULTS = {field.name: field.default for field in fields(ForagerSettings)}
@@ -44,3 +47,7 @@ def plain(text: str, minimize: bool = False) -> str:
     if minimize:
         text = text.replace('hot spot', 'low spot').replace('Hot spot', 'Low spot')
     return text
+
+
+def first_clause(remarks: Iterable[Remark], minimize: bool) -> str:
+    return next(iter(Wording(minimize).clauses(remarks)), '')

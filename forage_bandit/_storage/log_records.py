@@ -13,6 +13,7 @@ from .._mission import records as evidence
 from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, flag, origin_id
+from .log_remarks import remarks_in
 from .run_log import EVENT_TYPES, FORMAT, VERSION, Record
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error)
@@ -75,6 +76,7 @@ def checked(record: Record) -> Record:
         MissionSettings(**MissionSettings.pick(dict(record['parameters'].items())))
     elif kind == 'fault':
         record['text'] = str(record['text'])
+        record['remarks'] = remarks_in(record.get('remarks') or None, record['text'])
     elif kind == 'truth':
         count = whole('the number of points', len(record['values']), 1)
         array('points', record['points'], -MAX_METRES, MAX_METRES, (count, 2))
@@ -109,7 +111,10 @@ def _check_status(status: Record) -> None:
     for count in status['dropped'].values():
         whole('dropped', count, 0)
     one_of('state', status['state'], [state.value for state in State])
-    status['detail'] = str(status['detail'])
+    status['detail'] = detail = str(status['detail'])
+    if status['state'] == State.FINISHED:  # The summary follows the reason for the end.
+        detail = detail.partition(': ')[0]
+    status['reasons'] = remarks_in(status.get('reasons'), detail)
     if team := status.get('team'):
         team['mates'] = dict(team['mates'].items())
     if 'verdict' in status:  # It has had one since version 3.
@@ -154,6 +159,7 @@ def _check_findings(record: Record) -> None:
     one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
     number('cleared', record['cleared'], 0, 1)
     record['summary'], record['flat'] = str(record['summary']), flag('flat', record['flat'])
+    record['remarks'] = remarks_in(record.get('remarks'), record['summary'])
     if not re.fullmatch('[0-7]*', record['grounds']):
         raise InputError('grounds must be digits')
     for area in record['areas'].values():

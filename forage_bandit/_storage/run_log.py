@@ -17,9 +17,9 @@ from .._maps.survey_times import DATE
 from .._mission.events import (
     BestSpot,
     Changed,
+    Claim,
     Event,
     Fault,
-    Findings,
     Goal,
     NoBest,
     Noted,
@@ -30,12 +30,13 @@ from .._mission.events import (
     Stop,
     Track,
 )
+from .log_remarks import stored
 
 FORMAT, VERSION = 'forage_bandit log', 5
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Noted: 'record', Findings: 'findings', SetAside: 'set_aside', Track: 'track'}
+               Noted: 'record', Claim: 'findings', SetAside: 'set_aside', Track: 'track'}
 
 Record = dict[str, Any]
 
@@ -48,7 +49,7 @@ def start_record(settings: dict[str, Any], resumed: bool) -> Record:
 def event_record(event: Event) -> Record:
     if isinstance(event, Noted):
         return {'type': 'record', 'pulls': event.pulls, **event.record.as_dict()}
-    more = event.as_dict() if isinstance(event, Findings) else {}
+    more = event.as_dict() if isinstance(event, Claim) else {}
     return {'type': EVENT_TYPES[type(event)], **vars(event), **more}
 
 
@@ -83,7 +84,8 @@ def append(path: Path, records: list[Record]) -> None:
 
     They go in one write, so that two processes can share a log.
     """
-    text, written = ''.join(json.dumps(record) + '\n' for record in records).encode(), 0
+    text = ''.join(json.dumps(record, default=stored) + '\n' for record in records).encode()
+    written = 0
     before = path.stat() if path.is_file() else None
     try:
         with path.open('a+b', buffering=0) as file:

@@ -12,7 +12,7 @@ from support.team import Member, Team
 from support.verdicts import leaks, named, reloaded, sweeping, swept
 
 from forage_bandit import Mission
-from forage_bandit._mission.events import Findings, State
+from forage_bandit._mission.events import Claim, State
 
 HALL, LEAK = floor(16, 9), (8.5, 4.5)
 
@@ -43,7 +43,7 @@ def test_a_patrol_is_not_clear_of_a_room_whose_door_has_shut():
 def test_a_patrol_of_an_empty_floor_stays_clear_from_round_to_round():
     trial = sweeping(leaks(), patrol=True)
     trial.until(lambda: 'round' in trial.noted())
-    assert {found.verdict for found in trial.of(Findings, trial.run(200))} <= {'clear'}
+    assert {found.verdict for found in trial.of(Claim, trial.run(200))} <= {'clear'}
     assert trial.noted().count('round') >= 3
 
 
@@ -173,7 +173,7 @@ def test_a_patrols_alarm_outlasts_a_jump_of_the_pose():
 @pytest.mark.thorough
 def test_a_patrol_that_forgets_raises_no_alarm_for_a_peak_that_was_always_there():
     trial = Sensing(leaks(LEAK), patrol=True, half_life=100)
-    assert not any(found.alarms for found in trial.of(Findings, trial.run(400)))
+    assert not any(found.alarms for found in trial.of(Claim, trial.run(400)))
     assert named(trial.status['hotspots'], [LEAK], within=1.5)
 
 

@@ -10,7 +10,7 @@ from support.sensing import Sensing
 from support.verdicts import leaks, named, swept
 
 from forage_bandit import Grid, Mission
-from forage_bandit._mission.events import Findings, State
+from forage_bandit._mission.events import Claim, State
 
 HALL = floor(16, 9)
 SOURCES = (2.5, 7.0), (8.0, 2.0), (14.0, 7.0)
@@ -31,7 +31,7 @@ def test_an_all_clear_is_quick_states_its_terms_and_outlives_a_restart():
     assert (status['verdict'], status['cleared'], status['hotspots']) == ('clear', 1, [])
     assert 'of 2 m radius or more, at 99% confidence' in status['summary']
     assert status['distance'] < status['patches'] / 2
-    assert trial.of(Findings)[-1].verdict == 'clear'
+    assert trial.of(Claim)[-1].verdict == 'clear'
     trial.restart()
     trial.run(1)
     assert trial.status['verdict'] == 'clear'
@@ -175,7 +175,7 @@ def test_a_patrol_raises_an_alarm_for_a_new_leak_alone(settings):
                     **settings)
     trial.run(300)
     assert (trial.state in FORAGING, trial.status['alarms']) == (True, [])
-    assert not any(found.alarms for found in trial.of(Findings))
+    assert not any(found.alarms for found in trial.of(Claim))
     trial.until(lambda: trial.status['alarms'], seconds=130)
     trial.run(30)
     trial.restart()

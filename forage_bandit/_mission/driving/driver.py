@@ -12,6 +12,7 @@ from ..belief.search import Search
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
 from ..floor.failed_patches import Closure, FailedPatches
 from ..inputs.robot_state import NEAR, RobotState
+from ..reasons import Remark, Trouble
 from ..settings import MissionSettings
 
 PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
@@ -213,7 +214,7 @@ class Driver:
         if scene.time - leg.outcome_at < min(self.refusals, _LONGEST_BACKOFF):
             return
         if leg.patch == self._suspect:
-            self._fail(leg, 'was refused, though another was taken', scene, Closure.OBSTRUCTED)
+            self._fail(leg, Trouble.GOAL_REFUSED, scene, Closure.OBSTRUCTED)
             self.refusals = 0
         elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
@@ -289,18 +290,18 @@ class Driver:
             self._failed.too_small(leg.patch, time, scene.settings.retry_after)
             self.stop()
         elif leg.outcome is Outcome.OBSTRUCTED:
-            self._fail(leg, 'was obstructed', scene, Closure.OBSTRUCTED)
+            self._fail(leg, Trouble.GOAL_OBSTRUCTED, scene, Closure.OBSTRUCTED)
         elif ended:
             aborted = leg.outcome is Outcome.ABORTED
-            self._fail(leg, 'was aborted' if aborted else f'ended {distance:.1f} m short', scene)
+            self._fail(leg, Trouble.GOAL_ABORTED if aborted else Trouble.GOAL_MISSED, scene)
         elif idle >= timeout * (_NOOK_PATIENCE if _is_nook(leg, scene) or at_its_mouth else 1):
-            self._fail(leg, f'made no progress for {idle:.0f} s', scene)
+            self._fail(leg, Trouble.GOAL_STALLED, scene)
         elif (leg.outcome is Outcome.SENT
               and resting >= min(_RESEND, timeout / 3) * _RESEND_GROWTH ** leg.resends):
             leg.resends += 1
             self._emit(leg.goal)
 
-    def _fail(self, leg: _Leg, what: str, scene: Scene,
+    def _fail(self, leg: _Leg, what: Trouble, scene: Scene,
               closure: Closure = Closure.SET_ASIDE) -> None:
         """Record that a leg has failed, say so, and drop the route.
 
@@ -308,20 +309,21 @@ class Driver:
         """
         failed, time, retry_after = self._failed, scene.time, scene.settings.retry_after
         if _is_nook(leg, scene):
-            wait, then = failed.give_up(leg.behind, time, retry_after), 'leaving out its nook'
+            wait, then = failed.give_up(leg.behind, time, retry_after), Trouble.NOOK_LEFT_OUT
         elif leg.behind and scene.here not in leg.behind:
             near = scene.search.patches.near(leg.patch, _GAP_WIDTH)
             wait = max(failed.strike(patch, Closure.SEALED, time, retry_after)
                        for patch in leg.behind if near[patch])
-            then = 'taking the narrow gap before it for shut'
+            then = Trouble.GAP_SHUT
         else:
             wait = failed.strike(leg.patch, closure, time, retry_after, _is_tight(leg, scene)
                                  or scene.search.patches.squeezes(scene.here, leg.patch))
-            then = 'setting its patch aside' if closure is Closure.SET_ASIDE else 'going round'
+            then = Trouble.PATCH_SET_ASIDE if closure is Closure.SET_ASIDE else Trouble.GOING_ROUND
         failed.leap_failed(leg.leapt, time)
-        x, y = leg.goal.pose.point
-        self._emit(Fault(f'the goal ({x:.2f}, {y:.2f}) {what}; '
-                         + (f'{then} for {wait:.0f} s' if wait else 'trying again')))
+        goal = leg.goal.pose.point
+        self._emit(Fault(remarks=[
+            Remark(what, goal=goal, metres=scene.metres_to(goal), seconds=time - leg.progress_at),
+            Remark(then if wait else Trouble.TRYING_AGAIN, seconds=wait)]))
         self._leg, self._route, self._failed_at = None, [], scene.time
 
 

@@ -6,6 +6,7 @@ from ..inputs.arrivals import Inputs
 from ..inputs.robot_state import Takeover
 from ..intake.intake import Intake
 from ..mapping.map_tracker import MapTracker
+from ..reasons import Halt, Remark
 from ..records import STUCK_PULLS
 from ..team.team import Team
 from .tasks import Report
@@ -28,28 +29,28 @@ class Halts:
         if maps.grid is None or robot is None or read_at is None:
             missing = [name for name, known in (('map', maps.grid), ('pose', robot),
                                                 ('reward', read_at)) if known is None]
-            stale = inputs.sampler.dropped['stale'] and read_at is None
-            return State.WAITING, f'waiting for {", ".join(missing)}' + (
-                '; readings come with stale stamps: check use_sim_time' if stale else '')
+            remarks = [Remark(Halt.NO_INPUT, names=missing)]
+            if inputs.sampler.dropped['stale'] and read_at is None:
+                remarks.append(Remark(Halt.STALE_STAMPS))
+            return State.WAITING, remarks
         if not robot.located(time, settings.pose_timeout):
-            return State.HALTED, 'the pose is lost or stale'
+            return State.HALTED, [Remark(Halt.POSE_LOST)]
         if time - read_at > settings.sensor_timeout:
-            if inputs.sampler.over_range >= STUCK_PULLS:
-                return State.HALTED, ('the readings are beyond valid_range: this may be a hot '
-                                      'spot, or the sensor has failed')
-            return State.HALTED, ('the sensor is silent, or sends only stale, non-finite or '
-                                  'out-of-range readings')
+            over_range = inputs.sampler.over_range >= STUCK_PULLS
+            return State.HALTED, [Remark(Halt.SENSOR_OVER_RANGE if over_range
+                                         else Halt.SENSOR_SILENT)]
         if self._intake.fault and listens:
-            return State.HALTED, self._intake.fault
+            return State.HALTED, [self._intake.fault]
         if self._team.fault and listens:
-            return State.HALTED, f"the sensor is {self._team.fault}, beside those of the team"
+            return State.HALTED, [Remark(Halt.SENSOR_BELIED, fault=self._team.fault)]
         if self.takeover.holds(time, robot.moved_at, settings.takeover_wait):
-            return State.TAKEN_OVER, "someone else's goal has the robot"
+            return State.TAKEN_OVER, [Remark(Halt.TAKEN_OVER)]
         if maps.foreign:
-            return State.HALTED, ('the map is of another building than the readings; give the '
-                                  'old map again, or reset to start on this one')
-        if maps.problem or not self._search.ready:
-            return State.WAITING, maps.problem or 'cutting the map into patches'
+            return State.HALTED, [Remark(Halt.OTHER_BUILDING)]
+        if maps.problem:
+            return State.WAITING, [Remark(Halt.BAD_MAP, error=maps.problem)]
+        if not self._search.ready:
+            return State.WAITING, [Remark(Halt.CUTTING_MAP)]
         if here is None:
-            return State.WAITING, 'the robot is not in free space that leads to the floor'
+            return State.WAITING, [Remark(Halt.OFF_THE_FLOOR)]
         return None

@@ -9,6 +9,7 @@ from ..belief.search import Search
 from ..events import Emit, Pose, SetAside, State
 from ..floor.failed_patches import FailedPatches, Failure
 from ..inputs.robot_state import RobotState
+from ..reasons import Halt, Purpose, Remark
 from .battery import Battery
 from .closed_floor import ClosedFloor
 from .driver import Driver, Scene
@@ -147,9 +148,9 @@ class Pilot:
         elif home and robot and here is not None and not tasks.charging:
             seconds = self._search.patches.metres_to(home.point)[here] / robot.speed()
             if battery.low(seconds, settings):
-                tasks.charge(battery, GoTo(home.point, 'going home to charge', 'battery', home))
+                tasks.charge(battery, GoTo(home.point, Remark(Purpose.CHARGE), 'battery', home))
 
-    def end(self, why: str, resting_place: Callable[[], Point | None], action: str = '') -> None:
+    def end(self, why: Remark, resting_place: Callable[[], Point | None], action: str = '') -> None:
         action, home = action or self._search.settings.end_action, self.home
         place = resting_place() if action == 'best' else None
         self.tasks.end(why, *([GoTo(place, why, 'end')] if place else
@@ -168,12 +169,13 @@ class Pilot:
                 self.driver.replan()
             # The sensor may be beyond its range here, which is no reason to stay.
             if self._back_out and not halt(False):
-                state, detail = self._back_out.run(scene(), self.driver)
-                return (state, detail) if task.listens else (State.RETURNING, self.tasks.ended)
+                leaving = self._back_out.run(scene(), self.driver)
+                ended = self.tasks.ended
+                return (State.RETURNING, [ended]) if ended and not task.listens else leaving
             if isinstance(task, Trip) and not (report := halt(task.listens)):
                 report = task.run(now := scene(), self.driver)
                 if report and self.driver.is_refused(now.time) and self.driver.waypoint:
-                    report = State.WAITING, 'waiting for navigation to take a goal'
+                    report = State.WAITING, [Remark(Halt.GOALS_REFUSED)]
             else:
                 report = task.report(self._search.settings) if isinstance(task, Stand) else report
                 self.driver.stop()

@@ -15,6 +15,7 @@ from ..belief.search import Search
 from ..events import Pose, State
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import NEAR, RobotState
+from ..reasons import Halt, Purpose, Remark
 from ..records import SAME_SPOT, Silent, Withdrawn, silent_places
 from .driver import Driver, Scene
 from .tasks import GoTo, Report, Trip
@@ -32,7 +33,7 @@ class Listen(Trip):
 
     def run(self, scene: Scene, driver: Driver) -> Report:
         driver.stop()
-        return State.WAITING, 'waiting to hear the sensor'
+        return State.WAITING, [Remark(Halt.LISTENING)]
 
 
 class Silence:
@@ -87,8 +88,8 @@ class Silence:
                      if math.dist(pose.point, robot.pose.point) >= SAME_SPOT), None)
         if back is not None:
             self._missed = robot.pose, robot.sensor
-            self.task = GoTo(back.point, 'the sensor is silent; going back to where it was heard',
-                             'silence', back._replace(yaw=robot.facing(back.point)))
+            self.task = GoTo(back.point, Remark(Purpose.BACK_TO_SIGNAL), 'silence',
+                             back._replace(yaw=robot.facing(back.point)))
 
     def _patience(self) -> float:
         """The sensor is overdue once it has missed two more readings than it ever has of late.
@@ -114,8 +115,8 @@ class Silence:
         search.note(Silent(search.pulls, search.pulls, *place))
         if not recurred and not self._is_harmful(here):
             self._tried = place
-            self.task = GoTo(pose.point, 'trying the place where the sensor fell silent again',
-                             'silence', pose, waits=False)
+            self.task = GoTo(pose.point, Remark(Purpose.RETRY_SILENCE), 'silence', pose,
+                             waits=False)
 
     def _is_harmful(self, place: Point) -> bool:
         """Whether the user has said that the field does harm, and it is raised at this place."""

@@ -10,14 +10,14 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Pose, State
+from ..reasons import Halt, Remark
 from ..records import WITNESSES
 from ..settings import MissionSettings
 from .battery import Battery
 from .driver import Driver, Scene
 
-Report = tuple[State, str]
-EMPTY_POLYGON = 'no reachable patch lies in search_polygon'
-_BLOCKED = State.BLOCKED, 'every way on is set aside; it will be tried again'
+Report = tuple[State, list[Remark]]
+_BLOCKED = State.BLOCKED, [Remark(Halt.ALL_SET_ASIDE)]
 
 
 class Task:
@@ -29,18 +29,18 @@ class Stand(Task):
     """Stand still. This needs no input, and lasts until it is taken off the stack."""
 
     state: State
-    why: str
+    why: Remark
 
     def report(self, settings: MissionSettings) -> Report | None:
         """The state and its reason, or None when the task is over."""
-        return self.state, self.why
+        return self.state, [self.why]
 
 
 class Charge(Stand):
     """Stand until the battery is full, or is taken off the charger with enough to go on."""
 
     def __init__(self, battery: Battery) -> None:
-        super().__init__(State.CHARGING, '')
+        super().__init__(State.CHARGING, Remark(Halt.OFF_THE_CHARGER))
         self._battery = battery
 
     def report(self, settings: MissionSettings) -> Report | None:
@@ -48,10 +48,10 @@ class Charge(Stand):
         charging = battery.charging or battery.rising
         if battery.full(settings) or (not charging and (battery.share or 0) >= enough):
             return None
-        return self.state, '' if charging else 'the battery is low, and not on a charger'
+        return self.state, [] if charging else [self.why]
 
 
-_PAUSE = Stand(State.PAUSED, 'call forage/resume to forage')
+_PAUSE = Stand(State.PAUSED, Remark(Halt.PAUSED))
 
 
 class Trip(Task, ABC):
@@ -84,7 +84,7 @@ class Forage(Trip):
         if not search.searched.any() and not (scene.settings.explore
                                               and search.floor.edges.any()):
             driver.stop()
-            return State.WAITING, EMPTY_POLYGON
+            return State.WAITING, [Remark(Halt.EMPTY_POLYGON)]
         goal = policy.goal()
         driver.reason = policy.chosen_by
         if driver.goal != goal:
@@ -95,7 +95,7 @@ class Forage(Trip):
             driver.follow(scene, None if walled_in else path)
         if not driver.drive(scene, self._exact(scene)):
             return _BLOCKED
-        return (State.SAMPLING if scene.here == goal else State.DRIVING), ''
+        return (State.SAMPLING if scene.here == goal else State.DRIVING), []
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Visit(Trip):
             return None
         if not _drive_to(scene, driver, patch, 'hint'):
             return None
-        return (State.SAMPLING if scene.here == patch else State.DRIVING), ''
+        return (State.SAMPLING if scene.here == patch else State.DRIVING), []
 
 
 @dataclass
@@ -127,12 +127,12 @@ class BackOut(Trip):
     def run(self, scene: Scene, driver: Driver) -> Report:
         if not self.path:
             driver.stop()
-            return State.BLOCKED, 'all floor that can be reached is beyond avoid_above, or silent'
+            return State.BLOCKED, [Remark(Halt.ALL_CLOSED)]
         if driver.goal != self.path[-1] or driver.reason != 'avoid':
             driver.reason = 'avoid'
             driver.follow(scene, list(self.path))
         driver.drive(scene)
-        return State.DRIVING, ''
+        return State.DRIVING, []
 
 
 @dataclass
@@ -143,7 +143,7 @@ class GoTo(Trip):
     """
 
     point: Point
-    why: str
+    why: Remark
     chosen_by: str
     pose: Pose | None = None
     waits: bool = True
@@ -154,7 +154,7 @@ class GoTo(Trip):
                 or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):
             driver.stop()
             return _BLOCKED if self.pose and self.waits else None
-        return None if driver.arrived(scene) else (State.RETURNING, self.why)
+        return None if driver.arrived(scene) else (State.RETURNING, [self.why])
 
 
 def _drive_to(scene: Scene, driver: Driver, patch: int, chosen_by: str,
@@ -180,10 +180,10 @@ class Tasks:
         return self._stack[0] if top is _PAUSE and self.ended else top
 
     @property
-    def ended(self) -> str:
+    def ended(self) -> Remark | None:
         """Why the mission has ended, if it has."""
         bottom = self._stack[0]
-        return bottom.why if isinstance(bottom, Stand) else ''
+        return bottom.why if isinstance(bottom, Stand) else None
 
     @property
     def paused(self) -> bool:
@@ -215,7 +215,7 @@ class Tasks:
         """Visit a point, in place of any earlier visit. A pause goes on until it is lifted."""
         self._stack[1:] = [Visit(point), *self._orders()]
 
-    def end(self, why: str, *last: Trip) -> None:
+    def end(self, why: Remark, *last: Trip) -> None:
         """End the mission after the `last` trips.
 
         A robot that was told to pause or to go home does that instead of those trips.

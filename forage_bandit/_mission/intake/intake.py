@@ -10,6 +10,7 @@ from ..._checks import MAX_REWARD, Point
 from ..belief.search import REVIEW_EVERY, Search
 from ..events import Emit, Fault
 from ..inputs.sampler import Batch, HighReading
+from ..reasons import Halt, Remark, Trouble
 from ..records import (
     STUCK_AFTER,
     STUCK_PULLS,
@@ -57,7 +58,8 @@ class Intake:
             self._write([replace(misread, open=False)])
 
     def forget(self) -> None:
-        self.fault = self.note = ''
+        self.fault: Remark | None = None
+        self.note: list[Remark] = []
         self._freeze = FreezeWatch(self._log, self._search.settings)
         self._lag = lag.LagWatch(self._log, self._search.settings)
         self._hints, self._look = Hints(), SecondLook()
@@ -77,7 +79,7 @@ class Intake:
     def forgive(self) -> None:
         """The user says that the sensor is sound."""
         if self.fault:
-            self.fault, self._constant_is_fine = '', True
+            self.fault, self._constant_is_fine = None, True
             if frozen := self._log.still_open(Frozen):
                 self._freeze.forgive(frozen.value)
                 self._write([replace(frozen, open=False)])
@@ -116,19 +118,18 @@ class Intake:
         if record := misread_wind(rows[rows['pull'] >= self._wind_from],
                                   self._search.settings.sample_period):
             self._write([replace(record, first=self._wind_from)])
-            self._emit(Fault(wind_doubt([record])))
+            self._emit(Fault(remarks=wind_doubt([record])))
 
-    def _halting(self, values: np.ndarray, repeated: Frozen | None) -> str:
+    def _halting(self, values: np.ndarray, repeated: Frozen | None) -> Remark | None:
         search = self._search
         if repeated and self._stuck_beyond_doubt and self._has_lasted(repeated):
-            return f'the sensor is stuck at {repeated.value:g}'
+            return Remark(Halt.SENSOR_STUCK, value=repeated.value)
         constant = self._log.still_open(Constant)
         if (constant and (values == constant.value).all() and not self._constant_is_fine
                 and len(self._log.store.rows()) >= _CONSTANT_READINGS
                 and np.mean(search.belief.weights[search.searched] > 0) >= _COVERED):
-            return (f'the sensor has read {constant.value:g} all over the floor: it is stuck, or '
-                    'there is nothing to find')
-        return ''
+            return Remark(Halt.SENSOR_CONSTANT, value=constant.value)
+        return None
 
     def _has_lasted(self, frozen: Frozen) -> bool:
         pulls = frozen.last - frozen.first + 1
@@ -186,12 +187,11 @@ class Intake:
             self._changed_at = pulls
             if search.settings.team:  # The mates' squares have no ages, so all start afresh.
                 self._log.begin_round()
-            self._emit(Fault('the peak has faded or moved, so earlier readings no longer count'))
+            self._emit(Fault.of(Trouble.PEAK_FADED))
         elif found and found.last > found.first:
-            self._emit(Fault(f'{found.last - found.first + 1} pulls did not hold when their place '
-                             'was read again, and no longer count'))
+            self._emit(Fault.of(Trouble.PULLS_BELIED, count=found.last - found.first + 1))
         if self._changed_at is not None and pulls - self._changed_at < search.patches.count:
-            self.note = 'searching again, since the peak has faded or moved'
+            self.note = [Remark(Trouble.SEARCHING_AGAIN)]
         elif pulls % REVIEW_EVERY == 0:
             self.note = wind_doubt(self._log.own(MisreadWind)) or self._hints.hint(search.settings)
 

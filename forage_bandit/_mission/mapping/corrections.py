@@ -16,6 +16,7 @@ from ..events import Emit, Fault
 from ..floor.frontiers import MAP_WAIT
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import LEAST_JUMP
+from ..reasons import Remark, Trouble
 from ..records import WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
 from ..searches.threshold.change import CHANGE_REACH
 
@@ -67,7 +68,7 @@ class Corrections:
         The `first` map after a start is not counted as the one that follows a jump from before it.
         """
         if match.metres:
-            self._emit(Fault(_how_moved(match)))
+            self._emit(_how_moved(match))
             self._log.note(self._pending(position, time))
         if not first:
             self._match, self._mapped = self._match.then(match), True
@@ -99,8 +100,8 @@ class Corrections:
             return False
         shift = motion.shift + error * bool(jump)
         self._search.note(Moved(0, last, shift.real, shift.imag, turn=motion.turn))
-        self._emit(Fault('the readings were moved with the map, by '
-                         + (f'up to {metres:.1f} m' if motion.turn else f'{abs(shift):.1f} m')))
+        self._emit(Fault.of(Trouble.READINGS_TURNED, metres=metres) if motion.turn
+                   else Fault.of(Trouble.READINGS_SHIFTED, metres=abs(shift)))
         return True
 
     def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
@@ -115,14 +116,14 @@ class Corrections:
         self._old_top = None if best is None else search.patches.waypoint(best)
         search.note(Thinned(0 if closure or not jump else self._sound_from, last,
                             side=settings.patch_size))
-        if unchecked := settings.sweeps and (
-                not closure or max(abs(jump), self._match.metres) > settings.radius):
+        reason = Trouble.READINGS_THINNED
+        if settings.sweeps and (not closure
+                                or max(abs(jump), self._match.metres) > settings.radius):
             search.note(Recheck(0, last))
-        self._emit(Fault((f'the pose has jumped by {abs(jump):.1f} m' if jump
-                          else 'the map was redrawn') + '; earlier readings '
-                         + 'were moved with it, and ' * closure
-                         + ('no longer clear the floor' if unchecked
-                            else 'count once a patch until it is read again')))
+            reason = Trouble.READINGS_STALE
+        self._emit(Fault(remarks=[
+            Remark(Trouble.POSE_JUMPED if jump else Trouble.MAP_REDRAWN, metres=abs(jump)),
+            Remark(reason, moved=closure)]))
 
     def _drop_ghost(self) -> bool:
         """Drop the misplaced readings round the old best spot; return whether that was done now.
@@ -153,9 +154,8 @@ class Corrections:
         return self._sound_from
 
 
-def _how_moved(match: Match) -> str:
-    if match.motion and not match.motion.turn:
-        return f'the map has moved by {match.metres:.1f} m'
-    how = (f'turned by {abs(math.degrees(match.motion.turn)):.1f} degrees' if match.motion
-           else 'bent')
-    return f'the map has {how}, and moved by up to {match.metres:.1f} m'
+def _how_moved(match: Match) -> Fault:
+    if not match.motion:
+        return Fault.of(Trouble.MAP_BENT, metres=match.metres)
+    return Fault.of(Trouble.MAP_TURNED if match.motion.turn else Trouble.MAP_MOVED,
+                    metres=match.metres, degrees=abs(math.degrees(match.motion.turn)))

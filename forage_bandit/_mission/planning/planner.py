@@ -5,6 +5,7 @@ import numpy as np
 from ..._bandits.papers.graphical import Decision
 from ..._checks import Point
 from ..belief.search import Search
+from ..reasons import Ending, Remark
 from ..searches.peak.expected import ExpectedPeak
 from ..searches.peak.goals import PeakSearch
 from ..searches.review import Verdict
@@ -74,11 +75,11 @@ class Planner:
                 and self._found_nothing_in is self._verdict.assessment)
 
     @property
-    def given_up(self) -> str:
+    def given_up(self) -> Remark | None:
         """Why a search that is to end once its sources are located cannot get any further."""
         settings = self._search.settings
         asked = (settings.source_radius or settings.confidence) and not settings.patrol
-        return 'no further reading would tell more' * bool(asked and self._source.exhausted)
+        return Remark(Ending.NOTHING_TO_LEARN) if asked and self._source.exhausted else None
 
     def aim(self) -> Point | None:
         """Where in the goal's patch the sensor must be, if its waypoint will not do."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from ..belief.search import Search
-from ..events import Findings, Spot
+from ..events import Claim, Spot
 from ..floor.floor import Floor
 from ..inputs.robot_state import NEAR
 from ..records import (
@@ -148,6 +148,6 @@ class Rounds:
                 log.note(record)
 
 
-def _left(found: Findings) -> tuple[float, int]:
+def _left(found: Claim) -> tuple[float, int]:
     return (found.areas.get('unchecked', 0.0),
             sum(each.state == 'open' for each in found.exceedances))

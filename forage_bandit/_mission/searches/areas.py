@@ -1,4 +1,4 @@
-"""The floor in square metres, by what is known of it, and the words for the part that is left."""
+"""The floor in square metres, by what is known of it."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from ..floor.floor import Floor
+from ..reasons import Remark, Reservation
 from ..settings import MissionSettings
 from .threshold.assessment import Ground
 
@@ -15,9 +16,7 @@ KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avo
 # The areas that are not yet decided. Any floor in them prevents an all-clear.
 OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
 MOST_LISTED = 200  # The most places in each list of the status. The summary says if there are more.
-_UNCOVERED = {'unreachable': 'unreachable', 'set_aside': 'set aside', 'keepout': 'kept out',
-              'outside_polygon': 'outside the polygon', 'avoided': 'avoided',
-              'nooks': 'in nooks that the robot could not enter'}
+_UNCOVERED = 'unreachable', 'set_aside', 'keepout', 'outside_polygon', 'avoided', 'nooks'
 
 
 def kinds_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> np.ndarray:
@@ -55,24 +54,18 @@ def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.nd
     return nooks
 
 
-def square_metres(area: float) -> str:
-    """An area as text, rounded up so that floor which is left never reads as 0."""
-    digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
-    return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
+def floor_left(areas: dict[str, float]) -> list[Remark]:
+    left = {kind: areas[kind] for kind in ('undecided', 'unchecked') if areas[kind]}
+    return [Remark(Reservation.FLOOR_LEFT, areas=left)] if left else []
 
 
-def in_words(areas: dict[str, float], *kinds: str, names: dict[str, str] = _UNCOVERED) -> str:
-    return ', '.join(f'{square_metres(areas[kind])} m2 {names.get(kind, kind)}'
-                     for kind in kinds if areas.get(kind))
+def not_covered(areas: dict[str, float], settings: MissionSettings) -> list[Remark]:
+    names = {} if settings.avoid_above is None else {'avoided': 'too_high'}
+    left = {names.get(kind, kind): areas[kind] for kind in _UNCOVERED if areas.get(kind)}
+    return [Remark(Reservation.NOT_COVERED, areas=left)] if left else []
 
 
-def not_covered(areas: dict[str, float], settings: MissionSettings) -> str:
-    names = _UNCOVERED
-    if settings.avoid_above is not None:
-        names = names | {'avoided': 'beyond avoid_above'}
-    return f'not covered: {words}' if (words := in_words(areas, *names, names=names)) else ''
-
-
-def cut_short(*lists: list) -> str:
-    return (f'only the first {MOST_LISTED} places of a list are given'
-            * any(len(each) > MOST_LISTED for each in lists))
+def cut_short(*lists: list) -> list[Remark]:
+    if any(len(each) > MOST_LISTED for each in lists):
+        return [Remark(Reservation.LISTS_CUT_SHORT, count=MOST_LISTED)]
+    return []

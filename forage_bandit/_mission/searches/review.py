@@ -8,12 +8,13 @@ from ..._bandits.papers.graphical import ARMS_A_PULL
 from ..._checks import Point
 from ..belief.readout import best_spot
 from ..belief.search import REVIEW_EVERY, Search
-from ..events import BestSpot, Emit, Findings, NoBest, Progress
+from ..events import BestSpot, Claim, Emit, NoBest, Progress
 from ..inputs.sampler import HighReading
+from ..reasons import Ending, Finding, Remark, Reservation
 from ..team.crew import Crew
 from .peak.claim import SURE, is_flat, peak_findings
 from .reservations import edges
-from .ridge import along_a_ridge, ridge_length, share_of_one_spot
+from .ridge import ridge_length, share_of_one_spot
 from .sources.claim import is_located, listed, with_sources
 from .sources.ruling_out.assessment import SourceAssessment
 from .sources.tracker import SourceTracker
@@ -38,8 +39,8 @@ class Verdict:
         self._assessment: Assessment | None = None
         self._of_sources: SourceAssessment | None = None
         self._best: BestSpot | None = None
-        self._findings = self._told = Findings()
-        self._with_sources: tuple[object, object, Findings] = None, None, Findings()
+        self._findings = self._told = Claim()
+        self._with_sources: tuple[object, object, Claim] = None, None, Claim()
         self._best_from: object = None
         self._found_from: object = None
         self._reviewed: BestSpot | None = None
@@ -79,7 +80,7 @@ class Verdict:
         return self._best
 
     @property
-    def findings(self) -> Findings:
+    def findings(self) -> Claim:
         found, posterior, search = self._of_the_field(), self.sources.posterior, self._search
         if not (search.settings.source_kind and search.ready):
             return found
@@ -87,7 +88,7 @@ class Verdict:
             self._with_sources = found, posterior, with_sources(found, posterior, search)
         return self._with_sources[2]
 
-    def _of_the_field(self) -> Findings:
+    def _of_the_field(self) -> Claim:
         search = self._search
         if search.settings.least_strength is not None:
             if search.ready and self._found_from is not self.source_assessment:
@@ -97,7 +98,7 @@ class Verdict:
             if self._found_from is not (assessment := self.assessment):
                 unread = assessment.floor is None and not len(assessment.evidence.squares)
                 self._found_from = assessment
-                self._findings = Findings() if unread else threshold_findings(assessment)
+                self._findings = Claim() if unread else threshold_findings(assessment)
         elif search.ready:
             best = self._fresh_best()
             if self._found_from is not self._best_from:
@@ -171,7 +172,7 @@ class Verdict:
             self._told, self._told_at = found, pulls
             self._emit(found)
 
-    def limit_reached(self, progress: Progress) -> str:
+    def limit_reached(self, progress: Progress) -> Remark | None:
         settings = self._search.settings
         totals = {'max_steps': progress.steps, 'max_duration': progress.duration,
                   'max_distance': progress.distance}
@@ -182,28 +183,30 @@ class Verdict:
             totals[name] = np.inf if located else 0
         elif self._reviewed and self._seeks_peak and not settings.patrol:
             if self.ridge and 0 < settings.confidence <= self._wary_probability:
-                return along_a_ridge(self.ridge)  # Nothing beats it, so more readings cannot help.
+                # Nothing beats it, so more readings cannot help.
+                return Remark(Finding.RIDGE, metres=self.ridge)
             totals['confidence'] = min(self._reviewed.probability, self._wary_probability)
-        return next((f'{name} reached' for name, value in totals.items()
-                     if 0 < getattr(settings, name) <= value), '')
+        return next((Remark(Ending.LIMIT_REACHED if name[:3] == 'max' else Ending.AIM_REACHED,
+                            name=name)
+                     for name, value in totals.items() if 0 < getattr(settings, name) <= value),
+                    None)
 
-    def ending(self, why: str) -> str:
+    def ending(self, why: Remark) -> Remark:
         """A sweep or a search for sources says at its end what it has found."""
-        return why if self._search.settings.names_the_best else f'{why}: {self.findings.summary}'
+        if self._search.settings.names_the_best:
+            return why
+        return Remark(Ending.WITH_CLAIM, ending=[why], claim=self.findings.remarks)
 
-    def caveat(self) -> str:
+    def caveats(self) -> list[Remark]:
         """What a user must know before trusting the claim."""
-        patches = self._search.patches
-        if self._search.settings.patrol and self.findings.alarms:
-            return 'a new hot spot at ' + ' and '.join(f'({spot.x:.1f}, {spot.y:.1f})'
-                                                       for spot in self.findings.alarms)
+        search, patches = self._search, self._search.patches
+        if search.settings.patrol and self.findings.alarms:
+            return [Remark(Finding.ALARMS,
+                           places=[(spot.x, spot.y) for spot in self.findings.alarms])]
         if patches.area < patches.largest_area / 4:
-            return (f'only {patches.area:.0f} m2 can be reached and are searched; another part of '
-                    f'the map has {patches.largest_area:.0f} m2')
+            return [Remark(Reservation.SMALL_PART, area=patches.area, largest=patches.largest_area)]
         if left_out := self._crew.team.left_out():
-            return '; '.join(f'the sensor of {name} is {why}, and is left out'
-                             for name, why in left_out.items())
-        flat = self._search.settings.names_the_best and is_flat(self._search)
-        return '; '.join(filter(None, ['the floor is flat within the noise' * flat,
-                                       '' if self._search.settings.explore
-                                       else edges(self._search.floor)]))
+            return [Remark(Reservation.MATE_LEFT_OUT, robot=name, fault=fault)
+                    for name, fault in left_out.items()]
+        flat = [Remark(Finding.FLAT)] if search.settings.names_the_best and is_flat(search) else []
+        return flat if search.settings.explore else flat + edges(search.floor)

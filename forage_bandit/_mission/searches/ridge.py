@@ -63,8 +63,3 @@ def _slender_part(search: Search, high: np.ndarray) -> tuple[np.ndarray, float]:
 
 def share_of_one_spot(search: Search, length: float) -> float:
     return _A_SPOT * search.settings.patch_size / length if length else 1.0
-
-
-def along_a_ridge(length: float) -> str:
-    return (f'like readings run along a ridge of {length:.0f} m, so no one spot is the peak; for '
-            'the source of a plume, set source_kind to gas') * bool(length)

@@ -4,6 +4,7 @@ from collections import Counter, deque
 
 import numpy as np
 
+from ..reasons import Advice, Remark
 from ..settings import MissionSettings
 
 _VALUES = 2000  # The most distinct values that are counted, which bounds the memory.
@@ -44,16 +45,15 @@ class Hints:
         if len(self._counts) < _VALUES or value in self._counts:
             self._counts[value] += 1
 
-    def hint(self, settings: MissionSettings) -> str:
-        """Advice on a parameter that the readings seem to call for, or else ''."""
+    def hint(self, settings: MissionSettings) -> list[Remark]:
+        """Advice on any parameter that the readings seem to call for."""
         if not settings.no_signal and not settings.valid_range and len(self._counts) > 5:
             values = sorted(self._counts)
             for end, others in ((values[0], values[1:]), (values[-1], values[:-1])):
                 gap = min(abs(end - others[0]), abs(end - others[-1]))
                 far = gap > max(others[-1] - others[0], _FAR_STEPS * self.resolution)
                 if far and self._counts[end] >= _FAR_TIMES:
-                    return (f'readings of {end:g} lie far from all others: if they are no '
-                            'measurements, set no_signal or valid_range')
+                    return [Remark(Advice.ERROR_CODE, value=end)]
         steps = np.array(self._steps)
         # The whiffs of a plume outlast a pull, so even a quick detector would seem to lag.
         quick = settings.seeks_gas and not settings.minimize
@@ -61,5 +61,5 @@ class Hints:
             steps /= abs(steps).max() or 1.0
             # This compares the lag-1 autocorrelation without dividing, since all steps may be 0.
             if steps[1:] @ steps[:-1] > _LAGGING * (steps @ steps) > 0:
-                return 'the sensor seems to lag: set response_time'
-        return ''
+                return [Remark(Advice.SET_RESPONSE_TIME)]
+        return []

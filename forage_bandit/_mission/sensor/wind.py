@@ -12,6 +12,7 @@ from scipy.spatial import cKDTree
 
 from ..evidence.readings import merged
 from ..inputs.clock import LONGEST_GAP
+from ..reasons import Advice, Remark
 from ..records import MisreadWind, Record, of_kind
 
 _APART = 3  # Pulls are compared with those this many later, so that a turn can lie between them.
@@ -76,19 +77,18 @@ def _is_mirrored(places: np.ndarray, winds: np.ndarray) -> bool:
         gains.mean() > _SURE * gains.std() * np.sqrt(_APART / len(gains)))
 
 
-def wind_doubt(records: Iterable[Record]) -> str:
+def wind_doubt(records: Iterable[Record]) -> list[Remark]:
     """What is wrong with the wind, and how to mend it."""
     record = next((each for each in of_kind(MisreadWind, records) if each.open), None)
     if record is None:
-        return ''
+        return []
+    if record.mirrored:
+        return [Remark(Advice.WIND_MIRRORED)]
     # The instrument reads the true apparent wind times this factor.
-    size, angle = cmath.polar(1 - complex(record.share_along, record.share_across))
-    cause = ('its left and right are swapped' if record.mirrored
-             else "it does not feel the robot's driving, so set wind_is_apparent to false if it "
-                  'allows for that itself' if size < _TOO_WEAK
-             else f'it feels the driving {size:.1f} times too strongly, so check that it is in '
-                  "m/s and that the robot's motion is taken off"
-             if abs(angle) < _ALIGNED or size > _TOO_STRONG
-             else 'its sign is wrong, so add 3.14 to wind_yaw' if abs(angle) > _REVERSED
-             else f'it is turned, so check its frame or add {-angle:.1f} to wind_yaw')
-    return f'the wind is left out: {cause}'
+    gain, angle = cmath.polar(1 - complex(record.share_along, record.share_across))
+    if gain < _TOO_WEAK:
+        return [Remark(Advice.WIND_TOO_WEAK)]
+    if abs(angle) < _ALIGNED or gain > _TOO_STRONG:
+        return [Remark(Advice.WIND_TOO_STRONG, gain=gain)]
+    return [Remark(Advice.WIND_REVERSED if abs(angle) > _REVERSED else Advice.WIND_TURNED,
+                   angle=-angle)]

@@ -13,6 +13,7 @@ from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
 from ..evidence.squares import as_rows, places
+from ..reasons import Trouble
 from ..records import BadSensor, Outdated, Standing, Stuck, Wild
 from ..sensor.calibration import calibrations
 from . import wire
@@ -81,13 +82,13 @@ class Team:
             self.dropped[refusal.cause] += 1
             # It warns at the 1st, the 10th, the 100th and so on.
             if str(self.dropped[refusal.cause]).rstrip('0') == '1':
-                self._emit(Fault(f'a message of the team was dropped: {refusal}'))
+                self._emit(Fault.of(Trouble.MESSAGE_DROPPED, error=str(refusal)))
 
     def _take(self, message: wire.Message, time: float) -> None:
         log = self._log
         self._exchange.hear(message, time)
         if log.follow_rounds(message.restarts):
-            self._emit(Fault('a mate has begun afresh, so the floor is checked again'))
+            self._emit(Fault.of(Trouble.MATE_RESTARTED))
         for block in message.blocks:
             if block.origin != self._ledger.origin:
                 news, revised = log.merge(block)
@@ -164,8 +165,8 @@ class Team:
             if new.fault != old.fault or shift > _LEAST_SHIFT * np.ptp(ends):
                 changed = True
                 if new.fault:
-                    self._emit(Fault(f'the sensor of {ledger.accounts[origin].name} is '
-                                     f'{new.fault}, and its readings are left out'))
+                    self._emit(Fault.of(Trouble.READINGS_LEFT_OUT, fault=new.fault,
+                                        robot=ledger.accounts[origin].name))
             else:
                 found[origin] = old._replace(crossed=new.crossed)
             for kind in (Stuck, Wild):

@@ -20,8 +20,8 @@ from ..._maps.patches import PatchCells
 from ..._maps.raster import PatchRaster
 from ..._mission.events import (
     BestSpot,
+    Claim,
     Event,
-    Findings,
     NewPatches,
     NoBest,
     Pose,
@@ -52,7 +52,7 @@ class Display:
                                          for name in ('hotspots', 'sources'))
         self._alarm = node.create_publisher(Bool, 'forage/alarm', LATCHED)
         self._alarm.publish(Bool(data=False))
-        self._found = Findings()
+        self._found = Claim()
         self._estimate, self._uncertainty, self._source_map = (
             node.create_publisher(OccupancyGrid, f'forage/{name}', LATCHED)
             for name in ('estimate', 'uncertainty', 'source_map'))
@@ -82,7 +82,7 @@ class Display:
                                                               LATCHED)
             case Pull(point=point) if not self._trail or math.dist(point, self._trail[-1]) > 0.2:
                 self._trail.append(point)
-            case Findings(hotspots=spots, sources=sources, alarms=alarms):
+            case Claim(hotspots=spots, sources=sources, alarms=alarms):
                 for publisher, places in ((self._hotspots, spots), (self._sources, sources)):
                     publisher.publish(PoseArray(header=head, poses=[
                         pose_to_ros(Pose(each.x, each.y)) for each in places]))

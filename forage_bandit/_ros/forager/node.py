@@ -18,7 +18,7 @@ from ..._maps.survey_file import read_survey
 from ..._mission.events import Changed, Event, Fault, Goal, Stop, WrongBuilding
 from ..._mission.host import Host
 from ..._mission.mapping.map_tracker import AtOnce
-from ..._mission.mission import Mission, for_the_log, name_sensor, state_of
+from ..._mission.mission import Mission, for_the_log, name_sensor, reasons_of, state_of
 from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import frame_of
@@ -195,7 +195,8 @@ class Forager(ProcessNode):
                     *self._recorder.problems.values(),
                     'use_sim_time is set, and /clock has not come' * clockless]
         self._state = status['state']
-        news = self._reporter.report(status, list(filter(None, problems)))
+        news = self._reporter.report(status, reasons_of(self._mission),
+                                     list(filter(None, problems)))
         self._recorder.record_status(status | for_the_log(self._mission), news)
         if self._action:
             self._action.report(status, header_at(self._time, self._frame))

@@ -9,6 +9,8 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from ..._mission.events import State
+from ..._mission.reasons import Remark
+from ..._mission.wording.wording import Wording
 from ..common.messages import LATCHED, header
 
 _REPEAT = 10.0  # wall seconds between reminders of what is being waited for
@@ -35,7 +37,7 @@ class Reporter:
         self._logged_at = 0.0
         self._remarks: dict[str, float] = {}  # When each was last logged.
 
-    def report(self, status: dict[str, Any], problems: list[str]) -> bool:
+    def report(self, status: dict[str, Any], reasons: list[Remark], problems: list[str]) -> bool:
         """Add the problems to the status's detail; return whether there was news."""
         state = State(status['state'])
         detail = status['detail'] = '; '.join(filter(None, [status['detail'], *problems]))
@@ -48,15 +50,16 @@ class Reporter:
             DiagnosticStatus(level=level, name=f'{self._node.get_name()}: mission', message=text,
                              hardware_id=self._node.get_namespace(),
                              values=_key_values(status))]))
+        remarks = Wording().clauses(reasons) + problems
         news, self._text = text != self._text, text
         if state in _WORKING and level != DiagnosticStatus.ERROR:
-            due = name != self._logged_state or self._has_a_new_remark(detail)
+            due = name != self._logged_state or self._has_a_new_remark(remarks)
         else:
             due = news or (level != DiagnosticStatus.OK
                            and time.monotonic() - self._logged_at > _REPEAT)
         if due:
             self._logged_state, self._logged_at = name, time.monotonic()
-            self._remarks |= dict.fromkeys(detail.split('; '), self._logged_at)
+            self._remarks |= dict.fromkeys(remarks, self._logged_at)
             if level != DiagnosticStatus.OK and (problems or not news
                                                  or state is not State.WAITING):
                 self._node.get_logger().warning(text)
@@ -64,7 +67,7 @@ class Reporter:
                 self._node.get_logger().info(text)
         return news
 
-    def _has_a_new_remark(self, detail: str) -> bool:
+    def _has_a_new_remark(self, remarks: list[str]) -> bool:
         self._remarks = {remark: at for remark, at in self._remarks.items()
                          if time.monotonic() - at < _MEMORY}
-        return any(remark and remark not in self._remarks for remark in detail.split('; '))
+        return any(remark not in self._remarks for remark in remarks)

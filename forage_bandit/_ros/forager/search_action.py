@@ -12,12 +12,14 @@ from rclpy.task import Future
 from std_msgs.msg import Header
 
 from ..._checks import InputError
-from ..._mission.driving.tasks import EMPTY_POLYGON
 from ..._mission.events import Pose, State
-from ..._mission.mission import Mission
+from ..._mission.mission import Mission, reasons_of
+from ..._mission.reasons import Halt, Remark
+from ..._mission.wording.wording import Wording
 from ..._storage.decoding import frame_of
 from ..common.messages import LATCHED, stamped
 
+_EMPTY_POLYGON = [Remark(Halt.EMPTY_POLYGON)]
 _LIMITS = ('max_steps', 'max_duration', 'max_distance', 'confidence')
 _USUAL_CONFIDENCE = 0.95  # for a goal with no limit, which would never end
 
@@ -96,9 +98,9 @@ class SearchAction:
             return
         if goal.is_cancel_requested:
             self._end(goal.canceled, results.NONE, '')
-        elif status['detail'].startswith(EMPTY_POLYGON):
+        elif reasons_of(self._mission) == _EMPTY_POLYGON:
             self._mission.pause()
-            self.abort(results.NO_FLOOR, EMPTY_POLYGON)
+            self.abort(results.NO_FLOOR, Wording().as_remarks(_EMPTY_POLYGON))
         elif status['state'] == State.FINISHED:
             self._finish(status)
 

@@ -8,19 +8,19 @@ from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...belief.readout import spot_at
 from ...belief.search import Search
-from ...events import BestSpot, Findings, Spot
+from ...events import BestSpot, Claim, Spot
 from ...floor.layout import THROUGH_WALL
+from ...reasons import Finding, Remark
 from ..areas import MOST_LISTED, OPEN, areas_of, as_digits, cut_short, kinds_of, not_covered
 from ..reservations import edges, over_range, silences
-from ..ridge import along_a_ridge, ridge_length
+from ..ridge import ridge_length
 from ..threshold.assessment import Ground
 
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
 SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
-FOUND, NOT_YET_FOUND = 'the best spot is found', 'a better spot may yet be found'
 
 
-def peak_findings(search: Search, best: BestSpot | None) -> Findings:
+def peak_findings(search: Search, best: BestSpot | None) -> Claim:
     """The floor is decided where no better peak can hide."""
     patch, outlook, spots = search.best_patch(), search.outlook(), []
     hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | search.floor.avoided
@@ -32,12 +32,21 @@ def peak_findings(search: Search, best: BestSpot | None) -> Findings:
     if patch is not None and outlook.standing_out(patch) > 0.5:
         spots = _distinct_peaks(search, patch)
     sure = best and best.probability >= (search.settings.confidence or SURE)
-    words = ['the floor is flat within the noise' if flat else 'no peak stands out yet' if not spots
-             else FOUND if sure else along_a_ridge(ridge_length(search)) or NOT_YET_FOUND,
-             not_covered(areas, search.settings), silences(search.log.records()),
-             over_range(search.log.records(), search.log.ledger.round),
-             edges(search.floor), cut_short(spots)]
-    return Findings('found' if sure and spots else 'incomplete', '; '.join(filter(None, words)),
+    if flat:
+        finding = Remark(Finding.FLAT)
+    elif not spots:
+        finding = Remark(Finding.NO_PEAK)
+    elif sure:
+        finding = Remark(Finding.BEST_FOUND)
+    elif ridge := ridge_length(search):
+        finding = Remark(Finding.RIDGE, metres=ridge)
+    else:
+        finding = Remark(Finding.BEST_IN_DOUBT)
+    records = search.log.records()
+    remarks = [finding, *not_covered(areas, search.settings), *silences(records),
+               *over_range(records, search.log.ledger.round), *edges(search.floor),
+               *cut_short(spots)]
+    return Claim('found' if sure and spots else 'incomplete', remarks,
                     spots[:MOST_LISTED], [], share, areas, flat=flat, grounds=as_digits(kinds))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...._checks import Point
+from ...reasons import Remark
 from .physics import squared_metres
 
 _POSE_ERROR = 0.15  # Metres by which the robot's own position may be off. No radius is smaller.
@@ -155,7 +156,7 @@ class Posterior(ABC):
         """What the sensor would read at these places, by the draws of one candidate."""
 
     @abstractmethod
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[Remark]:
         """What the summary must say beside the sources."""
 
     def arrows(self) -> np.ndarray:

@@ -1,13 +1,13 @@
-"""The sources as the status lists them, and the words for them."""
+"""The sources as the status lists them, and what must be said of them."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from ...belief.search import Search
-from ...events import Findings, Source
+from ...events import Claim, Source
 from ...evidence.squares import UNHEARD
+from ...reasons import Finding, Remark, Reservation
 from ...sensor.wind import wind_doubt
 from ...settings import MissionSettings
 from ..areas import not_covered
@@ -34,21 +34,20 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
         and source.radius <= (settings.source_radius or settings.radius) for source in sources)
 
 
-def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> str:
+def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> list[Remark]:
     """Why the readings cannot be in proportion to the power, if that shows."""
     tops = squares['top'][squares['top'] > UNHEARD]
     if settings.source_kind == 'radiation' and (tops < 0).any():
-        return 'some readings are below zero, which no count or dose rate is'
+        return [Remark(Reservation.NEGATIVE_COUNTS)]
     # The highest value of a sound sensor is also its rarest.
     values, counts = np.unique(tops, return_counts=True)
     if len(values) > 2 and counts[-1] > 2 * counts[-2] + 2:
-        return (f'the readings pile up at {settings.sign * values[-1]:.6g}, so the sensor may '
-                'saturate there')
-    return ''
+        return [Remark(Reservation.SATURATION, value=settings.sign * values[-1])]
+    return []
 
 
-def with_sources(found: Findings, posterior: Posterior | None, search: Search,
-                 final: bool = False) -> Findings:
+def with_sources(found: Claim, posterior: Posterior | None, search: Search,
+                 final: bool = False) -> Claim:
     """Add the sources to the findings. The verdict is then on them, unless this is a sweep.
 
     A source that is only a guess is not listed with an all-clear, nor for a recording, whose
@@ -56,29 +55,27 @@ def with_sources(found: Findings, posterior: Posterior | None, search: Search,
     """
     settings, guess = search.settings, not (posterior and posterior.found)
     sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)
-    words = [*_words(posterior, sources, settings), *(posterior.caveats() if posterior else ()),
-             *filter(None, [wind_doubt(search.log.records())])]
+    remarks = [*_findings(posterior, sources, settings), *wind_doubt(search.log.records())]
     if settings.sweeps:
-        summary = '; '.join([found.summary, *(() if guess else words)])
-        return replace(found, sources=sources, summary=summary)
-    words.append(out_of_proportion(posterior.squares, settings) if posterior else '')
-    words += [not_covered(found.areas, settings), silences(search.log.records())]
-    return replace(found, sources=sources, flat=False,
-                   verdict='found' if is_located(sources, settings) else 'incomplete',
-                   summary='; '.join(filter(None, words)))
+        return replace(found, sources=sources,
+                       remarks=[*found.remarks, *(() if guess else remarks)])
+    if posterior:
+        remarks += out_of_proportion(posterior.squares, settings)
+    remarks += not_covered(found.areas, settings) + silences(search.log.records())
+    return replace(found, sources=sources, flat=False, remarks=remarks,
+                   verdict='found' if is_located(sources, settings) else 'incomplete')
 
 
-def _words(posterior: Posterior | None, sources: list[Source],
-           settings: MissionSettings) -> list[str]:
+def _findings(posterior: Posterior | None, sources: list[Source],
+              settings: MissionSettings) -> list[Remark]:
     if posterior is None:
-        return ['nothing has been heard']
+        return [Remark(Finding.NOTHING_HEARD)]
     if not posterior.found:
-        return ['no source shows in the readings'
-                + ', but one is not ruled out' * bool(posterior.named)]
-    words = [f'a source {"lies" if source.probability >= settings.sureness else "may lie"} within '
-             f'{math.ceil(10 * source.radius) / 10:.1f} m of ({source.x:.1f}, {source.y:.1f})'
-             for source in sources]
+        return [Remark(Finding.NO_SOURCE_YET if posterior.named else Finding.NO_SOURCE),
+                *posterior.caveats()]
+    remarks = [Remark(Finding.SOURCE if source.probability >= settings.sureness
+                      else Finding.LIKELY_SOURCE, radius=source.radius, place=(source.x, source.y))
+               for source in sources]
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
-        words.append(f'the readings stray from the physics of {settings.source_kind} {misfit:.1f} '
-                     'times as far as is usual, so the radius is wider and may still be too small')
-    return words
+        remarks.append(Remark(Reservation.BAD_FIT, kind=settings.source_kind, misfit=misfit))
+    return remarks + posterior.caveats()

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...floor.patch_map import PatchMap
+from ...reasons import Remark, Reservation
 from ...settings import MissionSettings
 from .candidates import Candidate, Forecast, Posterior
 from .forecast import forecast
@@ -121,13 +122,13 @@ class SourcePosterior(Posterior):
         return forecast(candidate.where, candidate.probability, candidate.others,
                         self.site.shielding, places)
 
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[Remark]:
         if not self.found:
             return []
         if self.further is None:
-            return [f'no more than {_MOST_SOURCES} sources are told apart']
+            return [Remark(Reservation.TOO_MANY_SOURCES, count=_MOST_SOURCES)]
         possible = self.chance_on_the_floor(self.further) >= 1 - self._settings.sureness
-        return ['a further source is not ruled out'] * possible
+        return [Remark(Reservation.FURTHER_SOURCE)] if possible else []
 
     def chance_on_the_floor(self, candidate: Candidate) -> float:
         """The chance that a candidate exists and lies on or beside the floor.

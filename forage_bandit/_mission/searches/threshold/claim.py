@@ -1,4 +1,4 @@
-"""The verdict on a threshold, with its lists and its words, from an assessment alone."""
+"""The verdict on a threshold, with its lists and its reasons, from an assessment alone."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ from scipy.sparse import csgraph
 from scipy.special import ndtr
 
 from ...belief.readout import INTERVAL
-from ...events import Exceedance, Findings, Spot
+from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import places
 from ...evidence.view import OVER_RANGE
+from ...reasons import Finding, Remark, Reservation
 from ...records import Baseline, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
@@ -20,47 +21,46 @@ from ..areas import (
     areas_of,
     as_digits,
     cut_short,
-    in_words,
+    floor_left,
     kinds_of,
     not_covered,
 )
-from ..reservations import doubts, edges, remarks, reservations
+from ..reservations import against_an_all_clear, beside_an_all_clear, doubts, edges
 from .assessment import Assessment, Ground
 from .sites import Site
 
-_MOST_NAMED = 3  # The exceedances that a summary names. More would make it too long to read.
+_MOST_NAMED = 4  # A summary names no more exceedances than this, so the log holds no more.
 
 
-def threshold_findings(assessment: Assessment) -> Findings:
+def threshold_findings(assessment: Assessment) -> Claim:
     settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
     sites = sorted(assessment.sites.found, key=lambda site: -site.value)
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
              for site in sites if site.proven]
     highest = sorted((site for site in sites if len(site.exceeding)),
                      key=lambda site: -site.exceeding['top'][0])
-    exceedances = [_exceedance(settings, site.exceeding[0], 'hot_spot' if site.proven else 'open')
-                   for site in highest]
+    exceedances = [_exceedance(settings, site) for site in highest]
     refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
                for each in evidence.of_kind(Refuted, this_round=True) if each.listed]
     refuted.sort(key=lambda each: -settings.sign * each.value)
-    areas, undecided, grounds, words = {}, [], '', ['there is no map yet']
+    areas, undecided, grounds, words = {}, [], '', [Remark(Finding.NO_MAP)]
     clear, share = False, 0.0
     if floor:
         kinds = kinds_of(floor, assessment.patch_grounds, settings)
         areas, grounds = areas_of(floor, kinds, settings), as_digits(kinds)
         undecided = _undecided(assessment)
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
-        against, share = reservations(assessment), decided / (decided + left or 1.0)
+        against, share = against_an_all_clear(assessment), decided / (decided + left or 1.0)
         clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
-        words = [f'{areas["clear"]:.0f} m2 are clear of any such region of {settings.radius:g} m '
-                 f'radius or more, at {100 * settings.sureness:g}% confidence',
-                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas, settings), *against,
-                 *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
+        words = [Remark(Finding.CLEAR_OF_HOT_SPOTS, area=areas['clear'], radius=settings.radius,
+                        confidence=settings.sureness),
+                 *floor_left(areas), *not_covered(areas, settings), *against,
+                 *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
     verdict = 'found' if spots else 'clear' if clear else 'incomplete'
     words = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *words,
-             _counted(refuted, 'was refuted by a longer look', 'were refuted by a longer look'),
-             _outside(assessment), cut_short(spots, undecided, exceedances, refuted)]
-    return Findings(verdict, '; '.join(filter(None, words)), spots[:MOST_LISTED],
+             *_counted(Finding.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
+             *cut_short(spots, undecided, exceedances, refuted)]
+    return Claim(verdict, words, spots[:MOST_LISTED],
                     undecided[:MOST_LISTED], share, areas,
                     alarms(spots, evidence.records, settings)[:MOST_LISTED],
                     exceedances=exceedances[:MOST_LISTED], refuted=refuted[:MOST_LISTED],
@@ -77,47 +77,42 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
 
 
 def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
-             any_site: bool) -> list[str]:
-    side = f'{"below" if settings.minimize else "above"} {settings.threshold:.12g}'
+             any_site: bool) -> list[Remark]:
     if verdict == 'clear':
-        return [f'nothing {side}']
-    open_ = [site for site in highest if not site.proven]
-    beyond = any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest)
-    return [f'{spots} hot spot{"s" * (spots > 1)} {side}' if spots else
-            f'no hot spot {side} is proven'
-            + f', but some readings are {side.split()[0]} it' * any_site,
-            *(f'the {"lowest" if settings.minimize else "highest"} reading is '
-              + _named(_exceedance(settings, site.exceeding[0], 'hot_spot'))
-              for site in highest[:1] if site.proven),
-            _counted([_exceedance(settings, site.exceeding[0], 'open') for site in open_],
-                     'is open', 'are open'),
-            'readings stayed beyond valid_range, which may be a hot spot' * beyond]
+        return [Remark(Finding.ALL_CLEAR, threshold=settings.threshold)]
+    reason = Finding.HOT_SPOTS if spots else Finding.UNPROVEN if any_site else Finding.NO_HOT_SPOT
+    remarks = [Remark(reason, threshold=settings.threshold, count=spots)]
+    if highest and highest[0].proven:
+        remarks.append(Remark(Finding.HIGHEST_READING,
+                              reading=_top(settings, highest[0].exceeding[0])))
+    remarks += _counted(Finding.OPEN_EXCEEDANCES, [
+        _exceedance(settings, site) for site in highest if not site.proven])
+    if any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest):
+        remarks.append(Remark(Reservation.OVER_RANGE))
+    return remarks
 
 
-def _named(exceedance: Exceedance) -> str:
-    return f'{exceedance.value:.6g} at ({exceedance.x:.1f}, {exceedance.y:.1f})'
-
-
-def _counted(exceedances: list[Exceedance], of_one: str, of_several: str) -> str:
+def _counted(reason: Finding, exceedances: list[Exceedance]) -> list[Remark]:
     """Count the exceedances and name the first few, since some readers see only the summary."""
-    named = ', '.join(map(_named, exceedances[:_MOST_NAMED])) + ' and others' * (
-        len(exceedances) > _MOST_NAMED)
-    if len(exceedances) > 1:
-        return f'{len(exceedances)} exceedances {of_several}: {named}'
-    return named and f'1 exceedance {of_one}: {named}'
+    readings = [(each.x, each.y, each.value) for each in exceedances[:_MOST_NAMED]]
+    return [Remark(reason, count=len(exceedances), readings=readings)] if readings else []
 
 
-def _outside(assessment: Assessment) -> str:
+def _outside(assessment: Assessment) -> list[Remark]:
     squares = assessment.evidence.squares[assessment.exceeding & assessment.outside]
     if not len(squares):
-        return ''
-    top = _exceedance(assessment.settings, squares[squares['top'].argmax()], 'open')
-    return f'outside the polygon the sensor read {_named(top)}'
+        return []
+    return [Remark(Finding.HIGH_OUTSIDE,
+                   reading=_top(assessment.settings, squares[squares['top'].argmax()]))]
 
 
-def _exceedance(settings: MissionSettings, square: np.ndarray, state: str) -> Exceedance:
-    return Exceedance(float(square['top_x']), float(square['top_y']),
-                      settings.sign * float(square['top']), state)
+def _top(settings: MissionSettings, square: np.ndarray) -> tuple[float, float, float]:
+    """The x, y and value of a square's highest reading."""
+    return float(square['top_x']), float(square['top_y']), settings.sign * float(square['top'])
+
+
+def _exceedance(settings: MissionSettings, site: Site) -> Exceedance:
+    return Exceedance(*_top(settings, site.exceeding[0]), 'hot_spot' if site.proven else 'open')
 
 
 def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,

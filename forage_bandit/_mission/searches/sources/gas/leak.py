@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
+from ....reasons import Remark, Reservation
 from ....settings import MissionSettings
 from ..candidates import Candidate, Forecast, Posterior, Whereabouts, mixture_quantiles
 from ..physics import squared_metres
@@ -113,11 +114,11 @@ class LeakPosterior(Posterior):
             nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
         return nats - self.flow.unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
 
-    def caveats(self) -> list[str]:
-        return ['one steady leak is assumed' if self.found
-                else 'a plume can pass over the sensor, so this is no all-clear',
-                *['no wind was measured, so gas is taken to spread alike in all directions']
-                * (not self.flow.measured)]
+    def caveats(self) -> list[Remark]:
+        remarks = [Remark(Reservation.ONE_LEAK if self.found else Reservation.PLUME_MAY_PASS)]
+        if not self.flow.measured:
+            remarks.append(Remark(Reservation.NO_WIND))
+        return remarks
 
     def arrows(self) -> np.ndarray:
         return self.flow.arrows()

@@ -5,12 +5,13 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ....events import Findings
+from ....events import Claim
 from ....evidence.squares import UNHEARD, places
+from ....reasons import Finding, Remark, Reservation
 from ....records import OverRange, Stray
 from ....sensor.sequential_test import LEEWAY
-from ...areas import OPEN, areas_of, as_digits, in_words, kinds_of, not_covered
-from ...reservations import doubts, edges, over_range, remarks, reservations
+from ...areas import OPEN, areas_of, as_digits, floor_left, kinds_of, not_covered
+from ...reservations import against_an_all_clear, beside_an_all_clear, doubts, edges, over_range
 from ...threshold.assessment import Assessment, Ground
 from ..claim import listed, out_of_proportion
 from ..physics import PHYSICS
@@ -62,31 +63,31 @@ class SourceAssessment:
         return np.select([~open_, ~doubted, read], [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED],
                          Ground.UNCHECKED)
 
-    def findings(self) -> Findings:
+    def findings(self) -> Claim:
         assessment = self.assessment
         settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
         assert floor is not None
         kinds = kinds_of(floor, self.grounds, settings)
         areas = areas_of(floor, kinds, settings)
         decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
-        against = [*reservations(assessment), *filter(None, [
-            over_range(evidence.of_kind(OverRange), evidence.round), self._overheard(),
-            out_of_proportion(self._sound, settings)])]
+        against = [*against_an_all_clear(assessment), *over_range(evidence.records, evidence.round),
+                   *self._overheard(), *out_of_proportion(self._sound, settings)]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
-        what = f'source of {settings.least_strength:.12g} or more at 1 m'
-        words = [f'there {"is" if self.proven else "may be"} a source that may give '
-                 f'{settings.least_strength:.12g} or more at 1 m' if self.suspected
-                 else f'no {what}' if clear else f'a {what} is not ruled out',
-                 f'{areas["clear"]:.0f} m2 are clear of one, with the first metre of the obstacles '
-                 f'beside them, at {100 * settings.sureness:g}% confidence', self._assumed(),
-                 in_words(areas, 'undecided', 'unchecked'), not_covered(areas, settings), *against,
-                 *(doubts(evidence) if left else ()), edges(floor), *remarks(assessment)]
-        return Findings('found' if self.proven else 'clear' if clear else 'incomplete',
-                        '; '.join(filter(None, words)), cleared=decided / (decided + left or 1.0),
-                        areas=areas, grounds=as_digits(kinds))
+        if self.suspected:
+            reason = Finding.STRONG_SOURCE if self.proven else Finding.LIKELY_STRONG_SOURCE
+        else:
+            reason = Finding.RULED_OUT if clear else Finding.NOT_RULED_OUT
+        remarks = [
+            Remark(reason, strength=settings.least_strength),
+            Remark(Finding.CLEAR_OF_SOURCES, area=areas['clear'], confidence=settings.sureness),
+            self._assumed(), *floor_left(areas), *not_covered(areas, settings), *against,
+            *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
+        return Claim('found' if self.proven else 'clear' if clear else 'incomplete', remarks,
+                     cleared=decided / (decided + left or 1.0), areas=areas,
+                     grounds=as_digits(kinds))
 
-    def _overheard(self) -> str:
-        """A warning of a high reading that the test never saw, or else ''.
+    def _overheard(self) -> list[Remark]:
+        """A warning of any high reading that the test never saw.
 
         Such a reading was taken on the way home, after the end or off the floor.
         """
@@ -94,14 +95,11 @@ class SourceAssessment:
                   if not isinstance(each, OverRange)]
         top = max(strays, key=lambda each: each.value, default=None)
         if top is None or self.test.explains(top.value):
-            return ''
-        return (f'the sensor read {top.value:.6g} at ({top.x:.1f}, {top.y:.1f}), which was not '
-                'followed up')
+            return []
+        return [Remark(Reservation.NOT_FOLLOWED_UP, reading=(*top.point, top.value))]
 
-    def _assumed(self) -> str:
+    def _assumed(self) -> Remark:
         physics = PHYSICS[self.assessment.settings.source_kind]
         deaf = physics.in_decibels and (self._sound['top'] <= UNHEARD).all()
-        return (f'this assumes that a source is within {RISE:g} m of the height of the sensor, '
-                f'that its container lets {physics.let_through:.0%} through, and that the sensor '
-                'does not saturate'
-                + f', and that the receiver hears {DEAF_BELOW:g} dBm' * bool(deaf))
+        return Remark(Reservation.ASSUMPTIONS, rise=RISE, share=physics.let_through,
+                      hearing=DEAF_BELOW if deaf else None)

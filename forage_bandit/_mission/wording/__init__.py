@@ -1,0 +1,1 @@
+"""Turns reasons and claims into words, for the status, the action and the report alike."""

@@ -1,0 +1,114 @@
+"""Fills the sentences with the facts of each remark."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from string import Formatter
+from typing import Any, ClassVar, TypeVar
+
+from ..._checks import Point
+from ..events import Claim, Event, Fault
+from ..reasons import Remark
+from .sentences import SENTENCES
+
+_MOST_NAMED = 3  # The readings that a summary names. More would make it too long to read.
+_Worded = TypeVar('_Worded', bound=Event)
+
+
+class Wording(Formatter):
+    """The words of the status. A field such as `{x:place}` is written by the method `as_place`.
+
+    The report overrides some of those methods, to give units and degrees.
+    """
+
+    sentences = SENTENCES
+    area_names: ClassVar[dict[str, str]] = {
+        'set_aside': 'set aside', 'keepout': 'kept out', 'outside_polygon': 'outside the polygon',
+        'too_high': 'beyond avoid_above', 'nooks': 'in nooks that the robot could not enter'}
+
+    def __init__(self, minimize: bool = False) -> None:
+        self.side = 'below' if minimize else 'above'
+        self.most = 'lowest' if minimize else 'highest'
+
+    def clauses(self, remarks: Iterable[Remark]) -> list[str]:
+        """A reason that has no sentence yet is given by its name."""
+        clauses = []
+        for remark in remarks:
+            name = remark.reason.name.lower().replace('_', ' ')
+            for clause in self.sentences.get(remark.reason, name).split('; '):
+                clauses.append(self.format(clause, side=self.side, most=self.most, **remark.facts))
+        return clauses
+
+    def as_remarks(self, remarks: Iterable[Remark]) -> str:
+        return '; '.join(self.clauses(remarks))
+
+    def worded(self, event: _Worded) -> _Worded:
+        """The event with its text filled in, if it is of a kind that has one."""
+        if isinstance(event, Claim):
+            return replace(event, summary=self.as_remarks(event.remarks))
+        if isinstance(event, Fault):
+            return replace(event, text=self.as_remarks(event.remarks))
+        return event
+
+    def format_field(self, value: Any, spec: str) -> str:
+        if '/' in spec:
+            singular, plural = spec.split('/')
+            return plural if value > 1 else singular
+        method = getattr(self, f'as_{spec}', None)
+        return method(value) if method else format(value, spec)
+
+    def as_level(self, level: float) -> str:
+        """A reading that the user has given."""
+        return f'{level:.12g}'
+
+    def as_reading(self, value: float) -> str:
+        return f'{value:.6g}'
+
+    def as_place(self, place: Point) -> str:
+        return '({:.1f}, {:.1f})'.format(*place)
+
+    def as_exact(self, place: Point) -> str:
+        return '({:.2f}, {:.2f})'.format(*place)
+
+    def as_places(self, places: list[Point]) -> str:
+        return ' and '.join(map(self.as_place, places))
+
+    def as_placed(self, reading: tuple[float, float, float]) -> str:
+        x, y, value = reading
+        return f'{self.as_reading(value)} at {self.as_place((x, y))}'
+
+    def as_first_few(self, readings: list[tuple[float, float, float]]) -> str:
+        named = ', '.join(map(self.as_placed, readings[:_MOST_NAMED]))
+        return f'{named} and others' if len(readings) > _MOST_NAMED else named
+
+    def as_list(self, names: list[str]) -> str:
+        return ', '.join(names)
+
+    def as_percent(self, share: float) -> str:
+        return f'{100 * share:g}%'
+
+    def as_radius(self, metres: float) -> str:
+        return f'{math.ceil(10 * metres) / 10:.1f}'
+
+    def as_areas(self, areas: dict[str, float]) -> str:
+        return ', '.join(f'{_square_metres(area)} m2 {self.area_names.get(kind, kind)}'
+                         for kind, area in areas.items())
+
+    def as_of(self, robot: str | None) -> str:
+        """None stands for this robot."""
+        return '' if robot is None else f' of {robot or "a mate"}'
+
+    def as_more(self, count: int) -> str:
+        return f' and {count} more' if count else ''
+
+    def as_hearing(self, level: float | None) -> str:
+        return '' if level is None else f', and that the receiver hears {level:g} dBm'
+
+    def as_moved(self, moved: bool) -> str:
+        return 'were moved with it, and ' if moved else ''
+
+
+def _square_metres(area: float) -> str:
+    """An area as text, rounded up so that floor which is left never reads as 0."""
+    digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
+    return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
