@@ -1,23 +1,26 @@
 """A run in words, for a reader who has to act on it."""
 
 import math
-import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._bandits.beliefs.outlook import TOLERANCE
-from .._checks import MAX_REWARD
+from .._checks import MAX_REWARD, Point
 from .._maps.earth import in_words
 from .._mission.events import BestSpot, Spot
+from .._mission.reasons import Finding, Remark
 from .._mission.searches.threshold.assessment import Ground
+from .._mission.wording.sentences import SENTENCES
+from .._mission.wording.wording import Wording
 from .pooling import missing_mates
 from .replay import Replay
 from .wording import clock, percent, plain, point, sentence
 
+_OF_CLEAR_FLOOR = Finding.CLEAR_OF_HOT_SPOTS, Finding.CLEAR_OF_SOURCES
 _OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
              'refuted': 'Refuted by a longer look'}
-_NUMBER = r'-?\d[\d.]*(?:e[-+]?\d+)?'
 
 
 def value_range(*values: np.ndarray | None) -> tuple[float, float]:
@@ -27,15 +30,22 @@ def value_range(*values: np.ndarray | None) -> tuple[float, float]:
     return low, high if high > low else low + max(1.0, abs(low) * 1e-3)
 
 
-class Story:
-    """`scale` is the one range of readings that every picture uses."""
+class Story(Wording):
+    """It writes the claim's readings and places as on the rest of the page.
+
+    `scale` is the one range of readings that every picture uses.
+    """
+
+    sentences = SENTENCES | {
+        Finding.CLEAR_OF_HOT_SPOTS: '{area:.0f} m2 are clear of any hot spot of {radius:g} m '
+                                    'radius or more, at {confidence:percent} confidence'}
+    area_names = Wording.area_names | {'unchecked': 'not checked enough'}
 
     def __init__(self, replay: Replay) -> None:
         self._replay, settings = replay, replay.settings
         self.sensor, self.unit = settings.sensor_name or 'reading', settings.sensor_unit
         self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
-        self.most = 'lowest' if settings.minimize else 'highest'
-        self.side = 'below' if settings.minimize else 'above'
+        super().__init__(settings.minimize)
         self.reader = 'the sensor' if replay.is_recording else 'the robot'
         self.scale = value_range(replay.estimates()[0], replay.truth,
                                  np.array([settings.threshold], float))
@@ -65,19 +75,25 @@ class Story:
         earth = self._replay.main.log.earth
         return f' = {in_words(*earth.to_degrees(x, y))}' if earth else ''
 
+    def as_level(self, level: float) -> str:
+        return f'{super().as_level(level)} {self.unit}'.rstrip()
+
+    def as_reading(self, value: float) -> str:
+        return self.reading(value)
+
+    def as_place(self, place: Point) -> str:
+        return super().as_place(place) + self._on_earth(*place)
+
+    def clauses(self, remarks: Iterable[Remark]) -> list[str]:
+        """That next to no floor is clear goes without saying."""
+        return super().clauses(each for each in remarks if each.reason not in _OF_CLEAR_FLOOR
+                               or each.facts['area'] > 0.5)
+
+    def _clauses(self) -> list[str]:
+        return list(map(self.plain, self.clauses(self._replay.findings.remarks)))
+
     def summary(self) -> str:
-        """The status's own, with its readings and places written as on the rest of the page."""
-        found = self._replay.findings
-        text = re.sub(r'; 0 m2 are clear of [^;]*', '', found.summary).replace(
-            'any such region', 'any hot spot').replace('m2 unchecked', 'm2 not checked enough')
-        text = re.sub(rf'\b(above|below) {_NUMBER}|(?<![\d.]){_NUMBER}(?= or more at )',
-                      lambda match: f'{match[0]} {self.unit}'.rstrip(), self.plain(text))
-        text = re.sub(rf'(?<![\d.]){_NUMBER}(?= at \()',
-                      lambda match: self.reading(float(match[0])), text)
-        listed: list[Any] = [*found.sources, *found.refuted, *found.exceedances]
-        exact = {f'({each.x:.1f}, {each.y:.1f})': (each.x, each.y) for each in listed}
-        return re.sub(rf'\(({_NUMBER}), ({_NUMBER})\)', lambda match: match[0] + self._on_earth(
-            *exact.get(match[0], (float(match[1]), float(match[2])))), text)
+        return '; '.join(self._clauses())
 
     def headline(self) -> str:
         if not (stray := self._replay.stray):
@@ -90,7 +106,7 @@ class Story:
     def _claim(self) -> str:
         replay, found = self._replay, self._replay.findings
         if replay.settings.sweeps and found.verdict == 'found' and found.cleared <= 0.99:
-            first, *rest = self.summary().split('; ')
+            first, *rest = self._clauses()
             return sentence('; '.join([f'{first} so far, with only {percent(found.cleared)} of the '
                                        'floor decided', *rest])) + '.'
         if not replay.settings.names_the_best or found.flat:
