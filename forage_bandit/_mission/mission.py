@@ -66,7 +66,8 @@ class Mission:
             settings, EvidenceLog(settings, saved.store, saved.ledger, self._emit), saved.memory,
             host.prior)
         self._locator = Locator(search, saved.fingerprint, saved.position, host.submit, self._emit)
-        self._maps, self._team = self._locator.maps, Team(search, host.sensor, self._emit)
+        self._maps = self._locator.maps
+        self._team = Team(search, host.sensor, self._emit)
         crew = Crew(search, self._team)
         self._verdict = Verdict(search, crew, self._emit)
         self._planner = Planner(search, self._verdict, crew)
@@ -137,7 +138,8 @@ class Mission:
 
     def on_wind(self, east: float, north: float, time: float) -> None:
         """The air's own velocity at the sensor, along the map's x and y, in metres a second."""
-        east, north = real('east', east), real('north', north)
+        east = real('east', east)
+        north = real('north', north)
         self._inputs.sampler.add_wind(east, north, real('time', time))
         self._inputs.heard.note('wind', [east, north])
 
@@ -168,7 +170,8 @@ class Mission:
 
     def take_messages(self) -> list[bytes]:
         """For all other robots of the team. They may be lost, repeated or late."""
-        messages, self._team.outbox = self._team.outbox, []
+        messages = self._team.outbox
+        self._team.outbox = []
         return messages
 
     # One step. The state is not stored, but derived anew from the inputs and the task on top.
@@ -176,7 +179,9 @@ class Mission:
     def step(self, time: float) -> tuple[float, float, float] | None:
         """The (x, y, yaw) to drive to now, or None to stand."""
         self._take_in(number('time', time))
-        new_map, robot, pilot = self._follow_map(), self._inputs.robot, self._pilot
+        new_map = self._follow_map()
+        robot = self._inputs.robot
+        pilot = self._pilot
         here = pilot.place(robot, self._locator.position, self._clock.time)
         self._team.learn(self._clock.time)
         if new_map or (self._team.mates and self._report[0] not in _FORAGING):
@@ -216,7 +221,8 @@ class Mission:
         return self._search.ready and self._search.patches.count > _LARGE_FLOOR
 
     def _take_in(self, now: float) -> None:
-        clock, state = self._clock, self._report[0]
+        clock = self._clock
+        state = self._report[0]
         passed = clock.advance(now)
         if now < clock.before:
             self._emit(Fault.of(Trouble.TIME_JUMPED, seconds=clock.before - now))
@@ -244,7 +250,9 @@ class Mission:
 
         With the pose lost, it is put where the robot was last known to be.
         """
-        search, sampler, robot = self._search, self._inputs.sampler, self._inputs.robot
+        search = self._search
+        sampler = self._inputs.sampler
+        robot = self._inputs.robot
         tasks = self._pilot.tasks
         located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
         if (not (located and search.ready and tasks.current.listens) or self._maps.foreign
@@ -304,7 +312,9 @@ class Mission:
             self._pilot.end(why, self._planner.resting_place)
 
     def _scene(self, here: int | None) -> Scene:
-        search, settings, robot = self._search, self._settings, self._inputs.robot
+        search = self._search
+        settings = self._settings
+        robot = self._inputs.robot
         assert here is not None and robot is not None
         search.policy.move_to(here)
         search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
@@ -314,7 +324,8 @@ class Mission:
             search.policy.turning = lambda patches: robot.turning(
                 waypoints[patches] - waypoints[here]) / settings.patch_size
             # A steep rise is no oddity to the physics of a source.
-            search.ucl.planner, search.ucl.rereads = self._planner.decide, not settings.source_kind
+            search.ucl.planner = self._planner.decide
+            search.ucl.rereads = not settings.source_kind
         return Scene(settings, search, robot, here, self._clock.time, self._is_safe,
                      self._planner.aim)
 
@@ -322,10 +333,13 @@ class Mission:
         return self._maps.safe(point) and self._pilot.is_open(point)
 
     def _tell_team(self) -> None:
-        team, search, at = self._team, self._search, self._locator.position
+        team = self._team
+        search = self._search
+        at = self._locator.position
         if not (team.on and search.ready and at):
             return
-        role, working = self._planner.role, self._report[0] in (State.DRIVING, State.SAMPLING)
+        role = self._planner.role
+        working = self._report[0] in (State.DRIVING, State.SAMPLING)
         holding = role == 'hold' and self._pilot.tasks.ended and self._settings.end_action == 'best'
         role = ('fault' if self._intake.fault or team.fault
                 else role if working or holding else 'off')
@@ -349,7 +363,8 @@ class Mission:
 
     def restart(self) -> None:
         """Begin a new search with all that was learnt; the limits count from now."""
-        self._progress, self._pilot.tasks = Progress(), Tasks(paused=False)
+        self._progress = Progress()
+        self._pilot.tasks = Tasks(paused=False)
         self._rounds.restart()
         self._verdict.review(force=True)
         self._stop_waiting()
@@ -363,12 +378,14 @@ class Mission:
 
     def configure(self, **parameters: Any) -> None:
         """Change parameters while it runs. A new polygon is a new search."""
-        old, self._settings = self._settings, self._settings.changed(parameters)
+        old = self._settings
+        self._settings = self._settings.changed(parameters)
         self._inputs.sampler.settings = self._settings
         self._search.configure(self._settings)
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
-            self._progress, self._pilot.failed.changed = Progress(), True
+            self._progress = Progress()
+            self._pilot.failed.changed = True
             self._rounds.reopen()
             if self._pilot.tasks.ended:  # Setting a parameter never sets a standing robot off.
                 self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
@@ -385,7 +402,8 @@ class Mission:
         self._inputs.sampler.take_strays()
         self._pilot.driver.stop()
         tasks = self._pilot.tasks
-        self._progress, self._pilot.tasks = Progress(), Tasks(tasks.paused, tasks.muted)
+        self._progress = Progress()
+        self._pilot.tasks = Tasks(tasks.paused, tasks.muted)
         self._pilot.battery.forget()
         self._emit(Reset())
         self._rounds.reopen()
@@ -393,7 +411,8 @@ class Mission:
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""
-        home, tasks = self._pilot.home, self._pilot.tasks
+        home = self._pilot.home
+        tasks = self._pilot.tasks
         if home is None:
             raise InputError('no pose has come yet, so there is no home')
         tasks.pause(GoTo(home.point, tasks.ended or Remark(Purpose.HOME), 'home', home))
@@ -416,7 +435,9 @@ class Mission:
 
     def status(self) -> dict[str, Any]:
         """As in the node's forage/status."""
-        search, sampler, best = self._search, self._inputs.sampler, self._verdict.best
+        search = self._search
+        sampler = self._inputs.sampler
+        best = self._verdict.best
         state, detail = self._report
         if detail == [self._pilot.tasks.ended]:
             detail = [self._verdict.ending(*detail)]

@@ -12,7 +12,9 @@ class Access:
     """`host` is what the user asked to listen on, and `bound` is the address that this gave."""
 
     def __init__(self, host: str, bound: str, port: int) -> None:
-        self._host, self._bound, self._port = host, ip_address(bound), port
+        self._host = host
+        self._bound = ip_address(bound)
+        self._port = port
         self._root = '/' if self._bound.is_loopback else f'/{secrets.token_urlsafe(12)}/'
 
     def addresses(self) -> list[str]:
@@ -43,7 +45,8 @@ class Access:
 
     def page_of(self, path: str) -> str | None:
         """What follows the token in a path, or None if the token is not there."""
-        start, rest = path[:len(self._root)], path[len(self._root):]
+        start = path[:len(self._root)]
+        rest = path[len(self._root):]
         return rest if secrets.compare_digest(start.encode(), self._root.encode()) else None
 
 

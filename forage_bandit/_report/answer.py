@@ -37,7 +37,8 @@ def _status(replay: Replay) -> dict[str, Any]:
                **replay.findings.as_dict()}
     stray = ['a reading of {2:.6g} at ({0:.1f}, {1:.1f}) stands alone or lies off the floor'.format(
         *replay.stray)] if replay.stray else []
-    log, missing = replay.main.log, missing_mates(replay.tracks) * replay.pooled
+    log = replay.main.log
+    missing = missing_mates(replay.tracks) * replay.pooled
     status['summary'] = '; '.join([
         *stray, status['summary'],
         *(each[0].lower() + each[1:].removesuffix('.') for each in log.problems),
@@ -72,7 +73,9 @@ def _degrees(earth: Projection | None, points: Any) -> Any:
 
 def write_geojson(replay: Replay, path: Path) -> None:
     """Each feature's `kind` is `patch`, or the field of the status that lists it."""
-    earth, size, status = replay.main.log.earth, replay.settings.patch_size, _status(replay)
+    earth = replay.main.log.earth
+    size = replay.settings.patch_size
+    status = _status(replay)
     tiles = _degrees(earth, (np.floor(replay.patches.waypoints / size)[:, None] + _SQUARE) * size)
     for tile in tiles:  # One on the date line must not go round the Earth.
         for corner in tile:

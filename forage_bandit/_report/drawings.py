@@ -46,7 +46,8 @@ def path(points: np.ndarray, breaks: np.ndarray, decimals: int = 2) -> str:
 
 def outline(cells: np.ndarray) -> str:
     """A path round the true cells, in their columns and negated rows."""
-    padded, strokes = np.pad(cells, 1), []
+    padded = np.pad(cells, 1)
+    strokes = []
     for across, form in ((padded, 'M{start} -{line}h{length}'),
                          (padded.T, 'M{line} -{start}v-{length}')):
         lines, ends = np.nonzero(np.diff(across[1:] != across[:-1], axis=1))
@@ -64,8 +65,10 @@ class FloorView:
     """The inner drawing is in metres to the right of its `corner`, and down from it."""
 
     def __init__(self, frame: Grid) -> None:
-        self._frame, (self._low, self._high) = frame, corners(frame)
-        self.corner, self.size = np.array([self._low[0], self._high[1]]), self._high - self._low
+        self._frame = frame
+        self._low, self._high = corners(frame)
+        self.corner = np.array([self._low[0], self._high[1]])
+        self.size = self._high - self._low
 
     def drawn(self, points: Any) -> np.ndarray:
         return (np.asarray(points) - self.corner) * (1, -1)
@@ -89,8 +92,11 @@ class FloorView:
         return f'<path class="airflow" d="{lines}" stroke="{AIRFLOW}"/>' * bool(lines)
 
     def svg(self, name: str, title: str, image: str, to_scale: str, marks: str) -> str:
-        (left, bottom), (right, top), (width, height) = self._low, self._high, self.size
-        frame, (rows, columns) = self._frame, self._frame.data.shape
+        left, bottom = self._low
+        right, top = self._high
+        width, height = self.size
+        frame = self._frame
+        rows, columns = self._frame.data.shape
         across = 4 if max(abs(left), abs(right)) < 1e4 and width > 0.7 * height else 2
         ticks = [f'<text x="{(tick - left) / width:.2%}" y="100%" dy="-3" text-anchor="middle">'
                  f'{tick:.10g}</text>' for tick in _inner_ticks(left, right, across)]
@@ -121,7 +127,8 @@ def _inner_ticks(low: float, high: float, count: int) -> list[float]:
 
 class TimeView:
     def __init__(self, end: float, timed: bool) -> None:
-        self._end, self._timed = end or 1.0, timed
+        self._end = end or 1.0
+        self._timed = timed
 
     def _frame(self, title: str, height: int, margin: int, inside: Iterable[str]) -> str:
         """The `margin` on the left holds so many letters."""

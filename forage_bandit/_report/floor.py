@@ -9,7 +9,8 @@ from matplotlib.transforms import Affine2D
 
 from .._maps.grid import Grid, to_world
 
-WALL, UNKNOWN = (35, 35, 40), (222, 224, 227)
+WALL = (35, 35, 40)
+UNKNOWN = (222, 224, 227)
 
 
 def colour_scale(name: str, low: float, high: float) -> Any:

@@ -19,7 +19,8 @@ class FloorStatus:
     """`decided` holds the look of each patch, and `names` the words for each look."""
 
     def __init__(self, replay: Replay) -> None:
-        self._replay, settings = replay, replay.settings
+        self._replay = replay
+        settings = replay.settings
         self.plan: Plan = plan_of(replay.patches, tuple(track.polygon for track in replay.tracks))
         decided = np.array([CODE[name] for name in KINDS])[replay.kinds]
         self.decided = np.where((decided == CODE['unchecked']) & _read(replay), CODE['glanced'],
@@ -58,7 +59,8 @@ class FloorStatus:
             rim: max(0.0, self.plan.free_floor - sum(areas.values()))}
 
     def remarks(self) -> list[str]:
-        replay, claimed = self._replay, self._replay.findings.areas
+        replay = self._replay
+        claimed = self._replay.findings.areas
         drawn = dict(zip(KINDS, np.bincount(replay.kinds, replay.patches.areas, len(KINDS)),
                          strict=True))
         differs = any(abs(drawn[name] - claimed.get(name, 0)) > _ROUNDING * replay.patches.area

@@ -19,7 +19,8 @@ class _Follower:
     """`problem` says why the file cannot be read just now."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.problem = path, ''
+        self.path = path
+        self.problem = ''
         self._reader = LogReader(path)
         self._log: RunLog | None = None
 
@@ -48,7 +49,8 @@ class Pulse(_Follower):
         before = self.problem, self._log
         log = self._read()
         if log is not self._log:
-            self._log, self._latest = log, {}
+            self._log = log
+            self._latest = {}
         self.changes += before != (self.problem, log) or bool(log and log.records)
         for record in log.records if log else ():
             kind = record['type']
@@ -70,16 +72,20 @@ class Pulse(_Follower):
             return
         if self._touched != (file.st_mtime_ns, file.st_size):
             age = 0.0 if self._touched else max(0.0, time.time() - file.st_mtime)
-            self._touched, self._heard_at = (file.st_mtime_ns, file.st_size), time.monotonic() - age
+            self._touched = (file.st_mtime_ns, file.st_size)
+            self._heard_at = time.monotonic() - age
 
     @property
     def running(self) -> bool:
         return not self.problem and time.monotonic() - self._heard_at <= _STALE_AFTER
 
     def now(self) -> dict[str, Any]:
-        latest, settings = self._latest, self._log.settings if self._log else {}
-        name, ended = settings.get('robot_name') or self.path.name, 'end' in latest
-        status, goal = latest.get('status', {}), latest.get('goal', {})
+        latest = self._latest
+        settings = self._log.settings if self._log else {}
+        name = settings.get('robot_name') or self.path.name
+        ended = 'end' in latest
+        status = latest.get('status', {})
+        goal = latest.get('goal', {})
         state = status.get('state', 'starting')
         on_its_way = state in (*FORAGING, 'returning') and goal.get('type') == 'goal' and not ended
         minimize = bool(settings.get('minimize'))
@@ -114,7 +120,8 @@ class TrackFollower(_Follower):
             self._reader.rewind()  # All its readings must be weighed by the new settings.
             log = self._read()
         if log and log is not self._log:
-            self._log, self.track = log, Track(log)
+            self._log = log
+            self.track = Track(log)
         if log and self.track:
             for record in log.records:
                 self.track.take(record)

@@ -52,7 +52,9 @@ class Interruptions:
             self.left_out += 1
 
     def on_status(self, status: Record, time: float) -> None:
-        state, detail, going = status['state'], status['detail'], self._state
+        state = status['state']
+        detail = status['detail']
+        going = self._state
         kind = '' if state in (*FORAGING, 'returning', 'finished') else DOING.get(state, state)
         starting = kind == 'waiting' and self._read_at is None
         if going and going.kind == kind and not (starting and going.detail != detail):
@@ -92,7 +94,9 @@ class Interruptions:
         since = None if heard else time if self._deaf_since is None else self._deaf_since
         if since is not None and time - since >= _BRIEF:
             self._keep(Interruption(since, time, 'no signal', 'the sensor heard nothing'))
-        self._deaf_since, self._read_at, self._explained = since, time, False
+        self._deaf_since = since
+        self._read_at = time
+        self._explained = False
         return bool(gap)
 
     def _gap_until(self, time: float) -> Interruption | None:
@@ -127,7 +131,8 @@ class Interruptions:
     def on_restart(self, last_heard: float, time: float, words: str) -> None:
         self._close(last_heard)
         self._keep(Interruption(last_heard, time, 'restarted', words))
-        self._foraging, self._explained = False, True
+        self._foraging = False
+        self._explained = True
 
     def until(self, time: float) -> list[Interruption]:
         """With those that are still going on at the end of the log."""

@@ -27,7 +27,8 @@ class _Robots:
     """Their states and places. These must not wait while the report is being drawn."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._pulses, self._lock = list(map(Pulse, paths)), threading.Lock()
+        self._pulses = list(map(Pulse, paths))
+        self._lock = threading.Lock()
         self._seen: object = None
         # A page that an earlier server gave must not pass for one of this server's.
         self._edition = time.time_ns() // 1000
@@ -39,7 +40,8 @@ class _Robots:
                 pulse.follow()
             running = [pulse.running for pulse in self._pulses]
             seen = running, [pulse.changes for pulse in self._pulses]
-            self._edition, self._seen = self._edition + (seen != self._seen), seen
+            self._edition = self._edition + (seen != self._seen)
+            self._seen = seen
             return self._edition, running, [pulse.now() for pulse in self._pulses]
 
 
@@ -47,9 +49,12 @@ class _Report:
     """It is drawn only when it is asked for, and has changed."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._followers, self._lock = list(map(TrackFollower, paths)), threading.Lock()
+        self._followers = list(map(TrackFollower, paths))
+        self._lock = threading.Lock()
         self._files = ', '.join(path.name for path in paths)
-        self._page, self._edition, self._rested_at = b'', -1, 0.0
+        self._page = b''
+        self._edition = -1
+        self._rested_at = 0.0
         self._cut_from: list[Any] = []
         self._last: Replay | None = None
 
@@ -74,7 +79,8 @@ class _Report:
             return self._page
 
     def _main(self, running: list[bool]) -> str:
-        tracks, unread = [], []
+        tracks = []
+        unread = []
         for follower, runs in zip(self._followers, running, strict=True):
             follower.follow()
             if follower.track:
@@ -93,7 +99,8 @@ class _Report:
             if not replay.pooled and any(map(replay.patches.on_another_floor,
                                              replay.main.way.places()[:1])):
                 replay = Replay(tracks)
-            self._last, self._cut_from = replay, cut_from
+            self._last = replay
+            self._cut_from = cut_from
             return warnings + main_part(replay, self._files, replayed=False)
         except InputError as error:
             return f'{warnings}<p>{escape(sentence(str(error)))}.</p>'
@@ -103,7 +110,8 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, paths: list[Path], host: str, port: int) -> None:
         super().__init__((host, port), _Handler)
         self.access = Access(host, *self.socket.getsockname())
-        self.robots, self.report = _Robots(paths), _Report(paths)
+        self.robots = _Robots(paths)
+        self.report = _Report(paths)
         self.service_actions()
 
     def service_actions(self) -> None:

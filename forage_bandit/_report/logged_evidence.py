@@ -20,7 +20,8 @@ class LoggedEvidence:
     """
 
     def __init__(self, settings: MissionSettings) -> None:
-        self._settings, self.log = settings, EvidenceLog(settings)
+        self._settings = settings
+        self.log = EvidenceLog(settings)
         self.origin: int | None = None
         self.round: int | None = None
         self.shift = 0
@@ -28,7 +29,8 @@ class LoggedEvidence:
 
     def follow(self, status: Record) -> None:
         if 'origin' in status:
-            self.origin, self.round = status['origin'], status['round']
+            self.origin = status['origin']
+            self.round = status['round']
             self.shift = self.log.store.pulls - status['pulls']
 
     def note(self, record: records.Record, pulls: int) -> records.Record | None:

@@ -54,8 +54,11 @@ def write_html(replays: list[Replay], path: Path, files: str) -> None:
 
 
 def main_part(replay: Replay, files: str, replayed: bool) -> str:
-    story, floor, timed = Story(replay), FloorStatus(replay), replay.main.log.timed
-    floors, times = PageMaps(replay, story, floor, replayed), TimeView(replay.end, timed)
+    story = Story(replay)
+    floor = FloorStatus(replay)
+    timed = replay.main.log.timed
+    floors = PageMaps(replay, story, floor, replayed)
+    times = TimeView(replay.end, timed)
     data = json.dumps(floors.data() | {'end': replay.end, 'timed': timed}, separators=(',', ':'))
     return Template(_part('page_main.html')).substitute(
         verdict=replay.findings.verdict, headline=escape(story.headline()),

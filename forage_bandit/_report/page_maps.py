@@ -15,14 +15,18 @@ from .replay import Replay
 from .story import Story, true_peak
 from .track import best_in, is_a_claim, names_a_best, told
 
-_MOST_STAGES, _MOST_VALUES = 30, 150_000
+_MOST_STAGES = 30
+_MOST_VALUES = 150_000
 
 
 class PageMaps:
     """Without `replayed` there is only the last stage."""
 
     def __init__(self, replay: Replay, story: Story, floor: FloorStatus, replayed: bool) -> None:
-        self._replay, self._story, self._floor, self._plan = replay, story, floor, floor.plan
+        self._replay = replay
+        self._story = story
+        self._floor = floor
+        self._plan = floor.plan
         self._view = FloorView(floor.plan.frame)
         self._trails = [track.trail(replay.patches.sight) for track in replay.tracks]
         # One robot's log says at each moment what it claimed. Other claims come with the stages.
@@ -36,8 +40,10 @@ class PageMaps:
                 self._marks.append((time, self._marked(moment.best, moment.findings)))
 
     def _logged_marks(self) -> list[tuple[float, str]]:
-        track, marks = self._replay.main, [(0.0, '')]
-        best, found = None, Claim()
+        track = self._replay.main
+        marks = [(0.0, '')]
+        best = None
+        found = Claim()
         for record in track.log.records:
             claims = is_a_claim(record)
             if claims or names_a_best(record):
@@ -60,9 +66,12 @@ class PageMaps:
         return ''.join(marks)
 
     def _stage(self, time: float, moment: Replay) -> dict[str, Any]:
-        plan, story, coverage = self._plan, self._story, self._floor.coverage(moment)
+        plan = self._plan
+        story = self._story
+        coverage = self._floor.coverage(moment)
         known = self._floor.known_at(moment)
-        looks, means = plan.looks(coverage, known), moment.estimates()[0]
+        looks = plan.looks(coverage, known)
+        means = moment.estimates()[0]
         if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
             means = np.full(len(means), np.nan)
         lows, highs = readout.intervals(moment.search)
@@ -78,7 +87,8 @@ class PageMaps:
 
     def _as_listed(self, readings: list[str]) -> list[str]:
         """A place that the page lists has the same numbers under the pointer."""
-        replay, story = self._replay, self._story
+        replay = self._replay
+        story = self._story
         listed: list[tuple[str, Any]] = [(name, spot) for name, spot, _ in story.spots()]
         if replay.best and replay.settings.names_the_best:
             listed.insert(0, ('Best spot', replay.best))
@@ -88,8 +98,11 @@ class PageMaps:
         return readings
 
     def data(self) -> dict[str, Any]:
-        replay, view, frame = self._replay, self._view, self._plan.frame
-        start, earth = replay.best, replay.main.log.earth
+        replay = self._replay
+        view = self._view
+        frame = self._plan.frame
+        start = replay.best
+        earth = replay.main.log.earth
         return {
             'stages': self._stages, 'marks': self._marks, 'shape': frame.data.shape,
             'origin': frame.origin, 'resolution': frame.resolution, 'pixels': _runs(self._plan),
@@ -102,9 +115,14 @@ class PageMaps:
             'earth': earth and [*earth, *earth.metres_a_degree(0)]}
 
     def html(self) -> str:
-        replay, plan, story, last = self._replay, self._plan, self._story, self._stages[-1]
-        marks, read = self._marks[-1][1], plan.looks(np.array(last['looks']))
-        moving, decided = f'<g class="marks">{marks}</g>', plan.looks(self._floor.decided)
+        replay = self._replay
+        plan = self._plan
+        story = self._story
+        last = self._stages[-1]
+        marks = self._marks[-1][1]
+        read = plan.looks(np.array(last['looks']))
+        moving = f'<g class="marks">{marks}</g>'
+        decided = plan.looks(self._floor.decided)
         figures = [
             self._figure('estimate', f'Estimated {story.label}', last['estimate'], '', moving,
                          self._ramp() + '<li>White dots: not read, only estimated</li>'
@@ -127,7 +145,9 @@ class PageMaps:
                 f'd="{_walls(plan)}"/></defs></svg><div class="maps">{"".join(figures)}</div>')
 
     def _sources(self) -> str:
-        replay, view, sources = self._replay, self._view, self._replay.findings.sources
+        replay = self._replay
+        view = self._view
+        sources = self._replay.findings.sources
         arrows = view.arrows(replay.sources.arrows())
         return self._figure(
             'sources', 'Where the sources may be, at the end',
@@ -166,7 +186,8 @@ class PageMaps:
                        for index, track in enumerate(self._replay.tracks))
 
     def _ramp(self) -> str:
-        story, (low, high) = self._story, self._story.scale
+        story = self._story
+        low, high = self._story.scale
         ramp = readings_scale(0, 1).to_rgba(np.linspace(0, 1, 64)[None], bytes=True)
         return (f'<li class="ramp"><img alt="" src="{png(ramp)}"><span>{story.number(low)}</span> '
                 f'<span>{escape(story.reading(high))}</span></li>')

@@ -15,7 +15,8 @@ _UNITS = dict.fromkeys(('patch_size', 'robot_radius', 'hotspot_radius', 'source_
 
 
 def particulars(replay: Replay, files: str) -> dict[str, str]:
-    settings, dates = replay.settings, [track.log.date for track in replay.tracks]
+    settings = replay.settings
+    dates = [track.log.date for track in replay.tracks]
     particulars = {'Site': settings.site_name or 'not named',
                    'Began': min(filter(None, dates), default='not recorded'),
                    'Sensor': settings.sensor_name or 'not named'}
@@ -28,7 +29,8 @@ def particulars(replay: Replay, files: str) -> dict[str, str]:
 
 def settings_in_words(replay: Replay) -> dict[str, str]:
     """Those that bear on every claim, and all others that differ from their defaults."""
-    settings, log = replay.settings, replay.main.log
+    settings = replay.settings
+    log = replay.main.log
     shown: dict[str, Any] = {'patch_size': settings.patch_size}
     if settings.sweeps:
         shown |= {'hotspot_radius': settings.radius, 'confidence': settings.sureness}

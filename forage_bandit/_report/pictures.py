@@ -23,7 +23,8 @@ from .story import Story, true_peak
 from .wording import clock
 
 FRAMES = 70
-_FRAME_MS, _LAST_FRAME_MS = 130, 2500
+_FRAME_MS = 130
+_LAST_FRAME_MS = 2500
 _MARK = {'linestyle': '', 'markersize': 13, 'color': 'white', 'markeredgecolor': 'black'}
 
 
@@ -41,9 +42,11 @@ def _lines(ends: np.ndarray) -> np.ndarray:
 
 
 def write_png(replay: Replay, path: Path, files: str) -> None:
-    story, floor = Story(replay), FloorStatus(replay)
+    story = Story(replay)
+    floor = FloorStatus(replay)
     plan = floor.plan
-    coverage, decided = plan.looks(floor.coverage(replay)), plan.looks(floor.decided)
+    coverage = plan.looks(floor.coverage(replay))
+    decided = plan.looks(floor.decided)
     layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
               ('What was checked', decided, None),
               *[('True field', plan.looks(), replay.truth)] * (replay.truth is not None)]
@@ -80,11 +83,14 @@ def _draw_trails(axes: Any, replay: Replay, key: dict[str, str]) -> None:
 
 def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
     if truth:
-        points, marker = list(filter(None, [true_peak(replay)])), 'X'
+        points = list(filter(None, [true_peak(replay)]))
+        marker = 'X'
     elif replay.settings.threshold is None:
-        points, marker = [(replay.best.x, replay.best.y)] if replay.best else [], '*'
+        points = [(replay.best.x, replay.best.y)] if replay.best else []
+        marker = '*'
     else:
-        points, marker = [(spot.x, spot.y) for spot in replay.findings.hotspots], 'D'
+        points = [(spot.x, spot.y) for spot in replay.findings.hotspots]
+        marker = 'D'
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
     axes.plot(*np.reshape([(each.x, each.y) for each in replay.findings.exceedances], (-1, 2)).T,
               '^', color='black', markeredgecolor='white')
@@ -103,8 +109,8 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
         axes.axhline(replay.settings.threshold, color='black', linestyle='--', linewidth=0.8)
     for index, track in enumerate(replay.tracks):
         rows = track.series()
-        points, doubted = np.c_[rows['time'] / 60 if timed else rows['time'] + 1,
-                                rows['value']], rows['doubted']
+        points = np.c_[rows['time'] / 60 if timed else rows['time'] + 1, rows['value']]
+        doubted = rows['doubted']
         breaks = np.diff(rows['stretch'], prepend=0) + np.r_[0, doubted[:-1]][:len(rows)] > 0
         axes.plot(*_with_gaps(points[doubted == 0], breaks[doubted == 0]), linewidth=0.8,
                   color=LINES[index % len(LINES)])
@@ -133,7 +139,9 @@ def _write_notes(axes: Any, replay: Replay, story: Story, floor: FloorStatus, fi
 
 def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]) -> None:
     """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
-    floor, scale, truth = FloorStatus(replay), Story(replay).scale, replay.truth
+    floor = FloorStatus(replay)
+    scale = Story(replay).scale
+    truth = replay.truth
     plan = floor.plan
     panels = 1 if truth is None else 2
     width = 4.6 if panels == 2 else 6.4
@@ -146,7 +154,8 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
     for axes in all_axes:
         axes.axis('off')
     all_axes[0].set_title('True field, hidden from the robot', fontsize=11)
-    belief, trails = all_axes[-1], [track.trail(replay.patches.sight) for track in replay.tracks]
+    belief = all_axes[-1]
+    trails = [track.trail(replay.patches.sight) for track in replay.tracks]
     lines = [belief.plot([], [], color=ROBOTS[index % len(ROBOTS)], linewidth=1.3, marker='o',
                          markeredgecolor='white', markersize=8, markevery=[-1])[0]
              for index in range(len(trails))]
@@ -164,7 +173,8 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
             places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
                                                     else ())]
         else:
-            looks, best = plan.looks(known=floor.known_at(moment)), moment.best
+            looks = plan.looks(known=floor.known_at(moment))
+            best = moment.best
             spots: list[Any] = ([best] if best and replay.settings.threshold is None
                                 else moment.findings.hotspots)
             images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))

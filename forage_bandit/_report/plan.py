@@ -51,7 +51,8 @@ CODE = {name: code for code, name in enumerate(LOOKS)}
 
 def pattern(name: str, shape: tuple[int, ...], size: int) -> np.ndarray:
     rows, columns = (each // size for each in np.ogrid[:shape[0], :shape[1]])
-    rising, falling = (rows - columns) % 6 == 0, (rows + columns) % 6 == 0
+    rising = (rows - columns) % 6 == 0
+    falling = (rows + columns) % 6 == 0
     return np.broadcast_to({
         '': rows < 0, 'rising': rising, 'falling': falling, 'cross': rising | falling,
         'level': rows % 5 == 0, 'upright': columns % 4 == 0,
@@ -78,8 +79,10 @@ class Plan:
 
     def __init__(self, patches: PatchMap, polygons: Sequence[Sequence[float]]) -> None:
         cells = patches.cells
-        self._count, self.raster = patches.count, PatchRaster(cells, whole=True)
-        self.frame, raster = self.raster.frame, self.raster
+        self._count = patches.count
+        self.raster = PatchRaster(cells, whole=True)
+        self.frame = self.raster.frame
+        raster = self.raster
         points = cells.other_floors()[0]
         pieces = np.full(len(cells.node_of_label), CODE['tight'])
         pieces[cells.other_rooms] = np.where(

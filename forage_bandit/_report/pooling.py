@@ -60,8 +60,8 @@ def kept_out_for_all(masks: list[Grid | None], grid: Grid) -> Grid | None:
 
 def rounds_behind(tracks: list[Track]) -> list[int]:
     """A robot that left its team has missed later rounds. Others are each in their own last."""
-    teams, rounds = {track.settings.team for track in tracks}, [track.evidence.round
-                                                                for track in tracks]
+    teams = {track.settings.team for track in tracks}
+    rounds = [track.evidence.round for track in tracks]
     latest = max(filter(None, rounds), default=0)
     return [latest - each if each is not None and len(teams) == 1 and all(teams) else 0
             for each in rounds]
@@ -81,7 +81,8 @@ def joined_map(grids: list[Grid], free_threshold: int) -> Grid:
     ends = np.array([to_cells(base, *corners(grid).T) for grid in others
                      if grid.origin != base.origin or grid.data.shape != base.data.shape]
                     + [[(0, side) for side in base.data.shape]]).round().astype(int)
-    low, high = ends.min(axis=(0, 2)), ends.max(axis=(0, 2))
+    low = ends.min(axis=(0, 2))
+    high = ends.max(axis=(0, 2))
     check_size(*(high - low).tolist())
     joined = Grid(np.pad(base.data, np.c_[-low, high - base.data.shape], constant_values=UNKNOWN),
                   base.resolution, (*to_world(base, *(low - 0.5)), base.origin[2]))
@@ -92,7 +93,8 @@ def joined_map(grids: list[Grid], free_threshold: int) -> Grid:
 
 def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> EvidenceLog:
     """The main robot's log, with an account for each of the others. Their own logs stay as is."""
-    own, present = main.evidence.log, main.evidence.log.ledger.round
+    own = main.evidence.log
+    present = main.evidence.log.ledger.round
     ledger = Ledger(tracks.index(main), restarts={0: present})
     origins = {track.evidence.origin: index for index, track in enumerate(tracks)}
     for index, (track, behind) in enumerate(zip(tracks, rounds_behind(tracks), strict=True)):
@@ -131,7 +133,8 @@ def shared_rows(tracks: list[Track], log: EvidenceLog) -> np.ndarray:
             rows = Believed(store.rows(), store.pulls,
                             SensorModel.of(track.settings, store.rows(), np.zeros(0))).rewards()
             rows['value'] = (rows['value'] - offset) / gain
-            rows['robot'], rows['pull'] = -1 - index, -1
+            rows['robot'] = -1 - index
+            rows['pull'] = -1
             parts.append(rows)
     return np.concatenate(parts)
 

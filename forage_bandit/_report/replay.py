@@ -52,10 +52,12 @@ class Replay:
 
     def __init__(self, tracks: list[Track], patches: PatchMap | None = None,
                  site: Site | None = None) -> None:
-        self.tracks, self._site = tracks, site
+        self.tracks = tracks
+        self._site = site
         behind = pooling.rounds_behind(tracks)
         self.main = max(tracks, key=lambda track: (-behind[tracks.index(track)], track.readings))
-        self.end, self.pooled = max(track.end for track in tracks), len(tracks) > 1
+        self.end = max(track.end for track in tracks)
+        self.pooled = len(tracks) > 1
         self.settings = pooling.strictest(tracks, settings_of(self.main.log))
         self.patches = patches or self._cut()
         self.is_recording = self.main.log.source != 'log'
@@ -84,7 +86,8 @@ class Replay:
         tracks = [Track(track.log) for track in self.tracks]
         waiting = [deque(track.log.records) for track in tracks]
         for track, whole in zip(tracks, self.tracks, strict=True):
-            track.name, track.delay = whole.name, whole.delay
+            track.name = whole.name
+            track.delay = whole.delay
         for time in np.linspace(0, self.end, count + 1)[:-1].tolist():
             for track, records in zip(tracks, waiting, strict=True):
                 while records and track.time_of(records[0]) < time:
@@ -114,7 +117,8 @@ class Replay:
     @cached_property
     def search(self) -> Search:
         """It searches all that any robot was asked to."""
-        tracks, patches = self.tracks, self.patches
+        tracks = self.tracks
+        patches = self.patches
         polygons = [track.polygon for track in tracks]
         settings = replace(self.settings,
                            search_polygon=max(polygons, key=patches.unreachable_area))
@@ -166,7 +170,8 @@ class Replay:
         """A robot stands at a patch's waypoint, but a recording may have passed far from that."""
         if not (spot and self.is_recording):
             return spot
-        rows, locate = self.search.log.store.rows(), self.patches.cells.locate_all
+        rows = self.search.log.store.rows()
+        locate = self.patches.cells.locate_all
         points = np.column_stack([rows['x'], rows['y']])
         there = locate(points) == locate(np.array([(spot.x, spot.y)]))
         if not there.any():
@@ -183,7 +188,8 @@ class Replay:
         return Wording(self.settings.minimize).worded(self._claim())
 
     def _claim(self) -> Claim:
-        claim, settings = self.main.claim, self.settings
+        claim = self.main.claim
+        settings = self.settings
         if claim and not self.pooled:
             if self.main.log.added.get('source_kind'):
                 return with_sources(claim, self.sources.posterior, self.search)
@@ -285,7 +291,9 @@ def line_up(tracks: list[Track]) -> None:
 
 def _watch_over(recording: Track) -> None:
     """A robot's watches check its readings as they come. Those of a recording are checked now."""
-    settings, log, timed = recording.settings, recording.evidence.log, recording.log.timed
+    settings = recording.settings
+    log = recording.evidence.log
+    timed = recording.log.timed
     if settings.sweeps:
         FreezeWatch(log, settings).review_all()
         if timed:

@@ -19,7 +19,8 @@ class Pulls:
     """Thinning keeps the highest and the lowest of each moment, so that no peak is lost."""
 
     def __init__(self) -> None:
-        self._rows, self._new = np.zeros(0, _PULL), list[tuple]()
+        self._rows = np.zeros(0, _PULL)
+        self._new = list[tuple]()
         self._stretch = 0
 
     def add(self, time: float, point: Point, value: float, pull: int, after_a_gap: bool) -> None:
@@ -35,7 +36,8 @@ class Pulls:
 
     def rows(self) -> np.ndarray:
         if self._new:
-            self._rows, self._new = np.concatenate([self._rows, np.array(self._new, _PULL)]), []
+            self._rows = np.concatenate([self._rows, np.array(self._new, _PULL)])
+            self._new = []
         return self._rows
 
     def doubt(self, record: Doubt) -> np.ndarray:
@@ -51,7 +53,8 @@ class Trail:
     """A step of more than the `longest_stride` is a leap, whose way is not known."""
 
     def __init__(self, longest_stride: float) -> None:
-        self._longest_stride, self.metres = longest_stride, 0.0
+        self._longest_stride = longest_stride
+        self.metres = 0.0
         self._rows: list[tuple[float, float, float, int]] = []  # The last counts the leaps.
 
     def add(self, time: float, point: Point) -> None:

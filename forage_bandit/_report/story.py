@@ -42,8 +42,10 @@ class Story(Wording):
     area_names = Wording.area_names | {'unchecked': 'not checked enough'}
 
     def __init__(self, replay: Replay) -> None:
-        self._replay, settings = replay, replay.settings
-        self.sensor, self.unit = settings.sensor_name or 'reading', settings.sensor_unit
+        self._replay = replay
+        settings = replay.settings
+        self.sensor = settings.sensor_name or 'reading'
+        self.unit = settings.sensor_unit
         self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
         super().__init__(settings.minimize)
         self.reader = 'the sensor' if replay.is_recording else 'the robot'
@@ -104,7 +106,8 @@ class Story(Wording):
                 + self._claim())
 
     def _claim(self) -> str:
-        replay, found = self._replay, self._replay.findings
+        replay = self._replay
+        found = self._replay.findings
         if replay.settings.sweeps and found.verdict == 'found' and found.cleared <= 0.99:
             first, *rest = self._clauses()
             return sentence('; '.join([f'{first} so far, with only {percent(found.cleared)} of the '
@@ -120,7 +123,8 @@ class Story(Wording):
 
     def certainty(self) -> tuple[float, str] | None:
         """A share to show as a bar, and its words."""
-        replay, best = self._replay, self._replay.best
+        replay = self._replay
+        best = self._replay.best
         if replay.settings.sweeps:
             return replay.findings.cleared, self.decided()
         if best is None or not replay.settings.names_the_best or replay.stray:
@@ -140,7 +144,8 @@ class Story(Wording):
 
     def spots(self) -> list[tuple[str, Spot, str]]:
         """The name of each, and its chance in words."""
-        found, best = self._replay.findings, self._replay.best
+        found = self._replay.findings
+        best = self._replay.best
         alarms = [(spot.x, spot.y) for spot in found.alarms]
         sweeps = self._replay.settings.threshold is not None
         name = self.plain('Hot spot') if sweeps else 'Dip' if self.most == 'lowest' else 'Peak'
@@ -168,9 +173,11 @@ class Story(Wording):
 
     def remarks(self) -> list[tuple[bool, str]]:
         """What a reader must know beside the verdict, and whether each is as it should be."""
-        replay, remarks = self._replay, [(False, self._still_open()), (False, self._missed())]
+        replay = self._replay
+        remarks = [(False, self._still_open()), (False, self._missed())]
         for track in replay.tracks:
-            (well, words), of = track.ending(), f'{track.name}: ' * replay.pooled
+            well, words = track.ending()
+            of = f'{track.name}: ' * replay.pooled
             remarks.append((well, of + self.plain(' '.join([words, *track.log.notes]))))
             if replay.pooled and all(map(replay.patches.on_another_floor,
                                          track.way.places() or [replay.patches.waypoint(0)])):
@@ -193,10 +200,14 @@ class Story(Wording):
 
     def _missed(self) -> str:
         """Only a simulation can know that the answer is wrong."""
-        replay, settings, peak = self._replay, self._replay.settings, true_peak(self._replay)
+        replay = self._replay
+        settings = self._replay.settings
+        peak = true_peak(self._replay)
         if replay.truth is None or peak is None:
             return ''
-        truth, points, best = settings.sign * replay.truth, replay.patches.waypoints, replay.best
+        truth = settings.sign * replay.truth
+        points = replay.patches.waypoints
+        best = replay.best
         if settings.threshold is not None:
             missed = (truth > settings.limit) & (replay.kinds == Ground.CLEAR)
             for spot in replay.findings.hotspots:
@@ -213,7 +224,8 @@ class Story(Wording):
             metres > settings.radius and shortfall > TOLERANCE * (truth.max() - truth.mean()))
 
     def facts(self) -> dict[str, str]:
-        replay, log = self._replay, self._replay.main.log
+        replay = self._replay
+        log = self._replay.main.log
         facts: dict[str, str] = {}
         if (best := replay.best) and replay.settings.names_the_best:
             facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
@@ -256,7 +268,8 @@ class Story(Wording):
                 + ' It was later set aside.' * top.doubted)
 
     def _noise(self) -> str:
-        replay, noise = self._replay, self._replay.search.belief.noise
+        replay = self._replay
+        noise = self._replay.search.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
         if not noise.std or replay.at_face_value:

@@ -16,10 +16,12 @@ def stray_reading(search: Search, log: RunLog,
     With a threshold such a reading is an exceedance, which the findings name themselves, and with a
     source_kind the physics must account for it.
     """
-    settings, rows = search.settings, log.readings
+    settings = search.settings
+    rows = log.readings
     if rows is None or best is None or not settings.names_the_best or not len(rows):
         return None
-    patches, rewards = search.patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
+    patches = search.patches.cells.locate_all(rows[:, :2])
+    rewards = settings.sign * rows[:, 2]
     estimates = search.transform.undo(search.belief.moments()[0])
     expected = np.where(patches < 0, -np.inf, estimates[patches])
     bars = np.maximum(settings.sign * best.value, expected)

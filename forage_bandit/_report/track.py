@@ -40,8 +40,11 @@ class Track:
     """
 
     def __init__(self, log: RunLog) -> None:
-        self.log, self.settings = log, settings_of(log)
-        self.name, self.delay, self.running = self.settings.robot_name, 0.0, False
+        self.log = log
+        self.settings = settings_of(log)
+        self.name = self.settings.robot_name
+        self.delay = 0.0
+        self.running = False
         self.latest: dict[str, Record] = {}
         self.claim: Claim | None = None
         self.best: BestSpot | None = None
@@ -53,8 +56,10 @@ class Track:
         self._began: float | None = None
         self._stopped = False  # The node has ended in order.
         stride = _LONGEST_STRIDE * max(1.0, self.settings.patch_size)
-        self._pulls, self._interruptions = Pulls(), Interruptions()
-        self._driven, self._read_along = Trail(stride), Trail(stride)
+        self._pulls = Pulls()
+        self._interruptions = Interruptions()
+        self._driven = Trail(stride)
+        self._read_along = Trail(stride)
 
     def time_of(self, record: Record) -> float:
         if self._began is None:
@@ -62,8 +67,11 @@ class Track:
         return self.delay + max(0.0, float(record['elapsed'] - self._began))
 
     def take(self, record: Record) -> None:
-        kind, time = record['type'], self.time_of(record) - self.delay
-        self.latest[kind], last_heard, self._end = record, self._end, max(self._end, time)
+        kind = record['type']
+        time = self.time_of(record) - self.delay
+        self.latest[kind] = record
+        last_heard = self._end
+        self._end = max(self._end, time)
         self._stopped = kind == 'end' or (self._stopped and kind not in ('status', 'pull'))
         if is_a_claim(record):
             self.claim = told(record)
@@ -97,8 +105,9 @@ class Track:
             self._compare(*pull.get('top') or (*pull['point'], pull['value']))
             self.exposure += bool(self.pulls) * pull['value'] * min(time - self._read_at,
                                                                     self.settings.sensor_timeout)
-        self.pulls, self.readings, self._read_at = (self.pulls + 1, self.readings + pull['count'],
-                                                    time)
+        self.pulls = self.pulls + 1
+        self.readings = self.readings + pull['count']
+        self._read_at = time
 
     def _compare(self, x: float, y: float, value: float) -> None:
         sign = self.settings.sign
@@ -113,7 +122,8 @@ class Track:
             self.show_doubt(record, time)
 
     def show_doubt(self, record: records.Record, time: float) -> None:
-        times, top = [], self.extreme
+        times = []
+        top = self.extreme
         # The doubts that only ask for a place to be read again leave its readings as they are.
         if isinstance(record, records.Doubt) and not isinstance(
                 record, records.Recheck | records.Thinned | records.Gone):
@@ -154,7 +164,8 @@ class Track:
 
     def interruptions(self) -> list[Interruption]:
         """An end that came too soon is one of them."""
-        found, (well, words) = self._interruptions.until(self._end), self.ending()
+        found = self._interruptions.until(self._end)
+        well, words = self.ending()
         if not well and self.log.source == 'log':
             found.append(Interruption(self._end, self._end, 'ended early', words))
         return [each._replace(start=each.start + self.delay, end=each.end + self.delay)
@@ -169,7 +180,8 @@ class Track:
         if self.log.source != 'log':
             return not self.log.problems, ' '.join([f'This is a {self.log.source}, and not a run '
                                                     'of the forager.', *self.log.problems])
-        state, detail = self.status.get('state', 'driving'), self.status.get('detail', '')
+        state = self.status.get('state', 'driving')
+        detail = self.status.get('detail', '')
         if state == 'finished':
             return self._ending_by_itself(self.status['reasons'][:1])
         doing = f'the robot was {DOING.get(state, state)}' + f' ({detail})' * bool(detail)
@@ -181,7 +193,8 @@ class Track:
                        'or it is still running.')
 
     def _ending_by_itself(self, ending: list[Remark]) -> tuple[bool, str]:
-        claim, why = self.claim, first_clause(ending, self.settings.minimize)
+        claim = self.claim
+        why = first_clause(ending, self.settings.minimize)
         at_a_limit = any(each.reason is Ending.LIMIT_REACHED for each in ending)
         if claim and at_a_limit and (claim.cleared < 1 if self.settings.sweeps
                                      else claim.verdict != 'found'):

@@ -158,7 +158,8 @@ def _check_spot(spot: Record, kind: type) -> None:
 def _check_findings(record: Record) -> None:
     one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
     number('cleared', record['cleared'], 0, 1)
-    record['summary'], record['flat'] = str(record['summary']), flag('flat', record['flat'])
+    record['summary'] = str(record['summary'])
+    record['flat'] = flag('flat', record['flat'])
     record['remarks'] = remarks_in(record.get('remarks'), record['summary'])
     if not re.fullmatch('[0-7]*', record['grounds']):
         raise InputError('grounds must be digits')

@@ -40,7 +40,8 @@ class Recorder:
         self.state_file = StateFile(state_path) if state_path else None
         self.problems: dict[str, str] = {}
         self._merger = ReadingStore(MissionSettings(**MissionSettings.pick(settings)))
-        self._clock, self._run = Clock(), secrets.token_hex(3)
+        self._clock = Clock()
+        self._run = secrets.token_hex(3)
         resumed = bool(state_path and state_path.exists())
         self._new = [run_log.start_record(settings, resumed) | {'run': self._run}]
         self._unwritten: list[Record] = []  # the writing thread's
@@ -96,16 +97,20 @@ class Recorder:
         """
         if self._writing:
             if not wait and not self._writing.done():
-                self._save_at, self._changed = self._save_at * (not asked), self._changed or asked
+                self._save_at = self._save_at * (not asked)
+                self._changed = self._changed or asked
                 return
-            writing, self._writing = self._writing, None
+            writing = self._writing
+            self._writing = None
             writing.result()  # a fault of ours must not pass in silence
         state = None
         due = (self._changed or 'state_file' in self.problems) and monotonic() >= self._save_at
         if self.state_file and (asked or due or (wait and self._owned)):
-            state, self._changed = save(), False
+            state = save()
+            self._changed = False
             self._save_at = monotonic() + len(state) / _SAVE_RATE
-        new, self._new = self._new, []
+        new = self._new
+        self._new = []
         self._writing = self._worker.submit(self._write, state, new, self._grids_due(wait),
                                             self._stamped({}))
         if wait:
@@ -123,12 +128,15 @@ class Recorder:
         grids = {kind: grid for kind, grid in self._grids.items()
                  if grid is not None and grid is not self._logged.get(kind)}
         if grids:
-            self._logged, self._logged_at = self._logged | grids, self._clock.time
+            self._logged = self._logged | grids
+            self._logged_at = self._clock.time
         return grids
 
     def _write(self, state: bytes | None, new: list[Record], grids: dict[str, Grid],
                stamp: Record) -> None:
-        file, log, records = self.state_file, self._log_path, self._unwritten
+        file = self.state_file
+        log = self._log_path
+        records = self._unwritten
         if state and file:
             self._attempt('state_file', file.path, lambda: file.write(state))
         if not log:
@@ -136,7 +144,8 @@ class Recorder:
         room = max(0, _MOST_UNWRITTEN - len(records))
         if self._lost and room:
             text = f'{self._lost:,} records were lost while the log could not be written'
-            new, self._lost = [{'type': 'fault', 'text': text} | stamp, *new], 0
+            new = [{'type': 'fault', 'text': text} | stamp, *new]
+            self._lost = 0
         self._lost += len(new[room:])
         records += new[:room] + [run_log.grid_record(*item) | stamp for item in grids.items()]
         if records:

@@ -32,7 +32,8 @@ from .._mission.events import (
 )
 from .log_remarks import stored
 
-FORMAT, VERSION = 'forage_bandit log', 5
+FORMAT = 'forage_bandit log'
+VERSION = 5
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',

@@ -43,7 +43,8 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     `winds` are times, in order, and the air's velocities then. `earth` is given if the
     places were in degrees.
     """
-    unplaced, rows = rows[np.isnan(rows[:, 1])], rows[~np.isnan(rows[:, 1])]
+    unplaced = rows[np.isnan(rows[:, 1])]
+    rows = rows[~np.isnan(rows[:, 1])]
     if not len(rows):
         raise InputError(f'the {source} has no reading with a place')
     grid, settings, sized = premises
@@ -66,7 +67,10 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
                             f'{len(rows) + len(unplaced):,}.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
-    sampler, sound, winds, pulls = Sampler(settings), [], deque(winds), 0
+    sampler = Sampler(settings)
+    sound = []
+    winds = deque(winds)
+    pulls = 0
     strays: dict[tuple, Stray] = {}  # The highest of each square.
     for axis in (1, 2):
         unplaced[:, axis] = np.interp(unplaced[:, 0], rows[:, 0], rows[:, axis])
@@ -116,7 +120,10 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
 
 def survey_log(survey: Survey, premises: Premises) -> RunLog:
     """With no times, each row is a pull."""
-    rows, times, winds, settings = survey.rows, survey.times, survey.winds, premises.settings
+    rows = survey.rows
+    times = survey.times
+    winds = survey.winds
+    settings = premises.settings
     end = survey.scale[not settings.minimize]
     if abs(end) < MAX_REWARD:
         premises = premises._replace(settings=_ending_before(end, settings))
@@ -124,7 +131,8 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     known = np.isfinite(winds)
     log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
                    zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth)
-    log.timed, log.date = times is not None, survey.date
+    log.timed = times is not None
+    log.date = survey.date
     log.problems[:0] = survey.problems
     log.settings |= {'sensor_name': settings.sensor_name or survey.name * (survey.name != 'value'),
                      'sensor_unit': settings.sensor_unit or survey.unit}

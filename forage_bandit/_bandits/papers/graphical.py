@@ -43,7 +43,9 @@ class GraphicalBlockUcl(GraphStrategy):
     def __init__(self, arms: Arms, belief: Belief, start: int, choose_goal: GoalChoice,
                  rules: Rules) -> None:
         super().__init__(arms, start)
-        self._belief, self._choose_goal, self._rules = belief, choose_goal, rules
+        self._belief = belief
+        self._choose_goal = choose_goal
+        self._rules = rules
         self.planner: Callable[[float], Decision] | None = None
         self.rereads = True  # An arm whose last reading is in doubt is read again at once.
         self._elapsed = self._goal_steps = 0
@@ -52,13 +54,15 @@ class GraphicalBlockUcl(GraphStrategy):
         return self._choose_goal(self, width, self._elapsed, outlook)
 
     def _decide(self) -> None:
-        rules, doubted = self._rules, self._belief.doubted
+        rules = self._rules
+        doubted = self._belief.doubted
         time = 1 + (self._elapsed if rules.elapsed_clock else self._goal_steps)
         if rules.leave_early and self.rereads and doubted is not None:
             back = Routes(self.arms, self.position, self.blocked, None, self.avoided)
             if back.hops[doubted] <= 2 and self.open_goals(back.hops)[doubted]:
                 self.head_for(doubted, 1, back)
-                self._on_trial, self.chosen_by = False, 'odd_reading'
+                self._on_trial = False
+                self.chosen_by = 'odd_reading'
                 return
         width = credible_width(1 + (time - 1) / rules.pace / rules.tour, rules.exponent, rules.tour)
         goal, routes, self.chosen_by, self._on_trial = (

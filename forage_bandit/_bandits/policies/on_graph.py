@@ -18,7 +18,8 @@ class GraphStrategy(Strategy):
     chosen_by = 'policy'  # The reason for the present goal.
 
     def __init__(self, arms: Arms, start: int) -> None:
-        self.arms, self.position = arms, start
+        self.arms = arms
+        self.position = start
         self.blocked = np.zeros(arms.count, bool)  # These arms are neither entered nor chosen.
         # These are entered only to save a long way round.
         self.avoided = np.zeros(arms.count, bool)
@@ -40,7 +41,8 @@ class GraphStrategy(Strategy):
             routes = routes or self.routes()
             if np.isinf(routes.hops[goal]):
                 goal = self.nearest_open(goal, routes)
-        self._goal, self._stay = goal, stay
+        self._goal = goal
+        self._stay = stay
         self._route = deque(routes.path(goal)) if routes else None
 
     def nearest_open(self, arm: int, routes: Routes) -> int:
@@ -51,7 +53,8 @@ class GraphStrategy(Strategy):
         return Memory({'stay': [max(self._stay, 0)]}, {}, marks(goal=self._goal))
 
     def recall(self, memory: Memory) -> None:
-        self._goal, self._route = memory.marks.get('goal'), None
+        self._goal = memory.marks.get('goal')
+        self._route = None
         self._stay = int(memory.number('stay'))
 
     def reconsider(self) -> None:
@@ -87,7 +90,10 @@ class GraphStrategy(Strategy):
         return open_
 
     def restrict(self, wanted: np.ndarray, avoided: np.ndarray, blocked: np.ndarray) -> None:
-        self.wanted, self.avoided, self.blocked, self._route = wanted, avoided, blocked, None
+        self.wanted = wanted
+        self.avoided = avoided
+        self.blocked = blocked
+        self._route = None
         if self._goal is not None and (blocked[self._goal] or not wanted[self._goal]):
             self._goal = None
 

@@ -46,7 +46,8 @@ class Believed:
         """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
         rows = self.rewards()
         arms = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
-        rows, arms = rows[arms >= 0], arms[arms >= 0]
+        rows = rows[arms >= 0]
+        arms = arms[arms >= 0]
         rows, first = merged(rows, grouped(rows['pull'], rows['robot'], arms, rows['spike']))
         return History(arms[first], rows['value'], rows['count'],
                        np.sqrt(rows['squares'] / np.maximum(rows['count'] - 1, 1)),
@@ -66,7 +67,8 @@ class Believed:
             return self.pulls
         due = last - last % int(np.clip(2 ** last.bit_length() // 8, 4, _MOST_REPLAYED))
         believed = self.rows['spike'] != VOID
-        pulls, values = self.rows['pull'][believed], self.rows['value'][believed]
+        pulls = self.rows['pull'][believed]
+        values = self.rows['value'][believed]
         ranges = np.maximum.accumulate(values) - np.minimum.accumulate(values)
         first = max(np.count_nonzero(pulls <= due) - 1, np.count_nonzero(ranges == 0) - 1, 0)
         later = ranges[first:]
@@ -90,7 +92,8 @@ class Believed:
         return Derived(patches, bandit, transform, self, checkpoint, history, places, stated)
 
     def _transform(self, history: History, checkpoint: int, patches: PatchMap) -> Transform:
-        settings, rows = self.model.settings, self.rows
+        settings = self.model.settings
+        rows = self.rows
         if not settings.learns_sensor or settings.noise_std:
             return Transform()
         single = (rows['count'] == 1) & (rows['pull'] <= checkpoint)
@@ -103,10 +106,12 @@ class Believed:
 
         The second array is -inf at the patches that have no rows of their own.
         """
-        settings, rows = self.model.settings, self.prior
+        settings = self.model.settings
+        rows = self.prior
         if rows is None or not len(rows := rows[~np.isin(rows[:, 2], settings.no_signal)]):
             return None
-        found, rewards = patches.cells.locate_all(rows[:, :2]), settings.sign * rows[:, 2]
+        found = patches.cells.locate_all(rows[:, :2])
+        rewards = settings.sign * rows[:, 2]
         if not (inside := found >= 0).any():
             warnings.warn('no place in prior_file lies on the floor that is mapped', stacklevel=1)
             return None

@@ -22,10 +22,13 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
     """
     at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
     usual = (at >= 0) & (rows['spike'] == 0)
-    rows, at = rows[usual], at[usual]
+    rows = rows[usual]
+    at = at[usual]
     squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE)
     kept = ~lone_spikes(squares, transform(rows['value']), rows['count'], noise.long_run())
-    at, values, counts = at[kept], rows['value'][kept], rows['count'][kept]
+    at = at[kept]
+    values = rows['value'][kept]
+    counts = rows['count'][kept]
     weights, totals = (np.bincount(at, each, patches.count) for each in (counts, counts * values))
     result = np.outer([-np.inf, np.inf], np.ones(patches.count))
     several = np.flatnonzero(weights > 1.5)

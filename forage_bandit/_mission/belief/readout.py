@@ -15,7 +15,9 @@ INTERVAL = 1.959964  # A 95% interval reaches so many standard deviations to eac
 
 def estimates(search: Search) -> tuple[np.ndarray, np.ndarray]:
     """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
-    means, deviations, transform = search.estimates(), search.belief.moments()[1], search.transform
+    means = search.estimates()
+    deviations = search.belief.moments()[1]
+    transform = search.transform
     known = np.isfinite(deviations)
     return (np.where(known, _as_readings(search, means), np.nan),
             np.where(known, deviations * transform.stretch(transform.undo(means)), np.nan))
@@ -60,7 +62,9 @@ def _may_be_swamped(search: Search) -> bool:
 
 
 def spot_at(search: Search, patch: int, probability: float) -> Spot:
-    belief, means, deviations = search.belief, search.estimates(), search.belief.moments()[1]
+    belief = search.belief
+    means = search.estimates()
+    deviations = search.belief.moments()[1]
     # The misfit counts twice, since readings that were taken in one pass share a whiff or an echo.
     reach = INTERVAL * belief.misfit ** 2 * belief.excess_at_top() * deviations[patch]
     shift = _shift_at_waypoint(search, patch)

@@ -40,7 +40,9 @@ class Search:
 
     def __init__(self, settings: MissionSettings, log: EvidenceLog,
                  memory: PlacedMemory | None = None, prior: np.ndarray | None = None) -> None:
-        self.settings, self.log, self._prior = settings, log, prior
+        self.settings = settings
+        self.log = log
+        self._prior = prior
         self._began = log.store.pulls
         self.shared = SharedRows()
         self.model = self._new_model()
@@ -71,7 +73,8 @@ class Search:
         """The floor to search. It is the same object until it changes, so callers cache by that."""
         assert self._floor is not None
         if self.settings.explore and self._edges_by is not (records := self.log.records()):
-            self._edges_by, edges = records, open_edges(self.patches, records)
+            self._edges_by = records
+            edges = open_edges(self.patches, records)
             if (edges != self._floor.edges).any():
                 self._floor = replace(self._floor, edges=edges)
         return self._floor
@@ -160,7 +163,8 @@ class Search:
         read too high to enter, and `here` is the robot's patch. The `unreached` ones failed at
         their last try, though they may be open for another.
         """
-        policy, sealed = self.policy, closures == Closure.SEALED
+        policy = self.policy
+        sealed = closures == Closure.SEALED
         policy.restrict(self.searched & (closures == Closure.OPEN) & ~closed,
                         closures >= Closure.OBSTRUCTED, sealed | closed)
         policy.move_to(policy.position if here is None else here)
@@ -176,21 +180,25 @@ class Search:
     def forget(self) -> None:
         self.log.clear()
         self.shared = SharedRows()
-        self.model, self._unplaced = SensorModel(self.settings), PlacedMemory()
+        self.model = SensorModel(self.settings)
+        self._unplaced = PlacedMemory()
         if self._derived:
             self._take(self._derived, self._unplaced)
 
     def _take(self, derived: Derived, memory: PlacedMemory) -> None:
-        now, earlier = self.believed(), self._derived
+        now = self.believed()
+        earlier = self._derived
         if derived.believed.model is not now.model:
             derived = now.derive(derived.patches)
         since = Believed(now.rows[now.rows['pull'] >= derived.believed.pulls], now.pulls,
                          now.model).history(derived.patches)
         derived.bandit.update(replace(since, rewards=derived.transform(since.rewards)))
         policy = self.policy if earlier and earlier.patches is derived.patches else None
-        self._derived, self._unplaced = derived, memory.hand_to(derived.bandit, derived.patches)
+        self._derived = derived
+        self._unplaced = memory.hand_to(derived.bandit, derived.patches)
         own = derived.history.ages < derived.believed.pulls
-        watched, self._contradictions = self._contradictions, Contradictions(
+        watched = self._contradictions
+        self._contradictions = Contradictions(
             derived.history[own], derived.places[own], derived.believed.pulls, self._began,
             self.settings.limit)
         if watched and not policy:
@@ -202,10 +210,12 @@ class Search:
             self.policy.move_to(policy.position)
             self.policy.restrict(policy.wanted, policy.avoided, policy.blocked)
         else:
-            patches, none = self.patches, np.zeros(self.patches.count, bool)
-            self._floor, self._edges_by = Floor(
+            patches = self.patches
+            none = np.zeros(self.patches.count, bool)
+            self._floor = Floor(
                 patches, patches.inside(self.settings.search_polygon), none, none, patches.beyond,
-                self.settings.explore, none, none, none), None
+                self.settings.explore, none, none, none)
+            self._edges_by = None
             self.policy.wanted = self.searched
 
     def learn(self, batch: Batch, resolution: float) -> tuple[np.ndarray, Doubt | None]:
@@ -269,11 +279,13 @@ class Search:
         There are no such bounds with a given prior or a half life, since the plain mean knows of
         neither, nor with a slow sensor, since undoing its lag overshoots as the robot passes.
         """
-        belief, settings = self.belief, self.settings
+        belief = self.belief
+        settings = self.settings
         every = REVIEW_EVERY * len(self.log.ledger.accounts)
         if settings.learns_sensor and not (settings.half_life or settings.lags) and (
                 force or belief.steps - self._bounded_at >= every):
-            self._bounded_at, self._bounds = belief.steps, bounds(
+            self._bounded_at = belief.steps
+            self._bounds = bounds(
                 self.believed().rewards(), self.patches, self.transform, belief.noise,
                 belief.moments()[0])
 
@@ -293,11 +305,14 @@ class Search:
 
         A sensor that lags flattens a peak's top, so its default is halved.
         """
-        patch, transform = self.best_patch(), self.transform
+        patch = self.best_patch()
+        transform = self.transform
         if patch is None or self.settings.tolerance:
             return self.settings.tolerance
-        means, deviations = self.estimates(), self.belief.moments()[1]
-        top, rest = transform.undo(means[patch]), means[np.isfinite(deviations)]
+        means = self.estimates()
+        deviations = self.belief.moments()[1]
+        top = transform.undo(means[patch])
+        rest = means[np.isfinite(deviations)]
         height = min(top - transform.undo(rest).mean(),
                      (means[patch] - rest.mean()) * transform.stretch(top))
         return TOLERANCE / (1 + self.settings.lags) * max(0.0, float(height))
@@ -306,7 +321,9 @@ class Search:
         """The posterior that both the goals and the claims come from."""
         made_from = self._derived, self.pulls, self._bounded_at, self.belief.steps, self.floor
         if wary not in self._outlooks or self._outlooks[wary][0] != made_from:
-            patch, transform, tolerance = self.best_patch(), self.transform, None
+            patch = self.best_patch()
+            transform = self.transform
+            tolerance = None
             if patch is not None:
                 top = transform.undo(self.estimates()[patch])
                 tolerance = float(transform(top + self.tolerance()) - transform(top))

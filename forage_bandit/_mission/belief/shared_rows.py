@@ -36,7 +36,8 @@ def added_since(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     if after is before:
         return after[:0]
     rows = np.concatenate([after, before])
-    groups, signs = _by_square(rows), np.r_[np.ones(len(after)), -np.ones(len(before))]
+    groups = _by_square(rows)
+    signs = np.r_[np.ones(len(after)), -np.ones(len(before))]
     added = rows[np.unique(groups, return_index=True)[1]]
     added['count'], added['pulls'], totals = (
         np.bincount(groups, signs * column, len(added))

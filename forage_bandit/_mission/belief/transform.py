@@ -41,7 +41,8 @@ def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndar
     read = np.flatnonzero(weights)
     means = totals[read] / weights[read]
     a, b = sparse.triu(links[read][:, read]).nonzero()
-    levels, gaps = (means[a] + means[b]) / 2, abs(means[a] - means[b])
+    levels = (means[a] + means[b]) / 2
+    gaps = abs(means[a] - means[b])
     gaps[gaps <= 1e-12 * abs(levels)] = 0  # Such gaps are only rounding errors.
     if np.count_nonzero(gaps) < _FEWEST_PAIRS:
         return Transform()
@@ -57,7 +58,8 @@ def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndar
     best = min((Transform(float(origin), float(knee)) for origin in (levels.min(), levels.max())
                 for knee in knees), key=negative_log_likelihood, default=Transform())
     gain = negative_log_likelihood(Transform()) - negative_log_likelihood(best)
-    evened, top = gaps / best.stretch(levels), levels >= levels.max() - np.ptp(levels) / 4
+    evened = gaps / best.stretch(levels)
+    top = levels >= levels.max() - np.ptp(levels) / 4
     # A sensor that saturates has squeezed the top already.
     squeezed = evened[top].mean() < _MOST_SQUEEZE * evened.mean()
     return best if gain * len(gaps) > _LEAST_EVIDENCE and not squeezed else Transform()

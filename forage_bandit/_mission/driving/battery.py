@@ -43,7 +43,8 @@ class Battery:
         self._recent.append(reported)
         # A median is not moved by one wild sample.
         self.share = share = sorted(self._recent)[len(self._recent) // 2]
-        self.charging, mark = charging, self._mark
+        self.charging = charging
+        mark = self._mark
         self._follow_rise(share, time)
         rebound = mark is not None and share > mark[1] + _STEP
         while rebound and not charging and self._drains and self._drains[-1][0] < share:
@@ -65,7 +66,9 @@ class Battery:
         if (steps := (share - level) / _RISE) > 0.99:
             at, level, seconds = time, share, (time - at) / steps * (steps < _NEW_BATTERY)
         elif steps < -1.5:
-            at, level, seconds = time, share, 0.0
+            at = time
+            level = share
+            seconds = 0.0
         self._step = at, level, seconds
         self.rising = not self._says_charging and time - at < _SLOWING * seconds
 

@@ -14,7 +14,8 @@ _CAUTION = 0.75  # This quantile of what the sources may give is the reading to 
 
 class ClosedFloor:
     def __init__(self, search: Search, sources: SourceTracker) -> None:
-        self._search, self._sources = search, sources
+        self._search = search
+        self._sources = sources
         self._expected: tuple[object, np.ndarray] = None, np.zeros(0)
         self._high: tuple[object, np.ndarray] = None, np.zeros(0, bool)
         self._silent: tuple[object, np.ndarray] = None, np.zeros(0, bool)
@@ -25,11 +26,14 @@ class ClosedFloor:
 
         Readings count though the belief has dropped them, since a doubt makes no floor safe.
         """
-        search, posterior = self._search, self._sources.posterior
+        search = self._search
+        posterior = self._sources.posterior
         made_from = search.patches, search.belief.steps, posterior, search.log.records()
         if self._expected[0] != made_from:
-            patches, sign = search.patches, search.settings.sign
-            own, shared = search.log.store.rows(), search.shared.rows()
+            patches = search.patches
+            sign = search.settings.sign
+            own = search.log.store.rows()
+            shared = search.shared.rows()
             rewards = np.maximum(_last_read(patches, own, sign * search.model.values(own)),
                                  _last_read(patches, shared, shared['value']))
             for patch, record in self._marked(Hazard):
@@ -43,7 +47,8 @@ class ClosedFloor:
 
     def _marked(self, kind: type[AtReading]) -> list[tuple[int, AtReading]]:
         """The team's records of a kind, each with its patch. A faulty sensor closes no floor."""
-        records, nearest = self._search.log.records(), self._search.patches.nearest
+        records = self._search.log.records()
+        nearest = self._search.patches.nearest
         faulty = {each.about for each in of_kind(BadSensor, records)}
         marked = [(nearest(each.point), each) for each in of_kind(kind, records)
                   if each.about not in faulty]
@@ -66,7 +71,8 @@ class ClosedFloor:
 
         It includes the small pockets among them, in which a robot would be trapped.
         """
-        patches, settings = self._search.patches, self._search.settings
+        patches = self._search.patches
+        settings = self._search.settings
         if settings.avoid_above is None:
             return np.zeros(patches.count, bool)
         if self._high[0] is not (rewards := self.expected()):
@@ -81,7 +87,8 @@ class ClosedFloor:
 
     def short_of(self, point: Point) -> Point:
         """The point, or if that is closed, the nearest waypoint that is not."""
-        patches, high = self._search.patches, self.closed()
+        patches = self._search.patches
+        high = self.closed()
         if high.all() or not high[patches.closest(point)]:
             return point
         shut_off = self._search.floor.shut_off * len(high) * self._search.settings.patch_size
@@ -94,9 +101,12 @@ class ClosedFloor:
         It crosses as little closed floor as it can, and of that the lowest. Unread floor may be far
         higher than is expected, so a robot that backs out keeps to what has been read.
         """
-        search, rewards, high = self._search, self.expected(), self.closed()
+        search = self._search
+        rewards = self.expected()
+        high = self.closed()
         if self._way[0] != (made_from := (self._expected[0], search.floor, here, goal)):
-            ranks, patches = rewards.argsort().argsort() / len(rewards), search.patches
+            ranks = rewards.argsort().argsort() / len(rewards)
+            patches = search.patches
             unread = (search.belief.weights == 0) & (high | (goal is None))
             tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
             # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.

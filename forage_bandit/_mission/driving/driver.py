@@ -96,7 +96,9 @@ class Driver:
     """
 
     def __init__(self, failed: FailedPatches, emit: Emit, latency: float) -> None:
-        self._failed, self._emit, self._latency = failed, emit, latency
+        self._failed = failed
+        self._emit = emit
+        self._latency = latency
         self._leapt: list[int] = []
         self._suspect: int | None = None  # A patch that was refused while another was taken.
         self._failed_at = -math.inf
@@ -131,7 +133,8 @@ class Driver:
 
         `path` leads from the robot's patch to the goal, and is None if no way is open.
         """
-        self._route, self._leapt = [] if path is None else path or [scene.here], []
+        self._route = [] if path is None else path or [scene.here]
+        self._leapt = []
         if path is not None:
             self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
 
@@ -141,17 +144,22 @@ class Driver:
     def stop(self, withdraw: bool = True) -> None:
         if self._moving and withdraw:
             self._emit(Stop(self._moving.pose))
-        self._moving, self._leg, self._route = None, None, []
+        self._moving = None
+        self._leg = None
+        self._route = []
 
     def rename(self, patch_now: Callable[[int], int | None],
                still_safe: Callable[[Point], bool]) -> None:
         """Keep the running goal across a new map, so that the robot is not interrupted."""
-        leg, self._route = self._leg, []
+        leg = self._leg
+        self._route = []
         patch = patch_now(leg.patch) if leg else None
         if leg is None or patch is None or not still_safe(leg.goal.pose.point):
             self.stop()
         else:
-            leg.patch, leg.leapt, leg.behind = patch, [], []
+            leg.patch = patch
+            leg.leapt = []
+            leg.behind = []
             leg.probing = self._suspect = None
             leg.entered = {each for each in map(patch_now, leg.entered) if each is not None}
 
@@ -192,7 +200,8 @@ class Driver:
         if scene.here in route:
             del route[:min(route.index(scene.here) + 1, len(route) - 1)]
         self._look_ahead(scene)
-        leg, exact = self._leg, exact if len(route) == 1 else None
+        leg = self._leg
+        exact = exact if len(route) == 1 else None
         if leg and leg.probing == route[0] and leg.outcome is not Outcome.UNAVAILABLE:
             if leg.outcome is Outcome.SUCCEEDED or scene.time - leg.progress_at >= _RESEND:
                 self._suspect = route[0]
@@ -226,7 +235,9 @@ class Driver:
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
-        route, waypoint, settings = self._route, scene.search.patches.waypoint, scene.settings
+        route = self._route
+        waypoint = scene.search.patches.waypoint
+        settings = scene.settings
         # After a failure it goes patch by patch, to find which one is to blame.
         careful = scene.time - self._failed_at < settings.retry_after
         look_ahead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed()
@@ -261,27 +272,35 @@ class Driver:
                          scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
                          scene.search.patches.behind_gap(patch, scene.here),
                          probing=None if probe is None else self._route[0])
-        self._moving, self._leapt = scene.robot, []
+        self._moving = scene.robot
+        self._leapt = []
         self._emit(self._leg.goal)
 
     def _watch(self, leg: _Leg, scene: Scene) -> None:
-        here, time, timeout = scene.here, scene.time, scene.settings.goal_timeout
+        here = scene.here
+        time = scene.time
+        timeout = scene.settings.goal_timeout
         distance = scene.metres_to(leg.goal.pose.point)
         closer = distance < leg.closest - PROGRESS
         if closer:
-            leg.closest, leg.closer_at, self._suspect = distance, time, None
+            leg.closest = distance
+            leg.closer_at = time
+            self._suspect = None
         if closer or (here == leg.patch and time - leg.outcome_at >= _RESEND):
-            self.refusals, self._worked_at = 0, time
+            self.refusals = 0
+            self._worked_at = time
         # A trip to an exact pose is not done just because it is in the patch.
         inside = here == leg.patch and not (leg.exact and leg.outcome in _FAILURES)
         # That pose may lie at the patch's edge, so that the robot stops in the next one.
         inside |= bool(leg.exact) and distance <= NEAR
         if closer or here not in leg.entered or inside:
             leg.inside_for += (time - leg.progress_at) * inside
-            leg.progress_at, leg.resends = time, 0
+            leg.progress_at = time
+            leg.resends = 0
             leg.entered.add(here)
             return
-        idle, ended = time - leg.progress_at, leg.outcome in _ENDINGS
+        idle = time - leg.progress_at
+        ended = leg.outcome in _ENDINGS
         resting = min(idle, scene.still_for)
         at_its_mouth = _is_tight(leg, scene) and distance <= _GAP_WIDTH * scene.settings.patch_size
         if ended and min(idle, time - leg.outcome_at) < _GRACE:
@@ -307,9 +326,12 @@ class Driver:
 
         A narrow gap is blamed for a failure behind it, or each waypoint there would be tried.
         """
-        failed, time, retry_after = self._failed, scene.time, scene.settings.retry_after
+        failed = self._failed
+        time = scene.time
+        retry_after = scene.settings.retry_after
         if _is_nook(leg, scene):
-            wait, then = failed.give_up(leg.behind, time, retry_after), Trouble.NOOK_LEFT_OUT
+            wait = failed.give_up(leg.behind, time, retry_after)
+            then = Trouble.NOOK_LEFT_OUT
         elif leg.behind and scene.here not in leg.behind:
             near = scene.search.patches.near(leg.patch, _GAP_WIDTH)
             wait = max(failed.strike(patch, Closure.SEALED, time, retry_after)
@@ -324,7 +346,9 @@ class Driver:
         self._emit(Fault(remarks=[
             Remark(what, goal=goal, metres=scene.metres_to(goal), seconds=time - leg.progress_at),
             Remark(then if wait else Trouble.TRYING_AGAIN, seconds=wait)]))
-        self._leg, self._route, self._failed_at = None, [], scene.time
+        self._leg = None
+        self._route = []
+        self._failed_at = scene.time
 
 
 def _is_tight(leg: _Leg, scene: Scene) -> bool:

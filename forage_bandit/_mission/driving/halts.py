@@ -15,8 +15,11 @@ from .tasks import Report
 class Halts:
     def __init__(self, inputs: Inputs, maps: MapTracker, search: Search, intake: Intake,
                  team: Team) -> None:
-        self._inputs, self._maps, self._search = inputs, maps, search
-        self._intake, self._team = intake, team
+        self._inputs = inputs
+        self._maps = maps
+        self._search = search
+        self._intake = intake
+        self._team = team
         self.takeover = Takeover()
 
     def reason(self, here: int | None, time: float, listens: bool) -> Report | None:
@@ -24,8 +27,11 @@ class Halts:
 
         `here` is the robot's patch. Only a trip that `listens` needs the sensor.
         """
-        inputs, maps, settings = self._inputs, self._maps, self._search.settings
-        robot, read_at = inputs.robot, inputs.read_at if listens else time
+        inputs = self._inputs
+        maps = self._maps
+        settings = self._search.settings
+        robot = inputs.robot
+        read_at = inputs.read_at if listens else time
         if maps.grid is None or robot is None or read_at is None:
             missing = [name for name, known in (('map', maps.grid), ('pose', robot),
                                                 ('reward', read_at)) if known is None]

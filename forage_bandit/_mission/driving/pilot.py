@@ -26,10 +26,14 @@ class Pilot:
     def __init__(self, search: Search, tasks: Tasks, first_pose: Pose | None,
                  failures: list[tuple[Point, Failure]], emit: Emit, latency: float,
                  hazard: ClosedFloor) -> None:
-        self._search, self._emit, self._hazard = search, emit, hazard
+        self._search = search
+        self._emit = emit
+        self._hazard = hazard
         self._closed = np.zeros(0, bool)
         self._back_out: BackOut | None = None
-        self.tasks, self.first_pose, self.battery = tasks, first_pose, Battery()
+        self.tasks = tasks
+        self.first_pose = first_pose
+        self.battery = Battery()
         # Until the first map, the saved failures are numbered as they come.
         self._waypoints = np.reshape([point for point, _ in failures], (-1, 2))
         self.failed = FailedPatches({index: failure for index, (_, failure) in enumerate(failures)})
@@ -65,7 +69,8 @@ class Pilot:
 
         Until a pose has come, the robot is taken to be at the `position` that was saved.
         """
-        search, failed = self._search, self.failed
+        search = self._search
+        failed = self.failed
         if not search.ready or position is None:
             return None
         here = search.patches.locate(robot.sensor if robot else position)
@@ -74,7 +79,8 @@ class Pilot:
         if here is not None:
             failed.reached(here)
         failed.expire(time)
-        closed, backed_out = self._closed, self._back_out
+        closed = self._closed
+        backed_out = self._back_out
         self._closed = self._close(here)
         jumped = robot is not None and robot.take_jump()
         if (failed.changed or jumped or not np.array_equal(closed, self._closed)
@@ -111,14 +117,17 @@ class Pilot:
 
     @property
     def _task(self) -> Task:
-        silence, current = self._silence, self.tasks.current
+        silence = self._silence
+        current = self.tasks.current
         if silence.task and (current.listens or (silence.going_back and self._may_flee)):
             return silence.task
         return current
 
     def _close(self, here: int | None) -> np.ndarray:
         """The patches that may not be entered, but for those of a way that must be taken."""
-        closed, task, self._back_out = self._hazard.closed(), self._task, None
+        closed = self._hazard.closed()
+        task = self._task
+        self._back_out = None
         if here is None or not closed.any():
             return closed
         if isinstance(task, GoTo):
@@ -126,7 +135,8 @@ class Pilot:
                                                   and not self._silence.going_back)
             point = task.point if must_arrive else self._hazard.short_of(task.point)
             if point != task.point:
-                task.point, task.pose = point, None
+                task.point = point
+                task.pose = None
             way = self._hazard.way(here, self._search.patches.closest(task.point))
             closed[[here, *way]] = False
         elif closed[here] and self._may_flee:
@@ -140,7 +150,10 @@ class Pilot:
                 or (self._back_out is not None and patch in self._back_out.path))
 
     def mind_battery(self, robot: RobotState | None, here: int | None) -> None:
-        battery, tasks, home, settings = self.battery, self.tasks, self.home, self._search.settings
+        battery = self.battery
+        tasks = self.tasks
+        home = self.home
+        settings = self._search.settings
         if battery.share is None or tasks.paused or isinstance(tasks.current, Charge):
             return
         if battery.filling(settings):
@@ -151,7 +164,8 @@ class Pilot:
                 tasks.charge(battery, GoTo(home.point, Remark(Purpose.CHARGE), 'battery', home))
 
     def end(self, why: Remark, resting_place: Callable[[], Point | None], action: str = '') -> None:
-        action, home = action or self._search.settings.end_action, self.home
+        action = action or self._search.settings.end_action
+        home = self.home
         place = resting_place() if action == 'best' else None
         self.tasks.end(why, *([GoTo(place, why, 'end')] if place else
                               [GoTo(home.point, why, 'end', home)] if action == 'home' and home

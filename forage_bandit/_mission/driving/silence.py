@@ -60,14 +60,17 @@ class Silence:
         self._trail.clear()
 
     def on_heard(self, robot: RobotState, time: float, on_open_floor: bool) -> None:
-        last, self._heard = self._heard, (time, robot.pose.point)
-        missed, self._missed = self._missed, None
+        last = self._heard
+        self._heard = (time, robot.pose.point)
+        missed = self._missed
+        self._missed = None
         if missed or isinstance(self.task, Listen):
             self.task = None
             if not missed:
                 self._reopen(robot.sensor)
         if last is not None:
-            gap, here = time - last[0], robot.pose.point
+            gap = time - last[0]
+            here = robot.pose.point
             if missed and math.dist(here, last[1]) <= math.dist(here, missed[0].point):
                 self._last_gap = gap
                 self._close(*missed, here)
@@ -120,7 +123,8 @@ class Silence:
 
     def _is_harmful(self, place: Point) -> bool:
         """Whether the user has said that the field does harm, and it is raised at this place."""
-        search, settings = self._search, self._search.settings
+        search = self._search
+        settings = self._search.settings
         if settings.avoid_above is None and not settings.max_exposure:
             return False
         means, deviations = search.belief.moments()

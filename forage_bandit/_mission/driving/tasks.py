@@ -44,7 +44,8 @@ class Charge(Stand):
         self._battery = battery
 
     def report(self, settings: MissionSettings) -> Report | None:
-        battery, enough = self._battery, (settings.battery_reserve + settings.battery_full) / 2
+        battery = self._battery
+        enough = (settings.battery_reserve + settings.battery_full) / 2
         charging = battery.charging or battery.rising
         if battery.full(settings) or (not charging and (battery.share or 0) >= enough):
             return None
@@ -80,7 +81,8 @@ class Forage(Trip):
         return self._aimed[1]
 
     def run(self, scene: Scene, driver: Driver) -> Report:
-        search, policy = scene.search, scene.search.policy
+        search = scene.search
+        policy = scene.search.policy
         if not search.searched.any() and not (scene.settings.explore
                                               and search.floor.edges.any()):
             driver.stop()
@@ -107,7 +109,8 @@ class Visit(Trip):
     listens = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch, pulls = scene.search.patches.nearest(self.point), scene.search.pulls
+        patch = scene.search.patches.nearest(self.point)
+        pulls = scene.search.pulls
         if self.arrived_at is None and patch == scene.here:
             self.arrived_at = pulls
         done = self.arrived_at is not None and pulls - self.arrived_at > WITNESSES

@@ -28,5 +28,6 @@ class Unaveraging:
         if mean >= 0 and parts.min() < 0:
             parts = parts.clip(0)
             parts *= mean * self._seconds / (parts.sum() or 1.0)
-        self._times, self._totals = np.r_[times, stamp], np.r_[0, parts.cumsum()]
+        self._times = np.r_[times, stamp]
+        self._totals = np.r_[0, parts.cumsum()]
         return signal

@@ -88,14 +88,18 @@ class Account:
         self.settled = max(self.settled, block.settled)
         slots = self._slots(block.squares)
         newer = block.squares['version'] > self.squares['version'][slots]
-        old, new = self.squares[slots[newer]], block.squares[newer]
+        old = self.squares[slots[newer]]
+        new = block.squares[newer]
         self.squares[slots[newer]] = new
         more = new['count'].astype(float) - old['count']
         added = ((old['edition'] == new['edition']) | (old['version'] == 0)) & (more > 0)
         revised = bool((~added & (old['version'] > 0)).any())
-        old, new, more = old[added], new[added], more[added]
+        old = old[added]
+        new = new[added]
+        more = more[added]
         new['mean'] += (new['mean'] - old['mean']) * old['count'] / more
-        new['count'], new['pulls'] = more, (new['pulls'] - old['pulls']).clip(0)
+        new['count'] = more
+        new['pulls'] = (new['pulls'] - old['pulls']).clip(0)
         return new, revised
 
     def _slots(self, squares: np.ndarray) -> np.ndarray:
@@ -151,7 +155,8 @@ class Account:
         if revised and (changed & (old['count'] > 0)).any():
             self.settled = self.held
         old[changed] = new[changed]
-        self.squares, self._index = old, None
+        self.squares = old
+        self._index = None
 
     def reissue(self, above: int) -> None:
         """Give every entry a version above one that an earlier process may have used."""
@@ -178,7 +183,8 @@ class Account:
         Every robot drops the same ones when a round begins, so no message has to say so.
         """
         kept = of_interest(self.squares, round_) | (self.squares['count'] == 0)
-        self.squares, self._index = self.squares[kept], None
+        self.squares = self.squares[kept]
+        self._index = None
 
 
 @dataclass

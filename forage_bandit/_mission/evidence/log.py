@@ -38,8 +38,10 @@ class EvidenceLog:
 
     def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
                  ledger: Ledger | None = None, emit: Emit = lambda _: None) -> None:
-        self.store, self.ledger = store or ReadingStore(settings), ledger or Ledger()
-        self._settings, self._emit = settings, emit
+        self.store = store or ReadingStore(settings)
+        self.ledger = ledger or Ledger()
+        self._settings = settings
+        self._emit = emit
         self._squares: np.ndarray | None = None
         self._records: tuple[Record, ...] | None = None
         self._own: dict[type, list] | None = None
@@ -49,7 +51,8 @@ class EvidenceLog:
         self._open_account()
 
     def _open_account(self) -> None:
-        ledger, name = self.ledger, self._settings.robot_name
+        ledger = self.ledger
+        name = self._settings.robot_name
         own = ledger.accounts.setdefault(ledger.origin, Account(name))
         if own.name != name:  # The readings are ours now, and mates must not mix up the two names.
             del ledger.accounts[ledger.origin]
@@ -96,7 +99,8 @@ class EvidenceLog:
         A lone robot keeps the round before, to see what has changed.
         """
         if self._squares is None:
-            settings, rows = self._settings, self.store.rows()
+            settings = self._settings
+            rows = self.store.rows()
             tops = np.concatenate([np.zeros(0), *(
                 account.squares['top'] for account in self.ledger.mates().values()
                 if settings.no_signal)])
@@ -147,7 +151,8 @@ class EvidenceLog:
 
     def follow_rounds(self, restarts: dict[int, int]) -> bool:
         """Take in the rounds that others have begun; return whether one of them is new to us."""
-        ledger, before = self.ledger, self.ledger.round
+        ledger = self.ledger
+        before = self.ledger.round
         for origin, count in restarts.items():
             if count > ledger.restarts.get(origin, 0):
                 ledger.restarts[origin] = count
@@ -177,7 +182,8 @@ class EvidenceLog:
 
         Its doubts and its high readings hold again. Its other readings are withdrawn.
         """
-        own, changed = self.ledger.own, False
+        own = self.ledger.own
+        changed = False
 
         def lost(version: int) -> bool:
             return any(after < version <= through for after, through in self.ledger.lost)
@@ -193,7 +199,9 @@ class EvidenceLog:
                 changed |= self.note(record)
         squares = block.squares[[lost(version) for version in block.squares['version'].tolist()]]
         for square in squares[(squares['overs'] > 0) & (squares['count'] > 0)]:
-            x, y, pull = float(square['top_x']), float(square['top_y']), int(square['pull'])
+            x = float(square['top_x'])
+            y = float(square['top_y'])
+            pull = int(square['pull'])
             if (x, y, pull) not in [(each.x, each.y, each.last) for each in self.own(LoneStray)]:
                 self.note(LoneStray(pull, pull, x, y, count=1,
                                     value=self._settings.sign * float(square['top'])))
@@ -216,7 +224,8 @@ class EvidenceLog:
 
     def calibrate(self, calibrations: dict[int, Calibration]) -> None:
         if calibrations != self.ledger.calibrations:
-            self.ledger.calibrations, self._evidence = calibrations, None
+            self.ledger.calibrations = calibrations
+            self._evidence = None
 
     def clear(self) -> None:
         """Withdraw all of this robot's readings and records. The count of the rounds goes on."""

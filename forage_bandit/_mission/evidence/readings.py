@@ -27,7 +27,9 @@ ROW = np.dtype([(name, float) for name in (
     'fall', 'spike', 'standing', 'top', 'correction', 'windy', 'wind_east', 'wind_north',
     'whiffs')])
 WIND = 'windy', 'wind_east', 'wind_north'
-LONE, VOID = 1, 2  # Values of the column `spike`, for readings that the belief leaves out.
+# Values of the column `spike`, for readings that the belief leaves out.
+LONE = 1
+VOID = 2
 SIDE = 0.25  # The side of a square, in metres. It is part of the stored formats.
 _AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction', *WIND, 'whiffs')
 _SHORTEST_SLOPE = 0.25  # Over fewer seconds than this, a slope is all noise.
@@ -43,8 +45,10 @@ class ReadingStore:
     def __init__(self, settings: MissionSettings, rows: np.ndarray | None = None,
                  robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0) -> None:
         self.robots = list(dict.fromkeys([*robots, settings.robot_name]))
-        self.pulls, self.sequence = pulls, sequence
-        self._robot, self._settings = self.robots.index(settings.robot_name), settings
+        self.pulls = pulls
+        self.sequence = sequence
+        self._robot = self.robots.index(settings.robot_name)
+        self._settings = settings
         self._rows = np.zeros(0, ROW) if rows is None else rows
         self._size = len(self._rows)
         self._last: tuple[float, float] | None = None  # The last pull's stamp and mean.
@@ -57,7 +61,9 @@ class ReadingStore:
 
     def clear(self) -> None:
         """Drop all readings. The numbering goes on, so that no number is used twice."""
-        self._rows, self._size, self._last = np.zeros(0, ROW), 0, None
+        self._rows = np.zeros(0, ROW)
+        self._size = 0
+        self._last = None
 
     def apply(self, record: Record, round_began: int) -> bool:
         """Mark or move the readings that a record names; return whether a belief would change."""
@@ -69,7 +75,8 @@ class ReadingStore:
         if isinstance(record, Moved):
             places = (_unbent if record.gradual else moved_whole)(
                 rows['x'][chosen] + 1j * rows['y'][chosen], record)
-            rows['x'][chosen], rows['y'][chosen] = places.real, places.imag
+            rows['x'][chosen] = places.real
+            rows['y'][chosen] = places.imag
             return len(chosen) > 0
         if isinstance(record, MisreadWind):
             for name in WIND:
@@ -98,14 +105,18 @@ class ReadingStore:
         """
         new = np.zeros(len(readings), ROW)
         new['stamp'], new['x'], new['y'], new['value'] = readings.T[:4]
-        new['robot'], new['pull'], new['count'] = self._robot, self.pulls, counts
+        new['robot'] = self._robot
+        new['pull'] = self.pulls
+        new['count'] = counts
         new['sequence'] = self.sequence + counts.cumsum() - counts
-        new['pulls'], new['top'] = counts / counts.sum(), new['value']
+        new['pulls'] = counts / counts.sum()
+        new['top'] = new['value']
         if readings.shape[1] > 4:
             new['squares'], new['top'] = readings.T[4:]
         heard = new[~np.isin(new['value'], self._settings.no_signal)]
         slope = self._slope(heard)
-        new['rise'], new['fall'] = max(slope, 0), max(-slope, 0)
+        new['rise'] = max(slope, 0)
+        new['fall'] = max(-slope, 0)
         if self._last and self._settings.averaging_time:
             new['correction'] = self._averaging.latest(*self._last) - self._last[1]
         if wind:
@@ -113,7 +124,8 @@ class ReadingStore:
         if self._last and self._settings.seeks_gas:
             new['whiffs'] = self._whiffs.shown_by(self._settings.sign * self._last[1]
                                                   ) / counts.sum()
-        self.pulls, self.sequence = self.pulls + 1, self.sequence + int(counts.sum())
+        self.pulls = self.pulls + 1
+        self.sequence = self.sequence + int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
             self._rows = np.concatenate([kept, np.zeros(len(new) + _RAW_ROWS, ROW)])
@@ -129,7 +141,8 @@ class ReadingStore:
         """
         rows = np.zeros(len(readings), ROW)
         rows['stamp'], rows['x'], rows['y'], rows['value'] = readings.T
-        rows['count'], rows['top'] = 1, rows['value']
+        rows['count'] = 1
+        rows['top'] = rows['value']
         rewards = self._settings.sign * rows['value']
         highest = (np.arange(len(rows)) == rewards.argmax()) & (rewards > self._settings.limit)
         return np.sort(self._merged(rows, grouped(self._kinds(rows), highest)), order='stamp')
@@ -139,7 +152,8 @@ class ReadingStore:
 
         It is stored with the rows, since merging loses their order in time.
         """
-        last, self._last = self._last, None
+        last = self._last
+        self._last = None
         if len(rows):
             shares = rows['count'] / rows['count'].sum()
             self._last = float(shares @ rows['stamp']), float(shares @ rows['value'])
@@ -148,12 +162,14 @@ class ReadingStore:
         return (self._last[1] - last[1]) / max(self._last[0] - last[0], _SHORTEST_SLOPE)
 
     def _compacted(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
-        old, recent = rows[:-_RAW_ROWS], rows[-_RAW_ROWS:]
+        old = rows[:-_RAW_ROWS]
+        recent = rows[-_RAW_ROWS:]
         if not len(old):
             return rows
         old = self._merged(old, grouped(old['pull'], self._kinds(old), old['spike']))
         if len(old) > _MERGED_ROWS:
-            oldest, old = old[:-_MERGED_ROWS // 4], old[-_MERGED_ROWS // 4:]
+            oldest = old[:-_MERGED_ROWS // 4]
+            old = old[-_MERGED_ROWS // 4:]
             old = np.concatenate([self._across_pulls(oldest, rounds), old])
         return np.concatenate([old, recent])
 
@@ -171,7 +187,8 @@ class ReadingStore:
 
         Lone spikes are kept apart, or they could never again be told from the rest.
         """
-        kinds, usual = self._kinds(rows), rows['spike'] == 0
+        kinds = self._kinds(rows)
+        usual = rows['spike'] == 0
         squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
                           np.isin(rows['value'], self._settings.no_signal))
         columns = squares[usual], rows['value'][usual], rows['count'][usual]
@@ -197,7 +214,8 @@ def _unbent(places: np.ndarray, record: Moved) -> np.ndarray:
     Odometry errs a little with each metre. So each step is turned by its share of the turn, and
     what is then left of the jump at the end is shared out too.
     """
-    steps, jump = np.diff(places, prepend=places[:1]), record.shift
+    steps = np.diff(places, prepend=places[:1])
+    jump = record.shift
     if not (travel := abs(steps).cumsum()).any():
         return places + jump
     shares = travel / travel[-1]
@@ -237,12 +255,14 @@ def merged(rows: np.ndarray, groups: np.ndarray,
     That member gives it the columns that are neither summed nor averaged.
     """
     _, first = np.unique(groups, return_index=True)
-    result, counts = rows[first], rows['count']
+    result = rows[first]
+    counts = rows['count']
 
     def total(column: np.ndarray) -> np.ndarray:
         return np.bincount(groups, column, len(first))
 
-    result['count'], result['pulls'] = total(counts), total(rows['pulls'])
+    result['count'] = total(counts)
+    result['pulls'] = total(rows['pulls'])
     # The mean is taken about the first member, so that equal numbers stay exact.
     for name in averaged:
         result[name] += total(counts * (rows[name] - result[name][groups])) / result['count']

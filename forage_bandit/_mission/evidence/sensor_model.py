@@ -31,7 +31,8 @@ class SensorModel:
         if not settings.no_signal:
             return cls(settings)
         unheard = np.isin(rows['value'], settings.no_signal)
-        heard, deaf = not unheard.all() or len(others) > 0, bool(unheard.any())
+        heard = not unheard.all() or len(others) > 0
+        deaf = bool(unheard.any())
         known = [each for each in (settings.threshold, settings.least_strength) if each is not None]
         rewards = settings.sign * np.r_[rows['value'][~unheard], known]
         # The team's rows hold stand-ins of their own, so they count only if nothing else does.

@@ -50,13 +50,15 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     numbers = np.array([0, *(each.round for each in rounds)])[
         np.searchsorted([each.first for each in rounds], rows['pull'], 'right')]
     keys = np.floor(rows['x'] / SIDE), np.floor(rows['y'] / SIDE), numbers, rows['standing']
-    groups, counts = grouped(*keys), rows['count']
+    groups = grouped(*keys)
+    counts = rows['count']
     values = settings.sign * model.values(rows)
     tops = settings.sign * rows['top']
     peaks = values + (tops - settings.sign * rows['value'])
     tops[np.isin(rows['value'], settings.no_signal)] = UNHEARD
     highest = highest_of_each(groups, tops)
-    squares, total = np.zeros(len(highest), SQUARE), np.bincount(groups, counts)
+    squares = np.zeros(len(highest), SQUARE)
+    total = np.bincount(groups, counts)
 
     def mean(column: np.ndarray) -> np.ndarray:
         """Each square's mean, taken about one member so that equal numbers stay exact."""
@@ -69,13 +71,15 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
         squares[axis], squares[f'top_{axis}'] = (
             (places * _PLACES_A_METRE).round() / _PLACES_A_METRE
             for places in (mean(rows[axis]), rows[axis][highest]))
-    squares['count'], squares['pulls'] = total, np.bincount(groups, rows['pulls'])
+    squares['count'] = total
+    squares['pulls'] = np.bincount(groups, rows['pulls'])
     if rows['windy'].any():
         squares['windy'] = windy = np.bincount(groups, rows['pulls'] * rows['windy'])
         for name in ('wind_east', 'wind_north'):
             squares[name] = np.bincount(groups, rows['pulls'] * rows[name]) / (windy + 1e-9)
     squares['whiffs'] = np.bincount(groups, counts * rows['whiffs'])
-    squares['mean'], squares['top'] = mean(values), tops[highest]
+    squares['mean'] = mean(values)
+    squares['top'] = tops[highest]
     squares['peak'] = _greatest(groups, peaks, len(squares), -np.inf)
     spread = np.bincount(groups, rows['squares'] + counts * (values - squares['mean'][groups]) ** 2)
     squares['scatter'] = np.minimum(np.sqrt(spread / np.maximum(total - 1, 1)), 1e37)
@@ -108,7 +112,8 @@ def as_rows(squares: np.ndarray, reader: int = 0, gain: float = 1.0,
     """Squares as rows of the store, with no pull number and with a mate's calibration undone."""
     rows = np.zeros(len(squares), ROW)
     rows[['x', 'y', 'count', 'pulls']] = squares[['x', 'y', 'count', 'pulls']]
-    rows['robot'], rows['pull'] = -1 - reader, -1
+    rows['robot'] = -1 - reader
+    rows['pull'] = -1
     rows['value'] = (squares['mean'] - offset) / gain
     rows['squares'] = (squares['scatter'].astype(float) / gain) ** 2 * (rows['count'] - 1).clip(0)
     return rows

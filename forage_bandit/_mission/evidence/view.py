@@ -28,7 +28,9 @@ from .squares import SQUARE, of_interest
 # pull.
 ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
                   ('stray', 'u1')])
-LONE, OVER_RANGE, SUSTAINED = 1, 2, 3
+LONE = 1
+OVER_RANGE = 2
+SUSTAINED = 3
 _CODES: dict[type, int] = {LoneStray: LONE, OverRange: OVER_RANGE, Sustained: SUSTAINED}
 
 
@@ -103,7 +105,8 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
 
 def _entries(squares: np.ndarray, origin: int) -> np.ndarray:
     entries = np.zeros(len(squares), ENTRY)
-    entries[list(SQUARE.names or ())], entries['origin'] = squares, origin
+    entries[list(SQUARE.names or ())] = squares
+    entries['origin'] = origin
     return entries
 
 
@@ -131,7 +134,8 @@ def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
             for name in names:
                 entries[name] = [getattr(record, field) for record in strays]
         entries['mean'] = entries['top'] = entries['peak'] = [sign * each.value for each in strays]
-        entries['count'], entries['standing'] = 1, Standing.SUSPECT
+        entries['count'] = 1
+        entries['standing'] = Standing.SUSPECT
         entries['stray'] = [_CODES[type(record)] for record in strays]
     return entries
 

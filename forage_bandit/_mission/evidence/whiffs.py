@@ -9,7 +9,9 @@ from collections import deque
 import numpy as np
 
 _SPANS = 1, 2, 4, 8, 16  # The numbers of pulls over which a whiff may rise, and again fall.
-_KEPT, _FEWEST = 300, 15  # The most and the fewest pulls from which the noise is estimated.
+# The most and the fewest pulls from which the noise is estimated.
+_KEPT = 300
+_FEWEST = 15
 # A whiff must be this many times the median second difference, which leaves a margin while few
 # pulls are known.
 _TIMES = 5.0
@@ -34,7 +36,8 @@ class Whiffs:
         bends = (bends := abs(np.diff(rewards, 2)))[bends > 0]
         if len(rewards) < _FEWEST or not len(bends):
             return 0
-        least, whiffs = _TIMES * np.median(bends), np.zeros(len(rewards), bool)
+        least = _TIMES * np.median(bends)
+        whiffs = np.zeros(len(rewards), bool)
         for span in (each for each in _SPANS if 2 * each < len(rewards)):
             tops = rewards[span:-span]
             heights = tops - np.maximum(rewards[:-2 * span], rewards[2 * span:])

@@ -79,7 +79,9 @@ class FailedPatches:
         self._close(record, Closure.TOO_SMALL, time)
 
     def _close(self, record: Failure, closure: Closure, time: float) -> None:
-        record.closure, record.until, self.changed = closure, time + record.wait, True
+        record.closure = closure
+        record.until = time + record.wait
+        self.changed = True
 
     def avoided(self, patch: int) -> bool:
         return patch in self._records and self._records[patch].closure >= Closure.OBSTRUCTED
@@ -92,7 +94,8 @@ class FailedPatches:
     def expire(self, time: float) -> None:
         for record in self._records.values():
             if record.closure and record.until <= time:
-                record.closure, self.changed = Closure.OPEN, True
+                record.closure = Closure.OPEN
+                self.changed = True
 
     def rename(self, patch_now: Callable[[int], int | None]) -> None:
         renamed = ((patch_now(patch), record) for patch, record in self._records.items())

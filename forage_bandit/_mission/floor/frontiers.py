@@ -33,7 +33,8 @@ class FrontierWait:
 
     def wait(self, floor: Floor, here: int, seconds: float) -> list[DeadEnd]:
         """Add `seconds` to the wait at nearby edges; return records of those now given up."""
-        patches, given_up = floor.patches, []
+        patches = floor.patches
+        given_up = []
         near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
                 if floor.edges[patch]]
         tiles = _tiles(patches, patches.waypoints[near]).tolist()

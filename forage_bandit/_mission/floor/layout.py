@@ -19,7 +19,8 @@ GAP_COST = 6.0
 
 
 def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gaps) -> Layout:
-    points, size = cells.waypoints, cells.patch_size
+    points = cells.waypoints
+    size = cells.patch_size
     adjacent = (links > 0).astype(np.int8)
     common = sparse.triu(adjacent @ adjacent, 1).tocoo()
     corners = np.column_stack([common.row, common.col])[common.data > 1]

@@ -38,10 +38,13 @@ def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
 class PatchMap:
     def __init__(self, settings: MissionSettings, grid: Grid, keepout: Grid | None,
                  places: Sequence[Point]) -> None:
-        self.grid, self.keepout, self._radius = grid, keepout, settings.radius
+        self.grid = grid
+        self.keepout = keepout
+        self._radius = settings.radius
         self.cells = cut(grid, settings, places, keepout)
         self.fingerprint = fingerprint(grid, self.cells.free)
-        self.waypoints, self.count = self.cells.waypoints, len(self.cells.waypoints)
+        self.waypoints = self.cells.waypoints
+        self.count = len(self.cells.waypoints)
         self.arms = Arms.joined(range(self.count), self.cells.edges, self.cells.lengths())
         self.arms.positions = self.waypoints
         self.sight = Sight(grid, ~self.cells.free, _SIGHT_GRAIN * settings.patch_size)
@@ -52,8 +55,10 @@ class PatchMap:
                                         else self.arms.links)
         self.beyond, self.endless = floor_beyond(self.cells, keepout)
         self.areas = self.cells.piece_areas[self.cells.node_of_label >= 0]
-        self.keepout_area, areas = float(self.cells.keepout_area), self.cells.areas
-        self.area, self.largest_area = areas[self.cells.node_of_label == 0].item(), areas.max()
+        self.keepout_area = float(self.cells.keepout_area)
+        areas = self.cells.areas
+        self.area = areas[self.cells.node_of_label == 0].item()
+        self.largest_area = areas.max()
         self._located: tuple[object, int | None] = None, None
         self._floor: tuple[object, int] = None, 0
         self._metres: tuple[object, np.ndarray] = None, np.zeros(0)
@@ -129,14 +134,15 @@ class PatchMap:
 
     def squeezes(self, start: int, end: int) -> bool:
         """Whether two patches lie close together, but no short way between them has leeway."""
-        layout, hops = self.arms.layout, GAP_COST / self.cells.patch_size
+        layout = self.arms.layout
+        hops = GAP_COST / self.cells.patch_size
         return bool(layout and self.near(start, hops / 2)[end] and np.isinf(
             csgraph.dijkstra(layout.driving, indices=start, limit=hops)[end]))
 
     def off_line(self, start: int, end: int) -> np.ndarray:
         """From 0 to 1, how far each patch lies from the straight line through two of them."""
-        (x, y), (dx, dy) = (self.waypoints - self.waypoints[start]).T, np.subtract(
-            self.waypoint(end), self.waypoint(start))
+        x, y = (self.waypoints - self.waypoints[start]).T
+        dx, dy = np.subtract(self.waypoint(end), self.waypoint(start))
         areas = abs(x * dy - y * dx)
         return areas / (areas.max() or 1.0)
 

@@ -25,8 +25,10 @@ class Probes:
     """
 
     def __init__(self, cells: PatchCells, sight: Sight, radius: float) -> None:
-        self._cells, self._sight = cells, sight
-        grid, waypoints = cells.grid, cells.waypoints
+        self._cells = cells
+        self._sight = sight
+        grid = cells.grid
+        waypoints = cells.waypoints
         hops = min(_FARTHEST, math.sqrt(MOST_PAIRS / 4 / math.pi / len(waypoints)))
         self.reach = min(radius, max(hops, USUAL_RADIUS) * cells.patch_size)
         step = cells.patch_size / 2 / grid.resolution
@@ -41,7 +43,8 @@ class Probes:
         bare = np.setdiff1d(np.arange(len(waypoints)), owners[seen])
         self.points = np.r_[points[seen], waypoints[bare]]
         self.patch = np.r_[owners[seen], bare]
-        self.count, self._tree = len(self.patch), cKDTree(self.points)
+        self.count = len(self.patch)
+        self._tree = cKDTree(self.points)
         self.gaps = self._gaps(waypoints)
         self._forget()
 
@@ -50,7 +53,8 @@ class Probes:
 
         Its points are kept sorted, as x + iy, and end with a sentinel at infinity.
         """
-        self._known, self._rows = np.array([complex(np.inf)]), np.zeros(1, int)
+        self._known = np.array([complex(np.inf)])
+        self._rows = np.zeros(1, int)
         self._bearing = sparse.csr_matrix((1, self.count))
 
     def _gaps(self, points: np.ndarray) -> sparse.csr_matrix:
@@ -93,7 +97,8 @@ class Probes:
 
 def _with_corners(owners: np.ndarray, free: np.ndarray) -> np.ndarray:
     """Give the corners of rooms a probe too, since they lie farthest from the others."""
-    padded, result = np.pad(owners, 1, constant_values=-1), owners.copy()
+    padded = np.pad(owners, 1, constant_values=-1)
+    result = owners.copy()
 
     def shifted(down: int, right: int) -> np.ndarray:
         return padded[1 + down:len(padded) - 1 + down, 1 + right:padded.shape[1] - 1 + right]

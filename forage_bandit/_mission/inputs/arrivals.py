@@ -67,12 +67,15 @@ class Inputs:
     """
 
     def __init__(self, settings: MissionSettings, clock: Clock) -> None:
-        self.sampler, self.heard = Sampler(settings), Heard(clock)
+        self.sampler = Sampler(settings)
+        self.heard = Heard(clock)
         self.robot: RobotState | None = None
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
-        self._clock, self._lost = clock, False
-        self.just_read, self.level = False, 0.0
+        self._clock = clock
+        self._lost = False
+        self.just_read = False
+        self.level = 0.0
         self._highest = -math.inf
         self._poses: deque[tuple[Pose, Point, float, bool, Pose | None]] = deque(
             maxlen=MOST_WAITING)
@@ -96,7 +99,9 @@ class Inputs:
 
     def take_in(self) -> float:
         """Process the queued poses and readings; return the metres that the robot has moved."""
-        clock, sampler, metres = self._clock, self.sampler, 0.0
+        clock = self._clock
+        sampler = self.sampler
+        metres = 0.0
         self.heard.take_in()
         if clock.now < clock.before:
             sampler.shift(clock.now - clock.before)
@@ -104,17 +109,20 @@ class Inputs:
             pose, sensor, stamp, lasting, odometry = self._poses.popleft()
             robot = self.robot = self.robot or RobotState(pose, clock.time)
             metres += robot.update(pose, sensor, stamp, clock.time, odometry)
-            robot.seen_at, robot.lasting = clock.time - clock.age(stamp), lasting
+            robot.seen_at = clock.time - clock.age(stamp)
+            robot.lasting = lasting
             sampler.track.add(min(stamp, clock.now), sensor)
         if self.robot:
             self.robot.lost = self._lost
-        self.just_read, levels = False, []
+        self.just_read = False
+        levels = []
         while self._readings:
             value, stamp = self._readings.popleft()
             if (level := self._level_of(value)) is not None:
                 levels.append(level)
             if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
-                self.read_at, self.just_read = clock.time, True
+                self.read_at = clock.time
+                self.just_read = True
         if levels:
             self.level = sum(levels) / len(levels)
         return metres

@@ -15,7 +15,9 @@ class Clock:
 
     def advance(self, now: float) -> float:
         """Return the seconds that count as having passed."""
-        self.before, self.now, self._started = self.now if self._started else now, now, True
+        self.before = self.now if self._started else now
+        self.now = now
+        self._started = True
         gap = now - self.before
         if gap <= 0:
             return 0.0

@@ -34,7 +34,8 @@ class Odometer:
     """Counts strides that are longer than the localiser's noise."""
 
     def __init__(self, point: Point) -> None:
-        self._anchor, self._stride = point, _LONGEST_STRIDE
+        self._anchor = point
+        self._stride = _LONGEST_STRIDE
         self._recent: deque[tuple[float, complex]] = deque(maxlen=3)
         self._jitters: deque[float] = deque(maxlen=_JITTERS)
 
@@ -75,7 +76,8 @@ class TurnTimer:
                 self._paces.append(self._seconds / abs(self._angle))
             self._angle = self._seconds = 0.0
         else:
-            self._angle, self._seconds = self._angle + angle, self._seconds + seconds
+            self._angle = self._angle + angle
+            self._seconds = self._seconds + seconds
 
     def pace(self) -> float:
         """Seconds a radian. It is 0 for a robot that has not been seen to stop for a turn."""
@@ -112,7 +114,8 @@ class RobotState:
     """The robot's pose, speed and jumps. Times are on the mission's clock, and stamps are not."""
 
     def __init__(self, pose: Pose, time: float) -> None:
-        self.pose, self.sensor = pose, pose.point
+        self.pose = pose
+        self.sensor = pose.point
         self.moved_at = self.seen_at = time
         # The pose holds until the next, as AMCL's does while the robot stands.
         self.lasting = False
@@ -120,9 +123,12 @@ class RobotState:
         # The jumps of the pose in sum, as x + iy, since they were last dealt with.
         self.slip: complex = 0
         self.twist = 0.0  # The radians by which they turned it, if odometry shows that.
-        self._jumps, self._turns = Jumps(), TurnTimer()
+        self._jumps = Jumps()
+        self._turns = TurnTimer()
         self._odometry: Pose | None = None
-        self._odometer, self._stamp, self._velocity = Odometer(pose.point), math.nan, 0j
+        self._odometer = Odometer(pose.point)
+        self._stamp = math.nan
+        self._velocity = 0j
         self._speeds: deque[float] = deque(maxlen=_SPEEDS)
 
     def update(self, pose: Pose, sensor: Point, stamp: float, time: float,
@@ -130,7 +136,9 @@ class RobotState:
         """Return the metres newly driven."""
         leapt = math.dist(pose.point, self.pose.point) > LEAP
         self._watch_for_slip(pose, odometry, stamp, time)
-        self.pose, self.sensor, self.jumped = pose, sensor, self.jumped or leapt
+        self.pose = pose
+        self.sensor = sensor
+        self.jumped = self.jumped or leapt
         stride = self._odometer.stride_to(pose.point, stamp)
         if stride:
             if not leapt and time > self.moved_at:
@@ -140,8 +148,10 @@ class RobotState:
 
     def _watch_for_slip(self, pose: Pose, odometry: Pose | None, stamp: float, time: float) -> None:
         step = complex(*pose.point) - complex(*self.pose.point)
-        last, self._odometry = self._odometry, odometry
-        seconds, self._stamp = abs(stamp - self._stamp), stamp
+        last = self._odometry
+        self._odometry = odometry
+        seconds = abs(stamp - self._stamp)
+        self._stamp = stamp
         seconds = min(seconds, LONGEST_GAP) if self.lasting else seconds
         speed = max(abs(self._velocity), self.speed() if len(self._speeds) > 2 else 1.0)
         drivable = math.inf if math.isnan(seconds) else max(
@@ -149,7 +159,8 @@ class RobotState:
         # Odometry that leaps was reset, and says nothing of this step.
         if last and odometry and math.dist(last.point, odometry.point) <= drivable:
             shift, turn = self._jumps.add((self.pose, pose), (last, odometry), time)
-            self.slip, self.twist = self.slip + shift, self.twist + turn
+            self.slip = self.slip + shift
+            self.twist = self.twist + turn
         elif abs(step) > drivable:
             # A stop or a turn may have come with it, so only half of the driving is taken off.
             self.slip += step - self._velocity * min(seconds, LONGEST_GAP) / 2
@@ -160,7 +171,8 @@ class RobotState:
 
     def take_jump(self) -> bool:
         """Whether the pose has jumped since this was last asked."""
-        jumped, self.jumped = self.jumped, False
+        jumped = self.jumped
+        self.jumped = False
         return jumped
 
     def speed(self) -> float:
@@ -198,7 +210,8 @@ class Takeover:
         self._ended_at: float | None = None
 
     def note(self, running: bool, time: float) -> None:
-        self._running, self._ended_at = running, None if running else time
+        self._running = running
+        self._ended_at = None if running else time
 
     def cut_short(self) -> None:
         """Ends the wait, but not a running goal."""

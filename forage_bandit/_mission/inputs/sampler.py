@@ -114,7 +114,9 @@ class Sampler:
         self.over_range = 0  # The readings in a row that lay past the sought end of valid_range.
         self.dropped: Counter[str] = Counter()
         self._strays: list[HighReading] = []
-        self._run, self._excess = 0, 0.0  # See `_keep_if_high`.
+        # See `_keep_if_high`.
+        self._run = 0
+        self._excess = 0.0
         self._passed: list[tuple[float, float, float]] = []  # See `take_passed`.
         self._passed_at = -math.inf
         self.track = SensorPath()
@@ -179,7 +181,8 @@ class Sampler:
 
     def _wind_during(self, first: float, last: float) -> Point | None:
         """The mean of what the anemometer read since the last pull, if that was just before."""
-        period, winds = self.settings.sample_period, []
+        period = self.settings.sample_period
+        winds = []
         # A stamp far ahead is of another clock, and must not hold up those behind it.
         while self._winds and not last < self._winds[0][0] <= last + period + LONGEST_GAP + (
                 self.settings.max_reading_age):
@@ -246,7 +249,8 @@ class Sampler:
         return max(high, key=lambda each: settings.sign * each.value, default=None)
 
     def take_strays(self) -> list[HighReading]:
-        strays, self._strays = self._strays, []
+        strays = self._strays
+        self._strays = []
         return strays
 
     def take_passed(self, now: float) -> tuple[Point, float] | None:
@@ -257,7 +261,9 @@ class Sampler:
         settings = self.settings
         if abs(now - self._passed_at) < settings.sample_period:
             return None
-        passed, self._passed, self._passed_at = self._passed, [], now
+        passed = self._passed
+        self._passed = []
+        self._passed_at = now
         if not passed or settings.lags or settings.averaging_time:
             return None
         x, y, reward = np.mean(passed, axis=0).tolist()
@@ -299,8 +305,10 @@ class Sampler:
             if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
                 batches += self.close()
             if patch != self._patch:
-                self._patch, self._entered = patch, stamp
-            self._point, self._delay = point, now - stamp
+                self._patch = patch
+                self._entered = stamp
+            self._point = point
+            self._delay = now - stamp
             if point is None or patch is None:
                 self.dropped['off_map'] += 1
                 self._keep_if_high(point, value)
@@ -310,7 +318,8 @@ class Sampler:
             else:
                 self._open.append((stamp, *point, value))
                 self.accepted += 1
-                self._run, self._excess = 0, 0.0
+                self._run = 0
+                self._excess = 0.0
         # Close a pull by the clock too, since a slow sensor sends no next reading to do it. The
         # wait allows for the delay with which the last reading came.
         if self._open and now - self._delay - self._open[0][0] >= period + _POSE_WAIT:
@@ -328,7 +337,8 @@ class Sampler:
 
     def close(self) -> list[Batch]:
         """End the open pull, if there is one."""
-        readings, self._open = self._open, []
+        readings = self._open
+        self._open = []
         if not readings or self._patch is None:
             return []
         return [Batch(self._patch, np.array(readings),

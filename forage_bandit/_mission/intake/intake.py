@@ -50,7 +50,10 @@ class Intake:
     """
 
     def __init__(self, search: Search, verdict: Verdict, emit: Emit) -> None:
-        self._search, self._log, self._verdict, self._emit = search, search.log, verdict, emit
+        self._search = search
+        self._log = search.log
+        self._verdict = verdict
+        self._emit = emit
         self.forget()
         self._write(lag.declared(self._log, search.settings))
         self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
@@ -62,14 +65,16 @@ class Intake:
         self.note: list[Remark] = []
         self._freeze = FreezeWatch(self._log, self._search.settings)
         self._lag = lag.LagWatch(self._log, self._search.settings)
-        self._hints, self._look = Hints(), SecondLook()
+        self._hints = Hints()
+        self._look = SecondLook()
         self._changed_at: int | None = None  # The pull at which the peak was seen to have changed.
         self._wind_due = 0  # The pull at which the wind is next checked.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
     def catch_up(self, averaging_time: float) -> None:
         """Judge readings that an earlier release took, or a mission with other settings."""
-        settings, rows = self._search.settings, self._log.store.rows()
+        settings = self._search.settings
+        rows = self._log.store.rows()
         if settings.averaging_time > averaging_time:
             self._write([Smeared(0, self._log.store.pulls - 1)])
         if settings.sweeps and len(rows):
@@ -79,7 +84,8 @@ class Intake:
     def forgive(self) -> None:
         """The user says that the sensor is sound."""
         if self.fault:
-            self.fault, self._constant_is_fine = None, True
+            self.fault = None
+            self._constant_is_fine = True
             if frozen := self._log.still_open(Frozen):
                 self._freeze.forgive(frozen.value)
                 self._write([replace(frozen, open=False)])
@@ -90,7 +96,8 @@ class Intake:
 
     def take(self, batch: Batch, resting: bool) -> bool:
         """Return whether the pull was kept."""
-        values, frozen = batch.readings[:, 3], self._log.still_open(Frozen)
+        values = batch.readings[:, 3]
+        frozen = self._log.still_open(Frozen)
         self._hints.add(values, resting)
         repeated = frozen if frozen and (values == frozen.value).all() else None
         self.fault = self._halting(values, repeated)
@@ -142,7 +149,8 @@ class Intake:
         An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
         unless it is sure, since it would otherwise wait at a place where no others come.
         """
-        settings, sweeps = self._search.settings, self._search.settings.sweeps
+        settings = self._search.settings
+        sweeps = self._search.settings.sweeps
         self._write(self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
@@ -154,7 +162,9 @@ class Intake:
             self._write([dropout])
 
     def _learn(self, batch: Batch, resting: bool) -> None:
-        search, settings, values = self._search, self._search.settings, batch.readings[:, 3]
+        search = self._search
+        settings = self._search.settings
+        values = batch.readings[:, 3]
         before = self._verdict.assessment if settings.threshold is not None else None
         rows, found = search.learn(batch, self._hints.resolution)
         x, y, reward = (float(rows[name].mean()) for name in ('x', 'y', 'value'))
@@ -174,7 +184,8 @@ class Intake:
 
     def _watch_for_a_delay(self, before: Assessment) -> None:
         """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
-        settings, rows = self._search.settings, self._log.store.rows()
+        settings = self._search.settings
+        rows = self._log.store.rows()
         if (self._log.store.pulls % REVIEW_EVERY == 0 and not settings.declares_lag
                 and any(site.seen for site in before.sites.found)
                 and not before.evidence.of_kind(Delay, this_round=True)):
@@ -182,7 +193,8 @@ class Intake:
                                before.sprt)])
 
     def _tell_of(self, found: Doubt | None) -> None:
-        search, pulls = self._search, self._log.store.pulls
+        search = self._search
+        pulls = self._log.store.pulls
         if isinstance(found, Outdated):
             self._changed_at = pulls
             if search.settings.team:  # The mates' squares have no ages, so all start afresh.
@@ -200,7 +212,8 @@ class Intake:
 
         Those that come at one spot between two pulls make one record, which has the highest.
         """
-        settings, pull = self._search.settings, self._log.store.pulls
+        settings = self._search.settings
+        pull = self._log.store.pulls
         new = stray.record(pull)
         if stray.run > 1 and stray.run_mean > self._verdict.assessment.sprt.background.ceiling(
                 np.array([float(stray.run)]), STRAY_CHANCE):

@@ -30,8 +30,11 @@ class Corrections:
     """
 
     def __init__(self, search: Search, emit: Emit) -> None:
-        self._search, self._log, self._emit = search, search.log, emit
-        self._jumped_at, self._match = 0.0, Match()
+        self._search = search
+        self._log = search.log
+        self._emit = emit
+        self._jumped_at = 0.0
+        self._match = Match()
         # Where the robot was before the jump, or with no jump, when the map moved.
         self._jumped_from = 0j
         self._mapped = False  # The map has changed too.
@@ -51,13 +54,17 @@ class Corrections:
     def _pending(self, place: complex, time: float) -> Jump:
         if pending := self._log.still_open(Jump):
             return pending
-        self._jumped_at, self._jumped_from, self._match, self._mapped = time, place, Match(), False
+        self._jumped_at = time
+        self._jumped_from = place
+        self._match = Match()
+        self._mapped = False
         return Jump(self._log.store.pulls, self._log.store.pulls, open=True)
 
     def on_jump(self, jump: complex, turn: float, start: complex, time: float) -> None:
         if not (pulls := self._log.store.pulls):
             return
-        pending, self._jumped_at = self._pending(start, time), time
+        pending = self._pending(start, time)
+        self._jumped_at = time
         total = pending.shift + jump
         self._log.note(replace(pending, first=pending.first if pending.shift else pulls, last=pulls,
                                shift_x=total.real, shift_y=total.imag, turn=pending.turn + turn))
@@ -71,11 +78,13 @@ class Corrections:
             self._emit(_how_moved(match))
             self._log.note(self._pending(position, time))
         if not first:
-            self._match, self._mapped = self._match.then(match), True
+            self._match = self._match.then(match)
+            self._mapped = True
 
     def settle(self, position: complex, time: float) -> bool:
         """Act on a jump once the map has had time to follow it; return whether readings changed."""
-        search, pending = self._search, self._log.still_open(Jump)
+        search = self._search
+        pending = self._log.still_open(Jump)
         if pending is None:
             return self._drop_ghost()
         jump = pending.shift
@@ -95,7 +104,8 @@ class Corrections:
 
         The shift is taken from the jump, which is known more exactly than the map's.
         """
-        (motion, metres), start = self._match, self._jumped_from
+        motion, metres = self._match
+        start = self._jumped_from
         if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
             return False
         shift = motion.shift + error * bool(jump)
@@ -105,7 +115,8 @@ class Corrections:
         return True
 
     def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
-        search, settings = self._search, self._search.settings
+        search = self._search
+        settings = self._search.settings
         if self._moves_with_the_map(jump, last):
             return
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
@@ -130,7 +141,8 @@ class Corrections:
 
         They are kept to lead the robot back, but once the new peak is read they only mislead.
         """
-        search, top = self._search, self._old_top
+        search = self._search
+        top = self._old_top
         if top is None or (best := search.best_patch()) is None or (
                 search.belief.pulls_at(best) <= WITNESSES):
             return False

@@ -20,9 +20,12 @@ class Locator:
 
     def __init__(self, search: Search, known: Grid | None, position: Point | None, submit: Submit,
                  emit: Emit) -> None:
-        self._search, self._emit, self.position = search, emit, position
+        self._search = search
+        self._emit = emit
+        self.position = position
         self.maps = MapTracker(search, known, submit, emit)
-        self._corrections, self._frontiers = Corrections(search, emit), FrontierWait()
+        self._corrections = Corrections(search, emit)
+        self._frontiers = FrontierWait()
         self._tracked: Point | None = None
 
     def forget(self) -> None:
@@ -31,13 +34,16 @@ class Locator:
 
     def follow_pose(self, robot: RobotState, time: float) -> bool:
         """Return whether a jump of the pose has changed what the readings are worth."""
-        self.position, slip = robot.pose.point, robot.slip
+        self.position = robot.pose.point
+        slip = robot.slip
         if self._tracked is None or math.dist(self._tracked, self.position) >= NEAR:
             self._tracked = self.position
             self._emit(Track((round(robot.pose.x, 2), round(robot.pose.y, 2))))
         if slip:
             self._corrections.on_jump(slip, robot.twist, complex(*self.position) - slip, time)
-            robot.slip, robot.twist, robot.jumped = 0, 0.0, True
+            robot.slip = 0
+            robot.twist = 0.0
+            robot.jumped = True
         return self._corrections.settle(complex(*self.position), time) or bool(slip)
 
     def wait_at_edges(self, seconds: float) -> None:
@@ -49,7 +55,8 @@ class Locator:
 
     def follow_map(self, time: float, standing: bool) -> bool:
         """Return whether the search has moved onto new patches."""
-        search, first = self._search, not self._search.ready
+        search = self._search
+        first = not self._search.ready
         idle = standing or bool(not first and search.floor.unexplored[search.policy.position])
         if self.position is None or not self.maps.update(self.position, time, idle,
                                                          self._corrections.closing):

@@ -76,7 +76,9 @@ class MapTracker:
     """
 
     def __init__(self, search: Search, known: Grid | None, submit: Submit, emit: Emit) -> None:
-        self._search, self._submit, self._emit = search, submit, emit
+        self._search = search
+        self._submit = submit
+        self._emit = emit
         self.grid: Grid | None = None
         self.keepout: Grid | None = None
         self.fingerprint = known
@@ -87,17 +89,20 @@ class MapTracker:
         self._pending: Pending | None = None
         self.match = Match()  # How the building has moved on the map that was last adopted.
         self._news = 0.0  # The square metres by which the newest map differs from the last cut.
-        self._cut_at, self._doubted = -np.inf, False
+        self._cut_at = -np.inf
+        self._doubted = False
 
     def offer(self, grid: Grid) -> None:
         """Take a new map. SLAM sends unchanged ones again, and those cost only the comparison."""
-        settings, grid = self._search.settings, _own_copy(grid)
+        settings = self._search.settings
+        grid = _own_copy(grid)
         if not settings.costmap:
             # A cell that is not free, yet no likelier to be taken than not, is as good as unknown.
             # Cartographer leaves cells of exactly 50 along the edge of what it has seen.
             grid.data[(grid.data >= settings.free_threshold) & (grid.data <= _EVEN_ODDS)] = UNKNOWN
         if not same_grid(grid, self.grid):
-            last, self.grid = self._ordered, grid
+            last = self._ordered
+            self.grid = grid
             self._news = _difference(last.grid, grid, settings) if last else np.inf
 
     def offer_keepout(self, keepout: Grid) -> None:
@@ -125,14 +130,16 @@ class MapTracker:
         self._doubted = closing
         if self._pending is None and self.grid is not None and (
                 self._due(position) or self._worth_cutting(time, idle or closing)):
-            self._news, self._cut_at = 0.0, time
+            self._news = 0.0
+            self._cut_at = time
             believed = self._search.believed()
             self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], believed,
                                  self.fingerprint if len(believed.rows) else None)
             self._pending = self._submit(self._ordered)
         if self._pending is None or not self._pending.done():
             return False
-        outcome, self._pending = self._pending.result(), None
+        outcome = self._pending.result()
+        self._pending = None
         if isinstance(outcome, MapError):
             self.problem = str(outcome)
             return False

@@ -21,7 +21,9 @@ class Mates:
     """Chooses this robot's part in the team's work. `role` names that part in its messages."""
 
     def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
-        self._search, self._verdict, self._crew = search, verdict, crew
+        self._search = search
+        self._verdict = verdict
+        self._crew = crew
         self.role = 'tour'
         # The place at which it helps a mate, and the pull at which it arrived there.
         self._assisting: tuple[Point | None, int] = None, 0
@@ -29,9 +31,11 @@ class Mates:
 
     def share(self, peak: PeakSearch, width: float) -> Decision:
         """One robot holds the best peak. The others climb and tour the rest, and then park."""
-        crew, was = self._crew, self.role
+        crew = self._crew
+        was = self.role
         choices = Choices(self._search, width, crew.lanes())
-        best, home = choices.posterior.best, choices.from_best <= NEARBY
+        best = choices.posterior.best
+        home = choices.from_best <= NEARBY
         due = self._verdict.must_compare
         role = 'compare' if due and was != 'tour' else 'hold' if was == 'compare' else was
         if choices.stands_out and crew.holds(best, role):
@@ -48,14 +52,17 @@ class Mates:
         return decision or Decision(crew.parking(choices.hops, best), choices.routes, 'team')
 
     def note_work(self) -> None:
-        self.role, self._idle_from = 'tour', self._search.pulls
+        self.role = 'tour'
+        self._idle_from = self._search.pulls
 
     def assist(self, routes: Routes, more_to_come: bool) -> Decision | None:
         """The goal of a robot whose own sweep is done, or None once it need wait no longer.
 
         It takes over a goal that a mate is far from, or else parks out of the way.
         """
-        search, crew, policy = self._search, self._crew, self._search.policy
+        search = self._search
+        crew = self._crew
+        policy = self._search.policy
         self.role = 'idle'
         if not crew:
             return None
@@ -69,7 +76,8 @@ class Mates:
         self._assisting = None if stop is None else search.patches.waypoint(stop), since
         if stop is not None:
             return Decision(stop, routes, 'team')
-        stop, idle = crew.parking(hops), search.pulls - self._idle_from
+        stop = crew.parking(hops)
+        idle = search.pulls - self._idle_from
         patience = _STANDBY if crew.any_touring() else _LAST_CALL
         awaited = idle * search.settings.sample_period < patience
         if stop != policy.position or more_to_come or awaited:

@@ -20,11 +20,15 @@ from .mates import Mates
 
 class Planner:
     def __init__(self, search: Search, verdict: Verdict, crew: Crew) -> None:
-        self._search, self._verdict, self._crew = search, verdict, crew
+        self._search = search
+        self._verdict = verdict
+        self._crew = crew
         touring = Touring(search, crew)
         self.peak = PeakSearch(search, touring)
-        self._sweep, self._frontiers = Sweep(search, touring, crew), touring.frontiers
-        self._expected, self._mates = ExpectedPeak(search, crew), Mates(search, verdict, crew)
+        self._sweep = Sweep(search, touring, crew)
+        self._frontiers = touring.frontiers
+        self._expected = ExpectedPeak(search, crew)
+        self._mates = Mates(search, verdict, crew)
         self._ruling_out = RulingOut(search, touring)
         self._source = SourceSearch(search, verdict.sources, crew, touring.frontiers)
         self._found_nothing_in: Assessment | None = None
@@ -37,7 +41,8 @@ class Planner:
     def _sweep_on(self) -> Decision:
         assessment = self._verdict.assessment
         if self._search.settings.least_strength is None:
-            decision, left = self._sweep.decide(assessment), self._sweep.left_to_mates
+            decision = self._sweep.decide(assessment)
+            left = self._sweep.left_to_mates
         else:
             decision = self._source.pin_down() or self._ruling_out.decide(
                 self._verdict.source_assessment)
@@ -93,7 +98,8 @@ class Planner:
 
     def resting_place(self) -> Point | None:
         """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
-        search, place = self._search, self._verdict.answer()
+        search = self._search
+        place = self._verdict.answer()
         hops = search.policy.routes().hops
         if self._source.is_harmful:
             hops = np.where(search.policy.open_goals(hops), hops, np.inf)

@@ -32,7 +32,10 @@ _LAST_RETRIES = 3.0  # A sweep waits this many times retry_after for floor that 
 
 class Rounds:
     def __init__(self, search: Search, verdict: Verdict, planner: Planner) -> None:
-        self._search, self._log, self._verdict, self._planner = search, search.log, verdict, planner
+        self._search = search
+        self._log = search.log
+        self._verdict = verdict
+        self._planner = planner
         self._left: tuple[float, int] | None = None  # What was still open when the sweep ended.
         self._idle_from: int | None = None  # The pull at which the planner ran out of work.
         # The floor and the round for which a patrol last looked for floor that is shut off.
@@ -63,7 +66,9 @@ class Rounds:
         self.reopen()
 
     def update(self) -> None:
-        search, verdict, settings = self._search, self._verdict, self._search.settings
+        search = self._search
+        verdict = self._verdict
+        settings = self._search.settings
         if not search.ready or not (settings.sweeps or settings.patrol):
             return
         if not self._planner.sweeps:
@@ -88,10 +93,13 @@ class Rounds:
 
         Some doubts lift by themselves, and floor that was set aside gets another chance.
         """
-        search, log, settings = self._search, self._log, self._search.settings
+        search = self._search
+        log = self._log
+        settings = self._search.settings
         self._idle_from = self._idle_from or log.store.pulls
         waited = (log.store.pulls - self._idle_from) * settings.sample_period
-        lag, evidence = log.still_open(Lag), self._verdict.assessment.evidence
+        lag = log.still_open(Lag)
+        evidence = self._verdict.assessment.evidence
         if log.still_open(Jump) or search.floor.unexplored.any():
             return True
         dead = log.still_open(Frozen) or log.still_open(Constant)
@@ -106,7 +114,8 @@ class Rounds:
 
     def _next_round(self, baseline: bool) -> None:
         """The hot spots that raise no alarm are those of the first round that still hold."""
-        log, settings = self._log, self._search.settings
+        log = self._log
+        settings = self._search.settings
         self._verdict.review(force=True)
         found = self._verdict.findings
         # Readings that fade with a half life make a peak vanish for a while, though it is there.
@@ -130,10 +139,12 @@ class Rounds:
     def _recheck_what_is_shut_off(self) -> None:
         """The round before speaks for floor that the robot is yet to pass, but not for floor that
         it has found it cannot reach."""
-        floor, log = self._search.floor, self._log
+        floor = self._search.floor
+        log = self._log
         if self._rechecked == (floor, log.ledger.round) or not log.round_began:
             return
-        self._rechecked, patches = (floor, log.ledger.round), floor.patches
+        self._rechecked = (floor, log.ledger.round)
+        patches = floor.patches
         if not len(shut := np.flatnonzero(floor.shut_off & floor.searched & ~floor.too_small)):
             return
         count, parts = csgraph.connected_components(patches.layout.ways[shut][:, shut])

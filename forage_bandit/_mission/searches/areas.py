@@ -34,7 +34,8 @@ def as_digits(kinds: np.ndarray) -> str:
 
 def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
     """The square metres of each kind of floor, counting only where the robot could stand."""
-    patches, searched = floor.patches, floor.searched
+    patches = floor.patches
+    searched = floor.searched
     areas = dict(zip(KINDS, np.bincount(kinds, patches.areas, len(KINDS)).tolist(), strict=True))
     if floor.explore:  # An edge that cannot be driven to is still open.
         areas['set_aside'] += float((floor.edges - floor.unexplored)[searched].sum())
@@ -45,7 +46,8 @@ def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict
 
 def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.ndarray:
     """A mask of the nooks: tight, unread parts with less floor than the robot's own footprint."""
-    patches, nooks = floor.patches, np.zeros(len(unread), bool)
+    patches = floor.patches
+    nooks = np.zeros(len(unread), bool)
     if settings.sweeps and unread.any():
         _, parts = csgraph.connected_components(patches.layout.ways[unread][:, unread])
         small = np.bincount(parts, patches.areas[unread]) < math.pi * settings.robot_radius ** 2

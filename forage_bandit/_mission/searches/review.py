@@ -31,7 +31,9 @@ class Verdict:
     """
 
     def __init__(self, search: Search, crew: Crew, emit: Emit) -> None:
-        self._search, self._crew, self._emit = search, crew, emit
+        self._search = search
+        self._crew = crew
+        self._emit = emit
         self._seeks_peak = not search.settings.sweeps
         self.sources = SourceTracker(search)
         self.must_compare = False  # The robot must read the peak itself, to compare its sensor.
@@ -48,11 +50,13 @@ class Verdict:
         self._wary_probability = 0.0  # It is worked out only once the mission could end.
         self._reviewed_at = -1, 0  # At which pull, and on how many patches.
         # The pull at which the findings were last announced, and the time to look at them again.
-        self._told_at, self._news_due = 0, 0.0
+        self._told_at = 0
+        self._news_due = 0.0
 
     @property
     def assessment(self) -> Assessment:
-        search, last = self._search, self._assessment
+        search = self._search
+        last = self._assessment
         given = search.log.evidence(), search.floor if search.ready else None, search.settings
         if last is None or any(new is not old for new, old in zip(
                 given, (last.evidence, last.floor, last.settings), strict=True)):
@@ -62,7 +66,9 @@ class Verdict:
     @property
     def source_assessment(self) -> SourceAssessment:
         """For a mission with a `least_strength`."""
-        last, assessment, sources = self._of_sources, self.assessment, self.sources
+        last = self._of_sources
+        assessment = self.assessment
+        sources = self.sources
         if not (last and last.assessment is assessment and last.posterior is sources.posterior):
             last = self._of_sources = SourceAssessment(assessment, sources.probes(), sources)
         return last
@@ -76,12 +82,15 @@ class Verdict:
         search = self._search
         if search.ready and self._best_from != (
                 given := (search.outlook(), search.log.records(), self._unsettled)):
-            self._best_from, self._best = given, best_spot(search, self._unsettled)
+            self._best_from = given
+            self._best = best_spot(search, self._unsettled)
         return self._best
 
     @property
     def findings(self) -> Claim:
-        found, posterior, search = self._of_the_field(), self.sources.posterior, self._search
+        found = self._of_the_field()
+        posterior = self.sources.posterior
+        search = self._search
         if not (search.settings.source_kind and search.ready):
             return found
         if self._with_sources[0] is not found or self._with_sources[1] is not posterior:
@@ -102,7 +111,8 @@ class Verdict:
         elif search.ready:
             best = self._fresh_best()
             if self._found_from is not self._best_from:
-                self._found_from, found = self._best_from, peak_findings(search, best)
+                self._found_from = self._best_from
+                found = peak_findings(search, best)
                 self._findings = replace(found, alarms=alarms(found.hotspots, search.log.records(),
                                                               search.settings))
         return self._findings
@@ -121,7 +131,8 @@ class Verdict:
             [self.best] if self._seeks_peak else self.findings.hotspots) if spot), None)
 
     def review(self, force: bool = False) -> None:
-        search, earlier = self._search, self._reviewed
+        search = self._search
+        earlier = self._reviewed
         if not search.ready:
             return
         if search.settings.source_kind and (force or self.sources.due()):
@@ -129,7 +140,8 @@ class Verdict:
             resumed = self.sources.posterior is None and search.pulls > 1
             self.sources.update(self.assessment.evidence.squares[self.assessment.trusted],
                                 at_once=force or resumed)
-        patch, (pulls, count) = search.best_patch(), self._reviewed_at
+        patch = search.best_patch()
+        pulls, count = self._reviewed_at
         place = None if patch is None else search.patches.waypoint(patch)
         at_rest = (earlier and earlier.probability >= SURE and self._seeks_peak
                    and not (search.settings.patrol or search.settings.confidence))
@@ -165,11 +177,14 @@ class Verdict:
 
     def _announce(self, force: bool) -> None:
         """Give the findings to the log and the displays, if they have changed enough."""
-        found, told, pulls = self.findings, self._told, self._search.pulls
+        found = self.findings
+        told = self._told
+        pulls = self._search.pulls
         due = (not self._seeks_peak and pulls - self._told_at >= _REVIEW_AT_REST
                and found.grounds != told.grounds)
         if force or due or found.differs_from(told):
-            self._told, self._told_at = found, pulls
+            self._told = found
+            self._told_at = pulls
             self._emit(found)
 
     def limit_reached(self, progress: Progress) -> Remark | None:
@@ -199,7 +214,8 @@ class Verdict:
 
     def caveats(self) -> list[Remark]:
         """What a user must know before trusting the claim."""
-        search, patches = self._search, self._search.patches
+        search = self._search
+        patches = self._search.patches
         if search.settings.patrol and self.findings.alarms:
             return [Remark(Finding.ALARMS,
                            places=[(spot.x, spot.y) for spot in self.findings.alarms])]

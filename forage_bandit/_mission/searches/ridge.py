@@ -11,14 +11,16 @@ from scipy.spatial import distance
 from ..belief.search import Search
 
 # Shares of the best spot's height above the ground: the most for a flank, the least for a crest.
-_FLANK, _CREST = 0.2, 0.4
+_FLANK = 0.2
+_CREST = 0.4
 _STEEP = 0.8  # The share of the patches beside a crest that must be as low as a flank.
 _LEVEL = 1.5  # A top is level where it lies within this many tolerances of the best spot.
 # High patches up to this many patches apart are one ridge. A thin one has gaps, where it is unread
 # or passes between waypoints.
 _GAP = 3.2
 # The least length in patches of a ridge between steep flanks, and of one that is only a level top.
-_SHORTEST_CREST, _SHORTEST_TOP = 3.9, 6.5
+_SHORTEST_CREST = 3.9
+_SHORTEST_TOP = 6.5
 _A_SPOT = 2.0  # The length in patches that still counts as one place.
 _SLENDER = 3.0  # A ridge is at least so many times as long as it is wide.
 _MOST_PATCHES = 400  # More than these are no ridge, and would be slow to link.
@@ -56,7 +58,8 @@ def _slender_part(search: Search, high: np.ndarray) -> tuple[np.ndarray, float]:
     places = search.patches.waypoints[arms] / search.settings.patch_size
     ways = csgraph.dijkstra(sparse.csr_matrix(distance.cdist(places, places) <= _GAP),
                             indices=arms.searchsorted(best))
-    arms, places = arms[np.isfinite(ways)], places[np.isfinite(ways)]
+    arms = arms[np.isfinite(ways)]
+    places = places[np.isfinite(ways)]
     length = 1 + float(distance.pdist(places).max(initial=0))
     return arms, length * (length ** 2 >= _SLENDER * len(arms))
 

@@ -94,7 +94,8 @@ def background_of(tiles: Tiles, level: float, threshold: float) -> Background:
 
     The noise comes from the quieter blocks of floor, so that a plume does not pass for noise.
     """
-    squares, counts = tiles.squares, tiles.squares['count']
+    squares = tiles.squares
+    counts = tiles.squares['count']
     blocks = grouped(*(tiles.points // (_BLOCK * tiles.size)).T)[tiles.index]
     noise, long_run_noise, freedom = _noises(tiles, blocks)
     values = np.unique(squares['top'][squares['top'] > UNHEARD])
@@ -103,7 +104,8 @@ def background_of(tiles: Tiles, level: float, threshold: float) -> Background:
     if np.isin(values, range(_MOST_CLICKS + 1)).all():
         # Clicks may be too rare for the median block to have one, so all but one block are pooled.
         clicks = np.bincount(blocks, counts * squares['mean'].clip(0))
-        noise, step = max(noise, math.sqrt((clicks.sum() - clicks.max()) / counts.sum())), 1.0
+        noise = max(noise, math.sqrt((clicks.sum() - clicks.max()) / counts.sum()))
+        step = 1.0
     found = Background(level, noise, long_run_noise, freedom, step,
                        _FALSE_EXCEEDANCES / max(_FEWEST_READINGS, float(counts.sum())))
     quiet = squares['top'] <= threshold
@@ -134,8 +136,10 @@ def _untruncated(deviation: float, headroom: float) -> float:
 
 def _noises(tiles: Tiles, blocks: np.ndarray) -> tuple[float, float, float]:
     """Return a Background's `noise`, `long_run_noise` and `freedom`."""
-    counts, (at, sizes) = tiles.squares['count'], tiles.differences
-    several, single = np.flatnonzero(counts > 1), counts[at] == 1
+    counts = tiles.squares['count']
+    at, sizes = tiles.differences
+    several = np.flatnonzero(counts > 1)
+    single = counts[at] == 1
     noise, freedom = _typical(
         blocks[np.r_[several, at[single]]],
         np.r_[tiles.squares['scatter'][several].astype(float), sizes[single]],

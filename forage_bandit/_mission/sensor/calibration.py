@@ -44,12 +44,14 @@ def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int
     """
     tables = {origin: _pooled(table) for origin, table in tables.items()}
     left = {origin: table for origin, table in tables.items() if len(table) and origin != own}
-    results, pool = {origin: Calibration() for origin in tables}, tables[own]
+    results = {origin: Calibration() for origin in tables}
+    pool = tables[own]
     blamed: list[str] = []  # The fault that each comparison finds with our own sensor.
     while left:
         pairs = {origin: _crossings(table, pool) for origin, table in left.items()}
         origin = max(left, key=lambda each: len(pairs[each][0]))
-        (theirs, ours), table = pairs[origin], left.pop(origin).copy()
+        theirs, ours = pairs[origin]
+        table = left.pop(origin).copy()
         if len(theirs):
             mine = _crossings(table, tables[own])
             blamed += [_fault(mine[1], mine[0], tables[own], table)] * (len(mine[0]) > 0)
@@ -111,7 +113,8 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     The difference is regressed on the weighted mean, so that neither's noise biases the slope.
     """
     counts = np.array([theirs['count'], ours['count']], float).clip(max=_MOST_READINGS)
-    weights, share = 1 / (1 / counts).sum(axis=0), counts[0] / counts.sum(axis=0)
+    weights = 1 / (1 / counts).sum(axis=0)
+    share = counts[0] / counts.sum(axis=0)
     gaps = theirs['mean'] - ours['mean']
     levels = ours['mean'] + share * gaps
     if weights.sum() < _LEAST_WEIGHT:
@@ -119,7 +122,9 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     scatter = np.array([theirs['scatter'], ours['scatter']], float)
     variances = (scatter ** 2 / counts).sum(axis=0)
     weights = weights / weights.sum()
-    middle, gap, share = weights @ levels, weights @ gaps, weights @ share
+    middle = weights @ levels
+    gap = weights @ gaps
+    share = weights @ share
     needed = SIGNIFICANT * (1 + 3 / len(gaps))
 
     def regressed(on: np.ndarray) -> tuple[float, float, float]:

@@ -90,12 +90,14 @@ class Contradictions:
         if len(here) % 3 or np.isfinite(self._limit):
             return None
         for window, spreads in CHANGE_WINDOWS:
-            before, now = rewards[:-window], rewards[-window:]
+            before = rewards[:-window]
+            now = rewards[-window:]
             if len(before) < CHANGE_WINDOWS[0][0]:
                 break
             if np.median(before) <= np.median(now):
                 continue
-            was, loss = np.median(before), np.median(before) - max(now.mean(), np.median(now))
+            was = np.median(before)
+            loss = np.median(before) - max(now.mean(), np.median(now))
             others = self._rewards[self._arms != self._arms[-1]]
             low, high = np.quantile(others, (0.1, 0.9)) if len(others) else (now.mean(),) * 2
             spread = np.abs(np.diff(rewards)).mean()
@@ -110,7 +112,8 @@ class Contradictions:
         """A record, if one brief stretch lies `times` as far out as any other pull."""
         if len(here) <= WITNESSES:
             return None
-        rewards, since = self._rewards, self._rewards[here[-WITNESSES:]]
+        rewards = self._rewards
+        since = self._rewards[here[-WITNESSES:]]
         odd = here[abs(rewards[here] - since.mean()).argmax()]
         gap = rewards[odd] - since.mean()
         least = max(resolution, np.ptp(since) / 2, 1e-12 * abs(since.mean()))
@@ -119,7 +122,8 @@ class Contradictions:
             return None
         shares = (rewards - since.mean()) / gap
         normal = np.flatnonzero(shares < 1 / times)  # A pull at either end may be part normal.
-        first, last = normal[normal < odd].max(initial=-1) + 1, normal[normal > odd].min() - 1
+        first = normal[normal < odd].max(initial=-1) + 1
+        last = normal[normal > odd].min() - 1
         others = abs(np.delete(shares, slice(first, last + 1))).max()
         # If that stretch was long, the present readings are the odd ones.
         brief = last - first < max(REVISIT, len(rewards) / 2)

@@ -16,7 +16,8 @@ _DELAYS = np.arange(1, LONGEST_DELAY + 0.1, 0.5)
 _ROWS = 1000  # The newest rows of the store, which are compared.
 # The least evidence of a delay: the fall in the log of the variance, and the log likelihood ratio
 # of all the readings.
-_LEAST_GAIN, _LEAST_EVIDENCE = 0.3, 35.0
+_LEAST_GAIN = 0.3
+_LEAST_EVIDENCE = 35.0
 
 
 def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Delay | None:

@@ -38,7 +38,8 @@ class _Runs(NamedTuple):
 
     @classmethod
     def of(cls, rows: np.ndarray) -> '_Runs':
-        values, mixed = rows['value'], rows['squares'] > 0
+        values = rows['value']
+        mixed = rows['squares'] > 0
         starts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]) | mixed[1:] | mixed[:-1]])
         return cls(rows, starts, values[starts], np.add.reduceat(rows['count'], starts),
                    ~mixed[starts])
@@ -49,7 +50,8 @@ class _Runs(NamedTuple):
 
 class FreezeWatch:
     def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
-        self._log, self._settings = log, settings
+        self._log = log
+        self._settings = settings
         self._forgiven: set[float] = set()
 
     def forgive(self, value: float) -> None:
@@ -67,7 +69,8 @@ class FreezeWatch:
 
     def constancy(self) -> list[Constant]:
         """Open or close the suspicion that a sensor that has never varied may not work."""
-        rows, doubt = self._log.store.rows(), self._log.still_open(Constant)
+        rows = self._log.store.rows()
+        doubt = self._log.still_open(Constant)
         if not len(rows) or (self._log.own(Constant) and not doubt):
             return []
         value = rows['value'].item(0)
@@ -104,7 +107,8 @@ class FreezeWatch:
 
     def _judge(self, runs: _Runs, run: int) -> bool | None:
         """None if a run is sound, True if the sensor is surely stuck, and False if it may be."""
-        value, others = runs.values[run], runs.plain & (np.arange(len(runs.values)) != run)
+        value = runs.values[run]
+        others = runs.plain & (np.arange(len(runs.values)) != run)
         like = others & (runs.values == value)
         if not others.any() or _negative_log_chance(runs.lengths[run], runs.lengths[
                 like if _rests_there(runs.lengths, like, others) else others]) < _LEAST_NATS:
@@ -137,7 +141,8 @@ class FreezeWatch:
         A counter's clicks are such noise. A gas sensor in clean air gives none: its reading rises
         and falls smoothly, or there were long silences before.
         """
-        settings, value = self._settings, runs.values[run]
+        settings = self._settings
+        value = runs.values[run]
         readings = np.repeat(runs.values[beside], np.ceil(runs.lengths[beside]).clip(max=10_000)
                              .astype(int))[-max(_CONTEXT, int(runs.lengths[beside[-8:]].sum())):]
         gaps = readings - readings.mean()
@@ -167,6 +172,7 @@ def _negative_log_chance(length: float, others: np.ndarray) -> float:
 
     The lengths are geometric, with a beta posterior for the chance of a repeat from the `others`.
     """
-    repeats, changes = (others - 1).clip(0).sum(), len(others)
+    repeats = (others - 1).clip(0).sum()
+    changes = len(others)
     return float(betaln(repeats + 1, changes + 1) - betaln(repeats + length, changes + 1)
                  - np.log1p(changes))

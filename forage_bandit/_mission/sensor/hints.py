@@ -10,12 +10,14 @@ from ..settings import MissionSettings
 _VALUES = 2000  # The most distinct values that are counted, which bounds the memory.
 # The most and the fewest steps at rest from which a lag is judged. Fewer would give too rough an
 # autocorrelation.
-_MOST_STEPS, _FEWEST_STEPS = 200, 50
+_MOST_STEPS = 200
+_FEWEST_STEPS = 50
 # The autocorrelation of those steps from which the sensor seems to lag. White noise gives -0.5.
 _LAGGING = 0.2
 # A value looks like an error code only if it lies over this many steps of the resolution from all
 # others, and has come this many times, so that it is no lone glitch.
-_FAR_STEPS, _FAR_TIMES = 9, 3
+_FAR_STEPS = 9
+_FAR_TIMES = 3
 
 
 class Hints:

@@ -25,7 +25,8 @@ _LONGEST_LAG = 60.0  # Seconds. The slowest of the common drivers send the count
 _DECISIVE = 9.0
 # AR(1) noise with this coefficient from pull to pull fits better than a random walk only if the
 # sensor's time constant is under this many pulls.
-_SHORT_MEMORY, _SHORT_LAG = 0.7, 6
+_SHORT_MEMORY = 0.7
+_SHORT_LAG = 6
 _NEAR = 0.5  # The share of the way to the threshold, from which a rise may hide a hot spot.
 # The fewest changes of value in a stretch that is tested. A lone step up and down again looks like
 # white noise, and a moving average makes those too.
@@ -36,7 +37,8 @@ class LagWatch:
     """Keeps the record of the longest lag that is not ruled out up to date."""
 
     def __init__(self, log: EvidenceLog, settings: MissionSettings) -> None:
-        self._log, self._settings = log, settings
+        self._log = log
+        self._settings = settings
         self._readings: deque[float] = deque(maxlen=_WINDOW)
         self._means: deque[float] = deque(maxlen=_WINDOW)
         self._stamp = 0.0
@@ -80,7 +82,8 @@ class LagWatch:
             return record
         if settings.threshold is None and np.isin(values, settings.no_signal).all():
             return record
-        mean, stamp = settings.sign * float(values.mean()), float(stamps.mean())
+        mean = settings.sign * float(values.mean())
+        stamp = float(stamps.mean())
         if self._means and self._means[-1] < min(mean, settings.limit):
             share = (mean - self._means[-1]) / (settings.limit - self._means[-1])
             seconds = max(stamp - self._stamp, settings.sample_period)
@@ -90,8 +93,10 @@ class LagWatch:
         self._moved_at = self._moved_at if resting else stamp
         self._readings.extend(values.tolist())
         self._means.append(mean)
-        self._stamp, self._at_rest = stamp, (self._at_rest + 1) * resting
-        means, longest = np.array(self._means), record.seconds
+        self._stamp = stamp
+        self._at_rest = (self._at_rest + 1) * resting
+        means = np.array(self._means)
+        longest = record.seconds
         # A sensor with no noise shows that it is quick by settling just as the robot stops. One
         # value at any other time says nothing, since a slow sensor reads so on clean floor too.
         just = LONGEST_GAP + _SHORT_LAG * settings.sample_period
@@ -117,7 +122,8 @@ def _settling(values: np.ndarray, memory: float) -> np.ndarray:
     if len(values) < 3 or not np.ptp(values):
         return np.zeros(0)
     values = (values[::-1] - values[-1]) / np.ptp(values)
-    fresh, counts = values - memory * np.r_[0, values[:-1]], np.arange(2, len(values) + 1)
+    fresh = values - memory * np.r_[0, values[:-1]]
+    counts = np.arange(2, len(values) + 1)
     about_the_mean = (fresh ** 2).cumsum()[1:] - fresh.cumsum()[1:] ** 2 / counts
     steps = (np.diff(values) ** 2).cumsum()
     varied = ((np.diff(values) != 0).cumsum() >= _FEWEST_STEPS) & (steps > 0) & (about_the_mean > 0)

@@ -16,12 +16,14 @@ _SHORTEST = 5.0  # Seconds. A shorter dropout leaves too few readings to mislead
 # A reading is strong if it lies so many standard deviations of the noise above the weakest one that
 # was ever heard. A stretch that has ended is only read again. One that goes on withholds the
 # all-clear, and so must have begun at a much stronger reading.
-_STRONG, _STRONG_IF_OPEN = 1.5, 5.0
+_STRONG = 1.5
+_STRONG_IF_OPEN = 5.0
 
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
     """A record for the latest stretch of "no signal", if that is a new outage."""
-    rows, beside = log.store.rows(), WITNESSES
+    rows = log.store.rows()
+    beside = WITNESSES
     if not settings.no_signal or not np.isin(
             rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
             settings.no_signal).any():
@@ -29,7 +31,8 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
     deaf = np.isin(rows['value'], settings.no_signal)
     end = len(rows) - int(deaf[::-1].argmax())
     start = int(np.flatnonzero(np.r_[True, ~deaf[:end]])[-1])
-    run, heard = rows[start:end], settings.sign * rows['value'][~deaf]
+    run = rows[start:end]
+    heard = settings.sign * rows['value'][~deaf]
     if (run['pulls'].sum() * settings.sample_period < _SHORTEST or len(heard) < FEWEST_RESIDUALS
             or run['standing'][len(run) // 2] == Standing.SUSPECT):
         return None

@@ -61,7 +61,8 @@ class SequentialTest:
 
         With no threshold set, as on a patrol, half the height of the peak stands in for it.
         """
-        threshold, pulls = settings.limit, float(squares['pulls'].sum(dtype=float))
+        threshold = settings.limit
+        pulls = float(squares['pulls'].sum(dtype=float))
         if not len(squares):
             return cls(threshold, Background(threshold))
         tiles = Tiles(squares, settings.patch_size)
@@ -75,7 +76,8 @@ class SequentialTest:
         if round(pulls, 3) < FEWEST_PULLS:  # A noise that is not known explains nothing.
             return cls(threshold, Background(threshold))
         background = background_of(tiles, min(usual, threshold), threshold)
-        margin, levels = abs(threshold - usual), tiles.mean[tiles.index[at]]
+        margin = abs(threshold - usual)
+        levels = tiles.mean[tiles.index[at]]
         for chosen in (levels <= threshold + margin, abs(levels - threshold) <= margin / 2):
             if np.count_nonzero(chosen) >= FEWEST_PULLS:
                 found = usual_size(sizes[chosen])
@@ -189,10 +191,13 @@ def _between_tiles(tiles: Tiles, among: np.ndarray) -> float:
     Noise that is correlated over some seconds shows there, and not within one tile. Each tile is
     compared with the mean of two on opposite sides of it, which cancels a slope.
     """
-    a, b = tiles.neighbours[:, :4].ravel(), tiles.neighbours[:, 4:].ravel()
+    a = tiles.neighbours[:, :4].ravel()
+    b = tiles.neighbours[:, 4:].ravel()
     middle = np.repeat(np.arange(len(among)), 4)
     in_a_row = (a >= 0) & (b >= 0) & among[middle]
-    a, b, middle = a[in_a_row], b[in_a_row], middle[in_a_row]
+    a = a[in_a_row]
+    b = b[in_a_row]
+    middle = middle[in_a_row]
     if len(middle) < FEWEST_PULLS:
         return 0.0
     return usual_size(abs(tiles.mean[middle] - (tiles.mean[a] + tiles.mean[b]) / 2) / np.sqrt(

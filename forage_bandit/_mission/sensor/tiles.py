@@ -15,7 +15,8 @@ class Tiles:
     """The readings' `count` and `mean` in each tile. `index` gives the tile of each square."""
 
     def __init__(self, squares: np.ndarray, size: float) -> None:
-        self.squares, self.size = squares, size
+        self.squares = squares
+        self.size = size
         self._keys, self.index = np.unique(self._key(squares['x'], squares['y']),
                                            return_inverse=True)
         self._counts = squares['count'].astype(float)
@@ -79,7 +80,11 @@ def differences(squares: np.ndarray, tiles: np.ndarray) -> tuple[np.ndarray, np.
     visits from passing for noise.
     """
     order = np.lexsort((squares['pull'], squares['origin'], tiles))
-    a, b = order[:-1], order[1:]
+    a = order[:-1]
+    b = order[1:]
     paired = (tiles[a] == tiles[b]) & (squares['origin'][a] == squares['origin'][b])
-    a, b, means, counts = a[paired], b[paired], squares['mean'], squares['count'].astype(float)
+    a = a[paired]
+    b = b[paired]
+    means = squares['mean']
+    counts = squares['count'].astype(float)
     return a, abs(means[a] - means[b]) / np.sqrt(1 / counts[a] + 1 / counts[b])

@@ -27,10 +27,12 @@ _CROSSING = 1.0  # Metres within which two tracks feel the same draught.
 _SURE = 3.0  # The standard errors by which a fault must show.
 # The instrument's gains on the robot's own motion below and above which the advice blames its
 # scale. A right one has 1.
-_TOO_WEAK, _TOO_STRONG = 0.5, 1.6
+_TOO_WEAK = 0.5
+_TOO_STRONG = 1.6
 # The angles in radians under which its frame counts as right, and over which as reversed. They
 # leave room for the error of the fit.
-_ALIGNED, _REVERSED = 0.3, 2.6
+_ALIGNED = 0.3
+_REVERSED = 2.6
 
 
 def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
@@ -40,7 +42,8 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
         'stamp', 'x', 'y'))[0]
     if len(pulls) <= _FEWEST + _APART:
         return None
-    places, stamps = pulls['x'] + 1j * pulls['y'], pulls['stamp']
+    places = pulls['x'] + 1j * pulls['y']
+    stamps = pulls['stamp']
     spans = stamps[2:] - stamps[:-2]
     velocities = (places[2:] - places[:-2]) / np.where(spans > 0, spans, np.inf)
     winds = (pulls['wind_east'] + 1j * pulls['wind_north'])[1:-1]
@@ -49,7 +52,8 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
                                                                                 LONGEST_GAP)
     if np.count_nonzero(telling := unbroken & (abs(turns) >= _LEAST_CHANGE)) < _FEWEST:
         return None
-    first, last = int(pulls['pull'][0]), int(pulls['pull'][-1])
+    first = int(pulls['pull'][0])
+    last = int(pulls['pull'][-1])
     energy = float((abs(turns[telling]) ** 2).sum())
     share = complex(np.vdot(turns[telling], gusts[telling]) / energy)
     error = np.sqrt(_APART * np.mean(abs(gusts - share * turns)[telling] ** 2) / 2 / energy)
@@ -62,9 +66,12 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
 
 def _is_mirrored(places: np.ndarray, winds: np.ndarray) -> bool:
     """Whether left and right are swapped: crossing tracks then agree better once that is undone."""
-    before, after = np.diff(places)[:-1], np.diff(places)[1:]
+    before = np.diff(places)[:-1]
+    after = np.diff(places)[1:]
     straight = abs(after - before) < _STRAIGHT * abs(after + before)
-    places, winds, ways = places[1:-1][straight], winds[straight], (before + after)[straight]
+    places = places[1:-1][straight]
+    winds = winds[straight]
+    ways = (before + after)[straight]
     # A heading and its reverse mirror the wind alike, so the angle is doubled.
     mirrors = np.exp(2j * np.angle(ways))
     pairs = cKDTree(np.c_[places.real, places.imag]).query_pairs(_CROSSING, output_type='ndarray')

@@ -23,7 +23,8 @@ from ..settings import MissionSettings
 from ..stored import MOST, array, coordinates, flag, origin_id
 from . import snapshot_v1, snapshot_v3, snapshot_v4
 
-_FORMAT, _VERSION = 'forage_bandit state', 5
+_FORMAT = 'forage_bandit state'
+_VERSION = 5
 # The most that a state file may unpack to, which bounds the memory it takes.
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
@@ -73,7 +74,9 @@ def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
 
 
 def encode(snapshot: Snapshot) -> bytes:
-    store, memory, grid = snapshot.store, snapshot.memory, snapshot.fingerprint
+    store = snapshot.store
+    memory = snapshot.memory
+    grid = snapshot.fingerprint
     ledger = snapshot.ledger
     header = {
         'format': _FORMAT, 'version': _VERSION, 'subject': snapshot.subject,

@@ -44,7 +44,8 @@ def _readings(points: np.ndarray, columns: dict[str, np.ndarray], numbers: dict[
     counts = array('weight', np.r_[columns['weight'], columns.get('odd_weight', none)], 0, MOST)
     totals = np.r_[columns['total'], columns.get('odd_total', none)]
     rows = np.zeros(len(counts), ROW)
-    rows['count'], rows['sequence'] = counts, np.ceil(counts).cumsum() - np.ceil(counts)
+    rows['count'] = counts
+    rows['sequence'] = np.ceil(counts).cumsum() - np.ceil(counts)
     rows['x'], rows['y'] = np.r_[points, points].T
     rows['pull'] = np.r_[none + pulls - 2, none + pulls - 1]
     rows['pulls'] = np.r_[columns.get('pulls', columns['weight']), none + 1]

@@ -22,7 +22,8 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
     """
     team: dict[str, Any] = header['team'] if header['version'] == 3 else {
         'origin': new_origin, 'epoch': 0, 'accounts': []}
-    epoch, began = whole('epoch', team['epoch'], 0, MOST), header.get('round_from', 0)
+    epoch = whole('epoch', team['epoch'], 0, MOST)
+    began = header.get('round_from', 0)
     restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] * bool(began)
     round_ = sum(count for _, count in restarts)
     records: list[Record] = [Round(began, began)] * bool(round_)

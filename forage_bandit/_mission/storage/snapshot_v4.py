@@ -9,7 +9,8 @@ from ..settings import MissionSettings
 
 def migrate(header: dict[str, Any], settings: MissionSettings) -> dict[str, Any]:
     """In version 4 the record of a reading beyond the sensor's range closed its floor by itself."""
-    ledger, accounts = header['ledger'], []
+    ledger = header['ledger']
+    accounts = []
     for origin, name, held, settled, records in ledger['accounts']:
         if origin == ledger['origin'] and settings.avoid_above is not None:
             hazard = {'kind': Hazard.kind, 'value': settings.sign * MAX_REWARD}

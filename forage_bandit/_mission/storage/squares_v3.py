@@ -30,7 +30,8 @@ def from_version_3(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
     for index, part, axis in (('column', 'right', 'x'), ('row', 'up', 'y')):
         new[index] = old[index].astype(np.int64) * round(_SIDE_V3 / SIDE)
         new[axis] = new[f'top_{axis}'] = _SIDE_V3 * (old[index] + (old[part] + 0.5) / 256)
-    new['round'], new['pull'] = round_, old['version']
+    new['round'] = round_
+    new['pull'] = old['version']
     new['top'] = new['peak'] = new['mean'] + new['scatter'] / np.sqrt(np.maximum(new['count'], 1))
     new['overs'] = np.where(new['mean'] > limit, new['pulls'], new['top'] > limit) * (
         new['count'] > 0)

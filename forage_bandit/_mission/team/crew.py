@@ -23,7 +23,8 @@ _ROOMY = 7  # A patch with so many ways out is roomy. A door or a corridor has f
 
 class Crew:
     def __init__(self, search: Search, team: Team) -> None:
-        self._search, self.team = search, team
+        self._search = search
+        self.team = team
 
     def __bool__(self) -> bool:
         return any(mate.role in _AT_WORK for mate in self.team.mates)
@@ -53,7 +54,8 @@ class Crew:
 
         Only one of two robots may give way, or both would swerve alike.
         """
-        lanes, patches = np.zeros(self._search.patches.count + 1), self._search.patches
+        lanes = np.zeros(self._search.patches.count + 1)
+        patches = self._search.patches
         for mate in (each for each in self.team.mates if each.name < self.team.name):
             steps = 2 + int(2 * self._hops(mate.at, mate.goal))
             lanes[patches.cells.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
@@ -76,7 +78,8 @@ class Crew:
 
     def nearest_to(self, patch: int) -> bool:
         """Whether no mate at work is nearer to a patch."""
-        hops, mates = self._search.patches.hops_from(patch), self.team.mates
+        hops = self._search.patches.hops_from(patch)
+        mates = self.team.mates
         return all((hops[self._patch(mate.at)], mate.name) > (hops[self._search.policy.position],
                                                               self.team.name)
                    for mate in mates if mate.role in _AT_WORK)
@@ -94,7 +97,8 @@ class Crew:
 
     def apart(self, *patches: int) -> np.ndarray:
         """The patches that are clear of these, of every mate and of its goal."""
-        search, mates = self._search, self.team.mates
+        search = self._search
+        mates = self.team.mates
         points = np.array([*(search.patches.waypoint(each) for each in (*patches, *self.goals())),
                            *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
         gaps = np.linalg.norm(search.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
@@ -128,13 +132,15 @@ class Crew:
         That is so until we have enough pulls there, if we have read a rival peak or our track has
         not crossed some mate's.
         """
-        search, team = self._search, self.team
+        search = self._search
+        team = self.team
         found = [team.calibrations.get(mate.origin, Calibration()) for mate in team.mates
                  if mate.role in _AT_WORK]
         crossed = [each.crossed for each in found if not each.fault]
         if not crossed:
             return False
-        hops, pulls = search.patches.hops_from(best), team.own_pulls()
+        hops = search.patches.hops_from(best)
+        pulls = team.own_pulls()
         outlook = search.outlook()
         promising = outlook.means >= (outlook.means[best] + outlook.ground) / 2
         return bool(pulls[hops <= 1].sum() < _COMPARE_PULLS and (

@@ -26,9 +26,11 @@ class Mate:
 
 class Exchange:
     def __init__(self, log: EvidenceLog, seed: int) -> None:
-        self._log, self._ledger = log, log.ledger
+        self._log = log
+        self._ledger = log.ledger
         self.mates: dict[str, Mate] = {}
-        self._sent, self._rng = self._ledger.own.held, np.random.default_rng(seed)
+        self._sent = self._ledger.own.held
+        self._rng = np.random.default_rng(seed)
 
     def live(self, time: float) -> list[Message]:
         return [mate.message for _, mate in sorted(self.mates.items())
@@ -54,7 +56,8 @@ class Exchange:
     def blocks(self, time: float) -> list[Block]:
         """Our newest entries, and then those that some mate lacks."""
         ledger = self._ledger
-        room, lacking = _ROOM - len(ledger.accounts) // 4, self._lacking(time)
+        room = _ROOM - len(ledger.accounts) // 4
+        lacking = self._lacking(time)
         blocks = [ledger.own.block(ledger.origin, self._sent, room // 2 if lacking else room)]
         self._sent = blocks[0].through
         if lacking:
@@ -71,11 +74,13 @@ class Exchange:
         Another robot's entries are passed on only if it does not send them itself, or back to it if
         it has lost them.
         """
-        ledger, lacking = self._ledger, []
+        ledger = self._ledger
+        lacking = []
         live = {message.origin for message in self.live(time)}
         for mate in (each for each in self.mates.values() if each.message.origin in live):
             for origin, account in ledger.accounts.items():
-                held, own = mate.message.held.get(origin, 0), origin == ledger.origin
+                held = mate.message.held.get(origin, 0)
+                own = origin == ledger.origin
                 if origin == mate.message.origin:
                     lacking += [(origin, after, min(through, account.held))
                                 for after, through in mate.message.lost if after < account.held

@@ -11,7 +11,9 @@ _POINTS = 32  # The points of our walls that each message carries. They take 4 b
 
 class MapCheck:
     def __init__(self, fingerprint: Grid) -> None:
-        self.fingerprint, data, square = fingerprint, fingerprint.data, np.ones((3, 3))
+        self.fingerprint = fingerprint
+        data = fingerprint.data
+        square = np.ones((3, 3))
         self._open = ndimage.binary_erosion(data == FREE, square, border_value=1)
         self._near_wall = ndimage.binary_dilation(data == OCCUPIED, square)
         faces = np.argwhere((data == OCCUPIED) & ndimage.binary_dilation(data == FREE))

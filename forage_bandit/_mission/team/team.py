@@ -34,20 +34,26 @@ class Team:
     """This robot's link to its team. With no `team` set it has no mates, and says nothing."""
 
     def __init__(self, search: Search, sensor: dict[str, Any], emit: Emit) -> None:
-        self._search, self._emit = search, emit
+        self._search = search
+        self._emit = emit
         self.sensor = {'minimize': search.settings.minimize, **sensor} | {
             name: text for name in ('sensor_name', 'sensor_unit')
             if (text := getattr(search.settings, name)[:_LONGEST_NAME])}
-        self._log, self._ledger = search.log, search.log.ledger
-        self.name, self.on = search.settings.robot_name, bool(search.settings.team)
+        self._log = search.log
+        self._ledger = search.log.ledger
+        self.name = search.settings.robot_name
+        self.on = bool(search.settings.team)
         self._exchange = Exchange(self._log, search.settings.seed)
         self.mates: list[wire.Message] = []  # The newest message of each mate that is still heard.
         self.role = 'off'
         self.dropped: Counter[str] = Counter()
         self.outbox: list[bytes] = []
         self._news: list[tuple[int, np.ndarray]] = []  # An origin, and what it has newly read.
-        self._revised, self._trusted, self._repairing = True, False, False
-        self._run, self._serial = secrets.randbits(32), 0
+        self._revised = True
+        self._trusted = False
+        self._repairing = False
+        self._run = secrets.randbits(32)
+        self._serial = 0
         self._sent_at = self._revised_at = -np.inf
         self._round = self._ledger.round  # The round that the belief has followed.
         self._check: MapCheck | None = None
@@ -67,7 +73,8 @@ class Team:
 
     def forget(self) -> None:
         """Have the belief take in the mates' readings afresh, once our own have been withdrawn."""
-        self._revised, self._revised_at = True, -np.inf
+        self._revised = True
+        self._revised_at = -np.inf
 
     def receive(self, content: bytes, time: float) -> None:
         if not isinstance(content, bytes | bytearray | memoryview):
@@ -134,14 +141,17 @@ class Team:
             return
         self.mates = self._exchange.live(time)
         if self._round != self._ledger.round:
-            self._round, self._revised, self._revised_at = self._ledger.round, True, -np.inf
+            self._round = self._ledger.round
+            self._revised = True
+            self._revised_at = -np.inf
             search.note(Outdated(0, self._log.round_began - 1))
         if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
             self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()
             self._revised_at = time
             if self._revised:
-                self._revised, self._news = False, []
+                self._revised = False
+                self._news = []
                 search.share(self._rows([(origin, account.squares) for origin, account
                                          in self._ledger.mates().items()]))
         if self._news:
@@ -154,12 +164,14 @@ class Team:
 
     def _calibrate(self) -> bool:
         """Compare the team's sensors; return whether a calibration has changed enough to matter."""
-        ledger, changed = self._ledger, False
+        ledger = self._ledger
+        changed = False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}
         found = calibrations(ledger.origin, tables, self._search.settings)
         for origin, new in found.items():
-            old, means = self.calibrations.get(origin, Calibration()), tables[origin]['mean']
+            old = self.calibrations.get(origin, Calibration())
+            means = tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)
             shift = abs((ends - new.offset) / new.gain - (ends - old.offset) / old.gain).max()
             if new.fault != old.fault or shift > _LEAST_SHIFT * np.ptp(ends):
@@ -175,7 +187,8 @@ class Team:
         return changed
 
     def _rows(self, tables: list[tuple[int, np.ndarray]]) -> np.ndarray:
-        readers, rows = list(self._ledger.accounts), [np.zeros(0, ROW)]
+        readers = list(self._ledger.accounts)
+        rows = [np.zeros(0, ROW)]
         for origin, squares in tables:
             gain, offset, _, fault = self.calibrations.get(origin, Calibration())
             if not fault:
@@ -183,12 +196,15 @@ class Team:
         return np.concatenate(rows)
 
     def speak(self, time: float, role: str, must_compare: bool, at: Point, goal: Point) -> None:
-        ledger, self.role = self._ledger, role
+        ledger = self._ledger
+        self.role = role
         period = _PERIOD * (1 if role in ('tour', 'compare') or self._repairing else 2)
         if time - self._sent_at < period - 1e-6:
             return
         self._log.restate()
-        self._sent_at, self._serial, at = time, self._serial + 1, (round(at[0], 2), round(at[1], 2))
+        self._sent_at = time
+        self._serial = self._serial + 1
+        at = (round(at[0], 2), round(at[1], 2))
         blocks = self._exchange.blocks(time)
         self._repairing = sum(block.size for block in blocks) > _FEW
         walls = ((self._map_check().walls - at) * 10).round()
@@ -199,7 +215,8 @@ class Team:
             {origin: account.held for origin, account in ledger.accounts.items()}, blocks))]
 
     def own_pulls(self) -> np.ndarray:
-        patches, squares = self._search.patches, self._believable(self._log.squares())
+        patches = self._search.patches
+        squares = self._believable(self._log.squares())
         found = patches.cells.locate_all(places(squares))
         return np.bincount(found[found >= 0], squares['pulls'][found >= 0], patches.count)
 
@@ -212,7 +229,8 @@ class Team:
     def status(self) -> dict[str, Any] | None:
         if not self.on:
             return None
-        heard, sign = {mate.name for mate in self.mates}, self._search.settings.sign
+        heard = {mate.name for mate in self.mates}
+        sign = self._search.settings.sign
         mates = {}
         for name, mate in sorted(self._exchange.mates.items()):
             found = self.calibrations.get(mate.message.origin, Calibration())

@@ -14,10 +14,12 @@ from ..evidence.squares import SQUARE, checked
 from ..records import Record
 from ..stored import MOST, array, coordinates, flag, origin_id
 
-MOST_BYTES, MOST_ORIGINS = 4000, 64
+MOST_BYTES = 4000
+MOST_ORIGINS = 64
 ROLES = ('tour', 'hold', 'compare', 'idle', 'off', 'fault')
 _HELD = np.dtype([('origin', '<u4'), ('version', '<u8')])
-_MAGIC, _VERSION = b'forage', 2
+_MAGIC = b'forage'
+_VERSION = 2
 # The most bytes that a message may unpack to, which bounds the memory it takes.
 _MOST_UNPACKED = 32_000
 _PREFIX = struct.Struct('<6sBI')

@@ -53,10 +53,12 @@ class Frontiers:
 
     def toward_polygon(self) -> Decision | None:
         """If the polygon lies wholly beyond the map, the edge that leads most nearly there."""
-        search, policy = self._search, self._search.policy
+        search = self._search
+        policy = self._search.policy
         if search.searched.any():
             return None
-        corners, routes = np.reshape(search.settings.search_polygon, (-1, 2)), policy.routes()
+        corners = np.reshape(search.settings.search_polygon, (-1, 2))
+        routes = policy.routes()
         metres = np.hypot(*(search.patches.waypoints - corners.mean(axis=0)).T)
         costs = np.where(search.floor.edges > 0,
                          routes.hops + 2 * metres / search.settings.patch_size, np.inf)

@@ -56,7 +56,8 @@ class Tour:
 
     def __init__(self, ways: sparse.csr_matrix, stops: list[int],
                  tightness: np.ndarray | None = None) -> None:
-        self._ways, self.stops = ways, stops
+        self._ways = ways
+        self.stops = stops
         # A tighter patch is a stop only for doubts that no roomier one can clear.
         self._tightness = np.zeros(ways.shape[0], int) if tightness is None else tightness
         self._own: list[int] = []  # This robot's share of the stops, in order.
@@ -68,7 +69,8 @@ class Tour:
         if errand.doubts.sum() <= errand.slack:
             return None
         self._asked += 1
-        head, left = self._own[0] if self._own else None, int(np.count_nonzero(errand.doubts))
+        head = self._own[0] if self._own else None
+        left = int(np.count_nonzero(errand.doubts))
         done = (head is None or np.isinf(drivers.robot[head])
                 or not errand.doubts[_covered(errand, head)].any())
         # Only progress allows a change of mind, so the robot cannot dither between two plans.
@@ -93,7 +95,8 @@ class Tour:
         stops, kept = self._choose(errand, drivers)
         self._distances = {stop: self._from(stop) for stop in stops}
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
-        mates, starts = drivers.mates(), drivers.robot[stops]
+        mates = drivers.mates()
+        starts = drivers.robot[stops]
         if not (mates or drivers.hasty) and 2 * kept > len(stops):
             # The order is kept, and the new stops are then moved into place.
             own = list(range(len(stops)))
@@ -114,7 +117,9 @@ class Tour:
 
     def _choose(self, errand: Errand, drivers: Drivers) -> tuple[list[int], int]:
         """The old stops that still serve, then each that clears most; and how many are old."""
-        left, stops, from_robot = errand.doubts.copy(), [], drivers.robot
+        left = errand.doubts.copy()
+        stops = []
+        from_robot = drivers.robot
         for stop in self.stops:
             if np.isfinite(from_robot[stop]) and left[covered := _covered(errand, stop)].any():
                 stops.append(stop)
@@ -124,7 +129,8 @@ class Tour:
             left[_covered(errand, patch)] = 0
         useful = np.flatnonzero((errand.covers @ errand.doubts > 0) & np.isfinite(from_robot))
         useful = useful[np.argsort(from_robot[useful], kind='stable')][:6 * self._most]
-        covers, tightness = errand.covers[useful], self._tightness[useful]
+        covers = errand.covers[useful]
+        tightness = self._tightness[useful]
         while len(useful) and len(stops) < self._most and left.sum() > errand.slack:
             gains = (covers @ left).round(6)
             if not gains.any():
@@ -142,12 +148,14 @@ def _covered(errand: Errand, patch: int) -> np.ndarray:
 
 def _share(between: np.ndarray, starts: list[np.ndarray], first_is_ours: bool) -> list[int]:
     """The first driver's stops, if whoever can reach one soonest takes it, again and again."""
-    arrivals, own = np.array(starts, float), []
+    arrivals = np.array(starts, float)
+    own = []
     taken = np.zeros(len(between))
     for turn in range(len(between)):
         driver, stop = (0, 0) if first_is_ours and not turn else divmod(
             int((arrivals + taken).argmin()), len(between))
-        arrivals[driver], taken[stop] = arrivals[driver, stop] + between[stop], np.inf
+        arrivals[driver] = arrivals[driver, stop] + between[stop]
+        taken[stop] = np.inf
         own += [] if driver else [stop]
     return own
 

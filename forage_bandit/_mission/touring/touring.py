@@ -21,12 +21,14 @@ class Touring:
     """Plans any objective's errand, with the map's edges added and the mates' share left out."""
 
     def __init__(self, search: Search, crew: Crew) -> None:
-        self._search, self._crew = search, crew
+        self._search = search
+        self._crew = crew
         self.frontiers = Frontiers(search)
         self._planned: tuple[PatchMap, Tour] | None = None
 
     def next_stop(self, given: Errand, drivers: Drivers) -> Stop | None:
-        errand, hops = self.frontiers.added_to(given, drivers.robot), drivers.robot
+        errand = self.frontiers.added_to(given, drivers.robot)
+        hops = drivers.robot
         drivers = replace(drivers, robot=np.where(errand.stops, hops, np.inf),
                           hasty=self.frontiers.endless(hops))
         if self._crew:  # A mate's goal is a reading to come.
@@ -40,7 +42,8 @@ class Touring:
         return Stop(self.frontiers.kept_moving(stop, hops), 'frontier' if opens_edge else '')
 
     def _tour(self) -> Tour:
-        patches, stops = self._search.patches, np.zeros(0, int)
+        patches = self._search.patches
+        stops = np.zeros(0, int)
         if self._planned:
             old, tour = self._planned
             if old is patches:

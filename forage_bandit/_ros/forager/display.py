@@ -45,7 +45,8 @@ class Display:
     """The mission's thread only copies a few arrays; another builds and sends the pictures."""
 
     def __init__(self, node: Node, period: float) -> None:
-        self._node, self._period = node, period
+        self._node = node
+        self._period = period
         self._path = node.create_publisher(Path, 'forage/path', LATCHED)
         self._best_pose = node.create_publisher(PoseStamped, 'forage/best_pose', LATCHED)
         self._hotspots, self._sources = (node.create_publisher(PoseArray, f'forage/{name}', LATCHED)

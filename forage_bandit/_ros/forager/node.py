@@ -57,8 +57,12 @@ class Forager(ProcessNode):
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
         self._inputs = Inputs(self, settings, mission, self._readings, self._turn)
-        self._reporter, self._display = Reporter(self), Display(self, settings.display_period)
-        self._state, self._time, self._messages_sent, self._ending = '', 0.0, 0, False
+        self._reporter = Reporter(self)
+        self._display = Display(self, settings.display_period)
+        self._state = ''
+        self._time = 0.0
+        self._messages_sent = 0
+        self._ending = False
 
         self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
         for name, request in (('pause', mission.pause), ('resume', mission.resume),
@@ -78,7 +82,8 @@ class Forager(ProcessNode):
                           clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _make_mission(self) -> Mission:
-        settings, file = self._settings, self._recorder.state_file
+        settings = self._settings
+        file = self._recorder.state_file
         host = Host(self._events.append, AtOnce if self._turn else ThreadPoolExecutor(1).submit,
                     file.read() if file else None, self._readings.sensor,
                     NAVIGATORS[settings.navigation].latency,
@@ -118,7 +123,8 @@ class Forager(ProcessNode):
             response.message = str(error)
             return response
         self._settle()
-        response.success, response.message = True, self._state
+        response.success = True
+        response.message = self._state
         return response
 
     def _settle(self) -> None:
@@ -148,8 +154,10 @@ class Forager(ProcessNode):
         if self._ending or not self._frame or self._inputs.maps.stamp < baton.map_time - 1e-6:
             return False
         self._tick(baton.time)
-        baton.goals, baton.state = self._navigator.sent, self._state
-        baton.messages, self._messages_sent = baton.messages + self._messages_sent, 0
+        baton.goals = self._navigator.sent
+        baton.state = self._state
+        baton.messages = baton.messages + self._messages_sent
+        self._messages_sent = 0
         return True
 
     def _tick(self, time: float) -> None:
@@ -190,7 +198,8 @@ class Forager(ProcessNode):
                     raise self._recorder.state_file.refusal('it was recorded on another map')
 
     def _report(self) -> None:
-        status, clockless = self._mission.status(), not (self._turn or now(self))
+        status = self._mission.status()
+        clockless = not (self._turn or now(self))
         problems = [*self._inputs.problems(), self._navigator.problem,
                     *self._recorder.problems.values(),
                     'use_sim_time is set, and /clock has not come' * clockless]
@@ -211,7 +220,8 @@ class Forager(ProcessNode):
         self._ending = True
         if pose := self._inputs.poses.latest:
             self._navigator.stop(pose, header_at(self._time, self._frame))
-        action, deadline = self._action, time.monotonic() + _WIND_DOWN
+        action = self._action
+        deadline = time.monotonic() + _WIND_DOWN
         if action:
             action.abort()
         while (self._navigator.poll() or (action and action.answering())) and (

@@ -51,14 +51,16 @@ class Reporter:
                              hardware_id=self._node.get_namespace(),
                              values=_key_values(status))]))
         remarks = Wording().clauses(reasons) + problems
-        news, self._text = text != self._text, text
+        news = text != self._text
+        self._text = text
         if state in _WORKING and level != DiagnosticStatus.ERROR:
             due = name != self._logged_state or self._has_a_new_remark(remarks)
         else:
             due = news or (level != DiagnosticStatus.OK
                            and time.monotonic() - self._logged_at > _REPEAT)
         if due:
-            self._logged_state, self._logged_at = name, time.monotonic()
+            self._logged_state = name
+            self._logged_at = time.monotonic()
             self._remarks |= dict.fromkeys(remarks, self._logged_at)
             if level != DiagnosticStatus.OK and (problems or not news
                                                  or state is not State.WAITING):

@@ -28,14 +28,17 @@ class SearchAction:
     """A goal sets the node's parameters, so that they always say what is in force."""
 
     def __init__(self, node: Node, mission: Mission, settle: Callable[[], None]) -> None:
-        self._node, self._mission, self._settle = node, mission, settle
+        self._node = node
+        self._mission = mission
+        self._settle = settle
         self._publisher = node.create_publisher(Status, 'forage/typed_status', LATCHED)
         self._server = ActionServer(node, Search, 'forage/search', self._execute,
                                     handle_accepted_callback=self._take,
                                     cancel_callback=self._cancel)
         self._goal: Any = None
         self._results: dict[bytes, Future] = {}
-        self._status, self._polygon_frame = Status(), ''
+        self._status = Status()
+        self._polygon_frame = ''
 
     async def _execute(self, goal: Any) -> Any:
         """Some releases of rclpy send an empty result if a goal is ended anywhere else."""
@@ -58,7 +61,8 @@ class SearchAction:
         if not goal.request.keep_readings:
             self._mission.reset()
         self._mission.restart()
-        self._goal, self._polygon_frame = goal, frame_of(goal.request.polygon)
+        self._goal = goal
+        self._polygon_frame = frame_of(goal.request.polygon)
         self._settle()
 
     def _set_parameters(self, request: Any) -> None:
@@ -86,7 +90,8 @@ class SearchAction:
     def report(self, status: dict[str, Any], head: Header) -> None:
         self._status = _typed(status, head)
         self._publisher.publish(self._status)
-        goal, results = self._goal, Search.Result
+        goal = self._goal
+        results = Search.Result
         if goal is None:
             return
         goal.publish_feedback(Search.Feedback(status=self._status))
@@ -105,7 +110,8 @@ class SearchAction:
             self._finish(status)
 
     def _finish(self, status: dict[str, Any]) -> None:
-        best, wanted = status['best'], self._node.get_parameter('confidence').value
+        best = status['best']
+        wanted = self._node.get_parameter('confidence').value
         by_verdict = (self._node.get_parameter_or('threshold').value is not None
                       or self._node.get_parameter('source_kind').value)
         if best is None and status['verdict'] != 'clear':
@@ -126,7 +132,8 @@ class SearchAction:
             self._end(self._goal.abort, code, why)
 
     def _end(self, transition: Callable[[], None], code: int, why: str) -> None:
-        goal, self._goal = self._goal, None
+        goal = self._goal
+        self._goal = None
         self._answer(goal, transition, Search.Result(
             error_code=code, error_msg=why, **{name: getattr(self._status, name) for name in (
                 'has_best', 'best', 'verdict', 'summary', 'hotspots', 'sources')}))

@@ -22,7 +22,9 @@ SURE = 0.85  # The probability from which the best spot counts as found, if none
 
 def peak_findings(search: Search, best: BestSpot | None) -> Claim:
     """The floor is decided where no better peak can hide."""
-    patch, outlook, spots = search.best_patch(), search.outlook(), []
+    patch = search.best_patch()
+    outlook = search.outlook()
+    spots = []
     hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | search.floor.avoided
     kinds = kinds_of(search.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
                      search.settings)
@@ -59,10 +61,12 @@ def is_flat(search: Search) -> bool:
 
 def _distinct_peaks(search: Search, best: int) -> list[Spot]:
     """Each with the chance that the field really falls between it and any higher one."""
-    (means, deviations), read = search.belief.moments(), search.belief.weights > 0
+    means, deviations = search.belief.moments()
+    read = search.belief.weights > 0
     if np.isinf(deviations).any():  # The prior says nothing of unread patches.
         return [spot_at(search, best, 1.0)]
-    outlook, patches = search.outlook(), search.patches
+    outlook = search.outlook()
+    patches = search.patches
     least = 2 * TOLERANCE * (means[best] - outlook.ground)
     tops, rises, clarities, _ = summits(patches.arms.steps, means, deviations, search.searched)
     distinct = (clarities >= SIGNIFICANT) & (rises >= least) & (means[tops] <= means[best])

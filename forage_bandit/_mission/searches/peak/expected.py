@@ -9,7 +9,8 @@ from ...team.crew import Crew
 
 class ExpectedPeak:
     def __init__(self, search: Search, crew: Crew) -> None:
-        self._search, self._crew = search, crew
+        self._search = search
+        self._crew = crew
 
     def decide(self) -> Decision | None:
         patch = self._search.expected_best()

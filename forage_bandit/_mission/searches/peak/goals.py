@@ -30,7 +30,9 @@ class Choices:
     def __init__(self, search: Search, width: float, busy: np.ndarray | None = None) -> None:
         outlook = search.outlook(search.settings.wary)
         assert isinstance(outlook, Posterior)
-        self.posterior, self.width, self.routes = outlook, width, search.policy.routes(busy)
+        self.posterior = outlook
+        self.width = width
+        self.routes = search.policy.routes(busy)
         self.hops = np.where(search.policy.open_goals(self.routes.hops), self.routes.hops, np.inf)
         self.limits = outlook.limits(width)
         self.contenders = (outlook.among & np.isfinite(self.hops)
@@ -51,13 +53,15 @@ class PeakSearch:
     """It climbs what is near, tours the far contenders, and then settles the best peak's top."""
 
     def __init__(self, search: Search, touring: Touring) -> None:
-        self._search, self._touring = search, touring
+        self._search = search
+        self._touring = touring
         self._toured_at: int | None = None  # The step at which the last tour ended, while at rest.
 
     @property
     def plans_tours(self) -> bool:
         """Whether to tour. A short run, a very long one and one in a changing field do not."""
-        search, settings = self._search, self._search.settings
+        search = self._search
+        settings = self._search.settings
         return bool(settings.confidence) or not (
             settings.horizon or settings.half_life
             or search.belief.steps / settings.pace >= PATIENCE * search.patches.count)
@@ -85,7 +89,8 @@ class PeakSearch:
 
         While nothing stands out, each tour that finds nothing is followed by a closer one.
         """
-        search, posterior = self._search, choices.posterior
+        search = self._search
+        posterior = choices.posterior
         doubts = posterior.doubts * ~choices.on_top * np.isfinite(choices.hops)
         allowed = 1 / (search.settings.confidence or USUAL_CONFIDENCE) - 1
         if self._can_wait(float(doubts.sum()) / posterior.trust, allowed):
@@ -121,7 +126,8 @@ class PeakSearch:
 
     def settle(self, choices: Choices) -> Decision:
         """The best patch, its neighbours, and any other that may yet beat it, the nearer first."""
-        search, posterior = self._search, choices.posterior
+        search = self._search
+        posterior = choices.posterior
         risk = 1 - (search.settings.confidence or USUAL_CONFIDENCE)
         if search.settings.confidence:
             # It is not yet sure, or it would have ended. No tour is due, so nothing else would read
@@ -147,7 +153,8 @@ def _ever_closer(trust: float, once: bool) -> Iterator[float]:
 
 def _errand(choices: Choices, doubts: np.ndarray, slack: float, search: Search) -> Errand:
     """Its doubts are scaled so that a patch of which nothing is known weighs about 1."""
-    posterior, count = choices.posterior, np.count_nonzero(choices.posterior.among)
+    posterior = choices.posterior
+    count = np.count_nonzero(choices.posterior.among)
     due = doubts * (choices.contenders & (doubts > slack / count))
     reach = np.full(len(due), -1)
     reach[due > 0] = posterior.clearing_reach(np.flatnonzero(due), 3 * slack / count)

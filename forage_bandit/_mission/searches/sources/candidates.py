@@ -69,14 +69,18 @@ class Whereabouts(ABC):
 
 def mixture_quantiles(means: np.ndarray, errors: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """The median and the ends of the 95% interval of a mixture of Gaussians, by bisection."""
-    kept, shares = chances > 1e-5, np.array([0.5, 0.025, 0.975])
-    means, errors, chances = means[kept], errors[kept], chances[kept] / chances[kept].sum()
+    kept = chances > 1e-5
+    shares = np.array([0.5, 0.025, 0.975])
+    means = means[kept]
+    errors = errors[kept]
+    chances = chances[kept] / chances[kept].sum()
     low, high = (np.full(len(shares), end) for end in ((means - 4 * errors).min(),
                                                        (means + 4 * errors).max()))
     for _ in range(16):
         middle = (low + high) / 2
         below = ndtr((middle[:, None] - means) / errors) @ chances < shares
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
+        low = np.where(below, middle, low)
+        high = np.where(below, high, middle)
     return (low + high) / 2
 
 

@@ -24,7 +24,8 @@ def listed(posterior: Posterior | None) -> list[Source]:
 
 def _source(candidate: Candidate) -> Source:
     where = candidate.where
-    (x, y), strengths = where.place, where.strength
+    x, y = where.place
+    strengths = where.strength
     return Source(x, y, where.radius, candidate.probability, *strengths)
 
 
@@ -53,7 +54,8 @@ def with_sources(found: Claim, posterior: Posterior | None, search: Search,
     A source that is only a guess is not listed with an all-clear, nor for a recording, whose
     readings are `final`.
     """
-    settings, guess = search.settings, not (posterior and posterior.found)
+    settings = search.settings
+    guess = not (posterior and posterior.found)
     sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)
     remarks = [*_findings(posterior, sources, settings), *wind_doubt(search.log.records())]
     if settings.sweeps:

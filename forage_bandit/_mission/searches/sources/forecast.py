@@ -18,7 +18,8 @@ def forecast(where: SourceMap, probability: float, others: tuple[SourceMap, ...]
         return powers(source.fits.unknowns[squares],
                       Paths.between(source.places[squares], places, whole.T, close.T))[0]
 
-    likelihood, seen = where.likelihood, where.likelihood.seen
+    likelihood = where.likelihood
+    seen = where.likelihood.seen
     squares, shares = where.draws(_DRAWS)
     shares = np.r_[probability * shares, 1 - probability]
     unknowns = np.r_[where.fits.unknowns[squares], where.without.unknowns]

@@ -34,7 +34,9 @@ class SourceSearch:
 
     def __init__(self, search: Search, tracker: SourceTracker, crew: Crew,
                  frontiers: Frontiers) -> None:
-        self._search, self._tracker, self._crew = search, tracker, crew
+        self._search = search
+        self._tracker = tracker
+        self._crew = crew
         self._frontiers = frontiers
         self.exhausted = False
         self._goal: Point | None = None
@@ -42,7 +44,8 @@ class SourceSearch:
 
     def pin_down(self) -> Decision | None:
         """A goal that helps to locate a source that a sweep has found, or None if none is due."""
-        posterior, settings = self._tracker.posterior, self._search.settings
+        posterior = self._tracker.posterior
+        settings = self._search.settings
         if not (posterior and posterior.found) or is_located(listed(posterior), settings):
             return None
         return self._most_telling(posterior, posterior.found)[0]
@@ -65,7 +68,8 @@ class SourceSearch:
 
         The hops are infinite for a patch that cannot be a goal.
         """
-        search, gains = self._search, self._gains(posterior, candidates)
+        search = self._search
+        gains = self._gains(posterior, candidates)
         routes = search.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(search.policy.open_goals(routes.hops), routes.hops, np.inf)
         scores = gains / (_SETTING_OUT + hops)
@@ -79,7 +83,8 @@ class SourceSearch:
         return Decision(goal, routes, 'source'), hops
 
     def _gains(self, posterior: Posterior, candidates: list[Candidate]) -> np.ndarray:
-        search, (forecasts, places) = self._search, self._tracker.forecasts()
+        search = self._search
+        forecasts, places = self._tracker.forecasts()
         if self._information[0] is not forecasts:
             self._information = forecasts, [each.information()[places] for each in forecasts]
         weights = search.belief.weights

@@ -25,7 +25,9 @@ _LONGEST_STEP = 1.5  # The most that any unknown may change in one Gauss-Newton 
 # The prior of the log of a source's strength at 1 m: its mean above the highest unexplained level,
 # its least mean above the background, and its standard deviation. The robot has seldom been as near
 # as 1 m.
-_ABOVE_THE_HIGHEST, _ABOVE_THE_BACKGROUND, _STRENGTH_SPREAD = 2.5, 4, 2.0
+_ABOVE_THE_HIGHEST = 2.5
+_ABOVE_THE_BACKGROUND = 4
+_STRENGTH_SPREAD = 2.0
 
 
 class Others(NamedTuple):
@@ -53,7 +55,9 @@ def shared_misfit(places: np.ndarray, points: np.ndarray, physics: Physics) -> n
 
 class Likelihood:
     def __init__(self, seen: Observations, rays: Rays, physics: Physics, others: Others) -> None:
-        self.seen, self.physics, self._rays = seen, physics, rays
+        self.seen = seen
+        self.physics = physics
+        self._rays = rays
         self._rest = (others.power + seen.offsets).astype(np.float32)
         noise = np.diag(seen.variances + 1e-5)
         if others.leeway is not None:
@@ -79,7 +83,8 @@ class Likelihood:
     def first_guess(self, paths: Paths) -> np.ndarray:
         """Starting values: the prior means, with a strength that fits the highest levels."""
         unknowns = np.tile(self.prior, (len(paths.squared), 1))
-        power, excess = powers(unknowns, paths)[0], np.exp(self.seen.levels) - self._rest
+        power = powers(unknowns, paths)[0]
+        excess = np.exp(self.seen.levels) - self._rest
         excess = np.maximum(excess - np.exp(self.prior[BACKGROUND]), 1e-9)
         change = np.log(excess / power) @ excess / excess.sum()
         unknowns[:, STRENGTH] += np.clip(change, *2 * self._spreads[STRENGTH] * np.array([-1, 1]))

@@ -20,7 +20,8 @@ _USUAL_NOISE = 3.0
 _USUAL_NOISE_WEIGHT = 3
 # Readings at one spot share its misfit, so more than this many add little to its weight in a cell.
 # The first is for a counter, and the second for a receiver.
-_ENOUGH_COUNTS, _ENOUGH_DECIBELS = 20.0, 1.0
+_ENOUGH_COUNTS = 20.0
+_ENOUGH_DECIBELS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,16 @@ class Observations:
 
 
 def observations(squares: np.ndarray, physics: Physics) -> Observations:
-    points, counts = places(squares), squares['count'].astype(float)
+    points = places(squares)
+    counts = squares['count'].astype(float)
     if physics.in_decibels:
-        values, click, noise = squares['mean'] / DECIBELS, 0.0, _receiver_noise(squares) / DECIBELS
+        values = squares['mean'] / DECIBELS
+        click = 0.0
+        noise = _receiver_noise(squares) / DECIBELS
     else:
-        values, click, noise = squares['mean'].clip(0), counter_click(squares), 0.0
+        values = squares['mean'].clip(0)
+        click = counter_click(squares)
+        noise = 0.0
     weights = counts / (1 + counts / (_ENOUGH_DECIBELS if physics.in_decibels else _ENOUGH_COUNTS))
     cells = quadtree_cells(points, values if physics.in_decibels else np.log(values + click),
                            _MOST_CELLS)
@@ -63,10 +69,12 @@ def observations(squares: np.ndarray, physics: Physics) -> Observations:
 
     middles = np.column_stack([mean(axis) for axis in points.T])
     squared = ((points - middles[cells]) ** 2).sum(axis=1)
-    means, readings = mean(values), 1 / mean(shares / counts)
+    means = mean(values)
+    readings = 1 / mean(shares / counts)
     offsets = click / readings
     if physics.in_decibels:
-        levels, variances = means, noise ** 2 / readings
+        levels = means
+        variances = noise ** 2 / readings
     else:
         variances = offsets / (means + offsets)
         # The logarithm of a noisy count is too low on average, by half its variance.
@@ -93,7 +101,8 @@ def counter_click(squares: np.ndarray) -> float:
     that where it is high, so high levels are left out.
     """
     squares = squares[np.lexsort((squares['pull'], squares['origin']))]
-    means, counts = squares['mean'].clip(0), squares['count'].astype(float)
+    means = squares['mean'].clip(0)
+    counts = squares['count'].astype(float)
     if not means.any():
         return 1.0
     bends = np.diff(means, 2) ** 2 / (1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2])
@@ -114,7 +123,9 @@ def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndar
     corners = points - np.floor(points.min(axis=0))
     sides = _SMALLEST * 2.0 ** np.arange(np.log2(max(corners.max(), 1) / _SMALLEST) + 2)
     tiers = [grouped(*(corners // side).T) for side in sides]
-    claims, added = [], []  # How much each cell deserves a split, and the cells that this adds.
+    # How much each cell deserves a split, and the cells that this adds.
+    claims = []
+    added = []
     for side, finer, tier in zip(sides[1:], tiers, tiers[1:], strict=False):
         claims.append(side * _FINER_AT_THE_TOP ** heights[highest_of_each(tier, heights)])
         added.append(np.bincount(tier[np.unique(finer, return_index=True)[1]]) - 1)

@@ -20,7 +20,9 @@ from .shielding import Shielding
 from .source_map import SourceMap, Terrain, scan
 
 _MOST_SOURCES = 4
-_FIRST_ODDS, _FURTHER_ODDS = 1.0, 0.25  # The prior odds of a first source, and of each further one.
+# The prior odds of a first source, and of each further one.
+_FIRST_ODDS = 1.0
+_FURTHER_ODDS = 0.25
 _LEEWAY = 0.5  # While one source is fitted, each other may be off by so many metres, or levels.
 
 
@@ -51,9 +53,11 @@ class SourcePosterior(Posterior):
 
     def __init__(self, squares: np.ndarray, site: Site, settings: MissionSettings) -> None:
         super().__init__(squares)
-        self.site, self._settings = site, settings
+        self.site = site
+        self._settings = settings
         self.physics = PHYSICS[settings.source_kind]
-        self.harmful, self.seen = self.physics.harmful, observations(squares, self.physics)
+        self.harmful = self.physics.harmful
+        self.seen = observations(squares, self.physics)
         self._rays = site.shielding.rays_from(self.seen.anchors)
 
     def work(self) -> Iterator[None]:
@@ -105,10 +109,12 @@ class SourcePosterior(Posterior):
     def _others(self, maps: tuple[SourceMap, ...]) -> Others:
         if not maps:
             return Others()
-        total, ways = np.zeros(len(self.seen.levels)), []
+        total = np.zeros(len(self.seen.levels))
+        ways = []
         for each in maps:
             at = [each.likeliest]
-            unknowns, paths = each.fits.unknowns[at], each.likelihood.paths(each.places[at])
+            unknowns = each.fits.unknowns[at]
+            paths = each.likelihood.paths(each.places[at])
             (power,), slopes = powers(unknowns, paths)
             toward = (self.seen.points - each.places[at]).T * unknowns[0, EXPONENT] / (
                 paths.squared + np.exp(2 * unknowns[0, HEIGHT]))

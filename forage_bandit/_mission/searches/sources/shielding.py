@@ -9,7 +9,9 @@ from scipy import ndimage
 from ...._maps.grid import Grid, to_cells
 
 _GRAIN = 0.1  # Metres. Rays are traced in such steps.
-_RAYS, _STEPS = 192, 160  # So obstacles count up to 16 m from the place that rays are traced from.
+# So obstacles count up to 16 m from the place that rays are traced from.
+_RAYS = 192
+_STEPS = 160
 _KEPT = 400  # Places whose rays are remembered. Each takes 30 kB.
 _ANGLES = np.arange(_RAYS)[:, None] * 2 * np.pi / _RAYS
 _OFFSETS = (np.exp(1j * _ANGLES) * (np.arange(_STEPS) + 0.5)).astype(np.complex64)
@@ -31,7 +33,8 @@ class Shielding:
         density[grid.data < 0] = _PARTS // 2 * solid.any()
         # Each cell is spread over a step, so that no ray steps over a thin wall.
         spread = ndimage.uniform_filter(50 * density, math.ceil(_GRAIN / grid.resolution - 1e-6))
-        self._grid, self._density = grid, np.pad((spread + 45) // 50, 1)
+        self._grid = grid
+        self._density = np.pad((spread + 45) // 50, 1)
         self._turned = _OFFSETS * complex(np.exp(-1j * grid.origin[2]) * _GRAIN / grid.resolution)
         self._traced = lru_cache(_KEPT)(self._trace)
 
@@ -54,7 +57,8 @@ class Rays:
     """The obstacles along rays in all directions from each of some points."""
 
     def __init__(self, points: np.ndarray, totals: np.ndarray) -> None:
-        self._points, self._totals = points, totals
+        self._points = points
+        self._totals = totals
 
     def metres_to(self, places: np.ndarray,
                   outward: bool = False) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,9 @@ from .physics import STRENGTH
 
 _BESIDE = 2.0  # Metres from a waypoint within which all places are alike to the prior.
 _FIRST_SQUARES = 250  # About so many cover the floor before any is split.
-_SPLIT, _ROUNDS = 32, 6  # So many of the likeliest squares are split, so many times.
+# So many of the likeliest squares are split, so many times.
+_SPLIT = 32
+_ROUNDS = 6
 _FINEST = 0.08  # The side, in metres, at which a square is split no further.
 # The multiple of the usual misfit at which the first fits are made. It is generous, since the
 # squares are still coarse.
@@ -25,19 +27,25 @@ class Terrain:
     """The prior of a source's place. It is even on and beside the floor, and thins out beyond."""
 
     def __init__(self, waypoints: np.ndarray, patch_size: float) -> None:
-        self._tree, self._beside = cKDTree(waypoints), max(_BESIDE, patch_size)
-        low, high = waypoints.min(axis=0), waypoints.max(axis=0)
+        self._tree = cKDTree(waypoints)
+        self._beside = max(_BESIDE, patch_size)
+        low = waypoints.min(axis=0)
+        high = waypoints.max(axis=0)
         extent = float((high - low).max()) + 2 * self._beside
         area = min(len(waypoints) * patch_size ** 2 * 2 + 20, extent ** 2)
         finest = (area / _FIRST_SQUARES) ** 0.5
         side = finest * 2 ** np.ceil(np.log2(max(2 * extent, 40) / finest))
-        places, kept, sides = ((low + high) / 2)[None], [], []
+        places = ((low + high) / 2)[None]
+        kept = []
+        sides = []
         while len(places):
             far = (self._tree.query(places)[0] - self._beside >= 1.5 * side) | (side < 1.5 * finest)
             kept.append(places[far])
             sides.append(np.full(far.sum(), side))
-            places, side = _quartered(places[~far], np.full((~far).sum(), side)), side / 2
-        self.places, self.sides = np.concatenate(kept), np.concatenate(sides)
+            places = _quartered(places[~far], np.full((~far).sum(), side))
+            side = side / 2
+        self.places = np.concatenate(kept)
+        self.sides = np.concatenate(sides)
         self._total = 0.0
         self._total = float(logsumexp(self.prior(self.places, self.sides)))
 
@@ -81,16 +89,19 @@ class SourceMap(Whereabouts):
 
 def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = None) -> SourceMap:
     """Fit one source over the whole terrain, or only in the squares `beside` a point."""
-    places, sides = terrain.places, terrain.sides
+    places = terrain.places
+    sides = terrain.sides
     if beside is not None:
         near = abs(places - beside).max(axis=1) <= _BESIDE / 2 + sides / 2
-        places, sides = places[near], sides[near]
+        places = places[near]
+        sides = sides[near]
     paths = likelihood.paths(places, sides)
     fits = likelihood.fit(paths, likelihood.first_guess(paths), _FIRST_MISFIT, steps=3)
     scores = terrain.prior(places, sides) + fits.evidence
     for _ in range(_ROUNDS):
         split = np.argsort(-np.where(sides > _FINEST, scores, -np.inf), kind='stable')[:_SPLIT]
-        new, halves = _quartered(places[split], sides[split]), np.repeat(sides[split] / 2, 4)
+        new = _quartered(places[split], sides[split])
+        halves = np.repeat(sides[split] / 2, 4)
         found = likelihood.fit(likelihood.paths(new, halves), np.repeat(fits.unknowns[split], 4, 0),
                                float(fits.misfits[scores.argmax()]), steps=1)
         places, sides, scores, *columns = (
@@ -98,6 +109,7 @@ def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = N
                 (places, sides, scores, *fits),
                 (new, halves, terrain.prior(new, halves) + found.evidence, *found), strict=True))
         fits = Fits(*columns)
-    total, without = float(logsumexp(scores)), likelihood.with_no_source()
+    total = float(logsumexp(scores))
+    without = likelihood.with_no_source()
     return SourceMap(places, sides, np.exp(scores - total), likelihood, fits,
                      total - float(without.evidence[0]), without)

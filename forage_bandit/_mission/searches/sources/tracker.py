@@ -13,7 +13,8 @@ from .posterior import Site, SourcePosterior
 from .ruling_out.sequential_test import Probes
 
 # The seconds of readings between two scans of the floor, in a young search and in an old one.
-_SOONEST, _LATEST = 1.0, 5.0
+_SOONEST = 1.0
+_LATEST = 5.0
 # Between those bounds the wait is the search's age over this number, since each new reading matters
 # less as it goes on.
 _AGE_PER_WAIT = 50
@@ -31,7 +32,8 @@ class SourceTracker:
         self._site = site
         self._probes: Probes | None = None
         self._forecasts: tuple[object, list[Forecast], np.ndarray] = None, [], np.zeros(0, int)
-        self._made_at, self._records = 0, search.log.records()
+        self._made_at = 0
+        self._records = search.log.records()
 
     def site(self) -> Site:
         if self._site is None or self._site.patches is not self._search.patches:
@@ -44,7 +46,8 @@ class SourceTracker:
         return self._probes
 
     def due(self) -> bool:
-        search, posterior = self._search, self.posterior
+        search = self._search
+        posterior = self.posterior
         if not search.settings.source_kind or self._work:
             return False
         if posterior is None or self._records is not search.log.records():
@@ -57,7 +60,8 @@ class SourceTracker:
     def update(self, squares: np.ndarray, at_once: bool = True) -> None:
         """Take all the squares that are trusted now. If not `at_once`, `go_on` does the rest."""
         search = self._search
-        self._made_at, self._records = search.belief.steps, search.log.records()
+        self._made_at = search.belief.steps
+        self._records = search.log.records()
         self._work = self._worked_out(squares)
         while not self.go_on() and at_once:
             pass
@@ -70,7 +74,8 @@ class SourceTracker:
         return True
 
     def _worked_out(self, squares: np.ndarray) -> Iterator[None]:
-        settings, posterior = self._search.settings, None
+        settings = self._search.settings
+        posterior = None
         if (squares['top'] > UNHEARD).any():
             posterior = (LeakPosterior(squares, self.site().air, settings) if settings.seeks_gas
                          else SourcePosterior(squares, self.site(), settings))
@@ -82,7 +87,8 @@ class SourceTracker:
 
     def forecasts(self) -> tuple[list[Forecast], np.ndarray]:
         """A forecast for each candidate, and for each patch the index of its place in them."""
-        posterior, patches = self.posterior, self._search.patches
+        posterior = self.posterior
+        patches = self._search.patches
         assert posterior is not None
         if self._forecasts[0] != (posterior, patches):
             stride = -(-patches.count // _MOST_PLACES)

@@ -49,7 +49,9 @@ class Assessment:
     """
 
     def __init__(self, evidence: Evidence, floor: Floor | None, settings: MissionSettings) -> None:
-        self.evidence, self.floor, self.settings = evidence, floor, settings
+        self.evidence = evidence
+        self.floor = floor
+        self.settings = settings
         squares = evidence.squares
         # A patrol is always in the middle of a round, so the one before counts too.
         self.trusted = (squares['standing'] == Standing.SOUND) & (squares['age'] <= settings.patrol)
@@ -62,7 +64,8 @@ class Assessment:
     @cached_property
     def exceeding(self) -> np.ndarray:
         """The squares with a reading over the threshold that noise does not explain."""
-        squares, sprt = self.evidence.squares, self.sprt
+        squares = self.evidence.squares
+        sprt = self.sprt
         if self.settings.threshold is None:
             return np.zeros(len(squares), bool)
         found = sprt.unexplained(squares)
@@ -74,7 +77,8 @@ class Assessment:
     @cached_property
     def outside(self) -> np.ndarray:
         """The squares that lie outside the polygon, and so are no part of the question."""
-        squares, polygon = self.evidence.squares, self.settings.search_polygon
+        squares = self.evidence.squares
+        polygon = self.settings.search_polygon
         outside = ~inside(polygon, places(squares))
         if self.floor and outside.any():
             patches = self.floor.patches.cells.locate_all(places(squares[outside]))
@@ -93,7 +97,8 @@ class Assessment:
         asked = ~self.outside
         if not (asked & (self.trusted | self.exceeding)).any():
             return Sites()
-        squares, sprt = self.evidence.squares, self.sprt
+        squares = self.evidence.squares
+        sprt = self.sprt
         if np.isinf(sprt.noise):  # At a round's start, an old hot spot shows the noise itself.
             sprt = SequentialTest.of(squares[self.trusted | (
                 self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
@@ -105,7 +110,8 @@ class Assessment:
         """The totals of each probe, from the squares in the mask `chosen`."""
         assert self.floor is not None
         if (key := chosen.tobytes()) not in self._coverages:
-            squares, sprt = self.evidence.squares[chosen], self.sprt
+            squares = self.evidence.squares[chosen]
+            sprt = self.sprt
             known = np.isfinite(sprt.noise)
             counts, shortfalls = self.floor.patches.probes.totals(
                 places(squares), squares['count'][:, None] * np.column_stack(
@@ -117,7 +123,9 @@ class Assessment:
     def grounds(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
         """The Ground of each probe, given those that are clear."""
         assert self.floor is not None
-        sprt, probes, slopes = self.sprt, self.floor.patches.probes, self.sites.slopes
+        sprt = self.sprt
+        probes = self.floor.patches.probes
+        slopes = self.sites.slopes
         grounds = np.select([clear, coverage.counts >= sprt.patience],
                             [Ground.CLEAR, Ground.UNDECIDED], Ground.UNCHECKED)
         if len(slopes):
@@ -140,7 +148,8 @@ class Assessment:
         """
         assert self.floor is not None
         patches = self.floor.patches
-        grounds, of_probes = np.zeros(patches.count + 1, int), self.probe_grounds
+        grounds = np.zeros(patches.count + 1, int)
+        of_probes = self.probe_grounds
         for ground in Ground:
             grounds[patches.probes.patch[of_probes == ground]] = ground
         for site in self.sites.found:

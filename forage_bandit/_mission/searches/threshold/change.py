@@ -20,9 +20,12 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
     The record takes the earlier readings there out of the belief. The high ones among them still
     stand against an all-clear, until a second look has refuted them.
     """
-    squares, sprt, floor = assessment.evidence.squares, assessment.sprt, assessment.floor
+    squares = assessment.evidence.squares
+    sprt = assessment.sprt
+    floor = assessment.floor
     sound = squares['standing'] == Standing.SOUND
-    now, before = sound & (squares['age'] == 0), sound & (squares['age'] == 1)
+    now = sound & (squares['age'] == 0)
+    before = sound & (squares['age'] == 1)
     if floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
         return None
     reach = CHANGE_REACH * assessment.settings.separation / 2
@@ -37,7 +40,8 @@ def change(assessment: Assessment, round_began: int) -> Record | None:
                     counts @ sprt.shortfalls(squares['mean'][near & now])
                     > counts.sum() * sprt.margin / 2):
                 return Outdated(0, round_began - 1, x, y, reach)
-    new, old = assessment.coverage(now), assessment.coverage(before)
+    new = assessment.coverage(now)
+    old = assessment.coverage(before)
     both = np.flatnonzero((new.counts >= sprt.glance) & (old.counts > 0.5))
     rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
     least = np.maximum(sprt.margin / 2, _CHANGE_NOISES * sprt.noise

@@ -33,7 +33,9 @@ _MOST_NAMED = 4  # A summary names no more exceedances than this, so the log hol
 
 
 def threshold_findings(assessment: Assessment) -> Claim:
-    settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
+    settings = assessment.settings
+    floor = assessment.floor
+    evidence = assessment.evidence
     sites = sorted(assessment.sites.found, key=lambda site: -site.value)
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
              for site in sites if site.proven]
@@ -43,14 +45,21 @@ def threshold_findings(assessment: Assessment) -> Claim:
     refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
                for each in evidence.of_kind(Refuted, this_round=True) if each.listed]
     refuted.sort(key=lambda each: -settings.sign * each.value)
-    areas, undecided, grounds, words = {}, [], '', [Remark(Finding.NO_MAP)]
-    clear, share = False, 0.0
+    areas = {}
+    undecided = []
+    grounds = ''
+    words = [Remark(Finding.NO_MAP)]
+    clear = False
+    share = 0.0
     if floor:
         kinds = kinds_of(floor, assessment.patch_grounds, settings)
-        areas, grounds = areas_of(floor, kinds, settings), as_digits(kinds)
+        areas = areas_of(floor, kinds, settings)
+        grounds = as_digits(kinds)
         undecided = _undecided(assessment)
-        decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
-        against, share = against_an_all_clear(assessment), decided / (decided + left or 1.0)
+        decided = areas['clear'] + areas['hot']
+        left = sum(areas[name] for name in OPEN)
+        against = against_an_all_clear(assessment)
+        share = decided / (decided + left or 1.0)
         clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
         words = [Remark(Finding.CLEAR_OF_HOT_SPOTS, area=areas['clear'], radius=settings.radius,
                         confidence=settings.sureness),
@@ -118,7 +127,8 @@ def _exceedance(settings: MissionSettings, site: Site) -> Exceedance:
 def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,
           probability: float) -> Spot:
     """A Spot in the sensor's units. Its interval stops at zero if no reading was negative."""
-    squares, sign = assessment.evidence.squares, assessment.settings.sign
+    squares = assessment.evidence.squares
+    sign = assessment.settings.sign
     reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.sprt.threshold)
     low, high = sorted((sign * (value - reach), sign * (value + reach)))
     if (sign * squares['top'] >= 0).all():
@@ -128,9 +138,11 @@ def _spot(assessment: Assessment, place: Sequence[float], value: float, error: f
 
 def _undecided(assessment: Assessment) -> list[Spot]:
     """The sites that are not proven, and the likeliest place of each other undecided part."""
-    floor, sprt = assessment.floor, assessment.sprt
+    floor = assessment.floor
+    sprt = assessment.sprt
     assert floor is not None
-    patches, sites = floor.patches, [site for site in assessment.sites.found if not site.proven]
+    patches = floor.patches
+    sites = [site for site in assessment.sites.found if not site.proven]
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
              for site in sites]
     inside = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED) & floor.searched)
@@ -141,7 +153,8 @@ def _undecided(assessment: Assessment) -> list[Spot]:
     taken = [parts[patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])]
              for site in sites]
     counts, shortfalls, _ = assessment.coverage(assessment.trusted)
-    means, counts = sprt.threshold - shortfalls / np.maximum(counts, 1), np.maximum(counts, 1)
+    means = sprt.threshold - shortfalls / np.maximum(counts, 1)
+    counts = np.maximum(counts, 1)
     labels = np.where(assessment.probe_grounds == Ground.UNDECIDED, parts[patches.probes.patch], -1)
     for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
         probe, = ndimage.maximum_position(means, labels, part)

@@ -39,7 +39,9 @@ class FollowUp:
 
         `unchecked` are the points that the sweep is yet to pass.
         """
-        search, patches, sites = self._search, self._search.patches, assessment.sites
+        search = self._search
+        patches = self._search.patches
+        sites = assessment.sites
         climbs = {peak: self._unread_beside(peak) for peak in sites.tops}
         due: dict[int, Point | None] = {patch: None for each in climbs.values() for patch in each}
         if self._climbing_to is not None:  # A rise that flickers must not turn it back and forth.
@@ -69,7 +71,8 @@ class FollowUp:
 
         A reading that is stamped late was taken on the way from there, so that is driven again.
         """
-        spot, rows = _spot(site.place), self._search.log.store.rows()
+        spot = _spot(site.place)
+        rows = self._search.log.store.rows()
         own = site.exceeding[(site.exceeding['origin'] == assessment.evidence.origin)
                              & (site.exceeding['age'] == 0)]
         if not len(own) or self._looks[spot] < LONGEST_DELAY or spot in self._retraced:
@@ -105,7 +108,8 @@ class FollowUp:
 
     def _uphill(self, site: Site, top: int) -> list[int]:
         """The unread patches beside a site's top, or beside a neighbour that is about as high."""
-        search, beside = self._search, self._search.patches.arms.neighbours(top)
+        search = self._search
+        beside = self._search.patches.arms.neighbours(top)
         if search.belief.pulls_at(top) <= WITNESSES + 1:
             return []
         level = search.transform(site.value - site.error)
@@ -122,7 +126,8 @@ class FollowUp:
 
         With a noisy sensor a climb stops short of the top, where alone a hot spot can be proven.
         """
-        search, patches = self._search, self._search.patches
+        search = self._search
+        patches = self._search.patches
         undecided = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED)
                                    & np.isfinite(hops))
         if not len(undecided) or np.isinf(assessment.sprt.noise):
@@ -144,7 +149,8 @@ class FollowUp:
 
         A sensor that reads one value on clean floor can show a lag only where it reads more.
         """
-        log, squares = self._search.log, assessment.evidence.squares[assessment.trusted]
+        log = self._search.log
+        squares = assessment.evidence.squares[assessment.trusted]
         doubt = log.still_open(Lag)
         if not doubt or doubt.blamed or self._lag_tested or not len(squares):
             return None

@@ -46,7 +46,9 @@ class SecondLook:
 
         Return a record if it has recurred. `before` is the assessment of the evidence without it.
         """
-        quiet, self._quiet, self._look = self._quiet, 0, None
+        quiet = self._quiet
+        self._quiet = 0
+        self._look = None
         return _recurrence(before, x, y, value) if quiet >= _QUIET else []
 
     def review(self, before: Assessment, tops: np.ndarray, rows: np.ndarray) -> list[Record]:
@@ -54,7 +56,8 @@ class SecondLook:
 
         `before` is the assessment of the evidence without it.
         """
-        sprt, place = before.sprt, (float(rows['x'].mean()), float(rows['y'].mean()))
+        sprt = before.sprt
+        place = (float(rows['x'].mean()), float(rows['y'].mean()))
         over = tops > sprt.threshold
         high = over & (rows['value'] > sprt.background.ceiling(np.ones(1))) if over.any() else over
         if high.any():
@@ -69,8 +72,10 @@ class SecondLook:
             return []
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
             self._look = _Look(site.place)
-        look, settings = self._look, before.settings
-        look.pulls, look.count = look.pulls + 1, look.count + len(rows)
+        look = self._look
+        settings = before.settings
+        look.pulls = look.pulls + 1
+        look.count = look.count + len(rows)
         look.shortfall += float(sprt.shortfalls(rows['value']).sum())
         if (look.pulls < WITNESSES or look.pulls * settings.sample_period < LOOK
                 or sprt.evidence(np.array([look.count]), np.array([look.shortfall]))
@@ -86,7 +91,8 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
     With late stamps, two passes through one leak put it at different places. So "near" is as far as
     a robot drives during the longest delay.
     """
-    evidence, squares = before.evidence, before.evidence.squares
+    evidence = before.evidence
+    squares = before.evidence.squares
     high = squares[before.exceeding & (squares['age'] == 0)]
     refuted = [each.point for each in evidence.of_kind(Refuted, this_round=True)]
     earlier = np.r_[np.column_stack([high['top_x'], high['top_y']]), np.reshape(refuted, (-1, 2))]
@@ -110,7 +116,8 @@ def _was_always_heard(before: Assessment, site: Site) -> bool:
 
     If it says so now, it may have died, and then its silence refutes nothing.
     """
-    squares, origin = before.evidence.squares, before.evidence.origin
+    squares = before.evidence.squares
+    origin = before.evidence.origin
     first = site.exceeding['pull'][site.exceeding['origin'] == origin].min(
         initial=squares['pull'].max())
     tops = squares['top'][(squares['origin'] == origin) & (squares['pull'] < first)
@@ -126,7 +133,9 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
     An old hot spot that has gone takes with it the old readings on its slopes, since this round
     passes over that floor anyway.
     """
-    evidence, squares, (x, y) = before.evidence, site.exceeding, site.place
+    evidence = before.evidence
+    squares = site.exceeding
+    x, y = site.place
     stale = (squares['standing'] == Standing.STALE) | (
         (squares['standing'] == Standing.SOUND) & (squares['age'] > 0))
     spot = Refuted(x=x, y=y, radius=SAME_SPOT)

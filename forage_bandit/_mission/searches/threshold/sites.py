@@ -81,7 +81,9 @@ class SiteFinder:
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
                  sprt: SequentialTest, recurred: list[Recurred], size: float,
                  separation: float) -> None:
-        self._sprt, self._recurred, self._separation = sprt, recurred, separation
+        self._sprt = sprt
+        self._recurred = recurred
+        self._separation = separation
         # An old high reading stands until its place is read again, but an old low one does not.
         pooled = trusted | (exceeding & (squares['standing'] <= Standing.STALE))
         self._pool = squares[pooled]
@@ -106,7 +108,8 @@ class SiteFinder:
 
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """Each tile's level, and its standard error."""
-        tiles, errors = self._tiles, self._errors
+        tiles = self._tiles
+        errors = self._errors
         weights = np.minimum(tiles.count, np.median(tiles.count))[tiles.neighbours] * (
             _NEIGHBOUR_WEIGHT * (tiles.neighbours >= 0))
         total = tiles.count + weights.sum(axis=1)
@@ -117,7 +120,9 @@ class SiteFinder:
         return tiles.mean + np.clip(pull, -leeway, leeway), errors * shrinking
 
     def sites(self) -> Sites:
-        sprt, tiles, levels = self._sprt, self._tiles, self._levels
+        sprt = self._sprt
+        tiles = self._tiles
+        levels = self._levels
         foot = sprt.threshold - _SLOPE * sprt.margin
         if not (levels > sprt.threshold).any():
             return Sites(self._with_exceedances([], [], np.full(len(levels), -1)))
@@ -127,7 +132,8 @@ class SiteFinder:
             (np.ones(steps.shape[1]), steps), (len(levels),) * 2))[1], -1)
         found: list[Site] = []
         tops: list[int] = []
-        climbs, passes = [], []
+        climbs = []
+        passes = []
         for top, rise, clarity, saddle in zip(*(column.tolist() for column in summits(
                 steps, levels, self._level_errors, raised)), strict=True):
             if levels[top] <= sprt.threshold:
@@ -167,10 +173,13 @@ class SiteFinder:
 
         The others make sites of their own.
         """
-        exceeding, sprt = self._exceeding, self._sprt
+        exceeding = self._exceeding
+        sprt = self._sprt
         points = np.column_stack([exceeding['top_x'], exceeding['top_y']])
-        tiles, owners = self._tiles.at(places(exceeding)), np.full(len(exceeding), -1)
-        levels, background = np.r_[self._levels, -np.inf][tiles], sprt.background
+        tiles = self._tiles.at(places(exceeding))
+        owners = np.full(len(exceeding), -1)
+        levels = np.r_[self._levels, -np.inf][tiles]
+        background = sprt.background
         # On a slope, noise explains as much above the slope's level as above the background's.
         high = (levels > sprt.threshold - sprt.margin / 2) | (
             exceeding['peak'] - levels < background.ceiling(np.ones(1)) - background.level)
@@ -201,7 +210,9 @@ class SiteFinder:
         return self._separation if site.proven else self._separation / 2
 
     def _site(self, place: Point) -> Site:
-        pool, threshold, size = self._pool, self._sprt.threshold, self._tiles.size
+        pool = self._pool
+        threshold = self._sprt.threshold
+        size = self._tiles.size
         metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
         discs = [pool[metres <= radius]
                  for radius in (SPOT, max(SPOT, _DISCS[0] * size), _DISCS[1] * size)]
@@ -232,7 +243,8 @@ class SiteFinder:
             return self._sprt.threshold, np.inf
         mean = counts @ squares['mean'] / counts.sum()
         within = (counts - 1) @ squares['scatter'].astype(float) ** 2 / max((counts - 1).sum(), 1)
-        noise, usual = float(within) ** 0.5, float(self._noise_at(mean))
+        noise = float(within) ** 0.5
+        usual = float(self._noise_at(mean))
         # A leak that began between two visits inflates the usual noise at its level.
         if (counts - 1).sum() >= FEWEST_PULLS and noise:
             usual = min(usual, _MOST_SHARED * noise)
@@ -257,7 +269,8 @@ class SiteFinder:
         if whiffs < WITNESSES or not any(record.covers(*place) for record in self._recurred):
             return 1.0
         # A steady field that lies at the threshold also passes it again and again.
-        background, (mean, _) = self._sprt.background, self._mean(here)
+        background = self._sprt.background
+        mean, _ = self._mean(here)
         growth = max(1, mean / background.level) if background.step and background.level > 0 else 1
         if here['peak'].max() - mean <= growth ** 0.5 * (background.ceiling(np.ones(1))[0]
                                                          - background.level):

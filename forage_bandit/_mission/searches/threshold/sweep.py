@@ -35,7 +35,9 @@ class Sweep:
     """
 
     def __init__(self, search: Search, touring: Touring, crew: Crew) -> None:
-        self._search, self._touring, self._crew = search, touring, crew
+        self._search = search
+        self._touring = touring
+        self._crew = crew
         self.left_to_mates = False
         self.aim: Point | None = None
         self._round = 0  # The round that the plans are for.
@@ -46,16 +48,19 @@ class Sweep:
     def begin_round(self) -> None:
         self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
         self._covers: tuple[Probes, sparse.csr_matrix] | None = None
-        self._to_do, self._follow_up = ToDo(self._search, self._crew), FollowUp(self._search)
+        self._to_do = ToDo(self._search, self._crew)
+        self._follow_up = FollowUp(self._search)
 
     def decide(self, assessment: Assessment) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
-        search, policy = self._search, self._search.policy
+        search = self._search
+        policy = self._search.policy
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
             self.begin_round()
         self._note_stay(assessment)
-        doubts, covers = self._to_do.unchecked(assessment), self._covering()
+        doubts = self._to_do.unchecked(assessment)
+        covers = self._covering()
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
         hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
@@ -70,7 +75,8 @@ class Sweep:
         chosen_by = 'follow_up'
         if stop is None:
             doubts = self._to_do.longest_unseen(assessment, doubts)
-            errand, drivers = Errand(covers, doubts.astype(float)), Drivers(hops, routes.path)
+            errand = Errand(covers, doubts.astype(float))
+            drivers = Drivers(hops, routes.path)
             found = self._touring.next_stop(errand.with_visits(due), drivers)
             if found is None and due != climbs:  # A nearer mate may see no need until we set out.
                 found = self._touring.next_stop(errand.with_visits(climbs), drivers)
@@ -82,7 +88,8 @@ class Sweep:
         if stop is None:
             stop = self._follow_up.place_to_test_lag(assessment, hops)
         if stop is None and np.isinf(assessment.sprt.noise) and not self._to_do.frozen:
-            stop, chosen_by = policy.position, 'sweep'
+            stop = policy.position
+            chosen_by = 'sweep'
         self._take_aim(None if stop is None else aims.get(stop))
         self.left_to_mates = bool(climbs or doubts.any() or search.floor.unexplored.any())
         self._last = None if stop is None else search.patches.waypoint(stop), search.pulls
@@ -94,7 +101,8 @@ class Sweep:
             self.aim = aim
 
     def _note_stay(self, assessment: Assessment) -> None:
-        search, (stop, pulls) = self._search, self._last
+        search = self._search
+        stop, pulls = self._last
         if stop and (stop == search.patches.waypoint(search.policy.position)
                      or (self.aim and self._follow_up.is_at(self.aim))):
             before = self._stays.get(stop, 0.0)
@@ -117,7 +125,8 @@ class Sweep:
         patches = self._search.patches
         probes = patches.probes
         if self._covers is None or self._covers[0] is not probes:
-            stages, gaps = np.zeros(patches.count, int), probes.gaps
+            stages = np.zeros(patches.count, int)
+            gaps = probes.gaps
             stayed = patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
             stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
                                                    int)[stayed >= 0]

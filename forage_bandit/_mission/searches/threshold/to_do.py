@@ -21,7 +21,8 @@ class ToDo:
     """Keeps track of which probes are done in one round."""
 
     def __init__(self, search: Search, crew: Crew) -> None:
-        self._search, self._crew = search, crew
+        self._search = search
+        self._crew = crew
         self._probes: Probes | None = None
         self._done = self._passed = np.zeros(0, bool)
         self._passes = np.zeros(0, int)
@@ -37,8 +38,9 @@ class ToDo:
 
         A robot whose sensor is frozen goes on with its tour, and comes back if the sensor recovers.
         """
-        probes, sprt, sureness = (self._search.patches.probes, assessment.sprt,
-                                   assessment.settings.sureness)
+        probes = self._search.patches.probes
+        sprt = assessment.sprt
+        sureness = assessment.settings.sureness
         self._move_to(probes)
         coverage = assessment.coverage(self._hoped_for(assessment))
         self._done = coverage.evidence >= np.where(self._done, sprt.enough(sureness),
@@ -56,10 +58,12 @@ class ToDo:
 
         With no earlier probes, as after loading a state file, all that is clear counts as done.
         """
-        old, self._probes = self._probes, probes
+        old = self._probes
+        self._probes = probes
         if old is None:
             self._done = np.ones(probes.count, bool)
-            self._passed, self._passes = np.zeros(probes.count, bool), np.zeros(probes.count, int)
+            self._passed = np.zeros(probes.count, bool)
+            self._passes = np.zeros(probes.count, int)
         elif old is not probes:
             self._done, self._passed, spent = (probes.at(old.points[each]) for each in (
                 self._done, self._passed, self._passes >= _PASSES))
@@ -70,7 +74,8 @@ class ToDo:
 
         The floor of a mate that has left, or whose sensor alone has never varied, is read again.
         """
-        evidence, squares = assessment.evidence, assessment.evidence.squares
+        evidence = assessment.evidence
+        squares = assessment.evidence.squares
         constant = {each.about for each in evidence.of_kind(Constant) if each.open}
         hopeful = [evidence.origin] + [
             mate.origin for mate in self._crew.team.mates

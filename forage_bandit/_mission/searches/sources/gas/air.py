@@ -23,7 +23,8 @@ class Air:
     """
 
     def __init__(self, grid: Grid, free: np.ndarray, on_the_floor: np.ndarray) -> None:
-        self._grid, parts = grid, ndimage.label(free)[0]
+        self._grid = grid
+        parts = ndimage.label(free)[0]
         rows, columns = np.floor(to_cells(grid, *on_the_floor.T)).astype(int)
         free = parts == np.bincount(parts[rows, columns]).argmax()
         area = np.count_nonzero(free) * grid.resolution ** 2
@@ -81,7 +82,8 @@ class Air:
             these, others = (sparse.diags(1.0 * (self._upward == each)) for each in (up, not up))
             behind, ahead = (self._incidence(each) for each in (self.behind, self.ahead))
             across = behind.T @ others @ ahead
-            behind, ahead = these @ behind, these @ ahead
+            behind = these @ behind
+            ahead = these @ ahead
             pairs += [behind @ ahead.T, (behind @ across @ behind.T).multiply(
                 ahead @ across @ ahead.T)]
         links = sum(pairs[1:], pairs[0])

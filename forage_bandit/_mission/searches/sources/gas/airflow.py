@@ -16,12 +16,15 @@ from .air import Air
 
 # The weights of the prior's terms for smoothness, conservation of air and stillness. A second of
 # readings in a cell has the weight 1.
-_SMOOTH, _CONSERVED, _STILL = 0.15, 2.5, 0.01
+_SMOOTH = 0.15
+_CONSERVED = 2.5
+_STILL = 0.01
 _LONGEST_STAY = 3.0  # Seconds. A draught swings, so a longer stay adds less and less.
 _REACH = 3.0  # Metres from a measurement over which it tells of the flow.
 _SHOWN = 0.6  # The flow is drawn where no more than this share of it is unknown.
 # About the most arrows that are drawn, and the seconds of flow that each shows.
-_MOST_ARROWS, _SECONDS_LONG = 400, 3.0
+_MOST_ARROWS = 400
+_SECONDS_LONG = 3.0
 
 
 def factorised(matrix: sparse.spmatrix) -> Any:
@@ -42,13 +45,16 @@ class Airflow:
     """
 
     def __init__(self, air: Air, squares: np.ndarray, sample_period: float) -> None:
-        self.air, squares = air, squares[squares['windy'] > 0]
-        cells, seconds = air.cells_at(places(squares)), squares['windy'] * sample_period
+        self.air = air
+        squares = squares[squares['windy'] > 0]
+        cells = air.cells_at(places(squares))
+        seconds = squares['windy'] * sample_period
         stays = np.bincount(cells, seconds, air.count)
         east, north = (np.bincount(cells, seconds * squares[name], air.count)
                        for name in ('wind_east', 'wind_north'))
         damping = 1 / (1 + stays / _LONGEST_STAY)
-        self.measured, self.through = bool(len(squares)), np.zeros(len(air.widths))
+        self.measured = bool(len(squares))
+        self.through = np.zeros(len(air.widths))
         if self.measured and len(air.widths):
             precision = (_SMOOTH * air.roughness + _CONSERVED * air.outflow.T @ air.outflow
                          + _STILL * sparse.identity(len(air.widths)))

@@ -13,7 +13,8 @@ _MOST_PROBES = 192
 _CLEAN = 0.1  # This quantile of the readings is taken for clean air.
 # The detection limit, `least`, is at least this multiple of the noise, and this share of the
 # highest readings.
-_NOISES, _OF_THE_TOP = 3.0, 0.01
+_NOISES = 3.0
+_OF_THE_TOP = 0.01
 # Gas goes as a metal-oxide sensor's conductance to this power, since its resistance falls with the
 # gas to a power of about 0.5 to 0.8.
 _OHMS_POWER = 1.5
@@ -27,8 +28,10 @@ class Concentrations:
     """
 
     def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
-        points, seconds = places(squares), squares['pulls'] * settings.sample_period + 1e-6
-        self.whiffs, self._sign = float(squares['whiffs'].sum()), settings.sign
+        points = places(squares)
+        seconds = squares['pulls'] * settings.sample_period + 1e-6
+        self.whiffs = float(squares['whiffs'].sum())
+        self._sign = settings.sign
         gas = self._gas(squares)
         self._clean = float(np.quantile(gas, _CLEAN))
         for origin in np.unique(squares['origin']):  # Each sensor has a zero of its own.

@@ -21,16 +21,19 @@ from .transport import PROFILE_CHANCES, PROFILES, Transport
 # The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
 _A_WHIFF = 3.0
 # The draws of the leak's cell for a forecast, and for the chance that the leak is close by.
-_DRAWS, _FINE_DRAWS = 32, 200
+_DRAWS = 32
+_FINE_DRAWS = 200
 _CLOSE_LOOK = 1.0  # Metres from the leak, within which a visit would show that it is there.
 # The blur in metres for each second of a sensor's lag, which is half the way driven meanwhile.
 _SMEAR = 0.25
 # Where the wind was not measured, an unknown draught may carry a leak's gas to where it was met. So
 # a leak there is forgiven this share of the log likelihood that it lacks, up to this many nats.
-_EXCUSED, _MOST_EXCUSED = 0.6, 3.0
+_EXCUSED = 0.6
+_MOST_EXCUSED = 3.0
 # One stray puff can look like a small leak, but only a leak gives whiffs again and again. So the
 # log likelihood of a place is scaled by (whiffs + _HEAD_START) / (whiffs + _CONVINCING).
-_HEAD_START, _CONVINCING = 5.0, 25.0
+_HEAD_START = 5.0
+_CONVINCING = 25.0
 _VISIT = 2.0  # The seconds of readings that a visit is expected to give.
 # A fit on this many cells of air counts as one more scan, so that a large floor is fitted less
 # often and with more pauses.
@@ -70,20 +73,23 @@ class LeakPosterior(Posterior):
 
     def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
         super().__init__(squares)
-        self._air, self._settings = air, settings
+        self._air = air
+        self._settings = settings
         # The transport knows nothing finer than a cell, and a lag is never wholly undone.
         self._blur = math.hypot(air.side, _SMEAR * settings.response_time)
-        self.scans, self.near_enough = (1 + air.count // _CELLS_A_SCAN,
-                                        math.hypot(self._blur, 1.5 * air.side))
+        self.scans = 1 + air.count // _CELLS_A_SCAN
+        self.near_enough = math.hypot(self._blur, 1.5 * air.side)
 
     def work(self) -> Iterator[None]:
-        air, squares = self._air, self.squares
+        air = self._air
+        squares = self.squares
         if_large = [None] * (self.scans > 1)  # A large floor takes more pauses.
         yield from if_large
         self.flow = Airflow(air, squares, self._settings.sample_period)
         yield from if_large
         self.seen = seen = Concentrations(squares, air, self._settings)
-        self._transport, self._likelihood = Transport(self.flow), Likelihood(seen)
+        self._transport = Transport(self.flow)
+        self._likelihood = Likelihood(seen)
         yield
         self._all = self._transport.to(seen.weights)
         yield from if_large
@@ -109,7 +115,8 @@ class LeakPosterior(Posterior):
 
         The gap is reduced while there have been few whiffs, and where the wind was not measured.
         """
-        nats, whiffs = evidence.max() - evidence, self.seen.whiffs
+        nats = evidence.max() - evidence
+        whiffs = self.seen.whiffs
         if whiffs:
             nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
         return nats - self.flow.unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
@@ -124,10 +131,12 @@ class LeakPosterior(Posterior):
         return self.flow.arrows()
 
     def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
-        where, seen = candidate.where, self.seen
+        where = candidate.where
+        seen = self.seen
         cells, shares = where.draws(_DRAWS)
         best = where.joint[:, cells].argmax(axis=0)
-        profiles, strengths = PROFILES[best], np.exp(where.fits.strengths[best, cells, None])
+        profiles = PROFILES[best]
+        strengths = np.exp(where.fits.strengths[best, cells, None])
         at_probes = profiles[:, :1] * self._all[cells] + profiles[:, 1:] * self._young[cells]
         at_places = self._transport.from_cells(cells, profiles)[:, self._air.cells_at(places)]
         at_probes, at_places = (np.log1p(np.r_[strengths * each.clip(0), 0 * each[:1]])

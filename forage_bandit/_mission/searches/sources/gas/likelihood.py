@@ -16,7 +16,8 @@ from .concentrations import Concentrations
 # The correlation length of the misfit, in metres. Its usual standard deviation is 1.
 _SHARED_OVER = 3.0
 # Standard deviations of a level: the misfit of one probe alone, and the scatter of one second.
-_LOCAL, _WHIFFY = 0.5, 1.5
+_LOCAL = 0.5
+_WHIFFY = 1.5
 _DEGREES = 12.0  # The degrees of freedom of the prior on the scale of those errors.
 # A plume may miss the sensor, so a level that is lower than foretold counts less than a higher one.
 _SILENCE = 0.5
@@ -24,9 +25,11 @@ _SILENCE = 0.5
 # raised to this power, with which the radius holds the leak as often as it says.
 _TEMPERING = 0.6
 # The prior mean and standard deviation of the log of the strength, in units of the detection limit.
-_STRENGTH, _SPREAD = np.log(50.0), 2.0
+_STRENGTH = np.log(50.0)
+_SPREAD = 2.0
 # The number of likeliest leaks that are refined, and their further Gauss-Newton steps.
-_REFINED, _MORE_STEPS = 400, 2
+_REFINED = 400
+_MORE_STEPS = 2
 # Clean air fits any leak that is far enough away, so it says little of the misfit's size. A probe
 # without gas counts as this share of a degree of freedom.
 _CLEAN_DEGREE = 0.2
@@ -63,7 +66,8 @@ class Likelihood:
         best, strengths = self._step(responses, strengths)
         # Only the likelier leaks are worth more steps.
         kept = np.argsort(-best[0])[:_REFINED]
-        responses, strengths = responses[kept], strengths[kept]
+        responses = responses[kept]
+        strengths = strengths[kept]
         for _ in range(_MORE_STEPS):
             new, strengths = self._step(responses, strengths)
             best[:, kept] = np.where(new[0] > best[0, kept], new, best[:, kept])
@@ -81,7 +85,8 @@ class Likelihood:
         residuals = (residuals * roots) @ self._whitening
         slopes = (foretold / (1 + foretold) * (1 + weights) * roots) @ self._whitening / 2
         squares = _DEGREES + np.einsum('ij,ij->i', residuals, residuals)
-        precisions, gaps = _TEMPERING * self._degrees / squares, (strengths - _STRENGTH) / _SPREAD
+        precisions = _TEMPERING * self._degrees / squares
+        gaps = (strengths - _STRENGTH) / _SPREAD
         curvatures = precisions * np.einsum('ij,ij->i', slopes, slopes) + _SPREAD ** -2
         evidence = self._evidence(squares) - (gaps ** 2 + np.log(curvatures * _SPREAD ** 2)) / 2
         pull = precisions * np.einsum('ij,ij->i', residuals, slopes) - gaps / _SPREAD

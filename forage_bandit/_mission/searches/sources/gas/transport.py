@@ -8,7 +8,9 @@ from .airflow import Airflow, factorised
 
 # The eddy diffusivity in square metres a second: that of calm air, what each metre a second of
 # draught adds, and what stands for a flow that was not measured and may go any way.
-_CALM, _STIRRED, _UNKNOWN = 0.03, 0.05, 0.15
+_CALM = 0.03
+_STIRRED = 0.05
+_UNKNOWN = 0.15
 _LIFETIME = 600.0  # The time constant, in seconds, with which the ventilation takes gas away.
 _MIXING_TIME = 6.0  # Seconds in which a plume spreads up and down.
 # The flow is flat, but a plume is not. Each vertical profile is a pair of weights: one on all the

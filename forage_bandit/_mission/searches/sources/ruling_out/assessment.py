@@ -25,8 +25,11 @@ class SourceAssessment:
     """Where a source of `least_strength` is ruled out, by one assessment and one posterior."""
 
     def __init__(self, assessment: Assessment, probes: Probes, tracker: SourceTracker) -> None:
-        self.assessment, self.probes, self.posterior = assessment, probes, tracker.posterior
-        settings, self._sound = assessment.settings, assessment.evidence.squares[assessment.trusted]
+        self.assessment = assessment
+        self.probes = probes
+        self.posterior = tracker.posterior
+        settings = assessment.settings
+        self._sound = assessment.evidence.squares[assessment.trusted]
         assert settings.least_strength is not None
         self.test = SourceTest(self._sound, probes, settings)
         strong = [each for each in listed(self.posterior) if each.high >= settings.least_strength]
@@ -55,7 +58,8 @@ class SourceAssessment:
     @cached_property
     def grounds(self) -> np.ndarray:
         """The Ground of each patch. It is clear if all the probes nearest to it are."""
-        patches, held = self.probes.site.patches, self._sound['held_back']
+        patches = self.probes.site.patches
+        held = self._sound['held_back']
         evidence = self.test.evidence(self._sound[~held]) if held.any() else self.evidence
         open_, doubted = (np.bincount(self.probes.patch, (evidence < self.test.needed) & among,
                                       patches.count) > 0 for among in (True, ~self.outshone))
@@ -65,11 +69,14 @@ class SourceAssessment:
 
     def findings(self) -> Claim:
         assessment = self.assessment
-        settings, floor, evidence = assessment.settings, assessment.floor, assessment.evidence
+        settings = assessment.settings
+        floor = assessment.floor
+        evidence = assessment.evidence
         assert floor is not None
         kinds = kinds_of(floor, self.grounds, settings)
         areas = areas_of(floor, kinds, settings)
-        decided, left = areas['clear'] + areas['hot'], sum(areas[name] for name in OPEN)
+        decided = areas['clear'] + areas['hot']
+        left = sum(areas[name] for name in OPEN)
         against = [*against_an_all_clear(assessment), *over_range(evidence.records, evidence.round),
                    *self._overheard(), *out_of_proportion(self._sound, settings)]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)

@@ -22,7 +22,8 @@ class RulingOut:
     """
 
     def __init__(self, search: Search, touring: Touring) -> None:
-        self._search, self._touring = search, touring
+        self._search = search
+        self._touring = touring
         self.left_to_mates = False
         self.begin_round()
 
@@ -34,7 +35,9 @@ class RulingOut:
 
     def decide(self, assessed: SourceAssessment) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
-        search, policy, probes = self._search, self._search.policy, assessed.probes
+        search = self._search
+        policy = self._search.policy
+        probes = assessed.probes
         stays = self._stayed()
         if search.log.still_open(Frozen):  # No place would be cleared, so the robot waits.
             return None
@@ -53,7 +56,8 @@ class RulingOut:
 
     def _stayed(self) -> np.ndarray:
         """The seconds that the robot has stood at each patch as a stop."""
-        search, (stop, pulls) = self._search, self._last
+        search = self._search
+        stop, pulls = self._last
         if stop == search.patches.waypoint(search.policy.position):
             self._stays[stop] = (self._stays.get(stop, 0.0)
                                  + (search.pulls - pulls) * search.settings.sample_period)
@@ -66,12 +70,14 @@ class RulingOut:
         A first visit counts for the patch's own probes and any others that it should clear. The
         robot then stays on only for those of its own that a long stay should clear.
         """
-        search, probes = self._search, assessed.probes
+        search = self._search
+        probes = assessed.probes
         stages = (stays >= _PASS) + (stays >= LONGEST_STAY).astype(int)
         made_from = probes, stages.tobytes(), search.belief.steps.bit_length(), (
             assessed.proven and assessed.posterior)
         if self._covers is None or self._covers[0] != made_from:
-            passing, count = assessed.covers(_PASS), len(probes.patch)
+            passing = assessed.covers(_PASS)
+            count = len(probes.patch)
             own = sparse.csr_matrix((np.ones(count, bool), (probes.patch, np.arange(count))),
                                     passing.shape)
             staying = assessed.covers(LONGEST_STAY).multiply(own)

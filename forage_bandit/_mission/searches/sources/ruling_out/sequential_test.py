@@ -41,14 +41,17 @@ class Probes:
     """The places that are tested, and how much of a source at each would reach the sensor."""
 
     def __init__(self, site: Site, settings: MissionSettings) -> None:
-        self.site, self._physics = site, PHYSICS[settings.source_kind]
-        waypoints, depth = site.patches.waypoints, max(DEPTH, settings.patch_size)
+        self.site = site
+        self._physics = PHYSICS[settings.source_kind]
+        waypoints = site.patches.waypoints
+        depth = max(DEPTH, settings.patch_size)
         steps = np.arange(-math.ceil(depth / _SPACING), math.ceil(depth / _SPACING) + 1)
         keys = (waypoints / _SPACING).round() @ [1, 1j]
         keys = np.unique(keys[:, None] + (steps[:, None] + 1j * steps).ravel())
         points = np.column_stack([keys.real, keys.imag]) * _SPACING
         metres, nearest = cKDTree(waypoints).query(points)
-        self.points, self.patch = points[metres <= depth], nearest[metres <= depth]
+        self.points = points[metres <= depth]
+        self.patch = nearest[metres <= depth]
         self._tree = cKDTree(self.points)
         self._reach = max(2 * depth, min(
             _FARTHEST, _SPACING * math.sqrt(MOST_PAIRS / math.pi / len(waypoints))))
@@ -88,10 +91,13 @@ class SourceTest:
 
     def __init__(self, squares: np.ndarray, probes: Probes, settings: MissionSettings) -> None:
         assert settings.least_strength is not None
-        self.probes, self._strength = probes, settings.least_strength
+        self.probes = probes
+        self._strength = settings.least_strength
         self._in_decibels = PHYSICS[settings.source_kind].in_decibels
         self.needed = -math.log(1 - settings.sureness)
-        self._usual, self._lowest, self._click = 0.0, 0.0, 1.0
+        self._usual = 0.0
+        self._lowest = 0.0
+        self._click = 1.0
         if self._in_decibels:
             heard = squares['top'][squares['top'] > UNHEARD]
             self._usual = float(heard.min()) if len(heard) else DEAF_BELOW
@@ -104,7 +110,9 @@ class SourceTest:
         The lowest level that was read may come in part from the source itself. Wherever that is,
         some readings were taken half the span of all readings away from it, which bounds that part.
         """
-        points, counts, means = places(squares), squares['count'], squares['mean'].clip(0)
+        points = places(squares)
+        counts = squares['count']
+        means = squares['mean'].clip(0)
         self._click = counter_click(squares)
         tiles = grouped(*(points // _BACKGROUND_TILE).T)
         readings = np.bincount(tiles, counts)
