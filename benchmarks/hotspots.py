@@ -21,7 +21,8 @@ from scipy.spatial.distance import pdist
 from forage_bandit._maps.grid import to_world
 from forage_bandit._maps.sight import Sight
 from forage_bandit._mission.floor.patch_map import cut
-from forage_bandit._mission.searches.threshold.assessment import Ground
+from forage_bandit._mission.searches.areas import Ground
+from forage_bandit._mission.searches.threshold.assessment import Assessment
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.kinds import KINDS
@@ -65,7 +66,8 @@ def sweep(path, kind, shape, seed):
     run.sensor = sensor
     while run.time < 7200 and run.mission.status()['state'] not in ('returning', 'finished'):
         run.step()
-    status, state = run.mission.status(), run.mission._verdict.assessment
+    status, now = run.mission.status(), run.mission._knowledge.now
+    state = Assessment(now.log.evidence(), now.floor, now.settings)
     flagged = np.r_[state.floor.patches.probes.points[state.probe_grounds != Ground.CLEAR],
                     np.reshape([(spot['x'], spot['y']) for spot in status['hotspots']], (-1, 2))]
     missed = sum(not (np.hypot(*(flagged - source).T) <= RADIUS).any() for source in sources)

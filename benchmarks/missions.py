@@ -123,7 +123,7 @@ def alarm_delay(case):
     run, rounds = timed.start(seed, threshold=0.35, patrol=True), set()
     while run.time < 1800:
         run.step()
-        rounds.add(run.mission._search.log.round_began)
+        rounds.add(run.mission._knowledge.log.round_began)
     false = bool(run.mission.status()['alarms'])
     leak = (*rng.choice(timed.patches.waypoints).tolist(), 1.0, 1.5)
     run.sensor = make_field(replace(timed.field, sources=leak, source_count=1),

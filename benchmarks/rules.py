@@ -26,8 +26,8 @@ from forage_bandit._sim.timed import TICK, at_peak
 
 BELIEFS = '_bandits.beliefs.'
 PRIOR, POSTERIOR = BELIEFS + 'peak_prior.', BELIEFS + 'posterior.'
-LEARNT, PEAK = BELIEFS + 'learnt.LearntBelief.', '_mission.objectives.peak.'
-TOUR = '_mission.planning.tour.'
+LEARNT, PEAK = BELIEFS + 'learnt.LearntBelief.', '_mission.searches.peak.goals.'
+TOUR = '_mission.touring.tour.'
 WITHOUT = {
     'climbing first': {PEAK + '_CLIMB': 9},
     'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
@@ -42,7 +42,7 @@ WITHOUT = {
     'no transform of a squeezed top': {'_mission.belief.transform._MOST_SQUEEZE': 0},
     'ever closer tours': {PEAK + '_ever_closer': lambda trust, once: [1.0]},
     'hills': {PRIOR + '_HILL_ODDS': 0},
-    'own readings': {'_mission.belief.search.bounds': lambda *_: np.array([[-np.inf], [np.inf]])},
+    'own readings': {'_mission.belief.field.bounds': lambda *_: np.array([[-np.inf], [np.inf]])},
     'noise that grows': {LEARNT + 'noise_ratio': lambda belief, arms: 1.0},
     'needles': {PRIOR + '_NEEDLES': 0},
     'mending less often': {TOUR + '_MEND_EVERY': 1},

@@ -95,7 +95,7 @@ def robot(index, counts, pause):
         link.poll(run.mission, run.time)
         run.step()
         link.send(run.mission)
-        rows = run.mission._search.believed().rewards()
+        rows = run.mission._knowledge.field.believed().rewards()
         counts[2 * index:2 * index + 2] = [rows['count'][own].sum()
                                            for own in (rows['pull'] >= 0, rows['pull'] < 0)]
         time.sleep(TICK / 10)

@@ -11,7 +11,7 @@ import numpy as np
 from .._checks import Point
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
-from .reasons import Finding, Reason, Remark
+from .reasons import Conclusion, Reason, Remark
 from .records import Record
 
 
@@ -75,7 +75,7 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Track:
+class TrackPoint:
     """The robot has come here, whoever drove it."""
 
     point: Point
@@ -181,7 +181,7 @@ class Claim:
     """
 
     verdict: str = 'incomplete'
-    remarks: Sequence[Remark] = (Remark(Finding.NOTHING_READ),)
+    remarks: Sequence[Remark] = (Remark(Conclusion.NOTHING_READ),)
     hotspots: list[Spot] = field(default_factory=list)
     undecided: list[Spot] = field(default_factory=list)
     cleared: float = 0.0
@@ -260,7 +260,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Noted | WrongBuilding | Claim | Track)
+         | SetAside | Noted | WrongBuilding | Claim | TrackPoint)
 Emit = Callable[[Event], None]
 
 

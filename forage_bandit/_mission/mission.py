@@ -2,35 +2,33 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
+from .belief.knowledge import Knowledge
 from .belief.readout import estimates
-from .belief.search import Search
-from .driving.closed_floor import ClosedFloor
-from .driving.driver import Scene
 from .driving.halts import Halts
 from .driving.pilot import Pilot
 from .driving.tasks import GoTo, Report, Tasks
-from .events import Changed, Emit, Fault, Outcome, Pose, Progress, Reset, State
+from .events import Changed, Event, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
 from .inputs.clock import LONGEST_GAP, Clock
 from .intake.intake import Intake
 from .mapping.locator import Locator
-from .planning.planner import Planner
-from .planning.rounds import Rounds
+from .planning.planner import Plan, Planner
+from .planning.rounds import OVEREXPOSED, Rounds
 from .reasons import Ending, Halt, Purpose, Remark, Trouble
-from .searches.review import Verdict
-from .searches.sources.candidates import Posterior
+from .searches.choice import choose_search
+from .searches.review import Reviewer
+from .searches.sources.candidates import SourcePosterior
+from .searches.sources.search import posterior_of
 from .settings import MissionSettings
 from .storage.snapshot import Snapshot, check_subject, decode, encode, watched_with
-from .team.crew import Crew
 from .team.team import Team
 from .wording.wording import Wording
 
@@ -39,7 +37,6 @@ _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confid
 # With more patches, a step takes its pulls last and leaves the claims and the next goal to the step
 # after. A new fit and a new plan then do not add up to one long pause.
 _LARGE_FLOOR = 5000
-_OVEREXPOSED = Remark(Ending.LIMIT_REACHED, name='max_exposure')
 _FORAGING = (State.DRIVING, State.SAMPLING, State.BLOCKED)
 
 
@@ -59,29 +56,32 @@ class Mission:
                  else decode(host.saved, settings, subject))
         self._subject = saved.subject | subject
         self._wording = Wording(settings.minimize)
-        self._emit: Emit = lambda event: host.emit(self._wording.worded(event))
+
+        def emit(event: Event) -> None:
+            host.emit(self._wording.worded(event))
+
+        self._emit = emit
         self._clock = Clock()
         self._inputs = Inputs(settings, self._clock)
-        self._search = search = Search(
-            settings, EvidenceLog(settings, saved.store, saved.ledger, self._emit), saved.memory,
+        self._knowledge = knowledge = Knowledge(
+            settings, EvidenceLog(settings, saved.store, saved.ledger, emit), saved.memory,
             host.prior)
-        self._locator = Locator(search, saved.fingerprint, saved.position, host.submit, self._emit)
+        self._locator = Locator(knowledge, saved.fingerprint, saved.position, host.submit, emit)
         self._maps = self._locator.maps
-        self._team = Team(search, host.sensor, self._emit)
-        crew = Crew(search, self._team)
-        self._verdict = Verdict(search, crew, self._emit)
-        self._planner = Planner(search, self._verdict, crew)
-        self._rounds = Rounds(search, self._verdict, self._planner)
-        self._intake = Intake(search, self._verdict, self._emit)
+        self._team = team = Team(knowledge, host.sensor, emit)
+        self._search = search = choose_search(settings)
+        self._reviewer = Reviewer(knowledge, search, team, emit)
+        self._intake = Intake(knowledge, search, emit)
         if saved.watched != watched_with(settings):
             self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
         if saved.pending:
             self._intake.overhear(saved.pending)
-        self._halts = Halts(self._inputs, self._maps, search, self._intake, self._team)
-        self._pilot = Pilot(
-            search, Tasks(saved.paused or not settings.autostart, not settings.autostart),
-            saved.home, saved.failures, self._emit, host.latency,
-            ClosedFloor(search, self._verdict.sources))
+        self._planner = Planner(search, team)
+        self._rounds = Rounds(knowledge, search, self._reviewer, self._planner)
+        self._halts = Halts(self._inputs, self._maps, knowledge, self._intake, team)
+        self._pilot = Pilot(knowledge, search, self._inputs, self._locator, self._halts, saved.home,
+                            saved.failures, emit, host.latency)
+        self._pilot.tasks = Tasks(saved.paused or not settings.autostart, not settings.autostart)
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._report: Report = State.WAITING, [
             Remark(Halt.NO_INPUT, names=['map', 'pose', 'reward'])]
@@ -99,12 +99,12 @@ class Mission:
         # A polygon or a limit that was set later will not be in force after a restart.
         paused = self._pilot.tasks.paused or any(
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
-        log = self._search.log
+        log = self._knowledge.log
         return encode(Snapshot(
-            log.store, log.ledger, self._search.memory(), self._maps.fingerprint,
+            log.store, log.ledger, self._knowledge.field.memory(), self._maps.fingerprint,
             replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
             self._settings.search_polygon, watched_with(self._settings), self._subject,
-            self._inputs.highest_pending(), self._pilot.failures(self._clock.time)))
+            self._inputs.highest_pending(), self._pilot.failures()))
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -178,51 +178,34 @@ class Mission:
 
     def step(self, time: float) -> tuple[float, float, float] | None:
         """The (x, y, yaw) to drive to now, or None to stand."""
-        self._take_in(number('time', time))
-        new_map = self._follow_map()
-        robot = self._inputs.robot
-        pilot = self._pilot
-        here = pilot.place(robot, self._locator.position, self._clock.time)
-        self._team.learn(self._clock.time)
-        if new_map or (self._team.mates and self._report[0] not in _FORAGING):
-            self._verdict.review()
-        self._verdict.sources.go_on()
+        self._take_in(number('time', time))  # Poses and readings.
+        new_map = self._follow_map()  # The floor.
+        self._team.learn(self._clock.time)  # The mates' evidence.
+        if new_map or (self._team.mates and self._state not in _FORAGING):
+            self._reviewer.review()
+        self._search.go_on_fitting()
         learns_last = self._on_a_large_floor and not self._unreviewed
         if not self._on_a_large_floor:
-            self._learn()
+            self._learn()  # Our own evidence, with the claim and the end that may follow from it.
         elif self._unreviewed:
-            self._unreviewed = False
-            self._verdict.review()
-            self._check_end()
-        pilot.mind_battery(robot, here)
-        pilot.mind_sensor(robot, here, self._inputs.just_read, self._clock.time)
-        # This step's readings may have closed floor, and a new task may need a way across it.
-        pilot.place(robot, self._locator.position, self._clock.time)
-        state, detail = pilot.run(partial(self._halts.reason, here, self._clock.time),
-                                  partial(self._scene, here))
-        if state in (State.DRIVING, State.SAMPLING):
-            detail = self._verdict.caveats() or self._intake.note
-        elif state is State.PAUSED and (halt := self._halts.reason(here, self._clock.time, True)):
-            detail = [*detail, Remark(Halt.NOT_READY, why=halt[1])]
-        if pilot.tasks.current.listens:
-            self._rounds.update()
-        if state is State.HALTED and (state, detail) != self._report:
-            self._emit(Fault(remarks=detail))
-            self._verdict.review(force=True)
-        self._report = state, detail
-        self._verdict.watch(self._clock.time)
-        self._tell_team()
+            self._review()
+        self._pilot.look_out()  # The battery, a silent sensor and closed floor.
+        report = self._pilot.run() or self._pilot.forage(self._plan())  # The next waypoint.
+        self._tell(report)
         if learns_last:
             self._learn()
-        return pilot.driver.waypoint
+        return self._pilot.driver.waypoint
+
+    @property
+    def _state(self) -> State:
+        return self._report[0]
 
     @property
     def _on_a_large_floor(self) -> bool:
-        return self._search.ready and self._search.patches.count > _LARGE_FLOOR
+        return self._knowledge.ready and self._knowledge.now.patches.count > _LARGE_FLOOR
 
     def _take_in(self, now: float) -> None:
         clock = self._clock
-        state = self._report[0]
         passed = clock.advance(now)
         if now < clock.before:
             self._emit(Fault.of(Trouble.TIME_JUMPED, seconds=clock.before - now))
@@ -231,52 +214,59 @@ class Mission:
         seconds = max(passed, min(now - clock.before, self._settings.sensor_timeout))
         self._progress.exposure += self._inputs.level * seconds
         if self._inputs.robot and self._locator.follow_pose(self._inputs.robot, clock.time):
-            self._verdict.review(force=True)
+            self._reviewer.conclude()
         # Only what the mission itself spends counts toward its limits.
-        if state in _FORAGING:
+        if self._state in _FORAGING:
             self._locator.wait_at_edges(passed)
-            self._progress.duration += passed * self._pilot.tasks.current.listens
-        self._progress.distance += metres * (state in (*_FORAGING, State.RETURNING))
+            if self._pilot.tasks.current.listens:
+                self._progress.duration += passed
+        if self._state in (*_FORAGING, State.RETURNING):
+            self._progress.distance += metres
 
     def _follow_map(self) -> bool:
-        if not self._locator.follow_map(self._clock.time, self._pilot.driver.waypoint is None):
-            return False
-        self._pilot.follow_map(self._maps.safe)
-        self._inputs.sampler.relocate(self._search.patches.locate)
-        return True
+        """Find the robot on the newest map; return whether that has given new patches."""
+        new = self._locator.follow_map(self._clock.time, self._pilot.driver.waypoint is None)
+        if new:
+            self._pilot.follow_map()
+            self._inputs.sampler.relocate(self._knowledge.now.patches.locate)
+        self._pilot.place()
+        return new
 
     def _learn(self) -> None:
         """A high reading counts even if no pull is taken, unless the user had paused the robot.
 
         With the pose lost, it is put where the robot was last known to be.
         """
-        search = self._search
+        clock = self._clock
         sampler = self._inputs.sampler
         robot = self._inputs.robot
         tasks = self._pilot.tasks
-        located = robot and robot.located(self._clock.time, self._settings.pose_timeout)
-        if (not (located and search.ready and tasks.current.listens) or self._maps.foreign
-                or self._pilot.driver.is_refused(self._clock.time)):
+        on_the_floor = self._knowledge.ready and not self._maps.foreign
+        located = robot and robot.located(clock.time, self._settings.pose_timeout)
+        if (not (located and on_the_floor and tasks.current.listens)
+                or self._pilot.driver.is_refused(clock.time)):
             # What was read before the pause took effect still counts.
-            muted = tasks.muted and self._report[0] in (State.PAUSED, State.WAITING)
-            sampler.discard(self._clock.now, keep_high=not (muted or self._maps.foreign))
-        if search.ready and robot and not self._maps.foreign:
-            self._take_pulls(resting=self._clock.time - robot.moved_at > LONGEST_GAP)
+            muted = tasks.muted and self._state in (State.PAUSED, State.WAITING)
+            sampler.discard(clock.now, keep_high=not (muted or self._maps.foreign))
+        if on_the_floor and robot:
+            self._take_pulls(resting=clock.time - robot.moved_at > LONGEST_GAP)
         self._take_strays()
-        if passed := sampler.take_passed(self._clock.now):
+        if passed := sampler.take_passed(clock.now):
             self._intake.watch_for_harm(*passed)
 
     def _take_strays(self) -> None:
-        search = self._search
         for stray in self._inputs.sampler.take_strays():
-            if self._intake.overhear(stray) and search.ready and self._planner.sweeps:
-                search.policy.reconsider()
+            if self._intake.overhear(stray) and self._knowledge.ready:
+                now = self._knowledge.now
+                if now.settings.sweeps or (now.settings.patrol and now.log.ledger.round):
+                    now.policy.reconsider()
 
     def _take_pulls(self, resting: bool) -> None:
         sampler = self._inputs.sampler
         self._check_end()
-        batches = sampler.batches(self._clock.now, self._search.patches.locate)
-        if self._verdict.is_clear_despite(sampler.highest_pending()):
+        now = self._knowledge.now
+        batches = sampler.batches(self._clock.now, now.patches.locate)
+        if (pending := sampler.highest_pending()) and self._search.is_clear_despite(now, pending):
             batches += sampler.close()
         for batch in batches:
             if self._pilot.tasks.ended:
@@ -286,66 +276,67 @@ class Mission:
                 self._progress.steps += 1
             else:
                 sampler.refuse(batch, 'stuck')
-            self._unreviewed = self._on_a_large_floor
-            if not self._unreviewed:
-                self._verdict.review()
-            self._check_end()
+            if self._on_a_large_floor:
+                self._unreviewed = True
+                self._check_end()
+            else:
+                self._review()
 
-    def _limit_reached(self) -> Remark | None:
-        if 0 < self._settings.max_exposure <= self._progress.exposure:
-            return _OVEREXPOSED
-        return (Remark(Ending.SWEPT) if self._rounds.swept
-                else self._verdict.limit_reached(self._progress) or self._planner.given_up)
+    def _review(self) -> None:
+        self._unreviewed = False
+        self._reviewer.review()
+        self._check_end()
 
     def _check_end(self) -> None:
-        # This holds after another end too, which may have left the robot at the highest reading.
-        if self._limit_reached() == _OVEREXPOSED != self._pilot.tasks.ended:
-            self._verdict.review(force=True)
-            self._pilot.end(_OVEREXPOSED, self._planner.resting_place, 'home')
-        if self._pilot.tasks.ended or not self._limit_reached():
-            return
-        # The readings that have not yet made a pull may hold one that calls for a look.
-        self._inputs.sampler.discard(self._clock.now, keep_high=True)
-        self._take_strays()
-        if why := self._limit_reached():
-            self._verdict.review(force=True)
-            self._pilot.end(why, self._planner.resting_place)
+        why = self._rounds.ending(self._progress)
+        ended = self._pilot.tasks.ended
+        if why and not ended and why != OVEREXPOSED:
+            # The readings that have not yet made a pull may hold one that calls for a look.
+            self._inputs.sampler.discard(self._clock.now, keep_high=True)
+            self._take_strays()
+            why = self._rounds.ending(self._progress)
+        # The dose counts after another end too, which may have left the robot at the very peak.
+        if why and (not ended or why == OVEREXPOSED != ended):
+            self._end(why, 'home' if why == OVEREXPOSED else self._settings.end_action)
 
-    def _scene(self, here: int | None) -> Scene:
-        search = self._search
-        settings = self._settings
-        robot = self._inputs.robot
-        assert here is not None and robot is not None
-        search.policy.move_to(here)
-        search.policy.hops_left = ((settings.max_duration or math.inf) - self._progress.duration
-                                   ) * robot.speed() / settings.patch_size
-        if settings.is_default_policy:
-            waypoints = search.patches.waypoints
-            search.policy.turning = lambda patches: robot.turning(
-                waypoints[patches] - waypoints[here]) / settings.patch_size
-            # A steep rise is no oddity to the physics of a source.
-            search.ucl.planner = self._planner.decide
-            search.ucl.rereads = not settings.source_kind
-        return Scene(settings, search, robot, here, self._clock.time, self._is_safe,
-                     self._planner.aim)
+    def _end(self, why: Remark, action: str) -> None:
+        self._reviewer.conclude()
+        now = self._knowledge.now
+        place = None
+        if action == 'best':
+            place = self._search.resting_place(now, self._planner.crew(now), self._reviewer.best)
+        self._pilot.end(why, place, homeward=action == 'home')
 
-    def _is_safe(self, point: Point) -> bool:
-        return self._maps.safe(point) and self._pilot.is_open(point)
+    def _plan(self) -> Plan:
+        assert self._inputs.robot is not None
+        seconds_left = (self._settings.max_duration or math.inf) - self._progress.duration
+        return self._planner.plan(self._knowledge.now, seconds_left * self._inputs.robot.speed())
 
-    def _tell_team(self) -> None:
-        team = self._team
-        search = self._search
-        at = self._locator.position
-        if not (team.on and search.ready and at):
-            return
+    def _tell(self, report: Report) -> None:
+        """Close the step: settle the state and its reasons, and tell the log and the mates."""
+        state, reasons = report
+        if state in (State.DRIVING, State.SAMPLING):
+            reasons = self._reviewer.caveats() or self._intake.note
+        elif state is State.PAUSED and (halt := self._pilot.halt(listens=True)):
+            reasons = [*reasons, Remark(Halt.NOT_READY, why=halt[1])]
+        if self._pilot.tasks.current.listens:
+            self._rounds.update()
+        if state is State.HALTED and (state, reasons) != self._report:
+            self._emit(Fault(remarks=reasons))
+            self._reviewer.conclude()
+        self._report = state, reasons
+        self._reviewer.watch(self._clock.time)
+        if self._team.on and self._knowledge.ready and (at := self._locator.position):
+            goal = self._pilot.driver.goal
+            self._team.speak(self._clock.time, self._role(), at,
+                             at if goal is None else self._knowledge.now.patches.waypoint(goal))
+
+    def _role(self) -> str:
+        if self._intake.fault or self._team.fault:
+            return 'fault'
         role = self._planner.role
-        working = self._report[0] in (State.DRIVING, State.SAMPLING)
         holding = role == 'hold' and self._pilot.tasks.ended and self._settings.end_action == 'best'
-        role = ('fault' if self._intake.fault or team.fault
-                else role if working or holding else 'off')
-        goal = self._pilot.driver.goal
-        team.speak(self._clock.time, role, self._verdict.must_compare, at,
-                   at if goal is None else search.patches.waypoint(goal))
+        return role if holding or self._state in (State.DRIVING, State.SAMPLING) else 'off'
 
     # Requests. One that cannot be met raises a ValueError that says why.
 
@@ -354,7 +345,7 @@ class Mission:
 
     def resume(self) -> None:
         """A mission that has ended goes on only if its limit has been raised."""
-        if self._pilot.tasks.ended and not self._limit_reached():
+        if self._pilot.tasks.ended and not self._rounds.ending(self._progress):
             self._pilot.tasks = Tasks(paused=False)
             self._rounds.reopen()
         self._refuse_if_ended()
@@ -366,7 +357,7 @@ class Mission:
         self._progress = Progress()
         self._pilot.tasks = Tasks(paused=False)
         self._rounds.restart()
-        self._verdict.review(force=True)
+        self._reviewer.conclude()
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
@@ -381,7 +372,7 @@ class Mission:
         old = self._settings
         self._settings = self._settings.changed(parameters)
         self._inputs.sampler.settings = self._settings
-        self._search.configure(self._settings)
+        self._knowledge.configure(self._settings)
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
             self._progress = Progress()
@@ -389,11 +380,11 @@ class Mission:
             self._rounds.reopen()
             if self._pilot.tasks.ended:  # Setting a parameter never sets a standing robot off.
                 self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
-        self._verdict.review(force=True)
+        self._reviewer.conclude()
 
     def reset(self) -> None:
         """Forget all that was learnt, and start again on whatever map there is."""
-        self._search.forget()
+        self._knowledge.forget()
         self._locator.forget()
         self._intake.forget()
         self._team.forget()
@@ -407,7 +398,7 @@ class Mission:
         self._pilot.battery.forget()
         self._emit(Reset())
         self._rounds.reopen()
-        self._verdict.review(force=True)
+        self._reviewer.conclude()
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""
@@ -420,8 +411,9 @@ class Mission:
     def hint(self, x: float, y: float) -> None:
         """Take readings at this place next."""
         point = number('x', x, -MAX_METRES, MAX_METRES), number('y', y, -MAX_METRES, MAX_METRES)
-        patch = self._search.patches.nearest(point) if self._search.ready else None
-        if patch is None or not self._search.searched[patch]:
+        floor = self._knowledge.floor
+        patch = floor.patches.nearest(point) if floor else None
+        if patch is None or not self._knowledge.now.floor.searched[patch]:
             raise InputError(f'({x:.2f}, {y:.2f}) is not on a patch being searched')
         self._refuse_if_ended()
         self._pilot.tasks.visit(point)
@@ -435,32 +427,34 @@ class Mission:
 
     def status(self) -> dict[str, Any]:
         """As in the node's forage/status."""
-        search = self._search
+        floor = self._knowledge.floor
+        claim = self._reviewer.claim
         sampler = self._inputs.sampler
-        best = self._verdict.best
+        best = self._reviewer.best
         state, detail = self._report
-        if detail == [self._pilot.tasks.ended]:
-            detail = [self._verdict.ending(*detail)]
+        if detail == [self._pilot.tasks.ended] and not self._search.names_the_best:
+            detail = [Remark(Ending.WITH_CLAIM, ending=detail, claim=claim.remarks)]
         return {'state': state.value, 'detail': self._wording.as_remarks(detail),
                 'chosen_by': self._pilot.driver.chosen_by,
                 **vars(self._progress),
-                'patches': search.patches.count if search.ready else 0,
+                'patches': floor.patches.count if floor else 0,
                 'set_aside': len(self._pilot.failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
                 'best': best and dict(vars(best)),
-                **self._wording.worded(self._verdict.findings).as_dict(),
+                **self._wording.worded(claim).as_dict(),
                 'team': self._team.status(), 'inputs': self._inputs.heard.status()}
 
     def estimates(self) -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
-        if not self._search.ready:
+        if not self._knowledge.ready:
             return np.zeros((0, 4))
-        return np.column_stack([self._search.patches.waypoints, *estimates(self._search)])
+        now = self._knowledge.now
+        return np.column_stack([now.patches.waypoints, *estimates(now)])
 
 
 def state_of(mission: Mission) -> str:
     """As in the status, without the cost of bringing the findings up to date."""
-    return mission._report[0].value
+    return mission._state.value
 
 
 def reasons_of(mission: Mission) -> list[Remark]:
@@ -471,10 +465,10 @@ def reasons_of(mission: Mission) -> list[Remark]:
 def for_the_log(mission: Mission) -> dict[str, Any]:
     """What the log keeps beside each status: its reasons, the map of its areas, and what lets a
     report join this robot's evidence to its mates'."""
-    log = mission._search.log
-    return {'grounds': mission._verdict.findings.grounds, 'origin': log.ledger.origin,
+    log = mission._knowledge.log
+    return {'grounds': mission._reviewer.claim.grounds, 'origin': log.ledger.origin,
             'round': log.ledger.round, 'pulls': log.store.pulls,
-            'remarks': mission._verdict.findings.remarks, 'reasons': reasons_of(mission)}
+            'remarks': mission._reviewer.claim.remarks, 'reasons': reasons_of(mission)}
 
 
 def name_sensor(mission: Mission, sensor: dict[str, str]) -> None:
@@ -484,9 +478,13 @@ def name_sensor(mission: Mission, sensor: dict[str, str]) -> None:
     mission._team.sensor |= sensor
 
 
-def sources_of(mission: Mission) -> Posterior | None:
-    """It never changes, so another thread may draw it."""
-    return mission._verdict.sources.posterior
+def names_the_best(mission: Mission) -> bool:
+    """Whether its answer is the best spot, and not a verdict or a source."""
+    return mission._search.names_the_best
+
+
+def sources_of(mission: Mission) -> SourcePosterior | None:
+    return posterior_of(mission._search)
 
 
 def _checked(grid: Grid) -> Grid:

@@ -66,7 +66,7 @@ class Purpose(Reason):
     RETRY_SILENCE = auto()
 
 
-class Finding(Reason):
+class Conclusion(Reason):
     """What a search has found."""
 
     NOTHING_READ = auto()

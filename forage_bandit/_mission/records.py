@@ -16,6 +16,8 @@ from .stored import MOST, flag, origin_id
 WILD = 10.0
 WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or prove a reading.
 SAME_SPOT = 0.5  # Metres within which two readings should agree, though no robot stops exactly.
+CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
+SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 STUCK_AFTER = 30.0  # Seconds of one value from a noisy sensor, after which it counts as stuck.
 STUCK_PULLS = 5  # It also takes at least so many pulls, since a pause may last as long.
 

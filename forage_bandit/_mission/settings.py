@@ -18,6 +18,7 @@ from .._maps.grid import MAX_METRES
 USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
+REVIEW_EVERY = 10  # Pulls between two runs of the checks that are too dear for every pull.
 SOURCE_KINDS = 'radiation', 'radio', 'gas'
 # It is made once, so that its kernel is not worked out again for every change of the settings.
 _TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
@@ -206,9 +207,14 @@ class MissionSettings(PatchSettings):
         return self.least_strength - 6 if self._reads_decibels else self.least_strength / 4
 
     @property
+    def sought_level(self) -> float | None:
+        """The reading that an all-clear is about."""
+        return self.least_strength if self.threshold is None else self.threshold
+
+    @property
     def sweeps(self) -> bool:
         """Whether the mission is asked for an all-clear."""
-        return self.threshold is not None or self.least_strength is not None
+        return self.sought_level is not None
 
     @property
     def _reads_decibels(self) -> bool:
@@ -217,11 +223,6 @@ class MissionSettings(PatchSettings):
     @property
     def seeks_gas(self) -> bool:
         return self.source_kind == 'gas'
-
-    @property
-    def names_the_best(self) -> bool:
-        """Whether the answer is the best spot, and not a verdict or a source."""
-        return not (self.sweeps or self.source_kind)
 
     @property
     def radius(self) -> float:

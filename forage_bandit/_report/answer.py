@@ -34,7 +34,7 @@ def _status(replay: Replay) -> dict[str, Any]:
             'duration': max(status['duration'], other['duration']),
             'dropped': dict(Counter(status['dropped']) + Counter(other['dropped']))}
     status |= {'patches': replay.patches.count, 'best': replay.best and dict(vars(replay.best)),
-               **replay.findings.as_dict()}
+               **replay.claim.as_dict()}
     stray = ['a reading of {2:.6g} at ({0:.1f}, {1:.1f}) stands alone or lies off the floor'.format(
         *replay.stray)] if replay.stray else []
     log = replay.main.log
@@ -80,7 +80,7 @@ def write_geojson(replay: Replay, path: Path) -> None:
     for tile in tiles:  # One on the date line must not go round the Earth.
         for corner in tile:
             corner[0] += 360 * round((tile[0][0] - corner[0]) / 360)
-    rows = np.column_stack([*replay.estimates(), replay.search.belief.weights]).tolist()
+    rows = np.column_stack([*replay.estimates(), replay.now.belief.weights]).tolist()
     features = [('Polygon', [tile], {'kind': 'patch', 'area': KINDS[kind]} | {
         name: value if math.isfinite(value) else None
         for name, value in zip(('value', 'std', 'readings'), row, strict=True)})

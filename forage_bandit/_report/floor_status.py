@@ -35,7 +35,7 @@ class FloorStatus:
     def coverage(self, moment: Replay) -> np.ndarray:
         """The look of each patch by whether it had been read, at that moment of the run."""
         read = _read(moment)
-        return np.select([~moment.search.searched, moment.set_aside() & ~read, read],
+        return np.select([~moment.now.floor.searched, moment.set_aside() & ~read, read],
                          [CODE['outside_polygon'], CODE['set_aside'], CODE['read']], CODE['unread'])
 
     def known_at(self, moment: Replay) -> Grid | None:
@@ -60,7 +60,7 @@ class FloorStatus:
 
     def remarks(self) -> list[str]:
         replay = self._replay
-        claimed = self._replay.findings.areas
+        claimed = self._replay.claim.areas
         drawn = dict(zip(KINDS, np.bincount(replay.kinds, replay.patches.areas, len(KINDS)),
                          strict=True))
         differs = any(abs(drawn[name] - claimed.get(name, 0)) > _ROUNDING * replay.patches.area
@@ -75,7 +75,7 @@ class FloorStatus:
 
 
 def _read(moment: Replay) -> np.ndarray:
-    return moment.search.belief.weights > 0
+    return moment.now.belief.weights > 0
 
 
 def area_in_words(area: float) -> str:

@@ -95,7 +95,7 @@ class _Report:
         last = self._last if cut_from == self._cut_from else None
         try:
             line_up(tracks)
-            replay = Replay(tracks, *((last.patches, last.sources.site()) if last else ()))
+            replay = Replay(tracks, *((last.patches, last.search) if last else ()))
             if not replay.pooled and any(map(replay.patches.on_another_floor,
                                              replay.main.way.places()[:1])):
                 replay = Replay(tracks)

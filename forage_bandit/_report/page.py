@@ -38,11 +38,11 @@ def write_html(replays: list[Replay], path: Path, files: str) -> None:
         path.write_bytes(page(files, main_part(replays[0], files, replayed=True)))
         return
     stories = list(map(Story, replays))
-    shown = min(replays, key=lambda replay: _GRAVEST_FIRST.index(replay.findings.verdict))
+    shown = min(replays, key=lambda replay: _GRAVEST_FIRST.index(replay.claim.verdict))
     rows = ''.join(
         f'<tr><th><label><input type="radio" name="column" value="{index}" autocomplete="off"'
         f'{" checked" * (replay is shown)}> {escape(story.label)}</label></th><td class="'
-        f'{replay.findings.verdict}"><span class="verdict">{replay.findings.verdict}</span></td>'
+        f'{replay.claim.verdict}"><span class="verdict">{replay.claim.verdict}</span></td>'
         '</tr>'
         for index, (replay, story) in enumerate(zip(replays, stories, strict=True)))
     parts = [main_part(replay, files, replayed=False) for replay in replays]
@@ -61,7 +61,7 @@ def main_part(replay: Replay, files: str, replayed: bool) -> str:
     times = TimeView(replay.end, timed)
     data = json.dumps(floors.data() | {'end': replay.end, 'timed': timed}, separators=(',', ':'))
     return Template(_part('page_main.html')).substitute(
-        verdict=replay.findings.verdict, headline=escape(story.headline()),
+        verdict=replay.claim.verdict, headline=escape(story.headline()),
         certainty=_certainty(story), extreme=escape(story.extreme()),
         remarks=''.join(f'<p class="ending{" bad" * (not well)}">{escape(words)}</p>'
                         for well, words in story.remarks()),

@@ -37,7 +37,7 @@ class PageMaps:
         for time, moment in replay.stages(count * replayed):
             self._stages.append(self._stage(time, moment))
             if moment is replay or not logged:
-                self._marks.append((time, self._marked(moment.best, moment.findings)))
+                self._marks.append((time, self._marked(moment.best, moment.claim)))
 
     def _logged_marks(self) -> list[tuple[float, str]]:
         track = self._replay.main
@@ -74,8 +74,8 @@ class PageMaps:
         means = moment.estimates()[0]
         if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
             means = np.full(len(means), np.nan)
-        lows, highs = readout.intervals(moment.search)
-        if (moment.search.log.store.rows()['value'] >= 0).all():  # Such as counts.
+        lows, highs = readout.intervals(moment.now)
+        if (moment.now.log.store.rows()['value'] >= 0).all():  # Such as counts.
             means, lows, highs = (each.clip(0) for each in (means, lows, highs))
         readings = ['' if not np.isfinite(row).all() else f'about {story.reading(row[0])}'
                     if moment.at_face_value else story.interval(*row)
@@ -90,7 +90,7 @@ class PageMaps:
         replay = self._replay
         story = self._story
         listed: list[tuple[str, Any]] = [(name, spot) for name, spot, _ in story.spots()]
-        if replay.best and replay.settings.names_the_best:
+        if replay.best and replay.search.names_the_best:
             listed.insert(0, ('Best spot', replay.best))
         for name, spot in reversed(listed):
             if (patch := replay.patches.locate((spot.x, spot.y))) is not None:
@@ -133,7 +133,7 @@ class PageMaps:
         figures.insert(0 if replay.settings.sweeps else 2, self._figure(
             'decisions', 'What was decided, at the end', png(plan.picture(decided)), '', marks,
             self._key(names_in(decided))))
-        if replay.findings.sources or len(replay.sources.arrows()):
+        if replay.claim.sources or len(replay.arrows()):
             figures.insert(0, self._sources())
         if replay.truth is not None:
             peak = true_peak(replay)
@@ -147,11 +147,11 @@ class PageMaps:
     def _sources(self) -> str:
         replay = self._replay
         view = self._view
-        sources = self._replay.findings.sources
-        arrows = view.arrows(replay.sources.arrows())
+        sources = self._replay.claim.sources
+        arrows = view.arrows(replay.arrows())
         return self._figure(
             'sources', 'Where the sources may be, at the end',
-            png(self._plan.tinted(replay.sources.posterior if sources else None)),
+            png(self._plan.tinted(replay.posterior if sources else None)),
             arrows + ''.join(view.circle((each.x, each.y), each.radius) for each in sources),
             ''.join(view.mark('source', (each.x, each.y), f'S{number}')
                     for number, each in enumerate(sources, 1)),

@@ -52,7 +52,7 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
               *[('True field', plan.looks(), replay.truth)] * (replay.truth is not None)]
     height = 4.4 * aspect(plan.frame) + 1.2
     figure = Figure((5.6 * len(layers), height + 4.4), constrained_layout=True)
-    figure.suptitle(_plain(textwrap.fill(f'{replay.findings.verdict.upper()}. {story.headline()}',
+    figure.suptitle(_plain(textwrap.fill(f'{replay.claim.verdict.upper()}. {story.headline()}',
                                          55 * len(layers))), fontweight='bold')
     cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 3.2])
     for column, (title, looks, values) in enumerate(layers):
@@ -89,14 +89,14 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
         points = [(replay.best.x, replay.best.y)] if replay.best else []
         marker = '*'
     else:
-        points = [(spot.x, spot.y) for spot in replay.findings.hotspots]
+        points = [(spot.x, spot.y) for spot in replay.claim.hotspots]
         marker = 'D'
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
-    axes.plot(*np.reshape([(each.x, each.y) for each in replay.findings.exceedances], (-1, 2)).T,
+    axes.plot(*np.reshape([(each.x, each.y) for each in replay.claim.exceedances], (-1, 2)).T,
               '^', color='black', markeredgecolor='white')
-    for source in replay.findings.sources:
+    for source in replay.claim.sources:
         axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
-    axes.plot(*_lines(replay.sources.arrows()), color=AIRFLOW, linewidth=0.6)
+    axes.plot(*_lines(replay.arrows()), color=AIRFLOW, linewidth=0.6)
 
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
@@ -167,16 +167,15 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
             past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
             line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
         if replay.settings.source_kind and not replay.settings.sweeps:
-            tracker = moment.sources
-            images[-1].set_data(plan.tinted(tracker.posterior))
-            arrows.set_data(*_lines(tracker.arrows()))
-            places = [each.where.place for each in (tracker.posterior.found if tracker.posterior
-                                                    else ())]
+            posterior = moment.posterior
+            images[-1].set_data(plan.tinted(posterior))
+            arrows.set_data(*_lines(moment.arrows()))
+            places = [each.where.place for each in (posterior.found if posterior else ())]
         else:
             looks = plan.looks(known=floor.known_at(moment))
             best = moment.best
             spots: list[Any] = ([best] if best and replay.settings.threshold is None
-                                else moment.findings.hotspots)
+                                else moment.claim.hotspots)
             images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))
             places = [(spot.x, spot.y) for spot in spots]
         star.set_data(*np.reshape(places, (-1, 2)).T)

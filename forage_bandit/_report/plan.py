@@ -13,7 +13,7 @@ from .._maps.grid import Grid, resample
 from .._maps.polygon import inside
 from .._maps.raster import PatchRaster
 from .._mission.floor.patch_map import PatchMap
-from .._mission.searches.sources.candidates import Posterior
+from .._mission.searches.sources.candidates import SourcePosterior
 from .._mission.searches.sources.picture import whereabouts
 from .floor import UNKNOWN, WALL, colour_scale
 
@@ -132,7 +132,7 @@ class Plan:
         pixels[marked & coloured] = 255
         return pixels
 
-    def tinted(self, posterior: Posterior | None) -> np.ndarray:
+    def tinted(self, posterior: SourcePosterior | None) -> np.ndarray:
         """Where the sources may be, as a tint over the walls and the floor."""
         looks = self.looks()
         pixels = self.picture(looks)

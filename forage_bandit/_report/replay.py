@@ -17,20 +17,20 @@ from .._bandits.beliefs.noise import FINEST_NOISE
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.belief import readout
-from .._mission.belief.search import Search
+from .._mission.belief.knowledge import Knowledge
+from .._mission.belief.situation import Situation
 from .._mission.events import BestSpot, Claim
 from .._mission.floor.failed_patches import Closure
 from .._mission.floor.patch_map import PatchMap
-from .._mission.reasons import Finding, Reason, Remark, Reservation
+from .._mission.reasons import Conclusion, Reason, Remark, Reservation
 from .._mission.records import OverRange
-from .._mission.searches.areas import kinds_of
-from .._mission.searches.peak.claim import SURE, peak_findings
+from .._mission.searches.areas import Ground, kinds_of
+from .._mission.searches.best_spot import SURE, best_spot
+from .._mission.searches.choice import choose_search
+from .._mission.searches.search import Search
+from .._mission.searches.sources.candidates import SourcePosterior
 from .._mission.searches.sources.claim import with_sources
-from .._mission.searches.sources.posterior import Site
-from .._mission.searches.sources.ruling_out.assessment import SourceAssessment
-from .._mission.searches.sources.tracker import SourceTracker
-from .._mission.searches.threshold.assessment import Assessment, Ground
-from .._mission.searches.threshold.claim import threshold_findings
+from .._mission.searches.sources.search import posterior_of
 from .._mission.sensor.freeze import FreezeWatch
 from .._mission.sensor.lag import LagWatch
 from .._mission.sensor.wind import misread_wind
@@ -47,13 +47,12 @@ _SAME_DAY = 86_400.0  # Seconds. Clocks that differ by more were never set.
 class Replay:
     """The tracks as they are now. Readings are in the units of the `main` one's sensor.
 
-    A replay of another moment may lend its `patches`, and the `site` of its sources.
+    A replay of another moment may lend its `patches`, and its `search`, which knows them already.
     """
 
     def __init__(self, tracks: list[Track], patches: PatchMap | None = None,
-                 site: Site | None = None) -> None:
+                 search: Search | None = None) -> None:
         self.tracks = tracks
-        self._site = site
         behind = pooling.rounds_behind(tracks)
         self.main = max(tracks, key=lambda track: (-behind[tracks.index(track)], track.readings))
         self.end = max(track.end for track in tracks)
@@ -61,6 +60,8 @@ class Replay:
         self.settings = pooling.strictest(tracks, settings_of(self.main.log))
         self.patches = patches or self._cut()
         self.is_recording = self.main.log.source != 'log'
+        self.search = search or choose_search(self.settings)
+        self.search.recorded = self.is_recording
         # With one reading a room the noise is not known, and a smooth map would hide each high one.
         # The map then shows the readings as they are. The verdict does not rest on it.
         self.at_face_value = (self.is_recording and self.main.log.noise is None
@@ -88,11 +89,12 @@ class Replay:
         for track, whole in zip(tracks, self.tracks, strict=True):
             track.name = whole.name
             track.delay = whole.delay
+        search = choose_search(self.settings)
         for time in np.linspace(0, self.end, count + 1)[:-1].tolist():
             for track, records in zip(tracks, waiting, strict=True):
                 while records and track.time_of(records[0]) < time:
                     track.take(records.popleft())
-            yield time, Replay(tracks, self.patches, self.sources.site())
+            yield time, Replay(tracks, self.patches, search)
         yield self.end, self
 
     def grid(self) -> Grid | None:
@@ -115,7 +117,7 @@ class Replay:
         return PatchMap(self.settings, grid, keepout, self.main.way.places())
 
     @cached_property
-    def search(self) -> Search:
+    def now(self) -> Situation:
         """It searches all that any robot was asked to."""
         tracks = self.tracks
         patches = self.patches
@@ -126,16 +128,16 @@ class Replay:
         if self.at_face_value and (read := self.main.log.readings) is not None and len(read):
             settings = replace(settings,
                                noise_std=FINEST_NOISE * float(np.ptp(read[:, 2])))
-        search = Search(settings, log)
-        search.adopt(search.believed().derive(patches))
+        knowledge = Knowledge(settings, log)
+        knowledge.adopt(knowledge.field.believed().derive(patches))
         if self.pooled:
-            search.share(pooling.shared_rows(tracks, log))
-        search.configure(settings, np.any(list(map(patches.inside, polygons)), axis=0))
+            knowledge.field.share(pooling.shared_rows(tracks, log))
+        knowledge.configure(settings, np.any(list(map(patches.inside, polygons)), axis=0))
         failed = self.set_aside()
         here = next(map(patches.closest, self.main.way.places()), None)
-        search.restrict(np.where(failed, Closure.SET_ASIDE, Closure.OPEN), np.zeros_like(failed),
-                        here)
-        return search
+        knowledge.restrict(np.where(failed, Closure.SET_ASIDE, Closure.OPEN), np.zeros_like(failed),
+                           here)
+        return knowledge.now
 
     def set_aside(self) -> np.ndarray:
         points = [point for track in self.tracks
@@ -144,33 +146,32 @@ class Replay:
                        self.patches.cells.locate_all(np.reshape(points, (-1, 2))))
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
-        return readout.estimates(self.search)
+        return readout.estimates(self.now)
 
     @cached_property
-    def _assessment(self) -> Assessment:
-        search = self.search
-        return Assessment(search.log.evidence(), search.floor,
-                          replace(search.settings, noise_std=self.settings.noise_std))
+    def _fitted(self) -> Search:
+        self.search.refit(self.now, at_once=True)
+        return self.search
 
     @cached_property
-    def sources(self) -> SourceTracker:
-        tracker = SourceTracker(self.search, self._site)
-        if self.settings.source_kind:
-            tracker.update(self._assessment.evidence.squares[self._assessment.trusted])
-        return tracker
+    def posterior(self) -> SourcePosterior | None:
+        return posterior_of(self._fitted)
+
+    def arrows(self) -> np.ndarray:
+        return self.posterior.arrows() if self.posterior else np.zeros((0, 2))
 
     @cached_property
     def best(self) -> BestSpot | None:
         if not (self.pooled or self.is_recording):
             return self.main.best
-        return self._where_read(readout.best_spot(
-            self.search, unsettled=bool(self._assessment.evidence.uncompared)))
+        return self._where_read(best_spot(self.now,
+                                          unsettled=bool(self.now.log.evidence().uncompared)))
 
     def _where_read(self, spot: Any) -> Any:
         """A robot stands at a patch's waypoint, but a recording may have passed far from that."""
         if not (spot and self.is_recording):
             return spot
-        rows = self.search.log.store.rows()
+        rows = self.now.log.store.rows()
         locate = self.patches.cells.locate_all
         points = np.column_stack([rows['x'], rows['y']])
         there = locate(points) == locate(np.array([(spot.x, spot.y)]))
@@ -181,10 +182,12 @@ class Replay:
 
     @cached_property
     def stray(self) -> tuple[float, float, float] | None:
-        return stray_reading(self.search, self.main.log, self.best) if self.is_recording else None
+        if not (self.is_recording and self.search.names_the_best):
+            return None
+        return stray_reading(self.now, self.main.log, self.best)
 
     @cached_property
-    def findings(self) -> Claim:
+    def claim(self) -> Claim:
         return Wording(self.settings.minimize).worded(self._claim())
 
     def _claim(self) -> Claim:
@@ -192,13 +195,11 @@ class Replay:
         settings = self.settings
         if claim and not self.pooled:
             if self.main.log.added.get('source_kind'):
-                return with_sources(claim, self.sources.posterior, self.search)
-            return self._in_step(claim) if settings.names_the_best else claim
+                return with_sources(claim, self.posterior, self.now)
+            return self._in_step(claim) if self.search.names_the_best else claim
         found = self._judged
-        if settings.source_kind:
-            found = with_sources(found, self.sources.posterior, self.search, self.is_recording)
-        if settings.names_the_best and self.is_recording and (
-                self.stray or self.search.log.own(OverRange)):
+        if self.search.names_the_best and self.is_recording and (
+                self.stray or self.now.log.own(OverRange)):
             found = replace(found, verdict='incomplete')
         if not self.main.log.mapped:
             found = _with_reason(found, Reservation.OPEN_EDGES, Reservation.NEAR_READINGS_ONLY)
@@ -215,18 +216,18 @@ class Replay:
         if claim.verdict != 'found' or (best and best.probability >= (self.settings.confidence
                                                                       or SURE)):
             return claim
-        return _with_reason(replace(claim, verdict='incomplete'), Finding.BEST_FOUND,
-                            Finding.BEST_IN_DOUBT)
+        return _with_reason(replace(claim, verdict='incomplete'), Conclusion.BEST_FOUND,
+                            Conclusion.BEST_IN_DOUBT)
 
     @cached_property
     def _judged(self) -> Claim:
-        if self.settings.least_strength is not None:
-            return SourceAssessment(self._assessment, self.sources.probes(),
-                                    self.sources).findings()
-        if self.settings.sweeps:
-            return threshold_findings(self._assessment)
-        found = peak_findings(self.search, self.best)
-        return replace(found, hotspots=list(map(self._where_read, found.hotspots)))
+        now = self.now
+        if self.at_face_value:
+            now = replace(now, settings=replace(now.settings, noise_std=0.0))
+        if not self.search.steers_by_best:
+            return self._fitted.claim(now, None)
+        claim = self._fitted.claim(now, self.best)
+        return replace(claim, hotspots=list(map(self._where_read, claim.hotspots)))
 
     @cached_property
     def kinds(self) -> np.ndarray:
@@ -235,18 +236,18 @@ class Replay:
         A log that breaks off may lack the map that its last findings were of. Before version 4,
         findings did not say which patches were shut off.
         """
-        digits = self.findings.grounds or self.main.grounds
+        digits = self.claim.grounds or self.main.grounds
         if len(digits) != self.patches.count:
             digits = self._judged.grounds
         kinds = np.array(list(digits), int)
         if self.pooled and self.settings.sweeps:  # One robot alone may have named these places.
-            found = self.findings
+            found = self.claim
             named: list[Any] = [*found.hotspots, *found.exceedances]
             at = self.patches.cells.locate_all(np.reshape([(each.x, each.y) for each in named],
                                                           (-1, 2)))
             kinds[at[(at >= 0) & (kinds[at] == Ground.CLEAR)]] = Ground.UNDECIDED
         return np.where(kinds > Ground.UNCHECKED, kinds, kinds_of(
-            self.search.floor, kinds.clip(max=Ground.UNCHECKED), self.settings))
+            self.now.floor, kinds.clip(max=Ground.UNCHECKED), self.settings))
 
     @cached_property
     def truth(self) -> np.ndarray | None:

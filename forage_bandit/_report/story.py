@@ -10,15 +10,15 @@ from .._bandits.beliefs.outlook import TOLERANCE
 from .._checks import MAX_REWARD, Point
 from .._maps.earth import in_words
 from .._mission.events import BestSpot, Spot
-from .._mission.reasons import Finding, Remark
-from .._mission.searches.threshold.assessment import Ground
+from .._mission.reasons import Conclusion, Remark
+from .._mission.searches.areas import Ground
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
 from .pooling import missing_mates
 from .replay import Replay
 from .wording import clock, percent, plain, point, sentence
 
-_OF_CLEAR_FLOOR = Finding.CLEAR_OF_HOT_SPOTS, Finding.CLEAR_OF_SOURCES
+_OF_CLEAR_FLOOR = Conclusion.CLEAR_OF_HOT_SPOTS, Conclusion.CLEAR_OF_SOURCES
 _OUTCOMES = {'open': 'Open: check this place', 'hot_spot': 'A hot spot',
              'refuted': 'Refuted by a longer look'}
 
@@ -37,7 +37,7 @@ class Story(Wording):
     """
 
     sentences = SENTENCES | {
-        Finding.CLEAR_OF_HOT_SPOTS: '{area:.0f} m2 are clear of any hot spot of {radius:g} m '
+        Conclusion.CLEAR_OF_HOT_SPOTS: '{area:.0f} m2 are clear of any hot spot of {radius:g} m '
                                     'radius or more, at {confidence:percent} confidence'}
     area_names = Wording.area_names | {'unchecked': 'not checked enough'}
 
@@ -92,7 +92,7 @@ class Story(Wording):
                                or each.facts['area'] > 0.5)
 
     def _clauses(self) -> list[str]:
-        return list(map(self.plain, self.clauses(self._replay.findings.remarks)))
+        return list(map(self.plain, self.clauses(self._replay.claim.remarks)))
 
     def summary(self) -> str:
         return '; '.join(self._clauses())
@@ -107,15 +107,15 @@ class Story(Wording):
 
     def _claim(self) -> str:
         replay = self._replay
-        found = self._replay.findings
+        found = self._replay.claim
         if replay.settings.sweeps and found.verdict == 'found' and found.cleared <= 0.99:
             first, *rest = self._clauses()
             return sentence('; '.join([f'{first} so far, with only {percent(found.cleared)} of the '
                                        'floor decided', *rest])) + '.'
-        if not replay.settings.names_the_best or found.flat:
+        if not replay.search.names_the_best or found.flat:
             return f'{sentence(self.summary())}.'
         if replay.best is None:
-            return ('There are too few readings to tell anything.' if replay.search.heard()
+            return ('There are too few readings to tell anything.' if replay.now.field.heard()
                     else 'Nothing was heard.')
         return (f'The {self.most} {self.sensor}{"" if found.verdict == "found" else " so far"} is '
                 f'about {self.reading(replay.best.value)}, at {self.place(replay.best)}. '
@@ -126,25 +126,25 @@ class Story(Wording):
         replay = self._replay
         best = self._replay.best
         if replay.settings.sweeps:
-            return replay.findings.cleared, self.decided()
-        if best is None or not replay.settings.names_the_best or replay.stray:
+            return replay.claim.cleared, self.decided()
+        if best is None or not replay.search.names_the_best or replay.stray:
             return None
         words = ('Sure' if best.probability >= 0.9 else 'Likely' if best.probability >= 0.6
                  else 'Not sure')
         asked = f' The run was asked for no more than {replay.settings.confidence:.0%}.' * (
-            replay.findings.verdict == 'found' and 0 < replay.settings.confidence < 0.9)
+            replay.claim.verdict == 'found' and 0 < replay.settings.confidence < 0.9)
         return best.probability, (f'{words}: the chance is {percent(best.probability)} that no '
                                   'searched place beats it by more than '
                                   f'{self.reading(best.tolerance)}.{asked}')
 
     def decided(self) -> str:
-        share = self._replay.findings.cleared
+        share = self._replay.claim.cleared
         return (f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
                 'searched is decided.' + ' Nothing is claimed of the rest.' * (share < 1))
 
     def spots(self) -> list[tuple[str, Spot, str]]:
         """The name of each, and its chance in words."""
-        found = self._replay.findings
+        found = self._replay.claim
         best = self._replay.best
         alarms = [(spot.x, spot.y) for spot in found.alarms]
         sweeps = self._replay.settings.threshold is not None
@@ -160,7 +160,7 @@ class Story(Wording):
 
     def exceedances(self) -> list[tuple[str, str, str, str]]:
         """The name, place, reading and outcome of each."""
-        found = self._replay.findings
+        found = self._replay.claim
         return [(f'Exceedance {number}', self.place(each), self.reading(each.value),
                  self.plain(_OUTCOMES[each.state]))
                 for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
@@ -169,7 +169,7 @@ class Story(Wording):
         """The name, place, radius, strength and probability of each."""
         return [(f'Source {number}', self.place(each), f'{each.radius:.2f}',
                  self.interval(each.strength, each.low, each.high), percent(each.probability))
-                for number, each in enumerate(self._replay.findings.sources, 1)]
+                for number, each in enumerate(self._replay.claim.sources, 1)]
 
     def remarks(self) -> list[tuple[bool, str]]:
         """What a reader must know beside the verdict, and whether each is as it should be."""
@@ -193,7 +193,7 @@ class Story(Wording):
 
     def _still_open(self) -> str:
         """A verdict of `incomplete` must not be read as if nothing had been seen."""
-        count = sum(each.state == 'open' for each in self._replay.findings.exceedances)
+        count = sum(each.state == 'open' for each in self._replay.claim.exceedances)
         places = f'{count} places have' if count > 1 else 'One place has'
         return (f'{places} read {self.side} the threshold, and no second look has confirmed or '
                 'refuted that. Measure there again.') * bool(count)
@@ -210,12 +210,12 @@ class Story(Wording):
         best = replay.best
         if settings.threshold is not None:
             missed = (truth > settings.limit) & (replay.kinds == Ground.CLEAR)
-            for spot in replay.findings.hotspots:
+            for spot in replay.claim.hotspots:
                 missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]
             return (f'The simulation shows a miss: the true field is {self.side} the threshold at '
                     f'{point(x, y)}, on floor that is called clear.') * bool(missed.any())
-        if not (best and settings.names_the_best):
+        if not (best and replay.search.names_the_best):
             return ''
         metres = math.dist(peak, (best.x, best.y))
         shortfall = truth.max() - truth[replay.patches.closest((best.x, best.y))]
@@ -227,7 +227,7 @@ class Story(Wording):
         replay = self._replay
         log = self._replay.main.log
         facts: dict[str, str] = {}
-        if (best := replay.best) and replay.settings.names_the_best:
+        if (best := replay.best) and replay.search.names_the_best:
             facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
             if peak := true_peak(replay):
                 metres = math.dist(peak, (best.x, best.y))
@@ -239,7 +239,7 @@ class Story(Wording):
                         + f' in {clock(replay.end)}' * log.timed,
             'Readings': f'{sum(track.readings for track in replay.tracks):,} in '
                         f'{sum(track.pulls for track in replay.tracks):,} pulls, on '
-                        f'{np.count_nonzero(replay.search.belief.weights):,} of '
+                        f'{np.count_nonzero(replay.now.belief.weights):,} of '
                         f'{replay.patches.count:,} patches',
             'Sensor noise': self._noise()}
         for track in replay.tracks:
@@ -269,13 +269,13 @@ class Story(Wording):
 
     def _noise(self) -> str:
         replay = self._replay
-        noise = self._replay.search.belief.noise
+        noise = self._replay.now.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
         if not noise.std or replay.at_face_value:
             return 'not known'
-        transform = replay.search.transform
-        usual = transform.stretch(transform.undo(np.median(replay.search.estimates())))
+        transform = replay.now.transform
+        usual = transform.stretch(transform.undo(np.median(replay.now.estimates)))
         return f'{noise.std * usual:.3g} ({"given" if noise.given else "at a usual reading"})'
 
 

@@ -3,29 +3,28 @@
 import numpy as np
 
 from .._bandits.beliefs.noise import SPIKE
-from .._mission.belief.search import Search
+from .._mission.belief.situation import Situation
 from .._mission.events import BestSpot
 from .._storage.log_reader import RunLog
 
 
-def stray_reading(search: Search, log: RunLog,
+def stray_reading(now: Situation, log: RunLog,
                   best: BestSpot | None) -> tuple[float, float, float] | None:
     """A recording's strongest reading, if it beats the best spot and no estimate explains it.
 
     A robot would have read that place again. In a recording it is a lone spike, or off the floor.
-    With a threshold such a reading is an exceedance, which the findings name themselves, and with a
-    source_kind the physics must account for it.
+    Only a search for the best spot needs this. The others account for such a reading themselves.
     """
-    settings = search.settings
+    settings = now.settings
     rows = log.readings
-    if rows is None or best is None or not settings.names_the_best or not len(rows):
+    if rows is None or best is None or not len(rows):
         return None
-    patches = search.patches.cells.locate_all(rows[:, :2])
+    patches = now.patches.cells.locate_all(rows[:, :2])
     rewards = settings.sign * rows[:, 2]
-    estimates = search.transform.undo(search.belief.moments()[0])
+    estimates = now.transform.undo(now.belief.moments()[0])
     expected = np.where(patches < 0, -np.inf, estimates[patches])
     bars = np.maximum(settings.sign * best.value, expected)
-    noise = np.maximum(log.noise or 0.0, search.belief.noise.std * search.transform.stretch(bars))
+    noise = np.maximum(log.noise or 0.0, now.belief.noise.std * now.transform.stretch(bars))
     excess = rewards - bars - SPIKE * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
     # The top of a peak is sharper than its patch's mean.
     excess[np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius] = 0

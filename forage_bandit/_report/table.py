@@ -11,8 +11,8 @@ from .replay import Replay
 
 
 def write_csv(replay: Replay, path: Path) -> None:
-    search = replay.search
-    columns = (*search.patches.waypoints.round(3).T, *replay.estimates(), search.belief.weights)
+    now = replay.now
+    columns = (*now.patches.waypoints.round(3).T, *replay.estimates(), now.belief.weights)
     table = dict(zip(('x', 'y', 'value', 'std', 'readings'), columns, strict=True))
     if earth := replay.main.log.earth:
         table['longitude'], table['latitude'] = earth.to_degrees(table['x'], table['y'])

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from .._mission.reasons import Ending, Finding, Remark
+from .._mission.reasons import Conclusion, Ending, Remark
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
 
@@ -12,7 +12,10 @@ _REASONS = {reason.name.lower(): reason for reason in SENTENCES}
 _BY_SENTENCE = {sentence: reason for reason, sentence in SENTENCES.items() if '{' not in sentence}
 
 
-def stored(remark: Remark) -> dict[str, Any]:
+def stored(remark: object) -> dict[str, Any]:
+    """The `default` for json.dumps."""
+    if not isinstance(remark, Remark):
+        raise TypeError(f'a log cannot hold {remark!r}')
     return {'reason': remark.reason.name.lower(), **remark.facts}
 
 
@@ -38,4 +41,4 @@ def _recognised(clause: str) -> Remark:
         return Remark(Ending.LIMIT_REACHED, name=limit[1])
     if clause in _BY_SENTENCE:
         return Remark(_BY_SENTENCE[clause])
-    return Remark(Finding.QUOTED, text=clause)
+    return Remark(Conclusion.QUOTED, text=clause)

@@ -28,7 +28,7 @@ from .._mission.events import (
     Route,
     SetAside,
     Stop,
-    Track,
+    TrackPoint,
 )
 from .log_remarks import stored
 
@@ -37,7 +37,7 @@ VERSION = 5
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Noted: 'record', Claim: 'findings', SetAside: 'set_aside', Track: 'track'}
+               Noted: 'record', Claim: 'findings', SetAside: 'set_aside', TrackPoint: 'track'}
 
 Record = dict[str, Any]
 

@@ -51,15 +51,15 @@ def test_the_probability_is_the_same_after_a_reload_elsewhere_with_another_confi
 
 def test_in_a_plain_mission_every_goal_of_ucl_is_a_contender_and_ucl_has_the_metres(monkeypatch):
     trial, goals = Sensing(SENSORS['gaussian'][0], grid=floor(16, 9)), []
-    decide = trial.mission._planner.decide
+    decide = trial.mission._search.next_goal
 
-    def checked(width):
-        decision, posterior = decide(width), trial.mission._search.outlook()
-        limits = posterior.limits(width)
+    def checked(now, crew):
+        decision, posterior = decide(now, crew), now.outlook
+        limits = posterior.limits(now.ucl.width())
         goals.append(limits[decision.goal] >= limits[posterior.best])
         return decision
 
-    monkeypatch.setattr(trial.mission._planner, 'decide', checked)
+    monkeypatch.setattr(trial.mission._search, 'next_goal', checked)
     metres = metres_by_reason(trial, 200)
     assert metres['ucl'] > 0.9 * metres.total()
     assert (len(goals) > 50, all(goals)) == (True, True)

@@ -267,6 +267,6 @@ def test_mates_place_readings_where_the_robot_stood_and_not_where_it_entered_the
     crew.run(120)
     holder, = (member for member in crew.members if member.team['role'] == 'hold')
     other, = set(crew.members) - {holder}
-    rows = other.mission._search.shared.rows()
+    rows = other.mission._knowledge.field.shared.rows()
     near = np.hypot(rows['x'] - holder.best[0], rows['y'] - holder.best[1])
     assert rows['count'][near < 0.02].sum() > 0.7 * rows['count'][near < 0.5].sum()

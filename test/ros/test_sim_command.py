@@ -112,7 +112,7 @@ def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
     assert run.exit_code(seconds=120) == 0
     assert all(words in run.output for words in ('verdict: clear', 'robot1: ', 'robot2: '))
     replay = Replay.of(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
-    assert (replay.findings.verdict, replay.patches.count) == ('clear', 60)
+    assert (replay.claim.verdict, replay.patches.count) == ('clear', 60)
     assert all(track.status['team']['readings'] for track in replay.tracks)
 
 

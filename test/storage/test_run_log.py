@@ -122,7 +122,7 @@ def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
 def test_version_4_opens_with_its_exceedance(logs, tmp_path):
     replay = replay_of(logs[4], tmp_path)
     assert (replay.main.pulls, replay.main.log.damaged_lines) == (31, 0)
-    assert [round(each.value) for each in replay.findings.exceedances] == [500]
+    assert [round(each.value) for each in replay.claim.exceedances] == [500]
 
 
 def test_records_that_version_1_wrote_twice_count_once(tmp_path):

@@ -1,8 +1,6 @@
 """Graphical Block UCL (Srivastava, Reverdy and Leonard, section IV)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..arms import Arms, Routes
 from ..beliefs.base import Belief
@@ -11,9 +9,6 @@ from ..policies.base import Memory
 from ..policies.goals import GoalChoice
 from ..policies.on_graph import Choice, GraphStrategy
 from .schedule import block_length, credible_width
-
-# For each so many arms, a mission reviews its goal and its claims one pull less often.
-ARMS_A_PULL = 16_000
 
 
 @dataclass(frozen=True)
@@ -27,15 +22,8 @@ class Rules:
     tour: int = 1
 
 
-class Decision(NamedTuple):
-    goal: int
-    routes: Routes | None  # If they were needed to find the goal.
-    chosen_by: str
-    tentative: bool = True  # It is to be made again after every pull.
-
-
 class GraphicalBlockUcl(GraphStrategy):
-    """A mission's `planner` is given the limits' width, and makes the decisions in its place."""
+    """It decides for itself whenever it has no goal. A mission's planner gives it one before."""
 
     chosen_by = 'ucl'
     _on_trial = False  # The goal is reconsidered after every reading, and gets no whole block.
@@ -46,30 +34,45 @@ class GraphicalBlockUcl(GraphStrategy):
         self._belief = belief
         self._choose_goal = choose_goal
         self._rules = rules
-        self.planner: Callable[[float], Decision] | None = None
-        self.rereads = True  # An arm whose last reading is in doubt is read again at once.
+        self.trial_pulls = 1  # The pulls after which a goal that is on trial is reconsidered.
         self._elapsed = self._goal_steps = 0
 
-    def own_choice(self, width: float, outlook: Outlook | None = None) -> Choice:
-        return self._choose_goal(self, width, self._elapsed, outlook)
+    @property
+    def _time(self) -> int:
+        return 1 + (self._elapsed if self._rules.elapsed_clock else self._goal_steps)
+
+    def width(self) -> float:
+        """The level of the credible limits now, in standard deviations."""
+        rules = self._rules
+        return credible_width(1 + (self._time - 1) / rules.pace / rules.tour, rules.exponent,
+                              rules.tour)
+
+    def own_choice(self, outlook: Outlook | None = None) -> Choice:
+        return self._choose_goal(self, self.width(), self._elapsed, outlook)
 
     def _decide(self) -> None:
-        rules = self._rules
+        if not self.reread():
+            self.take(*self.own_choice(), 'ucl', on_trial=False)
+
+    def reread(self) -> bool:
+        """Head for an arm whose last reading is in doubt, if one is near; return whether it is."""
         doubted = self._belief.doubted
-        time = 1 + (self._elapsed if rules.elapsed_clock else self._goal_steps)
-        if rules.leave_early and self.rereads and doubted is not None:
-            back = Routes(self.arms, self.position, self.blocked, None, self.avoided)
-            if back.hops[doubted] <= 2 and self.open_goals(back.hops)[doubted]:
-                self.head_for(doubted, 1, back)
-                self._on_trial = False
-                self.chosen_by = 'odd_reading'
-                return
-        width = credible_width(1 + (time - 1) / rules.pace / rules.tour, rules.exponent, rules.tour)
-        goal, routes, self.chosen_by, self._on_trial = (
-            self.planner(width) if self.planner
-            else Decision(*self.own_choice(width), 'ucl', False))
-        self.head_for(goal, block_length(time), routes)
-        if rules.leave_early and not self._on_trial:
+        if doubted is None or not self._rules.leave_early:
+            return False
+        back = Routes(self.arms, self.position, self.blocked, None, self.avoided)
+        if back.hops[doubted] > 2 or not self.open_goals(back.hops)[doubted]:
+            return False
+        self.head_for(doubted, 1, back)
+        self._on_trial = False
+        self.chosen_by = 'odd_reading'
+        return True
+
+    def take(self, goal: int, routes: Routes | None, chosen_by: str, on_trial: bool) -> None:
+        """Head for a goal, and stay for a block unless that is `on_trial` or not the best."""
+        self.chosen_by = chosen_by
+        self._on_trial = on_trial
+        self.head_for(goal, block_length(self._time), routes)
+        if self._rules.leave_early and not on_trial:
             means, _ = self._belief.moments()
             among = self.open_goals(routes.hops) if routes else self.wanted
             self._on_trial = bool((means[among] > means[goal]).any())
@@ -83,8 +86,8 @@ class GraphicalBlockUcl(GraphStrategy):
     def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
         heeded = self.heeds(arm)
         self._elapsed += pulls
-        self._goal_steps += pulls * self._count_stay(arm, pulls)
-        due = not self.planner or self._elapsed % (1 + self.arms.count // ARMS_A_PULL) == 0
+        self._goal_steps += pulls if self._count_stay(arm, pulls) else 0
+        due = self._elapsed % self.trial_pulls == 0
         if heeded and ((self._on_trial and due)
                        or (self._rules.leave_early and self._belief.doubted == arm)):
             self._goal = None

@@ -68,16 +68,21 @@ class GraphStrategy(Strategy):
 
     def route(self) -> deque[int]:
         """The arms still to step on, ending with the goal; none when at the goal."""
-        while self._goal is None or self._route is None:
-            if self._goal is None:
-                self._decide()
-            elif self._goal == self.position:
+        while not self.has_goal():
+            self._decide()
+        assert self._route is not None
+        return self._route
+
+    def has_goal(self) -> bool:
+        """Whether it has a goal to which a way is still open."""
+        if self._goal is not None and self._route is None:
+            if self._goal == self.position:
                 self._route = deque()
             elif np.isfinite((routes := self.routes()).hops[self._goal]):
                 self._route = deque(routes.path(self._goal))
             else:
                 self._goal = None
-        return self._route
+        return self._goal is not None
 
     def routes(self, toll: np.ndarray | None = None) -> Routes:
         return Routes(self.arms, self.position, self.blocked, toll, self.avoided, self.turning)

@@ -7,10 +7,13 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..._bandits.bandit import Bandit
+from ..._bandits.beliefs.base import Belief
 from ..._bandits.beliefs.history import History
+from ..._bandits.policies.on_graph import GraphStrategy
 from ..._checks import Point
 from ..evidence.readings import ROW, VOID, grouped, merged
 from ..evidence.sensor_model import SensorModel
+from ..evidence.squares import places
 from ..floor.patch_map import PatchMap
 from .transform import Transform, fit_transform
 
@@ -45,7 +48,7 @@ class Believed:
     def placed_history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
         """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
         rows = self.rewards()
-        arms = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+        arms = patches.cells.locate_all(places(rows))
         rows = rows[arms >= 0]
         arms = arms[arms >= 0]
         rows, first = merged(rows, grouped(rows['pull'], rows['robot'], arms, rows['spike']))
@@ -78,7 +81,7 @@ class Believed:
         return max(due, int(pulls[first + doublings.argmax()]))
 
     def derive(self, patches: PatchMap) -> 'Derived':
-        history, places = self.placed_history(patches)
+        history, points = self.placed_history(patches)
         checkpoint = self.checkpoint()
         age = self.pulls - 1 - checkpoint
         transform = self._transform(history[history.ages >= age], checkpoint, patches)
@@ -89,7 +92,7 @@ class Believed:
                          scatter=history.scatter / transform.stretch(history.rewards))
         bandit.derive(scaled[scaled.ages >= 0])
         bandit.update(scaled[scaled.ages < 0])
-        return Derived(patches, bandit, transform, self, checkpoint, history, places, stated)
+        return Derived(patches, bandit, transform, self, checkpoint, history, points, stated)
 
     def _transform(self, history: History, checkpoint: int, patches: PatchMap) -> Transform:
         settings = self.model.settings
@@ -134,5 +137,23 @@ class Derived:
     believed: Believed
     checkpoint: int
     history: History
-    places: np.ndarray
+    points: np.ndarray  # Where each pull of the history was taken, as x + iy.
     expected: np.ndarray | None  # The reward that a given prior states for each patch, or -inf.
+
+    @property
+    def belief(self) -> Belief:
+        assert self.bandit.belief is not None
+        return self.bandit.belief
+
+    @property
+    def policy(self) -> GraphStrategy:
+        assert isinstance(self.bandit.strategy, GraphStrategy)
+        return self.bandit.strategy
+
+    def absorb(self, rows: np.ndarray) -> None:
+        """Update the belief with rows of the mates' rewards."""
+        patches = self.patches.cells.locate_all(places(rows))
+        for patch, (value, count, pulls) in zip(
+                patches.tolist(), rows[['value', 'count', 'pulls']].tolist(), strict=True):
+            if patch >= 0:
+                self.belief.absorb(patch, float(self.transform(value)), count, pulls)

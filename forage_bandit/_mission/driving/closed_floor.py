@@ -4,127 +4,114 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from ..._checks import Point
-from ..belief.search import Search
+from ..belief.situation import Situation
+from ..cache import cached_by
 from ..floor.patch_map import NEARBY, PatchMap
 from ..records import AtReading, BadSensor, Hazard, Silent, of_kind
-from ..searches.sources.tracker import SourceTracker
+from ..searches.search import Search
 
 _CAUTION = 0.75  # This quantile of what the sources may give is the reading to expect.
 
 
 class ClosedFloor:
-    def __init__(self, search: Search, sources: SourceTracker) -> None:
+    def __init__(self, search: Search) -> None:
         self._search = search
-        self._sources = sources
-        self._expected: tuple[object, np.ndarray] = None, np.zeros(0)
-        self._high: tuple[object, np.ndarray] = None, np.zeros(0, bool)
-        self._silent: tuple[object, np.ndarray] = None, np.zeros(0, bool)
-        self._way: tuple[object, list[int]] = None, []
 
-    def expected(self) -> np.ndarray:
+    def _version(self, now: Situation) -> object:
+        return now.patches, now.belief.steps, now.log.records_version, self._search.model_version
+
+    @cached_by(_version)
+    def expected(self, now: Situation) -> np.ndarray:
         """The reward to expect at each patch: the highest of what was read there and is forecast.
 
         Readings count though the belief has dropped them, since a doubt makes no floor safe.
         """
-        search = self._search
-        posterior = self._sources.posterior
-        made_from = search.patches, search.belief.steps, posterior, search.log.records()
-        if self._expected[0] != made_from:
-            patches = search.patches
-            sign = search.settings.sign
-            own = search.log.store.rows()
-            shared = search.shared.rows()
-            rewards = np.maximum(_last_read(patches, own, sign * search.model.values(own)),
-                                 _last_read(patches, shared, shared['value']))
-            for patch, record in self._marked(Hazard):
-                rewards[patch] = max(rewards[patch], sign * record.value)
-            if posterior and posterior.found:
-                rewards = np.maximum(rewards, self._sources.expected(_CAUTION))
-            else:
-                rewards = _with_unread(rewards, patches.arms.steps)
-            self._expected = made_from, rewards
-        return self._expected[1]
+        patches = now.patches
+        sign = now.settings.sign
+        own = now.log.store.rows()
+        shared = now.field.shared.rows()
+        rewards = np.maximum(_last_read(patches, own, sign * now.field.model.values(own)),
+                             _last_read(patches, shared, shared['value']))
+        for patch, record in self._marked(now, Hazard):
+            rewards[patch] = max(rewards[patch], sign * record.value)
+        forecast = self._search.forecast(now, _CAUTION)
+        if forecast is None:
+            return _with_unread(rewards, patches.arms.steps)
+        return np.maximum(rewards, forecast)
 
-    def _marked(self, kind: type[AtReading]) -> list[tuple[int, AtReading]]:
+    def _marked(self, now: Situation, kind: type[AtReading]) -> list[tuple[int, AtReading]]:
         """The team's records of a kind, each with its patch. A faulty sensor closes no floor."""
-        records = self._search.log.records()
-        nearest = self._search.patches.nearest
+        records = now.log.records()
+        nearest = now.patches.nearest
         faulty = {each.about for each in of_kind(BadSensor, records)}
         marked = [(nearest(each.point), each) for each in of_kind(kind, records)
                   if each.about not in faulty]
         return [(patch, record) for patch, record in marked if patch is not None]
 
-    def closed(self) -> np.ndarray:
+    @cached_by(_version)
+    def closed(self, now: Situation) -> np.ndarray:
         """A mask of the patches that are too high, or where the sensor falls silent."""
-        search = self._search
-        made_from = search.patches, search.log.records(), search.belief.steps
-        if self._silent[0] != made_from:
-            levels = np.where(search.belief.weights > 0, 0, -np.inf)
-            if silent := [patch for patch, _ in self._marked(Silent)]:
-                levels[silent] = 1
-                levels = _with_unread(levels, search.patches.arms.steps)
-            self._silent = made_from, levels > 0
-        return self._silent[1] | self._too_high()
+        levels = np.where(now.belief.weights > 0, 0, -np.inf)
+        if silent := [patch for patch, _ in self._marked(now, Silent)]:
+            levels[silent] = 1
+            levels = _with_unread(levels, now.patches.arms.steps)
+        return (levels > 0) | self._too_high(now)
 
-    def _too_high(self) -> np.ndarray:
+    def _too_high(self, now: Situation) -> np.ndarray:
         """A mask of the patches beyond `avoid_above`.
 
         It includes the small pockets among them, in which a robot would be trapped.
         """
-        patches = self._search.patches
-        settings = self._search.settings
+        patches = now.patches
+        settings = now.settings
         if settings.avoid_above is None:
             return np.zeros(patches.count, bool)
-        if self._high[0] is not (rewards := self.expected()):
-            assert patches.arms.links is not None
-            high = rewards > settings.sign * settings.avoid_above
-            low = np.flatnonzero(~high)
-            parts = csgraph.connected_components(patches.arms.links[low][:, low])[1]
-            sizes = np.bincount(parts)
-            high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
-            self._high = rewards, high
-        return self._high[1]
+        assert patches.arms.links is not None
+        high = self.expected(now) > settings.sign * settings.avoid_above
+        low = np.flatnonzero(~high)
+        parts = csgraph.connected_components(patches.arms.links[low][:, low])[1]
+        sizes = np.bincount(parts)
+        high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
+        return high
 
-    def short_of(self, point: Point) -> Point:
+    def short_of(self, now: Situation, point: Point) -> Point:
         """The point, or if that is closed, the nearest waypoint that is not."""
-        patches = self._search.patches
-        high = self.closed()
+        patches = now.patches
+        high = self.closed(now)
         if high.all() or not high[patches.closest(point)]:
             return point
-        shut_off = self._search.floor.shut_off * len(high) * self._search.settings.patch_size
+        shut_off = now.floor.shut_off * len(high) * now.settings.patch_size
         return patches.waypoint(int(np.where(high, np.inf,
                                              patches.metres_to(point) + shut_off).argmin()))
 
-    def way(self, here: int, goal: int | None = None) -> list[int]:
+    @cached_by(lambda self, now, *ends: (self._version(now), now.floor, ends))
+    def way(self, now: Situation, here: int, goal: int | None = None) -> list[int]:
         """The patches to a goal, or else to the nearest floor that is open.
 
         It crosses as little closed floor as it can, and of that the lowest. Unread floor may be far
         higher than is expected, so a robot that backs out keeps to what has been read.
         """
-        search = self._search
-        rewards = self.expected()
-        high = self.closed()
-        if self._way[0] != (made_from := (self._expected[0], search.floor, here, goal)):
-            ranks = rewards.argsort().argsort() / len(rewards)
-            patches = search.patches
-            unread = (search.belief.weights == 0) & (high | (goal is None))
-            tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
-            # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
-            links = patches.ways if goal is None else patches.arms.links
-            assert links is not None
-            links = links.copy()
-            links.data *= np.where(search.floor.walled_off, np.inf, tolls)[links.indices]
-            costs, previous = csgraph.dijkstra(links, indices=here, return_predecessors=True)
-            if goal is None:
-                goal = int(np.where(high, np.inf, costs).argmin())
-                if high[goal] or np.isinf(costs[goal]):
-                    goal = int(np.where(np.isfinite(costs), ranks, np.inf).argmin())
-            path = []
-            while goal != here and np.isfinite(costs[goal]):
-                path.append(goal)
-                goal = int(previous[goal])
-            self._way = made_from, path[::-1]
-        return self._way[1]
+        rewards = self.expected(now)
+        high = self.closed(now)
+        ranks = rewards.argsort().argsort() / len(rewards)
+        patches = now.patches
+        unread = (now.belief.weights == 0) & (high | (goal is None))
+        tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
+        # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
+        links = patches.ways if goal is None else patches.arms.links
+        assert links is not None
+        links = links.copy()
+        links.data *= np.where(now.floor.walled_off, np.inf, tolls)[links.indices]
+        costs, previous = csgraph.dijkstra(links, indices=here, return_predecessors=True)
+        if goal is None:
+            goal = int(np.where(high, np.inf, costs).argmin())
+            if high[goal] or np.isinf(costs[goal]):
+                goal = int(np.where(np.isfinite(costs), ranks, np.inf).argmin())
+        path = []
+        while goal != here and np.isfinite(costs[goal]):
+            path.append(goal)
+            goal = int(previous[goal])
+        return path[::-1]
 
 
 def _last_read(patches: PatchMap, rows: np.ndarray, rewards: np.ndarray) -> np.ndarray:

@@ -8,14 +8,13 @@ import numpy as np
 
 from ..._checks import Point
 from ..._maps.patches import POCKET
-from ..belief.search import Search
+from ..belief.situation import Situation
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
 from ..floor.failed_patches import Closure, FailedPatches
-from ..inputs.robot_state import NEAR, RobotState
+from ..inputs.robot_state import NEAR, PROGRESS, RobotState
 from ..reasons import Remark, Trouble
 from ..settings import MissionSettings
 
-PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
 # Seconds of standstill, after which a goal that nobody has answered is taken as lost.
 _RESEND = 3.0
 _GRACE = 1.0  # Seconds for the pose, or the news of a takeover, to catch up with an outcome.
@@ -43,12 +42,11 @@ class Scene:
     """What a task and the driver see at one step."""
 
     settings: MissionSettings
-    search: Search
+    now: Situation
     robot: RobotState
     here: int
     time: float
     safe: Callable[[Point], bool]  # The robot fits there on the newest map, and the floor is open.
-    aim: Callable[[], Point | None]  # The very spot to read at in the goal's patch, if any.
 
     @property
     def still_for(self) -> float:
@@ -136,7 +134,7 @@ class Driver:
         self._route = [] if path is None else path or [scene.here]
         self._leapt = []
         if path is not None:
-            self._emit(Route([scene.search.patches.waypoint(each) for each in (scene.here, *path)]))
+            self._emit(Route([scene.now.patches.waypoint(each) for each in (scene.here, *path)]))
 
     def replan(self) -> None:
         self._route = []
@@ -228,15 +226,15 @@ class Driver:
         elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
         else:
-            near = [scene.here, *scene.search.patches.arms.neighbours(scene.here).tolist()]
-            policy = scene.search.policy
+            near = [scene.here, *scene.now.patches.arms.neighbours(scene.here).tolist()]
+            policy = scene.now.policy
             self._send(scene, None, next((each for each in near if each != leg.patch and (
                 each == scene.here or not policy.blocked[each])), None))
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
         route = self._route
-        waypoint = scene.search.patches.waypoint
+        waypoint = scene.now.patches.waypoint
         settings = scene.settings
         # After a failure it goes patch by patch, to find which one is to blame.
         careful = scene.time - self._failed_at < settings.retry_after
@@ -251,7 +249,7 @@ class Driver:
             metres = scene.metres_to(waypoint(route[0]))
 
     def _aim(self, scene: Scene, patch: int, exact: Pose | None) -> Pose | None:
-        waypoint = scene.search.patches.waypoint(patch)
+        waypoint = scene.now.patches.waypoint(patch)
         yaw = scene.robot.facing(waypoint)
         choices = [Pose(*waypoint, yaw)]
         if exact:
@@ -270,7 +268,7 @@ class Driver:
         self._last_id += 1
         self._leg = _Leg(patch, Goal(self._last_id, pose, self.reason), exact, scene.time,
                          scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
-                         scene.search.patches.behind_gap(patch, scene.here),
+                         scene.now.patches.behind_gap(patch, scene.here),
                          probing=None if probe is None else self._route[0])
         self._moving = scene.robot
         self._leapt = []
@@ -333,13 +331,13 @@ class Driver:
             wait = failed.give_up(leg.behind, time, retry_after)
             then = Trouble.NOOK_LEFT_OUT
         elif leg.behind and scene.here not in leg.behind:
-            near = scene.search.patches.near(leg.patch, _GAP_WIDTH)
+            near = scene.now.patches.near(leg.patch, _GAP_WIDTH)
             wait = max(failed.strike(patch, Closure.SEALED, time, retry_after)
                        for patch in leg.behind if near[patch])
             then = Trouble.GAP_SHUT
         else:
             wait = failed.strike(leg.patch, closure, time, retry_after, _is_tight(leg, scene)
-                                 or scene.search.patches.squeezes(scene.here, leg.patch))
+                                 or scene.now.patches.squeezes(scene.here, leg.patch))
             then = Trouble.PATCH_SET_ASIDE if closure is Closure.SET_ASIDE else Trouble.GOING_ROUND
         failed.leap_failed(leg.leapt, time)
         goal = leg.goal.pose.point
@@ -353,9 +351,9 @@ class Driver:
 
 def _is_tight(leg: _Leg, scene: Scene) -> bool:
     """Whether the leg's waypoint has little clearance, while the robot's own patch has enough."""
-    tightness = scene.search.patches.gaps.tightness
+    tightness = scene.now.patches.gaps.tightness
     return bool(tightness[leg.patch] and not tightness[scene.here])
 
 
 def _is_nook(leg: _Leg, scene: Scene) -> bool:
-    return bool(leg.behind) and scene.search.patches.areas[leg.behind].sum() < POCKET
+    return bool(leg.behind) and scene.now.patches.areas[leg.behind].sum() < POCKET

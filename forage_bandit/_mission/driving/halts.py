@@ -1,6 +1,6 @@
 """Why the robot must stand, whatever its task. The first reason that holds is the one given."""
 
-from ..belief.search import Search
+from ..belief.knowledge import Knowledge
 from ..events import State
 from ..inputs.arrivals import Inputs
 from ..inputs.robot_state import Takeover
@@ -13,11 +13,11 @@ from .tasks import Report
 
 
 class Halts:
-    def __init__(self, inputs: Inputs, maps: MapTracker, search: Search, intake: Intake,
+    def __init__(self, inputs: Inputs, maps: MapTracker, knowledge: Knowledge, intake: Intake,
                  team: Team) -> None:
         self._inputs = inputs
         self._maps = maps
-        self._search = search
+        self._knowledge = knowledge
         self._intake = intake
         self._team = team
         self.takeover = Takeover()
@@ -29,7 +29,7 @@ class Halts:
         """
         inputs = self._inputs
         maps = self._maps
-        settings = self._search.settings
+        settings = self._knowledge.settings
         robot = inputs.robot
         read_at = inputs.read_at if listens else time
         if maps.grid is None or robot is None or read_at is None:
@@ -55,7 +55,7 @@ class Halts:
             return State.HALTED, [Remark(Halt.OTHER_BUILDING)]
         if maps.problem:
             return State.WAITING, [Remark(Halt.BAD_MAP, error=maps.problem)]
-        if not self._search.ready:
+        if not self._knowledge.ready:
             return State.WAITING, [Remark(Halt.CUTTING_MAP)]
         if here is None:
             return State.WAITING, [Remark(Halt.OFF_THE_FLOOR)]

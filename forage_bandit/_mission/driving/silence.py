@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._bandits.beliefs.noise import SIGNIFICANT
 from ..._checks import Point
-from ..belief.search import Search
+from ..belief.knowledge import Knowledge
 from ..events import Pose, State
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import NEAR, RobotState
@@ -39,8 +39,8 @@ class Listen(Trip):
 class Silence:
     """`task` comes before the one on the stack: the way back, or a second try at the place."""
 
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
         self.task: Trip | None = None
         self._gaps: deque[float] = deque(maxlen=_GAPS)
         self._trail: deque[Pose] = deque(maxlen=_TRAIL)
@@ -74,7 +74,7 @@ class Silence:
             if missed and math.dist(here, last[1]) <= math.dist(here, missed[0].point):
                 self._last_gap = gap
                 self._close(*missed, here)
-            elif gap <= self._search.settings.sensor_timeout:
+            elif gap <= self._knowledge.settings.sensor_timeout:
                 self._gaps.append(gap)
         if on_open_floor and (not self._trail
                               or math.dist(self._trail[-1].point, robot.pose.point) >= NEAR):
@@ -100,7 +100,7 @@ class Silence:
         To wait for `sensor_timeout` would leave the robot in a high field for far longer than it
         takes to get out.
         """
-        timeout = self._search.settings.sensor_timeout
+        timeout = self._knowledge.settings.sensor_timeout
         if len(self._gaps) < _FEWEST_GAPS:
             return timeout
         usual = float(np.median(self._gaps))
@@ -111,11 +111,11 @@ class Silence:
 
         A driver that drops out for a moment looks just the same, and must not shut a corridor.
         """
-        search = self._search
-        earlier = silent_places(search.log.records())
-        recurred = any(math.dist(place, other) <= search.settings.separation
+        knowledge = self._knowledge
+        earlier = silent_places(knowledge.log.records())
+        recurred = any(math.dist(place, other) <= knowledge.settings.separation
                        for other in (*earlier, self._tried) if other)
-        search.note(Silent(search.pulls, search.pulls, *place))
+        knowledge.note(Silent(knowledge.now.pulls, knowledge.now.pulls, *place))
         if not recurred and not self._is_harmful(here):
             self._tried = place
             self.task = GoTo(pose.point, Remark(Purpose.RETRY_SILENCE), 'silence', pose,
@@ -123,18 +123,18 @@ class Silence:
 
     def _is_harmful(self, place: Point) -> bool:
         """Whether the user has said that the field does harm, and it is raised at this place."""
-        search = self._search
-        settings = self._search.settings
+        knowledge = self._knowledge
+        settings = self._knowledge.settings
         if settings.avoid_above is None and not settings.max_exposure:
             return False
-        means, deviations = search.belief.moments()
-        patch = search.patches.closest(place)
+        means, deviations = knowledge.now.belief.moments()
+        patch = knowledge.now.patches.closest(place)
         return bool(means[patch] - SIGNIFICANT * deviations[patch] > np.median(means))
 
     def _reopen(self, place: Point) -> None:
         """The sensor is heard here after all, so such a gap is in the nature of its driver."""
-        for record in self._search.log.own(Silent):
+        for record in self._knowledge.log.own(Silent):
             if math.dist(place, record.point) <= SAME_SPOT:
-                self._search.note(Withdrawn(id=record.id))
-                if self._last_gap <= self._search.settings.sensor_timeout:
+                self._knowledge.note(Withdrawn(id=record.id))
+                if self._last_gap <= self._knowledge.settings.sensor_timeout:
                     self._gaps.append(self._last_gap)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Pose, State
+from ..planning.planner import Plan
 from ..reasons import Halt, Remark
 from ..records import WITNESSES
 from ..settings import MissionSettings
@@ -63,41 +64,38 @@ class Trip(Task, ABC):
         """Drive on; return None when done."""
 
 
-class Forage(Trip):
-    """Go wherever the policy says."""
+class Forage(Task):
+    """Go wherever the planner says."""
 
     listens = True
 
     def __init__(self) -> None:
         self._aimed: tuple[Point, Pose] | None = None
 
-    def _exact(self, scene: Scene) -> Pose | None:
+    def _exact(self, scene: Scene, aim: Point | None) -> Pose | None:
         """The pose that holds the sensor over the planner's aim. It stays the same on the way."""
-        if (aim := scene.aim()) is None:
+        if aim is None:
             return None
         if self._aimed is None or self._aimed[0] != aim:
             yaw = scene.robot.facing(aim)
             self._aimed = aim, Pose(*scene.robot.base_for_sensor_at(aim, yaw), yaw)
         return self._aimed[1]
 
-    def run(self, scene: Scene, driver: Driver) -> Report:
-        search = scene.search
-        policy = scene.search.policy
-        if not search.searched.any() and not (scene.settings.explore
-                                              and search.floor.edges.any()):
-            driver.stop()
-            return State.WAITING, [Remark(Halt.EMPTY_POLYGON)]
-        goal = policy.goal()
-        driver.reason = policy.chosen_by
-        if driver.goal != goal:
-            path = list(policy.route())
-            walled_in = not path and policy.blocked.any() and np.count_nonzero(
-                policy.open_goals(policy.routes().hops) & search.searched
-            ) <= search.searched[scene.here]
-            driver.follow(scene, None if walled_in else path)
-        if not driver.drive(scene, self._exact(scene)):
+    def follow(self, plan: Plan, scene: Scene, driver: Driver) -> Report:
+        driver.reason = plan.chosen_by
+        if driver.goal != plan.goal:
+            driver.follow(scene, None if not plan.path and _is_walled_in(scene) else plan.path)
+        if not driver.drive(scene, self._exact(scene, plan.aim)):
             return _BLOCKED
-        return (State.SAMPLING if scene.here == goal else State.DRIVING), []
+        return (State.SAMPLING if scene.here == plan.goal else State.DRIVING), []
+
+
+def _is_walled_in(scene: Scene) -> bool:
+    """Whether no searched patch can be reached but the robot's own."""
+    policy = scene.now.policy
+    searched = scene.now.floor.searched
+    return bool(policy.blocked.any() and np.count_nonzero(
+        policy.open_goals(policy.routes().hops) & searched) <= searched[scene.here])
 
 
 @dataclass
@@ -109,12 +107,12 @@ class Visit(Trip):
     listens = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch = scene.search.patches.nearest(self.point)
-        pulls = scene.search.pulls
+        patch = scene.now.patches.nearest(self.point)
+        pulls = scene.now.pulls
         if self.arrived_at is None and patch == scene.here:
             self.arrived_at = pulls
         done = self.arrived_at is not None and pulls - self.arrived_at > WITNESSES
-        if done or patch is None or not scene.search.policy.wanted[patch]:
+        if done or patch is None or not scene.now.policy.wanted[patch]:
             return None
         if not _drive_to(scene, driver, patch, 'hint'):
             return None
@@ -152,8 +150,8 @@ class GoTo(Trip):
     waits: bool = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch = scene.search.patches.closest(self.point)
-        if (scene.search.policy.avoided[patch]
+        patch = scene.now.patches.closest(self.point)
+        if (scene.now.policy.avoided[patch]
                 or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):
             driver.stop()
             return _BLOCKED if self.pose and self.waits else None
@@ -164,7 +162,7 @@ def _drive_to(scene: Scene, driver: Driver, patch: int, chosen_by: str,
               pose: Pose | None = None) -> bool:
     driver.reason = chosen_by
     if driver.goal != patch:
-        routes = scene.search.policy.routes(scene.search.patches.off_line(scene.here, patch))
+        routes = scene.now.policy.routes(scene.now.patches.off_line(scene.here, patch))
         driver.follow(scene, routes.path(patch) if np.isfinite(routes.hops[patch]) else None)
     return driver.drive(scene, pose)
 

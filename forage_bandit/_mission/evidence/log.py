@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._checks import Point
+from ..cache import cached_by
 from ..events import Emit, Noted
 from ..records import (
     AnyRecord,
@@ -17,7 +18,6 @@ from ..records import (
     Record,
     Round,
     Withdrawn,
-    of_kind,
 )
 from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
@@ -33,7 +33,7 @@ _LOST_RANGES = 4  # The most ranges of unsaved versions that mates are asked to 
 class EvidenceLog:
     """`store` holds this robot's readings, and `ledger` its records and all that mates have sent.
 
-    Others may read both. `evidence` and `records` give the same object until the log changes.
+    Others may read both. `version` counts all changes, and `records_version` those of the records.
     """
 
     def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
@@ -42,10 +42,7 @@ class EvidenceLog:
         self.ledger = ledger or Ledger()
         self._settings = settings
         self._emit = emit
-        self._squares: np.ndarray | None = None
-        self._records: tuple[Record, ...] | None = None
-        self._own: dict[type, list] | None = None
-        self._evidence: Evidence | None = None
+        self.version = self.records_version = self._readings_version = 0
         self._weakest: float | None = None
         self._revised = True  # Some of our readings have changed since they were last restated.
         self._open_account()
@@ -69,19 +66,22 @@ class EvidenceLog:
 
     # What is read from it.
 
+    @cached_by(lambda self: self.records_version)
     def records(self) -> tuple[Record, ...]:
         """The records of the whole team."""
-        if self._records is None:
-            self._records = records_of(self.ledger)
-        return self._records
+        return records_of(self.ledger)
 
     def own(self, kind: type[AnyRecord]) -> list[AnyRecord]:
         """The records of one kind that this robot has written, the oldest first."""
-        self._own = self._own or {}
-        if kind not in self._own:
-            self._own[kind] = of_kind(kind, (record for _, (_, record)
-                                             in sorted(self.ledger.own.records.items())))
-        return self._own[kind]
+        return self._own_by_kind().get(kind, [])
+
+    @cached_by(lambda self: self.records_version)
+    def _own_by_kind(self) -> dict[type, list]:
+        index: dict[type, list] = {}
+        for _, (_, record) in sorted(self.ledger.own.records.items()):
+            for kind in type(record).__mro__:
+                index.setdefault(kind, []).append(record)
+        return index
 
     def still_open(self, kind: type[AnyRecord]) -> AnyRecord | None:
         """The record of this kind that this robot has opened about itself and not yet closed."""
@@ -93,35 +93,38 @@ class EvidenceLog:
         rounds = self.own(Round)
         return rounds[-1].first if rounds else 0
 
+    @cached_by(lambda self: self._readings_version)
     def squares(self) -> np.ndarray:
         """This robot's own squares.
 
         A lone robot keeps the round before, to see what has changed.
         """
-        if self._squares is None:
-            settings = self._settings
-            rows = self.store.rows()
-            tops = np.concatenate([np.zeros(0), *(
-                account.squares['top'] for account in self.ledger.mates().values()
-                if settings.no_signal)])
-            model = SensorModel.of(settings, rows, tops[tops > UNHEARD])
-            self._revised |= model.weakest != self._weakest
-            self._weakest = model.weakest
-            self._squares = tally(rows, model, self.own(Round),
-                                  self.ledger.round - (not settings.team))
-        return self._squares
+        settings = self._settings
+        rows = self.store.rows()
+        tops = np.concatenate([np.zeros(0), *(
+            account.squares['top'] for account in self.ledger.mates().values()
+            if settings.no_signal)])
+        model = SensorModel.of(settings, rows, tops[tops > UNHEARD])
+        self._revised |= model.weakest != self._weakest
+        self._weakest = model.weakest
+        return tally(rows, model, self.own(Round),
+                     self.ledger.round if settings.team else self.ledger.round - 1)
 
+    @cached_by(lambda self: self.version)
     def evidence(self) -> Evidence:
-        if self._evidence is None:
-            self._evidence = view(self.squares(), self.ledger, self.records(), self._settings)
-        return self._evidence
+        return view(self.squares(), self.ledger, self.records(), self._settings)
 
     # What is written into it.
+
+    def _count_change(self, readings: bool = False, records: bool = False) -> None:
+        self.version += 1
+        self._readings_version += readings
+        self.records_version += records
 
     def add(self, readings: np.ndarray, counts: np.ndarray | None = None,
             wind: Point | None = None) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""
-        self._squares = self._evidence = None
+        self._count_change(readings=True)
         return self.store.add(readings, np.ones(len(readings)) if counts is None else counts,
                               [record.first for record in self.own(Round)[-2:]], wind)
 
@@ -133,10 +136,9 @@ class EvidenceLog:
                                        else replace(record, round=self.ledger.round))
         self._emit(Noted(record, self.store.pulls))
         changed = record.about is None and self.store.apply(record, self.round_began)
-        if isinstance(record, Doubt | Moved | Round | MisreadWind):
-            self._squares = None
-            self._revised |= not isinstance(record, Round)
-        self._records = self._own = self._evidence = None
+        of_readings = isinstance(record, Doubt | Moved | MisreadWind)
+        self._revised |= of_readings
+        self._count_change(readings=of_readings or isinstance(record, Round), records=True)
         if isinstance(record, Moved) and not record.gradual:
             for each in self.own(AtReading):
                 if record.first <= each.last <= record.last + 1:
@@ -170,11 +172,9 @@ class EvidenceLog:
         before = account.held, account.settled
         merged = account.merge(block)
         if block.size or not known or before != (account.held, account.settled):
-            self._evidence = None
-        if block.records:
-            self._records = None
-        if len(block.squares) and self._settings.no_signal and self._weakest is None:
-            self._squares = None
+            # What a mate has heard may give our own "no signal" its place on the scale.
+            rescaled = len(block.squares) and self._settings.no_signal and self._weakest is None
+            self._count_change(readings=bool(rescaled), records=bool(block.records))
         return merged
 
     def recover(self, block: Block) -> bool:
@@ -194,7 +194,7 @@ class EvidenceLog:
             ours = own.records.get(record.id, (0, Withdrawn(id=record.id)))
             if ours[0] > version or isinstance(record, Round | Moved):
                 own.write(ours[1])  # This process follows the rounds and the map for itself.
-                self._records = self._own = self._evidence = None
+                self._count_change(records=True)
             else:
                 changed |= self.note(record)
         squares = block.squares[[lost(version) for version in block.squares['version'].tolist()]]
@@ -225,7 +225,7 @@ class EvidenceLog:
     def calibrate(self, calibrations: dict[int, Calibration]) -> None:
         if calibrations != self.ledger.calibrations:
             self.ledger.calibrations = calibrations
-            self._evidence = None
+            self._count_change()
 
     def clear(self) -> None:
         """Withdraw all of this robot's readings and records. The count of the rounds goes on."""
@@ -233,5 +233,5 @@ class EvidenceLog:
         for _, record in list(self.ledger.own.records.values()):
             if not isinstance(record, Round | Withdrawn):
                 self.ledger.own.write(Withdrawn(id=record.id))
-        self._squares = self._records = self._own = self._evidence = None
+        self._count_change(readings=True, records=True)
         self._revised = True

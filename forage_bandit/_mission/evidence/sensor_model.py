@@ -33,7 +33,7 @@ class SensorModel:
         unheard = np.isin(rows['value'], settings.no_signal)
         heard = not unheard.all() or len(others) > 0
         deaf = bool(unheard.any())
-        known = [each for each in (settings.threshold, settings.least_strength) if each is not None]
+        known = [] if settings.sought_level is None else [settings.sought_level]
         rewards = settings.sign * np.r_[rows['value'][~unheard], known]
         # The team's rows hold stand-ins of their own, so they count only if nothing else does.
         rewards = rewards if len(rewards) else others

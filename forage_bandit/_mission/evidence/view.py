@@ -1,6 +1,7 @@
 """The evidence log at one moment, with every record applied: all that a verdict may read."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,6 +49,14 @@ class Evidence:
     names: dict[int, str]
     round: int
     uncompared: tuple[str, ...]  # The mates whose sensors are taken on trust to read as ours.
+    # The earlier rounds that count. A patrol is always in the middle of one, so it needs the last.
+    rounds_kept: int
+
+    @cached_property
+    def trusted(self) -> np.ndarray:
+        """A mask of the squares that speak for the field as it is now."""
+        return ((self.squares['standing'] == Standing.SOUND)
+                & (self.squares['age'] <= self.rounds_kept))
 
     def of_kind(self, kind: type[AnyRecord], this_round: bool = False) -> list[AnyRecord]:
         return [record for record in of_kind(kind, self.records)
@@ -100,7 +109,7 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
                   if not (found.crossed or origin in bad or origin == ledger.origin)]
     return Evidence(entries[~_refuted(entries, records, settings.limit)], records, ledger.origin,
                     {origin: account.name for origin, account in ledger.accounts.items()},
-                    ledger.round, tuple(sorted(set(uncompared))))
+                    ledger.round, tuple(sorted(set(uncompared))), int(settings.patrol))
 
 
 def _entries(squares: np.ndarray, origin: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..settings import MissionSettings
 from .patch_map import PatchMap
 
 
@@ -21,6 +22,13 @@ class Floor:
     avoided: np.ndarray  # It is shut off only by `avoid_above`, or by a silent sensor.
     unreached: np.ndarray  # It is shut off, or is due for another try after it was.
 
+    @classmethod
+    def of(cls, patches: PatchMap, settings: MissionSettings) -> 'Floor':
+        """The floor before navigation has failed anywhere."""
+        none = np.zeros(patches.count, bool)
+        return cls(patches, patches.inside(settings.search_polygon), none, none, patches.beyond,
+                   settings.explore, none, none, none)
+
     @property
     def candidates(self) -> np.ndarray:
         usable = self.searched & ~self.too_small
@@ -30,6 +38,11 @@ class Floor:
     def unexplored(self) -> np.ndarray:
         """The square metres that the robot is still to explore behind each patch."""
         return self.edges * (self.explore & self.candidates & ~self.shut_off)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the polygon holds no patch, and exploring can lead to none."""
+        return not (self.searched.any() or (self.explore and self.edges.any()))
 
     @property
     def given_up(self) -> bool:

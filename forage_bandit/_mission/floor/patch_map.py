@@ -21,6 +21,8 @@ from .layout import GAP_COST, lay_out
 from .probes import Probes
 
 _SIGHT_GRAIN = 0.15  # Lines of sight are tested on cells of this share of a patch.
+# For each so many patches, a mission reviews its goal and its claims one pull less often.
+PATCHES_A_PULL = 16_000
 NEARBY = 4  # Hops within which a patch is worth a side trip, and counts as part of the same peak.
 
 

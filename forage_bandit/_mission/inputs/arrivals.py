@@ -72,7 +72,7 @@ class Inputs:
         self.robot: RobotState | None = None
         self.first_pose: Pose | None = None
         self.read_at: float | None = None
-        self._clock = clock
+        self.clock = clock
         self._lost = False
         self.just_read = False
         self.level = 0.0
@@ -99,7 +99,7 @@ class Inputs:
 
     def take_in(self) -> float:
         """Process the queued poses and readings; return the metres that the robot has moved."""
-        clock = self._clock
+        clock = self.clock
         sampler = self.sampler
         metres = 0.0
         self.heard.take_in()

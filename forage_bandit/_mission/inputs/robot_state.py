@@ -15,6 +15,7 @@ LEAST_JUMP = 0.6  # Metres. A smaller jump moves a reading into the next patch a
 LEAP = 2.0  # Metres between two poses that mean a new localisation, and not driving.
 # The shortest move that counts as driving, in metres. A localiser's jitter stays within it.
 _STRIDE = 0.25
+PROGRESS = 0.1  # Metres toward a goal, which show that the robot is not stuck.
 NEAR = 0.3  # Metres within which the robot is at a place. Nav2 calls a goal reached at 0.25.
 # Metres a second until the robot's own speed is known. It is that of a slow one.
 _FIRST_SPEED = 0.25

@@ -1,40 +1,37 @@
 """Puts pulls into the evidence log, with all that the watches have to say of them."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from ..._checks import MAX_REWARD, Point
-from ..belief.search import REVIEW_EVERY, Search
+from ..belief.knowledge import Knowledge
+from ..cache import cached_by
 from ..events import Emit, Fault
 from ..inputs.sampler import Batch, HighReading
 from ..reasons import Halt, Remark, Trouble
 from ..records import (
+    SPOT,
     STUCK_AFTER,
     STUCK_PULLS,
     Constant,
-    Delay,
     Doubt,
     Frozen,
     MisreadWind,
     Outdated,
-    Record,
     Smeared,
     Sustained,
 )
-from ..searches.review import Verdict
-from ..searches.threshold.assessment import STRAY_CHANCE, Assessment
-from ..searches.threshold.change import change
-from ..searches.threshold.second_look import SecondLook
-from ..searches.threshold.sites import SPOT
+from ..searches.search import Search
 from ..sensor import lag
-from ..sensor.delay import delay
+from ..sensor.background import STRAY_CHANCE, Background
 from ..sensor.freeze import FreezeWatch
 from ..sensor.hints import Hints
 from ..sensor.outage import outage
+from ..sensor.sequential_test import SequentialTest
 from ..sensor.wind import misread_wind, wind_doubt
+from ..settings import REVIEW_EVERY
 from .hazards import hazards
 
 _COVERED = 0.9  # One value all over this share of the floor is suspect.
@@ -49,34 +46,34 @@ class Intake:
     `fault` is why the robot must halt; `note` is worth knowing, and halts nothing.
     """
 
-    def __init__(self, search: Search, verdict: Verdict, emit: Emit) -> None:
+    def __init__(self, knowledge: Knowledge, search: Search, emit: Emit) -> None:
+        self._knowledge = knowledge
+        self._log = knowledge.log
         self._search = search
-        self._log = search.log
-        self._verdict = verdict
         self._emit = emit
         self.forget()
-        self._write(lag.declared(self._log, search.settings))
+        self._knowledge.note(*lag.declared(self._log, knowledge.settings))
         self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
         if misread := self._log.still_open(MisreadWind):
-            self._write([replace(misread, open=False)])
+            knowledge.note(replace(misread, open=False))
 
     def forget(self) -> None:
         self.fault: Remark | None = None
         self.note: list[Remark] = []
-        self._freeze = FreezeWatch(self._log, self._search.settings)
-        self._lag = lag.LagWatch(self._log, self._search.settings)
+        self._freeze = FreezeWatch(self._log, self._knowledge.settings)
+        self._lag = lag.LagWatch(self._log, self._knowledge.settings)
         self._hints = Hints()
-        self._look = SecondLook()
+        self._search.forget()
         self._changed_at: int | None = None  # The pull at which the peak was seen to have changed.
         self._wind_due = 0  # The pull at which the wind is next checked.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
     def catch_up(self, averaging_time: float) -> None:
         """Judge readings that an earlier release took, or a mission with other settings."""
-        settings = self._search.settings
+        settings = self._knowledge.settings
         rows = self._log.store.rows()
         if settings.averaging_time > averaging_time:
-            self._write([Smeared(0, self._log.store.pulls - 1)])
+            self._knowledge.note(Smeared(0, self._log.store.pulls - 1))
         if settings.sweeps and len(rows):
             self._freeze.review_all()
             self._lag.review_all(rows)
@@ -88,11 +85,7 @@ class Intake:
             self._constant_is_fine = True
             if frozen := self._log.still_open(Frozen):
                 self._freeze.forgive(frozen.value)
-                self._write([replace(frozen, open=False)])
-
-    def _write(self, records: Iterable[Record | None]) -> None:
-        for record in filter(None, records):
-            self._search.note(record)
+                self._knowledge.note(replace(frozen, open=False))
 
     def take(self, batch: Batch, resting: bool) -> bool:
         """Return whether the pull was kept."""
@@ -105,15 +98,15 @@ class Intake:
             return False
         if self._log.still_open(MisreadWind):
             batch = batch._replace(wind=None)
-        self._emit(batch.summary(self._search.settings))
+        self._emit(batch.summary(self._knowledge.settings))
         if repeated:
-            self._search.pass_over(batch, replace(repeated, last=self._log.store.pulls,
+            self._knowledge.field.pass_over(batch, replace(repeated, last=self._log.store.pulls,
                                                   count=repeated.count + len(values)))
             return True
         self._learn(batch, resting)
         if frozen:
             last = self._log.store.pulls - 1 if values[0] == frozen.value else frozen.last
-            self._write([replace(frozen, last=last, open=False)])
+            self._knowledge.note(replace(frozen, last=last, open=False))
         self._watch_for_a_dead_sensor()
         if batch.wind and self._log.store.pulls >= self._wind_due:
             self._watch_the_wind()
@@ -123,25 +116,25 @@ class Intake:
         rows = self._log.store.rows()[-_WIND_ROWS:]
         self._wind_due = self._log.store.pulls + REVIEW_EVERY
         if record := misread_wind(rows[rows['pull'] >= self._wind_from],
-                                  self._search.settings.sample_period):
-            self._write([replace(record, first=self._wind_from)])
+                                  self._knowledge.settings.sample_period):
+            self._knowledge.note(replace(record, first=self._wind_from))
             self._emit(Fault(remarks=wind_doubt([record])))
 
     def _halting(self, values: np.ndarray, repeated: Frozen | None) -> Remark | None:
-        search = self._search
+        now = self._knowledge.now
         if repeated and self._stuck_beyond_doubt and self._has_lasted(repeated):
             return Remark(Halt.SENSOR_STUCK, value=repeated.value)
         constant = self._log.still_open(Constant)
         if (constant and (values == constant.value).all() and not self._constant_is_fine
                 and len(self._log.store.rows()) >= _CONSTANT_READINGS
-                and np.mean(search.belief.weights[search.searched] > 0) >= _COVERED):
+                and np.mean(now.belief.weights[now.floor.searched] > 0) >= _COVERED):
             return Remark(Halt.SENSOR_CONSTANT, value=constant.value)
         return None
 
     def _has_lasted(self, frozen: Frozen) -> bool:
         pulls = frozen.last - frozen.first + 1
         return (pulls >= STUCK_PULLS
-                and pulls * self._search.settings.sample_period >= STUCK_AFTER)
+                and pulls * self._knowledge.settings.sample_period >= STUCK_AFTER)
 
     def _watch_for_a_dead_sensor(self) -> None:
         """Write a record for any frozen stretch or dropout.
@@ -149,79 +142,68 @@ class Intake:
         An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
         unless it is sure, since it would otherwise wait at a place where no others come.
         """
-        settings = self._search.settings
-        sweeps = self._search.settings.sweeps
-        self._write(self._freeze.constancy())
+        settings = self._knowledge.settings
+        sweeps = self._knowledge.settings.sweeps
+        self._knowledge.note(*self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
             if sweeps or (certain and self._has_lasted(record)):
                 self._stuck_beyond_doubt = certain
-                self._write([record])
+                self._knowledge.note(record)
         elif (dropout := outage(self._log, settings)) and (sweeps or not dropout.open):
             self._stuck_beyond_doubt = False
-            self._write([dropout])
+            self._knowledge.note(dropout)
 
     def _learn(self, batch: Batch, resting: bool) -> None:
-        search = self._search
-        settings = self._search.settings
-        values = batch.readings[:, 3]
-        before = self._verdict.assessment if settings.threshold is not None else None
-        rows, found = search.learn(batch, self._hints.resolution)
+        knowledge = self._knowledge
+        stamps, _, _, values = batch.readings.T
+        self._search.before_pull(knowledge)
+        rows, found = knowledge.field.learn(batch, self._hints.resolution)
         x, y, reward = (float(rows[name].mean()) for name in ('x', 'y', 'value'))
         self.watch_for_harm((x, y), reward)
-        if before:
-            heard = ~np.isin(values, settings.no_signal)
-            self._write(self._look.review(before, np.where(heard, settings.sign * values, -np.inf),
-                                          rows))
-            self._watch_for_a_delay(before)
-        self._write(self._lag.review(batch.readings[:, 0], values, resting))
-        if self._log.round_began and not settings.team and (before or settings.patrol):
-            self._write([change(self._verdict.assessment, self._log.round_began)])
+        self._search.after_pull(knowledge, values, rows)
+        knowledge.note(*self._lag.review(stamps, values, resting))
         self._tell_of(found)
 
     def watch_for_harm(self, place: Point, reward: float) -> None:
-        self._write(hazards(self._log, self._search.settings, place, reward))
-
-    def _watch_for_a_delay(self, before: Assessment) -> None:
-        """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
-        settings = self._search.settings
-        rows = self._log.store.rows()
-        if (self._log.store.pulls % REVIEW_EVERY == 0 and not settings.declares_lag
-                and any(site.seen for site in before.sites.found)
-                and not before.evidence.of_kind(Delay, this_round=True)):
-            self._write([delay(rows[rows['pull'] >= self._log.round_began], settings.sign,
-                               before.sprt)])
+        self._knowledge.note(*hazards(self._log, self._knowledge.settings, place, reward))
 
     def _tell_of(self, found: Doubt | None) -> None:
-        search = self._search
+        knowledge = self._knowledge
         pulls = self._log.store.pulls
         if isinstance(found, Outdated):
             self._changed_at = pulls
-            if search.settings.team:  # The mates' squares have no ages, so all start afresh.
+            if knowledge.settings.team:  # The mates' squares have no ages, so all start afresh.
                 self._log.begin_round()
             self._emit(Fault.of(Trouble.PEAK_FADED))
         elif found and found.last > found.first:
             self._emit(Fault.of(Trouble.PULLS_BELIED, count=found.last - found.first + 1))
-        if self._changed_at is not None and pulls - self._changed_at < search.patches.count:
+        if self._changed_at is not None and pulls - self._changed_at < knowledge.now.patches.count:
             self.note = [Remark(Trouble.SEARCHING_AGAIN)]
         elif pulls % REVIEW_EVERY == 0:
-            self.note = wind_doubt(self._log.own(MisreadWind)) or self._hints.hint(search.settings)
+            self.note = (wind_doubt(self._log.own(MisreadWind))
+                         or self._hints.hint(knowledge.settings))
+
+    @cached_by(lambda self: self._log.version)
+    def _background(self) -> Background:
+        evidence = self._log.evidence()
+        return SequentialTest.of(evidence.squares[evidence.trusted],
+                                 self._knowledge.settings).background
 
     def overhear(self, stray: HighReading) -> bool:
         """Keep a high reading that no pull holds; return whether the log has changed.
 
         Those that come at one spot between two pulls make one record, which has the highest.
         """
-        settings = self._search.settings
+        settings = self._knowledge.settings
         pull = self._log.store.pulls
         new = stray.record(pull)
-        if stray.run > 1 and stray.run_mean > self._verdict.assessment.sprt.background.ceiling(
+        if stray.run > 1 and stray.run_mean > self._background().ceiling(
                 np.array([float(stray.run)]), STRAY_CHANCE):
             new = Sustained(**vars(new))
         if stray.over_range:  # It may be of any size.
             self.watch_for_harm(stray.point, MAX_REWARD)
-        if stray.over_range and settings.threshold is not None:
-            self._write(self._look.on_high(self._verdict.assessment, *stray.point, stray.value))
+            self._search.on_over_range(self._knowledge, stray)
         old = next((each for each in self._log.own(type(new))[:-_RECENT_STRAYS:-1]
                     if each.last == pull and each.round == self._log.ledger.round
                     and math.dist(each.point, stray.point) <= SPOT), None)
@@ -230,5 +212,5 @@ class Intake:
             if not (higher or (stray.over_range and old.count < STUCK_PULLS)):
                 return False
             new = replace(new if higher else old, count=old.count + 1, id=old.id, round=old.round)
-        self._write([new])
+        self._knowledge.note(new)
         return True

@@ -11,14 +11,13 @@ import numpy as np
 
 from ..._checks import Point
 from ..._maps.registration import Match
-from ..belief.search import Search
+from ..belief.knowledge import Knowledge
 from ..events import Emit, Fault
 from ..floor.frontiers import MAP_WAIT
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import LEAST_JUMP
 from ..reasons import Remark, Trouble
-from ..records import WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
-from ..searches.threshold.change import CHANGE_REACH
+from ..records import CHANGE_REACH, WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
 
 _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
 
@@ -29,9 +28,9 @@ class Corrections:
     Until it has acted, the log holds an open record of the jump, which outlives a restart.
     """
 
-    def __init__(self, search: Search, emit: Emit) -> None:
-        self._search = search
-        self._log = search.log
+    def __init__(self, knowledge: Knowledge, emit: Emit) -> None:
+        self._knowledge = knowledge
+        self._log = knowledge.log
         self._emit = emit
         self._jumped_at = 0.0
         self._match = Match()
@@ -83,17 +82,17 @@ class Corrections:
 
     def settle(self, position: complex, time: float) -> bool:
         """Act on a jump once the map has had time to follow it; return whether readings changed."""
-        search = self._search
+        knowledge = self._knowledge
         pending = self._log.still_open(Jump)
         if pending is None:
             return self._drop_ghost()
         jump = pending.shift
-        if not search.ready or time - self._jumped_at < (
+        if not knowledge.ready or time - self._jumped_at < (
                 LONGEST_GAP if self._mapped and jump else MAP_WAIT):
             return False
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.
-            search.note(Misplaced(pending.first, pending.last))
+            knowledge.note(Misplaced(pending.first, pending.last))
         if max(abs(jump), self._match.metres) >= LEAST_JUMP:
             self._correct(jump, pending.turn, pending.first - 1, position)
         self._log.note(replace(pending, open=False))
@@ -109,28 +108,29 @@ class Corrections:
         if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
             return False
         shift = motion.shift + error * bool(jump)
-        self._search.note(Moved(0, last, shift.real, shift.imag, turn=motion.turn))
+        self._knowledge.note(Moved(0, last, shift.real, shift.imag, turn=motion.turn))
         self._emit(Fault.of(Trouble.READINGS_TURNED, metres=metres) if motion.turn
                    else Fault.of(Trouble.READINGS_SHIFTED, metres=abs(shift)))
         return True
 
     def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
-        search = self._search
-        settings = self._search.settings
+        knowledge = self._knowledge
+        settings = self._knowledge.settings
         if self._moves_with_the_map(jump, last):
             return
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
         if closure:
-            search.note(Moved(self._loop_start(position, last), last, jump.real, jump.imag, turn,
+            knowledge.note(Moved(self._loop_start(position, last), last, jump.real, jump.imag, turn,
                               gradual=True))
-        best = search.best_patch()  # It is asked before the thinning, which leaves it to chance.
-        self._old_top = None if best is None else search.patches.waypoint(best)
-        search.note(Thinned(0 if closure or not jump else self._sound_from, last,
+        # It is asked before the thinning, which leaves it to chance.
+        best = knowledge.now.best_patch
+        self._old_top = None if best is None else knowledge.now.patches.waypoint(best)
+        knowledge.note(Thinned(0 if closure or not jump else self._sound_from, last,
                             side=settings.patch_size))
         reason = Trouble.READINGS_THINNED
         if settings.sweeps and (not closure
                                 or max(abs(jump), self._match.metres) > settings.radius):
-            search.note(Recheck(0, last))
+            knowledge.note(Recheck(0, last))
             reason = Trouble.READINGS_STALE
         self._emit(Fault(remarks=[
             Remark(Trouble.POSE_JUMPED if jump else Trouble.MAP_REDRAWN, metres=abs(jump)),
@@ -141,14 +141,14 @@ class Corrections:
 
         They are kept to lead the robot back, but once the new peak is read they only mislead.
         """
-        search = self._search
+        knowledge = self._knowledge
         top = self._old_top
-        if top is None or (best := search.best_patch()) is None or (
-                search.belief.pulls_at(best) <= WITNESSES):
+        if top is None or (best := knowledge.now.best_patch) is None or (
+                knowledge.now.belief.pulls_at(best) <= WITNESSES):
             return False
         self._old_top = None
-        search.note(Misplaced(0, self._sound_from - 1, *top,
-                              CHANGE_REACH * search.settings.radius))
+        knowledge.note(Misplaced(0, self._sound_from - 1, *top,
+                              CHANGE_REACH * knowledge.settings.radius))
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:

@@ -4,8 +4,8 @@ import math
 
 from ..._checks import Point
 from ..._maps.grid import Grid
-from ..belief.search import Search
-from ..events import Emit, NewPatches, Track
+from ..belief.knowledge import Knowledge
+from ..events import Emit, NewPatches, TrackPoint
 from ..floor.frontiers import FrontierWait
 from ..inputs.robot_state import NEAR, RobotState
 from .corrections import Corrections
@@ -18,13 +18,14 @@ class Locator:
     `position` is its last known one, which a state file keeps.
     """
 
-    def __init__(self, search: Search, known: Grid | None, position: Point | None, submit: Submit,
+    def __init__(self, knowledge: Knowledge, known: Grid | None, position: Point | None,
+                 submit: Submit,
                  emit: Emit) -> None:
-        self._search = search
+        self._knowledge = knowledge
         self._emit = emit
         self.position = position
-        self.maps = MapTracker(search, known, submit, emit)
-        self._corrections = Corrections(search, emit)
+        self.maps = MapTracker(knowledge, known, submit, emit)
+        self._corrections = Corrections(knowledge, emit)
         self._frontiers = FrontierWait()
         self._tracked: Point | None = None
 
@@ -38,7 +39,7 @@ class Locator:
         slip = robot.slip
         if self._tracked is None or math.dist(self._tracked, self.position) >= NEAR:
             self._tracked = self.position
-            self._emit(Track((round(robot.pose.x, 2), round(robot.pose.y, 2))))
+            self._emit(TrackPoint((round(robot.pose.x, 2), round(robot.pose.y, 2))))
         if slip:
             self._corrections.on_jump(slip, robot.twist, complex(*self.position) - slip, time)
             robot.slip = 0
@@ -48,19 +49,21 @@ class Locator:
 
     def wait_at_edges(self, seconds: float) -> None:
         """Count `seconds` toward giving up nearby edges, unless a map is yet to be cut."""
-        search = self._search
-        if search.settings.explore and not self.maps.behind:
-            for record in self._frontiers.wait(search.floor, search.policy.position, seconds):
-                search.note(record)
+        knowledge = self._knowledge
+        if knowledge.settings.explore and not self.maps.behind:
+            for record in self._frontiers.wait(knowledge.now.floor, knowledge.now.policy.position,
+                                               seconds):
+                knowledge.note(record)
 
     def follow_map(self, time: float, standing: bool) -> bool:
         """Return whether the search has moved onto new patches."""
-        search = self._search
-        first = not self._search.ready
-        idle = standing or bool(not first and search.floor.unexplored[search.policy.position])
+        knowledge = self._knowledge
+        first = not self._knowledge.ready
+        idle = standing or bool(not first
+                                and knowledge.now.floor.unexplored[knowledge.now.policy.position])
         if self.position is None or not self.maps.update(self.position, time, idle,
                                                          self._corrections.closing):
             return False
         self._corrections.on_map(self.maps.match, complex(*self.position), time, first)
-        self._emit(NewPatches(search.patches.cells, search.patches.keepout))
+        self._emit(NewPatches(knowledge.now.patches.cells, knowledge.now.patches.keepout))
         return True

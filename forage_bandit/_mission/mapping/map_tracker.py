@@ -11,7 +11,7 @@ from ..._maps.fingerprint import mostly_covers
 from ..._maps.grid import INSCRIBED, UNKNOWN, Grid, MapError, same_frame, same_grid
 from ..._maps.registration import Match, match
 from ..belief.derivation import Believed, Derived
-from ..belief.search import Search
+from ..belief.knowledge import Knowledge
 from ..events import Emit, WrongBuilding
 from ..floor.patch_map import PatchMap
 from ..settings import MissionSettings
@@ -75,8 +75,9 @@ class MapTracker:
     A cut is ordered for a new map, or when the robot is on another floor, and never for a bad pose.
     """
 
-    def __init__(self, search: Search, known: Grid | None, submit: Submit, emit: Emit) -> None:
-        self._search = search
+    def __init__(self, knowledge: Knowledge, known: Grid | None, submit: Submit,
+                 emit: Emit) -> None:
+        self._knowledge = knowledge
         self._submit = submit
         self._emit = emit
         self.grid: Grid | None = None
@@ -94,7 +95,7 @@ class MapTracker:
 
     def offer(self, grid: Grid) -> None:
         """Take a new map. SLAM sends unchanged ones again, and those cost only the comparison."""
-        settings = self._search.settings
+        settings = self._knowledge.settings
         grid = _own_copy(grid)
         if not settings.costmap:
             # A cell that is not free, yet no likelier to be taken than not, is as good as unknown.
@@ -111,7 +112,8 @@ class MapTracker:
 
     def forget(self) -> None:
         """Forget which building the readings were of. With none left, any building will do."""
-        self.fingerprint = self._search.patches.fingerprint if self._search.ready else None
+        floor = self._knowledge.floor
+        self.fingerprint = floor.patches.fingerprint if floor else None
         if self.foreign or self._pending:
             self._ordered = self._pending = None
 
@@ -132,7 +134,7 @@ class MapTracker:
                 self._due(position) or self._worth_cutting(time, idle or closing)):
             self._news = 0.0
             self._cut_at = time
-            believed = self._search.believed()
+            believed = self._knowledge.field.believed()
             self._ordered = _Cut(self.grid, self.keepout, [position, *self._anchor], believed,
                                  self.fingerprint if len(believed.rows) else None)
             self._pending = self._submit(self._ordered)
@@ -150,11 +152,11 @@ class MapTracker:
 
         The cost of a cut grows with the floor, so on a large one small changes are gathered first.
         """
-        if not self._news or urgent or not self._search.ready or self.problem or self.foreign:
+        if not self._news or urgent or not self._knowledge.ready or self.problem or self.foreign:
             return bool(self._news)
-        changed = self._news / self._search.settings.patch_size ** 2
+        changed = self._news / self._knowledge.settings.patch_size ** 2
         return (_CUT_RATE * (time - self._cut_at) + _CUT_WORTH * changed
-                >= self._search.patches.count)
+                >= self._knowledge.now.patches.count)
 
     def _due(self, position: Point) -> bool:
         last = self._ordered
@@ -162,29 +164,29 @@ class MapTracker:
             return True
         if self.problem or self.foreign:
             return False
-        if self._search.patches.nearest(position) is not None:
+        if self._knowledge.now.patches.nearest(position) is not None:
             self._anchor = [position]
-        return self._search.patches.on_another_floor(position)
+        return self._knowledge.now.patches.on_another_floor(position)
 
     def _adopt(self, derived: Derived, found: Match | None) -> bool:
-        if (found is None and self._doubted and self._search.ready and self.fingerprint
+        if (found is None and self._doubted and self._knowledge.ready and self.fingerprint
                 and mostly_covers(self.fingerprint, derived.patches.fingerprint)):
             found = Match()
         # A running map may be corrected. One that starts elsewhere has another frame.
         self.problem = ''
-        self.foreign = found is None or bool(found.metres and not self._search.ready)
+        self.foreign = found is None or bool(found.metres and not self._knowledge.ready)
         if found is None or self.foreign:
-            if not self._search.ready:
+            if not self._knowledge.ready:
                 self._emit(WrongBuilding())
             return False
         self.match = found
-        self._search.adopt(derived)
+        self._knowledge.adopt(derived)
         self.fingerprint = derived.patches.fingerprint
         return True
 
     def safe(self, point: Point) -> bool:
         """Whether the robot fits at a point on the newest map, cut yet or not."""
-        patches = self._search.patches
+        patches = self._knowledge.now.patches
         assert self.grid is not None
         if patches.grid is self.grid and patches.keepout is self.keepout:
             return patches.cells.fits(point)

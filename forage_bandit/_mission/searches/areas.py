@@ -1,6 +1,7 @@
 """The floor in square metres, by what is known of it."""
 
 import math
+from enum import IntEnum
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -8,7 +9,16 @@ from scipy.sparse import csgraph
 from ..floor.floor import Floor
 from ..reasons import Remark, Reservation
 from ..settings import MissionSettings
-from .threshold.assessment import Ground
+
+
+class Ground(IntEnum):
+    """What is known of a place. A patch has the highest value that any of its probes has."""
+
+    CLEAR = 0
+    HOT = 1  # A hot spot, or floor on its slope that is not shown to be clear.
+    UNDECIDED = 2  # A long look has not settled it, or it has an exceedance that is open.
+    UNCHECKED = 3
+
 
 # Each patch counts toward one of these areas, which the log names by its index here.
 KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avoided',

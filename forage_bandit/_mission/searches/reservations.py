@@ -25,19 +25,17 @@ from ..records import (
     of_kind,
     silent_places,
 )
-from .threshold.assessment import Assessment
+from ..settings import MissionSettings
 
 
-def against_an_all_clear(assessment: Assessment) -> list[Remark]:
+def against_an_all_clear(evidence: Evidence, floor: Floor,
+                         settings: MissionSettings) -> list[Remark]:
     """What prevents one, even if all the searched floor seems clear."""
-    assert assessment.floor is not None
-    evidence = assessment.evidence
     remarks = [Remark(Reservation.DELAYED, robot=_whose(evidence, each), seconds=each.seconds)
                for each in evidence.of_kind(Delay, this_round=True)]
     remarks += silences(evidence.records)
-    remarks += _unmapped(assessment.floor, assessment.settings.search_polygon)
-    if assessment.settings.minimize and (evidence.squares['top'][assessment.trusted]
-                                         <= UNHEARD).any():
+    remarks += _unmapped(floor, settings.search_polygon)
+    if settings.minimize and (evidence.squares['top'][evidence.trusted] <= UNHEARD).any():
         remarks.append(Remark(Reservation.NO_SIGNAL_SOUGHT))
     return remarks
 

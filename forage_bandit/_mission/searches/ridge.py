@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import distance
 
-from ..belief.search import Search
+from ..belief.situation import Situation
 
 # Shares of the best spot's height above the ground: the most for a flank, the least for a crest.
 _FLANK = 0.2
@@ -26,36 +26,36 @@ _SLENDER = 3.0  # A ridge is at least so many times as long as it is wide.
 _MOST_PATCHES = 400  # More than these are no ridge, and would be slow to link.
 
 
-def ridge_length(search: Search) -> float:
+def ridge_length(now: Situation) -> float:
     """The metres of the ridge through the best spot; 0 with none, or if that spot is in doubt.
 
     A round peak in a corridor is slender too, but it has no steep flanks and no long level top.
     """
-    outlook = search.outlook()
-    if search.best_patch() is None or min(outlook.standing_out(outlook.best),
+    outlook = now.outlook
+    if now.best_patch is None or min(outlook.standing_out(outlook.best),
                                           outlook.probability()) <= 0.5:
         return 0.0
     height = outlook.means[outlook.best] - outlook.ground
     # A patch's own readings count, since the estimates smooth a thin ridge away.
-    raised, crest = (search.belief.read_above(outlook.ground + share * height)
+    raised, crest = (now.belief.read_above(outlook.ground + share * height)
                      for share in (_FLANK, _CREST))
-    arms, length = _slender_part(search, crest)
-    steps = search.patches.arms.steps
+    arms, length = _slender_part(now, crest)
+    steps = now.patches.arms.steps
     beside = steps[1, np.isin(steps[0], arms)] if length >= _SHORTEST_CREST else arms[:0]
     beside = beside[outlook.read[beside] & ~crest[beside]]
     if np.count_nonzero(~raised[beside]) <= max(length, _STEEP * len(beside)):
         top = outlook.means >= outlook.means[outlook.best] - _LEVEL * outlook.tolerance
-        length = _slender_part(search, top & outlook.read)[1]
+        length = _slender_part(now, top & outlook.read)[1]
         length *= length >= _SHORTEST_TOP
-    return length * search.settings.patch_size
+    return length * now.settings.patch_size
 
 
-def _slender_part(search: Search, high: np.ndarray) -> tuple[np.ndarray, float]:
+def _slender_part(now: Situation, high: np.ndarray) -> tuple[np.ndarray, float]:
     """The high patches that hang together with the best, and their length if they are slender."""
-    arms = np.union1d(np.flatnonzero(high), best := search.outlook().best)
+    arms = np.union1d(np.flatnonzero(high), best := now.outlook.best)
     if not _SHORTEST_CREST / _GAP < len(arms) <= _MOST_PATCHES:
         return arms, 0.0
-    places = search.patches.waypoints[arms] / search.settings.patch_size
+    places = now.patches.waypoints[arms] / now.settings.patch_size
     ways = csgraph.dijkstra(sparse.csr_matrix(distance.cdist(places, places) <= _GAP),
                             indices=arms.searchsorted(best))
     arms = arms[np.isfinite(ways)]
@@ -64,5 +64,5 @@ def _slender_part(search: Search, high: np.ndarray) -> tuple[np.ndarray, float]:
     return arms, length * (length ** 2 >= _SLENDER * len(arms))
 
 
-def share_of_one_spot(search: Search, length: float) -> float:
-    return _A_SPOT * search.settings.patch_size / length if length else 1.0
+def share_of_one_spot(now: Situation, length: float) -> float:
+    return _A_SPOT * now.settings.patch_size / length if length else 1.0

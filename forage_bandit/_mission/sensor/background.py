@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri, pdtrik, stdtrit
@@ -12,6 +13,9 @@ from ..evidence.squares import UNHEARD
 from .tiles import Tiles
 
 FEWEST_PULLS = 8  # The noise is not estimated from fewer.
+# The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
+# It is tiny because a stray is the highest of an unknown number, perhaps hours of them.
+STRAY_CHANCE = 1e-9
 _FALSE_EXCEEDANCES = 0.02  # The expected number of false exceedances in a whole search.
 _FEWEST_READINGS = 2000  # That allowance is spread over at least this many readings.
 _BLOCK = 3  # The side of a block in tiles. Most such blocks are clean floor, even beside a plume.
@@ -60,10 +64,15 @@ class Background:
                            - expected[few]) * self.step / counts[few]
         return self.level + excess
 
+    @cached_property
+    def highest(self) -> float:
+        """The highest single reading that noise explains."""
+        return float(self.ceiling(np.ones(1))[0])
+
     def explains(self, squares: np.ndarray, threshold: float) -> np.ndarray:
         """Whether noise accounts for each square's highest reading, and for its mean if that is
         over the threshold too."""
-        explained = squares['peak'] <= self.ceiling(np.ones(1))
+        explained = squares['peak'] <= self.highest
         several = explained & (squares['count'] > 1) & (squares['mean'] > threshold)
         explained[several] = squares['mean'][several] <= self.ceiling(
             squares['count'][several].astype(float))
@@ -109,7 +118,7 @@ def background_of(tiles: Tiles, level: float, threshold: float) -> Background:
     found = Background(level, noise, long_run_noise, freedom, step,
                        _FALSE_EXCEEDANCES / max(_FEWEST_READINGS, float(counts.sum())))
     quiet = squares['top'] <= threshold
-    if quiet.all() or found.ceiling(np.ones(1)) <= threshold or quiet.sum() < FEWEST_PULLS:
+    if quiet.all() or found.highest <= threshold or quiet.sum() < FEWEST_PULLS:
         return found
     # Whiffs may come in most blocks. So the readings under the threshold must show the noise that
     # is said to explain those over it, or else it must be no more than that of counting.

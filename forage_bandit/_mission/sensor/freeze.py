@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from ..belief.search import REVIEW_EVERY
 from ..evidence.log import EvidenceLog
 from ..records import WITNESSES, Constant, Frozen, Standing
-from ..settings import MissionSettings
+from ..settings import REVIEW_EVERY, MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
 _CONTEXT = 40  # Readings beside a run, which show how the sensor behaved.

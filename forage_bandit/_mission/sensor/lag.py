@@ -46,8 +46,8 @@ class LagWatch:
         self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
         # The steepest rise so far, as the share of the way to the threshold that it makes in a
         # second. It is infinite if a doubt is open from before a restart, since that rise is not
-        # saved. It is also infinite with a least_strength, where no level is known to be safe.
-        doubted = log.still_open(Lag) or settings.least_strength is not None
+        # saved. It is also infinite with no limit, where no level is known to be safe.
+        doubted = log.still_open(Lag) or np.isinf(settings.limit)
         self._steepest = np.inf if doubted else 0.0
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
@@ -80,7 +80,7 @@ class LagWatch:
         settings = self._settings
         if not settings.sweeps or settings.declares_lag or not record.seconds:
             return record
-        if settings.threshold is None and np.isin(values, settings.no_signal).all():
+        if np.isinf(settings.limit) and np.isin(values, settings.no_signal).all():
             return record
         mean = settings.sign * float(values.mean())
         stamp = float(stamps.mean())

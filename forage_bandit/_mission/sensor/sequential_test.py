@@ -70,7 +70,7 @@ class SequentialTest:
         rate = tiles.count.sum() / (max(pulls, 1) * settings.sample_period)
         at, sizes = tiles.differences
         noise = _noise(squares, at, sizes)
-        if settings.threshold is None:
+        if np.isinf(threshold):
             threshold = usual + max((tiles.mean.max() - usual) / 2,
                                     _LEAST_HEIGHT * noise / rate ** 0.5)
         if round(pulls, 3) < FEWEST_PULLS:  # A noise that is not known explains nothing.

@@ -69,8 +69,7 @@ class Snapshot:
 
 def watched_with(settings: MissionSettings) -> tuple[float | None, float]:
     """The settings that decide which records are written as the readings come."""
-    return (settings.least_strength if settings.threshold is None else settings.threshold,
-            settings.averaging_time)
+    return settings.sought_level, settings.averaging_time
 
 
 def encode(snapshot: Snapshot) -> bytes:

@@ -1,12 +1,13 @@
 """Where the mates are and what they are doing, for a robot that plans beside them."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..._bandits.arms import Routes
 from ..._checks import Point
-from ..belief.search import Search
+from ..belief.situation import Situation
 from ..evidence.ledger import Calibration
 from ..floor.patch_map import NEARBY
 from .team import Team
@@ -21,28 +22,31 @@ _CLAIMS = {'hold': 3, 'compare': 9}
 _ROOMY = 7  # A patch with so many ways out is roomy. A door or a corridor has fewer.
 
 
+@dataclass(frozen=True)
 class Crew:
-    def __init__(self, search: Search, team: Team) -> None:
-        self._search = search
-        self.team = team
+    """It is false if no mate is at work. `role` is the part that this robot has had so far."""
+
+    now: Situation
+    team: Team
+    role: str = 'tour'
 
     def __bool__(self) -> bool:
         return any(mate.role in _AT_WORK for mate in self.team.mates)
 
     def _patch(self, point: Point) -> int:
-        return self._search.patches.closest(point)
+        return self.now.patches.closest(point)
 
     def _hops(self, a: Point, b: Point) -> float:
-        return float(np.hypot(a[0] - b[0], a[1] - b[1])) / self._search.settings.patch_size
+        return float(np.hypot(a[0] - b[0], a[1] - b[1])) / self.now.settings.patch_size
 
     def touring(self) -> list[np.ndarray]:
         """For each mate on a tour, the hops to every patch by way of its goal."""
-        return [Routes(self._search.patches.arms, self._patch(mate.goal)).hops
+        return [Routes(self.now.patches.arms, self._patch(mate.goal)).hops
                 + self._hops(mate.at, mate.goal) for mate in self.team.mates if mate.role == 'tour']
 
     def goals(self) -> list[int]:
         """The goals of the mates that will reach them before we could, and are not parked there."""
-        here = self._search.patches.waypoint(self._search.policy.position)
+        here = self.now.patches.waypoint(self.now.policy.position)
         # Each knows the other's place as it was a while ago, so a close race goes by name.
         return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
                 and not (mate.role == 'idle' and self._stands(mate.at, mate.goal))
@@ -54,8 +58,8 @@ class Crew:
 
         Only one of two robots may give way, or both would swerve alike.
         """
-        lanes = np.zeros(self._search.patches.count + 1)
-        patches = self._search.patches
+        lanes = np.zeros(self.now.patches.count + 1)
+        patches = self.now.patches
         for mate in (each for each in self.team.mates if each.name < self.team.name):
             steps = 2 + int(2 * self._hops(mate.at, mate.goal))
             lanes[patches.cells.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
@@ -69,7 +73,7 @@ class Crew:
         mates = self.team.mates
         for mate in (each for each in mates if each.role == 'tour'):
             ours = hops[goal := self._patch(mate.goal)]
-            here = self._search.patches.waypoint(self._search.policy.position)
+            here = self.now.patches.waypoint(self.now.policy.position)
             if ours + NEARBY < self._hops(mate.at, mate.goal) and all(
                     self._hops(each.at, mate.goal) >= self._hops(here, mate.goal)
                     for each in mates if each.role == 'idle'):
@@ -78,32 +82,32 @@ class Crew:
 
     def nearest_to(self, patch: int) -> bool:
         """Whether no mate at work is nearer to a patch."""
-        hops = self._search.patches.hops_from(patch)
+        hops = self.now.patches.hops_from(patch)
         mates = self.team.mates
-        return all((hops[self._patch(mate.at)], mate.name) > (hops[self._search.policy.position],
+        return all((hops[self._patch(mate.at)], mate.name) > (hops[self.now.policy.position],
                                                               self.team.name)
                    for mate in mates if mate.role in _AT_WORK)
 
     def holds(self, best: int, role: str) -> bool:
         """Whether it falls to us, in this role, to hold the peak."""
-        hops = self._search.patches.hops_from(best)
+        hops = self.now.patches.hops_from(best)
 
         def claim(patch: int, role: str) -> float:
             return float(hops[patch] - _CLAIMS.get(role, 0) * (hops[patch] <= NEARBY + 1))
 
         return all((claim(self._patch(mate.at), mate.role), mate.name)
-                   > (claim(self._search.policy.position, role), self.team.name)
+                   > (claim(self.now.policy.position, role), self.team.name)
                    for mate in self.team.mates if mate.role in _AT_WORK)
 
     def apart(self, *patches: int) -> np.ndarray:
         """The patches that are clear of these, of every mate and of its goal."""
-        search = self._search
+        now = self.now
         mates = self.team.mates
-        points = np.array([*(search.patches.waypoint(each) for each in (*patches, *self.goals())),
+        points = np.array([*(now.patches.waypoint(each) for each in (*patches, *self.goals())),
                            *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
-        gaps = np.linalg.norm(search.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
-        least = max(_ELBOW_ROOM * search.settings.patch_size,
-                    4 * search.settings.robot_radius)
+        gaps = np.linalg.norm(now.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
+        least = max(_ELBOW_ROOM * now.settings.patch_size,
+                    4 * now.settings.robot_radius)
         return gaps.min(axis=1, initial=np.inf) >= least
 
     def _stands(self, at: Point, goal: Point) -> bool:
@@ -112,9 +116,9 @@ class Crew:
 
     def parking(self, hops: np.ndarray, *away_from: int) -> int:
         """The nearest roomy patch that is in nobody's way."""
-        tight = np.diff(self._search.patches.layout.ways.indptr) < _ROOMY
+        tight = np.diff(self.now.patches.layout.ways.indptr) < _ROOMY
         costs = hops + len(hops) * (tight + 2 * ~self.apart(*away_from))
-        return int(costs.argmin()) if np.isfinite(costs.min()) else self._search.policy.position
+        return int(costs.argmin()) if np.isfinite(costs.min()) else self.now.policy.position
 
     def own_bays(self) -> np.ndarray:
         """Patches at which no mate will rest, even if it chooses at this very moment.
@@ -123,25 +127,25 @@ class Crew:
         """
         names = sorted([self.team.name, *(mate.name for mate in self.team.mates)])
         side = math.ceil(len(names) ** 0.5)
-        tiles = self._search.patches.waypoints // self._search.settings.patch_size % (2 * side)
+        tiles = self.now.patches.waypoints // self.now.settings.patch_size % (2 * side)
         return (tiles == np.multiply(2, divmod(names.index(self.team.name), side))).all(axis=1)
 
-    def must_compare(self, best: int) -> bool:
+    def comparison_is_due(self, best: int) -> bool:
         """Whether we must read the best patch, to tell a bias of our sensor from a real peak.
 
         That is so until we have enough pulls there, if we have read a rival peak or our track has
         not crossed some mate's.
         """
-        search = self._search
+        now = self.now
         team = self.team
         found = [team.calibrations.get(mate.origin, Calibration()) for mate in team.mates
                  if mate.role in _AT_WORK]
         crossed = [each.crossed for each in found if not each.fault]
         if not crossed:
             return False
-        hops = search.patches.hops_from(best)
+        hops = now.patches.hops_from(best)
         pulls = team.own_pulls()
-        outlook = search.outlook()
+        outlook = now.outlook
         promising = outlook.means >= (outlook.means[best] + outlook.ground) / 2
         return bool(pulls[hops <= 1].sum() < _COMPARE_PULLS and (
             not all(crossed) or pulls[promising & (hops > NEARBY)].any()))

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..._checks import InputError, Point
-from ..belief.search import Search
+from ..belief.knowledge import Knowledge
+from ..cache import cached_by
 from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
@@ -33,19 +34,20 @@ _LONGEST_NAME = 40
 class Team:
     """This robot's link to its team. With no `team` set it has no mates, and says nothing."""
 
-    def __init__(self, search: Search, sensor: dict[str, Any], emit: Emit) -> None:
-        self._search = search
+    def __init__(self, knowledge: Knowledge, sensor: dict[str, Any], emit: Emit) -> None:
+        self._knowledge = knowledge
         self._emit = emit
-        self.sensor = {'minimize': search.settings.minimize, **sensor} | {
+        self.sensor = {'minimize': knowledge.settings.minimize, **sensor} | {
             name: text for name in ('sensor_name', 'sensor_unit')
-            if (text := getattr(search.settings, name)[:_LONGEST_NAME])}
-        self._log = search.log
-        self._ledger = search.log.ledger
-        self.name = search.settings.robot_name
-        self.on = bool(search.settings.team)
-        self._exchange = Exchange(self._log, search.settings.seed)
+            if (text := getattr(knowledge.settings, name)[:_LONGEST_NAME])}
+        self._log = knowledge.log
+        self._ledger = knowledge.log.ledger
+        self.name = knowledge.settings.robot_name
+        self.on = bool(knowledge.settings.team)
+        self._exchange = Exchange(self._log, knowledge.settings.seed)
         self.mates: list[wire.Message] = []  # The newest message of each mate that is still heard.
         self.role = 'off'
+        self.must_compare = False  # This robot must read the peak itself, to compare its sensor.
         self.dropped: Counter[str] = Counter()
         self.outbox: list[bytes] = []
         self._news: list[tuple[int, np.ndarray]] = []  # An origin, and what it has newly read.
@@ -56,7 +58,6 @@ class Team:
         self._serial = 0
         self._sent_at = self._revised_at = -np.inf
         self._round = self._ledger.round  # The round that the belief has followed.
-        self._check: MapCheck | None = None
 
     @property
     def calibrations(self) -> dict[int, Calibration]:
@@ -83,7 +84,7 @@ class Team:
             raise InputError('the parameter team is not set')
         try:
             message = wire.decode(bytes(content))
-            if self._search.ready and self._is_ours(message):
+            if self._knowledge.ready and self._is_ours(message):
                 self._take(message, time)
         except wire.Refusal as refusal:
             self.dropped[refusal.cause] += 1
@@ -102,7 +103,7 @@ class Team:
                 self._news.append((block.origin, news))
                 self._revised |= revised
             elif log.recover(block):
-                self._search.derive_again()
+                self._knowledge.field.derive_again()
 
     def _doubt(self, kind: type[BadSensor], origin: int, holds: bool) -> None:
         """Keep a record open for as long as a doubt about some robot's sensor holds."""
@@ -113,7 +114,7 @@ class Team:
                                    round=self._ledger.round))
 
     def _is_ours(self, message: wire.Message) -> bool:
-        settings = self._search.settings
+        settings = self._knowledge.settings
         if message.team != settings.team:
             return False  # Teams may share a topic.
         if message.name == self.name:
@@ -128,23 +129,21 @@ class Team:
                                             'frame')
         return True
 
+    @cached_by(lambda self: self._knowledge.now.patches)
     def _map_check(self) -> MapCheck:
-        fingerprint = self._search.patches.fingerprint
-        if self._check is None or self._check.fingerprint is not fingerprint:
-            self._check = MapCheck(fingerprint)
-        return self._check
+        return MapCheck(self._knowledge.now.patches.fingerprint)
 
     def learn(self, time: float) -> None:
         """Bring the belief up to date with what has come."""
-        search = self._search
-        if not (self.on and search.ready):
+        knowledge = self._knowledge
+        if not (self.on and knowledge.ready):
             return
         self.mates = self._exchange.live(time)
         if self._round != self._ledger.round:
             self._round = self._ledger.round
             self._revised = True
             self._revised_at = -np.inf
-            search.note(Outdated(0, self._log.round_began - 1))
+            knowledge.note(Outdated(0, self._log.round_began - 1))
         if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
             self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()
@@ -152,10 +151,10 @@ class Team:
             if self._revised:
                 self._revised = False
                 self._news = []
-                search.share(self._rows([(origin, account.squares) for origin, account
+                knowledge.field.share(self._rows([(origin, account.squares) for origin, account
                                          in self._ledger.mates().items()]))
         if self._news:
-            search.absorb(self._rows(self._news))
+            knowledge.field.absorb(self._rows(self._news))
             self._news = []
 
     def _believable(self, squares: np.ndarray) -> np.ndarray:
@@ -168,7 +167,7 @@ class Team:
         changed = False
         tables = {origin: self._believable(account.squares)
                   for origin, account in ledger.accounts.items()}
-        found = calibrations(ledger.origin, tables, self._search.settings)
+        found = calibrations(ledger.origin, tables, self._knowledge.settings)
         for origin, new in found.items():
             old = self.calibrations.get(origin, Calibration())
             means = tables[origin]['mean']
@@ -195,7 +194,7 @@ class Team:
                 rows.append(as_rows(self._believable(squares), readers.index(origin), gain, offset))
         return np.concatenate(rows)
 
-    def speak(self, time: float, role: str, must_compare: bool, at: Point, goal: Point) -> None:
+    def speak(self, time: float, role: str, at: Point, goal: Point) -> None:
         ledger = self._ledger
         self.role = role
         period = _PERIOD * (1 if role in ('tour', 'compare') or self._repairing else 2)
@@ -209,13 +208,13 @@ class Team:
         self._repairing = sum(block.size for block in blocks) > _FEW
         walls = ((self._map_check().walls - at) * 10).round()
         self.outbox = [*self.outbox[1 - _MOST_WAITING:], wire.encode(wire.Message(
-            self._search.settings.team, self.name, ledger.origin, self._run, self._serial,
-            self.sensor, ledger.restarts, ledger.lost, role, must_compare, at,
+            self._knowledge.settings.team, self.name, ledger.origin, self._run, self._serial,
+            self.sensor, ledger.restarts, ledger.lost, role, self.must_compare, at,
             (round(goal[0], 2), round(goal[1], 2)), walls[(abs(walls) < 2 ** 15).all(axis=1)],
             {origin: account.held for origin, account in ledger.accounts.items()}, blocks))]
 
     def own_pulls(self) -> np.ndarray:
-        patches = self._search.patches
+        patches = self._knowledge.now.patches
         squares = self._believable(self._log.squares())
         found = patches.cells.locate_all(places(squares))
         return np.bincount(found[found >= 0], squares['pulls'][found >= 0], patches.count)
@@ -230,12 +229,12 @@ class Team:
         if not self.on:
             return None
         heard = {mate.name for mate in self.mates}
-        sign = self._search.settings.sign
+        sign = self._knowledge.settings.sign
         mates = {}
         for name, mate in sorted(self._exchange.mates.items()):
             found = self.calibrations.get(mate.message.origin, Calibration())
             mates[name] = {'role': mate.message.role if name in heard else 'silent',
                            'gain': found.gain, 'offset': sign * found.offset}
         return {'role': self.role, 'mates': mates, 'left_out': self.left_out(),
-                'readings': round(self._search.shared.readings()),
+                'readings': round(self._knowledge.field.shared.readings()),
                 'dropped': dict(self.dropped)}

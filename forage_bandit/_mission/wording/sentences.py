@@ -1,6 +1,6 @@
 """The sentence for each reason. `Wording` fills in the fields, by the formats that it defines."""
 
-from ..reasons import Advice, Ending, Finding, Halt, Purpose, Reason, Reservation, Trouble
+from ..reasons import Advice, Conclusion, Ending, Halt, Purpose, Reason, Reservation, Trouble
 
 SENTENCES: dict[Reason, str] = {
     Ending.LIMIT_REACHED: '{name} reached',
@@ -42,45 +42,45 @@ SENTENCES: dict[Reason, str] = {
     Purpose.BACK_TO_SIGNAL: 'the sensor is silent; going back to where it was heard',
     Purpose.RETRY_SILENCE: 'trying the place where the sensor fell silent again',
 
-    Finding.NOTHING_READ: 'nothing has been read yet',
-    Finding.NO_MAP: 'there is no map yet',
-    Finding.FLAT: 'the floor is flat within the noise',
-    Finding.NO_PEAK: 'no peak stands out yet',
-    Finding.BEST_FOUND: 'the best spot is found',
-    Finding.BEST_IN_DOUBT: 'a better spot may yet be found',
-    Finding.RIDGE:
+    Conclusion.NOTHING_READ: 'nothing has been read yet',
+    Conclusion.NO_MAP: 'there is no map yet',
+    Conclusion.FLAT: 'the floor is flat within the noise',
+    Conclusion.NO_PEAK: 'no peak stands out yet',
+    Conclusion.BEST_FOUND: 'the best spot is found',
+    Conclusion.BEST_IN_DOUBT: 'a better spot may yet be found',
+    Conclusion.RIDGE:
         'like readings run along a ridge of {metres:.0f} m, so no one spot is the peak; for the '
         'source of a plume, set source_kind to gas',
-    Finding.ALL_CLEAR: 'nothing {side} {threshold:level}',
-    Finding.HOT_SPOTS: '{count} hot {count:spot/spots} {side} {threshold:level}',
-    Finding.NO_HOT_SPOT: 'no hot spot {side} {threshold:level} is proven',
-    Finding.UNPROVEN:
+    Conclusion.ALL_CLEAR: 'nothing {side} {threshold:level}',
+    Conclusion.HOT_SPOTS: '{count} hot {count:spot/spots} {side} {threshold:level}',
+    Conclusion.NO_HOT_SPOT: 'no hot spot {side} {threshold:level} is proven',
+    Conclusion.UNPROVEN:
         'no hot spot {side} {threshold:level} is proven, but some readings are {side} it',
-    Finding.HIGHEST_READING: 'the {most} reading is {reading:placed}',
-    Finding.OPEN_EXCEEDANCES:
+    Conclusion.HIGHEST_READING: 'the {most} reading is {reading:placed}',
+    Conclusion.OPEN_EXCEEDANCES:
         '{count} {count:exceedance is/exceedances are} open: {readings:first_few}',
-    Finding.REFUTED_EXCEEDANCES:
+    Conclusion.REFUTED_EXCEEDANCES:
         '{count} {count:exceedance was/exceedances were} refuted by a longer look: '
         '{readings:first_few}',
-    Finding.HIGH_OUTSIDE: 'outside the polygon the sensor read {reading:placed}',
-    Finding.CLEAR_OF_HOT_SPOTS:
+    Conclusion.HIGH_OUTSIDE: 'outside the polygon the sensor read {reading:placed}',
+    Conclusion.CLEAR_OF_HOT_SPOTS:
         '{area:.0f} m2 are clear of any such region of {radius:g} m radius or more, at '
         '{confidence:percent} confidence',
-    Finding.ALARMS: 'a new hot spot at {places:places}',
-    Finding.NOTHING_HEARD: 'nothing has been heard',
-    Finding.NO_SOURCE: 'no source shows in the readings',
-    Finding.NO_SOURCE_YET: 'no source shows in the readings, but one is not ruled out',
-    Finding.SOURCE: 'a source lies within {radius:radius} m of {place:place}',
-    Finding.LIKELY_SOURCE: 'a source may lie within {radius:radius} m of {place:place}',
-    Finding.STRONG_SOURCE: 'there is a source that may give {strength:level} or more at 1 m',
-    Finding.LIKELY_STRONG_SOURCE:
+    Conclusion.ALARMS: 'a new hot spot at {places:places}',
+    Conclusion.NOTHING_HEARD: 'nothing has been heard',
+    Conclusion.NO_SOURCE: 'no source shows in the readings',
+    Conclusion.NO_SOURCE_YET: 'no source shows in the readings, but one is not ruled out',
+    Conclusion.SOURCE: 'a source lies within {radius:radius} m of {place:place}',
+    Conclusion.LIKELY_SOURCE: 'a source may lie within {radius:radius} m of {place:place}',
+    Conclusion.STRONG_SOURCE: 'there is a source that may give {strength:level} or more at 1 m',
+    Conclusion.LIKELY_STRONG_SOURCE:
         'there may be a source that may give {strength:level} or more at 1 m',
-    Finding.RULED_OUT: 'no source of {strength:level} or more at 1 m',
-    Finding.NOT_RULED_OUT: 'a source of {strength:level} or more at 1 m is not ruled out',
-    Finding.CLEAR_OF_SOURCES:
+    Conclusion.RULED_OUT: 'no source of {strength:level} or more at 1 m',
+    Conclusion.NOT_RULED_OUT: 'a source of {strength:level} or more at 1 m is not ruled out',
+    Conclusion.CLEAR_OF_SOURCES:
         '{area:.0f} m2 are clear of one, with the first metre of the obstacles beside them, at '
         '{confidence:percent} confidence',
-    Finding.QUOTED: '{text}',
+    Conclusion.QUOTED: '{text}',
 
     Reservation.FLOOR_LEFT: '{areas:areas}',
     Reservation.NOT_COVERED: 'not covered: {areas:areas}',

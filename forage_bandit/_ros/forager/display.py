@@ -31,7 +31,7 @@ from ..._mission.events import (
     Source,
 )
 from ..._mission.mission import Mission, sources_of
-from ..._mission.searches.sources.candidates import Posterior
+from ..._mission.searches.sources.candidates import SourcePosterior
 from ..._mission.searches.sources.picture import whereabouts
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
@@ -113,7 +113,7 @@ class Display:
         self._worker.shutdown()
 
     def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
-              trail: list[Point], sources: Posterior | None, head: Header) -> None:
+              trail: list[Point], sources: SourcePosterior | None, head: Header) -> None:
         began = time.monotonic()
         for publisher, values in ((self._estimate, estimates[:, 2]),
                                   (self._uncertainty, estimates[:, 3])):

@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 
 from ..._checks import InputError
 from ..._mission.events import Pose, State
-from ..._mission.mission import Mission, reasons_of
+from ..._mission.mission import Mission, names_the_best, reasons_of
 from ..._mission.reasons import Halt, Remark
 from ..._mission.wording.wording import Wording
 from ..._storage.decoding import frame_of
@@ -112,11 +112,9 @@ class SearchAction:
     def _finish(self, status: dict[str, Any]) -> None:
         best = status['best']
         wanted = self._node.get_parameter('confidence').value
-        by_verdict = (self._node.get_parameter_or('threshold').value is not None
-                      or self._node.get_parameter('source_kind').value)
         if best is None and status['verdict'] != 'clear':
             self.abort(Search.Result.NOTHING_READ, f'{status["detail"]} before any reading there')
-        elif by_verdict:
+        elif not names_the_best(self._mission):
             if status['verdict'] == 'incomplete':
                 self.abort(Search.Result.NOT_CONFIDENT, status['summary'])
             else:

@@ -132,7 +132,7 @@ class Forecast:
         return self.as_rewards(self.levels[order[at, columns], columns])
 
 
-class Posterior(ABC):
+class SourcePosterior(ABC):
     """The posterior of the sources. It is ready once `work` has run out, and then never changes.
 
     `found` are the sources that are more likely than not, and `further` is one more that may exist.

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...belief.search import Search
+from ...belief.situation import Situation
 from ...events import Claim, Source
 from ...evidence.squares import UNHEARD
-from ...reasons import Finding, Remark, Reservation
+from ...reasons import Conclusion, Remark, Reservation
 from ...sensor.wind import wind_doubt
 from ...settings import MissionSettings
 from ..areas import not_covered
 from ..reservations import silences
-from .candidates import Candidate, Posterior
+from .candidates import Candidate, SourcePosterior
 
 _BAD_FIT = 1.5  # The user is warned once the misfit is this many times the usual one.
 
 
-def listed(posterior: Posterior | None) -> list[Source]:
+def listed(posterior: SourcePosterior | None) -> list[Source]:
     return sorted(map(_source, posterior.named if posterior else ()),
                   key=lambda source: -source.strength)
 
@@ -47,36 +47,37 @@ def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> list[Re
     return []
 
 
-def with_sources(found: Claim, posterior: Posterior | None, search: Search,
+def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation,
                  final: bool = False) -> Claim:
     """Add the sources to the findings. The verdict is then on them, unless this is a sweep.
 
     A source that is only a guess is not listed with an all-clear, nor for a recording, whose
     readings are `final`.
     """
-    settings = search.settings
+    settings = now.settings
     guess = not (posterior and posterior.found)
     sources = [] if guess and (final or found.verdict == 'clear') else listed(posterior)
-    remarks = [*_findings(posterior, sources, settings), *wind_doubt(search.log.records())]
+    remarks = [*_findings(posterior, sources, settings), *wind_doubt(now.log.records())]
     if settings.sweeps:
         return replace(found, sources=sources,
                        remarks=[*found.remarks, *(() if guess else remarks)])
     if posterior:
         remarks += out_of_proportion(posterior.squares, settings)
-    remarks += not_covered(found.areas, settings) + silences(search.log.records())
+    remarks += not_covered(found.areas, settings) + silences(now.log.records())
     return replace(found, sources=sources, flat=False, remarks=remarks,
                    verdict='found' if is_located(sources, settings) else 'incomplete')
 
 
-def _findings(posterior: Posterior | None, sources: list[Source],
+def _findings(posterior: SourcePosterior | None, sources: list[Source],
               settings: MissionSettings) -> list[Remark]:
     if posterior is None:
-        return [Remark(Finding.NOTHING_HEARD)]
+        return [Remark(Conclusion.NOTHING_HEARD)]
     if not posterior.found:
-        return [Remark(Finding.NO_SOURCE_YET if posterior.named else Finding.NO_SOURCE),
+        return [Remark(Conclusion.NO_SOURCE_YET if posterior.named else Conclusion.NO_SOURCE),
                 *posterior.caveats()]
-    remarks = [Remark(Finding.SOURCE if source.probability >= settings.sureness
-                      else Finding.LIKELY_SOURCE, radius=source.radius, place=(source.x, source.y))
+    remarks = [Remark(Conclusion.SOURCE if source.probability >= settings.sureness
+                      else Conclusion.LIKELY_SOURCE, radius=source.radius,
+                      place=(source.x, source.y))
                for source in sources]
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
         remarks.append(Remark(Reservation.BAD_FIT, kind=settings.source_kind, misfit=misfit))

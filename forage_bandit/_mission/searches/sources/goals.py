@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...._bandits.papers.graphical import Decision
 from ...._checks import Point
-from ...belief.search import Search
+from ...belief.situation import Situation
 from ...team.crew import Crew
-from ...touring.frontiers import Frontiers
-from .candidates import Candidate, Posterior
+from ...touring.decision import Decision
+from ...touring.frontiers import nearest_frontier
+from .candidates import Candidate, SourcePosterior
 from .claim import is_located, listed
 from .tracker import SourceTracker
 
@@ -26,81 +26,76 @@ _FOR_A_FURTHER = 20
 _BESIDE_A_MATE = 0.1
 
 
-class SourceSearch:
+class SourceGoals:
     """Chooses the goals of a search for sources.
 
     `exhausted` says that no patch was worth a visit at the last decision.
     """
 
-    def __init__(self, search: Search, tracker: SourceTracker, crew: Crew,
-                 frontiers: Frontiers) -> None:
-        self._search = search
+    def __init__(self, tracker: SourceTracker) -> None:
         self._tracker = tracker
-        self._crew = crew
-        self._frontiers = frontiers
         self.exhausted = False
         self._goal: Point | None = None
-        self._information: tuple[object, list[np.ndarray]] = None, []
 
-    def pin_down(self) -> Decision | None:
+    def pin_down(self, now: Situation, crew: Crew) -> Decision | None:
         """A goal that helps to locate a source that a sweep has found, or None if none is due."""
         posterior = self._tracker.posterior
-        settings = self._search.settings
+        settings = now.settings
         if not (posterior and posterior.found) or is_located(listed(posterior), settings):
             return None
-        return self._most_telling(posterior, posterior.found)[0]
+        return self._most_telling(now, crew, posterior, posterior.found)[0]
 
-    def decide(self) -> Decision | None:
+    def decide(self, now: Situation, crew: Crew) -> Decision | None:
         """The next goal, or None until the sensor has given some signal."""
         self.exhausted = False
         if (posterior := self._tracker.posterior) is None:
             return None
-        decision, hops = self._most_telling(posterior, posterior.candidates)
-        routes = decision.routes if decision else self._search.policy.routes()
+        decision, hops = self._most_telling(now, crew, posterior, posterior.candidates)
+        routes = decision.routes if decision else now.policy.routes()
         assert routes is not None
-        decision = decision or self._frontiers.nearest(np.isfinite(hops), hops, routes)
+        decision = decision or nearest_frontier(now, np.isfinite(hops), hops, routes)
         self.exhausted = decision is None
-        return decision or Decision(self.resting_patch(hops), routes, 'source')
+        return decision or Decision(self.resting_patch(now, crew, hops), routes, 'source',
+                                    role='idle')
 
-    def _most_telling(self, posterior: Posterior,
+    def _most_telling(self, now: Situation, crew: Crew, posterior: SourcePosterior,
                       candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
         """The goal with the most information for its travel, if any, and the hops to each patch.
 
         The hops are infinite for a patch that cannot be a goal.
         """
-        search = self._search
-        gains = self._gains(posterior, candidates)
-        routes = search.policy.routes(1 - gains / (gains.max() or 1.0))
-        hops = np.where(search.policy.open_goals(routes.hops), routes.hops, np.inf)
+        gains = self._gains(now, posterior, candidates)
+        routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
+        hops = now.hops_to_open_goals(routes)
         scores = gains / (_SETTING_OUT + hops)
-        if self._crew:
-            scores *= np.where(self._crew.apart(), 1, _BESIDE_A_MATE)
-        if self._goal and (kept := search.patches.locate(self._goal)) is not None:
+        if crew:
+            scores *= np.where(crew.apart(), 1, _BESIDE_A_MATE)
+        if self._goal and (kept := now.patches.locate(self._goal)) is not None:
             scores[kept] *= _LOYALTY if hops[kept] else 1
         if not scores.any():
             return None, hops
-        self._goal = search.patches.waypoint(goal := int(scores.argmax()))
+        self._goal = now.patches.waypoint(goal := int(scores.argmax()))
         return Decision(goal, routes, 'source'), hops
 
-    def _gains(self, posterior: Posterior, candidates: list[Candidate]) -> np.ndarray:
-        search = self._search
-        forecasts, places = self._tracker.forecasts()
-        if self._information[0] is not forecasts:
-            self._information = forecasts, [each.information()[places] for each in forecasts]
-        weights = search.belief.weights
-        pulls = weights * search.belief.steps / (weights.sum() or 1)
-        gains = np.zeros(len(places))
-        for candidate, nats in zip(candidates, self._information[1], strict=False):
-            nats = nats / (1 + (pulls * search.settings.sample_period / _LONG_STAY) ** 2)
-            gains += nats * (nats * posterior.patience > self._least_worth(posterior, candidate))
+    def _gains(self, now: Situation, posterior: SourcePosterior,
+               candidates: list[Candidate]) -> np.ndarray:
+        weights = now.belief.weights
+        pulls = weights * now.belief.steps / (weights.sum() or 1)
+        gains = np.zeros(len(weights))
+        for candidate, nats in zip(candidates, self._tracker.information(now.patches),
+                                   strict=False):
+            nats = nats / (1 + (pulls * now.settings.sample_period / _LONG_STAY) ** 2)
+            gains += nats * (nats * posterior.patience > self._least_worth(now, posterior,
+                                                                           candidate))
         return gains
 
-    def _least_worth(self, posterior: Posterior, candidate: Candidate) -> float:
+    def _least_worth(self, now: Situation, posterior: SourcePosterior,
+                     candidate: Candidate) -> float:
         """The least information about a candidate, in nats, for which a patch is worth a visit.
 
         A source that may not be there is looked for until it would hardly have been missed.
         """
-        settings = self._search.settings
+        settings = now.settings
         if candidate is posterior.further:
             unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
                         < (1 - settings.sureness) * candidate.prior_odds)
@@ -117,16 +112,16 @@ class SourceSearch:
         posterior = self._tracker.posterior
         return bool(posterior and posterior.found and posterior.harmful)
 
-    def resting_patch(self, hops: np.ndarray) -> int:
+    def resting_patch(self, now: Situation, crew: Crew, hops: np.ndarray) -> int:
         """The nearest patch to rest at that is in no mate's way.
 
         With a harmful source, it must also read no more than about the floor's median.
         """
         if self.is_harmful:
-            expected = self._tracker.expected(0.5)
+            expected = self._tracker.expected(now.patches, 0.5)
             usual = np.median(expected[np.isfinite(hops)])
             # A robot that rests already is not sent on by a slight change of the forecast.
             hops = np.where(expected <= usual + abs(usual) * (hops == 0), hops, np.inf)
-        if not self._crew.team.mates:
+        if not crew.team.mates:
             return int(hops.argmin())
-        return self._crew.parking(hops + 4 * len(hops) * ~self._crew.own_bays())
+        return crew.parking(hops + 4 * len(hops) * ~crew.own_bays())

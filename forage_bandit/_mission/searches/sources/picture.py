@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...._maps.grid import Grid, to_cells
-from .candidates import Posterior
+from .candidates import SourcePosterior
 
 _SHOWN = 0.99  # The likeliest places are drawn, up to this share of each source's chance.
 
 
-def whereabouts(posterior: Posterior, frame: Grid) -> np.ndarray:
+def whereabouts(posterior: SourcePosterior, frame: Grid) -> np.ndarray:
     """For each cell of a grid, the chance that a source lies at a less likely place than this.
 
     So 1 is the likeliest place, and the cells over 0.05 together hold the source in 95% of cases.

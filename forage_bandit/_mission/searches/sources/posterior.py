@@ -10,7 +10,7 @@ from scipy.special import expit
 from ...floor.patch_map import PatchMap
 from ...reasons import Remark, Reservation
 from ...settings import MissionSettings
-from .candidates import Candidate, Forecast, Posterior
+from .candidates import Candidate, Forecast, SourcePosterior
 from .forecast import forecast
 from .gas.air import Air
 from .likelihood import Likelihood, Others
@@ -26,7 +26,7 @@ _FURTHER_ODDS = 0.25
 _LEEWAY = 0.5  # While one source is fitted, each other may be off by so many metres, or levels.
 
 
-class Site:
+class Surroundings:
     """What depends on the map alone."""
 
     def __init__(self, patches: PatchMap) -> None:
@@ -45,20 +45,21 @@ class Site:
         return Terrain(self.patches.waypoints, self.patches.cells.patch_size)
 
 
-class SourcePosterior(Posterior):
+class PointSourcePosterior(SourcePosterior):
     """Sources are added while each is more likely than not, and each is then fitted given the rest.
 
     There is no `further` one once the limit is reached.
     """
 
-    def __init__(self, squares: np.ndarray, site: Site, settings: MissionSettings) -> None:
+    def __init__(self, squares: np.ndarray, surroundings: Surroundings,
+                 settings: MissionSettings) -> None:
         super().__init__(squares)
-        self.site = site
+        self.surroundings = surroundings
         self._settings = settings
         self.physics = PHYSICS[settings.source_kind]
         self.harmful = self.physics.harmful
         self.seen = observations(squares, self.physics)
-        self._rays = site.shielding.rays_from(self.seen.anchors)
+        self._rays = surroundings.shielding.rays_from(self.seen.anchors)
 
     def work(self) -> Iterator[None]:
         while self.further is None and len(self.found) < _MOST_SOURCES:
@@ -89,7 +90,7 @@ class SourcePosterior(Posterior):
         """Fit one more source, with these candidates held fixed."""
         others = tuple(each.where for each in candidates)
         where = scan(Likelihood(self.seen, self._rays, self.physics, self._others(others)),
-                     self.site.terrain, beside)
+                     self.surroundings.terrain, beside)
         self.scans += 1
         odds = _FURTHER_ODDS if others else _FIRST_ODDS
         return Candidate(where, float(expit(where.bayes_factor + math.log(odds))), odds, others)
@@ -126,7 +127,7 @@ class SourcePosterior(Posterior):
 
     def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
         return forecast(candidate.where, candidate.probability, candidate.others,
-                        self.site.shielding, places)
+                        self.surroundings.shielding, places)
 
     def caveats(self) -> list[Remark]:
         if not self.found:
@@ -141,5 +142,5 @@ class SourcePosterior(Posterior):
 
         No reading rules out a source that is far away, so those do not count.
         """
-        near = self.site.terrain.beyond(candidate.where.places) <= 1
+        near = self.surroundings.terrain.beyond(candidate.where.places) <= 1
         return candidate.probability * float(candidate.where.chances @ near)

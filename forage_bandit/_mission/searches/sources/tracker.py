@@ -1,16 +1,18 @@
 """Renews the posterior of the sources as the evidence grows, as often as is worth the cost."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...belief.search import Search
+from ...belief.situation import Situation
+from ...cache import cached_by
 from ...evidence.squares import UNHEARD
-from .candidates import Forecast, Posterior
+from ...floor.patch_map import PatchMap
+from .candidates import Forecast, SourcePosterior
 from .gas.leak import LeakPosterior
-from .posterior import Site, SourcePosterior
-from .ruling_out.sequential_test import Probes
+from .posterior import PointSourcePosterior, Surroundings
 
 # The seconds of readings between two scans of the floor, in a young search and in an old one.
 _SOONEST = 1.0
@@ -23,83 +25,70 @@ _MOST_PLACES = 1500
 
 
 class SourceTracker:
-    """`posterior` is None without a `source_kind`, and until something has been heard."""
+    """`posterior` is None until something has been heard, and `version` counts its renewals."""
 
-    def __init__(self, search: Search, site: Site | None = None) -> None:
-        self._search = search
-        self.posterior: Posterior | None = None
+    def __init__(self) -> None:
+        self.posterior: SourcePosterior | None = None
+        self.version = 0
         self._work: Iterator[None] | None = None
-        self._site = site
-        self._probes: Probes | None = None
-        self._forecasts: tuple[object, list[Forecast], np.ndarray] = None, [], np.zeros(0, int)
-        self._made_at = 0
-        self._records = search.log.records()
+        self._made_at = 0  # The belief's step.
+        self._records_version = 0
 
-    def site(self) -> Site:
-        if self._site is None or self._site.patches is not self._search.patches:
-            self._site = Site(self._search.patches)
-        return self._site
+    @cached_by(lambda self, patches: patches)
+    def surroundings(self, patches: PatchMap) -> Surroundings:
+        return Surroundings(patches)
 
-    def probes(self) -> Probes:
-        if self._probes is None or self._probes.site is not self.site():
-            self._probes = Probes(self.site(), self._search.settings)
-        return self._probes
-
-    def due(self) -> bool:
-        search = self._search
-        posterior = self.posterior
-        if not search.settings.source_kind or self._work:
+    def due(self, now: Situation) -> bool:
+        if self._work:
             return False
-        if posterior is None or self._records is not search.log.records():
+        if self.posterior is None or self._records_version != now.log.records_version:
             return True
-        period = search.settings.sample_period / len(search.log.ledger.accounts)
-        wait = posterior.scans * np.clip(search.belief.steps * period / _AGE_PER_WAIT,
-                                         _SOONEST, _LATEST)
-        return bool(abs(search.belief.steps - self._made_at) * period >= wait)
+        period = now.settings.sample_period / len(now.log.ledger.accounts)
+        wait = self.posterior.scans * np.clip(now.belief.steps * period / _AGE_PER_WAIT,
+                                              _SOONEST, _LATEST)
+        return bool(abs(now.belief.steps - self._made_at) * period >= wait)
 
-    def update(self, squares: np.ndarray, at_once: bool = True) -> None:
+    def update(self, now: Situation, at_once: bool) -> None:
         """Take all the squares that are trusted now. If not `at_once`, `go_on` does the rest."""
-        search = self._search
-        self._made_at = search.belief.steps
-        self._records = search.log.records()
-        self._work = self._worked_out(squares)
-        while not self.go_on() and at_once:
-            pass
+        self._made_at = now.belief.steps
+        self._records_version = now.log.records_version
+        self._work = self._worked_out(now)
+        self.go_on()
+        while self._work and at_once:
+            self.go_on()
 
-    def go_on(self) -> bool:
-        """Do the next part of an update; return whether that was its last."""
-        if self._work is None or next(self._work, True) is None:
-            return False
-        self._work = None
-        return True
+    def go_on(self) -> None:
+        """Do the next part of an update, if one is under way."""
+        if self._work and next(self._work, 'done'):
+            self._work = None
 
-    def _worked_out(self, squares: np.ndarray) -> Iterator[None]:
-        settings = self._search.settings
+    def _worked_out(self, now: Situation) -> Iterator[None]:
+        evidence = now.log.evidence()
+        squares = evidence.squares[evidence.trusted]
         posterior = None
         if (squares['top'] > UNHEARD).any():
-            posterior = (LeakPosterior(squares, self.site().air, settings) if settings.seeks_gas
-                         else SourcePosterior(squares, self.site(), settings))
+            around = self.surroundings(now.patches)
+            posterior = (LeakPosterior(squares, around.air, now.settings) if now.settings.seeks_gas
+                         else PointSourcePosterior(squares, around, now.settings))
             yield from posterior.work()
         self.posterior = posterior
+        self.version += 1
 
-    def arrows(self) -> np.ndarray:
-        return self.posterior.arrows() if self.posterior else np.zeros((0, 2))
-
-    def forecasts(self) -> tuple[list[Forecast], np.ndarray]:
+    @cached_by(lambda self, patches: (patches, self.version))
+    def forecasts(self, patches: PatchMap) -> tuple[list[Forecast], np.ndarray]:
         """A forecast for each candidate, and for each patch the index of its place in them."""
-        posterior = self.posterior
-        patches = self._search.patches
-        assert posterior is not None
-        if self._forecasts[0] != (posterior, patches):
-            stride = -(-patches.count // _MOST_PLACES)
-            places = patches.waypoints[::stride]
-            self._forecasts = (
-                (posterior, patches),
-                [posterior.forecast(each, places) for each in posterior.candidates],
+        assert self.posterior is not None
+        places = patches.waypoints[::math.ceil(patches.count / _MOST_PLACES)]
+        return ([self.posterior.forecast(each, places) for each in self.posterior.candidates],
                 cKDTree(places).query(patches.waypoints)[1])
-        return self._forecasts[1:]
 
-    def expected(self, share: float) -> np.ndarray:
+    @cached_by(lambda self, patches: (patches, self.version))
+    def information(self, patches: PatchMap) -> list[np.ndarray]:
+        """For each candidate, the nats that a visit to each patch would tell of it."""
+        forecasts, places = self.forecasts(patches)
+        return [each.information()[places] for each in forecasts]
+
+    def expected(self, patches: PatchMap, share: float) -> np.ndarray:
         """The reward to expect at each patch, as the `share` quantile of the forecasts."""
-        forecasts, places = self.forecasts()
+        forecasts, places = self.forecasts(patches)
         return np.max([each.rewards(share) for each in forecasts], axis=0)[places]

@@ -4,7 +4,6 @@ An assessment is a function of the evidence, the floor and the settings. It keep
 earlier one and changes nothing. Each of its parts is worked out when it is first asked for.
 """
 
-from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,22 +15,11 @@ from ...evidence.squares import places
 from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
 from ...floor.floor import Floor
 from ...records import Recurred, Standing
+from ...sensor.background import STRAY_CHANCE
 from ...sensor.sequential_test import SequentialTest
 from ...settings import MissionSettings
+from ..areas import Ground
 from .sites import SiteFinder, Sites
-
-# The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
-# It is tiny because a stray is the highest of an unknown number, perhaps hours of them.
-STRAY_CHANCE = 1e-9
-
-
-class Ground(IntEnum):
-    """What is known of a place. A patch has the highest value that any of its probes has."""
-
-    CLEAR = 0
-    HOT = 1  # A hot spot, or floor on its slope that is not shown to be clear.
-    UNDECIDED = 2  # A long look has not settled it, or it has an exceedance that is open.
-    UNCHECKED = 3
 
 
 class Coverage(NamedTuple):
@@ -52,9 +40,7 @@ class Assessment:
         self.evidence = evidence
         self.floor = floor
         self.settings = settings
-        squares = evidence.squares
-        # A patrol is always in the middle of a round, so the one before counts too.
-        self.trusted = (squares['standing'] == Standing.SOUND) & (squares['age'] <= settings.patrol)
+        self.trusted = evidence.trusted
         self._coverages: dict[bytes, Coverage] = {}
 
     @cached_property
@@ -66,7 +52,7 @@ class Assessment:
         """The squares with a reading over the threshold that noise does not explain."""
         squares = self.evidence.squares
         sprt = self.sprt
-        if self.settings.threshold is None:
+        if np.isinf(self.settings.limit):
             return np.zeros(len(squares), bool)
         found = sprt.unexplained(squares)
         if (lone := squares['stray'] == LONE).any():
@@ -89,7 +75,7 @@ class Assessment:
     def recurred(self) -> list[Recurred]:
         """The places of this round where a reading has come again that noise does not explain."""
         records = self.evidence.of_kind(Recurred, this_round=True)
-        least = max(self.sprt.threshold, *self.sprt.background.ceiling(np.ones(1)))
+        least = max(self.sprt.threshold, self.sprt.background.highest)
         return [each for each in records if self.settings.sign * each.value > least]
 
     @cached_property

@@ -1,20 +1,25 @@
 """Finds floor that a lone robot reads quite otherwise than it did in the round before."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from ...records import Outdated, Record, Standing
+from ...belief.knowledge import Knowledge
+from ...records import CHANGE_REACH, SPOT, Outdated, Record, Standing
 from .assessment import Assessment
-from .sites import SPOT
 
 _CHANGE_NOISES = 4.0  # Standard deviations by which two rounds must differ at a place.
-CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
 # A change is ignored if an old hot spot leaves it no more than this share of that reach.
 _LEAST_ROOM = 0.75
 
 
-def change(assessment: Assessment, round_began: int) -> Record | None:
+def note_change(knowledge: Knowledge, assess: Callable[[Knowledge], Assessment]) -> None:
+    if knowledge.log.round_began and not knowledge.settings.team:
+        knowledge.note(_change(assess(knowledge), knowledge.log.round_began))
+
+
+def _change(assessment: Assessment, round_began: int) -> Record | None:
     """A record for a place that reads differently from the round before, if there is one.
 
     The record takes the earlier readings there out of the belief. The high ones among them still

@@ -12,12 +12,13 @@ from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import places
 from ...evidence.view import OVER_RANGE
-from ...reasons import Finding, Remark, Reservation
+from ...reasons import Conclusion, Remark, Reservation
 from ...records import Baseline, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
     MOST_LISTED,
     OPEN,
+    Ground,
     areas_of,
     as_digits,
     cut_short,
@@ -26,13 +27,13 @@ from ..areas import (
     not_covered,
 )
 from ..reservations import against_an_all_clear, beside_an_all_clear, doubts, edges
-from .assessment import Assessment, Ground
+from .assessment import Assessment
 from .sites import Site
 
 _MOST_NAMED = 4  # A summary names no more exceedances than this, so the log holds no more.
 
 
-def threshold_findings(assessment: Assessment) -> Claim:
+def threshold_claim(assessment: Assessment) -> Claim:
     settings = assessment.settings
     floor = assessment.floor
     evidence = assessment.evidence
@@ -48,7 +49,7 @@ def threshold_findings(assessment: Assessment) -> Claim:
     areas = {}
     undecided = []
     grounds = ''
-    words = [Remark(Finding.NO_MAP)]
+    words = [Remark(Conclusion.NO_MAP)]
     clear = False
     share = 0.0
     if floor:
@@ -58,16 +59,16 @@ def threshold_findings(assessment: Assessment) -> Claim:
         undecided = _undecided(assessment)
         decided = areas['clear'] + areas['hot']
         left = sum(areas[name] for name in OPEN)
-        against = against_an_all_clear(assessment)
+        against = against_an_all_clear(evidence, floor, settings)
         share = decided / (decided + left or 1.0)
         clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
-        words = [Remark(Finding.CLEAR_OF_HOT_SPOTS, area=areas['clear'], radius=settings.radius,
+        words = [Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=areas['clear'], radius=settings.radius,
                         confidence=settings.sureness),
                  *floor_left(areas), *not_covered(areas, settings), *against,
                  *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
     verdict = 'found' if spots else 'clear' if clear else 'incomplete'
     words = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *words,
-             *_counted(Finding.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
+             *_counted(Conclusion.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
              *cut_short(spots, undecided, exceedances, refuted)]
     return Claim(verdict, words, spots[:MOST_LISTED],
                     undecided[:MOST_LISTED], share, areas,
@@ -88,20 +89,21 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
 def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
              any_site: bool) -> list[Remark]:
     if verdict == 'clear':
-        return [Remark(Finding.ALL_CLEAR, threshold=settings.threshold)]
-    reason = Finding.HOT_SPOTS if spots else Finding.UNPROVEN if any_site else Finding.NO_HOT_SPOT
-    remarks = [Remark(reason, threshold=settings.threshold, count=spots)]
+        return [Remark(Conclusion.ALL_CLEAR, threshold=settings.threshold)]
+    reason = Conclusion.UNPROVEN if any_site else Conclusion.NO_HOT_SPOT
+    remarks = [Remark(Conclusion.HOT_SPOTS if spots else reason, threshold=settings.threshold,
+                      count=spots)]
     if highest and highest[0].proven:
-        remarks.append(Remark(Finding.HIGHEST_READING,
+        remarks.append(Remark(Conclusion.HIGHEST_READING,
                               reading=_top(settings, highest[0].exceeding[0])))
-    remarks += _counted(Finding.OPEN_EXCEEDANCES, [
+    remarks += _counted(Conclusion.OPEN_EXCEEDANCES, [
         _exceedance(settings, site) for site in highest if not site.proven])
     if any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest):
         remarks.append(Remark(Reservation.OVER_RANGE))
     return remarks
 
 
-def _counted(reason: Finding, exceedances: list[Exceedance]) -> list[Remark]:
+def _counted(reason: Conclusion, exceedances: list[Exceedance]) -> list[Remark]:
     """Count the exceedances and name the first few, since some readers see only the summary."""
     readings = [(each.x, each.y, each.value) for each in exceedances[:_MOST_NAMED]]
     return [Remark(reason, count=len(exceedances), readings=readings)] if readings else []
@@ -111,7 +113,7 @@ def _outside(assessment: Assessment) -> list[Remark]:
     squares = assessment.evidence.squares[assessment.exceeding & assessment.outside]
     if not len(squares):
         return []
-    return [Remark(Finding.HIGH_OUTSIDE,
+    return [Remark(Conclusion.HIGH_OUTSIDE,
                    reading=_top(assessment.settings, squares[squares['top'].argmax()]))]
 
 

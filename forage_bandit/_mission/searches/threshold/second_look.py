@@ -9,6 +9,7 @@ from ...._checks import Point
 from ...evidence.squares import UNHEARD
 from ...records import (
     SAME_SPOT,
+    SPOT,
     WITNESSES,
     Gone,
     Lag,
@@ -21,7 +22,7 @@ from ...records import (
 from ...sensor.delay import LONGEST_DELAY
 from ...settings import USUAL_SPEED
 from .assessment import Assessment
-from .sites import SPOT, Site, connected_reach
+from .sites import Site, connected_reach
 
 # Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
 LOOK = 30.0
@@ -59,7 +60,7 @@ class SecondLook:
         sprt = before.sprt
         place = (float(rows['x'].mean()), float(rows['y'].mean()))
         over = tops > sprt.threshold
-        high = over & (rows['value'] > sprt.background.ceiling(np.ones(1))) if over.any() else over
+        high = over & (rows['value'] > sprt.background.highest) if over.any() else over
         if high.any():
             x, y, value = rows[['x', 'y', 'value']][high][rows['value'][high].argmax()].tolist()
             return self.on_high(before, x, y, before.settings.sign * value)

@@ -15,7 +15,7 @@ from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
 from ...evidence.readings import grouped
 from ...evidence.squares import places
-from ...records import WITNESSES, Recurred, Standing
+from ...records import SPOT, WITNESSES, Recurred, Standing
 from ...sensor.background import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
@@ -25,7 +25,6 @@ _SLOPE = 0.8  # A hot spot's slope runs down to this share of the margin below t
 # Standard deviations by which a top must rise above its saddle to be a site of its own, if nothing
 # within `separation` is higher.
 _DISTINCT_ALONE = 1.0
-SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 # The radii, in patches, of the wider discs whose mean may prove a hot spot. They average out more
 # noise than the spot itself.
 _DISCS = 0.75, 1.5
@@ -182,7 +181,7 @@ class SiteFinder:
         background = sprt.background
         # On a slope, noise explains as much above the slope's level as above the background's.
         high = (levels > sprt.threshold - sprt.margin / 2) | (
-            exceeding['peak'] - levels < background.ceiling(np.ones(1)) - background.level)
+            exceeding['peak'] - levels < background.highest - background.level)
         if found and len(exceeding):
             metres = np.linalg.norm(points[:, None] - [site.place for site in found], axis=2)
             joined = (high[:, None] & (np.r_[parts, -1][tiles][:, None] == their_parts)
@@ -272,8 +271,7 @@ class SiteFinder:
         background = self._sprt.background
         mean, _ = self._mean(here)
         growth = max(1, mean / background.level) if background.step and background.level > 0 else 1
-        if here['peak'].max() - mean <= growth ** 0.5 * (background.ceiling(np.ones(1))[0]
-                                                         - background.level):
+        if here['peak'].max() - mean <= growth ** 0.5 * (background.highest - background.level):
             return 1.0
         rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
         # The first whiff is no evidence, since the place was chosen because of it.

@@ -5,14 +5,16 @@ import math
 import numpy as np
 from scipy import sparse
 
-from ...._bandits.papers.graphical import Decision
 from ...._checks import Point
-from ...belief.search import Search
-from ...driving.driver import PROGRESS
-from ...floor.patch_map import NEARBY
-from ...floor.probes import Probes
+from ...belief.knowledge import Knowledge
+from ...belief.situation import Situation
+from ...cache import cached_by
+from ...floor.patch_map import NEARBY, PatchMap
+from ...inputs.robot_state import PROGRESS
+from ...records import Frozen
 from ...sensor.sequential_test import LONGEST_LOOK
 from ...team.crew import Crew
+from ...touring.decision import Decision
 from ...touring.tour import Drivers, Errand
 from ...touring.touring import Touring
 from .assessment import Assessment
@@ -30,16 +32,13 @@ _SHORT_STAY = 6.0  # Seconds at a stop, after which its rim is left to other sto
 class Sweep:
     """Chooses the goals of a search against a threshold.
 
-    `aim` is the very spot at which the robot is to read, if its stop has one. `left_to_mates` says
-    that work remained at the last decision, though none for this robot.
+    It also keeps the assessment from which they come.
     """
 
-    def __init__(self, search: Search, touring: Touring, crew: Crew) -> None:
-        self._search = search
+    def __init__(self, touring: Touring) -> None:
         self._touring = touring
-        self._crew = crew
-        self.left_to_mates = False
-        self.aim: Point | None = None
+        self._aim: Point | None = None  # The very spot to read at, if the stop has one.
+        self._stages_changed = 0  # How often a stop has passed into another stage.
         self._round = 0  # The round that the plans are for.
         # The last stop that was chosen, and the pull at which that was.
         self._last: tuple[Point | None, int] = None, 0
@@ -47,94 +46,98 @@ class Sweep:
 
     def begin_round(self) -> None:
         self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
-        self._covers: tuple[Probes, sparse.csr_matrix] | None = None
-        self._to_do = ToDo(self._search, self._crew)
-        self._follow_up = FollowUp(self._search)
+        self._stages_changed += 1
+        self._to_do = ToDo()
+        self._follow_up = FollowUp()
 
-    def decide(self, assessment: Assessment) -> Decision | None:
+    @cached_by(lambda self, known: (known.log.version, known.floor, known.settings))
+    def assessment(self, known: Knowledge | Situation) -> Assessment:
+        return Assessment(known.log.evidence(), known.floor, known.settings)
+
+    def decide(self, now: Situation, crew: Crew) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
-        search = self._search
-        policy = self._search.policy
+        policy = now.policy
+        assessment = self.assessment(now)
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
             self.begin_round()
-        self._note_stay(assessment)
-        doubts = self._to_do.unchecked(assessment)
-        covers = self._covering()
+        self._note_stay(now, assessment)
+        doubts = self._to_do.unchecked(now, crew, assessment)
+        covers = self._covering(now.patches)
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
-        hops = np.where(policy.wanted & ~policy.blocked, routes.hops, np.inf)
+        hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
-        aims = self._follow_up.due(assessment, search.patches.probes.points[doubts])
+        aims = self._follow_up.due(now, assessment, now.patches.probes.points[doubts])
         climbs = [patch for patch in aims if np.isfinite(hops[patch])
-                  and self._stage(self._stays.get(search.patches.waypoint(patch), 0)) < 2]
-        due = [patch for patch in climbs if not self._crew or self._crew.nearest_to(patch)]
+                  and self._stage(self._stays.get(now.patches.waypoint(patch), 0)) < 2]
+        due = [patch for patch in climbs if not crew or crew.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= NEARBY), key=hops.item,
                    default=None)
-        self._follow_up.heading_for(stop)
+        self._follow_up.heading_for(now, stop)
         chosen_by = 'follow_up'
         if stop is None:
-            doubts = self._to_do.longest_unseen(assessment, doubts)
+            doubts = self._to_do.longest_unseen(now, assessment, doubts)
             errand = Errand(covers, doubts.astype(float))
             drivers = Drivers(hops, routes.path)
-            found = self._touring.next_stop(errand.with_visits(due), drivers)
+            found = self._touring.next_stop(now, crew, errand.with_visits(due), drivers)
             if found is None and due != climbs:  # A nearer mate may see no need until we set out.
-                found = self._touring.next_stop(errand.with_visits(climbs), drivers)
+                found = self._touring.next_stop(now, crew, errand.with_visits(climbs), drivers)
             if found:
                 stop = found.patch
                 chosen_by = 'follow_up' if stop in aims else found.chosen_by or 'sweep'
         if stop is None:
-            stop = self._follow_up.likeliest(assessment, hops)
+            stop = self._follow_up.likeliest(now, assessment, hops)
         if stop is None:
-            stop = self._follow_up.place_to_test_lag(assessment, hops)
-        if stop is None and np.isinf(assessment.sprt.noise) and not self._to_do.frozen:
+            stop = self._follow_up.place_to_test_lag(now, assessment, hops)
+        if stop is None and np.isinf(assessment.sprt.noise) and not now.log.still_open(Frozen):
             stop = policy.position
             chosen_by = 'sweep'
         self._take_aim(None if stop is None else aims.get(stop))
-        self.left_to_mates = bool(climbs or doubts.any() or search.floor.unexplored.any())
-        self._last = None if stop is None else search.patches.waypoint(stop), search.pulls
-        return None if stop is None else Decision(stop, routes, chosen_by)
+        self._touring.left_to_mates = bool(climbs or doubts.any() or now.floor.unexplored.any())
+        self._last = None if stop is None else now.patches.waypoint(stop), now.pulls
+        if stop is None:
+            return None
+        return Decision(stop, routes, chosen_by, aim=self._aim if chosen_by == 'follow_up'
+                        else None)
 
     def _take_aim(self, aim: Point | None) -> None:
-        """Set `aim`, but ignore a slight shift of it, which is not worth a new navigation goal."""
-        if not (aim and self.aim and math.dist(aim, self.aim) < PROGRESS):
-            self.aim = aim
+        """A slight shift of the aim is ignored, since it is not worth a new navigation goal."""
+        if not (aim and self._aim and math.dist(aim, self._aim) < PROGRESS):
+            self._aim = aim
 
-    def _note_stay(self, assessment: Assessment) -> None:
-        search = self._search
+    def _note_stay(self, now: Situation, assessment: Assessment) -> None:
         stop, pulls = self._last
-        if stop and (stop == search.patches.waypoint(search.policy.position)
-                     or (self.aim and self._follow_up.is_at(self.aim))):
+        if stop and (stop == now.patches.waypoint(now.policy.position)
+                     or (self._aim and self._follow_up.is_at(now, self._aim))):
             before = self._stays.get(stop, 0.0)
-            seconds = (search.pulls - pulls) * search.settings.sample_period
+            seconds = (now.pulls - pulls) * now.settings.sample_period
             self._stays[stop] = before + seconds
-            if self.aim:
-                self._follow_up.note_look(self.aim, seconds, assessment)
+            if self._aim:
+                self._follow_up.note_look(now, self._aim, seconds, assessment)
             if self._stage(before) != self._stage(self._stays[stop]):
-                self._covers = None
+                self._stages_changed += 1
 
     def _stage(self, seconds: float) -> int:
         """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
         return (seconds >= _SHORT_STAY) + (seconds >= 2 * LONGEST_LOOK)
 
-    def _covering(self) -> sparse.csr_matrix:
+    @cached_by(lambda self, patches: (patches, self._stages_changed))
+    def _covering(self, patches: PatchMap) -> sparse.csr_matrix:
         """For [patch, probe], 1 if a stop at the patch is expected to clear the probe.
 
         The reach shrinks once a stay has gone on, since the robot may stand a little off.
         """
-        patches = self._search.patches
         probes = patches.probes
-        if self._covers is None or self._covers[0] is not probes:
-            stages = np.zeros(patches.count, int)
-            gaps = probes.gaps
-            stayed = patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
-            stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
-                                                   int)[stayed >= 0]
-            rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))
-            reach = np.array([_COUNTED_REACH, _SURE_REACH, 0])[stages[rows]]
-            own = (probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
-            covers = gaps.copy()
-            covers.data = ((gaps.data <= reach * probes.reach) | own).astype(float)
-            covers.eliminate_zeros()
-            self._covers = probes, covers
-        return self._covers[1]
+        stages = np.zeros(patches.count, int)
+        gaps = probes.gaps
+        stayed = patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
+        stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
+                                               int)[stayed >= 0]
+        rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))
+        reach = np.array([_COUNTED_REACH, _SURE_REACH, 0])[stages[rows]]
+        own = (probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
+        covers = gaps.copy()
+        covers.data = ((gaps.data <= reach * probes.reach) | own).astype(float)
+        covers.eliminate_zeros()
+        return covers

@@ -5,12 +5,13 @@ Unlike the verdict, this counts on readings that are held back by a doubt which 
 
 import numpy as np
 
-from ...belief.search import Search
+from ...belief.situation import Situation
 from ...evidence.squares import places
 from ...floor.probes import Probes
 from ...records import Constant, Frozen, Standing
 from ...team.crew import Crew
-from .assessment import Assessment, Ground
+from ..areas import Ground
+from .assessment import Assessment
 
 _PATROL_PART = 0.25  # Places that were read within this share of a round count as equally old.
 # After this many passes with a frozen sensor, a probe is left for the rest of the round.
@@ -20,38 +21,32 @@ _PASSES = 3
 class ToDo:
     """Keeps track of which probes are done in one round."""
 
-    def __init__(self, search: Search, crew: Crew) -> None:
-        self._search = search
-        self._crew = crew
+    def __init__(self) -> None:
         self._probes: Probes | None = None
         self._done = self._passed = np.zeros(0, bool)
         self._passes = np.zeros(0, int)
 
-    @property
-    def frozen(self) -> bool:
-        return self._search.log.still_open(Frozen) is not None
-
-    def unchecked(self, assessment: Assessment) -> np.ndarray:
+    def unchecked(self, now: Situation, crew: Crew, assessment: Assessment) -> np.ndarray:
         """A mask of the probes that are still to be read.
 
         A probe is done once it has the evidence that is needed, and for as long as it stays clear.
 
         A robot whose sensor is frozen goes on with its tour, and comes back if the sensor recovers.
         """
-        probes = self._search.patches.probes
+        probes = now.patches.probes
         sprt = assessment.sprt
         sureness = assessment.settings.sureness
         self._move_to(probes)
-        coverage = assessment.coverage(self._hoped_for(assessment))
+        coverage = assessment.coverage(self._hoped_for(crew, assessment))
         self._done = coverage.evidence >= np.where(self._done, sprt.enough(sureness),
                                                    sprt.needed(sureness))
-        if self.frozen:
-            self._passed[probes.gaps[self._search.policy.position].indices] = True
+        if now.log.still_open(Frozen):
+            self._passed[probes.gaps[now.policy.position].indices] = True
         else:
             self._passes += self._passed
             self._passed[:] = False
         return ((assessment.grounds(coverage, self._done) == Ground.UNCHECKED) & ~self._passed
-                & (self._passes < _PASSES) & self._search.searched[probes.patch])
+                & (self._passes < _PASSES) & now.floor.searched[probes.patch])
 
     def _move_to(self, probes: Probes) -> None:
         """Carry the progress over to the probes of a new map.
@@ -69,7 +64,7 @@ class ToDo:
                 self._done, self._passed, self._passes >= _PASSES))
             self._passes = _PASSES * spent
 
-    def _hoped_for(self, assessment: Assessment) -> np.ndarray:
+    def _hoped_for(self, crew: Crew, assessment: Assessment) -> np.ndarray:
         """This round's sound squares, with those whose doubt will soon be lifted or confirmed.
 
         The floor of a mate that has left, or whose sensor alone has never varied, is read again.
@@ -78,18 +73,19 @@ class ToDo:
         squares = assessment.evidence.squares
         constant = {each.about for each in evidence.of_kind(Constant) if each.open}
         hopeful = [evidence.origin] + [
-            mate.origin for mate in self._crew.team.mates
+            mate.origin for mate in crew.team.mates
             if mate.origin not in constant or evidence.origin in constant]
         return ((squares['standing'] == Standing.SOUND) & (squares['age'] == 0)
                 & (~squares['held_back'] | np.isin(squares['origin'], hopeful)))
 
-    def longest_unseen(self, assessment: Assessment, doubts: np.ndarray) -> np.ndarray:
+    def longest_unseen(self, now: Situation, assessment: Assessment,
+                       doubts: np.ndarray) -> np.ndarray:
         """Of the probes in `doubts`, those that a patrol read earliest in the round before."""
         squares = assessment.evidence.squares
         earlier = squares[assessment.trusted & (squares['age'] > 0)]
         if not (len(earlier) and doubts.any()):
             return doubts
-        counts, pulls = self._search.patches.probes.totals(
+        counts, pulls = now.patches.probes.totals(
             places(earlier), np.column_stack([np.ones(len(earlier)), earlier['pull']])).T
         seen = np.where(counts > 0, pulls / np.maximum(counts, 1), earlier['pull'].min())
         return doubts & (seen <= seen[doubts].min() + _PATROL_PART * np.ptp(seen))

@@ -10,12 +10,12 @@ from scipy.special import expit, logsumexp, softmax
 
 from ....reasons import Remark, Reservation
 from ....settings import MissionSettings
-from ..candidates import Candidate, Forecast, Posterior, Whereabouts, mixture_quantiles
+from ..candidates import Candidate, Forecast, SourcePosterior, Whereabouts, mixture_quantiles
 from ..physics import squared_metres
 from .air import Air
 from .airflow import Airflow
 from .concentrations import Concentrations
-from .likelihood import Fits, Likelihood
+from .likelihood import LeakFits, LeakLikelihood
 from .transport import PROFILE_CHANCES, PROFILES, Transport
 
 # The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
@@ -45,7 +45,7 @@ class LeakMap(Whereabouts):
     """The posterior of the leak's cell. `joint` and the `fits` are for [plume's profile, cell]."""
 
     seen: Concentrations
-    fits: Fits
+    fits: LeakFits
     joint: np.ndarray
     blur: float
 
@@ -64,7 +64,7 @@ class LeakMap(Whereabouts):
         return float(readings[0]), float(readings.min()), float(readings.max())
 
 
-class LeakPosterior(Posterior):
+class LeakPosterior(SourcePosterior):
     """The posterior of a single gas leak. It is ready once `work` has run out."""
 
     harmful = True
@@ -89,7 +89,7 @@ class LeakPosterior(Posterior):
         yield from if_large
         self.seen = seen = Concentrations(squares, air, self._settings)
         self._transport = Transport(self.flow)
-        self._likelihood = Likelihood(seen)
+        self._likelihood = LeakLikelihood(seen)
         yield
         self._all = self._transport.to(seen.weights)
         yield from if_large
@@ -99,7 +99,7 @@ class LeakPosterior(Posterior):
         for whole, young in PROFILES:
             each.append(self._likelihood.fit((whole * self._all + young * self._young).clip(1e-6)))
             yield from if_large
-        fits = Fits(*np.transpose(each, (1, 0, 2)))
+        fits = LeakFits(*np.transpose(each, (1, 0, 2)))
         prior = np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
         joint = softmax(prior - self._shortfalls(fits.evidence))
         where = LeakMap(air.places, np.full(air.count, air.side), joint.sum(axis=0), seen, fits,

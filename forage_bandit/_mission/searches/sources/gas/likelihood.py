@@ -35,7 +35,7 @@ _MORE_STEPS = 2
 _CLEAN_DEGREE = 0.2
 
 
-class Fits(NamedTuple):
+class LeakFits(NamedTuple):
     """The log marginal likelihood of each leak, and its log strength with the standard error."""
 
     evidence: np.ndarray
@@ -44,7 +44,7 @@ class Fits(NamedTuple):
     misfits: np.ndarray  # As multiples of the usual one.
 
 
-class Likelihood:
+class LeakLikelihood:
     def __init__(self, seen: Concentrations) -> None:
         self.seen = seen
         covariance = self._shared(seen.points) + np.diag(_LOCAL ** 2 + _WHIFFY ** 2 / seen.seconds)
@@ -55,7 +55,7 @@ class Likelihood:
     def _shared(self, places: np.ndarray) -> np.ndarray:
         return np.exp(-np.sqrt(squared_metres(places, self.seen.points)) / _SHARED_OVER)
 
-    def fit(self, responses: np.ndarray) -> Fits:
+    def fit(self, responses: np.ndarray) -> LeakFits:
         """Fit each leak's strength by Gauss-Newton steps.
 
         `responses[leak, probe]` is the gas that a leak of unit strength gives.
@@ -71,10 +71,10 @@ class Likelihood:
         for _ in range(_MORE_STEPS):
             new, strengths = self._step(responses, strengths)
             best[:, kept] = np.where(new[0] > best[0, kept], new, best[:, kept])
-        return Fits(*best)
+        return LeakFits(*best)
 
     def _step(self, responses: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One Gauss-Newton step. Return the rows of Fits at these strengths, and better strengths.
+        """One Gauss-Newton step. Return the rows of the fit at these strengths, and better ones.
 
         The marginal likelihood is by Laplace's approximation.
         """

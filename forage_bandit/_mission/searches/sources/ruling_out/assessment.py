@@ -5,41 +5,42 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from ....belief.situation import Situation
 from ....events import Claim
 from ....evidence.squares import UNHEARD, places
-from ....reasons import Finding, Remark, Reservation
+from ....reasons import Conclusion, Remark, Reservation
 from ....records import OverRange, Stray
 from ....sensor.sequential_test import LEEWAY
-from ...areas import OPEN, areas_of, as_digits, floor_left, kinds_of, not_covered
+from ...areas import OPEN, Ground, areas_of, as_digits, floor_left, kinds_of, not_covered
 from ...reservations import against_an_all_clear, beside_an_all_clear, doubts, edges, over_range
-from ...threshold.assessment import Assessment, Ground
 from ..claim import listed, out_of_proportion
 from ..physics import PHYSICS
 from ..tracker import SourceTracker
-from .sequential_test import DEAF_BELOW, RISE, Probes, SourceTest
+from .sequential_test import DEAF_BELOW, RISE, SourceProbes, SourceTest
 
 LONGEST_STAY = 20.0  # Seconds in a patch, after which what it has not cleared is left undecided.
 
 
 class SourceAssessment:
-    """Where a source of `least_strength` is ruled out, by one assessment and one posterior."""
+    """Where a source of `least_strength` is ruled out, as things stand at one moment."""
 
-    def __init__(self, assessment: Assessment, probes: Probes, tracker: SourceTracker) -> None:
-        self.assessment = assessment
+    def __init__(self, now: Situation, probes: SourceProbes, tracker: SourceTracker) -> None:
+        self._evidence = now.log.evidence()
+        self._floor = now.floor
         self.probes = probes
         self.posterior = tracker.posterior
-        settings = assessment.settings
-        self._sound = assessment.evidence.squares[assessment.trusted]
+        self._settings = settings = now.settings
+        self._sound = self._evidence.squares[self._evidence.trusted]
         assert settings.least_strength is not None
         self.test = SourceTest(self._sound, probes, settings)
         strong = [each for each in listed(self.posterior) if each.high >= settings.least_strength]
         self.suspected = bool(strong and self.posterior and self.posterior.found)
         self.proven = any(each.probability >= settings.sureness for each in strong)
-        self._expected = tracker.expected(0.5) if self.proven else None
+        self._expected = tracker.expected(now.patches, 0.5) if self.proven else None
 
     def covers(self, seconds: float) -> sparse.csr_matrix:
         """For [patch, probe], whether a stay of so many seconds should about clear it."""
-        pulls = float(self._sound['pulls'].sum()) * self.assessment.settings.sample_period
+        pulls = float(self._sound['pulls'].sum()) * self._settings.sample_period
         rate = float(self._sound['count'].sum()) / pulls if pulls else 1.0
         return self.test.promise(seconds * rate, self._expected) >= (1 - LEEWAY) * self.test.needed
 
@@ -51,42 +52,42 @@ class SourceAssessment:
         return self.covers(LONGEST_STAY / 4).getnnz(axis=0) == 0
 
     @cached_property
-    def evidence(self) -> np.ndarray:
+    def log_ratios(self) -> np.ndarray:
         """Each probe's log likelihood ratio against a source, counting held-back readings too."""
         return self.test.evidence(self._sound)
 
     @cached_property
     def grounds(self) -> np.ndarray:
         """The Ground of each patch. It is clear if all the probes nearest to it are."""
-        patches = self.probes.site.patches
+        patches = self._floor.patches
         held = self._sound['held_back']
-        evidence = self.test.evidence(self._sound[~held]) if held.any() else self.evidence
+        evidence = self.test.evidence(self._sound[~held]) if held.any() else self.log_ratios
         open_, doubted = (np.bincount(self.probes.patch, (evidence < self.test.needed) & among,
                                       patches.count) > 0 for among in (True, ~self.outshone))
         read = np.isin(np.arange(patches.count), patches.cells.locate_all(places(self._sound)))
         return np.select([~open_, ~doubted, read], [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED],
                          Ground.UNCHECKED)
 
-    def findings(self) -> Claim:
-        assessment = self.assessment
-        settings = assessment.settings
-        floor = assessment.floor
-        evidence = assessment.evidence
-        assert floor is not None
+    @cached_property
+    def claim(self) -> Claim:
+        settings = self._settings
+        floor = self._floor
+        evidence = self._evidence
         kinds = kinds_of(floor, self.grounds, settings)
         areas = areas_of(floor, kinds, settings)
         decided = areas['clear'] + areas['hot']
         left = sum(areas[name] for name in OPEN)
-        against = [*against_an_all_clear(assessment), *over_range(evidence.records, evidence.round),
+        against = [*against_an_all_clear(evidence, floor, settings),
+                   *over_range(evidence.records, evidence.round),
                    *self._overheard(), *out_of_proportion(self._sound, settings)]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
         if self.suspected:
-            reason = Finding.STRONG_SOURCE if self.proven else Finding.LIKELY_STRONG_SOURCE
+            reason = Conclusion.STRONG_SOURCE if self.proven else Conclusion.LIKELY_STRONG_SOURCE
         else:
-            reason = Finding.RULED_OUT if clear else Finding.NOT_RULED_OUT
+            reason = Conclusion.RULED_OUT if clear else Conclusion.NOT_RULED_OUT
         remarks = [
             Remark(reason, strength=settings.least_strength),
-            Remark(Finding.CLEAR_OF_SOURCES, area=areas['clear'], confidence=settings.sureness),
+            Remark(Conclusion.CLEAR_OF_SOURCES, area=areas['clear'], confidence=settings.sureness),
             self._assumed(), *floor_left(areas), *not_covered(areas, settings), *against,
             *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
         return Claim('found' if self.proven else 'clear' if clear else 'incomplete', remarks,
@@ -98,7 +99,7 @@ class SourceAssessment:
 
         Such a reading was taken on the way home, after the end or off the floor.
         """
-        strays = [each for each in self.assessment.evidence.of_kind(Stray, this_round=True)
+        strays = [each for each in self._evidence.of_kind(Stray, this_round=True)
                   if not isinstance(each, OverRange)]
         top = max(strays, key=lambda each: each.value, default=None)
         if top is None or self.test.explains(top.value):
@@ -106,7 +107,7 @@ class SourceAssessment:
         return [Remark(Reservation.NOT_FOLLOWED_UP, reading=(*top.point, top.value))]
 
     def _assumed(self) -> Remark:
-        physics = PHYSICS[self.assessment.settings.source_kind]
+        physics = PHYSICS[self._settings.source_kind]
         deaf = physics.in_decibels and (self._sound['top'] <= UNHEARD).all()
         return Remark(Reservation.ASSUMPTIONS, rise=RISE, share=physics.let_through,
                       hearing=DEAF_BELOW if deaf else None)

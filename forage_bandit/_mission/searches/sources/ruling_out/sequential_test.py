@@ -18,7 +18,7 @@ from ....evidence.squares import UNHEARD, places
 from ....settings import MissionSettings
 from ..observations import counter_click
 from ..physics import DECIBELS, PHYSICS
-from ..posterior import Site
+from ..posterior import Surroundings
 
 DEPTH = 1.25  # Metres from a waypoint within which places are tested, also inside obstacles.
 RISE = 1.0  # Metres that a source may lie above or below the sensor.
@@ -37,13 +37,13 @@ _BACKGROUND_TILE = 3.0
 _MOST_RATIO = 3
 
 
-class Probes:
+class SourceProbes:
     """The places that are tested, and how much of a source at each would reach the sensor."""
 
-    def __init__(self, site: Site, settings: MissionSettings) -> None:
-        self.site = site
+    def __init__(self, surroundings: Surroundings, settings: MissionSettings) -> None:
+        self.surroundings = surroundings
         self._physics = PHYSICS[settings.source_kind]
-        waypoints = site.patches.waypoints
+        waypoints = surroundings.patches.waypoints
         depth = max(DEPTH, settings.patch_size)
         steps = np.arange(-math.ceil(depth / _SPACING), math.ceil(depth / _SPACING) + 1)
         keys = (waypoints / _SPACING).round() @ [1, 1j]
@@ -72,8 +72,8 @@ class Probes:
         if (column, row) not in self._rows:
             point = (np.array([[column, row]]) + 0.5) * SIDE
             near = np.array(self._tree.query_ball_point(point[0], self._reach), np.int32)
-            whole, close = (each[:, 0] for each in self.site.shielding.rays_from(point).metres_to(
-                self.points[near]))
+            rays = self.surroundings.shielding.rays_from(point)
+            whole, close = (each[:, 0] for each in rays.metres_to(self.points[near]))
             metres = np.hypot(*(self.points[near] - point).T) + _SPACING / 2 ** 0.5
             exponent = self._physics.exponent.mean + self._physics.exponent.deviation
             shares = self._physics.let_through * np.hypot(metres, RISE) ** -exponent
@@ -83,13 +83,14 @@ class Probes:
 
     @cached_property
     def from_waypoints(self) -> sparse.csr_matrix:
-        return self.shares(self.site.patches.waypoints)
+        return self.shares(self.surroundings.patches.waypoints)
 
 
 class SourceTest:
     """A sequential probability ratio test for each probe, scaled by some sound squares."""
 
-    def __init__(self, squares: np.ndarray, probes: Probes, settings: MissionSettings) -> None:
+    def __init__(self, squares: np.ndarray, probes: SourceProbes,
+                 settings: MissionSettings) -> None:
         assert settings.least_strength is not None
         self.probes = probes
         self._strength = settings.least_strength

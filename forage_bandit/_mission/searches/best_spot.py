@@ -1,0 +1,43 @@
+"""The best spot, which the status of every search names."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..._bandits.beliefs.outlook import TOLERANCE
+from ..belief.readout import spot_at
+from ..belief.situation import Situation
+from ..events import BestSpot
+from ..records import Jump, silent_places
+from .ridge import ridge_length, share_of_one_spot
+
+SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
+
+
+def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
+    """The best patch, with the probability that no other beats it.
+
+    No reading rules out a higher peak while the team's sensors are `unsettled`, the pose has
+    jumped, the map may go on without end, or the sensor may have been swamped.
+    """
+    if (patch := now.best_patch) is None:
+        return None
+    edges = now.floor.edges * (now.floor.searched & now.settings.explore)
+    unseen = float(edges.sum() / (now.patches.areas[now.floor.searched].sum() or np.inf))
+    if (unsettled or now.log.still_open(Jump) or edges[now.patches.endless].any()
+            or _may_be_swamped(now)):
+        unseen = max(unseen, 1.0)
+    share = share_of_one_spot(now, ridge_length(now))
+    return BestSpot(**vars(spot_at(now, patch, share * now.outlook.probability(unseen))),
+                    tolerance=now.tolerance)
+
+
+def _may_be_swamped(now: Situation) -> bool:
+    """Whether the sensor falls silent at some place toward which the field has not faded."""
+    silent = silent_places(now.log.records())
+    if not silent:
+        return False
+    read = now.belief.weights > 0
+    means = now.estimates[read]
+    beside = means[cKDTree(now.patches.waypoints[read]).query(silent)[1]]
+    usual = np.median(means)
+    return bool(beside.max() > usual - TOLERANCE * (means.max() - usual))

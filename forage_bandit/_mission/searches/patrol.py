@@ -1,0 +1,50 @@
+"""A patrol with no threshold. It finds the best spot, and then sweeps round after round."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..belief.knowledge import Knowledge
+from ..belief.situation import Situation
+from ..events import BestSpot, Claim
+from ..team.crew import Crew
+from ..touring.decision import Decision
+from .peak.goals import plans_tours
+from .peak.search import PeakSearch
+from .threshold.change import note_change
+from .threshold.claim import alarms
+from .threshold.sweep import Sweep
+
+
+class PeakPatrol(PeakSearch):
+    """Half the height of the peak stands in for the threshold of its sweeps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sweep = Sweep(self.touring)
+
+    def claim(self, now: Situation, best: BestSpot | None) -> Claim:
+        claim = super().claim(now, best)
+        return replace(claim, alarms=alarms(claim.hotspots, now.log.records(), now.settings))
+
+    def ending(self, now: Situation) -> None:
+        return None
+
+    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+        if now.log.ledger.round:
+            return self._sweep.decide(now, crew)
+        return super().next_goal(now, crew)
+
+    def begin_round(self) -> None:
+        super().begin_round()
+        self._sweep.begin_round()
+
+    def ends_round(self, now: Situation, claim: Claim) -> bool:
+        """The first round ends when the search for the best spot would."""
+        return not now.log.ledger.round and (self.is_baseline(now, claim) or not plans_tours(now))
+
+    def is_baseline(self, now: Situation, claim: Claim) -> bool:
+        return bool(now.log.ledger.round or claim.verdict == 'found' or claim.flat or self._ridge)
+
+    def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
+        note_change(knowledge, self._sweep.assessment)

@@ -1,0 +1,63 @@
+"""The search for the best spot."""
+
+import numpy as np
+
+from ...belief.situation import Situation
+from ...cache import cached_by
+from ...events import BestSpot, Claim
+from ...reasons import Conclusion, Ending, Remark
+from ...team.crew import Crew
+from ...touring.decision import Decision
+from ..ridge import ridge_length, share_of_one_spot
+from ..search import Search
+from .claim import is_flat, peak_claim
+from .goals import PeakGoals
+
+
+class PeakSearch(Search):
+    steers_by_best = True
+    names_the_best = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._goals = PeakGoals(self.touring)
+        self._ridge = 0.0  # The metres of any ridge through the best spot, at the last review.
+        self._wary_probability = 0.0  # It is worked out only once the mission could end.
+
+    @cached_by(lambda self, now, best: (now, now.log.records_version, best))
+    def claim(self, now: Situation, best: BestSpot | None) -> Claim:
+        return peak_claim(now, best)
+
+    def caveats(self, now: Situation) -> list[Remark]:
+        return [Remark(Conclusion.FLAT)] if self.names_the_best and is_flat(now) else []
+
+    def review(self, now: Situation, best: BestSpot | None) -> None:
+        self._ridge = ridge_length(now)
+        share = share_of_one_spot(now, self._ridge)
+        sure = best and 0 < now.settings.confidence <= best.probability / share
+        self._wary_probability = now.wary_outlook.probability() if sure else 0.0
+
+    def ending(self, now: Situation) -> Remark | None:
+        if not 0 < now.settings.confidence <= self._wary_probability:
+            return None
+        if self._ridge:  # Nothing beats it, so more readings cannot help.
+            return Remark(Conclusion.RIDGE, metres=self._ridge)
+        return Remark(Ending.AIM_REACHED, name='confidence')
+
+    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+        return expected_peak(now, crew) or self._goals.decide(now, crew)
+
+
+def expected_peak(now: Situation, crew: Crew) -> Decision | None:
+    """The highest patch of a prior that the user has given, until it has been read."""
+    assert now.field.derived is not None
+    if now.field.derived.expected is None:
+        return None
+    expected = np.where(now.policy.wanted, now.field.derived.expected, -np.inf)
+    patch = int(expected.argmax())
+    if now.belief.weights[patch] or np.isinf(expected[patch]) or not crew.nearest_to(patch):
+        return None
+    routes = now.policy.routes()
+    if np.isinf(routes.hops[patch]):
+        return None
+    return Decision(patch, routes, 'prior', role=crew.role)

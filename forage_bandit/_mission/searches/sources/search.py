@@ -1,0 +1,95 @@
+"""The searches that name the sources themselves."""
+
+import numpy as np
+
+from ...._checks import Point
+from ...belief.situation import Situation
+from ...events import BestSpot, Claim
+from ...reasons import Ending, Remark
+from ...team.crew import Crew
+from ...touring.decision import Decision
+from ..patrol import PeakPatrol
+from ..peak.search import PeakSearch, expected_peak
+from ..search import Search
+from ..threshold.search import ThresholdSearch
+from .candidates import SourcePosterior
+from .claim import is_located, listed, with_sources
+from .goals import SourceGoals
+from .tracker import SourceTracker
+
+
+class NamingSources(Search):
+    """What they share. Each adds the sources to another search's claim."""
+
+    names_the_best = False
+    rereads = False  # A steep rise is no oddity to the physics of a source.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tracker = SourceTracker()
+        self._source_goals = SourceGoals(self.tracker)
+
+    def _with_sources(self, now: Situation, claim: Claim) -> Claim:
+        return with_sources(claim, self.tracker.posterior, now, self.recorded)
+
+    def refit(self, now: Situation, at_once: bool) -> None:
+        if at_once or self.tracker.due(now):
+            # A mission that is resumed must give its answer again from the first step.
+            resumed = self.tracker.posterior is None and now.pulls > 1
+            self.tracker.update(now, at_once or resumed)
+
+    def go_on_fitting(self) -> None:
+        self.tracker.go_on()
+
+    @property
+    def model_version(self) -> int:
+        return self.tracker.version
+
+    def forecast(self, now: Situation, share: float) -> np.ndarray | None:
+        posterior = self.tracker.posterior
+        return self.tracker.expected(now.patches, share) if posterior and posterior.found else None
+
+    def resting_place(self, now: Situation, crew: Crew, best: BestSpot | None) -> Point | None:
+        if not self._source_goals.is_harmful:
+            return super().resting_place(now, crew, best)
+        hops = now.hops_to_open_goals(now.policy.routes())
+        return now.patches.waypoint(self._source_goals.resting_patch(now, crew, hops))
+
+
+class SourceSearch(NamingSources, PeakSearch):
+    """Until the sensor has given some signal, it searches as for a peak."""
+
+    def claim(self, now: Situation, best: BestSpot | None) -> Claim:
+        return self._with_sources(now, super().claim(now, best))
+
+    def ending(self, now: Situation) -> Remark | None:
+        # With no source_radius, a confidence ends the search at the usual radius.
+        name = 'source_radius' if now.settings.source_radius else 'confidence'
+        if not getattr(now.settings, name):
+            return None
+        if is_located(listed(self.tracker.posterior), now.settings):
+            return Remark(Ending.AIM_REACHED, name=name)
+        return Remark(Ending.NOTHING_TO_LEARN) if self._source_goals.exhausted else None
+
+    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+        return (expected_peak(now, crew) or self._source_goals.decide(now, crew)
+                or self._goals.decide(now, crew))
+
+    def begin_round(self) -> None:
+        self._source_goals.exhausted = False
+
+
+class SourcePatrol(PeakPatrol, SourceSearch):
+    """Its first round is a search for the sources."""
+
+
+class ThresholdAndSourceSearch(NamingSources, ThresholdSearch):
+    """The verdict is on the threshold."""
+
+    def claim(self, now: Situation, best: BestSpot | None) -> Claim:
+        return self._with_sources(now, super().claim(now, best))
+
+
+def posterior_of(search: Search) -> SourcePosterior | None:
+    """It never changes, so another thread may draw it."""
+    return search.tracker.posterior if isinstance(search, NamingSources) else None

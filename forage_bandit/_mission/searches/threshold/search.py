@@ -1,0 +1,79 @@
+"""The search for every hot spot."""
+
+import numpy as np
+
+from ...belief.knowledge import Knowledge
+from ...belief.situation import Situation
+from ...cache import cached_by
+from ...events import BestSpot, Claim
+from ...inputs.sampler import HighReading
+from ...records import Delay, Silent
+from ...sensor.delay import delay
+from ...settings import REVIEW_EVERY
+from ...team.crew import Crew
+from ...touring.decision import Decision
+from ..search import Search
+from .assessment import Assessment
+from .change import note_change
+from .claim import threshold_claim
+from .second_look import SecondLook
+from .sweep import Sweep
+
+
+class ThresholdSearch(Search):
+    lapsing = (Silent,)  # Only a second look takes back a reading beyond the sensor's range.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sweep = Sweep(self.touring)
+        self._look = SecondLook()
+
+    def claim(self, now: Situation, best: BestSpot | None) -> Claim:
+        return self._claim(self._sweep.assessment(now))
+
+    def claim_without_a_map(self, knowledge: Knowledge) -> Claim:
+        assessment = self._sweep.assessment(knowledge)
+        return self._claim(assessment) if len(assessment.evidence.squares) else Claim()
+
+    @cached_by(lambda self, assessment: assessment)
+    def _claim(self, assessment: Assessment) -> Claim:
+        return threshold_claim(assessment)
+
+    def is_clear_despite(self, now: Situation, pending: HighReading) -> bool:
+        assessment = self._sweep.assessment(now)
+        return self._claim(assessment).verdict == 'clear' and bool(
+            now.settings.sign * pending.value > assessment.sprt.background.highest)
+
+    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+        return self._sweep.decide(now, crew)
+
+    def begin_round(self) -> None:
+        self._sweep.begin_round()
+
+    def forget(self) -> None:
+        self._look = SecondLook()
+
+    def before_pull(self, knowledge: Knowledge) -> None:
+        self._before = self._sweep.assessment(knowledge)
+
+    def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
+        settings = knowledge.settings
+        rewards = np.where(np.isin(values, settings.no_signal), -np.inf, settings.sign * values)
+        knowledge.note(*self._look.review(self._before, rewards, rows))
+        _watch_for_a_delay(knowledge, self._before)
+        note_change(knowledge, self._sweep.assessment)
+
+    def on_over_range(self, knowledge: Knowledge, reading: HighReading) -> None:
+        knowledge.note(*self._look.on_high(self._sweep.assessment(knowledge), *reading.point,
+                                           reading.value))
+
+
+def _watch_for_a_delay(knowledge: Knowledge, before: Assessment) -> None:
+    """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
+    log = knowledge.log
+    if (log.store.pulls % REVIEW_EVERY == 0 and not knowledge.settings.declares_lag
+            and any(site.seen for site in before.sites.found)
+            and not before.evidence.of_kind(Delay, this_round=True)):
+        rows = log.store.rows()
+        knowledge.note(delay(rows[rows['pull'] >= log.round_began], knowledge.settings.sign,
+                             before.sprt))
