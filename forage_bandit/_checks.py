@@ -136,7 +136,8 @@ class Settings:
 
 
 def _checked(field: dataclasses.Field, value: Any) -> Any:
-    name, kind = field.name, field.metadata['kind']
+    name = field.name
+    kind = field.metadata['kind']
     limits = field.metadata['low'], field.metadata['high']
     if field.default is None and value is None:
         return None

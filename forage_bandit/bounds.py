@@ -60,7 +60,8 @@ def ucl_regret(means: Sequence[float], noise_std: float, horizon: float) -> floa
 
 def block_ucl_constants(gap: float, noise_std: float) -> tuple[float, float, float]:
     """Gamma 1, 2 and 3 of Theorem 1; the last without the paper's stray factor."""
-    difficulty, loglog2 = _difficulty(gap, noise_std), math.log(_LN2)
+    difficulty = _difficulty(gap, noise_std)
+    loglog2 = math.log(_LN2)
     first = 2 * difficulty + 1 / _LN2 + 2 / K
     second = difficulty * (1 - _LN2) + 2 + (8 + 2 * _LN2) / K
     third = first * _LN2 * (2 - loglog2) + (second - difficulty * loglog2) * (1 + math.pi ** 2 / 6)
@@ -69,7 +70,8 @@ def block_ucl_constants(gap: float, noise_std: float) -> tuple[float, float, flo
 
 def block_ucl_pulls(gap: float, noise_std: float, horizon: float) -> float:
     """Theorem 1(i): the expected pulls of a worse arm."""
-    (first, second, _), (log, loglog) = block_ucl_constants(gap, noise_std), _logs(horizon)
+    first, second, _ = block_ucl_constants(gap, noise_std)
+    log, loglog = _logs(horizon)
     return first * log - _difficulty(gap, noise_std) * loglog + second
 
 
@@ -86,7 +88,8 @@ def block_ucl_regret(means: Sequence[float], noise_std: float, horizon: float) -
 
 def block_ucl_cost(means: Sequence[float], noise_std: float, horizon: float, costs: Any) -> float:
     """Theorem 1(iii): the expected transition cost, from the expected `costs[from][to]`."""
-    gaps, table = _gaps(means), cost_table(costs, len(means))
+    gaps = _gaps(means)
+    table = cost_table(costs, len(means))
     if gaps.count(0) > 1:
         raise InputError('the cost has no such bound with two best arms')
     np.fill_diagonal(table, 0)

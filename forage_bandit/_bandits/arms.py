@@ -33,7 +33,9 @@ class Arms:
     """Names and links of the arms. `links` holds edge lengths; None means all arms are adjacent."""
 
     def __init__(self, names: Sequence[Hashable], links: sparse.csr_matrix | None = None) -> None:
-        self.names, self.links, self.count = names, links, len(names)
+        self.names = names
+        self.links = links
+        self.count = len(names)
         self.layout: Layout | None = None
         self.positions: np.ndarray | None = None
         self._graph: Any = None  # The graph as the user gave it.
@@ -83,7 +85,8 @@ class Arms:
         if self._graph is not None or self.links is None:
             return self.count if self._graph is None else self._graph
         import networkx as nx
-        graph, edges = nx.Graph(), self.links.tocoo()
+        graph = nx.Graph()
+        edges = self.links.tocoo()
         graph.add_nodes_from(range(self.count) if self.positions is None else (
             (arm, {'pos': (x, y)}) for arm, (x, y) in enumerate(self.positions.tolist())))
         graph.add_weighted_edges_from(zip(edges.row.tolist(), edges.col.tolist(),

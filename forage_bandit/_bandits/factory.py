@@ -65,7 +65,9 @@ def _prior(options: Options, default: str) -> str:
 
 
 def _belief(request: _Request, prior: str) -> Belief:
-    arms, options, noise_std = request.arms, request.options, request.noise_std
+    arms = request.arms
+    options = request.options
+    noise_std = request.noise_std
     if prior == 'flat' or (prior == 'correlated' and arms.links is None
                            and 'prior_covariance' not in options):
         return IndependentBelief(arms.count, noise_std)
@@ -126,7 +128,8 @@ def _ucb(request: _Request) -> Strategy:
 
 
 def _exp3(request: _Request) -> Strategy:
-    count, rounds = request.arms.count, request.rounds(None)
+    count = request.arms.count
+    rounds = request.rounds(None)
     gamma = request.gamma() or (rounds and exp3_gamma(count, rounds))
     return Exp3(count, request.rng, request.reward_range(), gamma)
 
@@ -139,7 +142,9 @@ def _exp3p(request: _Request) -> Strategy:
 
 
 def _exp3s(request: _Request) -> Strategy:
-    count, rounds, options = request.arms.count, request.rounds(), request.options
+    count = request.arms.count
+    rounds = request.rounds()
+    options = request.options
     tuned = exp3s_gamma(count, rounds, options.take('hardness', None, whole, 1))
     return Exp3S(count, request.rng, request.reward_range(), request.gamma() or tuned,
                  options.take('alpha', 1 / rounds, positive, 1))
@@ -150,7 +155,9 @@ def _feature_source(name: str, value: Any) -> Features:
 
 
 def _lep(request: _Request) -> Strategy:
-    count, rounds, options = request.arms.count, request.rounds(), request.options
+    count = request.arms.count
+    rounds = request.rounds()
+    options = request.options
     features = options.take('features', None, _feature_source)
     if features is None and request.arms.links is not None:
         features = request.features = NearbyReadings(request.arms, request.reward_range())

@@ -17,7 +17,10 @@ class Policy:
     """A bandit policy, made by `make_policy`. `arms` names its arms, in the graph's order."""
 
     def __init__(self, name: str, arms: Arms, bandit: Bandit) -> None:
-        self._name, self._arms, self._bandit, self._strategy = name, arms, bandit, bandit.strategy
+        self._name = name
+        self._arms = arms
+        self._bandit = bandit
+        self._strategy = bandit.strategy
         self._learn = bandit.observe if bandit.belief else bandit.strategy.learn
         self.arms: tuple[Any, ...] = tuple(arms.names)
 

@@ -50,7 +50,9 @@ def bench(options: argparse.Namespace) -> None:
     usual = ([*_LOCATING, *[SURGE_AND_CAST] * (kinds[0] in PLUMES)] if locating
              else _IN_MINUTES if timed else _IN_STEPS)
     players = _players(options.policy or usual, patches, locating)
-    runs, panels, rows = whole('--runs', options.runs, 2, 100_000), [], []
+    runs = whole('--runs', options.runs, 2, 100_000)
+    panels = []
+    rows = []
     with repeater(options) as repeat:
         for field in fields:
             comparison = _comparison(options, patches, field, timed)
@@ -103,8 +105,11 @@ def _comparison(options: argparse.Namespace, patches: PatchCells, field: FieldSe
 
 
 def _in_steps(results: dict[str, list], patches: PatchCells, _: str) -> Panel:
-    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
-    count, steps = len(patches.waypoints), len(runs[0].regret)
+    runs = next(iter(results.values()))
+    width = max(map(len, results))
+    curves = []
+    count = len(patches.waypoints)
+    steps = len(runs[0].regret)
     times = np.unique(np.linspace(1, steps, 200).astype(int))
     print(f'{count:,} patches, {steps:,} steps, {len(runs)} runs; ± is a 95% interval')
     print(f'{"":{width}}  {"regret":>15}  ends at the peak  metres driven')
@@ -116,7 +121,9 @@ def _in_steps(results: dict[str, list], patches: PatchCells, _: str) -> Panel:
 
 
 def _in_minutes(results: dict[str, list], patches: PatchCells, field: str) -> Panel:
-    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
+    runs = next(iter(results.values()))
+    width = max(map(len, results))
+    curves = []
     ticks = np.unique(np.linspace(1, len(runs[0].away), 200).astype(int))
     print(f'{field}: {len(patches.waypoints):,} patches, {ticks[-1] * TICK / 60:g} minutes, '
           f'{len(runs)} runs; ± is a 95% interval')
@@ -133,7 +140,9 @@ def _in_minutes(results: dict[str, list], patches: PatchCells, field: str) -> Pa
 
 
 def _in_answers(results: dict[str, list], patches: PatchCells, field: str) -> Panel:
-    runs, width, curves = next(iter(results.values())), max(map(len, results)), []
+    runs = next(iter(results.values()))
+    width = max(map(len, results))
+    curves = []
     minutes = np.arange(1, len(runs[0].wrong) + 1) * ASKED_EVERY / 60
     print(f'{field}: {len(patches.waypoints):,} patches, {minutes[-1]:g} minutes, {len(runs)} '
           'runs; ± is a 95% interval')

@@ -67,7 +67,8 @@ def show_warnings_plainly() -> None:
 
 def progress(items: Iterable[_T], total: int, label: str) -> Iterator[_T]:
     """Pass items on behind a bar, which is redrawn in a terminal and printed once elsewhere."""
-    terminal, shown = sys.stderr.isatty(), -1
+    terminal = sys.stderr.isatty()
+    shown = -1
     for done, item in enumerate(items, 1):
         filled = _BAR * done // total
         if done == total or (terminal and filled > shown):

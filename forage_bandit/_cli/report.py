@@ -67,7 +67,8 @@ def run(options: argparse.Namespace) -> None:
     inputs = inputs_of(sources, options)
     outs = [output_path(out, *_FORMS, inputs=inputs)
             for out in options.out or [sources[0].with_suffix('.html')]]
-    forms, files = {out.suffix.lower() for out in outs}, ', '.join(each.name for each in sources)
+    forms = {out.suffix.lower() for out in outs}
+    files = ', '.join(each.name for each in sources)
     replays = [Replay.of(*logs) for logs in read_sources(sources, options, forms == {'.html'})]
     replay = replays[0]
     if '.geojson' in forms and not replay.main.log.earth:

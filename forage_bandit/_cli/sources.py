@@ -106,7 +106,8 @@ def _survey(path: Path, options: argparse.Namespace, premises: Premises, wind: W
         premises = premises._replace(grid=load_map(options.map))
     if len(columns) > 1:  # Only its heading tells one column from another.
         premises = premises._replace(settings=replace(premises.settings, sensor_name=''))
-    logs, refusals = [], []
+    logs = []
+    refusals = []
     for column in columns:
         try:
             survey = file.survey(column, premises.settings.seeks_gas)

@@ -21,7 +21,8 @@ def erode(free: np.ndarray, radius: float) -> np.ndarray:
     if 2 * reach >= min(rows, columns):
         return np.zeros_like(free)
     run = np.pad(free, ((reach, reach), (1, 1)))
-    clear, half_width = free.copy(), 0
+    clear = free.copy()
+    half_width = 0
     for offset in range(reach, -1, -1):
         while half_width < int(math.sqrt(radius ** 2 - offset ** 2)):
             run[:, 1:-1] &= run[:, :-2] & run[:, 2:]
@@ -35,7 +36,8 @@ def nearest_cell(start: Cell, wanted: Callable[[Cell], object], passable: np.nda
                  limit: int) -> Cell | None:
     """The first wanted cell within `limit` steps over passable cells."""
     rows, columns = passable.shape
-    queue, seen = deque([(start, 0)]), {start}
+    queue = deque([(start, 0)])
+    seen = {start}
     while queue:
         (row, column), steps = queue.popleft()
         if wanted((row, column)):

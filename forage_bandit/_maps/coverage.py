@@ -8,7 +8,9 @@ from .grid import Grid, resample
 from .patches import KEEPOUT, PatchCells
 
 KINDS = ('unknown', 'patches', 'too near an obstacle', 'not reachable', 'kept out', 'obstacle')
-_FEWEST, _MOST = 25, 50_000  # The bounds on the number of patches.
+# The bounds on the number of patches.
+_FEWEST = 25
+_MOST = 50_000
 _SMALLEST = 0.5  # Metres: twice Nav2's goal tolerance.
 
 
@@ -16,7 +18,8 @@ class Coverage:
     """`kinds` holds an index into KINDS for each cell, and `areas` their square metres."""
 
     def __init__(self, cells: PatchCells, keepout: Grid | None) -> None:
-        self.cells, grid = cells, cells.grid
+        self.cells = cells
+        grid = cells.grid
         self.kinds = np.zeros(grid.data.shape, np.int8)
         kept_out = False if keepout is None else cells.free & (resample(keepout, grid) >= KEEPOUT)
         for name, where in (('obstacle', grid.data >= 0), ('too near an obstacle', cells.free),
@@ -27,7 +30,9 @@ class Coverage:
                       for index, name in enumerate(KINDS)}
 
     def doubts(self) -> list[str]:
-        count, size, area = len(self.cells.waypoints), self.cells.patch_size, self.areas['patches']
+        count = len(self.cells.waypoints)
+        size = self.cells.patch_size
+        area = self.areas['patches']
         doubts = []
         if count < _FEWEST and size > _SMALLEST:
             doubts.append(f'{count} patches locate a source only roughly; try a patch size of '

@@ -8,7 +8,9 @@ import numpy as np
 
 from .number_text import to_number
 
-_EQUATOR, _ECCENTRICITY_SQUARED = 6_378_137.0, 6.694379990141e-3  # Of WGS 84, which GPS uses.
+# Of WGS 84, which GPS uses.
+_EQUATOR = 6_378_137.0
+_ECCENTRICITY_SQUARED = 6.694379990141e-3
 _ANGLE = re.compile(r"""([NSEW]?)\s*([-+\N{MINUS SIGN}]?)([\d.,]+)
                         (?:\s*°(?:\s*([\d.,]+)\s*['\N{PRIME}]
                         (?:\s*([\d.,]+)\s*(?:"|''|\N{DOUBLE PRIME}))?)?)?\s*([NSEW]?)""",

@@ -26,7 +26,8 @@ def suitable_patch_size(rows: np.ndarray) -> float:
 def footprint(rows: np.ndarray, scale: float = 1.0) -> Grid:
     """A floor that is free near the survey's places, and has no walls. It suits patches of the
     `scale`, in metres."""
-    places, cell = np.unique(rows[:, :2], axis=0), scale / 10
+    places = np.unique(rows[:, :2], axis=0)
+    cell = scale / 10
     reach = scale / 2 + _spacing(places)
     # Places on a grid of whole metres lie on the borders of patches. With the cells in line with
     # those borders, and a hair lower, all of them fall to the same side.

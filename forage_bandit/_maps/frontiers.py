@@ -19,7 +19,9 @@ def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, n
     Unknown cells count only where the robot would fit and could get to, were they all free. So
     speckle, a narrow gap and the unknown behind a wall do not. Past the grid's rim all is unknown.
     """
-    grid, count, radius = cells.grid, len(cells.waypoints), cells.radius
+    grid = cells.grid
+    count = len(cells.waypoints)
+    radius = cells.radius
     passable = grid.data < cells.threshold
     if keepout is not None:
         passable &= resample(keepout, grid) < KEEPOUT
@@ -28,13 +30,15 @@ def floor_beyond(cells: PatchCells, keepout: Grid | None) -> tuple[np.ndarray, n
     labels = np.pad(cells.labels, 2 * rim)
     known = (cells.node_of_label >= 0)[labels]
     parts, _ = ndimage.label(roomy & ~known)
-    patches, behind = [], []
+    patches = []
+    behind = []
     for here, there in ((np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:]),
                         (np.s_[:, 1:], np.s_[:, :-1]), (np.s_[:, :-1], np.s_[:, 1:])):
         touching = known[here] & (parts[there] > 0)
         patches.append(cells.node_of_label[labels[here][touching]])
         behind.append(parts[there][touching])
-    patch, part = np.concatenate(patches), np.concatenate(behind)
+    patch = np.concatenate(patches)
+    part = np.concatenate(behind)
     if not len(patch):
         return np.zeros(count), np.zeros(count, bool)
     areas = np.bincount(parts[parts > 0]) * grid.resolution ** 2

@@ -27,14 +27,17 @@ class Gaps:
         axes = tile_axes(grid, cells.patch_size)
         labels, count = label_pieces(roomy, *axes)
         # Each waypoint's part of its tile that has leeway, and the pairs of those parts that touch.
-        self._pieces, self._base = labels[rows, columns].astype(np.int64), count + 1
+        self._pieces = labels[rows, columns].astype(np.int64)
+        self._base = count + 1
         pairs = touching_pieces(labels, count, *axes)
         self._touching = np.r_[pairs @ (self._base, 1), pairs @ (1, self._base)]
-        self._sight, self._waypoints = Sight(grid, ~roomy), cells.waypoints
+        self._sight = Sight(grid, ~roomy)
+        self._waypoints = cells.waypoints
         labels, _ = ndimage.label(roomy)
         self.rooms = labels[rows, columns]
         cramped = self.rooms == 0
-        reach, tight = round(_STOPS_SHORT / grid.resolution), np.flatnonzero(cramped)
+        reach = round(_STOPS_SHORT / grid.resolution)
+        tight = np.flatnonzero(cramped)
         for down in range(-reach, reach + 1):
             half = int((reach ** 2 - down ** 2) ** 0.5)
             beside = labels[(rows[tight, None] + down).clip(0, len(labels) - 1),
@@ -51,7 +54,8 @@ class Gaps:
         A gap between two pieces of furniture has the same room on both its sides.
         """
         gaps = self.rooms[starts] != self.rooms[ends]
-        first, last = self._pieces[starts], self._pieces[ends]
+        first = self._pieces[starts]
+        last = self._pieces[ends]
         apart = np.flatnonzero((first > 0) & (last > 0)
                                & ~np.isin(first * self._base + last, self._touching))
         gaps[apart] |= ~self._sight.joins(self._waypoints[starts[apart]],

@@ -10,7 +10,10 @@ from .._checks import InputError, number, positive
 
 MAX_CELLS = 64_000_000
 MAX_METRES = 1e9  # No place may lie farther from the map frame's origin.
-UNKNOWN, FREE, INSCRIBED, OCCUPIED = -1, 0, 99, 100
+UNKNOWN = -1
+FREE = 0
+INSCRIBED = 99
+OCCUPIED = 100
 
 
 class MapError(InputError):
@@ -49,15 +52,19 @@ class Grid:
 def to_world(grid: Grid, row: Any, column: Any) -> tuple[Any, Any]:
     """The (x, y) of a cell's centre; takes arrays too."""
     x, y, yaw = grid.origin
-    along, up = (column + 0.5) * grid.resolution, (row + 0.5) * grid.resolution
-    cos, sin = math.cos(yaw), math.sin(yaw)
+    along = (column + 0.5) * grid.resolution
+    up = (row + 0.5) * grid.resolution
+    cos = math.cos(yaw)
+    sin = math.sin(yaw)
     return x + cos * along - sin * up, y + sin * along + cos * up
 
 
 def to_cells(grid: Grid, x: Any, y: Any) -> tuple[Any, Any]:
     """The fractional (row, column) of a point, whose floor is its cell; takes arrays too."""
-    dx, dy = (x - grid.origin[0]) / grid.resolution, (y - grid.origin[1]) / grid.resolution
-    cos, sin = math.cos(grid.origin[2]), math.sin(grid.origin[2])
+    dx = (x - grid.origin[0]) / grid.resolution
+    dy = (y - grid.origin[1]) / grid.resolution
+    cos = math.cos(grid.origin[2])
+    sin = math.sin(grid.origin[2])
     return cos * dy - sin * dx, cos * dx + sin * dy
 
 

@@ -59,7 +59,8 @@ def image_of(path: str | os.PathLike) -> Path:
 
 
 def _load(file: Path, mask: bool) -> tuple[Grid, list[str]]:
-    meta, doubts = _read_yaml(file), []
+    meta = _read_yaml(file)
+    doubts = []
     resolution = positive('resolution', _as_float(meta['resolution']))
     if not isinstance(meta['origin'], list) or len(meta['origin']) != 3:
         raise MapError(f'origin must be three numbers [x, y, yaw], not {meta["origin"]!r}')

@@ -26,7 +26,8 @@ def decimal_mark(cells: list[tuple[int, str]], separator: str) -> str:
 
 def to_number(cell: str, mark: str) -> float:
     """nan for what is none."""
-    text, other = cell.replace('\N{MINUS SIGN}', '-'), '.' if mark == ',' else ','
+    text = cell.replace('\N{MINUS SIGN}', '-')
+    other = '.' if mark == ',' else ','
     if grouped := re.fullmatch(rf'([-+]?[1-9]\d{{0,2}}([{other}{_SPACES}])\d{{3}}(?:\2\d{{3}})*)'
                                rf'([{mark}]\d*)?', text):
         text = grouped[1].replace(grouped[2], '') + (grouped[3] or '')

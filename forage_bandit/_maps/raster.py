@@ -21,7 +21,8 @@ class PatchRaster:
     def __init__(self, cells: PatchCells, whole: bool = False) -> None:
         grid = cells.grid
         stride = math.ceil(math.sqrt(grid.data.size / _MOST_PIXELS))
-        patch, free = cells.raster(stride), cells.free[::stride, ::stride]
+        patch = cells.raster(stride)
+        free = cells.free[::stride, ::stride]
         pixel = grid.resolution * stride
         # Pixels wider than a wall could carry a colour through it, but only by one pixel.
         self.fringe = math.ceil(_FRINGE / pixel)

@@ -92,7 +92,8 @@ def _fit(old: Grid, new: Grid) -> Motion | None:
     reach = math.ceil(_FARTHEST / old.resolution)
     wider = Grid(np.pad(old.data, reach, constant_values=UNKNOWN), old.resolution,
                  (*to_world(old, -reach - 0.5, -reach - 0.5), old.origin[2]))
-    shape, kinds = wider.data.shape, (OCCUPIED, FREE)
+    shape = wider.data.shape
+    kinds = (OCCUPIED, FREE)
     spectra = [np.fft.rfft2(wider.data == kind).conj() for kind in kinds]
     middle = complex(*to_world(wider, shape[0] / 2, shape[1] / 2))
 
@@ -111,7 +112,8 @@ def _fit(old: Grid, new: Grid) -> Motion | None:
     def best_of(turns: np.ndarray) -> Motion:
         return max(map(best_shift, turns.tolist()), key=lambda each: each[:2])[2]
 
-    motion, step = best_of(_TURNS), _TURNS[1] - _TURNS[0]
+    motion = best_of(_TURNS)
+    step = _TURNS[1] - _TURNS[0]
     while step * max(shape) > 1:  # Until a step moves the far ends by half a block.
         step /= 2
         motion = best_of(motion.turn + np.array([-step, 0, step]))

@@ -19,7 +19,8 @@ class Sight:
     """`opaque` marks the grid's cells that stop a line. They are coarsened to `grain` metres."""
 
     def __init__(self, grid: Grid, opaque: np.ndarray, grain: float = 0.0) -> None:
-        self._grid, self._side = grid, max(1, int(grain / grid.resolution))
+        self._grid = grid
+        self._side = max(1, int(grain / grid.resolution))
         self._opaque = any_in_blocks(opaque, self._side)
 
     def joins(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -28,9 +29,11 @@ class Sight:
                        for points in (starts, ends))
         counts = np.maximum(np.ceil(np.hypot(*(last - first))), 2)  # Steps of a cell or less.
         steps = np.arange(1, counts.max(initial=2), dtype=np.float32)
-        clear, chunk = np.ones(len(starts), bool), max(1, _SAMPLES_AT_ONCE // len(steps))
+        clear = np.ones(len(starts), bool)
+        chunk = max(1, _SAMPLES_AT_ONCE // len(steps))
         for at in range(0, len(starts), chunk):
-            a, b = first[:, at:at + chunk, None], last[:, at:at + chunk, None]
+            a = first[:, at:at + chunk, None]
+            b = last[:, at:at + chunk, None]
             count = counts[at:at + chunk, None]
             rows, columns = (a + (b - a) * (np.minimum(steps, count - 1) / count)).astype(np.int32)
             clear[at:at + chunk] = ~self._opaque.take(rows * self._opaque.shape[1] + columns,

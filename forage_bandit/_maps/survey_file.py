@@ -81,7 +81,8 @@ class SurveyFile:
 
     def readings(self, column: str) -> list[int]:
         """The index of the column with this name or number; with none, of all that may be meant."""
-        keys, table = self._keys, self._table
+        keys = self._keys
+        table = self._table
         others = [index for index, name in enumerate(keys) if name and index not in table.position]
         if column or 'value' in (keys[index] for index in others):
             # Two columns may differ only in their units.
@@ -145,7 +146,8 @@ class SurveyFile:
                 _checked(to_number, cells[2], mark, line, MAX_REWARD)
         found = np.array([numbers.get(line) or [math.nan, math.nan, to_number(cells[2], mark)]
                           for line, cells in rows])
-        lines, (seconds, date) = np.array([line for line, _ in rows]), self._seconds(mark)
+        lines = np.array([line for line, _ in rows])
+        seconds, date = self._seconds(mark)
         # A row with a reading but no place belongs to the walk only if it lies within the table or
         # has a time. Beneath the table it is more likely a spreadsheet's total.
         kept = np.flatnonzero((abs(found[:, 2]) <= MAX_REWARD)
@@ -175,7 +177,8 @@ class SurveyFile:
 
     def _seconds(self, mark: str) -> tuple[np.ndarray, str]:
         """Those of each row, and the date. That may have a column of its own."""
-        keys, table = self._keys, self._table
+        keys = self._keys
+        table = self._table
         names = [name for name in TIMES if name in keys]
         if not names:
             return np.full(len(table.rows), math.nan), ''

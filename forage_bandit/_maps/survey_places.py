@@ -32,8 +32,10 @@ class Places:
     """`in_degrees` says that the two columns are longitude and latitude, whatever their names."""
 
     def __init__(self, table: Table, in_degrees: bool) -> None:
-        self._table, headings = table, [table.headings[index] for index in table.position]
-        self._headings, self._units = headings, list(map(_unit, headings))
+        self._table = table
+        headings = [table.headings[index] for index in table.position]
+        self._headings = headings
+        self._units = list(map(_unit, headings))
         axes = list(map(axis_of, headings))
         self._swapped = axes == ['latitude', 'longitude']
         self._in_degrees = in_degrees or all(unit in _DEGREES for unit in self._units) or (

@@ -179,7 +179,8 @@ def _by_number(lines: list[str], position: list[int]) -> tuple[int, Table]:
 
 def _likely_headings(lines: list[str]) -> list[str]:
     """The widest row of words that stands on a row with numbers."""
-    filled, found = list(filter(_holds_something, lines[:_TOP])), []
+    filled = list(filter(_holds_something, lines[:_TOP]))
+    found = []
     for separator in _SEPARATORS:
         rows = [[cell.strip() for cell in _cells(line, separator)] for line in filled]
         numeric = [len(row) > 1 and any(map(_NUMBER.fullmatch, row)) for row in rows]
@@ -208,7 +209,8 @@ def _check_widths(rows: Rows, width: int, separator: str) -> None:
 
 def has_an_unheaded_index(table: Table) -> bool:
     """As pandas and R write a table, with no heading over the column that counts its rows."""
-    rows, width = table.rows, len(table.headings)
+    rows = table.rows
+    width = len(table.headings)
     firsts = [row[0].strip() for _, row in rows if len(row) == width + 1 and row[-1].strip()]
     return len(firsts) == len(rows) > 2 and any(
         firsts == [str(start + count) for count in range(len(rows))] for start in (0, 1))

@@ -80,7 +80,8 @@ def in_order(seconds: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
         alone = np.r_[steps[0] < 0 <= steps[1], (times[:-2] <= times[2:]) & (
             (steps[:-1] < 0) | (steps[1:] < 0)), steps[-2] >= 0 > steps[-1]]
         known = known[~alone]
-    steps, rows = np.diff(seconds[known]), np.arange(len(seconds))
+    steps = np.diff(seconds[known])
+    rows = np.arange(len(seconds))
     if not (len(steps) and (steps >= 0).all() and 0 < np.median(steps) <= _LONGEST_STEP):
         return None, np.zeros(len(seconds), bool)
     mended = np.interp(rows, known, seconds[known])

@@ -69,6 +69,7 @@ def waypoint_cells(labels: np.ndarray, count: int, tightness: np.ndarray, rows: 
         r += top
         cost = tightness[r, c].astype(np.uint16) * 10000 + row_cost[r] + column_cost[c]
         order = np.argsort(cost, kind='stable')[::-1]
-        r, c = r[order], c[order]
+        r = r[order]
+        c = c[order]
         chosen[labels[r, c]] = r * width + c  # Of repeated labels the last, the cheapest, stays.
     return np.divmod(chosen, width)

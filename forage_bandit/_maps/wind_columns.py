@@ -42,7 +42,8 @@ def wind_vectors(headings: list[str], cells: np.ndarray) -> np.ndarray:
     A direction is as a weather station gives it: where the wind comes from, in degrees clockwise
     from north, which is the map's y.
     """
-    (names, units), (first, second) = zip(*map(_name_and_unit, headings), strict=True), cells.T
+    names, units = zip(*map(_name_and_unit, headings), strict=True)
+    first, second = cells.T
     for heading, unit in zip(headings, units[:1] if names in _POLAR else units, strict=False):
         if unit not in _METRES_A_SECOND:
             raise InputError(f'{heading.strip()} must be in m/s')

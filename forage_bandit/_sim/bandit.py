@@ -39,7 +39,8 @@ def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: 
     """
     if not isinstance(policy, Policy):
         policy = _adopted(policy, rewards)
-    names, rng = policy.arms, np.random.default_rng(seed)
+    names = policy.arms
+    rng = np.random.default_rng(seed)
     table = _table(rewards, policy)
     if steps is None and table.ndim == 1:
         raise InputError('steps is needed when rewards holds one mean an arm')
@@ -55,7 +56,8 @@ def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: 
         regret = (table.max() - table[arms]).cumsum()
     else:
         regret = table[:steps].cumsum(axis=0).max(axis=1) - table[np.arange(steps), arms].cumsum()
-    switched, paid = np.diff(arms, prepend=arms[0]) != 0, np.zeros(steps)
+    switched = np.diff(arms, prepend=arms[0]) != 0
+    paid = np.zeros(steps)
     if cost_of:
         for step in switched.nonzero()[0]:
             paid[step] = number('a cost', cost_of(names[arms[step - 1]], names[arms[step]], rng), 0)
@@ -76,12 +78,16 @@ def _adopted(policy: Any, rewards: Any) -> Policy:
 def _play(policy: Policy, table: np.ndarray, steps: int, noise_std: float,
           rng: np.random.Generator) -> tuple[list[int], list[int]]:
     """A block's pulls are observed as their mean, which is all that a policy uses of them."""
-    index_of, means = policy._arms.indices, table.tolist() if table.ndim == 1 else None
-    chosen, lengths, step = [], [], 0
+    index_of = policy._arms.indices
+    means = table.tolist() if table.ndim == 1 else None
+    chosen = []
+    lengths = []
+    step = 0
     noise: list[float] = []
     while step < steps:
         arm, pulls = policy.next_block()
-        index, pulls = index_of[arm], min(pulls, steps - step)
+        index = index_of[arm]
+        pulls = min(pulls, steps - step)
         if means:
             mean = means[index]
         else:
@@ -98,7 +104,8 @@ def _play(policy: Policy, table: np.ndarray, steps: int, noise_std: float,
 def _table(rewards: Any, policy: Policy) -> np.ndarray:
     if isinstance(rewards, Mapping):
         return per_arm('rewards', rewards, policy._arms)
-    table, count = finite_array('rewards', rewards), len(policy.arms)
+    table = finite_array('rewards', rewards)
+    count = len(policy.arms)
     if table.ndim not in (1, 2) or table.shape[-1] != count:
         raise InputError(f'rewards must be {count} means or a table of {count} columns, not the '
                          f'shape {table.shape}')
@@ -108,5 +115,6 @@ def _table(rewards: Any, policy: Policy) -> np.ndarray:
 def _cost_function(costs: Any, policy: Policy) -> Callable[..., float] | None:
     if costs is None or callable(costs):
         return costs
-    table, index_of = cost_table(costs, len(policy.arms)), policy._arms.indices
+    table = cost_table(costs, len(policy.arms))
+    index_of = policy._arms.indices
     return lambda origin, target, _: table[index_of[origin], index_of[target]]

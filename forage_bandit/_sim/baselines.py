@@ -21,7 +21,9 @@ class Baseline(ABC):
     def __init__(self, arms: Arms, start: int, noise_std: float, truth: np.ndarray,
                  rng: np.random.Generator) -> None:
         assert arms.links is not None
-        self._arms, self._at, self._rng = arms, start, rng
+        self._arms = arms
+        self._at = start
+        self._rng = rng
         self._near = ((arms.links > 0) + sparse.identity(arms.count)).tocsr()
         self._belief = self._prior(noise_std, truth)
         self._time = 1
@@ -39,7 +41,8 @@ class Baseline(ABC):
 
     def observe(self, arm: int, reward: float) -> None:
         self._belief.update(arm, reward, 1)
-        self._at, self._time = self._ahead.pop(), self._time + 1
+        self._at = self._ahead.pop()
+        self._time = self._time + 1
 
     def _routes(self) -> Routes:
         return Routes(self._arms, self._at)
@@ -67,7 +70,8 @@ class Survey(Baseline):
         if self._goal is None:
             if way := self._way_to_unread():
                 return way
-            weights, (means, _) = self._belief.weights, self._belief.moments()
+            weights = self._belief.weights
+            means, _ = self._belief.moments()
             self._goal = int((self._near @ (means * weights) / (self._near @ weights)).argmax())
         return self._way_to(self._goal)
 
@@ -87,7 +91,8 @@ class GUcb(Baseline):
     def _plan(self) -> list[int]:
         if way := self._way_to_unread():
             return way
-        bounds, near = self._upper_bounds(), self._near
+        bounds = self._upper_bounds()
+        near = self._near
         goal = int(bounds.argmax())
         regrets = (bounds[goal] - bounds)[near.indices] + 1e-9 * np.ptp(bounds) + 1e-300
         _, before = csgraph.dijkstra(sparse.csr_matrix((regrets, near.indices, near.indptr)),

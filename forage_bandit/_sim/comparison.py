@@ -40,14 +40,19 @@ class Comparison:
 
     def play(self, name: str, options: dict[str, Any], seed: int) -> Result:
         field = make_field(replace(self.field, seed=seed), self.patches)
-        points, rng = self.patches.waypoints, np.random.default_rng([seed, 2])
-        truth, epoch, trail = field.means(points), 0, [int(rng.integers(len(points)))]
-        player, losses = self._player(name, options, field, truth, trail[0], seed), []
+        points = self.patches.waypoints
+        rng = np.random.default_rng([seed, 2])
+        truth = field.means(points)
+        epoch = 0
+        trail = [int(rng.integers(len(points)))]
+        player = self._player(name, options, field, truth, trail[0], seed)
+        losses = []
         with warnings.catch_warnings():
             warnings.filterwarnings('ignore', 'the reward .* is outside reward_range')
             for step in range(self.steps):
                 if field.epoch(step) != epoch or not step:
-                    epoch, truth = field.epoch(step), field.means(points, step)
+                    epoch = field.epoch(step)
+                    truth = field.means(points, step)
                     shortfalls = (truth.max() - truth) / (truth.max() - truth.mean() or 1.0)
                 arm = player.next_arm()
                 player.observe(arm, float(truth[arm] + field.noise(tuple(points[arm]), rng)))
@@ -58,7 +63,8 @@ class Comparison:
 
     def _player(self, name: str, options: dict[str, Any], field: Field, truth: np.ndarray,
                 start: int, seed: int) -> Policy | Baseline:
-        graph, noise_std = self.patches.to_graph(), field.noise_std or 1e-9
+        graph = self.patches.to_graph()
+        noise_std = field.noise_std or 1e-9
         if name in BASELINES:
             if options:
                 raise InputError(f'{name} takes no options')

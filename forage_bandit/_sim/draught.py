@@ -8,10 +8,12 @@ from scipy.sparse.linalg import spsolve
 from .._maps.grid import to_cells, to_world
 from .._maps.patches import PatchCells
 
-_CELL, _MOST_CELLS = 0.15, 60_000  # The side of a cell in metres, unless there would be more.
+_CELL = 0.15  # The side of a cell in metres, unless there would be more than the most.
+_MOST_CELLS = 60_000
 _BRISK = 0.3  # Metres a second. A tenth of the floor has a faster draught than this.
 _FASTEST = 0.8  # Nor is it faster than this at a vent.
-_EDDIES, _EDDY_SIZE = 0.07, 1.2  # Their usual speed, and their size in metres.
+_EDDIES = 0.07  # Their usual speed.
+_EDDY_SIZE = 1.2  # In metres.
 _SWING = 40.0  # Seconds in which the eddies come round.
 
 
@@ -26,7 +28,8 @@ class Draught:
         free = np.pad(patches.free, [(0, -size % stride) for size in patches.free.shape])
         # A rim of wall keeps the air on the map.
         self.open = np.pad(free.reshape(len(free) // stride, stride, -1, stride).all((1, 3)), 1)
-        parts, waypoints = ndimage.label(self.open)[0], patches.waypoints @ [1, 1j]
+        parts = ndimage.label(self.open)[0]
+        waypoints = patches.waypoints @ [1, 1j]
         served = np.bincount(parts[self.cells(waypoints)], minlength=2)[1:]
         self.open &= parts == served.argmax() + 1
         self._turn = np.exp(1j * grid.origin[2])
@@ -45,14 +48,16 @@ class Draught:
         return x + 1j * y
 
     def velocities(self, places: np.ndarray, time: float) -> np.ndarray:
-        at, phase = self.cells(places), 2 * np.pi * time / _SWING
+        at = self.cells(places)
+        phase = 2 * np.pi * time / _SWING
         return (self.steady[at] + np.cos(phase) * self._eddies[0][at]
                 + np.sin(phase) * self._eddies[1][at])
 
     def _between_vents(self, waypoints: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A potential flow, from one waypoint to another that is far from it."""
         ids = np.cumsum(self.open).reshape(self.open.shape) - 1
-        along, up = self.open[:, :-1] & self.open[:, 1:], self.open[:-1] & self.open[1:]
+        along = self.open[:, :-1] & self.open[:, 1:]
+        up = self.open[:-1] & self.open[1:]
         ends = np.r_[ids[:, :-1][along], ids[:-1][up]], np.r_[ids[:, 1:][along], ids[1:][up]]
         links = sparse.csr_matrix((np.ones(len(ends[0])), ends), (ids.max() + 1,) * 2)
         vents = [rng.choice(candidates := ids[self.cells(waypoints)])]
@@ -60,7 +65,8 @@ class Draught:
             steps = csgraph.dijkstra(links, directed=False, indices=vents[-1])[candidates]
             vents.append(rng.choice(candidates[steps >= 0.8 * steps.max()]))
         self.extract = self.places()[self.open][vents[2]]
-        inflow, pressure = np.zeros(links.shape[0]), np.zeros(self.open.shape)
+        inflow = np.zeros(links.shape[0])
+        pressure = np.zeros(self.open.shape)
         inflow[vents[1:]] = 1, -1
         pressure[self.open] = spsolve((csgraph.laplacian(links + links.T)
                                        + 1e-9 * sparse.identity(len(inflow))).tocsc(), inflow)

@@ -42,7 +42,8 @@ class Emitters(HiddenSources):
         if settings.motion != 'still' or settings.source_count > _MOST_SOURCES:
             raise InputError(f'a {settings.field} does not move, and there are at most '
                              f'{_MOST_SOURCES}')
-        self._grid, self._rng = patches.grid, np.random.default_rng([settings.seed, 1])
+        self._grid = patches.grid
+        self._rng = np.random.default_rng([settings.seed, 1])
         self._solid = ~patches.free & settings.walls
         self._block = max(1, round(_BLOCK / patches.grid.resolution))
         self._materials = self._rng.lognormal(0, 0.7, np.add(self._solid.shape, self._block)
@@ -91,7 +92,8 @@ class Emitters(HiddenSources):
 class Drums(Emitters):
     """Gamma rays. Some that an obstacle scatters still arrive, and the background is uneven."""
 
-    instrument, near = GeigerTube, 0.75
+    instrument = GeigerTube
+    near = 0.75
 
     def _drawn(self) -> tuple[float, float]:
         return 80 * 10 ** self._rng.random(), self._rng.uniform(0.15, 1.0)
@@ -105,7 +107,8 @@ class Drums(Emitters):
 class Beacons(Emitters):
     """The receiver reports the strongest, in dBm."""
 
-    instrument, near = Receiver, 1.5
+    instrument = Receiver
+    near = 1.5
 
     def _drawn(self) -> tuple[float, float]:
         return self._rng.uniform(-55, -40), self._rng.uniform(0.3, 1.8)

@@ -87,7 +87,9 @@ class Field(ABC):
 
 class SourceField(Field):
     def __init__(self, settings: FieldSettings, patches: PatchCells | None) -> None:
-        self._settings, self._kind, self._patches = settings, KINDS[settings.field], patches
+        self._settings = settings
+        self._kind = KINDS[settings.field]
+        self._patches = patches
         self.noise_std = (self._kind.noise_std if settings.sensor_noise < 0
                           else settings.sensor_noise)
         self._rng = np.random.default_rng([settings.seed, 1])
@@ -121,7 +123,8 @@ class SourceField(Field):
         return 0 if still else int(max(time, 0) // self._settings.motion_period)
 
     def _sources_at(self, time: float) -> np.ndarray:
-        sources, epoch = self._sources.copy(), self.epoch(time)
+        sources = self._sources.copy()
+        epoch = self.epoch(time)
         if self._settings.motion == 'switching':
             sources[:, 2] = np.roll(sources[:, 2], epoch)
         elif epoch and len(sources):
@@ -131,7 +134,8 @@ class SourceField(Field):
     def _wander(self, epoch: int) -> np.ndarray:
         """Along shortest paths to one random patch after another."""
         assert self._patches is not None
-        waypoints, trail = self._patches.waypoints, self._wandered
+        waypoints = self._patches.waypoints
+        trail = self._wandered
         if not trail:
             trail.append(int(np.linalg.norm(waypoints - self._sources[0, :2], axis=1).argmin()))
         while len(trail) <= epoch:
@@ -140,7 +144,8 @@ class SourceField(Field):
         return waypoints[trail[epoch]]
 
     def levels(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
-        nodes, kind = self._geodesic.nodes(points) if self._geodesic else np.zeros(0), self._kind
+        nodes = self._geodesic.nodes(points) if self._geodesic else np.zeros(0)
+        kind = self._kind
         parts = []
         for x, y, height, width in self._sources_at(time).tolist():
             straight = np.hypot(points[:, 0] - x, points[:, 1] - y)

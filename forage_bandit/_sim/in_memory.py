@@ -26,7 +26,10 @@ class InMemoryRun:
                  tick: float = 0.25, speed: float = 0.5, submit: Submit = AtOnce,
                  scored: bool = True, lidar_range: float = 0.0) -> None:
         patches = cut(grid, settings, [start])
-        self.settings, self.grid, self.tick, self.time = settings, grid, tick, 0.0
+        self.settings = settings
+        self.grid = grid
+        self.tick = tick
+        self.time = 0.0
         self.field = make_field(field, patches)
         self.robot = SimRobot(grid, settings.robot_radius, speed, Pose(*start))
         self.scorer = Scorer(self.field, patches.waypoints, settings.sample_period, settings.sign)
@@ -34,7 +37,8 @@ class InMemoryRun:
         self.sensor = self.field.sensor(self.rng, tick)
         self.anemometer = self.field.anemometer(self.rng)
         self.lidar = Lidar(grid, lidar_range) if lidar_range else None
-        self._submit, self._scored = submit, scored
+        self._submit = submit
+        self._scored = scored
         self.start()
 
     def start(self, saved: bytes | None = None) -> None:

@@ -14,7 +14,9 @@ class Instrument:
     datasheet: ClassVar[dict[str, Any]] = {}  # what the forager is told
 
     def __init__(self, rng: np.random.Generator, period: float, noise_std: float) -> None:
-        self._rng, self._period, self._noise_std = rng, period, noise_std
+        self._rng = rng
+        self._period = period
+        self._noise_std = noise_std
 
     @staticmethod
     def nominal(level: Any) -> Any:

@@ -16,7 +16,8 @@ class Lidar:
     """All but free floor stops a ray, and is then mapped as an obstacle."""
 
     def __init__(self, truth: Grid, reach: float) -> None:
-        self._truth, self._solid = truth, np.pad((truth.data < 0) | (truth.data >= 50), 1, 'edge')
+        self._truth = truth
+        self._solid = np.pad((truth.data < 0) | (truth.data >= 50), 1, 'edge')
         self._seen = np.full(self._solid.shape, UNKNOWN, np.int8)
         cells = min(reach / truth.resolution, math.hypot(*truth.data.shape))
         self._rays = np.outer(np.exp(2j * np.pi * np.linspace(0, 1, int(8 * cells), False)),
@@ -36,10 +37,12 @@ class Lidar:
         ends = np.where(hits.any(axis=1), hits.argmax(axis=1), hits.shape[1])
         reached = np.arange(hits.shape[1]) <= ends[:, None]
         self._seen.put(cells[reached], np.where(hits[reached], OCCUPIED, FREE))
-        self._scanned_at, self._news = point, True
+        self._scanned_at = point
+        self._news = True
 
     def new_map(self) -> Grid | None:
         """None if there was no scan since the last."""
-        news, self._news = self._news, False
+        news = self._news
+        self._news = False
         truth = self._truth
         return Grid(self._seen[1:-1, 1:-1].copy(), truth.resolution, truth.origin) if news else None

@@ -58,7 +58,8 @@ class LocatingComparison(TimedComparison):
             answers = status['sources'] if run.settings.source_kind else [status['best']]
             return next(iter(answers), None)
 
-        scores, status = self._scores(run, run.step, answer), run.mission.status()
+        scores = self._scores(run, run.step, answer)
+        status = run.mission.status()
         return LocatingResult(*scores, status['distance'], status['exposure'])
 
     def _surge_and_cast(self, options: dict[str, Any], seed: int) -> LocatingResult:

@@ -14,8 +14,10 @@ from .emitters import HiddenSources
 from .fields import Anemometer, FieldSettings, Sensor
 from .instruments import Instrument, MetalOxideInPuffs, Photoionisation
 
-_STEP, _LIFE = 0.25, 120.0  # Seconds between two puffs, and for which one is followed.
-_GUSTS, _GUST_TIME = 0.06, 3.0  # A puff's own speed in metres a second, and how long that lasts.
+_STEP = 0.25  # Seconds between two puffs.
+_LIFE = 120.0  # Seconds for which a puff is followed.
+_GUSTS = 0.06  # A puff's own speed in metres a second.
+_GUST_TIME = 3.0  # Seconds for which that speed lasts.
 # The radius of a puff in metres, from the newest to the oldest.
 _RADII = np.sqrt(0.1 ** 2 + 0.004 * _STEP * np.arange(round(_LIFE / _STEP)))
 _EXTRACTED = 0.5  # Metres from the extract, within which a puff is gone.
@@ -26,8 +28,11 @@ class Puffs:
     """It depends on the seed and the time alone, so that each sensor of a team has the same."""
 
     def __init__(self, draught: Draught, leak: complex, height: float, seed: list[int]) -> None:
-        self._draught, self._leak, self._rng = draught, leak, np.random.default_rng(seed)
-        self.places, self._gusts = np.full(len(_RADII), leak), np.zeros(len(_RADII), complex)
+        self._draught = draught
+        self._leak = leak
+        self._rng = np.random.default_rng(seed)
+        self.places = np.full(len(_RADII), leak)
+        self._gusts = np.zeros(len(_RADII), complex)
         self._there = np.zeros(len(_RADII), bool)
         self._densities = np.exp(-height ** 2 / 2 / _RADII ** 2) / _RADII ** 3
         self._steps = -len(_RADII)
@@ -38,14 +43,16 @@ class Puffs:
         return self._densities * self._there
 
     def advance_to(self, time: float) -> None:
-        due, kept = math.floor(time / _STEP), math.exp(-_STEP / _GUST_TIME)
+        due = math.floor(time / _STEP)
+        kept = math.exp(-_STEP / _GUST_TIME)
         for step in range(max(self._steps, due - len(_RADII)), due):
             kicks = self._rng.standard_normal(2 * len(_RADII)).view(complex) * _GUSTS
             gusts = np.r_[kicks[0], kept * self._gusts[:-1] + (1 - kept ** 2) ** 0.5 * kicks[1:]]
             places = np.r_[self._leak, self.places[:-1]]
             moved = places + _STEP * (self._draught.velocities(places, step * _STEP) + gusts)
             free = self._draught.open[self._draught.cells(moved)]
-            self.places, self._gusts = np.where(free, moved, places), np.where(free, gusts, -gusts)
+            self.places = np.where(free, moved, places)
+            self._gusts = np.where(free, gusts, -gusts)
             self._there = np.r_[True, self._there[:-1]
                                 & (abs(self.places[1:] - self._draught.extract) > _EXTRACTED)]
         self._steps = max(self._steps, due)
@@ -75,7 +82,9 @@ class Plume(HiddenSources):
         leak = rng.choice(waypoints[speeds >= min(_IN_A_DRAUGHT, speeds.max())])
         x, y, self._ppm, height = settings.sources or (
             leak.real, leak.imag, 2 * 30 ** rng.random(), rng.uniform(0, 0.4))
-        self._leak, self._height, self._seed = complex(x, y), height, settings.seed
+        self._leak = complex(x, y)
+        self._height = height
+        self._seed = settings.seed
         if not draught.open[draught.cells(np.array(self._leak))]:
             raise InputError(f'the leak at ({x:g}, {y:g}) is not in the free air of the floor')
         self._ppm *= bool(settings.source_count)
@@ -86,7 +95,8 @@ class Plume(HiddenSources):
     @cached_property
     def _mean(self) -> tuple[np.ndarray, float]:
         """The mean ppm in each cell over some minutes, and the ppm of a unit of concentration."""
-        draught, times = self._draught, np.arange(0, 2 * _LIFE, 2.0)
+        draught = self._draught
+        times = np.arange(0, 2 * _LIFE, 2.0)
         puffs = Puffs(draught, self._leak, self._height, [self._seed, 5])
         mean = np.zeros(draught.open.shape)
         for time in times:

@@ -23,8 +23,12 @@ class SimRobot:
 
     def __init__(self, grid: Grid, radius: float, speed: float, pose: Pose, turn_rate: float = 0.0,
                  acceleration: float = 0.0) -> None:
-        self.pose, self._radius, self._top_speed = pose, radius, speed
-        self.turn_rate, self.acceleration, self._speed = turn_rate, acceleration, 0.0
+        self.pose = pose
+        self._radius = radius
+        self._top_speed = speed
+        self.turn_rate = turn_rate
+        self.acceleration = acceleration
+        self._speed = 0.0
         self._corners: list[Point] = []
         self.set_map(grid)
 
@@ -41,7 +45,8 @@ class SimRobot:
         return bool(self._corners)
 
     def stop(self) -> None:
-        self._corners, self._speed = [], 0.0
+        self._corners = []
+        self._speed = 0.0
 
     def go_to(self, goal: Point) -> bool:
         """Set out for a goal; stand still and return False if there is no way."""
@@ -65,7 +70,8 @@ class SimRobot:
         if not self._corners:
             self._speed = 0.0
             return
-        (x, y, yaw), (to_x, to_y) = self.pose, self._corners[0]
+        x, y, yaw = self.pose
+        to_x, to_y = self._corners[0]
         error = math.remainder(math.atan2(to_y - y, to_x - x) - yaw, math.tau)
         most_turn = (self.turn_rate or math.inf) * seconds
         turn = min(max(error, -most_turn), most_turn)
@@ -80,7 +86,8 @@ class SimRobot:
 
     def _drive(self, reach: float) -> None:
         while self._corners and reach > 0:
-            (x, y, yaw), (to_x, to_y) = self.pose, self._corners[0]
+            x, y, yaw = self.pose
+            to_x, to_y = self._corners[0]
             gap = math.hypot(to_x - x, to_y - y)
             yaw = math.atan2(to_y - y, to_x - x) if gap else yaw
             if gap <= reach:
@@ -99,7 +106,8 @@ class SimRobot:
 
     def _way_round(self, start: Point, goal: Point) -> list[Point]:
         grid = self._grid
-        first, last = cell_at(grid, *start), cell_at(grid, *goal)
+        first = cell_at(grid, *start)
+        last = cell_at(grid, *goal)
         if first is None or last is None or not self._safe[last]:
             return []
         # It got into a tight spot or a pocket, so it can squeeze out again.
@@ -120,7 +128,8 @@ class SimRobot:
         return []
 
     def _straightened(self, points: list[Point]) -> list[Point]:
-        corners, at = [], 0
+        corners = []
+        at = 0
         while at < len(points) - 1:
             leap = len(points) - 1 - at
             while leap > 1 and not self._in_sight(points[at], points[at + leap]):
@@ -133,7 +142,8 @@ class SimRobot:
 def _shortest(safe: np.ndarray, start: np.ndarray, goal: np.ndarray) -> np.ndarray | None:
     """The (row, column) along a shortest path, with diagonal steps that cut no corner."""
     ids = np.arange(safe.size).reshape(safe.shape)
-    across, up = safe[:, :-1] & safe[:, 1:], safe[:-1] & safe[1:]
+    across = safe[:, :-1] & safe[:, 1:]
+    up = safe[:-1] & safe[1:]
     square = across[:-1] & across[1:]
     steps = [(ids[:, :-1][across], ids[:, 1:][across], 1.0), (ids[:-1][up], ids[1:][up], 1.0),
              (ids[:-1, :-1][square], ids[1:, 1:][square], math.sqrt(2)),

@@ -13,10 +13,13 @@ class Scorer:
 
     def __init__(self, field: Field, waypoints: np.ndarray, sample_period: float,
                  sign: float, time: float = 0.0) -> None:
-        self._field, self.waypoints = field, waypoints
-        self._period, self._sign = sample_period, sign
+        self._field = field
+        self.waypoints = waypoints
+        self._period = sample_period
+        self._sign = sign
         self.regret = 0.0
-        self._time, self._epoch = time, 0
+        self._time = time
+        self._epoch = 0
         self.truth = field.means(waypoints)
 
     def follow(self, point: Point, time: float) -> None:
@@ -24,7 +27,8 @@ class Scorer:
         if self._field.epoch(time) != self._epoch:
             self._epoch = self._field.epoch(time)
             self.truth = self._field.means(self.waypoints, time)
-        passed, self._time = max(0.0, time - self._time), time
+        passed = max(0.0, time - self._time)
+        self._time = time
         self.regret += self.shortfall(point) * passed / self._period
 
     def shortfall(self, point: Point) -> float:

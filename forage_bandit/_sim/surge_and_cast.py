@@ -22,27 +22,33 @@ class SurgeAndCast:
     """
 
     def __init__(self, run: InMemoryRun, waypoints: np.ndarray) -> None:
-        self._run, self._waypoints, self._tree = run, waypoints, cKDTree(waypoints)
+        self._run = run
+        self._waypoints = waypoints
+        self._tree = cKDTree(waypoints)
         self._unswept = np.ones(len(waypoints), bool)
         self._readings: deque[float] = deque(maxlen=200)
-        self._wind, self._most = 0j, 0.0
+        self._wind = 0j
+        self._most = 0.0
         self._goals: Iterator[complex] = iter(())
         self.answer: Point | None = None
         self.distance = 0.0
 
     def step(self) -> None:
-        run, robot = self._run, self._run.robot
+        run = self._run
+        robot = self._run.robot
         before = complex(*robot.pose.point)
         run.time += run.tick
         robot.advance(run.tick)
-        point, here = robot.pose.point, complex(*robot.pose.point)
+        point = robot.pose.point
+        here = complex(*robot.pose.point)
         self.distance += abs(here - before)
         self._unswept[self._tree.query_ball_point(point, _SWEPT)] = False
         assert run.anemometer is not None
         self._wind += (run.anemometer(point, run.time) - self._wind) / 3
         if rise := self._whiff(run.field.expert(run.sensor(point, run.time))):
             if rise > self._most:
-                self._most, self.answer = rise, point
+                self._most = rise
+                self.answer = point
             upwind = -self._wind / abs(self._wind)
             self._goals = iter(here + upwind * np.r_[_SURGE, _SURGE / 2 + 1j * np.array(_CASTS)])
             robot.stop()

@@ -42,7 +42,8 @@ class SurveyField(Field):
     """The mean is a local average of the survey. The noise is a nearby reading's residual."""
 
     def __init__(self, rows: np.ndarray, noise_std: float = -1.0) -> None:
-        self._tree, self._values = cKDTree(rows[:, :2]), rows[:, 2]
+        self._tree = cKDTree(rows[:, :2])
+        self._values = rows[:, 2]
         self._residuals = self._values - self.means(rows[:, :2])
         # A table of one row a place, such as a report's, holds no noise to replay.
         repeats = self._tree.query(rows[:, :2], [4])[0] <= _SMOOTHING

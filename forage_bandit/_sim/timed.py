@@ -96,16 +96,20 @@ class TimedComparison:
 
     def _drive_baseline(self, run: InMemoryRun, name: str) -> Iterator[Point]:
         """It is told the noise and the true scale of what an expert would make of the sensor."""
-        points, field, robot = self.patches.waypoints, run.field, run.robot
+        points = self.patches.waypoints
+        field = run.field
+        robot = run.robot
         sensor = field.sensor(np.random.default_rng(0), TICK)
         steps = np.array([[field.expert(sensor(point, 0)) for _ in range(8 * _STAY)][4 * _STAY:]
                           for point in points.tolist()]).reshape(-1, 4, _STAY).mean(axis=2)
-        truth, here = steps.mean(axis=1), self.patches.locate(robot.pose.point)
+        truth = steps.mean(axis=1)
+        here = self.patches.locate(robot.pose.point)
         assert here is not None
         noise = max(steps.var(axis=1, ddof=1).mean() ** 0.5, 0.03 * np.ptp(truth), 1e-9)
         player = BASELINES[name](Arms.of(self.patches.to_graph()), here, noise, truth, run.rng)
         while True:
-            stays, here = player.next_arm() == here, player.next_arm()
+            stays = player.next_arm() == here
+            here = player.next_arm()
             readings: list[float] = []
             robot.go_to(tuple(points[here].tolist()))
             while robot.moving or len(readings) < (_STAY if stays else 1):

@@ -20,7 +20,8 @@ from .log_reader import RunLog
 from .walk import Premises, walk_log
 from .wind import ANEMOMETER, WIND_TYPES, TrueWind, WindSettings, mount_at, mount_of
 
-_TF, _MAP = 'tf2_msgs/msg/TFMessage', 'nav_msgs/msg/OccupancyGrid'
+_TF = 'tf2_msgs/msg/TFMessage'
+_MAP = 'nav_msgs/msg/OccupancyGrid'
 _FIX = 'sensor_msgs/msg/NavSatFix'
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose', 'tf_static')
 _TICK = 0.1  # seconds
@@ -50,7 +51,8 @@ def read_bag(path: Path, topics: BagTopics, premises: Premises, wind_settings: W
         if grid is None and (topics.map or _of_type(bag, _MAP)):
             for _, _, last_map in bag.messages(_choose(bag, 'map', topics.map, _MAP)):  # noqa: B007
                 pass
-            grid, frame = grid_of(last_map), frame_of(last_map) or 'map'
+            grid = grid_of(last_map)
+            frame = frame_of(last_map) or 'map'
         reward = _choose(bag, 'reward', topics.reward, 'std_msgs/msg/Float64',
                          'std_msgs/msg/Float32')
         poses = _pose_topics(bag, topics.pose, frame or 'map', bool(grid))
@@ -149,10 +151,13 @@ class _Playback:
 
     def __init__(self, frame: str, topics: BagTopics, settings: MissionSettings,
                  wind: TrueWind) -> None:
-        self._frame, self._settings, self._wind = frame, settings, wind
+        self._frame = frame
+        self._settings = settings
+        self._wind = wind
         self._wind_frame: str | None = None
         self.winds: list[tuple[float, complex]] = []
-        self._sensor, self._value_of = topics.frame.lstrip('/'), field_reader(topics.reward_field)
+        self._sensor = topics.frame.lstrip('/')
+        self._value_of = field_reader(topics.reward_field)
         self._parents: dict[str, tuple[str, Any]] = {}
         self._positions: list[tuple[float, float, float]] = []
         self._readings: list[tuple[float, float]] = []
@@ -176,12 +181,15 @@ class _Playback:
 
     def _look_up(self, frame: str) -> tuple[np.ndarray, Rotation, float] | None:
         """Where a frame lies on the map, how it is turned, and the stamp of that."""
-        point, turned, stamp = np.zeros(3), Rotation.identity(), 0.0
+        point = np.zeros(3)
+        turned = Rotation.identity()
+        stamp = 0.0
         for _ in self._parents:  # no chain is longer, and a cycle must end
             if frame in self._parents and frame != self._frame:
                 frame, link = self._parents[frame]
                 shift, turn = transform_of(link)
-                point, turned = turn.apply(point) + shift, turn * turned
+                point = turn.apply(point) + shift
+                turned = turn * turned
                 # AMCL dates its link to the map ahead, so that one's stamp says nothing.
                 stamp = stamp if frame == self._frame and stamp else max(stamp, stamp_of(link, 0))
         return (point, turned, stamp) if frame == self._frame else None
@@ -204,14 +212,16 @@ class _Playback:
 
     def _on_position(self, point: Point, stamp: float, time: float) -> None:
         if math.isfinite(sum(point)):
-            self._lag, self._placed_at = time - stamp, time
+            self._lag = time - stamp
+            self._placed_at = time
             self._positions.append((time, *point))
 
     def on_reading(self, message: Any, time: float) -> None:
         self._readings.append((self._taken_at(message, time), self._value_of(message)))
 
     def on_wind(self, message: Any, time: float) -> None:
-        self._wind_frame, stamp = frame_of(message), self._taken_at(message, time)
+        self._wind_frame = frame_of(message)
+        stamp = self._taken_at(message, time)
         if (wind := self._wind.of(message, stamp, self._wind_frame == self._frame)) is not None:
             self.winds.append((stamp, wind))
 

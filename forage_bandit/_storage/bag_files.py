@@ -39,7 +39,8 @@ class Bag:
     _store: Any = None
 
     def use(self, reader: Any) -> None:
-        self._reader, self._store = reader, reader.typestore
+        self._reader = reader
+        self._store = reader.typestore
         for each in reader.connections:
             if each.msgcount:
                 self.types[each.topic] = each.msgtype
@@ -129,7 +130,8 @@ class Bag:
             with contextlib.suppress(TypesysError):  # such as one in IDL
                 self._register(self._definitions[kind], kind)
         if kind not in self._store.fielddefs:
-            package, name = kind.partition('/')[0], kind.rpartition('/')[2] + '.msg'
+            package = kind.partition('/')[0]
+            name = kind.rpartition('/')[2] + '.msg'
             shares = [Path(prefix, 'share') for prefix
                       in os.environ.get('AMENT_PREFIX_PATH', '').split(os.pathsep) if prefix]
             file = next((path for folder in (*self.message_folders, *shares) for path in (

@@ -44,7 +44,8 @@ def pose_of(message: Any) -> Pose:
 
 def transform_of(link: Any) -> tuple[np.ndarray, Rotation]:
     """Of a TransformStamped."""
-    shift, turn = link.transform.translation, link.transform.rotation
+    shift = link.transform.translation
+    turn = link.transform.rotation
     return (np.array([shift.x, shift.y, shift.z]),
             Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]))
 
@@ -53,7 +54,8 @@ def chained(links: Sequence[Any]) -> tuple[np.ndarray, Rotation]:
     """Of TransformStampeds, each of which has the child of the one before for its parent."""
     origin, turn = transform_of(links[0])
     for shift, further in map(transform_of, links[1:]):
-        origin, turn = origin + turn.apply(shift), turn * further
+        origin = origin + turn.apply(shift)
+        turn = turn * further
     return origin, turn
 
 
@@ -63,7 +65,8 @@ def flattened(origin: np.ndarray, turn: Rotation) -> Pose:
 
 
 def grid_of(message: Any) -> Grid:
-    info, cells = message.info, np.frombuffer(message.data, np.int8)
+    info = message.info
+    cells = np.frombuffer(message.data, np.int8)
     if len(cells) != info.width * info.height:
         raise MapError(f'the map has {len(cells)} cells for {info.width} x {info.height}')
     # The shortest decimal of the float32 is the resolution that the map's author wrote.

@@ -53,7 +53,10 @@ class LogReader:
         self.rewind()
 
     def rewind(self) -> None:
-        self._runs, self._offset, self._lines, self._opening = _Runs(), 0, 0, b''
+        self._runs = _Runs()
+        self._offset = 0
+        self._lines = 0
+        self._opening = b''
 
     def read(self, growing: bool = False) -> RunLog | None:
         """Add what has been written since the last call to the log, whose records a caller may take
@@ -90,7 +93,8 @@ class LogReader:
         else:
             if record:
                 self._runs.take(record, self._lines + 1)
-        self._offset, self._lines = self._offset + len(line), self._lines + 1
+        self._offset = self._offset + len(line)
+        self._lines = self._lines + 1
         self._opening = self._opening or line
 
 
@@ -120,7 +124,8 @@ class _Runs:
             self._cut_start = bool(self._cut_start)
 
     def take(self, record: Record, line_number: int) -> None:
-        cut_start, self._cut_start = self._cut_start, None
+        cut_start = self._cut_start
+        self._cut_start = None
         if record['type'] == 'start':
             self._begin(record)
             return
@@ -177,9 +182,15 @@ class _Runs:
                      ['The run went on from a saved state, whose readings this log lacks.']
                      * start['resumed'])
             self.log = RunLog(date=str(start.get('date', '')), notes=notes)
-            self._elapsed, self._grids = 0.0, {}
-        self.log.settings, self._start, self.headless_from = start['settings'], start, 0
-        self._base, self._last, self._foraging, self._pulls = self._elapsed, {}, False, set()
+            self._elapsed = 0.0
+            self._grids = {}
+        self.log.settings = start['settings']
+        self._start = start
+        self.headless_from = 0
+        self._base = self._elapsed
+        self._last = {}
+        self._foraging = False
+        self._pulls = set()
 
     def _time_of(self, record: Record) -> float:
         if 'elapsed' in record:
@@ -189,7 +200,8 @@ class _Runs:
         settings = self._start['settings']
         longest = _LONGEST_PAUSE if not self._foraging else (
             60 + settings.get('sample_period', 0) + settings.get('sensor_timeout', 0))
-        gap, self._last = record['time'] - self._last.get('time', record['time']), record
+        gap = record['time'] - self._last.get('time', record['time'])
+        self._last = record
         if record['type'] == 'status':
             self._foraging = record.get('state') in ('driving', 'sampling')
         return self._elapsed + (gap if 0 < gap <= longest else 0.0)

@@ -11,7 +11,11 @@ from typing import BinaryIO, NamedTuple
 from .._checks import InputError
 
 _MAGIC = b'\x89MCAP0\r\n'
-_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
+_FOOTER = 2
+_SCHEMA = 3
+_CHANNEL = 4
+_MESSAGE = 5
+_CHUNK = 6
 _MOST_BYTES = 1 << 30  # of a record
 _BLOCK = 1 << 16
 
@@ -37,7 +41,8 @@ def messages(stream: BinaryIO) -> Iterator[tuple[Channel, int, bytes]]:
             key, name, _, definition = _number(fields, 'H'), *(_text(fields) for _ in range(3))
             schemas[key] = name, definition
         elif code == _CHANNEL:
-            key, schema = _number(fields, 'H'), _number(fields, 'H')
+            key = _number(fields, 'H')
+            schema = _number(fields, 'H')
             channels[key] = Channel(_text(fields), *schemas.get(schema, ('', '')))
         elif code == _MESSAGE:
             key, _, time, _ = struct.unpack('<HIQQ', fields.read(22))
@@ -47,7 +52,8 @@ def messages(stream: BinaryIO) -> Iterator[tuple[Channel, int, bytes]]:
 
 def _written(stream: BinaryIO) -> int:
     """Its length without the zeros that a file system leaves for what was never written."""
-    end, block = stream.seek(0, io.SEEK_END), b''
+    end = stream.seek(0, io.SEEK_END)
+    block = b''
     while end and not block:
         start = stream.seek(max(0, end - _BLOCK))
         block = stream.read(end - start).rstrip(b'\0')
@@ -68,7 +74,8 @@ def _records(stream: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
 
 def _unpacked(chunk: bytes) -> bytes:
     fields = io.BytesIO(chunk[28:])  # past its times, size and checksum
-    compression, content = _text(fields), fields.read()[8:]
+    compression = _text(fields)
+    content = fields.read()[8:]
     if compression == 'zstd':
         import zstandard
         return zstandard.ZstdDecompressor().decompressobj().decompress(content)

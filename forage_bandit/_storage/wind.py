@@ -38,14 +38,16 @@ class TrueWind:
 
     def __init__(self, settings: WindSettings) -> None:
         self._settings = settings
-        self._times, self._mounts = np.zeros(0), np.zeros((0, 4), complex)
+        self._times = np.zeros(0)
+        self._mounts = np.zeros((0, 4), complex)
 
     def follow(self, time: float, mount: np.ndarray) -> None:
         """Take where the messages' frame is now."""
         if len(self._times) and time <= self._times[-1]:
             if time == self._times[-1]:
                 return
-            self._times, self._mounts = self._times[:0], self._mounts[:0]
+            self._times = self._times[:0]
+            self._mounts = self._mounts[:0]
         self._times = np.append(self._times[1 - _KEPT:], time)
         self._mounts = np.vstack([self._mounts[1 - _KEPT:], mount])
 
@@ -53,7 +55,8 @@ class TrueWind:
         """None if it is not known how the frame moved then."""
         if len(self._mounts) < 2:
             return None
-        times, mounts = self._times, self._mounts
+        times = self._times
+        mounts = self._mounts
         ends = np.clip([stamp - _SPAN, stamp + _SPAN], times[0], times[-1])
         if not ends[1] > ends[0]:
             return None

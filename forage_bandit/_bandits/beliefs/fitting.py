@@ -42,7 +42,8 @@ class Shape(NamedTuple):
 
 
 # The corners of the lattice, and the directions in which the search tries to climb.
-_LOW, _HIGH = Shape(-4, -3, -12), Shape(40, 7, 6)
+_LOW = Shape(-4, -3, -12)
+_HIGH = Shape(40, 7, 6)
 _MOVES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, -1), (0, 0, 3), (4, 0, 0))
 
 

@@ -21,8 +21,10 @@ class Footprints:
     """
 
     def __init__(self, pairs: sparse.csr_matrix, walled_off: sparse.csr_matrix) -> None:
-        self._pairs, self._walled_off = pairs, walled_off
-        count, rings = pairs.shape[0], int(pairs.data.max())
+        self._pairs = pairs
+        self._walled_off = walled_off
+        count = pairs.shape[0]
+        rings = int(pairs.data.max())
         self.levels = 1 / (1 + (np.arange(rings)[:, None] / WIDTHS) ** 2)
         self._by_ring = sparse.csr_matrix(
             (np.ones(pairs.nnz, np.float32), pairs.indices * rings + pairs.data - 1, pairs.indptr),
@@ -33,7 +35,8 @@ class Footprints:
         """On a graph with no floor plan, a peak spreads along the edges."""
         count = links.shape[0]
         reached = sparse.identity(count, bool, 'csr')
-        step, times = (links + links.T + reached) > 0, reached.astype(np.int8)
+        step = (links + links.T + reached) > 0
+        times = reached.astype(np.int8)
         for ring in range(1, _REACH_ALONG + 1):
             if ring > 1 and (reached @ np.diff(step.indptr)).sum() > 4 * MOST_PAIRS:
                 break

@@ -19,7 +19,8 @@ class GaussianPosterior:
 
     def __init__(self, kernel: GraphKernel, factors: Factors, nuggets: np.ndarray,
                  values: np.ndarray, precisions: np.ndarray) -> None:
-        self._kernel, self._factors = kernel, factors
+        self._kernel = kernel
+        self._factors = factors
         cells, slots = kernel.shape
         self._nuggets = kernel.spread(nuggets)
         # The field's mean is one more weight, which every arm loads on.
@@ -27,15 +28,18 @@ class GaussianPosterior:
         self._loadings = np.dstack([factors.bumps, kernel.spread(np.ones(kernel.count))])
         self._means = np.zeros(kernel.shape)
         self._variances = factors.variances + self._nuggets
-        values, precisions = kernel.spread(values), kernel.spread(precisions)
+        values = kernel.spread(values)
+        precisions = kernel.spread(precisions)
         counts = np.count_nonzero(precisions, axis=1)
         # A robot reads few of a large cell's arms. So a block is kept as its prior less the square
         # of this narrow factor, and is only written out once an update comes to its cell.
         self._explained = np.zeros((cells, slots, counts.max()))
-        self._blocks, self._written = np.zeros((cells, slots, slots)), np.zeros(cells, bool)
+        self._blocks = np.zeros((cells, slots, slots))
+        self._written = np.zeros(cells, bool)
 
         precision = np.zeros((cells + 1, cells + 1), order='F')
-        precision[:-1, :-1], precision[-1, -1] = factors.precision, _MEAN_PRECISION
+        precision[:-1, :-1] = factors.precision
+        precision[-1, -1] = _MEAN_PRECISION
         pull = np.zeros(cells + 1)
         read = np.argsort(counts, kind='stable')[np.count_nonzero(counts == 0):]
         for some in np.array_split(read, 1 + len(read) * slots ** 2 // _ENTRIES_AT_ONCE):
@@ -58,8 +62,10 @@ class GaussianPosterior:
         roots = np.sqrt(precisions[read])[:, None]
         whiten = roots * np.linalg.inv(np.linalg.cholesky(
             np.eye(width) + roots * columns[read] * roots.swapaxes(1, 2)))
-        loadings, values = whiten @ self._loadings[cells][read], whiten @ values[read][..., None]
-        ids, seen = self._ids[cells], loadings.swapaxes(1, 2)
+        loadings = whiten @ self._loadings[cells][read]
+        values = whiten @ values[read][..., None]
+        ids = self._ids[cells]
+        seen = loadings.swapaxes(1, 2)
         np.add.at(precision, (ids[:, :, None], ids[:, None, :]), seen @ loadings)
         np.add.at(pull, ids, (seen @ values)[..., 0])
         self._explained[cells, :, :width] = explained = columns @ whiten.swapaxes(1, 2)
@@ -69,12 +75,15 @@ class GaussianPosterior:
 
     def _blocks_at(self, cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
         """For [cell, chosen slot, chosen slot], the covariance given the bump weights."""
-        at, diagonal = (cells[:, None], slots), np.arange(slots.shape[1])
-        roots, explained = self._factors.roots(cells, slots), self._explained[at]
+        at = (cells[:, None], slots)
+        diagonal = np.arange(slots.shape[1])
+        roots = self._factors.roots(cells, slots)
+        explained = self._explained[at]
         blocks = roots @ roots.swapaxes(1, 2) - explained @ explained.swapaxes(1, 2)
         blocks[:, diagonal, diagonal] += self._nuggets[at]
         written = self._written[cells]
-        cells, slots = cells[written], slots[written]
+        cells = cells[written]
+        slots = slots[written]
         blocks[written] = self._blocks[cells[:, None, None], slots[:, :, None], slots[:, None, :]]
         return blocks
 
@@ -82,11 +91,13 @@ class GaussianPosterior:
         return np.einsum('csk,ck->cs', self._loadings, weights[self._ids])
 
     def update(self, arm: int, value: float, precision: float) -> None:
-        cell, slot = self._kernel.cell[arm], self._kernel.slot[arm]
+        cell = self._kernel.cell[arm]
+        slot = self._kernel.slot[arm]
         if not self._written[cell]:
             self._blocks[cell] = self._blocks_at(cell[None], np.arange(self._kernel.shape[1])[None])
             self._written[cell] = True
-        local, loading = self._blocks[cell, :, slot].copy(), self._loadings[cell, slot].copy()
+        local = self._blocks[cell, :, slot].copy()
+        loading = self._loadings[cell, slot].copy()
         shared = self._covariance[:, self._ids[cell]] @ loading
         column = self._through_loadings(shared)
         column[cell] += local
@@ -105,14 +116,18 @@ class GaussianPosterior:
 
     def deviations(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Joint draws about the mean, as [arm, draw]."""
-        cells, slots = self._kernel.cell[arms], self._kernel.slot[arms]
-        used, weights = np.unique(self._ids[cells]), np.empty((len(self._covariance), draws))
+        cells = self._kernel.cell[arms]
+        slots = self._kernel.slot[arms]
+        used = np.unique(self._ids[cells])
+        weights = np.empty((len(self._covariance), draws))
         weights[used] = _draw(self._covariance[np.ix_(used, used)], draws, rng)
         result = rng.standard_normal((len(arms), draws))
-        order, sizes = np.argsort(cells, kind='stable'), np.bincount(cells)[cells]
+        order = np.argsort(cells, kind='stable')
+        sizes = np.bincount(cells)[cells]
         for size in np.unique(sizes).tolist():  # Cells with equally many of the arms go together.
             rows = order[sizes[order] == size].reshape(-1, size)
-            some, own = cells[rows[:, 0]], slots[rows]
+            some = cells[rows[:, 0]]
+            own = slots[rows]
             result[rows] = (_square_roots(self._blocks_at(some, own)) @ result[rows]
                             + self._loadings[some[:, None], own] @ weights[self._ids[some]])
         return result

@@ -27,7 +27,8 @@ class IndependentBelief(Belief):
         self._take(np.zeros(count), np.zeros(count))
 
     def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
-        before, mean = self.weights.item(arm), self._means.item(arm)
+        before = self.weights.item(arm)
+        mean = self._means.item(arm)
         if before:
             self.noise.compare(reward - mean, weight, before)
         self.weights[arm] = before + weight
@@ -40,7 +41,8 @@ class IndependentBelief(Belief):
         self._take(*history.sums(len(self.weights)))
 
     def _take(self, weights: np.ndarray, totals: np.ndarray) -> None:
-        self.weights, after = weights, weights + self._prior_weight
+        self.weights = weights
+        after = weights + self._prior_weight
         self._means = np.divide(totals + self._prior_weight * self._prior_mean, after,
                                 out=np.zeros_like(after), where=after > 0)
         with np.errstate(divide='ignore'):
@@ -65,7 +67,8 @@ class JointBelief(Belief):
     def __init__(self, noise_std: float, prior_mean: np.ndarray, covariance: np.ndarray) -> None:
         self.noise = Noise(noise_std)
         self.weights = np.zeros(len(prior_mean))
-        self._means, self._covariance = prior_mean.copy(), covariance.copy(order='F')
+        self._means = prior_mean.copy()
+        self._covariance = covariance.copy(order='F')
         # Below this a variance is what rounding has left of the prior's.
         self._least = max(1e-15 * covariance.diagonal().max(), _LEAST)
 

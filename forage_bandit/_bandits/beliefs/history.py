@@ -42,7 +42,8 @@ def residuals(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,
     order = np.argsort(groups, kind='stable')
     order = order[(np.ones(len(groups), bool) & usable)[order]]
     pairs = groups[order[1:]] == groups[order[:-1]]
-    before, after = order[:-1][pairs], order[1:][pairs]
+    before = order[:-1][pairs]
+    after = order[1:][pairs]
     sizes = abs(values[after] - values[before]) / np.sqrt(1 / weights[before] + 1 / weights[after])
     return sizes[np.argsort(after)]
 
@@ -54,7 +55,8 @@ def lone_spikes(groups: np.ndarray, values: np.ndarray, weights: np.ndarray,
         return np.zeros(0, bool)
     order = np.lexsort((values, groups))
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    running, ends = weights[order].cumsum(), sizes.cumsum()
+    running = weights[order].cumsum()
+    ends = sizes.cumsum()
     totals = np.bincount(group, weights)
     # Of two rows alone, the one nearer to all other groups is the median.
     lean = np.where(np.bincount(group, values) / sizes > np.median(values), 1 - 1e-6, 1 + 1e-6)

@@ -79,7 +79,8 @@ class GraphKernel:
 
     def _strongest(self, blurred: sparse.coo_matrix) -> tuple[np.ndarray, np.ndarray]:
         """The bumps that matter most in each cell, and their heights at its arms."""
-        cells, cell = self.shape[0], self.cell[blurred.row]
+        cells = self.shape[0]
+        cell = self.cell[blurred.row]
         masses = sparse.coo_matrix((blurred.data, (cell, blurred.col)), (cells, cells)).toarray()
         kept = min(_BUMPS_PER_CELL, np.count_nonzero(masses, axis=1).max())
         ids = np.argsort(-masses, axis=1, kind='stable')[:, :kept]
@@ -91,7 +92,8 @@ class GraphKernel:
         return ids, heights / np.maximum(heights.sum(axis=2, keepdims=True), 1e-12)
 
     def _basis(self, arms: np.ndarray) -> sparse.csr_matrix:
-        cell, kept = self.cell[arms], self.bump_ids.shape[1]
+        cell = self.cell[arms]
+        kept = self.bump_ids.shape[1]
         return sparse.csr_matrix(
             (self.bumps[cell, self.slot[arms]].ravel(), self.bump_ids[cell].ravel(),
              np.arange(len(arms) + 1) * kept), (len(arms), self.shape[0]))
@@ -132,7 +134,8 @@ class GraphKernel:
         """Scaled to a variance of one at every arm, so that a dead end is not special."""
         power = _power(self._rates, length)
         covariance = (self._modes * power) @ self._modes.T
-        modes, local_power = self._local_modes, _power(self._local_rates, length)
+        modes = self._local_modes
+        local_power = _power(self._local_rates, length)
         local = np.einsum('csk,csk,ck->cs', modes, modes, local_power)
         near = covariance[self.bump_ids[:, :, None], self.bump_ids[:, None, :]]
         variances = np.einsum('csk,csk->cs', self.bumps @ near, self.bumps) + local
@@ -152,12 +155,14 @@ def _partition(adjacency: sparse.csr_matrix) -> np.ndarray:
                 3 * count // (2 * _LARGEST_CELL))
     if count <= cells:
         return np.arange(count)
-    cell, distance = np.zeros(count, int), np.full(count, np.inf)
+    cell = np.zeros(count, int)
+    distance = np.full(count, np.inf)
     for index in range(cells):
         centre = distance.argmax()
         reach = csgraph.dijkstra(adjacency, indices=centre, limit=distance[centre])
         nearer = reach < distance
-        cell[nearer], distance[nearer] = index, reach[nearer]
+        cell[nearer] = index
+        distance[nearer] = reach[nearer]
     # A hub gathers too many arms; those farthest from its centre spill into cells of their own.
     most = min(3 * count // cells, _LARGEST_CELL)
     order = np.lexsort((distance, cell))

@@ -42,7 +42,9 @@ class Conditioned:
     """A prior's posterior, which catches up with the sums when it is asked."""
 
     def __init__(self, belief: 'LearntBelief', prior: FieldPrior) -> None:
-        self._kernel, self._sums, self._prior = belief.kernel, belief.sums, prior
+        self._kernel = belief.kernel
+        self._sums = belief.sums
+        self._prior = prior
         self._base = belief.prior_mean + (prior.level + (belief.sums.offset or 0.0))
         self._unit = prior.amplitude * prior.noise
         self._posterior: GaussianPosterior | None = None
@@ -59,7 +61,8 @@ class Conditioned:
         return values
 
     def _catch_up(self) -> GaussianPosterior:
-        sums, prior = self._sums, self._prior
+        sums = self._sums
+        prior = self._prior
         changed = (sums.weights != self._weights).nonzero()[0]
         if self._posterior is None or len(changed) > _MOST_UPDATES:
             self._posterior = None  # This frees its memory before its successor is built.
@@ -75,7 +78,8 @@ class Conditioned:
                 mean = (sums.totals.item(arm) - self._totals.item(arm)) / weight
                 self._posterior.update(arm, (mean - prior.level) / self._unit,
                                        weight * prior.amplitude ** 2)
-        self._weights[changed], self._totals[changed] = sums.weights[changed], sums.totals[changed]
+        self._weights[changed] = sums.weights[changed]
+        self._totals[changed] = sums.totals[changed]
         means, deviations = self._posterior.moments()
         self._moments = self._base + self._unit * means, self._unit * deviations
         return self._posterior
@@ -93,25 +97,34 @@ class LearntBelief(Belief):
     def __init__(self, arms: Arms, noise_std: float | None, prior_mean: np.ndarray,
                  prior_std: float | None, length_scale: float | None,
                  half_life: float | None, pace: float) -> None:
-        self.kernel, self.arms, self._pace = arms.kernel, arms, pace
+        self.kernel = arms.kernel
+        self.arms = arms
+        self._pace = pace
         self.sums = ArmSums(self.kernel.count, noise_std, changing=half_life is not None)
-        self.weights, self.noise = self.sums.weights, self.sums.noise
-        self.prior_mean, self.prior_std, self.half_life = prior_mean, prior_std, half_life
+        self.weights = self.sums.weights
+        self.noise = self.sums.noise
+        self.prior_mean = prior_mean
+        self.prior_std = prior_std
+        self.half_life = half_life
         self.prior: FieldPrior | None = None
         self.steps = self._fitted_at = self._faded_at = 0
-        self._length_scale, self._shape, self._level = length_scale, Shape(), 0.0
+        self._length_scale = length_scale
+        self._shape = Shape()
+        self._level = 0.0
         self._conditioned: Conditioned | None = None
         self._range = 0.0, 0.0  # The lowest and the highest mean of any arm at the last fit.
 
     def update(self, arm: int, reward: float, weight: float, pulls: int = 1) -> None:
-        sums, reward = self.sums, reward - self.prior_mean.item(arm)
+        sums = self.sums
+        reward = reward - self.prior_mean.item(arm)
         self.steps += pulls
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
         sums.add(arm, reward, weight)
         settled = self.doubted == arm
         if 0 < sums.falling <= CHANGE_WINDOWS[0][0] < sums.pulls[arm]:
             # The policy stays long enough to tell whether the peak has gone.
-            self.doubted, settled = arm, False
+            self.doubted = arm
+            settled = False
         elif unexpected or (arm in sums.waiting and sums.pulls[arm] == 1):
             self.doubted = arm
         elif settled:
@@ -123,7 +136,8 @@ class LearntBelief(Belief):
             self._refresh(refit=False)
 
     def absorb(self, arm: int, reward: float, weight: float, pulls: float) -> None:
-        sums, reward = self.sums, reward - self.prior_mean.item(arm)
+        sums = self.sums
+        reward = reward - self.prior_mean.item(arm)
         self.steps += max(1, round(pulls))
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
         sums.absorb(arm, reward, weight)
@@ -140,13 +154,15 @@ class LearntBelief(Belief):
     def _out_of_range(self, reward: float, weight: float) -> bool:
         if self.prior is None:
             return True
-        (low, high), value = self._range, reward - (self.sums.offset or 0.0)
+        low, high = self._range
+        value = reward - (self.sums.offset or 0.0)
         margin = max(high - low, SPIKE * self.prior.noise / weight ** 0.5)
         return not low - margin <= value <= high + margin
 
     def _outgrows_fit(self, arm: int) -> bool:
         """Whether there is no fit, or this arm lies so far from it as to lose precision."""
-        weight, prior = self.weights.item(arm), self.prior
+        weight = self.weights.item(arm)
+        prior = self.prior
         if prior is None or not weight:
             return weight > 0
         return (abs(self.sums.totals.item(arm) / weight - prior.level)
@@ -156,12 +172,17 @@ class LearntBelief(Belief):
         sums = self.sums
         if self.half_life:
             sums.fade(max(0.5 ** ((self.steps - self._faded_at) / self.half_life), 1e-3))
-        self._faded_at, sums.revised, self._conditioned = self.steps, False, None
-        read, means = self.weights > 0, sums.means()
+        self._faded_at = self.steps
+        sums.revised = False
+        self._conditioned = None
+        read = self.weights > 0
+        means = sums.means()
         if not read.any():
             self.prior = None
             return
-        self._range = low, high = float(means[read].min()), float(means[read].max())
+        low = float(means[read].min())
+        high = float(means[read].max())
+        self._range = low, high
         sums.tolerance = SPIKE_SHARE * (high - low)
         noise = max(self.noise.long_run(), FINEST_NOISE * (high - low)) or 1.0
         # No noise is finer than the rounding of the means.

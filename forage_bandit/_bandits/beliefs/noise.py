@@ -49,7 +49,8 @@ class Noise:
         self._residuals.append(abs(difference) / (1 / weight + 1 / other_weight) ** 0.5)
         self._unused += 1
         if self._unused * 16 >= len(self._residuals):
-            self._unused, self.std = 0, usual_size(np.array(self._residuals))
+            self._unused = 0
+            self.std = usual_size(np.array(self._residuals))
 
     def derive(self, residuals: np.ndarray) -> None:
         if not self.given:

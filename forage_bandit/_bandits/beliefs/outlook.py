@@ -44,7 +44,8 @@ class Outlook:
     """
 
     def __init__(self, belief: 'Belief', question: Question) -> None:
-        self._belief, self.read = belief, belief.weights > 0
+        self._belief = belief
+        self.read = belief.weights > 0
         self._moments = means, self.deviations = belief.moments()
         self.means = means if question.estimates is None else question.estimates
         self.among = np.ones(len(self.read), bool) & question.among
@@ -100,7 +101,9 @@ class Outlook:
     @cached_property
     def _unbeaten(self) -> float:
         """The share of joint draws in which no arm beats the best one by the tolerance."""
-        best, means, deviations = self.best, self.means, self.deviations
+        best = self.best
+        means = self.means
+        deviations = self.deviations
         with np.errstate(over='ignore'):
             threats = (means - means[best] - self.tolerance) / np.maximum(
                 np.hypot(deviations, deviations[best]), _TINY)

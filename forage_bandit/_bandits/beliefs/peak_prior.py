@@ -18,16 +18,19 @@ _NARROWER = np.array([0.2, 0.65, 0.15])
 _NEEDLES = 0.01  # An added chance that a peak is one arm wide, whatever the best one is like.
 # The odds for each arm at which a hill may go on rising, and the hops over which they fade. They
 # add up to about 1 for a hill of which only a flank was read, however large the floor is.
-_HILL_ODDS, _HILL_RADIUS = 0.04, 3.0
+_HILL_ODDS = 0.04
+_HILL_RADIUS = 3.0
 _LOWEST_HILL = 0.08  # A summit must be higher than this to count as a hill.
 _MOST_HILLS = 12  # It bounds the cost on a rough field, where every other arm is a summit.
 # The odds of a narrow peak at or beside a summit, and the hops over which they fade. A top may be
 # sharper than its flank suggests.
-_TOP_ODDS, _TOP_RADIUS = 0.03, 1.2
+_TOP_ODDS = 0.03
+_TOP_RADIUS = 1.2
 _UNSEEN_RISE = 0.15  # The mean height by which a hill's true top lies above the highest one read.
 # To a wary prior, the odds of a narrow peak at an arm whose own readings lie so many standard
 # errors above the smooth part.
-_OUTVOTED_ODDS, _OUTVOTED_BY = 0.2, 1.5
+_OUTVOTED_ODDS = 0.2
+_OUTVOTED_BY = 1.5
 _SHARP_SHARES = np.array([0.3, 0.4, 0.3, 0.0, 0.0, 0.0])  # The shapes of those narrow peaks.
 
 
@@ -49,7 +52,8 @@ def shape_shares(footprints: Footprints, relief: Relief, best: int, trust: float
     """
     arms, rings = footprints.around(best)
     voters = relief.read[arms] & (rings > 0)
-    arms, rings = arms[voters], rings[voters]
+    arms = arms[voters]
+    rings = rings[voters]
     gaps = relief.heights[arms, None].clip(0, 1) - footprints.levels[rings]
     likelihoods = np.exp(-gaps ** 2 / 2 / (MISFIT ** 2 + relief.errors[arms, None] ** 2))
     shares = _USUAL_SHARES
@@ -74,7 +78,8 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
 
     They are even for the floor as a whole. More lie on any hill whose top may not have been read.
     """
-    read, (tops, reals) = relief.read, _hills(steps, relief, among)
+    read = relief.read
+    tops, reals = _hills(steps, relief, among)
     on_hills = trust * _beyond_hills(footprints, relief, tops, reals)
     odds = np.outer(1 / among.sum() + on_hills, shares)
     # The smooth part makes a low hill of a narrow peak that was read only in passing.
@@ -91,7 +96,8 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
     odds[arms] *= (1 - (footprints.levels[rings] @ shares) * read[arms])[:, None] ** 2
     # Radiation and radio pass through walls, so the true top may lie behind one.
     hidden_arms, hidden_rings = footprints.behind_walls(best)
-    arms, rings = np.r_[arms, hidden_arms], np.r_[rings, hidden_rings]
+    arms = np.r_[arms, hidden_arms]
+    rings = np.r_[rings, hidden_rings]
     sharper = (rings > 0) * _fading(rings, _TOP_RADIUS)
     odds[arms] += np.outer(trust * _TOP_ODDS * sharper, _SHARP_SHARES)
     return odds * among[:, None]

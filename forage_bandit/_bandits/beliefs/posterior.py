@@ -48,7 +48,8 @@ def log_likelihood_ratios(flanks: np.ndarray, readings: Readings, low_variance: 
     """
     means, counts, smooth = (each.astype(np.float32)[:, None, None] for each in readings)
     # A hollow says no more against a peak than level ground does, however deep it is.
-    means, smooth = means - np.minimum(smooth, 0), np.maximum(smooth, 0)
+    means = means - np.minimum(smooth, 0)
+    smooth = np.maximum(smooth, 0)
     rises = np.maximum(flanks.astype(np.float32) - smooth, 0)
     middles = smooth + rises / 2
     variances = low_variance + (high_variance - low_variance) * (middles / HIGH_GROUND).clip(0, 1)
@@ -66,7 +67,9 @@ class Posterior(Outlook):
 
     def __init__(self, belief: 'LearntBelief', question: Question) -> None:
         super().__init__(belief, question)
-        self._learnt, self._footprints, self._wary = belief, belief.arms.footprints, question.wary
+        self._learnt = belief
+        self._footprints = belief.arms.footprints
+        self._wary = question.wary
         self.trust = max(self.standing_out(self.best) * belief.has_varied(), _LEAST_TRUST)
         self._noise = belief.prior.noise if belief.prior else 1.0
         self._per_hop = belief.readings_per_hop()
@@ -100,7 +103,8 @@ class Posterior(Outlook):
     @cached_property
     def likelihood_ratios(self) -> np.ndarray:
         """For [arm, shape]. A low reading on the flank lowers it, and a high one raises it."""
-        belief, read = self._learnt, np.flatnonzero(self.read)
+        belief = self._learnt
+        read = np.flatnonzero(self.read)
         table = np.zeros((len(self.read), *self._flanks.shape), np.float32)
         table[read] = self._log_ratios(Readings(
             (belief.own_means()[read] - self.ground) / self._unit, belief.weights[read],
@@ -167,11 +171,13 @@ class Posterior(Outlook):
             return np.maximum(self.heights - ndtri(tail) * self.errors,
                               np.where(self.lifted > tail, peaks, -np.inf))
 
-        low, high = highest_part(level), highest_part(level / 2)
+        low = highest_part(level)
+        high = highest_part(level / 2)
         for _ in range(3):
             middle = (low + high) / 2
             above = self.tails(middle) > level
-            low, high = np.where(above, middle, low), np.where(above, high, middle)
+            low = np.where(above, middle, low)
+            high = np.where(above, high, middle)
         return self.ground + self._unit * (low + high) / 2
 
     @cached_property

@@ -26,7 +26,9 @@ def summits(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
     rank[ranked] = np.arange(len(ranked))
     a, b = rank[steps]  # From here on, an arm goes by its rank.
     uphill = (a >= 0) & (a < b)
-    a, b, top = a[uphill], b[uphill], np.arange(len(ranked))
+    a = a[uphill]
+    b = b[uphill]
+    top = np.arange(len(ranked))
     np.maximum.at(top, a, b)
     while (top != top[top]).any():
         top = top[top]
@@ -34,15 +36,19 @@ def summits(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
     border = np.flatnonzero(top[a] != top[b])
     border = border[np.argsort(-a[border])]
     _, first = np.unique(top[a[border]] * len(ranked) + top[b[border]], return_index=True)
-    a, b = a[border[np.sort(first)]], b[border[np.sort(first)]]
+    a = a[border[np.sort(first)]]
+    b = b[border[np.sort(first)]]
     joined: dict[int, int] = {}
     crossing = np.full(len(ranked), -1)  # For each summit, the step that crosses its pass.
     for step, (low, high) in enumerate(zip(top[a].tolist(), top[b].tolist(), strict=True)):
-        low, high = _highest_joined(joined, low), _highest_joined(joined, high)
+        low = _highest_joined(joined, low)
+        high = _highest_joined(joined, high)
         if low != high:
-            joined[min(low, high)], crossing[min(low, high)] = max(low, high), step
+            joined[min(low, high)] = max(low, high)
+            crossing[min(low, high)] = step
     tops = np.flatnonzero(top == np.arange(len(top)))[::-1]
-    arms, has_pass = ranked[tops], crossing[tops] >= 0
+    arms = ranked[tops]
+    has_pass = crossing[tops] >= 0
     saddles = np.column_stack([arms, arms])
     saddles[has_pass] = ranked[np.column_stack([a, b])[crossing[tops[has_pass]]]]
     rises = np.where(has_pass, means[arms] - means[saddles[:, 0]], np.inf)

@@ -50,8 +50,10 @@ class ArmSums:
     def add(self, arm: int, reward: float, weight: float) -> None:
         if self.offset is None:
             self.offset = reward
-        value, stayed = reward - self.offset, arm == self._last_arm
-        self._last_arm, self.falling = arm, self.falling * stayed
+        value = reward - self.offset
+        stayed = arm == self._last_arm
+        self._last_arm = arm
+        self.falling = self.falling * stayed
         if self._opening is None:
             if self.pulls[arm] >= REVISIT:
                 self.noise.follow((value - self.totals.item(arm) / self.weights.item(arm))
@@ -63,7 +65,8 @@ class ArmSums:
             self.noise.compare(value - last, weight, last_weight)
         self._opening.append((arm, value, weight))
         if len(self._opening) >= FEWEST_RESIDUALS:
-            opening, self._opening = self._opening, None
+            opening = self._opening
+            self._opening = None
             for each in opening:
                 self._screen(*each, measure=False)
 
@@ -77,7 +80,8 @@ class ArmSums:
         self.falling = falling
 
     def _screen(self, arm: int, value: float, weight: float, measure: bool = True) -> None:
-        taken, known = [(value, weight)], self.weights.item(arm)
+        taken = [(value, weight)]
+        known = self.weights.item(arm)
         if known > 0:
             gap = abs(value - self.totals.item(arm) / known)
             limit = max(SPIKE * self.noise.std * (1 / weight + 1 / known) ** 0.5,
@@ -86,14 +90,16 @@ class ArmSums:
             self.falling = (self.falling + 1) * fallen
             rival = self.waiting.pop(arm, None)
             if rival and abs(value - rival[0]) < gap:
-                gap, known = abs(value - rival[0]), rival[1]
+                gap = abs(value - rival[0])
+                known = rival[1]
                 taken.append(rival)
                 if self._changing or self.pulls[arm] == 1:
                     self.weights[arm] = self.totals[arm] = self.pulls[arm] = 0
                     self._scatters[arm] = self._repeats[arm] = 0
                     self.revised = True
             elif gap > limit and not rival:  # A rival that this one does not back was a lone spike.
-                self.waiting[arm], taken = (value, weight), []
+                self.waiting[arm] = (value, weight)
+                taken = []
             if measure:
                 self.noise.compare(gap, weight, known)
             if measure and taken:
@@ -118,7 +124,8 @@ class ArmSums:
         kept[kept] = ~lone_spikes(history.arms[kept], history.rewards[kept], weights[kept],
                                   self.noise.std)
         if kept.any():
-            self.offset, self._opening = float(np.median(history.rewards[kept])), None
+            self.offset = float(np.median(history.rewards[kept]))
+            self._opening = None
             values = history.rewards - self.offset
             for sums, column in ((self.weights, weights), (self.totals, weights * values),
                                  (self.pulls, history.pulls)):
@@ -127,7 +134,8 @@ class ArmSums:
 
     def _follow(self, history: History, values: np.ndarray) -> None:
         """Derive what `add` would have learnt of the noise."""
-        arms, count = history.arms, len(self.weights)
+        arms = history.arms
+        count = len(self.weights)
         sizes = (values - self.means()[arms]) * history.weights ** 0.5
         others = 1 - history.weights / np.bincount(arms, history.weights)[arms]
         repeated = (others > 1e-9) & (history.pulls == 1)
@@ -138,7 +146,8 @@ class ArmSums:
         squares = np.bincount(arms, (sizes / unit).clip(-1e15, 1e15) ** 2, count)
         self._scatters = unit * squares ** 0.5
         self._repeats = np.maximum(np.bincount(arms, minlength=count) - 1.0, 0)
-        stayed, self._last_arm = np.r_[False, arms[1:] == arms[:-1]], int(arms[-1])
+        stayed = np.r_[False, arms[1:] == arms[:-1]]
+        self._last_arm = int(arms[-1])
         usable = (self.pulls[arms] > REVISIT) & (history.pulls == 1)
         for each in np.flatnonzero(usable)[-RESIDUALS_KEPT:].tolist():
             self.noise.follow(sizes.item(each), stayed.item(each))

@@ -47,7 +47,8 @@ class Exp3(Randomised):
         return min(int(np.add.accumulate(self._weights).searchsorted(target)), self._count - 1)
 
     def _update(self, arm: int, reward: float) -> None:
-        weight, share = self._weights.item(arm), self._gamma / self._count
+        weight = self._weights.item(arm)
+        share = self._gamma / self._count
         chance = (1 - self._gamma) * weight / self._total + share
         self._logs[arm] = log = self._logs.item(arm) + share * reward / chance
         self._weights[arm] = grown = math.exp(log)

@@ -29,7 +29,9 @@ class Lep(Randomised):
     def __init__(self, count: int, rng: np.random.Generator, reward_range: tuple[float, float],
                  features: Features, eta: float, margin: float) -> None:
         super().__init__(count, rng, reward_range)
-        self._source, self._eta, self._margin = features, eta, margin
+        self._source = features
+        self._eta = eta
+        self._margin = margin
         self._weights: np.ndarray | None = None
         self._round: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
 
@@ -68,7 +70,8 @@ class Lep(Randomised):
         if abs(error) > estimates.max() - estimates[arm] + self._margin:
             assert self._weights is not None
             self._weights[arm] += math.copysign(self._eta / chances[arm], error) * features[arm]
-        self._rounds, self._round = self._rounds + 1, None
+        self._rounds = self._rounds + 1
+        self._round = None
 
     def memory(self) -> Memory:
         columns = [] if self._weights is None else list(self._weights.T.copy())

@@ -11,11 +11,14 @@ from ..policies.base import Memory, Strategy
 class Randomised(Strategy):
     def __init__(self, count: int, rng: np.random.Generator,
                  reward_range: tuple[float, float]) -> None:
-        self._count, self._rng = count, rng
-        self._low, self._span = reward_range[0], reward_range[1] - reward_range[0]
+        self._count = count
+        self._rng = rng
+        self._low = reward_range[0]
+        self._span = reward_range[1] - reward_range[0]
         self._drawn: int | None = None
         self._uniforms: list[float] = []
-        self._rounds, self._warned = 0, False
+        self._rounds = 0
+        self._warned = False
 
     @abstractmethod
     def probabilities(self) -> np.ndarray:
@@ -56,5 +59,6 @@ class Randomised(Strategy):
         return Memory({'rounds': [self._rounds], 'uniforms': self._uniforms.copy()})
 
     def recall(self, memory: Memory) -> None:
-        self._rounds, self._drawn = int(memory.number('rounds')), None
+        self._rounds = int(memory.number('rounds'))
+        self._drawn = None
         self._uniforms = [each % 1 for each in memory.numbers.get('uniforms', [])]

@@ -12,9 +12,11 @@ class Ucb(Strategy):
 
     def __init__(self, count: int, rng: np.random.Generator, alpha: float, span: float) -> None:
         self._order = rng.permutation(count)
-        self._arm_at, self._place_of = self._order.tolist(), self._order.argsort().tolist()
+        self._arm_at = self._order.tolist()
+        self._place_of = self._order.argsort().tolist()
         self._scale = alpha * span * span
-        self._indices, self._width = np.empty(count), np.empty(())
+        self._indices = np.empty(count)
+        self._width = np.empty(())
         self.recall(Memory())
 
     def choose(self) -> int:
@@ -36,7 +38,9 @@ class Ucb(Strategy):
     def recall(self, memory: Memory) -> None:
         pulls, totals = (memory.columns.get(name, np.zeros(len(self._order)))
                          for name in ('pulls', 'total'))
-        self._pulls, self._totals, self._time = pulls.tolist(), totals.tolist(), float(pulls.sum())
+        self._pulls = pulls.tolist()
+        self._totals = totals.tolist()
+        self._time = float(pulls.sum())
         divisors = np.maximum(pulls, 1)
         self._means = np.where(pulls > 0, totals / divisors, np.inf)[self._order]
         self._spreads = (divisors ** -0.5)[self._order]

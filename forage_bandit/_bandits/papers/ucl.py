@@ -12,8 +12,13 @@ class Ucl(Strategy):
 
     def __init__(self, belief: Belief, rng: np.random.Generator, exponent: float,
                  blocks: bool) -> None:
-        self._belief, self._rng, self._exponent, self._blocks = belief, rng, exponent, blocks
-        self._time, self._arm, self._left = 1, 0, 0
+        self._belief = belief
+        self._rng = rng
+        self._exponent = exponent
+        self._blocks = blocks
+        self._time = 1
+        self._arm = 0
+        self._left = 0
 
     def choose(self) -> int:
         if self._left <= 0:
@@ -33,5 +38,6 @@ class Ucl(Strategy):
         return Memory({'time': [self._time], 'left': [max(self._left, 0)]}, {}, {'arm': self._arm})
 
     def recall(self, memory: Memory) -> None:
-        self._time, self._arm = max(1, int(memory.number('time'))), memory.marks.get('arm', 0)
+        self._time = max(1, int(memory.number('time')))
+        self._arm = memory.marks.get('arm', 0)
         self._left = int(memory.number('left')) if 'arm' in memory.marks else 0

@@ -22,7 +22,8 @@ class NearbyReadings:
         self.latest, self.read = np.zeros((2, arms.count))
 
     def note(self, arm: int, reward: float) -> None:
-        self.latest[arm], self.read[arm] = np.interp(reward, self._range, (0, 1)), 1
+        self.latest[arm] = np.interp(reward, self._range, (0, 1))
+        self.read[arm] = 1
 
     def __call__(self, _round: int) -> np.ndarray:
         nearby = (self._near @ self.latest) / np.maximum(self._near @ self.read, 1)
@@ -38,8 +39,10 @@ class Batched(GraphStrategy):
     def __init__(self, arms: Arms, inner: Strategy, start: int, batch: int,
                  batch_belief: Belief | None, features: NearbyReadings | None) -> None:
         super().__init__(arms, start)
-        self.inner, self.batch_belief = inner, batch_belief
-        self._batch, self._features = batch, features
+        self.inner = inner
+        self.batch_belief = batch_belief
+        self._batch = batch
+        self._features = features
         self._choice: int | None = None
         self._weight = self._total = 0.0
 
@@ -78,7 +81,8 @@ class Batched(GraphStrategy):
         super().recall(memory)
         self.inner.recall(memory)
         self._choice = memory.marks.get('choice')
-        self._weight, self._total = memory.number('batch_weight'), memory.number('batch_total')
+        self._weight = memory.number('batch_weight')
+        self._total = memory.number('batch_total')
         if self._features and {'latest', 'read'} <= memory.columns.keys():
             read = memory.columns['read']
             self._features.latest = np.clip(memory.columns['latest'] / np.maximum(read, 1), 0, 1)

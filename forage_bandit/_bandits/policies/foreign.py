@@ -55,7 +55,8 @@ def construct(name: str, arms: Arms, offered: dict[str, Any], options: dict[str,
 class Foreign(Strategy):
     def __init__(self, policy: Any, arms: Arms) -> None:
         check_methods(policy)
-        self._policy, self._arms = policy, arms
+        self._policy = policy
+        self._arms = arms
         self._choice: int | None = None
 
     def choose(self) -> int:

@@ -18,7 +18,8 @@ _OUTWARD = 0.6  # The share of a hop that is forgiven if it leads away from the 
 _FIRST_FUTURE = 2.5  # With no horizon, a run is expected to last this many steps for each arm.
 # A visit's expected gain must pay for this many hops, beside the way there. It is more for unread
 # contenders, since most are lone arms between two tracks, each with only a small chance.
-_WORTH_IF_UNREAD, _WORTH_IF_READ = 4.0, 0.3
+_WORTH_IF_UNREAD = 4.0
+_WORTH_IF_READ = 0.3
 PATIENCE = 12.0  # After this many hops for each arm, the contenders that have waited get a tour.
 _LIFETIME = 4.0  # In a field that changes, a find is expected to pay for this many half-lives.
 
@@ -60,17 +61,22 @@ class GainPerStep:
 
     def __init__(self, belief: Belief, rng: np.random.Generator, horizon: int | None, pace: float,
                  half_life: float | None) -> None:
-        self._belief, self._pace, count = belief, pace, len(belief.weights)
+        self._belief = belief
+        self._pace = pace
+        count = len(belief.weights)
         # This settles ties by the seed, where rounding would settle them by the readings' units.
         self._jitter = 1 + 1e-4 * rng.random(count)
         self._horizon = horizon or 0
         self._lifetime = _LIFETIME * (half_life or np.inf)
-        self._best, self._from_best = -1, np.zeros(count)
+        self._best = -1
+        self._from_best = np.zeros(count)
 
     def __call__(self, policy: GraphStrategy, width: float, elapsed: int,
                  outlook: Outlook | None = None) -> Choice:
         outlook = outlook or self._belief.outlook(Question(policy.wanted))
-        means, limits, here = outlook.means, outlook.limits(width), policy.position
+        means = outlook.means
+        limits = outlook.limits(width)
+        here = policy.position
         unknown = np.isinf(self._belief.moments()[1])
         if unknown.any():
             routes = policy.routes()
@@ -105,7 +111,8 @@ class GainPerStep:
 
     def _distances_from(self, best: int, arms: Arms) -> np.ndarray:
         if best != self._best:
-            self._best, self._from_best = best, Routes(arms, best).hops
+            self._best = best
+            self._from_best = Routes(arms, best).hops
         return self._from_best
 
     def _is_overdue(self, elapsed: int) -> bool:
@@ -116,7 +123,8 @@ class GainPerStep:
 
     def _future(self, elapsed: int) -> float:
         """The steps over which a find would pay. A large floor or a long past promises more."""
-        left, past = (self._horizon - elapsed) / self._pace, elapsed / self._pace
+        left = (self._horizon - elapsed) / self._pace
+        past = elapsed / self._pace
         return min(self._lifetime / self._pace,
                    left / 2 if left > 0 else _FIRST_FUTURE * len(self._jitter) + past / 3)
 

@@ -60,7 +60,8 @@ def mismatches(node: Node, settings: ForagerSettings) -> Iterator[Finding]:
     for subject, topic, name, usable in (
             ('pose', pose, 'pose_type', POSE_TYPES * (settings.pose_source == 'topic')),
             ('sensor', reward, 'reward_type', published_types(node, reward))):
-        given, kinds = getattr(settings, name), published_types(node, topic)
+        given = getattr(settings, name)
+        kinds = published_types(node, topic)
         if given and len(kinds) == 1 and kinds[0] in usable and (
                 kinds[0].rpartition('/')[2] != given.rpartition('/')[2]):
             yield Finding(Level.FAIL, subject, f'{topic} does not carry {given}', {name: kinds[0]}
@@ -68,7 +69,8 @@ def mismatches(node: Node, settings: ForagerSettings) -> Iterator[Finding]:
 
 
 def clocks(node: Node, now: float) -> Finding:
-    simulated, ticking = node.get_parameter('use_sim_time').value, node.count_publishers('/clock')
+    simulated = node.get_parameter('use_sim_time').value
+    ticking = node.count_publishers('/clock')
     if simulated and not now:
         return Finding(Level.FAIL, 'clocks', 'use_sim_time is set, and /clock has not come; start '
                        'the simulator, or unset it')

@@ -34,7 +34,8 @@ def corners_of(footprint: str) -> list[tuple[float, float]]:
 
 class NavigationCheck:
     def __init__(self, node: Node, settings: ForagerSettings) -> None:
-        self._node, self._settings = node, settings
+        self._node = node
+        self._settings = settings
         self._questions = {
             'state': (node.create_client(GetState, 'bt_navigator/get_state'), GetState.Request()),
             'size': (node.create_client(GetParameters,
@@ -66,7 +67,8 @@ class NavigationCheck:
                           f'radius; see that it is robot_radius, {self._settings.robot_radius:g} m')
 
     def _action(self) -> Finding:
-        node, state = self._node, self._answer('state')
+        node = self._node
+        state = self._answer('state')
         if not node.count_publishers(NAV2_STATUS):
             spaces = [name.removesuffix(NAV2_STATUS) for name, _ in topics(
                 node, lambda name, _: name.endswith(NAV2_STATUS))]

@@ -57,7 +57,8 @@ class _Overheard(Mission):
 
 class Rehearsal:
     def __init__(self, node: Node, settings: ForagerSettings) -> None:
-        self._node, self._settings = node, settings
+        self._node = node
+        self._settings = settings
         self._readings = ReadingSource(node, settings, None)
         self._state_path = Path(settings.state_file).expanduser()
         if settings.log_file:
@@ -77,7 +78,8 @@ class Rehearsal:
 
     def poll(self) -> None:
         mission = self._mission
-        since, mission.now = mission.now, now(self._node)
+        since = mission.now
+        mission.now = now(self._node)
         try:
             if self._readings.look_for_sensor():
                 name_sensor(mission, self._readings.sensor)
@@ -111,7 +113,8 @@ class Rehearsal:
             else 'start map_server or SLAM'))
 
     def _pose(self) -> Iterator[Finding]:
-        source, settings = self._inputs.poses, self._settings
+        source = self._inputs.poses
+        settings = self._settings
         if not self._inputs.maps.frame:
             yield Finding(Level.NOTE, 'pose', "it cannot be checked without the map's frame")
             return
@@ -131,7 +134,8 @@ class Rehearsal:
                           "localiser runs, and match use_sim_time and the computers' clocks")
 
     def _no_pose(self) -> Finding:
-        source, base = self._inputs.poses, self._settings.base_frame
+        source = self._inputs.poses
+        base = self._settings.base_frame
         if not isinstance(source, TfPose):
             others = others_of_type(self._node, *POSE_TYPES)
             return Finding(Level.FAIL, 'pose', source.problem or (
@@ -147,7 +151,8 @@ class Rehearsal:
             if frames else 'nothing is on TF, so check the namespace'))
 
     def _sensor(self) -> Iterator[Finding]:
-        source, heard = self._readings, self._mission.readings
+        source = self._readings
+        heard = self._mission.readings
         if heard:
             places = np.reshape(self._mission.poses, (-1, 5))[:, 2:4]
             yield from judge_readings(
@@ -163,7 +168,8 @@ class Rehearsal:
             yield Finding(Level.OK if heard else Level.NOTE, 'sensor', f'likely topics: {likely}')
 
     def _wind(self) -> Iterator[Finding]:
-        source, winds = self._inputs.wind, np.reshape(self._mission.winds, (-1, 4))[:, 2:]
+        source = self._inputs.wind
+        winds = np.reshape(self._mission.winds, (-1, 4))[:, 2:]
         if source and len(winds):
             east, north = winds.mean(axis=0)
             yield Finding(Level.OK, 'wind', f'it blows at {math.hypot(east, north):.2f} m/s toward '

@@ -53,7 +53,8 @@ def _listen(node: Node, seconds: float, has_file: bool) -> tuple[list[Finding], 
             for poll in polls:
                 poll()
 
-    settings, findings = declare(node, ForagerSettings), []
+    settings = declare(node, ForagerSettings)
+    findings = []
     if ignored := ignored_parameters(node, vars(settings)):
         findings.append(Finding(Level.NOTE, 'parameters', ignored))
     values = vars(settings) | {'use_sim_time': node.get_parameter('use_sim_time').value}
@@ -69,7 +70,8 @@ def _listen(node: Node, seconds: float, has_file: bool) -> tuple[list[Finding], 
     for finding in list(mismatches(node, settings)):
         settings = replace(settings, **finding.changes)
         findings.append(finding)
-    rehearsal, navigation = Rehearsal(node, settings), NavigationCheck(node, settings)
+    rehearsal = Rehearsal(node, settings)
+    navigation = NavigationCheck(node, settings)
     spin(seconds, rehearsal.poll, navigation.poll)
     return ([*findings, clocks(node, now(node)), *rehearsal.findings(), *navigation.findings()],
             given | chosen)

@@ -21,7 +21,8 @@ def judge_readings(heard: np.ndarray, source: str, settings: ForagerSettings,
     yield Finding(Level.OK, 'sensor', f'{source}: ' + (
         f'{rate:.3g} readings a second' if rate > 0 else 'one reading came'))
     yield from _lateness(float(np.median(arrivals - stamps)), settings)
-    unheard, finite = np.isin(values, settings.no_signal), np.isfinite(values)
+    unheard = np.isin(values, settings.no_signal)
+    finite = np.isfinite(values)
     low, high = settings.valid_range or (-np.inf, np.inf)
     sound = finite & ~unheard & (low <= values) & (values <= high)
     for bad, what in ((~finite, 'are not finite'),
@@ -69,7 +70,8 @@ def _values(values: np.ndarray, settings: ForagerSettings) -> Iterator[Finding]:
 
 def _noise(values: np.ndarray, rate: float, settings: ForagerSettings) -> Iterator[Finding]:
     """Neighbours of a mean over W readings differ by 2/W of its variance; of plain noise, by 2."""
-    noise, count = float(values.std(ddof=1)), len(values)
+    noise = float(values.std(ddof=1))
+    count = len(values)
     window = 2 * values.var() * count / np.sum(np.diff(values) ** 2)
     if (1 - 1 / window) * math.sqrt(count) > _ALIKE and window > 2:
         seconds = window / rate

@@ -36,8 +36,11 @@ class Inbox:
                  raw: bool = False) -> None:
         self._subscription = node.create_subscription(kind, topic, lambda _: None, qos,
                                                       callback_group=_Unwatched(), raw=raw)
-        self.kind, self.topic, self.qos = kind, self._subscription.topic_name, qos
-        self._node, self._raw = node, raw
+        self.kind = kind
+        self.topic = self._subscription.topic_name
+        self.qos = qos
+        self._node = node
+        self._raw = raw
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)

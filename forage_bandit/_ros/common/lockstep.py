@@ -43,7 +43,9 @@ class Turn:
     """`act(baton)` changes it in place. It returns False to keep it until `wake` is called."""
 
     def __init__(self, node: Node, role: str, act: Callable[[Baton], bool], robots: int) -> None:
-        self._node, self._act, self._hands_over = node, act, role == _ROLES[-1]
+        self._node = node
+        self._act = act
+        self._hands_over = role == _ROLES[-1]
         self._queues: dict[str, Queue] = {}
         spaces = [f'{space}/' for space in robot_namespaces(robots)] or ['']
         ring = [f'{space}lockstep/{each}' for space in spaces for each in _ROLES]
@@ -77,7 +79,9 @@ class Queue:
     """As an Inbox, but it counts what has come."""
 
     def __init__(self, node: Node, kind: Any, topic: str, wake: Callable[[], None]) -> None:
-        self.kind, self.count, self._wake = kind, 0, wake
+        self.kind = kind
+        self.count = 0
+        self._wake = wake
         self._messages: list[Any] = []
         self.topic = node.create_subscription(kind, topic, self._receive, LOSSLESS).topic_name
 
@@ -87,5 +91,6 @@ class Queue:
         self._wake()
 
     def take(self) -> list[Any]:
-        messages, self._messages = self._messages, []
+        messages = self._messages
+        self._messages = []
         return messages

@@ -68,8 +68,10 @@ def header_at(time: float, frame: str) -> Header:
 
 def pose_to_ros(pose: Pose) -> PoseMessage:
     message = PoseMessage()
-    message.position.x, message.position.y = float(pose.x), float(pose.y)
-    message.orientation.z, message.orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    message.position.x = float(pose.x)
+    message.position.y = float(pose.y)
+    message.orientation.z = math.sin(pose.yaw / 2)
+    message.orientation.w = math.cos(pose.yaw / 2)
     return message
 
 

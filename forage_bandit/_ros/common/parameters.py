@@ -51,7 +51,9 @@ def ignored_parameters(node: Node, known: Collection[str]) -> str:
 
 
 def _descriptor(field: dataclasses.Field) -> Any:
-    kind, low, high = type(field.default), field.metadata['low'], field.metadata['high']
+    kind = type(field.default)
+    low = field.metadata['low']
+    high = field.metadata['high']
     live = field.metadata['live']  # loosely typed, so that `1` does for `1.0` later too
     descriptor = ParameterDescriptor(description=field.metadata['text'], read_only=not live,
                                      additional_constraints=describe_range(field),

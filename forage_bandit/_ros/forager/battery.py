@@ -23,16 +23,22 @@ class _ChargingCurrent:
 
     def __init__(self) -> None:
         self._trusted = False
-        self._lowest, self._highest = math.inf, -math.inf  # The charge under a positive current.
+        # The charge under a positive current.
+        self._lowest = math.inf
+        self._highest = -math.inf
 
     def flows(self, current: float, share: float) -> bool:
         if not current > 0:
             self._trusted |= current <= 0
-            self._lowest, self._highest = math.inf, -math.inf
+            self._lowest = math.inf
+            self._highest = -math.inf
             return False
-        self._lowest, self._highest = min(self._lowest, share), max(self._highest, share)
+        self._lowest = min(self._lowest, share)
+        self._highest = max(self._highest, share)
         if share <= self._highest - _CLEAR_CHANGE:
-            self._trusted, self._lowest, self._highest = False, share, share
+            self._trusted = False
+            self._lowest = share
+            self._highest = share
         self._trusted |= share >= self._lowest + _CLEAR_CHANGE
         return self._trusted
 
@@ -40,13 +46,16 @@ class _ChargingCurrent:
 class BatterySource:
     def __init__(self, node: Node, topic: str) -> None:
         self._inbox = Inbox(node, BatteryState, topic, best_effort(1))
-        self._scale, self._heard_at, self._current = 1.0, -math.inf, _ChargingCurrent()
+        self._scale = 1.0
+        self._heard_at = -math.inf
+        self._current = _ChargingCurrent()
         self.problem = ''
 
     def poll(self, mission: Mission, now: float) -> None:
         for message in self._inbox.take():
             if 0 <= (share := self._share(message)) < math.inf:
-                self._heard_at, status = now, message.power_supply_status
+                self._heard_at = now
+                status = message.power_supply_status
                 flows = self._current.flows(message.current, share)
                 mission.on_battery(min(share, 1.0), (
                     flows if status == BatteryState.POWER_SUPPLY_STATUS_UNKNOWN

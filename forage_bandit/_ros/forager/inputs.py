@@ -20,7 +20,8 @@ class Inputs:
     def __init__(self, node: Node, settings: ForagerSettings, mission: Mission,
                  readings: ReadingSource, turn: Turn | None = None) -> None:
         wake: Callable[[], None] = turn.wake if turn else lambda: None
-        self._mission, self.readings = mission, readings
+        self._mission = mission
+        self.readings = readings
         self.maps = MapSource(node, settings, mission, wake)
         self.poses = POSE_SOURCES[settings.pose_source](node, settings, mission, turn)
         self.wind = WindSource(node, settings, self.poses, turn) if settings.wind_topic else None

@@ -19,12 +19,17 @@ class MapSource:
 
     def __init__(self, node: Node, settings: ForagerSettings, mission: Mission,
                  taken: Callable[[], None] = lambda: None) -> None:
-        self._node, self._mission, self._taken = node, mission, taken
-        self.frame, self.stamp, self._refusal = '', 0.0, ''
+        self._node = node
+        self._mission = mission
+        self._taken = taken
+        self.frame = ''
+        self.stamp = 0.0
+        self._refusal = ''
         self._held: Any = None  # A map that waits for the keepout mask.
         self._maps = node.create_subscription(OccupancyGrid, 'map', self._on_map,
                                               LATCHED if settings.map_latched else 1)
-        self.topic, self._keepout_due = self._maps.topic_name, settings.use_keepout
+        self.topic = self._maps.topic_name
+        self._keepout_due = settings.use_keepout
         if settings.use_keepout:
             self._masks = node.create_subscription(OccupancyGrid, 'keepout_filter_mask',
                                                    self._on_keepout, LATCHED)
@@ -41,7 +46,8 @@ class MapSource:
     def _on_map(self, message: OccupancyGrid) -> None:
         self._held = message if self._keepout_due else None
         if not self._keepout_due and self._take(self._mission.on_map, message):
-            self.frame, self.stamp = frame_of(message) or 'map', stamp_of(message, 0.0)
+            self.frame = frame_of(message) or 'map'
+            self.stamp = stamp_of(message, 0.0)
             self._taken()
 
     def _on_keepout(self, message: OccupancyGrid) -> None:

@@ -64,7 +64,8 @@ class _OthersGoals:
         self.running = bool(np.isin(goals['status'], (GoalStatus.STATUS_ACCEPTED,
                                                       GoalStatus.STATUS_EXECUTING)).any())
         self._running_on = self._servers() if self.running else set()
-        known, self._known = self._known, set(goals['id'].tolist())
+        known = self._known
+        self._known = set(goals['id'].tolist())
         # The list that was latched before we came is history, however late discovery brings it.
         if known is None and (len(goals) > 1 or time.monotonic() - self._began <= _ANSWER_TIMEOUT):
             return False
@@ -92,7 +93,9 @@ class Nav2Navigator:
             from nav2_msgs.action import NavigateToPose
         except ImportError:
             raise InputError('navigation is nav2, but nav2_msgs is not installed') from None
-        self._node, self._mission, self._action = node, mission, NavigateToPose
+        self._node = node
+        self._mission = mission
+        self._action = NavigateToPose
         self._sending, self._results, self._cancelling = self._clients = [
             node.create_client(kind, f'{_ACTION}/_action/{name}') for name, kind in (
                 ('send_goal', NavigateToPose.Impl.SendGoalService),
@@ -101,7 +104,8 @@ class Nav2Navigator:
         self._open: list[_Request] = []  # those that may still be running, oldest first
         self._cancels: list[Any] = []
         self._others_running = False
-        self.problem, self.sent = '', 0
+        self.problem = ''
+        self.sent = 0
 
     def _server_is_up(self) -> bool:
         return all(client.service_is_ready() for client in self._clients)
@@ -128,7 +132,8 @@ class Nav2Navigator:
         if not answer.result().accepted:
             self._end(request, Outcome.UNAVAILABLE, 'Nav2 rejects goals: is it active?')
             return
-        request.accepted_at, request.client = now(self._node), self._results
+        request.accepted_at = now(self._node)
+        request.client = self._results
         request.answer = self._results.call_async(
             self._results.srv_type.Request(goal_id=request.id))
         request.answer.add_done_callback(partial(self._ended, request))
@@ -174,7 +179,8 @@ class Nav2Navigator:
         news = [each.poll() for each in self._others]
         running = any(each.running for each in self._others)
         if any(news) or running != self._others_running:
-            self._others_running, self.problem = running, ''
+            self._others_running = running
+            self.problem = ''
             self._withdraw()
             self._mission.on_other_goal(running)
 

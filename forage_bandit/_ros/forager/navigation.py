@@ -45,13 +45,18 @@ class TopicNavigator:
     latency: ClassVar[float] = 0.0
 
     def __init__(self, node: Node, settings: ForagerSettings, mission: Mission) -> None:
-        self._mission, self._lockstep, self.problem, self.sent = mission, settings.lockstep, '', 0
+        self._mission = mission
+        self._lockstep = settings.lockstep
+        self.problem = ''
+        self.sent = 0
         self._publisher = node.create_publisher(PoseStamped, 'goal_pose',
                                                 LOSSLESS if settings.lockstep else 10)
         node.create_subscription(PoseStamped, 'goal_pose', self._overhear, 10)
         self._sent: deque[PoseStamped] = deque(maxlen=50)
         self._last: Pose | None = None
-        self._node, self._stopped_at, self._looked_at = node, -math.inf, -math.inf
+        self._node = node
+        self._stopped_at = -math.inf
+        self._looked_at = -math.inf
 
     def _mind_real_robots(self) -> None:
         """Only a simulation runs in lockstep. A robot may have come up since it started."""
@@ -60,7 +65,9 @@ class TopicNavigator:
         try:
             refuse_beside_a_robot(self._node, SIM_NODES)
         except InputError:
-            self._last, self._looked_at = None, math.inf  # The node ends, and sends no stop.
+            # The node ends, and sends no stop.
+            self._last = None
+            self._looked_at = math.inf
             raise
         self._looked_at = time.monotonic()
 
@@ -86,7 +93,8 @@ class TopicNavigator:
             self._mission.on_outcome(goal, Outcome.UNAVAILABLE)
 
     def stop(self, robot: Pose, head: Header) -> None:
-        last, self._last = self._last, None
+        last = self._last
+        self._last = None
         if last and robot.point != last.point:
             self._publish(robot, head)
             self._stopped_at = time.monotonic()

@@ -40,7 +40,9 @@ class PoseSource(Protocol):
 class TopicPose:
     def __init__(self, node: Node, settings: ForagerSettings, mission: Mission,
                  turn: Turn | None) -> None:
-        self._node, self._mission, self.problem = node, mission, ''
+        self._node = node
+        self._mission = mission
+        self.problem = ''
         self.latest: Pose | None = None
         self._held: list[Any] = []  # the last one from before the map's frame was known
         self._lasting = settings.pose_type.endswith('PoseWithCovarianceStamped')
@@ -53,10 +55,12 @@ class TopicPose:
 
     def poll(self, frame: str, now: float) -> None:
         messages = self._held + [each for inbox in self._inboxes for each in inbox.take()]
-        self._held, topic = [] if frame else messages[-1:], self._inboxes[0].topic
+        self._held = [] if frame else messages[-1:]
+        topic = self._inboxes[0].topic
         for message in messages if frame else ():
             if frame_of(message) == frame:
-                self.problem, self.latest = '', pose_of(message)
+                self.problem = ''
+                self.latest = pose_of(message)
                 self._mission.on_pose(*self.latest, stamp_of(message, now), lasting=self._lasting)
             else:
                 self.problem = (f'{topic} is in the frame {frame_of(message)!r} and the map in '
@@ -80,7 +84,9 @@ class TfPose:
             from tf2_msgs.msg import TFMessage
         except ImportError:
             raise InputError('pose_source is tf, but tf2_ros is not installed') from None
-        self._node, self._mission, self._error = node, mission, tf2_ros.TransformException
+        self._node = node
+        self._mission = mission
+        self._error = tf2_ros.TransformException
         self._base = settings.base_frame.lstrip('/')
         self._sensor = settings.sensor_frame.lstrip('/')
         self._buffer = buffer = tf2_ros.Buffer()
@@ -88,7 +94,8 @@ class TfPose:
         fixed = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._feeds = [(Inbox(node, TFMessage, '/tf', QoSProfile(depth=400)), buffer.set_transform),
                        (Inbox(node, TFMessage, '/tf_static', fixed), buffer.set_transform_static)]
-        self.problem, self._polled_at = '', 0.0
+        self.problem = ''
+        self._polled_at = 0.0
         self.parents: dict[str, str] = {}  # Of every frame that was heard of.
         self.latest: Pose | None = None
 

@@ -21,7 +21,9 @@ class ReadingSource:
     """`sensor` holds the `reward_type` and the `reward_field`, once those are known."""
 
     def __init__(self, node: Node, settings: ForagerSettings, turn: Turn | None) -> None:
-        self._node, self._settings, self._heard = node, settings, False
+        self._node = node
+        self._settings = settings
+        self._heard = False
         self._value_of: Callable[[Any], float] = field_reader(settings.reward_field or 'data')
         self.sensor: dict[str, str] = {}
         self.problem = ''

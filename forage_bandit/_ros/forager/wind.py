@@ -21,8 +21,11 @@ _SILENCE = 10.0  # Seconds.
 class WindSource:
     def __init__(self, node: Node, settings: ForagerSettings, poses: PoseSource,
                  turn: Turn | None) -> None:
-        self._node, self._poses, self._wind = node, poses, TrueWind(settings)
-        self._name, self._topic = settings.wind_topic, node.resolve_topic_name(settings.wind_topic)
+        self._node = node
+        self._poses = poses
+        self._wind = TrueWind(settings)
+        self._name = settings.wind_topic
+        self._topic = node.resolve_topic_name(settings.wind_topic)
         self._inbox: Inbox | Queue | None = turn.queue(
             'winds', message_type('wind_topic', WIND_TYPES[0]), self._name) if turn else None
         self._frame: str | None = None

@@ -54,7 +54,8 @@ class FieldNode(ProcessNode):
 
     def _on_pose(self, message: Any) -> None:
         pose = pose_of(message)
-        self.position, self.heading = pose.point, pose.yaw
+        self.position = pose.point
+        self.heading = pose.yaw
         self._lay_out()
 
     def _lay_out(self) -> None:

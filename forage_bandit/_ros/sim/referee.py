@@ -83,7 +83,9 @@ class Referee(FieldNode):
         return {baton.state, *(each['state'] for each in baton.others)} != {State.FINISHED}
 
     def _score(self, seconds: float) -> None:
-        settings, status, self._time = self._settings, self._status, seconds
+        settings = self._settings
+        status = self._status
+        self._time = seconds
         if not (self.field and self.patches and self.position
                 and (settings.lockstep or status.get('readings'))):
             return
@@ -96,7 +98,8 @@ class Referee(FieldNode):
             self._scores = self._scores[::2]
         self._show(self._scorer)
         if status and time.monotonic() - self._spoke_at > _PROGRESS_PERIOD:
-            self._spoke_at, best = time.monotonic(), status['best']
+            self._spoke_at = time.monotonic()
+            best = status['best']
             print(f'step {status["steps"]}/{settings.max_steps or "-"}, {status["state"]}, '
                   f'{status["distance"]:.0f} m driven, regret {self._scorer.regret:.0f}'
                   + (f', best ({best["x"]:.1f}, {best["y"]:.1f})' if best else ''), flush=True)
@@ -113,7 +116,8 @@ class Referee(FieldNode):
                 max(0.3, 2 * self._settings.robot_radius), (0.0, 1.0, 1.0, 1.0), head, 3)]))
 
     def wind_down(self, spin: Callable[[], None]) -> None:
-        status, scorer = self._status, self._scorer
+        status = self._status
+        scorer = self._scorer
         if scorer is None or self.position is None or not status:
             return
         best = status['best'] and (status['best']['x'], status['best']['y'])

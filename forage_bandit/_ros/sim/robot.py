@@ -31,7 +31,8 @@ class RobotNode(ProcessNode):
         self.ignore_clock()
         self._robot: SimRobot | None = None
         self._step = min(_LONGEST_STEP, settings.speed / _LEAST_RATE)
-        self._steps, self._frame = 0, ''
+        self._steps = 0
+        self._frame = ''
         self._poses = self.create_publisher(PoseStamped, 'pose',
                                             LOSSLESS if settings.lockstep else 10)
         leads = self.get_namespace() not in robot_namespaces(settings.robots)[1:]
@@ -53,11 +54,14 @@ class RobotNode(ProcessNode):
                           clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _on_map(self, message: OccupancyGrid) -> None:
-        grid, settings, self._frame = grid_of(message), self._settings, frame_of(message)
+        grid = grid_of(message)
+        settings = self._settings
+        self._frame = frame_of(message)
         if self._robot:
             self._robot.set_map(grid)
             return
-        waypoints, rng = settings.patches(grid).waypoints, np.random.default_rng([settings.seed, 3])
+        waypoints = settings.patches(grid).waypoints
+        rng = np.random.default_rng([settings.seed, 3])
         start = settings.start or rng.choice(waypoints).tolist()
         self._robot = SimRobot(grid, settings.robot_radius, settings.drive_speed, Pose(*start),
                                settings.turn_rate, settings.acceleration)
@@ -89,8 +93,10 @@ class RobotNode(ProcessNode):
         # A person's goal is not latched, so only the other subscription hears it.
         for message in ours + [each for each in self._overheard if each not in self._followed]:
             self._head_for(message)
-        self._due, self._overheard = False, []
-        baton.time, baton.poses = self._advance(), baton.poses + 1
+        self._due = False
+        self._overheard = []
+        baton.time = self._advance()
+        baton.poses = baton.poses + 1
         baton.map_time = self._map_time
         return True
 

@@ -75,7 +75,8 @@ class SimNode(NamedTuple):
 
 def sim_nodes(parameters: dict[str, Any]) -> list[SimNode]:
     """Of a team, each robot has its own start, seeds and files; the first has the referee."""
-    spaces, file = robot_namespaces(parameters.get('robots', 1)), for_every_node(parameters)
+    spaces = robot_namespaces(parameters.get('robots', 1))
+    file = for_every_node(parameters)
     if not spaces:
         return [SimNode(name, '', file) for name in NODES]
     robot = RobotSettings(**RobotSettings.pick(parameters))
@@ -83,8 +84,8 @@ def sim_nodes(parameters: dict[str, Any]) -> list[SimNode]:
         warnings.simplefilter('ignore')
         patches = robot.patches(sim_floor(*(parameters.get(name, DEFAULTS[name])
                                             for name in ('map', 'field', 'column'))))
-    nodes, starts = [SimNode('sim_map', '', file)], team_starts(patches, robot.start, robot.seed,
-                                                                len(spaces))
+    nodes = [SimNode('sim_map', '', file)]
+    starts = team_starts(patches, robot.start, robot.seed, len(spaces))
     for index, (space, start) in enumerate(zip(spaces, starts, strict=True)):
         own: dict[str, Any] = parameters | {'start': list(start), 'noise_seed': index}
         for name in ('log_file', 'state_file'):

@@ -28,7 +28,8 @@ class Sensor(FieldNode):
         self._sensor: SensorModel | None = None
         self._anemometer: Anemometer | None = None
         self._was: tuple[float, complex] | None = None  # A time, and where the robot was then.
-        self._winds_sent, qos = 0, LOSSLESS if settings.lockstep else 10
+        self._winds_sent = 0
+        qos = LOSSLESS if settings.lockstep else 10
         self._readings = self.create_publisher(Float64, 'reward', qos)
         self._winds = (self.create_publisher(Vector3Stamped, settings.wind_topic, qos)
                        if settings.wind_topic else None)
@@ -56,7 +57,8 @@ class Sensor(FieldNode):
         assert self.field is not None and self.position is not None
         self._anemometer = self._anemometer or self.field.anemometer(self._rng)
         here = complex(*self.position)
-        was, self._was = self._was, (time, here)
+        was = self._was
+        self._was = (time, here)
         if self._anemometer and self._winds and was and time > was[0]:
             felt = (self._anemometer(self.position, time) - (here - was[1]) / (time - was[0])
                     ) * cmath.exp(-1j * self.heading)

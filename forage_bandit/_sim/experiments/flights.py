@@ -13,7 +13,10 @@ from ..bandit import simulate
 from .figure import Figure, Panel, Repeat, survival
 
 _PLACES = np.argwhere(np.ones((20, 20)))
-_LENGTH, _NOISE, _STEPS, _EARLY = 4.0, 0.5, 10_000, 10
+_LENGTH = 4.0
+_NOISE = 0.5
+_STEPS = 10_000
+_EARLY = 10
 
 
 def _trial(prior: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +55,9 @@ def compare_tails(values: np.ndarray) -> tuple[float, float]:
 
 
 def flights(repeat: Repeat) -> Figure:
-    stays, hops, findings = [], [], []
+    stays = []
+    hops = []
+    findings = []
     for prior in ('correlated', 'independent'):
         times, lengths = zip(*repeat(f'{prior} prior', partial(_trial, prior), 60), strict=True)
         stays.append(survival(prior, np.concatenate(times)))

@@ -10,9 +10,12 @@ from ..._bandits.policy import make_policy
 from ..bandit import simulate
 from .figure import Curve, Figure, Panel, Repeat, bound, finding, measured, survival
 
-_ARMS, _STEPS, _SEGMENTS = 5, 20_000, 4
+_ARMS = 5
+_STEPS = 20_000
+_SEGMENTS = 4
 _TIMES = np.linspace(0, _STEPS, 101).astype(int)[1:]
-_LEP_STEPS, _WIDTH = 10_000, 4
+_LEP_STEPS = 10_000
+_WIDTH = 4
 _DISTORTIONS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.3)
 _HORIZONS = (30, 100, 300, 1000, 3000, 10_000)
 
@@ -30,7 +33,8 @@ def _regrets(name: str, options: dict[str, Any], table: np.ndarray, best: np.nda
 
 def table_against_ucb(arms: int, steps: int, seed: int) -> np.ndarray:
     """UCB is deterministic, so a table written beforehand can pay every arm but its choice."""
-    policy, table = make_policy('ucb', arms, seed=seed), np.ones((steps, arms))
+    policy = make_policy('ucb', arms, seed=seed)
+    table = np.ones((steps, arms))
     for row in table:
         row[policy.next_arm()] = 0
         policy.observe(policy.next_arm(), 0.0)
@@ -55,9 +59,13 @@ def defeated_ucb(repeat: Repeat) -> Figure:
 
 def tail(repeat: Repeat) -> Figure:
     table = np.full((_STEPS, 2), 0.5)
-    table[:_STEPS // 4, 1], table[_STEPS // 4:, 1] = 0.0, 1.0  # the better arm starts badly
+    # The better arm starts badly.
+    table[:_STEPS // 4, 1] = 0.0
+    table[_STEPS // 4:, 1] = 1.0
     best = table.cumsum(axis=0).max(axis=1)
-    curves, limits, findings = [], [], []
+    curves = []
+    limits = []
+    findings = []
     for label, name, tuning in (('Exp3', 'exp3', None), ('Exp3.P', 'exp3p', 'auer'),
                                 ('Exp3.P, tight', 'exp3p', 'tight')):
         trial = partial(_regrets, name, {'horizon': _STEPS, 'tuning': tuning}, table, best)
@@ -97,7 +105,8 @@ def switching(repeat: Repeat) -> Figure:
 def linear_rewards(arms: int, steps: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Features [step, arm, feature], and rewards that are exactly linear in them."""
     rng = np.random.default_rng([seed, 1])
-    features, weights = rng.random((steps, arms, _WIDTH)), rng.random((arms, _WIDTH))
+    features = rng.random((steps, arms, _WIDTH))
+    weights = rng.random((arms, _WIDTH))
     for vectors in (features, weights):
         vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
     return features, np.einsum('sad,ad->sa', features, weights)
@@ -105,7 +114,8 @@ def linear_rewards(arms: int, steps: int, seed: int) -> tuple[np.ndarray, np.nda
 
 def _lep_trial(margin: bool, seed: int) -> list[tuple[float, float]]:
     features, linear = linear_rewards(_ARMS, _LEP_STEPS, seed)
-    distortion, results = np.random.default_rng([seed, 2]).uniform(-1, 1, linear.shape), []
+    distortion = np.random.default_rng([seed, 2]).uniform(-1, 1, linear.shape)
+    results = []
     for size in _DISTORTIONS:
         table = np.clip(linear + size * distortion, 0, 1)
         gains = _gains('lep', {'features': features, 'horizon': _LEP_STEPS, 'margin': margin},
@@ -115,7 +125,9 @@ def _lep_trial(margin: bool, seed: int) -> list[tuple[float, float]]:
 
 
 def approximation(repeat: Repeat) -> Figure:
-    curves, limits, findings = [], [], []
+    curves = []
+    limits = []
+    findings = []
     for label, margin in (('Lep', False), ('Lep with a margin', True)):
         errors, regrets = np.array(repeat(label, partial(_lep_trial, margin), 12)).T
         curve = measured(label, errors.mean(axis=1), regrets.T)
