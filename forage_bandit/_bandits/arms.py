@@ -45,7 +45,8 @@ class Arms:
         if isinstance(graph_or_count, numbers.Real):
             return cls(range(whole('the number of arms', graph_or_count, 1, MAX_ARMS)))
         import networkx as nx  # It is imported only here, since the node can do without its 12 MB.
-        if not isinstance(graph := graph_or_count, nx.Graph):
+        graph = graph_or_count
+        if not isinstance(graph, nx.Graph):
             raise InputError(f'arms must be a networkx graph or a number, not {graph!r}')
         whole('the number of arms', len(graph), 1, MAX_ARMS)
         indices = {name: index for index, name in enumerate(graph)}

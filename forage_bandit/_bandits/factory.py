@@ -165,7 +165,8 @@ def _lep(request: _Request) -> Strategy:
     eta = options.take('eta', (rounds * (4 if margin else count + 2)) ** -0.5, positive,
                        MAX_REWARD)
     return Lep(count, request.rng, request.reward_range(),
-               features or FeatureTable(np.ones((count, 1))), eta, margin * eta * count / 2)
+               features or FeatureTable(np.ones((count, 1))), eta,
+               eta * count / 2 if margin else 0.0)
 
 
 _BUILDERS: dict[str, Callable[[_Request], Strategy]] = {

@@ -47,8 +47,9 @@ def bench(options: argparse.Namespace) -> None:
     inputs = [Path(kinds[0]), *([image_of(options.map)] if options.map else [])]
     outs = [output_path(out, *PICTURES, '.csv', inputs=inputs)
             for out in options.out or [Path('bench.png')]]
-    usual = ([*_LOCATING, *[SURGE_AND_CAST] * (kinds[0] in PLUMES)] if locating
-             else _IN_MINUTES if timed else _IN_STEPS)
+    usual = _LOCATING if locating else _IN_MINUTES if timed else _IN_STEPS
+    if locating and kinds[0] in PLUMES:
+        usual = [*usual, SURGE_AND_CAST]
     players = _players(options.policy or usual, patches, locating)
     runs = whole('--runs', options.runs, 2, 100_000)
     panels = []
@@ -78,7 +79,8 @@ def _players(labels: list[str], patches: PatchCells,
     for label in labels:
         name, *settings = label.split(':')
         if is_foreign(label) and name not in known:
-            sys.path += [str(Path.cwd())] * (str(Path.cwd()) not in sys.path)
+            if str(Path.cwd()) not in sys.path:
+                sys.path.append(str(Path.cwd()))
             find_class(label)
             players[label] = label, {}
         elif name == 'gp_ucb' and len(patches.waypoints) > MAX_GP_ARMS:
@@ -114,7 +116,8 @@ def _in_steps(results: dict[str, list], patches: PatchCells, _: str) -> Panel:
     print(f'{count:,} patches, {steps:,} steps, {len(runs)} runs; ± is a 95% interval')
     print(f'{"":{width}}  {"regret":>15}  ends at the peak  metres driven')
     for label, each in results.items():
-        curves.append(curve := measured(label, times, [run.regret[times - 1] for run in each]))
+        curve = measured(label, times, [run.regret[times - 1] for run in each])
+        curves.append(curve)
         assert curve.band is not None
         print(f'{label:{width}}  {curve.y[-1]:7,.0f} ± {curve.band[-1]:<5,.0f}  {_ending(each)}')
     return Panel(f'{count:,} patches, {len(runs)} runs', 'steps', 'regret', curves)
@@ -129,8 +132,8 @@ def _in_minutes(results: dict[str, list], patches: PatchCells, field: str) -> Pa
           f'{len(runs)} runs; ± is a 95% interval')
     print(f'{"":{width}}  {"minutes away":>13}  ends at the peak  metres driven  sure  fooled')
     for label, each in results.items():
-        curves.append(curve := measured(label, ticks * TICK / 60,
-                                        [run.away[ticks - 1] for run in each]))
+        curve = measured(label, ticks * TICK / 60, [run.away[ticks - 1] for run in each])
+        curves.append(curve)
         assert curve.band is not None
         claims = '' if label in BASELINES else (f'{np.mean([run.sure for run in each]):6.0%}'
                                                 f'{np.mean([run.fooled for run in each]):8.0%}')
@@ -149,7 +152,8 @@ def _in_answers(results: dict[str, list], patches: PatchCells, field: str) -> Pa
     print(f'{"":{width}}  minutes wrong  ends right  median metres off  radius holds  '
           'strength holds')
     for label, each in results.items():
-        curves.append(curve := measured(label, minutes, [run.wrong for run in each]))
+        curve = measured(label, minutes, [run.wrong for run in each])
+        curves.append(curve)
         assert curve.band is not None
         held, strength = (np.concatenate([getattr(run, name) for run in each])
                           for name in ('held', 'strength_held'))

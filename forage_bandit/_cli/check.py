@@ -45,8 +45,9 @@ def run(options: argparse.Namespace) -> int:
     print(*findings, sep='\n')
     if out:
         out.write_text(parameter_file(given, findings))
-        arguments = [f'{name}:={value}' for name in ('namespace', *(f'{t}_topic' for t in _TOPICS))
-                     if (value := getattr(options, name))]
+        names = 'namespace', *(f'{topic}_topic' for topic in _TOPICS)
+        arguments = [f'{name}:={getattr(options, name)}' for name in names
+                     if getattr(options, name)]
         print(f'\nWrote {out}, for: ros2 launch forage_bandit robot.launch.py params_file:={out}',
               *arguments)
     failed = dict.fromkeys(each.subject for each in findings if each.level is Level.FAIL)
@@ -74,5 +75,6 @@ def _ros_arguments(options: argparse.Namespace) -> list[str]:
         remaps |= {'__ns': '/' + options.namespace.strip('/'), '/tf': 'tf',
                    '/tf_static': 'tf_static'}
     for name, target in remaps.items():
-        arguments += ['-r', f'{name}:={target}'] * bool(target)
+        if target:
+            arguments += ['-r', f'{name}:={target}']
     return arguments + options.ros_args

@@ -34,9 +34,11 @@ def read_sources(sources: list[Path], options: argparse.Namespace,
                  with_a_choice: bool) -> list[list[RunLog]]:
     """The logs of one report, or `with_a_choice` perhaps those of one for each column."""
     defaults = vars(MissionSettings()) | vars(WindSettings())
-    given = from_text(assignments(options.set), defaults) | {
-        name: value for name in ('minimize', 'patch_size', 'robot_radius')
-        if (value := getattr(options, name)) is not None}
+    given = from_text(assignments(options.set), defaults)
+    for name in ('minimize', 'patch_size', 'robot_radius'):
+        value = getattr(options, name)
+        if value is not None:
+            given[name] = value
     refuse_unknown(given, defaults)
     if all(not is_bag(source) and opens_as_log(source) for source in sources):
         _warn_of(options, 'a log', 'map', *_OF_A_BAG, *_OF_A_SURVEY)

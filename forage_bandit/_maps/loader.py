@@ -49,7 +49,7 @@ def _warning_of(file: Path, mask: bool) -> Grid:
 def site_of(path: str | Path) -> str:
     """The map's file, with its folder if its own name is one that every map has."""
     file = Path(path).expanduser().absolute()
-    return f'{file.parent.name}/' * (file.stem.lower() == 'map') + file.name
+    return f'{file.parent.name}/{file.name}' if file.stem.lower() == 'map' else file.name
 
 
 def image_of(path: str | os.PathLike) -> Path:

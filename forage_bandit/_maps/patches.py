@@ -148,7 +148,8 @@ class PatchCells:
         others = (self.node_of_label == _LEFT_OUT) & (self.areas > 0)
         rooms = others & (self.areas >= POCKET)
         # Even a narrow closet has a tenth of its floor for the robot to stand on.
-        if (small := others & ~rooms & (self.areas >= POCKET / 10)).any():
+        small = others & ~rooms & (self.areas >= POCKET / 10)
+        if small.any():
             boxes = ndimage.find_objects(self.labels)
             for region in np.unique(self._region[small]):
                 labels = np.flatnonzero(self._region == region)

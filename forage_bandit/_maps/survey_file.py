@@ -107,7 +107,8 @@ class SurveyFile:
         return self._table.headings[column].strip()
 
     def only(self, column: str) -> int:
-        if len(found := self.readings(column)) > 1:
+        found = self.readings(column)
+        if len(found) > 1:
             raise self._refusal('the column must be named', found)
         return found[0]
 
@@ -167,9 +168,9 @@ class SurveyFile:
                        if any(map(SPREADSHEET_ERROR.fullmatch, cells[:2]))],
                       "The position is a spreadsheet's error, so the reading clears nothing, on"),
             _of_lines(lines[kept][mended].tolist(), 'The time is missing or out of order, and is '
-                      'taken from the rows beside it, on'),
-            'The times are not in order, so they are left out.'
-            * bool(times is None and (np.diff(seconds[kept]) < 0).any())]
+                      'taken from the rows beside it, on')]
+        if times is None and (np.diff(seconds[kept]) < 0).any():
+            problems.append('The times are not in order, so they are left out.')
         winds = self._winds(kept) if windy else np.full(len(kept), complex(math.nan))
         return Survey(np.column_stack([points, found[kept, 2]]), times, winds, earth,
                       *name_and_unit(table.headings[column]), date, list(filter(None, problems)),
@@ -208,13 +209,15 @@ def _is_empty(cell: str) -> bool:
 def _of_lines(lines: list[int], words: str) -> str:
     if not lines:
         return ''
-    more = f' and {len(lines) - 3:,} more' * (len(lines) > 3)
-    return f'{words} line{"s" * (len(lines) > 1)} {", ".join(map(str, sorted(lines)[:3]))}{more}.'
+    more = f' and {len(lines) - 3:,} more' if len(lines) > 3 else ''
+    noun = 'lines' if len(lines) > 1 else 'line'
+    return f'{words} {noun} {", ".join(map(str, sorted(lines)[:3]))}{more}.'
 
 
 def _checked(read: Callable[[str, str], float], cell: str, mark: str, line: int,
              most: float) -> float:
-    if not abs(value := read(cell, mark)) <= most:
+    value = read(cell, mark)
+    if not abs(value) <= most:
         raise InputError(f'line {line}: {cell!r} is not a number of up to {most:g}, with {mark!r} '
                          'as its decimal mark')
     return value

@@ -24,8 +24,8 @@ _SPAN_OF_DEGREES = 0.2
 def _unit(heading: str) -> str:
     """It is in brackets, or ends a name such as `x_cm`."""
     name, unit = name_and_unit(heading.casefold())
-    ending = name.replace(' ', '_').rpartition('_')
-    return unit or ending[2] * bool(ending[0] and ending[2] in (*_METRES, *_DEGREES))
+    stem, _, ending = name.replace(' ', '_').rpartition('_')
+    return unit or (ending if stem and ending in (*_METRES, *_DEGREES) else '')
 
 
 class Places:
@@ -77,14 +77,16 @@ class Places:
 
     @staticmethod
     def _projected(points: np.ndarray, lines: list[int]) -> tuple[np.ndarray, Projection]:
-        if (wrong := (abs(points) > (360, 90)).any(axis=1)).any():
+        wrong = (abs(points) > (360, 90)).any(axis=1)
+        if wrong.any():
             longitude, latitude = points[wrong.argmax()]
             raise InputError(f'line {lines[wrong.argmax()]}: {latitude:g} and {longitude:g} are no '
                              'latitude and longitude in degrees; for metres, write (m) after the '
                              'headings')
         # A receiver that has no fix writes two zeros.
         points = np.where((points == 0).all(axis=1)[:, None], math.nan, points)
-        if not len(placed := points[~np.isnan(points).any(axis=1)]):
+        placed = points[~np.isnan(points).any(axis=1)]
+        if not len(placed):
             raise InputError('every latitude and longitude is 0, so the receiver had no fix')
         earth = Projection(*placed[0].tolist())
         return np.column_stack(earth.to_metres(*points.T)), earth

@@ -48,7 +48,8 @@ class Table(NamedTuple):
 def name_and_unit(heading: str) -> tuple[str, str]:
     """They lose their padding, their quotes and a comment's mark."""
     text = heading.strip().lstrip('#% ').strip('"\' ')
-    return _UNIT.sub('', text), unit[1].strip() if (unit := _UNIT.search(text)) else ''
+    unit = _UNIT.search(text)
+    return _UNIT.sub('', text), unit[1].strip() if unit else ''
 
 
 def key(heading: str) -> str:
@@ -135,9 +136,13 @@ def _by_name(lines: list[str], locate: _Locate) -> tuple[int, Table] | None:
     """The number of the header's line, and the table without its rows."""
     for number, line in enumerate(lines[:_TOP], 1):
         below = next((each for each in lines[number:number + 9] if _holds_something(each)), '')
-        tables = [Table(headings, [], separator, position) for separator in _SEPARATORS
-                  if (separator != _BLANKS or _heads(below, _cells(line, separator)))
-                  and (position := locate(headings := _cells(line, separator)))]
+        tables = []
+        for separator in _SEPARATORS:
+            headings = _cells(line, separator)
+            if separator == _BLANKS and not _heads(below, headings):
+                continue
+            if position := locate(headings):
+                tables.append(Table(headings, [], separator, position))
         if tables:  # The header may have tabs where the rows have blanks.
             return number, next((table for table in tables
                                  if len(_cells(below, table.separator)) > 1), tables[0])
@@ -158,9 +163,13 @@ def _has_numbers_for_headings(lines: list[str]) -> bool:
 
 def _by_number(lines: list[str], position: list[int]) -> tuple[int, Table]:
     def placed(separator: str) -> list[int]:
-        return [number for number, line in enumerate(lines[:_TOP])
-                if len(cells := _cells(line, separator)) > max(position) and line[0] != '#'
-                and all(_NUMBER.fullmatch(cells[index].strip()) for index in position)]
+        numbers = []
+        for number, line in enumerate(lines[:_TOP]):
+            cells = _cells(line, separator)
+            if (len(cells) > max(position) and line[0] != '#'
+                    and all(_NUMBER.fullmatch(cells[index].strip()) for index in position)):
+                numbers.append(number)
+        return numbers
 
     separator = max(_SEPARATORS, key=lambda each: len(placed(each)))
     if min(position) < 0 or not placed(separator):

@@ -31,10 +31,11 @@ def read_times(heading: str, cells: list[str], mark: str) -> tuple[np.ndarray, s
             seconds[known] = np.unwrap(seconds[known], period=_DAY)
         # It is given as it was written, since 03/04 may be in March or in April.
         first = cells[known[seconds[known].argmin()]] if len(known) else ''
-        return seconds, first[:40] * bool(re.search(r'\d[-/.]\d+[-/.]\d|\d{4}\b.*:', first))
+        return seconds, first[:40] if re.search(r'\d[-/.]\d+[-/.]\d|\d{4}\b.*:', first) else ''
     seconds = np.array([to_number(cell, mark) for cell in cells])
     seconds *= _SECONDS.get(name_and_unit(heading)[1].casefold(), 1.0)
-    usual = float(np.median(known)) if len(known := seconds[np.isfinite(seconds)]) else math.nan
+    known = seconds[np.isfinite(seconds)]
+    usual = float(np.median(known)) if len(known) else math.nan
     # A spreadsheet counts days. No walk is over within a few seconds, so these cannot be seconds.
     if date_of((usual - _DAYS_TO_1970) * _DAY) and 0 < np.ptp(np.percentile(known, (10, 90))) < 1:
         seconds = ((seconds - _DAYS_TO_1970) * _DAY).round(3)
@@ -58,8 +59,10 @@ def _on_the_clock(cell: str) -> float:
         return math.nan
     hours, minutes, seconds, fraction, half = found.groups('')
     if fraction and not seconds:  # It is a stopwatch's, such as 12:30.5.
-        hours, minutes, seconds = '0', hours, minutes
-    hour = int(hours) % 12 + 12 * (half.lower() == 'pm') if half else int(hours)
+        seconds = minutes
+        minutes = hours
+        hours = '0'
+    hour = int(hours) % 12 + (12 if half.lower() == 'pm' else 0) if half else int(hours)
     time = 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')
     if day := _ISO_DATE.search(cell):
         with contextlib.suppress(ValueError):

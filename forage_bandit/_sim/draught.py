@@ -60,7 +60,8 @@ class Draught:
         up = self.open[:-1] & self.open[1:]
         ends = np.r_[ids[:, :-1][along], ids[:-1][up]], np.r_[ids[:, 1:][along], ids[1:][up]]
         links = sparse.csr_matrix((np.ones(len(ends[0])), ends), (ids.max() + 1,) * 2)
-        vents = [rng.choice(candidates := ids[self.cells(waypoints)])]
+        candidates = ids[self.cells(waypoints)]
+        vents = [rng.choice(candidates)]
         for _ in range(2):
             steps = csgraph.dijkstra(links, directed=False, indices=vents[-1])[candidates]
             vents.append(rng.choice(candidates[steps >= 0.8 * steps.max()]))

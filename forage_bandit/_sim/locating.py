@@ -101,6 +101,6 @@ def compared(listed: list[dict[str, float]], sources: np.ndarray) -> list[str]:
         error = _judged(each, sources)[0]
         lines.append(f'source: ({each["x"]:.2f}, {each["y"]:.2f}) within {each["radius"]:.2f} m, '
                      f'strength {each["strength"]:.4g} ({each["low"]:.4g} to {each["high"]:.4g})'
-                     + f', {error:.2f} m from a true one' * math.isfinite(error))
+                     + (f', {error:.2f} m from a true one' if math.isfinite(error) else ''))
     return lines + ([f'true source: ({x:.2f}, {y:.2f}), strength {strength:.4g}'
                      for x, y, strength, _ in sources.tolist()] or ['true source: none'])

@@ -87,9 +87,10 @@ class Plume(HiddenSources):
         self._seed = settings.seed
         if not draught.open[draught.cells(np.array(self._leak))]:
             raise InputError(f'the leak at ({x:g}, {y:g}) is not in the free air of the floor')
-        self._ppm *= bool(settings.source_count)
+        if not settings.source_count:
+            self._ppm = 0.0
         self.sources = np.array([[x, y, self.instrument.nominal(self._ppm), height]]
-                                )[:bool(self._ppm)]
+                                )[:1 if self._ppm else 0]
         self.noise_std = 0.02 if settings.sensor_noise < 0 else settings.sensor_noise
 
     @cached_property

@@ -61,7 +61,7 @@ class SurgeAndCast:
         steps = np.diff(self._readings)
         if len(steps) < 10:
             return 0.0
-        return float(steps[-1] * (steps[-1] > _NOISES * np.quantile(abs(steps), 0.4)))
+        return float(steps[-1]) if steps[-1] > _NOISES * np.quantile(abs(steps), 0.4) else 0.0
 
     def _head_for(self, goal: complex | None, here: complex) -> None:
         if goal is not None and self._run.robot.go_to((goal.real, goal.imag)):
@@ -69,7 +69,8 @@ class SurgeAndCast:
         if goal is None:
             self._unswept |= not self._unswept.any()
             metres = abs(self._waypoints @ np.array([1, 1j]) - here)
-            self._unswept[nearest := np.where(self._unswept, metres, np.inf).argmin()] = False
+            nearest = np.where(self._unswept, metres, np.inf).argmin()
+            self._unswept[nearest] = False
         else:
             nearest = self._tree.query((goal.real, goal.imag))[1]
         self._run.robot.go_to(tuple(self._waypoints[nearest].tolist()))

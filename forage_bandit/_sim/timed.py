@@ -66,7 +66,7 @@ class TimedComparison:
         settings = MissionSettings(**given)
         x, y = np.random.default_rng([seed, 3]).choice(self.patches.waypoints).tolist()
         return InMemoryRun(settings, self.patches.grid, field, (x, y), TICK, scored=False,
-                           lidar_range=LIDAR_RANGE * settings.explore)
+                           lidar_range=LIDAR_RANGE if settings.explore else 0.0)
 
     def play(self, name: str, options: dict[str, Any], seed: int) -> TimedResult:
         claims: list[tuple[float, bool]] = []

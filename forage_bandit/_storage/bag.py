@@ -113,7 +113,7 @@ def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
     fixes = [topic for topic in _of_type(bag, _FIX) if not mapped
              and any(_has_a_fix(message) for *_, message in bag.messages(topic))]
     topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF, _FIX,
-                    among=in_frame or fixes or _of_type(bag, _TF) or stamped * (not mapped))
+                    among=in_frame or fixes or _of_type(bag, _TF) or ([] if mapped else stamped))
     if bag.types[topic] != _TF:
         return [topic]
     topic = topic.removesuffix('_static')
@@ -175,8 +175,9 @@ class _Playback:
         if found := self._look_up(self._sensor):
             point, _, stamp = found
             self._on_position((point.item(0), point.item(1)), stamp or time, time)
-        if self._wind_frame is not None and (
-                found := self._look_up(self._wind_frame or self._sensor)):
+        if self._wind_frame is None:
+            return
+        if found := self._look_up(self._wind_frame or self._sensor):
             self._wind.follow(time, mount_of(*found[:2]))
 
     def _look_up(self, frame: str) -> tuple[np.ndarray, Rotation, float] | None:
@@ -199,7 +200,8 @@ class _Playback:
             raise InputError(f'{topic} is in the frame {frame_of(message)!r} and the map in '
                              f'{self._frame!r}; name another with --pose, such as /tf')
         self._lasting = message.__msgtype__.endswith('PoseWithCovarianceStamped')
-        self._on_position((pose := pose_of(message)).point, stamp_of(message, time), time)
+        pose = pose_of(message)
+        self._on_position(pose.point, stamp_of(message, time), time)
         if self._wind_frame is not None:
             self._wind.follow(time, mount_at(Pose(0, 0) if self._wind_frame == self._frame
                                              else pose))

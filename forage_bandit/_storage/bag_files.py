@@ -114,7 +114,8 @@ class Bag:
             yield
         except Exception:  # each decompressor has errors of its own
             problem = f'{name} is cut short or damaged; all after that place is missing.'
-            self.problems += [problem] * (problem not in self.problems)
+            if problem not in self.problems:
+                self.problems.append(problem)
 
     def _register(self, text: str, kind: str) -> None:
         from rosbags.typesys import get_types_from_msg
@@ -175,11 +176,17 @@ def _plain(raw: bytes) -> bytes:
         raise ValueError from error
 
 
+def _in_recorded_order(file: Path) -> tuple[int, str]:
+    """The files are numbered without padding, so a shorter name comes first."""
+    name = file.name.removesuffix('.zstd')
+    return len(name), name
+
+
 @contextlib.contextmanager
 def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
     files = sorted((each for each in (path.iterdir() if path.is_dir() else [path])
                     if each.name.lower().endswith(_SUFFIXES)),
-                   key=lambda each: (len(name := each.name.removesuffix('.zstd')), name))
+                   key=_in_recorded_order)
     of_ros_1 = not path.is_dir() and path.name.lower().endswith(_OF_ROS_1)
     described = (path / 'metadata.yaml').is_file()
     if not (described or (path.stat() and (files or of_ros_1))):
@@ -203,8 +210,9 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
             if not files:
                 raise InputError(f'{path} cannot be read as a rosbag2 recording: '
                                  f'{error}') from error
-            bag.problems += ['Some of the files that its metadata.yaml lists are missing or '
-                             'damaged, and their readings with them.'] * described
+            if described:
+                bag.problems.append('Some of the files that its metadata.yaml lists are missing or '
+                                    'damaged, and their readings with them.')
             whole = False
         if whole:
             bag.use(reader)

@@ -178,9 +178,11 @@ class _Runs:
         self._earlier.update(filter(None, [self._start.get('run')]))
         self._resuming = bool(self.log and start['resumed'])
         if not (self.log and start['resumed']):
-            notes = (['An earlier run in the same log is left out.'] if self.log else
-                     ['The run went on from a saved state, whose readings this log lacks.']
-                     * start['resumed'])
+            notes = []
+            if self.log:
+                notes.append('An earlier run in the same log is left out.')
+            elif start['resumed']:
+                notes.append('The run went on from a saved state, whose readings this log lacks.')
             self.log = RunLog(date=str(start.get('date', '')), notes=notes)
             self._elapsed = 0.0
             self._grids = {}

@@ -67,7 +67,8 @@ def _records(stream: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
         code, size = struct.unpack('<BQ', stream.read(9))
         content = stream.read(min(size, _MOST_BYTES, end - stream.tell()))
         if code == _CHUNK:
-            yield from _records(io.BytesIO(unpacked := _unpacked(content)), len(unpacked))
+            unpacked = _unpacked(content)
+            yield from _records(io.BytesIO(unpacked), len(unpacked))
         elif len(content) == size:
             yield code, content
 

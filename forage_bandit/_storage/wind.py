@@ -67,7 +67,7 @@ class TrueWind:
         flat *= cmath.exp(1j * self._settings.wind_yaw)
         axes = [np.interp(stamp, times, axis) for axis in mounts[:, 1:].T]
         return complex(np.dot([flat.real, flat.imag, up], axes)
-                       + motion * self._settings.wind_is_apparent)
+                       + (motion if self._settings.wind_is_apparent else 0))
 
 
 def _velocity(message: Any, in_map_frame: bool) -> tuple[complex, float]:

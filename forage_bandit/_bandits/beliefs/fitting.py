@@ -73,8 +73,10 @@ def fit_shape(kernel: GraphKernel, values: np.ndarray, weights: np.ndarray, star
     best = start
     for move in _MOVES * 2:
         for sign in (1, -1):
-            while cost(step := Shape(*(b + sign * m for b, m in zip(best, move, strict=True)))) \
-                    < cost(best) - 1e-3:
+            while True:
+                step = Shape(*(b + sign * m for b, m in zip(best, move, strict=True)))
+                if not cost(step) < cost(best) - 1e-3:
+                    break
                 best = step
     return best, centre + fit(best)[1]
 

@@ -26,7 +26,10 @@ class Noise:
 
     def follow(self, residual: float, same_arm: bool) -> None:
         """Learn how much of its noise a pull shares with the one before."""
-        if self.given or not self.std or abs(residual := residual / self.std) > SPIKE:
+        if self.given or not self.std:
+            return
+        residual /= self.std
+        if abs(residual) > SPIKE:
             return
         if same_arm:
             keep = 1 - 1 / RESIDUALS_KEPT

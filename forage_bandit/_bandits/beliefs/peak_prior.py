@@ -87,8 +87,10 @@ def prior_odds(footprints: Footprints, steps: np.ndarray, relief: Relief, among:
     # A robot that crosses a peak's flank in a straight line sees a hill with its top on that line,
     # and the smooth part falls off to both sides of it. The true top may lie on either.
     for top, real in zip(tops.tolist(), reals.tolist(), strict=True):
+        if top == best:
+            continue
         arms, rings = footprints.around(top)
-        near_enough = real * (top != best) * np.exp(min(relief.heights[top] - 1, 0) / _UNSEEN_RISE)
+        near_enough = real * np.exp(min(relief.heights[top] - 1, 0) / _UNSEEN_RISE)
         odds[arms] += np.outer(trust * _TOP_ODDS * near_enough * _fading(rings, _TOP_RADIUS)
                                * ~read[arms], _SHARP_SHARES)
     arms, rings = footprints.around(best)

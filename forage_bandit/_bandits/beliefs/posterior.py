@@ -70,7 +70,7 @@ class Posterior(Outlook):
         self._learnt = belief
         self._footprints = belief.arms.footprints
         self._wary = question.wary
-        self.trust = max(self.standing_out(self.best) * belief.has_varied(), _LEAST_TRUST)
+        self.trust = max(self.standing_out(self.best) if belief.has_varied() else 0, _LEAST_TRUST)
         self._noise = belief.prior.noise if belief.prior else 1.0
         self._per_hop = belief.readings_per_hop()
         self._unit = max(float(self.means[self.best]) - self.ground,

@@ -53,7 +53,8 @@ class ArmSums:
         value = reward - self.offset
         stayed = arm == self._last_arm
         self._last_arm = arm
-        self.falling = self.falling * stayed
+        if not stayed:
+            self.falling = 0
         if self._opening is None:
             if self.pulls[arm] >= REVISIT:
                 self.noise.follow((value - self.totals.item(arm) / self.weights.item(arm))
@@ -87,7 +88,7 @@ class ArmSums:
             limit = max(SPIKE * self.noise.std * (1 / weight + 1 / known) ** 0.5,
                         self.tolerance)
             fallen = gap > limit and value * known < self.totals.item(arm)
-            self.falling = (self.falling + 1) * fallen
+            self.falling = self.falling + 1 if fallen else 0
             rival = self.waiting.pop(arm, None)
             if rival and abs(value - rival[0]) < gap:
                 gap = abs(value - rival[0])

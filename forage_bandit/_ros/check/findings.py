@@ -29,7 +29,7 @@ class Finding:
         mends = ', '.join(f'{name} to {str(value).lower() if isinstance(value, bool) else value}'
                           for name, value in self.changes.items())
         head = f'{self.level.value:5}{self.subject:11}'
-        return textwrap.fill(self.text + f'; set {mends}' * bool(mends), _WIDTH,
+        return textwrap.fill(f'{self.text}; set {mends}' if mends else self.text, _WIDTH,
                              initial_indent=head, subsequent_indent=' ' * len(head),
                              break_long_words=False, break_on_hyphens=False)
 

@@ -40,7 +40,8 @@ def likely_sensors(node: Node) -> str:
             field = reading_field(kind, message_type('', kind).get_fields_and_field_types())
             found.append((not named, f'{name} ({kind}, {field})'))
         except InputError:
-            found += [(False, f'{name} ({kind})')] * named
+            if named:
+                found.append((False, f'{name} ({kind})'))
     return ', '.join(text for _, text in sorted(found)[:_MOST_LISTED])
 
 
@@ -55,10 +56,12 @@ def connections(node: Node, pose_topic: str) -> dict[str, Any]:
 def mismatches(node: Node, settings: ForagerSettings) -> Iterator[Finding]:
     """Parameters that are surely wrong. The check goes on as if they had been mended."""
     map_, pose, reward = map(node.resolve_topic_name, ('map', 'pose', 'reward'))
-    if settings.map_latched and 'volatile' in (why := unheard_publishers(node, map_, LATCHED, '')):
-        yield Finding(Level.FAIL, 'map', why.rstrip(': '), {'map_latched': False})
+    if settings.map_latched:
+        why = unheard_publishers(node, map_, LATCHED, '')
+        if 'volatile' in why:
+            yield Finding(Level.FAIL, 'map', why.rstrip(': '), {'map_latched': False})
     for subject, topic, name, usable in (
-            ('pose', pose, 'pose_type', POSE_TYPES * (settings.pose_source == 'topic')),
+            ('pose', pose, 'pose_type', POSE_TYPES if settings.pose_source == 'topic' else ()),
             ('sensor', reward, 'reward_type', published_types(node, reward))):
         given = getattr(settings, name)
         kinds = published_types(node, topic)

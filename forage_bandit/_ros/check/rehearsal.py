@@ -103,9 +103,10 @@ class Rehearsal:
         maps = self._inputs.maps
         if heard := status['inputs']['map']:
             width, height = heard['value']
-            return Finding(Level.OK, 'map', f'{maps.topic}: {width:.3g} by {height:.3g} m in the '
-                           f'frame {maps.frame!r}' + f', with {status["patches"]:,} patches that '
-                           'the robot can reach' * bool(status['patches']))
+            text = f'{maps.topic}: {width:.3g} by {height:.3g} m in the frame {maps.frame!r}'
+            if status['patches']:
+                text += f', with {status["patches"]:,} patches that the robot can reach'
+            return Finding(Level.OK, 'map', text)
         others = others_of_type(self._node, 'nav_msgs/msg/OccupancyGrid')
         return Finding(Level.FAIL, 'map', maps.problem or f'no map came on {maps.topic}; ' + (
             'its publisher has sent none yet' if published_types(self._node, maps.topic)
@@ -140,7 +141,7 @@ class Rehearsal:
             others = others_of_type(self._node, *POSE_TYPES)
             return Finding(Level.FAIL, 'pose', source.problem or (
                 f'no pose came on {self._node.resolve_topic_name("pose")}; set pose_source to tf'
-                + f', or name one of these as pose_topic: {others}' * bool(others)))
+                + (f', or name one of these as pose_topic: {others}' if others else '')))
         frames = sorted({*source.parents, *source.parents.values()})
         bases = [frame for frame in frames if frame.endswith(('base_link', 'base_footprint'))]
         if base not in frames and bases:
@@ -179,16 +180,18 @@ class Rehearsal:
             others = others_of_type(self._node, *WIND_TYPES)
             yield Finding(Level.NOTE, 'wind', (source and source.problem) or (
                 'no wind came, and a leak is located less well without'
-                + f'; wind_topic could be {others}' * bool(others)))
+                + (f'; wind_topic could be {others}' if others else '')))
 
     def _battery(self, status: dict[str, Any]) -> Iterator[Finding]:
         others = others_of_type(self._node, 'sensor_msgs/msg/BatteryState')
         if heard := status['inputs'].get('battery'):
-            low = heard['value'] <= self._settings.battery_reserve
-            yield Finding(Level.NOTE if low else Level.OK, 'battery',
-                          f'it is at {heard["value"]:.0%}' + ', so the robot would go home' * low)
+            charge = f'it is at {heard["value"]:.0%}'
+            if heard['value'] <= self._settings.battery_reserve:
+                yield Finding(Level.NOTE, 'battery', charge + ', so the robot would go home')
+            else:
+                yield Finding(Level.OK, 'battery', charge)
         elif self._inputs.battery or others:
             yield Finding(Level.NOTE, 'battery', (
                 f'no charge came on {self._settings.battery_topic}' if self._inputs.battery
                 else 'battery_topic is not set') + ', so the robot would not go home to charge'
-                + f'; there is {others}' * bool(others))
+                + (f'; there is {others}' if others else ''))

@@ -30,7 +30,8 @@ def is_true(context: LaunchContext, name: str) -> bool:
 def launch_values(context: LaunchContext, names: Iterable[str],
                   defaults: Mapping[str, Any]) -> dict[str, Any]:
     """Parameter values from those of the launch arguments that are not empty."""
-    texts = {name: text for name in names if (text := context.launch_configurations[name])}
+    given = context.launch_configurations
+    texts = {name: given[name] for name in names if given[name]}
     return from_text(texts, defaults) | {
         name: is_true(context, name) for name in texts
         if name in _FLAGS or isinstance(defaults.get(name), bool)}

@@ -50,7 +50,7 @@ class Turn:
         spaces = [f'{space}/' for space in robot_namespaces(robots)] or ['']
         ring = [f'{space}lockstep/{each}' for space in spaces for each in _ROLES]
         ring.append(f'{spaces[0]}lockstep/referee')
-        own = f'{node.get_namespace()}/' * (robots > 1) + f'lockstep/{role}'
+        own = f'{node.get_namespace()}/lockstep/{role}' if robots > 1 else f'lockstep/{role}'
         fresh = {name: getattr(Baton, name) for name in _OF_ONE_ROBOT}
         self._baton = Baton(others=[fresh] * (robots - 1)) if own == ring[0] else None
         self._next = node.create_publisher(String, ring[(ring.index(own) + 1) % len(ring)], LATCHED)

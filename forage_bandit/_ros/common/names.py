@@ -12,4 +12,4 @@ NAV2_STATUS = 'navigate_to_pose/_action/status'
 
 def robot_namespaces(robots: int) -> list[str]:
     """Those of a simulated team; a single robot has none."""
-    return [f'/robot{number}' for number in range(1, robots + 1)] * (robots > 1)
+    return [f'/robot{number}' for number in range(1, robots + 1)] if robots > 1 else []

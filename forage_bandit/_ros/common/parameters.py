@@ -47,7 +47,7 @@ def ignored_parameters(node: Node, known: Collection[str]) -> str:
     given = [name for name in given_names(node)
              if '.' not in name and name not in SIM_PARAMETERS and not node.has_parameter(name)]
     unknown = [with_nearest(name, known) for name in refuse_misspelt(given, known)]
-    return f'unknown parameters are ignored: {", ".join(unknown)}' * bool(unknown)
+    return f'unknown parameters are ignored: {", ".join(unknown)}' if unknown else ''
 
 
 def _descriptor(field: dataclasses.Field) -> Any:

@@ -53,15 +53,17 @@ class BatterySource:
 
     def poll(self, mission: Mission, now: float) -> None:
         for message in self._inbox.take():
-            if 0 <= (share := self._share(message)) < math.inf:
+            share = self._share(message)
+            if 0 <= share < math.inf:
                 self._heard_at = now
                 status = message.power_supply_status
                 flows = self._current.flows(message.current, share)
                 mission.on_battery(min(share, 1.0), (
                     flows if status == BatteryState.POWER_SUPPLY_STATUS_UNKNOWN
                     else status == BatteryState.POWER_SUPPLY_STATUS_CHARGING))
+        silent = abs(now - self._heard_at) > _SILENCE
         self.problem = (f'no percentage or charge comes on {self._inbox.topic}, so the robot will '
-                        'not go home to charge') * (abs(now - self._heard_at) > _SILENCE)
+                        'not go home to charge') if silent else ''
 
     def _share(self, message: Any) -> float:
         if message.percentage > 1.5:  # That is against the message's definition, but common.

@@ -121,8 +121,8 @@ class Nav2Navigator:
         goal_id = UUID(uuid=list(_OUR_MARK + uuid.uuid4().bytes[len(_OUR_MARK):]))
         answer = self._sending.call_async(self._sending.srv_type.Request(
             goal_id=goal_id, goal=self._action.Goal(pose=stamped(goal, head))))
-        self._open.append(request := _Request(goal, goal_id, self._sending, answer,
-                                              time.monotonic()))
+        request = _Request(goal, goal_id, self._sending, answer, time.monotonic())
+        self._open.append(request)
         answer.add_done_callback(partial(self._answered, request))
         self.sent += 1
 
@@ -195,10 +195,11 @@ class Nav2Navigator:
                 request.given_up = True
                 if not request.superseded:
                     self._tell(request.goal, Outcome.UNAVAILABLE, 'Nav2 did not answer a goal')
-            elif request.accepted_at is not None and waited > _ANSWER_TIMEOUT:
-                self.problem *= request.superseded  # it has run for a while, so all is well
+            elif (request.accepted_at is not None and waited > _ANSWER_TIMEOUT
+                  and not request.superseded):
+                self.problem = ''  # It has run for a while, so all is well.
         self._cancels = [cancel for cancel in self._cancels if not cancel.done()]
-        while len(self._cancels) > _MOST_OPEN * (not gone):
+        while len(self._cancels) > (0 if gone else _MOST_OPEN):
             self._cancelling.remove_pending_request(self._cancels.pop(0))
         return bool(self._cancels) or any(each.withdrawn and each.accepted_at is None
                                           and not each.given_up for each in self._open)

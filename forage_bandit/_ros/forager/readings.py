@@ -48,13 +48,15 @@ class ReadingSource:
 
     def look_for_sensor(self) -> bool:
         """Return whether its type has just become known."""
-        if self._heard or not (types := published_types(self._node, self.topic)):
+        types = [] if self._heard else published_types(self._node, self.topic)
+        if not types:
             self.problem = ''
             return False
         carries = f'{self.topic} carries {" and ".join(types)}'
         if self.sensor:
             wrong = not any(each.endswith('/' + self._inbox.kind.__name__) for each in types)
-            self.problem = f'{carries}, but reward_type is {self.sensor["reward_type"]}' * wrong
+            self.problem = (f'{carries}, but reward_type is {self.sensor["reward_type"]}' if wrong
+                            else '')
             return False
         try:
             if len(types) > 1:

@@ -38,9 +38,10 @@ class WindSource:
             messages = self._inbox.take() if self._inbox else []
             if messages:
                 self._frame = frame_of(messages[-1])
-            if self._frame is not None and map_frame and (
-                    mount := self._poses.mount(self._frame, map_frame)) is not None:
-                self._wind.follow(now, mount)
+            if self._frame is not None and map_frame:
+                mount = self._poses.mount(self._frame, map_frame)
+                if mount is not None:
+                    self._wind.follow(now, mount)
         except InputError as error:
             self.problem = f'the wind is left out: {error}'
             return

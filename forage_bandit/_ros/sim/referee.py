@@ -39,7 +39,8 @@ class Referee(FieldNode):
     def __init__(self) -> None:
         super().__init__('sim_referee')
         self._settings = declare(self, RefereeSettings)
-        self.follow_robot(self._settings, PoseStamped, True, 'referee' * self._settings.lockstep)
+        self.follow_robot(self._settings, PoseStamped, True,
+                          'referee' if self._settings.lockstep else '')
         self._scorer: Scorer | None = None
         self._status: dict[str, Any] = {}
         self._scores: list[tuple[float, float]] = []

@@ -126,7 +126,7 @@ def run_processes(parameters: dict[str, Any]) -> int:
     look_for_robots(environment)
     processes = {f'{space}/{name}'.lstrip('/'): subprocess.Popen(
         [sys.executable, '-m', MODULES[name], '--ros-args', '--params-file', file,
-         *['-r', f'__ns:={space}'] * bool(space)], env=environment)
+         *(['-r', f'__ns:={space}'] if space else [])], env=environment)
         for name, space, file in sim_nodes(parameters)}
     try:
         while all(process.poll() is None for process in processes.values()):

@@ -22,7 +22,7 @@ class Sensor(FieldNode):
         super().__init__('sim_sensor')
         settings = declare(self, SensorSettings)
         self.follow_robot(settings, message_type('pose_type', settings.pose_type),
-                          settings.needs_map, 'sensor' * settings.lockstep)
+                          settings.needs_map, 'sensor' if settings.lockstep else '')
         self._rng = np.random.default_rng([settings.seed, 2 + 8 * settings.noise_seed])
         self._rate = settings.rate
         self._sensor: SensorModel | None = None
