@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from .._maps.coverage import KINDS, Coverage
+    from .._maps.coverage import KINDS, MapCoverage
     from .._maps.loader import image_of, load_map, load_mask
     from .._maps.patches import PatchCells
     from .._report.patch_map import write_patch_map
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
                       inputs=map(image_of, filter(None, (options.map, options.keepout))))
     cells = PatchCells(grid, options.patch_size, options.robot_radius, options.start,
                        free_threshold=options.free_threshold, keepout=keepout)
-    coverage = Coverage(cells, keepout)
+    coverage = MapCoverage(cells, keepout)
     print(f'{len(cells.waypoints):,} patches with {len(cells.edges):,} links cover '
           f'{coverage.areas["patches"]:,.0f} m2')
     for kind in KINDS[2:-1]:

@@ -14,7 +14,7 @@ _MOST = 50_000
 _SMALLEST = 0.5  # Metres: twice Nav2's goal tolerance.
 
 
-class Coverage:
+class MapCoverage:
     """`kinds` holds an index into KINDS for each cell, and `areas` their square metres."""
 
     def __init__(self, cells: PatchCells, keepout: Grid | None) -> None:

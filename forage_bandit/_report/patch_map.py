@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .._maps.coverage import KINDS, Coverage
+from .._maps.coverage import KINDS, MapCoverage
 from .._maps.grid import Grid, to_world
 from .floor import UNKNOWN, WALL, aspect, show
 
@@ -16,7 +16,7 @@ _COLOURS = (UNKNOWN, (176, 216, 240), (255, 240, 200), (240, 130, 120), (200, 16
 _MOST_PIXELS = 2_000_000
 
 
-def write_patch_map(coverage: Coverage, title: str, path: Path) -> None:
+def write_patch_map(coverage: MapCoverage, title: str, path: Path) -> None:
     cells = coverage.cells
     grid = coverage.cells.grid
     rows, columns = (np.flatnonzero((coverage.kinds > 0).any(axis)) for axis in (1, 0))

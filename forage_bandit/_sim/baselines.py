@@ -61,7 +61,7 @@ class Baseline(ABC):
         return self._belief.limits(math.sqrt(2 * math.log(self._time + 1)))
 
 
-class Survey(Baseline):
+class FullSurvey(Baseline):
     """Reads every patch, nearest first, then stays where a patch and its neighbours were best."""
 
     _goal: int | None = None
@@ -119,5 +119,5 @@ class GpUcb(Baseline):
         return self._way_to(int(self._belief.limits(math.sqrt(beta / 5)).argmax()))
 
 
-BASELINES: dict[str, type[Baseline]] = {'survey': Survey, 'hill_climbing': HillClimbing,
+BASELINES: dict[str, type[Baseline]] = {'survey': FullSurvey, 'hill_climbing': HillClimbing,
                                         'g_ucb': GUcb, 'gp_ucb': GpUcb}

@@ -14,7 +14,7 @@ from .._maps.patches import PatchCells
 from .._maps.sight import Sight
 from .._mission.settings import PatchSettings
 from .geodesic import GeodesicDistances
-from .kinds import HIDDEN, KINDS, Paths
+from .kinds import HIDDEN, KINDS, FieldPaths
 
 Sensor = Callable[[Point, float], float]  # from a place and a time to the next reading
 Anemometer = Callable[[Point, float], complex]  # The same, to the air's own velocity as x + iy.
@@ -150,12 +150,12 @@ class SourceField(Field):
         for x, y, height, width in self._sources_at(time).tolist():
             straight = np.hypot(points[:, 0] - x, points[:, 1] - y)
             around = self._geodesic.between((x, y), nodes) if self._geodesic else straight
-            parts.append(kind.shape(height, Paths(straight / width,
-                                                  np.maximum(around, straight) / width,
-                                                  partial(self._hidden, (x, y), points))))
+            paths = FieldPaths(straight / width, np.maximum(around, straight) / width,
+                               partial(self._hidden, (x, y), points))
+            parts.append(kind.shape(height, paths))
         if not parts:  # the background is what is left of a source far away
             far = np.full(len(points), 1000.0)
-            return kind.shape(kind.heights[0], Paths(far, far, lambda: far > 0))
+            return kind.shape(kind.heights[0], FieldPaths(far, far, lambda: far > 0))
         return kind.combine(parts, axis=0)
 
     def _hidden(self, source: Point, points: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from .history import History
 from .kernel import Factors
 from .noise import FINEST_NOISE, SPIKE, SPIKE_SHARE
 from .outlook import Question
-from .posterior import HIGH_GROUND, Posterior
+from .posterior import HIGH_GROUND, FieldPosterior
 from .sums import CHANGE_WINDOWS, ArmSums
 
 _REFIT_GROWTH = 1.2  # The steps grow by this factor between two fits, so that fitting stays cheap.
@@ -244,8 +244,8 @@ class LearntBelief(Belief):
         variances = (self.moments()[1] / (prior.amplitude * prior.noise)) ** 2
         return 1 - variances / max(1 + prior.nugget, variances.max()) / (1 + prior.nugget)
 
-    def outlook(self, question: Question) -> Posterior:
-        return Posterior(self, question)
+    def outlook(self, question: Question) -> FieldPosterior:
+        return FieldPosterior(self, question)
 
     def limits(self, width: float) -> np.ndarray:
         return self.outlook(Question()).limits(width) if self.prior else super().limits(width)

@@ -58,7 +58,7 @@ def log_likelihood_ratios(flanks: np.ndarray, readings: Readings, low_variance: 
     return rises * (means - middles) / (variances / counts + misfits[:, None] ** 2)
 
 
-class Posterior(Outlook):
+class FieldPosterior(Outlook):
     """`heights` are the smooth estimates, from 0 on the ground to 1 at the best arm.
 
     `trust` is the chance that the best arm is a peak at all. `odds[arm, shape]` weigh each further

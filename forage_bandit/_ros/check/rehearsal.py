@@ -21,7 +21,7 @@ from ..._storage.run_log import check_appendable
 from ..._storage.state_file import refusal
 from ..._storage.wind import WIND_TYPES
 from ..common.messages import now, published_types
-from ..forager.inputs import Inputs
+from ..forager.inputs import InputSources
 from ..forager.poses import TfPose
 from ..forager.readings import ReadingSource
 from ..forager.settings import ForagerSettings
@@ -74,7 +74,7 @@ class Rehearsal:
         except StateError as error:
             raise refusal(self._state_path, error) from error
         self._mission.restart()
-        self._inputs = Inputs(node, settings, self._mission, self._readings)
+        self._inputs = InputSources(node, settings, self._mission, self._readings)
 
     def poll(self) -> None:
         mission = self._mission

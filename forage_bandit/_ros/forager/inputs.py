@@ -14,7 +14,7 @@ from .settings import ForagerSettings
 from .wind import WindSource
 
 
-class Inputs:
+class InputSources:
     """The `readings` are made before the mission, whose saved state must be of their sensor."""
 
     def __init__(self, node: Node, settings: ForagerSettings, mission: Mission,

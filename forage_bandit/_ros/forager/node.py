@@ -28,7 +28,7 @@ from ..common.messages import header_at, now
 from ..common.parameters import declare, ignored_parameters
 from ..common.process import ProcessNode, run
 from .display import Display
-from .inputs import Inputs
+from .inputs import InputSources
 from .navigation import NAVIGATORS
 from .readings import ReadingSource
 from .reporting import Reporter
@@ -56,7 +56,7 @@ class Forager(ProcessNode):
         self._events: list[Event] = []
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
-        self._inputs = Inputs(self, settings, mission, self._readings, self._turn)
+        self._inputs = InputSources(self, settings, mission, self._readings, self._turn)
         self._reporter = Reporter(self)
         self._display = Display(self, settings.display_period)
         self._state = ''

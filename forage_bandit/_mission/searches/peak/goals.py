@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...._bandits.beliefs.footprints import REACH
-from ...._bandits.beliefs.posterior import HIGH_GROUND, Posterior
+from ...._bandits.beliefs.posterior import HIGH_GROUND, FieldPosterior
 from ...._bandits.policies.goals import PATIENCE
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
@@ -31,7 +31,7 @@ class Choices:
 
     def __init__(self, now: Situation, crew: Crew, busy: np.ndarray | None = None) -> None:
         outlook = now.wary_outlook if now.settings.wary else now.outlook
-        assert isinstance(outlook, Posterior)
+        assert isinstance(outlook, FieldPosterior)
         self.posterior = outlook
         self.now = now
         self.crew = crew
