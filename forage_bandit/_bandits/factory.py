@@ -15,6 +15,7 @@ from .beliefs.base import Belief
 from .beliefs.given import IndependentBelief, JointBelief
 from .beliefs.kernel import MAX_KERNEL_ARMS
 from .beliefs.learnt import LearntBelief
+from .beliefs.posterior import FieldBelief
 from .options import Options, covariance, finite_array, interval, per_arm
 from .papers.exp3 import Exp3, Exp3P, Exp3S, exp3_gamma, exp3s_gamma
 from .papers.graphical import GraphicalBlockUcl, Rules
@@ -74,10 +75,10 @@ def _belief(request: _Request, prior: str) -> Belief:
     mean = options.take('prior_mean', np.zeros(arms.count), per_arm, arms)
     if prior == 'correlated' and 'prior_covariance' not in options:
         whole('the number of arms under the learnt prior', arms.count, 1, MAX_KERNEL_ARMS)
-        return LearntBelief(arms, noise_std, mean,
-                            options.take('prior_std', None, positive, MAX_REWARD),
-                            options.take('length_scale', None, number, 0.1, 100),
-                            options.take('half_life', None, number, 8), request.pace)
+        return FieldBelief(arms, noise_std, mean,
+                           options.take('prior_std', None, positive, MAX_REWARD),
+                           options.take('length_scale', None, number, 0.1, 100),
+                           options.take('half_life', None, number, 8), request.pace)
     if noise_std is None:
         raise InputError("noise_std is needed to weigh readings against a prior of one's own")
     if prior == 'correlated':

@@ -1,22 +1,19 @@
 """What every belief offers."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 
 from .history import History
-from .noise import Noise
-from .outlook import Outlook, Question
+from .outlook import Distribution, Outlook, Question
 
 
-class Belief(ABC):
-    """A Gaussian posterior. `weights` counts each arm's readings.
+class Belief(Distribution):
+    """A Gaussian posterior, which learns from readings.
 
     Only `update` and `derive` change what is believed; every other method is a question.
     """
 
-    weights: np.ndarray
-    noise: Noise
     steps = 0  # The pulls that were taken, if they are counted.
     misfit = 1.0  # A factor that widens the best arm's interval, if the prior is only fitted.
     doubted: int | None = None  # An arm whose last reading wants a second look.
@@ -29,18 +26,10 @@ class Belief(ABC):
     def derive(self, history: History) -> None:
         """Take all earlier pulls at once, before any update."""
 
-    @abstractmethod
-    def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each arm's mean and standard deviation, which is infinite where nothing is known."""
-
     def limits(self, width: float) -> np.ndarray:
         """The upper credible limits, `width` standard deviations above the means."""
         means, deviations = self.moments()
         return means + width * deviations
-
-    @abstractmethod
-    def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """Joint draws of some arms' means, as [arm, draw]."""
 
     def absorb(self, arm: int, reward: float, weight: float, pulls: float) -> None:
         """As `update`, for what another robot has read."""

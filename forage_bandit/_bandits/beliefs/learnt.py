@@ -1,4 +1,4 @@
-"""The default belief: a joint Gaussian on the graph that learns the field's scale as it goes."""
+"""The smooth part of the default belief: a Gaussian on the graph that learns the field's scale."""
 
 from dataclasses import dataclass, replace
 
@@ -11,8 +11,6 @@ from .gaussian import GaussianPosterior
 from .history import History
 from .kernel import Factors
 from .noise import FINEST_NOISE, SPIKE, SPIKE_SHARE
-from .outlook import Question
-from .posterior import HIGH_GROUND, FieldPosterior
 from .sums import CHANGE_WINDOWS, ArmSums
 
 _REFIT_GROWTH = 1.2  # The steps grow by this factor between two fits, so that fitting stays cheap.
@@ -232,10 +230,6 @@ class LearntBelief(Belief):
     def noise_ratio(self, arms: np.ndarray) -> float:
         return self.sums.noise_ratio(arms)
 
-    def excess_at_top(self) -> float:
-        means = self.moments()[0]
-        return max(1.0, self.noise_ratio(means >= means.min() + HIGH_GROUND * np.ptp(means)))
-
     def known_share(self) -> np.ndarray:
         """The share of each arm's prior variance that is its own, or that readings bear on."""
         if self.prior is None:
@@ -243,9 +237,3 @@ class LearntBelief(Belief):
         prior = self.prior
         variances = (self.moments()[1] / (prior.amplitude * prior.noise)) ** 2
         return 1 - variances / max(1 + prior.nugget, variances.max()) / (1 + prior.nugget)
-
-    def outlook(self, question: Question) -> FieldPosterior:
-        return FieldPosterior(self, question)
-
-    def limits(self, width: float) -> np.ndarray:
-        return self.outlook(Question()).limits(width) if self.prior else super().limits(width)

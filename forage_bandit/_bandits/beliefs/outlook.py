@@ -1,15 +1,14 @@
 """What a Gaussian belief says of the best arm, and of the arms that may beat it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr
 
-if TYPE_CHECKING:
-    from .base import Belief
+from .noise import Noise
 
 TOLERANCE = 0.1  # By default, a rival must win by this share of the best peak's height.
 _NO_THREAT = 3.7  # An arm that falls short by so many standard deviations is left out of the draws.
@@ -20,6 +19,21 @@ _DRAWS = 400  # So many Monte Carlo draws give a probability with a standard err
 _MOST_RIVALS = 600  # Only so many of the closest rivals are drawn, which bounds the cost.
 _SHORT_STAY = 4  # The number of readings that a visit to an arm is expected to give.
 _TINY = np.finfo(float).tiny
+
+
+class Distribution(ABC):
+    """A Gaussian over the arms' means. `weights` counts each arm's readings."""
+
+    weights: np.ndarray
+    noise: Noise
+
+    @abstractmethod
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each arm's mean and standard deviation, which is infinite where nothing is known."""
+
+    @abstractmethod
+    def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Joint draws of some arms' means, as [arm, draw]."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +57,7 @@ class Outlook:
     Until something is read, `best` is just some arm.
     """
 
-    def __init__(self, belief: 'Belief', question: Question) -> None:
+    def __init__(self, belief: Distribution, question: Question) -> None:
         self._belief = belief
         self.read = belief.weights > 0
         self._moments = means, self.deviations = belief.moments()

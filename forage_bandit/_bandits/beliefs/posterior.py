@@ -5,16 +5,14 @@ some shape at some arm, high enough to beat the best. docs/algorithms.md gives t
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from .learnt import LearntBelief
 from .outlook import Outlook, Question
 from .peak_prior import MISFIT, Relief, outvoted_odds, prior_odds, shape_shares
-
-if TYPE_CHECKING:
-    from .learnt import LearntBelief
 
 HIGH_GROUND = 0.65  # The share of the best peak's height from which an arm is on a peak's top.
 _LEAST_TRUST = 1e-12  # It is above 0, so that the odds against the best arm stay finite.
@@ -65,7 +63,7 @@ class FieldPosterior(Outlook):
     peak against that.
     """
 
-    def __init__(self, belief: 'LearntBelief', question: Question) -> None:
+    def __init__(self, belief: LearntBelief, question: Question) -> None:
         super().__init__(belief, question)
         self._learnt = belief
         self._footprints = belief.arms.footprints
@@ -211,3 +209,17 @@ class FieldPosterior(Outlook):
             Readings(heights, np.full(len(heights), self._per_hop), heights)))[:, 1:]
         doubts = self.odds[arms] + np.outer(self.rivalry[arms] / _ARMS_ALIKE, self.shares)
         return (np.einsum('ars,as->ar', ratios[nearest], doubts.astype(np.float32)) <= left).sum(1)
+
+
+class FieldBelief(LearntBelief):
+    """The default belief. It learns the smooth field, and its answers allow for a further peak."""
+
+    def outlook(self, question: Question) -> FieldPosterior:
+        return FieldPosterior(self, question)
+
+    def limits(self, width: float) -> np.ndarray:
+        return self.outlook(Question()).limits(width) if self.prior else super().limits(width)
+
+    def excess_at_top(self) -> float:
+        means = self.moments()[0]
+        return max(1.0, self.noise_ratio(means >= means.min() + HIGH_GROUND * np.ptp(means)))
