@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._bandits.beliefs.best import Best
-    from ._bandits.policy import Policy, make_policy
+    from ._bandits.policy import Best, Policy, make_policy
     from ._maps.grid import Grid, MapError
     from ._maps.loader import MapWarning, load_map
     from ._maps.patches import Patches, build_patches

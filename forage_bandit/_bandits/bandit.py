@@ -33,6 +33,5 @@ class Bandit:
     def update(self, history: History) -> None:
         """Give its beliefs later pulls, one by one."""
         for belief in self.beliefs():
-            for pull in zip(history.arms.tolist(), history.rewards.tolist(),
-                            history.weights.tolist(), strict=True):
+            for pull in history.rows():
                 belief.update(*pull)

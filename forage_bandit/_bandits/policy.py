@@ -1,16 +1,30 @@
 """The public face of every policy: arms by name, and checked input."""
 
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from .._checks import MAX_REWARD, InputError, number, whole
 from .arms import Arms
 from .bandit import Bandit
 from .beliefs.base import Belief
-from .beliefs.best import Best, assess
+from .beliefs.outlook import Question
 from .factory import build_bandit
 from .papers.randomised import Randomised
+
+
+@dataclass(frozen=True)
+class Best:
+    """An arm, its mean reward with a credible interval, and the chance that no other arm is
+    better by more than `tolerance`."""
+
+    arm: Any
+    mean: float
+    low: float
+    high: float
+    probability: float
+    tolerance: float
 
 
 class Policy:
@@ -44,11 +58,22 @@ class Policy:
         self._learn(index, reward, pulls)
 
     def best(self, tolerance: float | None = None, level: float = 0.95) -> Best | None:
-        """The best arm so far with a credible interval at `level`; None before any reward."""
+        """The best arm so far with a credible interval at `level`; None before any reward.
+
+        The default tolerance is a tenth of the best estimate's height above the average one.
+        """
         if tolerance is not None:
             tolerance = number('tolerance', tolerance, 0)
-        best = assess(self._belief(), tolerance, number('level', level, 0, 0.999999))
-        return best and replace(best, arm=self.arms[best.arm])
+        belief = self._belief()
+        level = number('level', level, 0, 0.999999)
+        if not belief.weights.any():
+            return None
+        outlook = belief.outlook(Question(tolerance=tolerance))
+        mean = float(outlook.means[outlook.best])
+        reach = (NormalDist().inv_cdf((1 + level) / 2) * belief.misfit
+                 * float(outlook.deviations[outlook.best]))
+        return Best(self.arms[outlook.best], mean, mean - reach, mean + reach,
+                    outlook.probability(), outlook.tolerance)
 
     def estimates(self) -> dict[Any, tuple[float, float]]:
         """Each arm's estimated mean and its standard deviation, infinite where nothing is known."""

@@ -35,9 +35,13 @@ class Belief(Distribution):
         """As `update`, for what another robot has read."""
         self.update(arm, reward, weight)
 
+    def own_means(self) -> np.ndarray:
+        """What each arm's own readings say, as far as the belief keeps that apart."""
+        return self.moments()[0]
+
     def read_above(self, reward: float) -> np.ndarray:
         """The arms whose own readings are higher, whatever their neighbours' are."""
-        return (self.weights > 0) & (self.moments()[0] > reward)
+        return (self.weights > 0) & (self.own_means() > reward)
 
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])

@@ -1,5 +1,6 @@
 """Earlier pulls as columns, from which a belief is derived."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -21,6 +22,10 @@ class History:
 
     def __getitem__(self, rows: np.ndarray) -> 'History':
         return History(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def rows(self) -> Iterator[tuple[int, float, float]]:
+        """Each row's arm, reward and weight."""
+        return zip(self.arms.tolist(), self.rewards.tolist(), self.weights.tolist(), strict=True)
 
     def sums(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each arm's number of readings, and their total."""

@@ -175,11 +175,11 @@ def _blurred_cells(adjacency: sparse.csr_matrix, cell: np.ndarray) -> sparse.coo
     """The cells' indicators, diffused along the edges over about half a cell's width."""
     count = len(cell)
     bumps = sparse.csr_matrix((np.ones(count), (np.arange(count), cell)))
+    own = 1e-3 * bumps
     walk = adjacency + sparse.identity(count)
     walk = sparse.diags(1 / np.asarray(walk.sum(axis=1)).ravel()) @ walk
     for _ in range(round(_BLUR * count / bumps.shape[1])):
         bumps = walk @ bumps
         bumps.data[bumps.data < 1e-3] = 0
         bumps.eliminate_zeros()
-    own = sparse.csr_matrix((np.full(count, 1e-3), (np.arange(count), cell)))
     return (bumps + own).tocoo()

@@ -127,8 +127,7 @@ class LearntBelief(Belief):
             self.doubted = arm
         elif settled:
             self.doubted = None
-        if (settled or unexpected or sums.revised or self._outgrows_fit(arm)
-                or self.steps >= _REFIT_GROWTH * self._fitted_at + 4):
+        if settled or unexpected or self._needs_refit(arm):
             self._refresh(refit=True)
         elif self.half_life and self.steps - self._faded_at >= self.half_life / 8:
             self._refresh(refit=False)
@@ -139,8 +138,7 @@ class LearntBelief(Belief):
         self.steps += max(1, round(pulls))
         unexpected = not sums.pulls[arm] and self._out_of_range(reward, weight)
         sums.absorb(arm, reward, weight)
-        if (unexpected or sums.revised or self._outgrows_fit(arm)
-                or self.steps >= _REFIT_GROWTH * self._fitted_at + 4):
+        if unexpected or self._needs_refit(arm):
             self._refresh(refit=True)
 
     def derive(self, history: History) -> None:
@@ -156,6 +154,10 @@ class LearntBelief(Belief):
         value = reward - (self.sums.offset or 0.0)
         margin = max(high - low, SPIKE * self.prior.noise / weight ** 0.5)
         return not low - margin <= value <= high + margin
+
+    def _needs_refit(self, arm: int) -> bool:
+        return (self.sums.revised or self._outgrows_fit(arm)
+                or self.steps >= _REFIT_GROWTH * self._fitted_at + 4)
 
     def _outgrows_fit(self, arm: int) -> bool:
         """Whether there is no fit, or this arm lies so far from it as to lose precision."""
@@ -210,9 +212,6 @@ class LearntBelief(Belief):
 
     def sample(self, arms: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         return self._smooth().sample(arms, draws, rng)
-
-    def read_above(self, reward: float) -> np.ndarray:
-        return (self.weights > 0) & (self.own_means() > reward)
 
     def own_means(self) -> np.ndarray:
         return self.sums.means() + (self.sums.offset or 0.0) + self.prior_mean

@@ -76,22 +76,19 @@ class FieldPosterior(Outlook):
         self.heights = (self.means - self.ground) / self._unit
         self._top = 1 + min(self.tolerance / self._unit, 1.0)
         self._flanks = self._top * self._footprints.levels
-        self._smooth_errors = (self.deviations / self._unit).clip(_LEAST_ERROR, 1 / _LEAST_ERROR)
+        smooth_errors = (self.deviations / self._unit).clip(_LEAST_ERROR, 1 / _LEAST_ERROR)
+        self._relief = Relief(self.heights, smooth_errors, self.read)
         high = self.heights > HIGH_GROUND
         self._noise_ratios = (belief.noise_ratio(self.heights < 1 - HIGH_GROUND),
                               belief.noise_ratio(high))
         # The smooth part was fitted to the hills too. Far from all readings the field is flat.
-        self.errors = (self._smooth_errors * belief.known_share() ** 0.5
+        self.errors = (smooth_errors * belief.known_share() ** 0.5
                        * np.where(high, max(1.0, self._noise_ratios[1]), 1.0))
         self.deviations = self.errors * self._unit
 
     def _log_ratios(self, readings: Readings) -> np.ndarray:
         low, high = ((self._noise * ratio / self._unit) ** 2 for ratio in self._noise_ratios)
         return log_likelihood_ratios(self._flanks, readings, low, high)
-
-    @cached_property
-    def _relief(self) -> Relief:
-        return Relief(self.heights, self._smooth_errors, self.read)
 
     @cached_property
     def shares(self) -> np.ndarray:

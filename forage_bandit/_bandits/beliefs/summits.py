@@ -36,16 +36,16 @@ def summits(steps: np.ndarray, means: np.ndarray, deviations: np.ndarray,
     border = np.flatnonzero(top[a] != top[b])
     border = border[np.argsort(-a[border])]
     _, first = np.unique(top[a[border]] * len(ranked) + top[b[border]], return_index=True)
-    a = a[border[np.sort(first)]]
-    b = b[border[np.sort(first)]]
+    passes = border[np.sort(first)]
+    a = a[passes]
+    b = b[passes]
     joined: dict[int, int] = {}
     crossing = np.full(len(ranked), -1)  # For each summit, the step that crosses its pass.
     for step, (low, high) in enumerate(zip(top[a].tolist(), top[b].tolist(), strict=True)):
-        low = _highest_joined(joined, low)
-        high = _highest_joined(joined, high)
+        low, high = sorted((_highest_joined(joined, low), _highest_joined(joined, high)))
         if low != high:
-            joined[min(low, high)] = max(low, high)
-            crossing[min(low, high)] = step
+            joined[low] = high
+            crossing[low] = step
     tops = np.flatnonzero(top == np.arange(len(top)))[::-1]
     arms = ranked[tops]
     has_pass = crossing[tops] >= 0

@@ -115,8 +115,7 @@ class ArmSums:
     def derive(self, history: History, fading: np.ndarray) -> None:
         """`fading` is the share of each row's weight that is left."""
         if self._opening is not None and history.pulls.sum() < FEWEST_RESIDUALS:
-            for row in zip(history.arms.tolist(), history.rewards.tolist(),
-                           history.weights.tolist(), strict=True):
+            for row in history.rows():
                 self.add(*row)
             return
         self.noise.derive(history[~history.spikes].residuals())

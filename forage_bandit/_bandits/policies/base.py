@@ -22,8 +22,8 @@ class Memory:
         return Memory(self.numbers | other.numbers, self.columns | other.columns,
                       self.marks | other.marks)
 
-    def number(self, name: str, default: float = 0.0) -> float:
-        return (self.numbers.get(name) or [default])[0]
+    def number(self, name: str) -> float:
+        return (self.numbers.get(name) or [0.0])[0]
 
 
 def marks(**arms: int | None) -> dict[str, int]:
