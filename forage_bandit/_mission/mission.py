@@ -213,8 +213,9 @@ class Mission:
         # The robot stays in the field through a stall of the caller too.
         seconds = max(passed, min(now - clock.before, self._settings.sensor_timeout))
         self._progress.exposure += self._inputs.level * seconds
-        if self._inputs.robot and self._locator.follow_pose(self._inputs.robot, clock.time):
-            self._reviewer.conclude()
+        if self._inputs.robot:
+            self._locator.follow_pose(self._inputs.robot, clock.time)
+        self._reviewer.catch_up()
         # Only what the mission itself spends counts toward its limits.
         if self._state in _FORAGING:
             self._locator.wait_at_edges(passed)
@@ -357,7 +358,7 @@ class Mission:
         self._progress = Progress()
         self._pilot.tasks = Tasks(paused=False)
         self._rounds.restart()
-        self._reviewer.conclude()
+        self._reviewer.catch_up()
         self._stop_waiting()
 
     def _stop_waiting(self) -> None:
@@ -380,7 +381,7 @@ class Mission:
             self._rounds.reopen()
             if self._pilot.tasks.ended:  # Setting a parameter never sets a standing robot off.
                 self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
-        self._reviewer.conclude()
+        self._reviewer.catch_up()
 
     def reset(self) -> None:
         """Forget all that was learnt, and start again on whatever map there is."""
@@ -398,7 +399,7 @@ class Mission:
         self._pilot.battery.forget()
         self._emit(Reset())
         self._rounds.reopen()
-        self._reviewer.conclude()
+        self._reviewer.catch_up()
 
     def go_home(self) -> None:
         """Drive to the first pose, and pause there."""

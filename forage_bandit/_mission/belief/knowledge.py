@@ -19,13 +19,18 @@ from .situation import Situation
 
 
 class Knowledge:
-    """`now` is what they come to, once a map has been adopted and there is a `floor`."""
+    """`now` is what they come to, once a map has been adopted and there is a `floor`.
+
+    `epoch` counts the upsets after which no earlier review of the claim holds: new settings, a
+    restart, a reset and a jump of the pose.
+    """
 
     def __init__(self, settings: MissionSettings, log: EvidenceLog,
                  memory: PlacedMemory | None = None, prior: np.ndarray | None = None) -> None:
         self.settings = settings
         self.log = log
         self.field = BeliefTracker(settings, log, memory, prior)
+        self.epoch = 0
         self._floor: Floor | None = None
 
     @property
@@ -70,6 +75,7 @@ class Knowledge:
     def configure(self, settings: MissionSettings, searched: np.ndarray | None = None) -> None:
         """Take new settings. The mask `searched`, if given, is used in place of their polygon."""
         self.settings = self.field.settings = settings
+        self.epoch += 1
         if self._floor:
             if searched is None:
                 searched = self._floor.patches.inside(settings.search_polygon)
@@ -100,3 +106,4 @@ class Knowledge:
     def forget(self) -> None:
         self.log.clear()
         self.field.forget()
+        self.epoch += 1

@@ -16,6 +16,7 @@ from ..._maps.grid import Grid, cell_at
 from ..._maps.patches import PatchCells
 from ..._maps.polygon import inside
 from ..._maps.sight import Sight
+from ..cache import cached_by
 from ..settings import MissionSettings, PatchSettings
 from .layout import GAP_COST, lay_out
 from .probes import Probes
@@ -61,10 +62,6 @@ class PatchMap:
         areas = self.cells.areas
         self.area = areas[self.cells.node_of_label == 0].item()
         self.largest_area = areas.max()
-        self._located: tuple[object, int | None] = None, None
-        self._floor: tuple[object, int] = None, 0
-        self._metres: tuple[object, np.ndarray] = None, np.zeros(0)
-        self._hops: tuple[object, np.ndarray] = None, np.zeros(0)
 
     @property
     def layout(self) -> Layout:
@@ -75,10 +72,9 @@ class PatchMap:
     def probes(self) -> Probes:
         return Probes(self.cells, self.sight, self._radius)
 
+    @cached_by(lambda self, patch: patch)
     def hops_from(self, patch: int) -> np.ndarray:
-        if patch != self._hops[0]:
-            self._hops = patch, Routes(self.arms, patch).hops
-        return self._hops[1]
+        return Routes(self.arms, patch).hops
 
     def near(self, patch: int, hops: float) -> np.ndarray:
         return np.isfinite(csgraph.dijkstra(self.ways, indices=patch, limit=hops))
@@ -87,17 +83,14 @@ class PatchMap:
         x, y = self.waypoints[patch].tolist()
         return x, y
 
+    # A fast sensor asks for one cell many times.
+    @cached_by(lambda self, point: cell_at(self.grid, *point))
     def locate(self, point: Point) -> int | None:
-        cell = cell_at(self.grid, *point)
-        if cell != self._located[0]:  # A fast sensor asks for one cell many times.
-            self._located = cell, self.cells.locate(point)
-        return self._located[1]
+        return self.cells.locate(point)
 
+    @cached_by(lambda self, point: cell_at(self.grid, *point))
     def _floor_label(self, point: Point) -> int:
-        cell = cell_at(self.grid, *point)
-        if cell != self._floor[0]:
-            self._floor = cell, self.cells.floor_label(point)
-        return self._floor[1]
+        return self.cells.floor_label(point)
 
     def nearest(self, point: Point) -> int | None:
         """The patch from which a robot at this point would set out."""
@@ -115,11 +108,10 @@ class PatchMap:
             return int(np.linalg.norm(self.waypoints - point, axis=1).argmin())
         return patch
 
+    @cached_by(lambda self, point: point)
     def metres_to(self, point: Point) -> np.ndarray:
         """The length of the shortest way from each patch."""
-        if point != self._metres[0]:
-            self._metres = point, csgraph.dijkstra(self.arms.links, indices=self.closest(point))
-        return self._metres[1]
+        return csgraph.dijkstra(self.arms.links, indices=self.closest(point))
 
     def behind_gap(self, patch: int, start: int) -> list[int]:
         """The patches on `patch`'s side of a narrow gap that parts it from `start`, if one does.

@@ -33,8 +33,7 @@ class Locator:
         self.maps.forget()
         self._frontiers = FrontierWait()
 
-    def follow_pose(self, robot: RobotState, time: float) -> bool:
-        """Return whether a jump of the pose has changed what the readings are worth."""
+    def follow_pose(self, robot: RobotState, time: float) -> None:
         self.position = robot.pose.point
         slip = robot.slip
         if self._tracked is None or math.dist(self._tracked, self.position) >= NEAR:
@@ -45,7 +44,8 @@ class Locator:
             robot.slip = 0
             robot.twist = 0.0
             robot.jumped = True
-        return self._corrections.settle(complex(*self.position), time) or bool(slip)
+        if self._corrections.settle(complex(*self.position), time) or slip:
+            self._knowledge.epoch += 1
 
     def wait_at_edges(self, seconds: float) -> None:
         """Count `seconds` toward giving up nearby edges, unless a map is yet to be cut."""

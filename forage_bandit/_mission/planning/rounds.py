@@ -75,6 +75,7 @@ class Rounds:
         for kind in self._search.lapsing:
             for record in self._log.own(kind):
                 self._log.note(Withdrawn(id=record.id))
+        self._knowledge.epoch += 1
         self.reopen()
 
     def update(self) -> None:

@@ -55,6 +55,11 @@ class Reviewer:
         """Do what has fallen due."""
         self._review(whole=False)
 
+    @cached_by(lambda self: self._knowledge.epoch)
+    def catch_up(self) -> None:
+        """Review all, if no earlier review holds any more. Each step sees to that."""
+        self.conclude()
+
     def conclude(self) -> None:
         """Leave nothing for later, since the claim is about to be acted on."""
         self._review(whole=True)
