@@ -10,9 +10,10 @@ from forage_bandit import Grid
 from forage_bandit._maps.grid import to_world
 from forage_bandit._mission.evidence.view import ENTRY
 from forage_bandit._mission.searches.sources.likelihood import Likelihood, Others, shared_misfit
-from forage_bandit._mission.searches.sources.observations import counter_click, observations
+from forage_bandit._mission.searches.sources.observations import observations
 from forage_bandit._mission.searches.sources.physics import PHYSICS, Paths, powers
 from forage_bandit._mission.searches.sources.shielding import Shielding
+from forage_bandit._mission.sensor.noise import counter_click
 
 
 def squares_of(points, means):

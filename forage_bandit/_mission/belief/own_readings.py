@@ -6,10 +6,11 @@ that is narrower than a patch.
 
 import numpy as np
 
-from ..._bandits.beliefs.history import lone_spikes, residuals
-from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, SIGNIFICANT, Noise, usual_size
+from ..._bandits.beliefs.history import lone_spikes
+from ..._bandits.beliefs.noise import SIGNIFICANT, Noise
 from ..evidence.readings import SIDE, grouped
 from ..floor.patch_map import PatchMap
+from ..sensor.noise import noise_within_patches
 from .transform import Transform
 
 
@@ -33,7 +34,8 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
     result = np.outer([-np.inf, np.inf], np.ones(patches.count))
     several = np.flatnonzero(weights > 1.5)
     own = transform(totals[several] / weights[several])
-    errors = _noise(at, transform(values), counts, means, noise) / weights[several] ** 0.5
+    errors = noise_within_patches(at, transform(values), counts, means,
+                                  noise) / weights[several] ** 0.5
     for side, sign in enumerate((1, -1)):
         extremes = np.full(patches.count, -np.inf)
         np.maximum.at(extremes, at, sign * values)
@@ -41,15 +43,3 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
         strays = sign * (rest - means[several]) > 0
         result[side, several[strays]] = (own - sign * SIGNIFICANT * errors)[strays]
     return result
-
-
-def _noise(at: np.ndarray, values: np.ndarray, counts: np.ndarray, means: np.ndarray,
-           noise: Noise) -> float:
-    """From one reading to the next, since the belief's own noise includes the slope in a patch.
-
-    It is that of the higher patches if those are noisier, as they are for a detector.
-    """
-    high = means[at] >= means.min() + np.ptp(means) / 3
-    sizes = [residuals(at, values, counts, chosen) for chosen in (True, high)]
-    found = max((usual_size(each) for each in sizes if len(each) >= FEWEST_RESIDUALS), default=0)
-    return noise.long_run() * (found / noise.std if found and noise.std else 1)

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
+from ..._bandits.beliefs.noise import usual_size
 from ..evidence.squares import places
 from ..records import WILD
 from ..settings import MissionSettings
 from .background import FEWEST_PULLS, Background, background_of
-from .tiles import Tiles, differences
+from .noise import noise_between_tiles, noise_within_tiles
+from .tiles import Tiles
 
 # Siegmund's constant: the mean overshoot of a bound, in standard deviations of a step.
 _OVERSHOOT = 0.583
@@ -69,7 +70,7 @@ class SequentialTest:
         usual = float(np.quantile(tiles.mean, _USUAL_LEVEL))
         rate = tiles.count.sum() / (max(pulls, 1) * settings.sample_period)
         at, sizes = tiles.differences
-        noise = _noise(squares, at, sizes)
+        noise = noise_within_tiles(squares, at, sizes)
         if np.isinf(threshold):
             threshold = usual + max((tiles.mean.max() - usual) / 2,
                                     _LEAST_HEIGHT * noise / rate ** 0.5)
@@ -88,7 +89,7 @@ class SequentialTest:
             noise = max(noise, usual_size(sizes[levels < threshold])
                         * (threshold / low.mean()) ** 0.5)
         noise = max(noise, settings.noise_std * settings.noise_gain,
-                    _between_tiles(tiles, abs(tiles.mean - usual) <= margin / 2))
+                    noise_between_tiles(tiles, abs(tiles.mean - usual) <= margin / 2))
         if (rise := tiles.mean.max() - threshold) > 0:
             # A wide hot spot raises the usual level too, which would leave next to no margin.
             margin = max(margin, min(_COARSE_MARGIN * noise / rate ** 0.5, rise / 4))
@@ -171,34 +172,3 @@ class SequentialTest:
         """The readings after which a place is left undecided."""
         return min(max(_GLANCES * self.glance, _SHORTEST_LOOK * self.rate),
                    LONGEST_LOOK * self.rate)
-
-
-def _noise(squares: np.ndarray, at: np.ndarray, sizes: np.ndarray) -> float:
-    """The standard deviation of one reading, from the differences between squares of a tile.
-
-    With too few of those it uses the scatter within squares, or else differences across tiles,
-    which overstate it.
-    """
-    if len(at) >= FEWEST_RESIDUALS:
-        return usual_size(sizes)
-    within = squares['scatter'][squares['count'] > 1].astype(float)
-    return usual_size(within if within.any() else differences(squares, np.zeros(len(squares)))[1])
-
-
-def _between_tiles(tiles: Tiles, among: np.ndarray) -> float:
-    """The noise of one reading, as the differences between neighbouring tiles show it.
-
-    Noise that is correlated over some seconds shows there, and not within one tile. Each tile is
-    compared with the mean of two on opposite sides of it, which cancels a slope.
-    """
-    a = tiles.neighbours[:, :4].ravel()
-    b = tiles.neighbours[:, 4:].ravel()
-    middle = np.repeat(np.arange(len(among)), 4)
-    in_a_row = (a >= 0) & (b >= 0) & among[middle]
-    a = a[in_a_row]
-    b = b[in_a_row]
-    middle = middle[in_a_row]
-    if len(middle) < FEWEST_PULLS:
-        return 0.0
-    return usual_size(abs(tiles.mean[middle] - (tiles.mean[a] + tiles.mean[b]) / 2) / np.sqrt(
-        1 / tiles.count[middle] + (1 / tiles.count[a] + 1 / tiles.count[b]) / 4))

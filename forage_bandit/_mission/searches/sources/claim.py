@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ...belief.situation import Situation
 from ...events import Claim, Source
-from ...evidence.squares import UNHEARD
 from ...reasons import Conclusion, Remark, Reservation
+from ...sensor.saturation import out_of_proportion
 from ...sensor.wind import wind_doubt
 from ...settings import MissionSettings
 from ..areas import not_covered
@@ -35,18 +33,6 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
         and source.radius <= (settings.source_radius or settings.radius) for source in sources)
 
 
-def out_of_proportion(squares: np.ndarray, settings: MissionSettings) -> list[Remark]:
-    """Why the readings cannot be in proportion to the power, if that shows."""
-    tops = squares['top'][squares['top'] > UNHEARD]
-    if settings.source_kind == 'radiation' and (tops < 0).any():
-        return [Remark(Reservation.NEGATIVE_COUNTS)]
-    # The highest value of a sound sensor is also its rarest.
-    values, counts = np.unique(tops, return_counts=True)
-    if len(values) > 2 and counts[-1] > 2 * counts[-2] + 2:
-        return [Remark(Reservation.SATURATION, value=settings.sign * values[-1])]
-    return []
-
-
 def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation,
                  final: bool = False) -> Claim:
     """Add the sources to the findings. The verdict is then on them, unless this is a sweep.
@@ -62,7 +48,8 @@ def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation
         return replace(found, sources=sources,
                        remarks=[*found.remarks, *(() if guess else remarks)])
     if posterior:
-        remarks += out_of_proportion(posterior.squares, settings)
+        remarks += out_of_proportion(posterior.squares, settings.sign,
+                                     counted=settings.source_kind == 'radiation')
     remarks += not_covered(found.areas, settings) + silences(now.log.records())
     return replace(found, sources=sources, flat=False, remarks=remarks,
                    verdict='found' if is_located(sources, settings) else 'incomplete')

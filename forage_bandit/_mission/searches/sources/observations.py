@@ -6,18 +6,12 @@ import numpy as np
 
 from ...evidence.readings import grouped, highest_of_each
 from ...evidence.squares import UNHEARD, places
+from ...sensor.noise import counter_click, receiver_noise
 from .physics import DECIBELS, Physics
 
 _MOST_CELLS = 96  # The most cells. The cost of a fit grows with the square of their number.
 _SMALLEST = 0.5  # The side of the smallest cell, in metres.
 _FINER_AT_THE_TOP = 6.0  # A cell at the highest level is so many times smaller than one far away.
-# The most degrees of freedom that one square gives, so that a long stay does not speak for the
-# noise of the whole floor.
-_MOST_REPEATS = 20
-# The standard deviation of a receiver's reading in decibels, until it is measured.
-_USUAL_NOISE = 3.0
-# That guess counts as this many degrees of freedom, so a short stay outweighs it.
-_USUAL_NOISE_WEIGHT = 3
 # Readings at one spot share its misfit, so more than this many add little to its weight in a cell.
 # The first is for a counter, and the second for a receiver.
 _ENOUGH_COUNTS = 20.0
@@ -54,7 +48,7 @@ def observations(squares: np.ndarray, physics: Physics) -> Observations:
     if physics.in_decibels:
         values = squares['mean'] / DECIBELS
         click = 0.0
-        noise = _receiver_noise(squares) / DECIBELS
+        noise = receiver_noise(squares) / DECIBELS
     else:
         values = squares['mean'].clip(0)
         click = counter_click(squares)
@@ -85,36 +79,6 @@ def observations(squares: np.ndarray, physics: Physics) -> Observations:
                         1 / mean(shares), np.maximum(levels - origin, -50), offsets / unit,
                         variances, origin, click / unit, noise,
                         bool((squares['top'] <= UNHEARD).any()))
-
-
-def _receiver_noise(squares: np.ndarray) -> float:
-    repeats = (squares['count'] - 1).clip(0, _MOST_REPEATS) * (squares['top'] > UNHEARD)
-    return float(np.average(np.r_[squares['scatter'].astype(float), _USUAL_NOISE] ** 2,
-                            weights=np.r_[repeats, _USUAL_NOISE_WEIGHT])) ** 0.5
-
-
-def counter_click(squares: np.ndarray) -> float:
-    """What one click adds to a reading: 1 for counts, and the calibration for a dose rate.
-
-    For Poisson noise that is the variance over the mean. It is measured within each square, and
-    over three that were read in turn, which cancels a slope. The field's own curve would inflate
-    that where it is high, so high levels are left out.
-    """
-    squares = squares[np.lexsort((squares['pull'], squares['origin']))]
-    means = squares['mean'].clip(0)
-    counts = squares['count'].astype(float)
-    if not means.any():
-        return 1.0
-    bends = np.diff(means, 2) ** 2 / (1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2])
-    variances = np.r_[squares['scatter'].astype(float) ** 2, bends]
-    levels = np.r_[means, (means[2:] + means[1:-1] + means[:-2]) / 3]
-    steps = np.hypot(*np.diff(places(squares), axis=0).T)
-    near = np.maximum(steps[1:], steps[:-1]) <= 2 * _SMALLEST
-    weights = np.r_[(counts - 1).clip(0, _MOST_REPEATS), near / 2] * (levels > 0)
-    if not weights.any():  # With no two readings alike in place, one is taken to be 20% off.
-        return float(np.median(means[means > 0])) / 25
-    weights *= levels <= 2 * np.median(levels[weights > 0])
-    return max(float(weights @ variances / (weights @ levels)), 1e-6 * float(means.mean()))
 
 
 def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndarray:

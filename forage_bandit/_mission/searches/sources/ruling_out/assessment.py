@@ -10,10 +10,11 @@ from ....events import Claim
 from ....evidence.squares import UNHEARD, places
 from ....reasons import Conclusion, Remark, Reservation
 from ....records import OverRange, Stray
+from ....sensor.saturation import out_of_proportion
 from ....sensor.sequential_test import LEEWAY
 from ...areas import OPEN, Ground, areas_of, as_digits, floor_left, kinds_of, not_covered
 from ...reservations import against_an_all_clear, beside_an_all_clear, doubts, edges, over_range
-from ..claim import listed, out_of_proportion
+from ..claim import listed
 from ..physics import PHYSICS
 from ..tracker import SourceTracker
 from .sequential_test import DEAF_BELOW, RISE, SourceProbes, SourceTest
@@ -79,7 +80,9 @@ class SourceAssessment:
         left = sum(areas[name] for name in OPEN)
         against = [*against_an_all_clear(evidence, floor, settings),
                    *over_range(evidence.records, evidence.round),
-                   *self._overheard(), *out_of_proportion(self._sound, settings)]
+                   *self._overheard(),
+                   *out_of_proportion(self._sound, settings.sign,
+                                      counted=settings.source_kind == 'radiation')]
         clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
         if self.suspected:
             reason = Conclusion.STRONG_SOURCE if self.proven else Conclusion.LIKELY_STRONG_SOURCE

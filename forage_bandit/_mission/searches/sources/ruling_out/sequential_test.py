@@ -15,8 +15,8 @@ from ....._bandits.beliefs.footprints import MOST_PAIRS
 from ....._bandits.beliefs.noise import SPIKE
 from ....evidence.readings import SIDE, grouped
 from ....evidence.squares import UNHEARD, places
+from ....sensor.noise import counter_click
 from ....settings import MissionSettings
-from ..observations import counter_click
 from ..physics import DECIBELS, PHYSICS
 from ..posterior import Surroundings
 
