@@ -20,7 +20,7 @@ from .inputs.arrivals import Inputs, real, reals
 from .inputs.clock import LONGEST_GAP, Clock
 from .intake.intake import Intake
 from .mapping.locator import Locator
-from .planning.planner import Plan, Planner
+from .planning.planner import Course, Planner
 from .planning.rounds import OVEREXPOSED, Rounds
 from .reasons import Ending, Halt, Purpose, Remark, Trouble
 from .searches.choice import choose_search
@@ -252,11 +252,11 @@ class Mission:
         if on_the_floor and robot:
             self._take_pulls(resting=clock.time - robot.moved_at > LONGEST_GAP)
         self._take_strays()
-        if passed := sampler.take_passed(clock.now):
+        if passed := sampler.strays.take_passed(clock.now):
             self._intake.watch_for_harm(*passed)
 
     def _take_strays(self) -> None:
-        for stray in self._inputs.sampler.take_strays():
+        for stray in self._inputs.sampler.strays.take():
             if self._intake.overhear(stray) and self._knowledge.ready:
                 now = self._knowledge.now
                 if now.settings.sweeps or (now.settings.patrol and now.log.ledger.round):
@@ -308,7 +308,7 @@ class Mission:
             place = self._search.resting_place(now, self._planner.crew(now), self._reviewer.best)
         self._pilot.end(why, place, homeward=action == 'home')
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> Course:
         assert self._inputs.robot is not None
         seconds_left = (self._settings.max_duration or math.inf) - self._progress.duration
         return self._planner.plan(self._knowledge.now, seconds_left * self._inputs.robot.speed())
@@ -391,7 +391,7 @@ class Mission:
         self._team.forget()
         self._pilot.failed.rename(lambda _: None)
         self._inputs.sampler.discard(self._clock.now)
-        self._inputs.sampler.take_strays()
+        self._inputs.sampler.strays.take()
         self._pilot.driver.stop()
         tasks = self._pilot.tasks
         self._progress = Progress()

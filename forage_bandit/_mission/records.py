@@ -314,7 +314,7 @@ class Round(Stretch, kind='round'):
     """A round begins at the pull `first`."""
 
 
-class Baseline(Record, kind='baseline'):
+class BaselineSet(Record, kind='baseline'):
     """A patrol's first round is over."""
 
 

@@ -88,7 +88,7 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
             pull = batch.summary(settings)
             log.records.append(event_record(pull) | {'time': pull.stamp, 'elapsed': pull.stamp})
             pulls += 1
-        for stray in sampler.take_strays():
+        for stray in sampler.strays.take():
             record = stray.record(pulls)
             key = record.kind, record.x // SIDE, record.y // SIDE
             strays[key] = max(strays.get(key, record), record,

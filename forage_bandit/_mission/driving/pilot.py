@@ -10,7 +10,7 @@ from ..floor.failed_patches import FailedPatches, Failure
 from ..inputs.arrivals import Inputs
 from ..inputs.robot_state import RobotState
 from ..mapping.locator import Locator
-from ..planning.planner import Plan
+from ..planning.planner import Course
 from ..reasons import Halt, Purpose, Remark
 from ..searches.search import Search
 from .battery import Battery
@@ -226,9 +226,9 @@ class Pilot:
                 return report
             (self._silence if task is self._silence.task else self.tasks).done()
 
-    def forage(self, plan: Plan) -> Report:
+    def forage(self, course: Course) -> Report:
         assert isinstance(self._last_task, Forage)
-        return self._unless_refused(self._last_task.follow(plan, self._scene(), self.driver))
+        return self._unless_refused(self._last_task.follow(course, self._scene(), self.driver))
 
     def _unless_refused(self, report: Report) -> Report:
         if self.driver.is_refused(self._clock.time) and self.driver.waypoint:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._checks import Point
 from ..events import Pose, State
-from ..planning.planner import Plan
+from ..planning.planner import Course
 from ..reasons import Halt, Remark
 from ..records import WITNESSES
 from ..settings import MissionSettings
@@ -81,13 +81,13 @@ class Forage(Task):
             self._aimed = aim, Pose(*scene.robot.base_for_sensor_at(aim, yaw), yaw)
         return self._aimed[1]
 
-    def follow(self, plan: Plan, scene: Scene, driver: Driver) -> Report:
-        driver.reason = plan.chosen_by
-        if driver.goal != plan.goal:
-            driver.follow(scene, None if not plan.path and _is_walled_in(scene) else plan.path)
-        if not driver.drive(scene, self._exact(scene, plan.aim)):
+    def follow(self, course: Course, scene: Scene, driver: Driver) -> Report:
+        driver.reason = course.chosen_by
+        if driver.goal != course.goal:
+            driver.follow(scene, None if not course.path and _is_walled_in(scene) else course.path)
+        if not driver.drive(scene, self._exact(scene, course.aim)):
             return _BLOCKED
-        return (State.SAMPLING if scene.here == plan.goal else State.DRIVING), []
+        return (State.SAMPLING if scene.here == course.goal else State.DRIVING), []
 
 
 def _is_walled_in(scene: Scene) -> bool:

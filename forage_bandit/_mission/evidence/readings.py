@@ -14,7 +14,7 @@ from ..._bandits.beliefs.noise import usual_size
 from ..._checks import Point
 from ..records import Doubt, Gone, MisreadWind, Moved, Recheck, Record, Standing, Thinned
 from ..settings import MissionSettings
-from .averaging import Unaveraging
+from .sensor_model import Unaveraging
 from .whiffs import Whiffs
 
 _RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 17 minutes at 2 Hz.

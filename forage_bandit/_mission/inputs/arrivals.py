@@ -13,7 +13,8 @@ from ..events import Pose
 from ..settings import MissionSettings
 from .clock import Clock
 from .robot_state import RobotState
-from .sampler import MOST_WAITING, HighReading, Sampler
+from .sampler import MOST_WAITING, Sampler
+from .strays import HighReading
 
 
 def real(name: str, value: Any) -> float:

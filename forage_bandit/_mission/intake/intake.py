@@ -9,7 +9,8 @@ from ..._checks import MAX_REWARD, Point
 from ..belief.knowledge import Knowledge
 from ..cache import cached_by
 from ..events import Emit, Fault
-from ..inputs.sampler import Batch, HighReading
+from ..inputs.sampler import Batch
+from ..inputs.strays import HighReading
 from ..reasons import Halt, Remark, Trouble
 from ..records import (
     SPOT,

@@ -10,10 +10,10 @@ from ..team.crew import Crew
 from ..team.team import Team
 from ..touring.decision import Decision
 from ..touring.frontiers import toward_polygon
-from .mates import Standby
+from .standby import Standby
 
 
-class Plan(NamedTuple):
+class Course(NamedTuple):
     goal: int
     path: list[int]  # The patches still to step on.
     chosen_by: str
@@ -31,7 +31,7 @@ class Planner:
         self._last: Decision | None = None
         self._idle_at: object = None  # The version of all that was known when nothing was to do.
 
-    def plan(self, now: Situation, metres_left: float) -> Plan:
+    def plan(self, now: Situation, metres_left: float) -> Course:
         """The default policy gets its goals from the search. Any other chooses its own."""
         policy = now.policy
         policy.hops_left = metres_left / now.settings.patch_size
@@ -42,8 +42,8 @@ class Planner:
                 self.role = decision.role
                 now.ucl.take(decision.goal, decision.routes, decision.chosen_by, decision.tentative)
         last = self._last
-        return Plan(policy.goal(), list(policy.route()), policy.chosen_by,
-                    last.aim if last and last.chosen_by == policy.chosen_by else None)
+        return Course(policy.goal(), list(policy.route()), policy.chosen_by,
+                      last.aim if last and last.chosen_by == policy.chosen_by else None)
 
     def _decide(self, now: Situation) -> Decision:
         crew = self.crew(now)

@@ -14,7 +14,7 @@ from ..inputs.robot_state import NEAR
 from ..reasons import Ending, Remark
 from ..records import (
     STUCK_AFTER,
-    Baseline,
+    BaselineSet,
     Constant,
     Frozen,
     Jump,
@@ -129,9 +129,9 @@ class Rounds:
             if all(math.dist((spot.x, spot.y), known.point) > now.settings.separation
                    for spot in (*claim.hotspots, *claim.undecided)):
                 log.note(Withdrawn(id=known.id))
-        if baseline and not log.own(Baseline):
+        if baseline and not log.own(BaselineSet):
             self._acknowledge(claim.hotspots)
-            log.note(Baseline())
+            log.note(BaselineSet())
         log.begin_round()
         self.reopen()
 

@@ -8,7 +8,7 @@ from ..._checks import Point
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..events import BestSpot, Claim
-from ..inputs.sampler import HighReading
+from ..inputs.strays import HighReading
 from ..reasons import Remark
 from ..records import OverRange, Record, Silent
 from ..team.crew import Crew

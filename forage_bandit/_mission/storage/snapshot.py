@@ -17,7 +17,7 @@ from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import ROW, ReadingStore
 from ..evidence.squares import SQUARE, checked
 from ..floor.failed_patches import Closure, Failure
-from ..inputs.sampler import HighReading
+from ..inputs.strays import HighReading
 from ..records import Record, Standing, Stuck, Wild
 from ..settings import MissionSettings
 from ..stored import MOST, array, coordinates, flag, origin_id

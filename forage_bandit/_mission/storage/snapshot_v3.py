@@ -4,13 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import whole
-from ..evidence.readings import VOID, WIND
+from ..._checks import MAX_REWARD, whole
+from ..._maps.grid import MAX_METRES
+from ..evidence.readings import SIDE, VOID, WIND
 from ..evidence.squares import SQUARE
-from ..records import Baseline, Constant, Known, Record, Round, Standing
+from ..records import BaselineSet, Constant, Known, Record, Round, Standing
 from ..settings import MissionSettings
-from ..stored import MOST, coordinates
-from .squares_v3 import SQUARE_V3, from_version_3
+from ..stored import MOST, array, coordinates
+
+_SQUARE_V3 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
+                      ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),
+                      ('scatter', '<f4'), ('mean', '<f8')])
+_SIDE_V3 = 0.5  # In metres.
 
 
 def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: MissionSettings,
@@ -27,12 +32,12 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
     restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] * bool(began)
     round_ = sum(count for _, count in restarts)
     records: list[Record] = [Round(began, began)] * bool(round_)
-    records += [Baseline()] * bool(began and settings.patrol)
+    records += [BaselineSet()] * bool(began and settings.patrol)
     records += [Known(x=x, y=y) for x, y in (
         coordinates('a spot', spot, 2) for spot in header.get('known_spots', []))]
     accounts = {origin: (name, held) for origin, name, held in team['accounts']}
-    squares = {origin: from_version_3(arrays[f'team:{origin}'].astype(SQUARE_V3, casting='no'),
-                                      round_, settings.limit) for origin in accounts}
+    squares = {origin: _squares(arrays[f'team:{origin}'].astype(_SQUARE_V3, casting='no'),
+                                round_, settings.limit) for origin in accounts}
     records += [Constant(value=settings.sign * float(table['mean'][0]), open=True,
                          about=origin) for origin, table in squares.items()
                 if origin != team['origin'] and len(table) and not settings.no_signal
@@ -53,3 +58,27 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
             arrays['reading:count'] * (arrays['reading:count'] - 1), 1)),
         f'squares:{team["origin"]}': np.zeros(0, SQUARE),
         **{f'squares:{origin}': table for origin, table in squares.items()}}
+
+
+def _squares(old: np.ndarray, round_: int, limit: float) -> np.ndarray:
+    """Convert squares of version 3, which kept no highest reading.
+
+    Each gets the least one that its mean and scatter allow.
+    """
+    for name, low, high in (('column', -2 * MAX_METRES, 2 * MAX_METRES), ('version', 1, MOST),
+                            ('row', -2 * MAX_METRES, 2 * MAX_METRES), ('count', 0, MOST),
+                            ('pulls', 0, MOST), ('scatter', 0, 1e38),
+                            ('mean', -2 * MAX_REWARD, 2 * MAX_REWARD)):
+        array(name, old[name], low, high)
+    new = np.zeros(len(old), SQUARE)
+    for name in ('edition', 'version', 'count', 'pulls', 'scatter', 'mean'):
+        new[name] = old[name]
+    for index, part, axis in (('column', 'right', 'x'), ('row', 'up', 'y')):
+        new[index] = old[index].astype(np.int64) * round(_SIDE_V3 / SIDE)
+        new[axis] = new[f'top_{axis}'] = _SIDE_V3 * (old[index] + (old[part] + 0.5) / 256)
+    new['round'] = round_
+    new['pull'] = old['version']
+    new['top'] = new['peak'] = new['mean'] + new['scatter'] / np.sqrt(np.maximum(new['count'], 1))
+    new['overs'] = np.where(new['mean'] > limit, new['pulls'], new['top'] > limit) * (
+        new['count'] > 0)
+    return new

@@ -13,7 +13,7 @@ from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import places
 from ...evidence.view import OVER_RANGE
 from ...reasons import Conclusion, Remark, Reservation
-from ...records import Baseline, Known, Record, Refuted, of_kind
+from ...records import BaselineSet, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
     MOST_LISTED,
@@ -79,7 +79,7 @@ def threshold_claim(assessment: Assessment) -> Claim:
 
 def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettings) -> list[Spot]:
     """The hot spots of a patrol that were neither there in its first round nor acknowledged."""
-    if not settings.patrol or not of_kind(Baseline, records):
+    if not settings.patrol or not of_kind(BaselineSet, records):
         return []
     known = [each.point for each in of_kind(Known, records)]
     return [spot for spot in spots

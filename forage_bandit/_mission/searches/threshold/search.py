@@ -6,7 +6,7 @@ from ...belief.knowledge import Knowledge
 from ...belief.situation import Situation
 from ...cache import cached_by
 from ...events import BestSpot, Claim
-from ...inputs.sampler import HighReading
+from ...inputs.strays import HighReading
 from ...records import Delay, Silent
 from ...sensor.delay import delay
 from ...settings import REVIEW_EVERY

@@ -1,0 +1,86 @@
+"""The readings that are part of no pull. A high one must not be lost for that."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import Point
+from ..records import LoneStray, OverRange, Stray
+from ..settings import MissionSettings
+
+
+class HighReading(NamedTuple):
+    """A reading that is over the threshold or the sensor's range, and is part of no pull.
+
+    It is the last of `run` readings outside any pull, whose mean `run_mean` is over the threshold.
+    """
+
+    point: Point
+    value: float
+    over_range: bool
+    run: int = 0
+    run_mean: float = 0.0
+
+    def record(self, pull: int) -> Stray:
+        """The record of this reading, which came just before the pull with this number."""
+        kind = OverRange if self.over_range else LoneStray
+        return kind(pull, pull, *self.point, self.value, count=1)
+
+
+class Strays:
+    def __init__(self, settings: MissionSettings) -> None:
+        self._settings = settings
+        self._strays: list[HighReading] = []
+        self._run = 0
+        self._excess = 0.0
+        self._passed: list[tuple[float, float, float]] = []  # The x, y and reward of each.
+        self._passed_at = -math.inf
+
+    def keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
+                     sound: bool = True) -> None:
+        """Keep a reading that is part of no pull as a stray, if it is high.
+
+        A steady leak may give no single reading that stands out from the noise. So this also keeps
+        a one-sided cumulative sum (CUSUM) of the excess over the threshold, and the length of its
+        run.
+        """
+        settings = self._settings
+        excess = -math.inf if value in settings.no_signal else (settings.sign * value
+                                                                - settings.never_dropped)
+        if sound:
+            self._excess = max(0.0, self._excess + excess)
+            self._run = (self._run + 1) * (self._excess > 0)
+        if point and sound and settings.avoid_above is not None and value not in settings.no_signal:
+            self._passed.append((*point, settings.sign * value))
+        if point and excess > 0 and sound:
+            self._strays.append(HighReading(point, value, False, self._run,
+                                      settings.never_dropped + self._excess / self._run))
+        elif point and (over_range or excess > 0):
+            self._strays.append(HighReading(point, value, over_range))
+
+    def take(self) -> list[HighReading]:
+        strays = self._strays
+        self._strays = []
+        return strays
+
+    def take_passed(self, now: float) -> tuple[Point, float] | None:
+        """Once a period, the mean place and reward of the readings that were part of no pull.
+
+        A sensor that lags or averages gives none, since only in a pull can that be undone.
+        """
+        settings = self._settings
+        if abs(now - self._passed_at) < settings.sample_period:
+            return None
+        passed = self._passed
+        self._passed = []
+        self._passed_at = now
+        if not passed or settings.lags or settings.averaging_time:
+            return None
+        x, y, reward = np.mean(passed, axis=0).tolist()
+        return (x, y), reward
+
+    def end_run(self) -> None:
+        """A reading has entered a pull."""
+        self._run = 0
+        self._excess = 0.0
