@@ -38,7 +38,7 @@ def _status(replay: Replay) -> dict[str, Any]:
     stray = ['a reading of {2:.6g} at ({0:.1f}, {1:.1f}) stands alone or lies off the floor'.format(
         *replay.stray)] if replay.stray else []
     log = replay.main.log
-    missing = missing_mates(replay.tracks) * replay.pooled
+    missing = missing_mates(replay.tracks) if replay.pooled else []
     status['summary'] = '; '.join([
         *stray, status['summary'],
         *(each[0].lower() + each[1:].removesuffix('.') for each in log.problems),
@@ -51,8 +51,8 @@ def _status(replay: Replay) -> dict[str, Any]:
 def _of_robot(track: Track) -> dict[str, Any]:
     status: dict[str, Any] = {
         'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': track.pulls,
-        'duration': track.end * track.log.timed, 'distance': track.distance(),
-        'exposure': track.exposure * track.log.timed, 'patches': 0, 'set_aside': 0,
+        'duration': track.end if track.log.timed else 0.0, 'distance': track.distance(),
+        'exposure': track.exposure if track.log.timed else 0.0, 'patches': 0, 'set_aside': 0,
         'readings': track.readings, 'dropped': {}, 'team': None,
         'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
     if track.log.source != 'log':
@@ -61,8 +61,8 @@ def _of_robot(track: Track) -> dict[str, Any]:
 
 
 def _places(status: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    return [*[('best', status['best'])] * bool(status['best']),
-            *((name, place) for name in SPOT_LISTS for place in status[name])]
+    best = [('best', status['best'])] if status['best'] else []
+    return best + [(name, place) for name in SPOT_LISTS for place in status[name]]
 
 
 def _degrees(earth: Projection | None, points: Any) -> Any:

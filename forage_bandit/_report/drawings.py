@@ -40,7 +40,7 @@ def png(pixels: np.ndarray) -> str:
 
 
 def path(points: np.ndarray, breaks: np.ndarray, decimals: int = 2) -> str:
-    return ''.join(f'{"M" if new else "L"}{x:.{decimals}f} {y:.{decimals}f}' + 'h0' * bool(new)
+    return ''.join(('M{}h0' if new else 'L{}').format(f'{x:.{decimals}f} {y:.{decimals}f}')
                    for (x, y), new in zip(points.tolist(), breaks.tolist(), strict=True))
 
 
@@ -78,7 +78,7 @@ class FloorView:
 
     def mark(self, kind: str, point: Point, text: str = '') -> str:
         below = kind in ('exceedance', 'refuted')  # It often lies on a hot spot's own mark.
-        label = f'<text x="10" y="{18 if below else -7}">{text}</text>' * bool(text)
+        label = f'<text x="10" y="{18 if below else -7}">{text}</text>' if text else ''
         return f'<svg class="mark {kind}" {self._placed(point)}>{shape(kind)}{label}</svg>'
 
     def circle(self, point: Point, metres: float) -> str:
@@ -89,7 +89,7 @@ class FloorView:
     def arrows(self, ends: np.ndarray) -> str:
         """`ends` are in pairs, one for each line."""
         lines = path(self.drawn(ends), np.arange(len(ends)) % 2 == 0)
-        return f'<path class="airflow" d="{lines}" stroke="{AIRFLOW}"/>' * bool(lines)
+        return f'<path class="airflow" d="{lines}" stroke="{AIRFLOW}"/>' if lines else ''
 
     def svg(self, name: str, title: str, image: str, to_scale: str, marks: str) -> str:
         left, bottom = self._low

@@ -65,13 +65,17 @@ class FloorStatus:
                          strict=True))
         differs = any(abs(drawn[name] - claimed.get(name, 0)) > _ROUNDING * replay.patches.area
                       for name in ('clear', 'hot'))
-        beyond = claimed.get('unexplored', 0) + max(0.0, claimed.get('set_aside', 0)
-                                                    - drawn['set_aside']) * replay.settings.explore
-        return list(filter(None, [
-            f'Beyond the open edges of the map, some {beyond:,.0f} m² more may lie unexplored.'
-            * bool(beyond >= 1),
-            'The log lacks the map of its last verdict, so the areas here are those of an earlier '
-            'map or moment.' * bool(differs and claimed)]))
+        beyond = claimed.get('unexplored', 0)
+        if replay.settings.explore:
+            beyond += max(0.0, claimed.get('set_aside', 0) - drawn['set_aside'])
+        remarks = []
+        if beyond >= 1:
+            remarks.append(f'Beyond the open edges of the map, some {beyond:,.0f} m² more may lie '
+                           'unexplored.')
+        if differs and claimed:
+            remarks.append('The log lacks the map of its last verdict, so the areas here are those '
+                           'of an earlier map or moment.')
+        return remarks
 
 
 def _read(moment: Replay) -> np.ndarray:

@@ -51,7 +51,8 @@ class Pulse(_Follower):
         if log is not self._log:
             self._log = log
             self._latest = {}
-        self.changes += before != (self.problem, log) or bool(log and log.records)
+        if before != (self.problem, log) or (log and log.records):
+            self.changes += 1
         for record in log.records if log else ():
             kind = record['type']
             self._latest['goal' if kind == 'stop' else kind] = record
@@ -96,15 +97,16 @@ class Pulse(_Follower):
                  if 'claim' in latest else '']
         silence = (f'Nothing has come from {name} for {clock(time.monotonic() - self._heard_at)}. '
                    'It may have been killed, or lost power or its link.')
+        if self.running or ended:
+            silence = ''
+        stopped = ', and then stopped' if ended and state != 'finished' else ''
         return {
-            'state': f'{name}: {DOING.get(state, state)}' + ', and then stopped' * (
-                ended and state != 'finished') + '.',
+            'state': f'{name}: {DOING.get(state, state)}{stopped}.',
             'words': ' '.join(f'{sentence(plain(each, minimize))}.'
                               for each in words if each),
             'place': latest.get('track', {}).get('point'), 'ended': ended,
             'goal': goal['pose'][:2] if on_its_way else None,
-            'stale': f'{self.problem}.' if self.problem
-                     else silence * (not (self.running or ended))}
+            'stale': f'{self.problem}.' if self.problem else silence}
 
 
 class TrackFollower(_Follower):

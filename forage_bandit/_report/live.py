@@ -40,7 +40,8 @@ class _Robots:
                 pulse.follow()
             running = [pulse.running for pulse in self._pulses]
             seen = running, [pulse.changes for pulse in self._pulses]
-            self._edition = self._edition + (seen != self._seen)
+            if seen != self._seen:
+                self._edition += 1
             self._seen = seen
             return self._edition, running, [pulse.now() for pulse in self._pulses]
 

@@ -41,14 +41,14 @@ def write_html(replays: list[Replay], path: Path, files: str) -> None:
     shown = min(replays, key=lambda replay: _GRAVEST_FIRST.index(replay.claim.verdict))
     rows = ''.join(
         f'<tr><th><label><input type="radio" name="column" value="{index}" autocomplete="off"'
-        f'{" checked" * (replay is shown)}> {escape(story.label)}</label></th><td class="'
+        f'{" checked" if replay is shown else ""}> {escape(story.label)}</label></th><td class="'
         f'{replay.claim.verdict}"><span class="verdict">{replay.claim.verdict}</span></td>'
         '</tr>'
         for index, (replay, story) in enumerate(zip(replays, stories, strict=True)))
     parts = [main_part(replay, files, replayed=False) for replay in replays]
     above = (f'<nav id="columns"><p>This survey has {len(replays)} columns of readings. All below '
              f'is about the one that is chosen.</p><table>{rows}</table></nav>') + ''.join(
-                 f'<template>{part * (replay is not shown)}</template>'
+                 f'<template>{"" if replay is shown else part}</template>'
                  for replay, part in zip(replays, parts, strict=True))
     path.write_bytes(page(files, parts[replays.index(shown)], above, ['page_columns.js']))
 
@@ -63,12 +63,12 @@ def main_part(replay: Replay, files: str, replayed: bool) -> str:
     return Template(_part('page_main.html')).substitute(
         verdict=replay.claim.verdict, headline=escape(story.headline()),
         certainty=_certainty(story), extreme=escape(story.extreme()),
-        remarks=''.join(f'<p class="ending{" bad" * (not well)}">{escape(words)}</p>'
+        remarks=''.join(f'<p class="ending{"" if well else " bad"}">{escape(words)}</p>'
                         for well, words in story.remarks()),
         particulars=''.join(f'<span>{name}: <b>{escape(text)}</b></span> '
                             for name, text in particulars(replay, files).items()),
         spots=_spots(story), floors=floors.html(), end=f'{replay.end:.1f}',
-        replay=' hidden' * (not replayed), decided=story.decided(),
+        replay='' if replayed else ' hidden', decided=story.decided(),
         areas=_areas(floor, replay.main.log.mapped),
         troubles=_troubles(replay, story, times), charts=_charts(replay, story, times),
         facts=_table(story.facts().items()), settings=_table(settings_in_words(replay).items()),
@@ -82,7 +82,7 @@ def _table(rows: Iterable[Iterable[Any]], *headings: str, look: str = '') -> str
              for first, *rest in rows]
     head = ''.join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
     head = head and f'<thead><tr>{head}</tr></thead>'
-    return f'<table class="{look}">{head}{"".join(lines)}</table>' * bool(lines)
+    return f'<table class="{look}">{head}{"".join(lines)}</table>' if lines else ''
 
 
 def _certainty(story: Story) -> str:
@@ -110,20 +110,21 @@ def _areas(floor: FloorStatus, mapped: bool) -> str:
 
 
 def _troubles(replay: Replay, story: Story, times: TimeView) -> str:
-    rows = [(track.name * replay.pooled, track.delay, track.end, track.interruptions())
+    rows = [(replay.naming(track), track.delay, track.end, track.interruptions())
             for track in replay.tracks]
     timed = replay.main.log.timed
     table = _table((
         (clock(start) if timed else f'row {start + 1:.0f}',
-         (clock(end - start) if timed else f'{end - start + 1:.0f} rows') * (end > start),
-         f'{name}: ' * replay.pooled + kind, story.plain(detail))
+         '' if end <= start else clock(end - start) if timed else f'{end - start + 1:.0f} rows',
+         f'{name}: {kind}' if name else kind, story.plain(detail))
         for (start, end, kind, detail), name in sorted(
             (each[:4], name) for name, *_, interruptions in rows for each in interruptions)),
         'At', 'For', 'What', '', look='times')
     unlisted = sum(track.unlisted for track in replay.tracks)
-    more = [f'{unlisted:,} earlier ones are only in the log.'] * bool(unlisted) + [
+    more = [f'{unlisted:,} earlier ones are only in the log.'] if unlisted else []
+    more += [
         *replay.main.log.problems,
-        *(f'{track.log.damaged_lines:,} lines of the log{f" of {track.name}" * replay.pooled} are '
+        *(f'{track.log.damaged_lines:,} lines of the log{replay.naming(track, " of {}")} are '
           'damaged, and were skipped.' for track in replay.tracks if track.log.damaged_lines)]
     if not (table or more):
         more = [f'Nothing interrupted the {replay.main.log.source.replace("log", "run")}.']
@@ -136,12 +137,13 @@ def _charts(replay: Replay, story: Story, times: TimeView) -> str:
               for rows in (track.series() for track in replay.tracks)]
     charts = times.chart(
         f'{sentence(story.label)}, as the mean of each pull'
-        + ', with the threshold dashed' * (level is not None), series, story.number, level)
+        + ('' if level is None else ', with the threshold dashed'), series, story.number, level)
     key = [f'<li><b style="color: {LINES[index % len(LINES)]}">━</b>{escape(track.name)}</li>'
            for index, track in enumerate(replay.tracks) if replay.pooled]
-    key += ['<li><b>○</b>Set aside later, and no longer counted</li>'] * any(
-        rows[:, 3].any() for rows in series)
-    charts += f'<ul class="key">{"".join(key)}</ul>' * bool(key)
+    if any(rows[:, 3].any() for rows in series):
+        key.append('<li><b>○</b>Set aside later, and no longer counted</li>')
+    if key:
+        charts += f'<ul class="key">{"".join(key)}</ul>'
     if replay.regret is not None:
         charts += times.chart('Regret', [np.pad(replay.regret, ((0, 0), (0, 2)))],
                               '{:,.10g}'.format)

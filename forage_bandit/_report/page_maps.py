@@ -34,7 +34,7 @@ class PageMaps:
         self._marks: list[tuple[float, str]] = self._logged_marks() if logged else []
         self._stages = []
         count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, replay.main.pulls)
-        for time, moment in replay.stages(count * replayed):
+        for time, moment in replay.stages(count if replayed else 0):
             self._stages.append(self._stage(time, moment))
             if moment is replay or not logged:
                 self._marks.append((time, self._marked(moment.best, moment.claim)))
@@ -156,7 +156,7 @@ class PageMaps:
             ''.join(view.mark('source', (each.x, each.y), f'S{number}')
                     for number, each in enumerate(sources, 1)),
             '<li>The deeper the pink, the likelier</li>'
-            + '<li>The arrows show the airflow</li>' * bool(arrows))
+            + ('<li>The arrows show the airflow</li>' if arrows else ''))
 
     def _figure(self, name: str, title: str, image: str, to_scale: str, marks: str,
                 key: str) -> str:

@@ -48,8 +48,9 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
     coverage = plan.looks(floor.coverage(replay))
     decided = plan.looks(floor.decided)
     layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
-              ('What was checked', decided, None),
-              *[('True field', plan.looks(), replay.truth)] * (replay.truth is not None)]
+              ('What was checked', decided, None)]
+    if replay.truth is not None:
+        layers.append(('True field', plan.looks(), replay.truth))
     height = 4.4 * aspect(plan.frame) + 1.2
     figure = Figure((5.6 * len(layers), height + 4.4), constrained_layout=True)
     figure.suptitle(_plain(textwrap.fill(f'{replay.claim.verdict.upper()}. {story.headline()}',
@@ -115,7 +116,7 @@ def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
         axes.plot(*_with_gaps(points[doubted == 0], breaks[doubted == 0]), linewidth=0.8,
                   color=LINES[index % len(LINES)])
         axes.plot(*points[doubted > 0].T, 'o', color='0.4', markersize=3, markerfacecolor='none')
-        for start, end, *_ in track.interruptions() * timed:
+        for start, end, *_ in track.interruptions() if timed else ():
             axes.axvspan(start / 60, end / 60, color='0.8')
 
 

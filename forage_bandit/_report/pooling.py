@@ -29,13 +29,14 @@ _ALIKE = ('minimize', 'reward_type', 'reward_field', 'sensor_name', 'sensor_unit
 
 def check_alike(tracks: list[Track]) -> None:
     """A sensor's name, its unit or its type may be left empty in some of them."""
-    runs = [run for track in tracks if (run := track.status.get('run'))]
+    runs = [track.status['run'] for track in tracks if track.status.get('run')]
     if len(set(runs)) < len(runs):
         raise InputError('two of the logs are of the same run, whose readings would count twice')
     for name in _ALIKE:
-        given = {repr(float(value) if type(value) is int else value) for track in tracks
-                 if (value := track.log.settings.get(name, getattr(MissionSettings, name, '')))
-                 != '' or name == 'source_kind'}
+        values = [track.log.settings.get(name, getattr(MissionSettings, name, ''))
+                  for track in tracks]
+        given = {repr(float(value) if type(value) is int else value) for value in values
+                 if value != '' or name == 'source_kind'}
         if len(given) > 1:
             raise InputError(f'the logs differ in {name} ({" and ".join(sorted(given))}); report '
                              'them one by one')

@@ -97,6 +97,10 @@ class Replay:
             yield time, Replay(tracks, self.patches, search)
         yield self.end, self
 
+    def naming(self, track: Track, pattern: str = '{}') -> str:
+        """The robot's name in a pattern, or nothing if there is no other robot."""
+        return pattern.format(track.name) if self.pooled else ''
+
     def grid(self) -> Grid | None:
         """The map as it then was, which may be smaller than that of the patches."""
         grids = [recorded_grid(track.latest['map']) for track in self.tracks
@@ -125,7 +129,8 @@ class Replay:
         settings = replace(self.settings,
                            search_polygon=max(polygons, key=patches.unreachable_area))
         log = pooling.pooled(tracks, self.main, settings) if self.pooled else self.main.evidence.log
-        if self.at_face_value and (read := self.main.log.readings) is not None and len(read):
+        read = self.main.log.readings
+        if self.at_face_value and read is not None and len(read):
             settings = replace(settings,
                                noise_std=FINEST_NOISE * float(np.ptp(read[:, 2])))
         knowledge = Knowledge(settings, log)
@@ -262,7 +267,8 @@ class Replay:
     def regret(self) -> np.ndarray | None:
         """Rows of time and regret."""
         for track in self.tracks:
-            if len(rows := np.reshape(track.latest.get('truth', {}).get('regret', []), (-1, 2))):
+            rows = np.reshape(track.latest.get('truth', {}).get('regret', []), (-1, 2))
+            if len(rows):
                 pull = track.latest['pull']
                 times = (rows[:, 0] - pull['time'] + track.time_of(pull)).clip(0, self.end)
                 return np.column_stack([times, rows[:, 1]])
@@ -279,13 +285,16 @@ def line_up(tracks: list[Track]) -> None:
     for needed, lacking in (('pull', 'readings on the map yet'), ('map', 'map')):
         if not any(needed in track.latest for track in tracks):
             damaged = sum(track.log.damaged_lines for track in tracks)
-            raise InputError(f'the run has no {lacking}, so there is nothing to show'
-                             + f' ({damaged} damaged lines were skipped)' * bool(damaged))
+            skipped = f' ({damaged} damaged lines were skipped)' if damaged else ''
+            raise InputError(f'the run has no {lacking}, so there is nothing to show{skipped}')
     pooling.check_alike(tracks)
-    starts = {track: record['time'] - track.time_of(record) + track.delay for track in tracks
-              if (record := track.latest.get('pull') or track.latest.get('status'))}
+    starts = {}
+    for track in tracks:
+        if record := track.latest.get('pull') or track.latest.get('status'):
+            starts[track] = record['time'] - track.time_of(record) + track.delay
     for track, start in starts.items():
-        track.delay = (start - min(starts.values())) * bool(np.ptp([*starts.values()]) < _SAME_DAY)
+        same_day = np.ptp([*starts.values()]) < _SAME_DAY
+        track.delay = start - min(starts.values()) if same_day else 0.0
     for number, track in enumerate(tracks if len(tracks) > 1 else (), 1):
         track.name = track.name or f'robot {number}'
 

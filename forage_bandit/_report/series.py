@@ -25,7 +25,8 @@ class Pulls:
 
     def add(self, time: float, point: Point, value: float, pull: int, after_a_gap: bool) -> None:
         """A pull in which nothing was heard has the value nan."""
-        self._stretch += after_a_gap or math.isnan(value)
+        if after_a_gap or math.isnan(value):
+            self._stretch += 1
         if not math.isnan(value):
             self._new.append((time, *point, value, pull, self._stretch, False))
         if len(self._rows) + len(self._new) > _MOST_ROWS:
@@ -60,8 +61,11 @@ class Trail:
     def add(self, time: float, point: Point) -> None:
         _, x, y, leaps = self._rows[-1] if self._rows else (time, *point, 0)
         stride = math.dist((x, y), point)
-        self.metres += stride * (stride <= self._longest_stride)
-        self._rows.append((time, *point, leaps + (stride > self._longest_stride)))
+        if stride <= self._longest_stride:
+            self.metres += stride
+        else:
+            leaps += 1
+        self._rows.append((time, *point, leaps))
         if len(self._rows) > _MOST_ROWS:  # The latest part is of most interest, and stays whole.
             self._rows[:-_MOST_ROWS // 4] = self._rows[:-_MOST_ROWS // 4:2]
 

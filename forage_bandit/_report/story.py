@@ -46,7 +46,7 @@ class Story(Wording):
         settings = replay.settings
         self.sensor = settings.sensor_name or 'reading'
         self.unit = settings.sensor_unit
-        self.label = self.sensor + f' ({self.unit})' * bool(self.unit)
+        self.label = f'{self.sensor} ({self.unit})' if self.unit else self.sensor
         super().__init__(settings.minimize)
         self.reader = 'the sensor' if replay.is_recording else 'the robot'
         self.scale = value_range(replay.estimates()[0], replay.truth,
@@ -131,8 +131,9 @@ class Story(Wording):
             return None
         words = ('Sure' if best.probability >= 0.9 else 'Likely' if best.probability >= 0.6
                  else 'Not sure')
-        asked = f' The run was asked for no more than {replay.settings.confidence:.0%}.' * (
-            replay.claim.verdict == 'found' and 0 < replay.settings.confidence < 0.9)
+        asked = ''
+        if replay.claim.verdict == 'found' and 0 < replay.settings.confidence < 0.9:
+            asked = f' The run was asked for no more than {replay.settings.confidence:.0%}.'
         return best.probability, (f'{words}: the chance is {percent(best.probability)} that no '
                                   'searched place beats it by more than '
                                   f'{self.reading(best.tolerance)}.{asked}')
@@ -140,7 +141,7 @@ class Story(Wording):
     def decided(self) -> str:
         share = self._replay.claim.cleared
         return (f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
-                'searched is decided.' + ' Nothing is claimed of the rest.' * (share < 1))
+                'searched is decided.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
 
     def spots(self) -> list[tuple[str, Spot, str]]:
         """The name of each, and its chance in words."""
@@ -150,7 +151,7 @@ class Story(Wording):
         sweeps = self._replay.settings.threshold is not None
         name = self.plain('Hot spot') if sweeps else 'Dip' if self.most == 'lowest' else 'Peak'
         what = f'is {self.side} the threshold' if sweeps else f'is a {name.lower()} of its own'
-        rows = [(f'{name} {number}' + ' (new: alarm)' * ((spot.x, spot.y) in alarms), spot)
+        rows = [(f'{name} {number}' + (' (new: alarm)' if (spot.x, spot.y) in alarms else ''), spot)
                 for number, spot in enumerate(found.hotspots, 1)]
         chances = [(label, spot, f'{percent(spot.probability)} that it {what}')
                    for label, spot in rows + [('Undecided', spot) for spot in found.undecided]]
@@ -177,7 +178,7 @@ class Story(Wording):
         remarks = [(False, self._still_open()), (False, self._missed())]
         for track in replay.tracks:
             well, words = track.ending()
-            of = f'{track.name}: ' * replay.pooled
+            of = replay.naming(track, '{}: ')
             remarks.append((well, of + self.plain(' '.join([words, *track.log.notes]))))
             if replay.pooled and all(map(replay.patches.on_another_floor,
                                          track.way.places() or [replay.patches.waypoint(0)])):
@@ -196,7 +197,7 @@ class Story(Wording):
         count = sum(each.state == 'open' for each in self._replay.claim.exceedances)
         places = f'{count} places have' if count > 1 else 'One place has'
         return (f'{places} read {self.side} the threshold, and no second look has confirmed or '
-                'refuted that. Measure there again.') * bool(count)
+                'refuted that. Measure there again.') if count else ''
 
     def _missed(self) -> str:
         """Only a simulation can know that the answer is wrong."""
@@ -214,14 +215,15 @@ class Story(Wording):
                 missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]
             return (f'The simulation shows a miss: the true field is {self.side} the threshold at '
-                    f'{point(x, y)}, on floor that is called clear.') * bool(missed.any())
+                    f'{point(x, y)}, on floor that is called clear.') if missed.any() else ''
         if not (best and replay.search.names_the_best):
             return ''
         metres = math.dist(peak, (best.x, best.y))
         shortfall = truth.max() - truth[replay.patches.closest((best.x, best.y))]
+        if metres <= settings.radius or shortfall <= TOLERANCE * (truth.max() - truth.mean()):
+            return ''
         return (f'The simulation shows a miss: the true peak is at {point(*peak)}, '
-                f'{metres:.1f} m from this answer.') * bool(
-            metres > settings.radius and shortfall > TOLERANCE * (truth.max() - truth.mean()))
+                f'{metres:.1f} m from this answer.')
 
     def facts(self) -> dict[str, str]:
         replay = self._replay
@@ -236,14 +238,14 @@ class Story(Wording):
             facts['Regret'] = f'{replay.regret[-1, 1]:,.0f}'
         facts |= {
             'Distance': f'{sum(track.distance() for track in replay.tracks):,.1f} m'
-                        + f' in {clock(replay.end)}' * log.timed,
+                        + (f' in {clock(replay.end)}' if log.timed else ''),
             'Readings': f'{sum(track.readings for track in replay.tracks):,} in '
                         f'{sum(track.pulls for track in replay.tracks):,} pulls, on '
                         f'{np.count_nonzero(replay.now.belief.weights):,} of '
                         f'{replay.patches.count:,} patches',
             'Sensor noise': self._noise()}
         for track in replay.tracks:
-            of = f' of {track.name}' * replay.pooled
+            of = replay.naming(track, ' of {}')
             if track.status.get('dropped'):
                 facts[f'Dropped readings{of}'] = ', '.join(
                     f'{count:,} {why.replace("_", " ")}'
@@ -265,7 +267,7 @@ class Story(Wording):
         what = ('single reading' if any('top' in track.latest.get('pull', ())
                                         for track in replay.tracks) else 'mean of a pull')
         return (f'The {self.most} {what} was {self.reading(top.value)}, at {self.place(top)}.'
-                + ' It was later set aside.' * top.doubted)
+                + (' It was later set aside.' if top.doubted else ''))
 
     def _noise(self) -> str:
         replay = self._replay

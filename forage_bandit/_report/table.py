@@ -29,5 +29,5 @@ def write_rows(rows: list[dict[str, Any]], path: Path) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):  # a spreadsheet must not take it for a formula
-        return "'" * value.lstrip().startswith(tuple('=+-@')) + value
+        return f"'{value}" if value.lstrip().startswith(tuple('=+-@')) else value
     return f'{float(value):.12g}' if math.isfinite(value) else ''

@@ -91,7 +91,8 @@ class Track:
             case 'fault':
                 self._interruptions.on_fault(record, time)
             case 'restart':
-                down = f', after {clock(record["seconds"])} by its clock' * (record['seconds'] >= 1)
+                seconds = record['seconds']
+                down = f', after {clock(seconds)} by its clock' if seconds >= 1 else ''
                 self._interruptions.on_restart(last_heard, time,
                                                f'the program was started again{down}')
 
@@ -103,8 +104,9 @@ class Track:
         self.evidence.add(pull)
         if heard:
             self._compare(*pull.get('top') or (*pull['point'], pull['value']))
-            self.exposure += bool(self.pulls) * pull['value'] * min(time - self._read_at,
-                                                                    self.settings.sensor_timeout)
+            if self.pulls:
+                self.exposure += pull['value'] * min(time - self._read_at,
+                                                     self.settings.sensor_timeout)
         self.pulls = self.pulls + 1
         self.readings = self.readings + pull['count']
         self._read_at = time
@@ -184,7 +186,7 @@ class Track:
         detail = self.status.get('detail', '')
         if state == 'finished':
             return self._ending_by_itself(self.status['reasons'][:1])
-        doing = f'the robot was {DOING.get(state, state)}' + f' ({detail})' * bool(detail)
+        doing = f'the robot was {DOING.get(state, state)}' + (f' ({detail})' if detail else '')
         if self._stopped:
             return False, f'The run was stopped while {doing}.'
         if self.running:

@@ -97,8 +97,9 @@ class Recorder:
         """
         if self._writing:
             if not wait and not self._writing.done():
-                self._save_at = self._save_at * (not asked)
-                self._changed = self._changed or asked
+                if asked:
+                    self._save_at = 0.0
+                    self._changed = True
                 return
             writing = self._writing
             self._writing = None

@@ -83,7 +83,8 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
             sampler.add_wind(wind.real, wind.imag, stamp)
         if not np.isnan(x):
             sampler.track.add(time, (x, y))
-            sound += [(x, y, value)] * sampler.add(value, time, 0.0)
+            if sampler.add(value, time, 0.0):
+                sound.append((x, y, value))
         for batch in sampler.batches(time, cells.locate):
             pull = batch.summary(settings)
             log.records.append(event_record(pull) | {'time': pull.stamp, 'elapsed': pull.stamp})
@@ -113,8 +114,8 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
 
 def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -> PatchCells:
     cells = cut(grid, settings, places)
-    elsewhere = [place for place in places
-                 if (label := cells.floor_label(place)) and cells.node_of_label[label] < 0]
+    elsewhere = [place for place, label in zip(places, map(cells.floor_label, places), strict=True)
+                 if label and cells.node_of_label[label] < 0]
     return cut(grid, settings, elsewhere) if 2 * len(elsewhere) > len(places) else cells
 
 
@@ -134,7 +135,8 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     log.timed = times is not None
     log.date = survey.date
     log.problems[:0] = survey.problems
-    log.settings |= {'sensor_name': settings.sensor_name or survey.name * (survey.name != 'value'),
+    name = '' if survey.name == 'value' else survey.name
+    log.settings |= {'sensor_name': settings.sensor_name or name,
                      'sensor_unit': settings.sensor_unit or survey.unit}
     return log
 

@@ -110,12 +110,15 @@ class Believed:
         The second array is -inf at the patches that have no rows of their own.
         """
         settings = self.model.settings
-        rows = self.prior
-        if rows is None or not len(rows := rows[~np.isin(rows[:, 2], settings.no_signal)]):
+        if self.prior is None:
+            return None
+        rows = self.prior[~np.isin(self.prior[:, 2], settings.no_signal)]
+        if not len(rows):
             return None
         found = patches.cells.locate_all(rows[:, :2])
         rewards = settings.sign * rows[:, 2]
-        if not (inside := found >= 0).any():
+        inside = found >= 0
+        if not inside.any():
             warnings.warn('no place in prior_file lies on the floor that is mapped', stacklevel=1)
             return None
         counts, totals = (np.bincount(found[inside], each[inside], patches.count)

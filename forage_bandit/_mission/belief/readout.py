@@ -56,7 +56,8 @@ def _shift_at_waypoint(now: Situation, patch: int) -> float:
 def _as_readings(now: Situation, transformed: np.ndarray) -> np.ndarray:
     """In the sensor's units and range: counts are not negative, nor detections above one."""
     low, high = now.settings.valid_range or (-np.inf, np.inf)
-    read = (rows := now.log.store.rows())['value']
+    rows = now.log.store.rows()
+    read = rows['value']
     if len(read) and read.min() >= 0 and (read.min() == 0 or now.transform.knee):
         low = max(low, 0.0)
         high = min(high, 1.0) if read.max() == 1 and np.isin(rows['top'], (0, 1)).all() else high

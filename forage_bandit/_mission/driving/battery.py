@@ -64,7 +64,9 @@ class Battery:
         self._says_charging |= self.charging
         at, level, seconds = self._step or (time, share, 0.0)
         if (steps := (share - level) / _RISE) > 0.99:
-            at, level, seconds = time, share, (time - at) / steps * (steps < _NEW_BATTERY)
+            seconds = (time - at) / steps if steps < _NEW_BATTERY else 0.0
+            at = time
+            level = share
         elif steps < -1.5:
             at = time
             level = share

@@ -238,7 +238,9 @@ class Driver:
         settings = scene.settings
         # After a failure it goes patch by patch, to find which one is to blame.
         careful = scene.time - self._failed_at < settings.retry_after
-        look_ahead = settings.pass_radius + (not careful) * self._latency * scene.robot.speed()
+        look_ahead = settings.pass_radius
+        if not careful:
+            look_ahead += self._latency * scene.robot.speed()
         metres = scene.metres_to(waypoint(route[0]))
         while len(route) > 1 and (metres < look_ahead or self._failed.avoided(route[0])):
             passed = route.pop(0)
@@ -292,7 +294,8 @@ class Driver:
         # That pose may lie at the patch's edge, so that the robot stops in the next one.
         inside |= bool(leg.exact) and distance <= NEAR
         if closer or here not in leg.entered or inside:
-            leg.inside_for += (time - leg.progress_at) * inside
+            if inside:
+                leg.inside_for += time - leg.progress_at
             leg.progress_at = time
             leg.resends = 0
             leg.entered.add(here)

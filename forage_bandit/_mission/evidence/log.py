@@ -118,8 +118,10 @@ class EvidenceLog:
 
     def _count_change(self, readings: bool = False, records: bool = False) -> None:
         self.version += 1
-        self._readings_version += readings
-        self.records_version += records
+        if readings:
+            self._readings_version += 1
+        if records:
+            self.records_version += 1
 
     def add(self, readings: np.ndarray, counts: np.ndarray | None = None,
             wind: Point | None = None) -> np.ndarray:

@@ -227,7 +227,8 @@ def _all_but_the_last(rows: np.ndarray, chosen: np.ndarray, side: float) -> np.n
     """The chosen rows, less those of the last single pull in each square of `side` metres."""
     squares = grouped(rows['x'][chosen] // side, rows['y'][chosen] // side)
     latest = np.full(len(chosen), -1.0)
-    np.maximum.at(latest, squares, pulls := rows['pull'][chosen])
+    pulls = rows['pull'][chosen]
+    np.maximum.at(latest, squares, pulls)
     return chosen[(pulls < latest[squares]) | (rows['pulls'][chosen] > 1.5)]
 
 

@@ -33,7 +33,8 @@ class Whiffs:
         self._counted.append(False)
         rewards = np.array(self._rewards)
         # Zeros are left out, or each step of a sensor that rests at one value would be a whiff.
-        bends = (bends := abs(np.diff(rewards, 2)))[bends > 0]
+        bends = abs(np.diff(rewards, 2))
+        bends = bends[bends > 0]
         if len(rewards) < _FEWEST or not len(bends):
             return 0
         least = _TIMES * np.median(bends)

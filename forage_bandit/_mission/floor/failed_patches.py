@@ -49,7 +49,7 @@ class FailedPatches:
         A failure that was `foreseen`, since the map shows a tight place, gets no second try.
         """
         record = self._records.setdefault(patch, Failure())
-        record.strikes = max(record.strikes + 1, _STRIKES * foreseen)
+        record.strikes = max(record.strikes + 1, _STRIKES if foreseen else 0)
         if record.strikes < _STRIKES:
             return 0.0
         record.wait = retry_after * min(_LONGEST_RETRY,

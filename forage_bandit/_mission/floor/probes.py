@@ -78,7 +78,8 @@ class Probes:
         if len(self._known) > 3 * len(wanted) + 1000:
             self._forget()
         at = self._known.searchsorted(wanted)
-        if len(new := np.unique(wanted[self._known[at] != wanted])):
+        new = np.unique(wanted[self._known[at] != wanted])
+        if len(new):
             bearing = self._gaps(np.column_stack([new.real, new.imag])).sign()
             slots = self._known.searchsorted(new)
             self._known = np.insert(self._known, slots, new)

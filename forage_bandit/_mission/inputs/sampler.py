@@ -81,11 +81,13 @@ class Sampler:
             # Some drivers say so when the reading is off their scale.
             beyond = settings.sign * value > 0 and (settings.sweeps
                                                     or settings.avoid_above is not None)
-            self.over_range += beyond and not (stale or settings.sweeps)
+            if beyond and not (stale or settings.sweeps):
+                self.over_range += 1
         elif stale or not in_range:
             self.dropped['stale' if stale else 'out_of_range'] += 1
             beyond = self._is_over_range(value)
-            self.over_range += beyond and not stale
+            if beyond and not stale:
+                self.over_range += 1
         else:
             self.over_range = 0
             self._waiting.append(_Waiting(stamp, value))
@@ -122,7 +124,8 @@ class Sampler:
         while self._winds and not last < self._winds[0][0] <= last + period + LONGEST_GAP + (
                 self.settings.max_reading_age):
             stamp, wind = self._winds.popleft()
-            winds += [wind] * (first - period <= stamp <= last)
+            if first - period <= stamp <= last:
+                winds.append(wind)
         if not winds:
             return None
         mean = sum(winds) / len(winds)

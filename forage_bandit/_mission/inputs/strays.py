@@ -50,7 +50,7 @@ class Strays:
                                                                 - settings.never_dropped)
         if sound:
             self._excess = max(0.0, self._excess + excess)
-            self._run = (self._run + 1) * (self._excess > 0)
+            self._run = self._run + 1 if self._excess else 0
         if point and sound and settings.avoid_above is not None and value not in settings.no_signal:
             self._passed.append((*point, settings.sign * value))
         if point and excess > 0 and sound:

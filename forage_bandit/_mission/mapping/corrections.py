@@ -105,9 +105,12 @@ class Corrections:
         """
         motion, metres = self._match
         start = self._jumped_from
-        if not (motion and metres) or abs(error := start + jump - motion.of(start)) >= LEAST_JUMP:
+        if not (motion and metres):
             return False
-        shift = motion.shift + error * bool(jump)
+        error = start + jump - motion.of(start)
+        if abs(error) >= LEAST_JUMP:
+            return False
+        shift = motion.shift + error if jump else motion.shift
         self._knowledge.note(Moved(0, last, shift.real, shift.imag, turn=motion.turn))
         self._emit(Fault.of(Trouble.READINGS_TURNED, metres=metres) if motion.turn
                    else Fault.of(Trouble.READINGS_SHIFTED, metres=abs(shift)))

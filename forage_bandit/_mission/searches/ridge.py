@@ -46,13 +46,15 @@ def ridge_length(now: Situation) -> float:
     if np.count_nonzero(~raised[beside]) <= max(length, _STEEP * len(beside)):
         top = outlook.means >= outlook.means[outlook.best] - _LEVEL * outlook.tolerance
         length = _slender_part(now, top & outlook.read)[1]
-        length *= length >= _SHORTEST_TOP
+        if length < _SHORTEST_TOP:
+            return 0.0
     return length * now.settings.patch_size
 
 
 def _slender_part(now: Situation, high: np.ndarray) -> tuple[np.ndarray, float]:
     """The high patches that hang together with the best, and their length if they are slender."""
-    arms = np.union1d(np.flatnonzero(high), best := now.outlook.best)
+    best = now.outlook.best
+    arms = np.union1d(np.flatnonzero(high), best)
     if not _SHORTEST_CREST / _GAP < len(arms) <= _MOST_PATCHES:
         return arms, 0.0
     places = now.patches.waypoints[arms] / now.settings.patch_size
@@ -61,7 +63,7 @@ def _slender_part(now: Situation, high: np.ndarray) -> tuple[np.ndarray, float]:
     arms = arms[np.isfinite(ways)]
     places = places[np.isfinite(ways)]
     length = 1 + float(distance.pdist(places).max(initial=0))
-    return arms, length * (length ** 2 >= _SLENDER * len(arms))
+    return arms, length if length ** 2 >= _SLENDER * len(arms) else 0.0
 
 
 def share_of_one_spot(now: Situation, length: float) -> float:

@@ -90,8 +90,9 @@ class Background:
         variance = ((counts - 1) @ squares['scatter'].astype(float) ** 2
                     + counts @ (squares['mean'] - mean) ** 2) / (counts.sum() - 1)
         # The variance of counts grows with their mean.
-        counted = self.noise > 0 and 0 <= self.level * self.step <= 2 * self.noise ** 2
-        noise = math.sqrt(self.noise ** 2 + counted * (mean - self.level) * self.step)
+        noise = self.noise
+        if noise > 0 and 0 <= self.level * self.step <= 2 * noise ** 2:
+            noise = math.sqrt(noise ** 2 + (mean - self.level) * self.step)
         error = max(noise, self.long_run_noise) / math.sqrt(counts.sum())
         if variance > (_SAMPLING_ERROR * noise) ** 2 or mean + SIGNIFICANT * error > threshold:
             return None
@@ -160,7 +161,8 @@ def _noises(tiles: Tiles, blocks: np.ndarray) -> tuple[float, float, float]:
 def _typical(blocks: np.ndarray, sizes: np.ndarray, freedoms: np.ndarray) -> tuple[float, float]:
     """The root mean square of the sizes in the quieter blocks, and its degrees of freedom."""
     totals = np.bincount(blocks, freedoms)
-    if np.count_nonzero(full := totals >= 3) < _FEWEST_BLOCKS:
+    full = totals >= 3
+    if np.count_nonzero(full) < _FEWEST_BLOCKS:
         # With too few blocks for a median, the sizes that a leak causes are left out one by one.
         noisy = len(sizes) and np.median(sizes) > 0
         return usual_size(sizes) if noisy else 0.0, max(float(totals.sum()), 3.0)

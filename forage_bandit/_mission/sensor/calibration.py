@@ -54,7 +54,8 @@ def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int
         table = left.pop(origin).copy()
         if len(theirs):
             mine = _crossings(table, tables[own])
-            blamed += [_fault(mine[1], mine[0], tables[own], table)] * (len(mine[0]) > 0)
+            if len(mine[0]):
+                blamed.append(_fault(mine[1], mine[0], tables[own], table))
             fault = _fault(theirs, ours, table, pool)
             alike = (theirs['mean'] > limit) == (ours['mean'] > limit)
             results[origin] = (Calibration(fault=fault) if fault
@@ -140,10 +141,11 @@ def _fit(theirs: np.ndarray, ours: np.ndarray) -> Calibration:
     # More noise also looks like more gain, except against the sensor that seems to read less.
     least, least_error, _ = regressed((ours if slope > 0 else theirs)['mean'])
     proven = unlike and least * np.sign(slope) > needed * least_error
-    slope *= proven / (1 + (slope_error / _USUAL_GAIN) ** 2)
-    gap *= proven or abs(gap) > needed * gap_error
+    slope = slope / (1 + (slope_error / _USUAL_GAIN) ** 2) if proven else 0.0
+    if not (proven or abs(gap) > needed * gap_error):
+        gap = 0.0
     gain = (1 + (1 - share) * slope) / max(1 - share * slope, 1e-9)
     if not 1 / _MOST_GAIN <= gain <= _MOST_GAIN:
-        return Calibration(fault='wild' * (len(gaps) >= _FEWEST_CROSSINGS))
+        return Calibration(fault='wild' if len(gaps) >= _FEWEST_CROSSINGS else '')
     offset = middle + (1 - share) * gap - gain * (middle - share * gap)
     return Calibration(float(gain), float(offset), bool(proven or not unlike))

@@ -96,7 +96,8 @@ class FreezeWatch:
         lengths = runs.lengths * (runs.plain & ~np.isin(runs.values, [*self._settings.no_signal,
                                                                       *self._forgiven]))
         last = len(lengths) - 1
-        for run in dict.fromkeys([last, *np.argsort(-lengths)[:_LONGEST_JUDGED * past].tolist()]):
+        longest = np.argsort(-lengths)[:_LONGEST_JUDGED].tolist() if past else []
+        for run in dict.fromkeys([last, *longest]):
             if lengths[run] > 2 and (certain := self._judge(runs, run)) is not None:
                 first, end = runs.rows_of(run)['pull'][[0, -1]].round().astype(int).tolist()
                 return Frozen(first, end, value=runs.values.item(run),

@@ -94,7 +94,7 @@ class LagWatch:
         self._readings.extend(values.tolist())
         self._means.append(mean)
         self._stamp = stamp
-        self._at_rest = (self._at_rest + 1) * resting
+        self._at_rest = self._at_rest + 1 if resting else 0
         means = np.array(self._means)
         longest = record.seconds
         # A sensor with no noise shows that it is quick by settling just as the robot stops. One

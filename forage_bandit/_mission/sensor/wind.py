@@ -50,7 +50,8 @@ def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
     turns, gusts = (each[_APART:] - each[:-_APART] for each in (velocities, winds))
     unbroken = stamps[_APART + 2:] - stamps[:-_APART - 2] <= (_APART + 2) * max(sample_period,
                                                                                 LONGEST_GAP)
-    if np.count_nonzero(telling := unbroken & (abs(turns) >= _LEAST_CHANGE)) < _FEWEST:
+    telling = unbroken & (abs(turns) >= _LEAST_CHANGE)
+    if np.count_nonzero(telling) < _FEWEST:
         return None
     first = int(pulls['pull'][0])
     last = int(pulls['pull'][-1])

@@ -29,10 +29,11 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
         'origin': new_origin, 'epoch': 0, 'accounts': []}
     epoch = whole('epoch', team['epoch'], 0, MOST)
     began = header.get('round_from', 0)
-    restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] * bool(began)
+    restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] if began else []
     round_ = sum(count for _, count in restarts)
-    records: list[Record] = [Round(began, began)] * bool(round_)
-    records += [BaselineSet()] * bool(began and settings.patrol)
+    records: list[Record] = [Round(began, began)] if round_ else []
+    if began and settings.patrol:
+        records.append(BaselineSet())
     records += [Known(x=x, y=y) for x, y in (
         coordinates('a spot', spot, 2) for spot in header.get('known_spots', []))]
     accounts = {origin: (name, held) for origin, name, held in team['accounts']}

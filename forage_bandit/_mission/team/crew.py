@@ -72,9 +72,9 @@ class Crew:
         """The goal of a touring mate to take over, if we are much nearer and no idle mate is."""
         mates = self.team.mates
         for mate in (each for each in mates if each.role == 'tour'):
-            ours = hops[goal := self._patch(mate.goal)]
+            goal = self._patch(mate.goal)
             here = self.now.patches.waypoint(self.now.policy.position)
-            if ours + NEARBY < self._hops(mate.at, mate.goal) and all(
+            if hops[goal] + NEARBY < self._hops(mate.at, mate.goal) and all(
                     self._hops(each.at, mate.goal) >= self._hops(here, mate.goal)
                     for each in mates if each.role == 'idle'):
                 return goal
@@ -93,7 +93,7 @@ class Crew:
         hops = self.now.patches.hops_from(best)
 
         def claim(patch: int, role: str) -> float:
-            return float(hops[patch] - _CLAIMS.get(role, 0) * (hops[patch] <= NEARBY + 1))
+            return hops[patch] - (_CLAIMS.get(role, 0) if hops[patch] <= NEARBY + 1 else 0)
 
         return all((claim(self._patch(mate.at), mate.role), mate.name)
                    > (claim(self.now.policy.position, role), self.team.name)

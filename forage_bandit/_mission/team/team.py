@@ -37,9 +37,10 @@ class Team:
     def __init__(self, knowledge: Knowledge, sensor: dict[str, Any], emit: Emit) -> None:
         self._knowledge = knowledge
         self._emit = emit
-        self.sensor = {'minimize': knowledge.settings.minimize, **sensor} | {
-            name: text for name in ('sensor_name', 'sensor_unit')
-            if (text := getattr(knowledge.settings, name)[:_LONGEST_NAME])}
+        self.sensor = {'minimize': knowledge.settings.minimize, **sensor}
+        for name in ('sensor_name', 'sensor_unit'):
+            if text := getattr(knowledge.settings, name):
+                self.sensor[name] = text[:_LONGEST_NAME]
         self._log = knowledge.log
         self._ledger = knowledge.log.ledger
         self.name = knowledge.settings.robot_name

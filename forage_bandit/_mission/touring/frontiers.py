@@ -16,7 +16,8 @@ def with_frontiers(now: Situation, errand: Errand, hops: np.ndarray) -> Errand:
     A look from the next patch may open it. If that does not, the robot goes closer.
     """
     beyond = now.floor.unexplored * np.isfinite(hops)
-    if not len(edges := np.flatnonzero(beyond)):
+    edges = np.flatnonzero(beyond)
+    if not len(edges):
         return errand
     covers = now.patches.arms.footprints.covers(now.belief.weights == 0,
                                                    np.where(beyond, 1, -1))

@@ -121,7 +121,8 @@ class Tour:
         stops = []
         from_robot = drivers.robot
         for stop in self.stops:
-            if np.isfinite(from_robot[stop]) and left[covered := _covered(errand, stop)].any():
+            covered = _covered(errand, stop)
+            if np.isfinite(from_robot[stop]) and left[covered].any():
                 stops.append(stop)
                 left[covered] = 0
         kept = len(stops)
@@ -184,5 +185,5 @@ def _shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
             path[first + 1:last + 1] = path[last:first:-1]
         else:
             stop, leg = divmod(int(moves.argmax()), len(legs))
-            path.insert(leg + (leg <= stop), path.pop(stop + 1))
+            path.insert(leg + 1 if leg <= stop else leg, path.pop(stop + 1))
     return path[1:-1]

@@ -202,7 +202,7 @@ class Forager(ProcessNode):
         clockless = not (self._turn or now(self))
         problems = [*self._inputs.problems(), self._navigator.problem,
                     *self._recorder.problems.values(),
-                    'use_sim_time is set, and /clock has not come' * clockless]
+                    'use_sim_time is set, and /clock has not come' if clockless else '']
         self._state = status['state']
         news = self._reporter.report(status, reasons_of(self._mission),
                                      list(filter(None, problems)))

@@ -178,7 +178,8 @@ def _ever_closer(trust: float, once: bool) -> Iterator[float]:
     share = 1.0
     yield share
     while share > trust and not once:
-        yield (share := max(share / 4, trust))
+        share = max(share / 4, trust)
+        yield share
 
 
 def _errand(choices: Choices, doubts: np.ndarray, slack: float) -> Errand:

@@ -74,7 +74,8 @@ class SourceGoals:
             scores[kept] *= _LOYALTY if hops[kept] else 1
         if not scores.any():
             return None, hops
-        self._goal = now.patches.waypoint(goal := int(scores.argmax()))
+        goal = int(scores.argmax())
+        self._goal = now.patches.waypoint(goal)
         return Decision(goal, routes, 'source'), hops
 
     def _gains(self, now: Situation, posterior: SourcePosterior,

@@ -93,7 +93,8 @@ def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndar
     for side, finer, tier in zip(sides[1:], tiers, tiers[1:], strict=False):
         claims.append(side * _FINER_AT_THE_TOP ** heights[highest_of_each(tier, heights)])
         added.append(np.bincount(tier[np.unique(finer, return_index=True)[1]]) - 1)
-    order = np.argsort(-(every := np.concatenate(claims)), kind='stable')
+    every = np.concatenate(claims)
+    order = np.argsort(-every, kind='stable')
     bar = every[order][np.concatenate(added)[order].cumsum() >= most].max(initial=0)
     depths = np.sum([claim[tier] <= bar for claim, tier in zip(claims, tiers[1:], strict=True)], 0)
     return grouped(depths, np.array(tiers)[depths, np.arange(len(points))])

@@ -102,7 +102,9 @@ class PointSourcePosterior(SourcePosterior):
         """
         for _ in range(2 * len(candidates) if len(candidates) > 1 else 0):
             again = self._given(candidates[1:])
-            candidates = candidates[1:] + [again] * (again.probability > 0.5)
+            candidates = candidates[1:]
+            if again.probability > 0.5:
+                candidates.append(again)
             if not candidates:
                 break
         return candidates

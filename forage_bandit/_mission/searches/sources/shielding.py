@@ -30,7 +30,7 @@ class Shielding:
     def __init__(self, grid: Grid, free: np.ndarray) -> None:
         solid = ~free & (grid.data >= 0)
         density = _PARTS * solid.astype(np.uint8)
-        density[grid.data < 0] = _PARTS // 2 * solid.any()
+        density[grid.data < 0] = _PARTS // 2 if solid.any() else 0
         # Each cell is spread over a step, so that no ray steps over a thin wall.
         spread = ndimage.uniform_filter(50 * density, math.ceil(_GRAIN / grid.resolution - 1e-6))
         self._grid = grid

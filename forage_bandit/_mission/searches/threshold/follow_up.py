@@ -50,7 +50,8 @@ class FollowUp:
                 due[next_up] = None
         for top, saddle in sites.passes:
             for place, pulls in ((top, WITNESSES + 1), (saddle, WITNESSES)):
-                if now.belief.pulls_at(patch := patches.closest(place)) < pulls:
+                patch = patches.closest(place)
+                if now.belief.pulls_at(patch) < pulls:
                     due[patch] = None
         for site in reversed(sites.found):
             at = patches.nearest(site.place)

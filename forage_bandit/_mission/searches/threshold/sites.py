@@ -141,7 +141,8 @@ class SiteFinder:
             alone = levels[top] >= levels[metres <= self._separation].max()
             if (metres[tops] <= self._separation).any() or not (alone or clarity >= SIGNIFICANT):
                 continue
-            climbs.append(place := self._place_in(top))
+            place = self._place_in(top)
+            climbs.append(place)
             if clarity >= _DISTINCT_ALONE and rise >= TOLERANCE * (levels[top] - foot):
                 tops.append(top)
                 found.append(self._site(place))
@@ -189,7 +190,8 @@ class SiteFinder:
             metres[~joined & (metres > [self._reach(site) for site in found])] = np.inf
             owners = np.where(np.isfinite(metres.min(axis=1)), metres.argmin(axis=1), -1)
         while len(left := np.flatnonzero(owners < 0)):
-            found.append(site := self._site_of(exceeding[left], points[left]))
+            site = self._site_of(exceeding[left], points[left])
+            found.append(site)
             near = np.hypot(*(points[left] - site.place).T) <= self._reach(site)
             owners[left[near]] = len(found) - 1
         return [replace(site, exceeding=exceeding[owners == index])
@@ -232,7 +234,7 @@ class SiteFinder:
         passes = float(ndtr((value - threshold) / error)) if np.isfinite(error) else 0.5
         # A proof that barely holds would come and go with each new estimate of the noise.
         firm = whiffs or sureness * (1 - LEEWAY) > _PROOF
-        return Site(place, value, error, max(passes, (1 - chance) * whiffs), proven,
+        return Site(place, value, error, max(passes, 1 - chance) if whiffs else passes, proven,
                     firm and seen, self._exceeding[:0])
 
     def _mean(self, squares: np.ndarray) -> tuple[float, float]:

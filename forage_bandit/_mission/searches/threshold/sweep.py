@@ -1,6 +1,7 @@
 """Leads the robot over all that is undecided, and to each place that may be a hot spot."""
 
 import math
+from bisect import bisect_right
 
 import numpy as np
 from scipy import sparse
@@ -120,7 +121,7 @@ class Sweep:
 
     def _stage(self, seconds: float) -> int:
         """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
-        return (seconds >= _SHORT_STAY) + (seconds >= 2 * LONGEST_LOOK)
+        return bisect_right((_SHORT_STAY, 2 * LONGEST_LOOK), seconds)
 
     @cached_by(lambda self, patches: (patches, self._stages_changed))
     def _covering(self, patches: PatchMap) -> sparse.csr_matrix:

@@ -18,8 +18,7 @@ _MOST_CELLS = 2500  # A larger floor gets larger cells, since the cost follows t
 class Air:
     """`places` are the middles of the cells, and `areas` their square metres.
 
-    Face i lies between the cells `behind[i]` and `ahead[i]`. It is `widths[i]` metres wide, and
-    `normals[i]`, as x + iy, points from the one to the other.
+    Face i lies between the cells `behind[i]` and `ahead[i]`. It is `widths[i]` metres wide.
     """
 
     def __init__(self, grid: Grid, free: np.ndarray, on_the_floor: np.ndarray) -> None:
@@ -33,7 +32,8 @@ class Air:
         labels, self.count = label_pieces(free, up, along)
         self._labels = labels = labels - 1
         rows, columns = np.nonzero(free)
-        sizes = np.bincount(cells := labels[free])
+        cells = labels[free]
+        sizes = np.bincount(cells)
         self.areas = sizes * grid.resolution ** 2
         self.places = np.column_stack(to_world(grid, np.bincount(cells, rows) / sizes,
                                                np.bincount(cells, columns) / sizes))
@@ -42,7 +42,6 @@ class Air:
         self.behind, self.ahead, lengths = np.concatenate(faces, axis=1)
         self.widths = lengths * grid.resolution
         self._upward = np.arange(len(lengths)) >= faces[0].shape[1]
-        self.normals = np.where(self._upward, 1j, 1) * np.exp(1j * grid.origin[2])
         self._tree = cKDTree(self.places)
 
     def cells_at(self, points: np.ndarray) -> np.ndarray:

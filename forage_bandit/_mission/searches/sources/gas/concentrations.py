@@ -36,7 +36,8 @@ class Concentrations:
         gas = self._gas(squares)
         self._clean = float(np.quantile(gas, _CLEAN))
         for origin in np.unique(squares['origin']):  # Each sensor has a zero of its own.
-            own = gas[read := squares['origin'] == origin]
+            read = squares['origin'] == origin
+            own = gas[read]
             clean = np.quantile(own, _CLEAN)
             gas[read] = self._clean * (own / clean - 1) if self._ohms else own - clean
         # With no whiff, all that the readings do may be the sensor's drift.

@@ -83,7 +83,7 @@ class LeakPosterior(SourcePosterior):
     def work(self) -> Iterator[None]:
         air = self._air
         squares = self.squares
-        if_large = [None] * (self.scans > 1)  # A large floor takes more pauses.
+        if_large = [None] if self.scans > 1 else []  # A large floor takes more pauses.
         yield from if_large
         self.flow = Airflow(air, squares, self._settings.sample_period)
         yield from if_large

@@ -42,7 +42,7 @@ class RulingOutGoals:
         needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == policy.position))
         doubts = (assessed.log_ratios < needed) & ~assessed.outshone
         doubts &= now.floor.searched[probes.patch]
-        covers = self._covering(assessed, (stays >= _PASS) + (stays >= LONGEST_STAY).astype(int),
+        covers = self._covering(assessed, np.digitize(stays, (_PASS, LONGEST_STAY)),
                                 now.belief.steps)
         routes = policy.routes()
         hops = now.hops_to_goals(routes)
