@@ -21,7 +21,7 @@ from scipy.spatial.distance import pdist
 from forage_bandit._maps.grid import to_world
 from forage_bandit._maps.sight import Sight
 from forage_bandit._mission.floor.patch_map import cut
-from forage_bandit._mission.searches.areas import Ground
+from forage_bandit._mission.searches.areas import PlaceStatus
 from forage_bandit._mission.searches.threshold.assessment import Assessment
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
@@ -68,7 +68,7 @@ def sweep(path, kind, shape, seed):
         run.step()
     status, now = run.mission.status(), run.mission._knowledge.now
     state = Assessment(now.log.evidence(), now.floor, now.settings)
-    flagged = np.r_[state.floor.patches.probes.points[state.probe_grounds != Ground.CLEAR],
+    flagged = np.r_[state.floor.patches.probes.points[state.probe_statuses != PlaceStatus.CLEAR],
                     np.reshape([(spot['x'], spot['y']) for spot in status['hotspots']], (-1, 2))]
     missed = sum(not (np.hypot(*(flagged - source).T) <= RADIUS).any() for source in sources)
     return missed, len(status['hotspots']), status['verdict'] == 'clear', run.time / 60

@@ -115,52 +115,50 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class BestSpot:
-    """In the sensor's units. `probability` is that no patch beats it by more than `tolerance`."""
-
+class _Placed:
     x: float
     y: float
+
+    @property
+    def point(self) -> Point:
+        return self.x, self.y
+
+
+@dataclass(frozen=True)
+class Spot(_Placed):
+    """A peak. `probability` is that it passes the threshold, or with none that it is distinct."""
+
     value: float
     low: float
     high: float
     probability: float
+
+
+@dataclass(frozen=True)
+class BestSpot(Spot):
+    """In the sensor's units. `probability` is that no patch beats it by more than `tolerance`."""
+
     tolerance: float
 
 
 @dataclass(frozen=True)
-class Spot:
-    """A peak. `probability` is that it passes the threshold, or with none that it is distinct."""
-
-    x: float
-    y: float
-    value: float
-    low: float
-    high: float
-    probability: float
-
-
-@dataclass(frozen=True)
-class Exceedance:
+class Exceedance(_Placed):
     """The highest of some readings over the threshold that noise does not explain, and its place.
 
     Its `state` is `open` until a longer look makes it a `hot_spot`, or shows it to be `refuted`.
     """
 
-    x: float
-    y: float
     value: float
     state: str
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(_Placed):
     """It exists with the `probability`, and then lies within `radius` with a chance of 95%.
 
     `strength` is the reading that it would give at 1 m in the open, from `low` to `high`.
     """
 
-    x: float
-    y: float
     radius: float
     probability: float
     strength: float
@@ -214,7 +212,7 @@ class Claim:
 
 def _moved(spots: list[Any], others: list[Any]) -> bool:
     return len(spots) != len(others) or any(
-        math.dist((spot.x, spot.y), (other.x, other.y)) > _NEW_PLACE
+        math.dist(spot.point, other.point) > _NEW_PLACE
         for spot, other in zip(spots, others, strict=True))
 
 

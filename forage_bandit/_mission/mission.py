@@ -305,7 +305,7 @@ class Mission:
         now = self._knowledge.now
         place = None
         if action == 'best':
-            place = self._search.resting_place(now, self._planner.crew(now), self._reviewer.best)
+            place = self._search.resting_place(now, self._planner.mates(now), self._reviewer.best)
         self._pilot.end(why, place, homeward=action == 'home')
 
     def _plan(self) -> Course:

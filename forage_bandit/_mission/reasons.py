@@ -1,12 +1,12 @@
 """The reasons that a mission gives, as values. The room `wording` has the sentence for each."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from typing import Any
 
 
 class Reason(Enum):
-    """A search may add reasons of its own. Logs hold their names, so no two may share one."""
+    """A search may add reasons of its own. Logs hold their values, so no two may share one."""
 
 
 @dataclass(init=False)
@@ -24,159 +24,159 @@ class Remark:
 class Ending(Reason):
     """Why a mission has ended."""
 
-    LIMIT_REACHED = auto()
-    AIM_REACHED = auto()  # It is as sure or as exact as it was asked to be.
-    SWEPT = auto()
-    NOTHING_TO_LEARN = auto()
-    WITH_CLAIM = auto()  # Another ending, with what has been found.
+    LIMIT_REACHED = 'limit_reached'
+    AIM_REACHED = 'aim_reached'  # It is as sure or as exact as it was asked to be.
+    SWEPT = 'swept'
+    NOTHING_TO_LEARN = 'nothing_to_learn'
+    WITH_CLAIM = 'with_claim'  # Another ending, with what has been found.
 
 
 class Halt(Reason):
     """Why the robot stands."""
 
-    NO_INPUT = auto()
-    STALE_STAMPS = auto()
-    POSE_LOST = auto()
-    SENSOR_OVER_RANGE = auto()
-    SENSOR_SILENT = auto()
-    SENSOR_STUCK = auto()
-    SENSOR_CONSTANT = auto()
-    SENSOR_BELIED = auto()
-    LISTENING = auto()
-    TAKEN_OVER = auto()
-    OTHER_BUILDING = auto()
-    BAD_MAP = auto()
-    CUTTING_MAP = auto()
-    OFF_THE_FLOOR = auto()
-    EMPTY_POLYGON = auto()
-    GOALS_REFUSED = auto()
-    ALL_SET_ASIDE = auto()
-    ALL_CLOSED = auto()
-    OFF_THE_CHARGER = auto()
-    PAUSED = auto()
-    NOT_READY = auto()
+    NO_INPUT = 'no_input'
+    STALE_STAMPS = 'stale_stamps'
+    POSE_LOST = 'pose_lost'
+    SENSOR_OVER_RANGE = 'sensor_over_range'
+    SENSOR_SILENT = 'sensor_silent'
+    SENSOR_STUCK = 'sensor_stuck'
+    SENSOR_CONSTANT = 'sensor_constant'
+    SENSOR_BELIED = 'sensor_belied'
+    LISTENING = 'listening'
+    TAKEN_OVER = 'taken_over'
+    OTHER_BUILDING = 'other_building'
+    BAD_MAP = 'bad_map'
+    CUTTING_MAP = 'cutting_map'
+    OFF_THE_FLOOR = 'off_the_floor'
+    EMPTY_POLYGON = 'empty_polygon'
+    GOALS_REFUSED = 'goals_refused'
+    ALL_SET_ASIDE = 'all_set_aside'
+    ALL_CLOSED = 'all_closed'
+    OFF_THE_CHARGER = 'off_the_charger'
+    PAUSED = 'paused'
+    NOT_READY = 'not_ready'
 
 
 class Purpose(Reason):
     """Why the robot drives to a place that no search has asked for."""
 
-    HOME = auto()
-    CHARGE = auto()
-    BACK_TO_SIGNAL = auto()
-    RETRY_SILENCE = auto()
+    HOME = 'home'
+    CHARGE = 'charge'
+    BACK_TO_SIGNAL = 'back_to_signal'
+    RETRY_SILENCE = 'retry_silence'
 
 
 class Conclusion(Reason):
     """What a search has found."""
 
-    NOTHING_READ = auto()
-    NO_MAP = auto()
-    FLAT = auto()
-    NO_PEAK = auto()
-    BEST_FOUND = auto()
-    BEST_IN_DOUBT = auto()
-    RIDGE = auto()
-    ALL_CLEAR = auto()
-    HOT_SPOTS = auto()
-    NO_HOT_SPOT = auto()
-    UNPROVEN = auto()
-    HIGHEST_READING = auto()
-    OPEN_EXCEEDANCES = auto()
-    REFUTED_EXCEEDANCES = auto()
-    HIGH_OUTSIDE = auto()
-    CLEAR_OF_HOT_SPOTS = auto()
-    ALARMS = auto()
-    NOTHING_HEARD = auto()
-    NO_SOURCE = auto()
-    NO_SOURCE_YET = auto()
-    SOURCE = auto()
-    LIKELY_SOURCE = auto()
-    STRONG_SOURCE = auto()
-    LIKELY_STRONG_SOURCE = auto()
-    RULED_OUT = auto()
-    NOT_RULED_OUT = auto()
-    CLEAR_OF_SOURCES = auto()
-    QUOTED = auto()  # These are words from a log that does not give their reason.
+    NOTHING_READ = 'nothing_read'
+    NO_MAP = 'no_map'
+    FLAT = 'flat'
+    NO_PEAK = 'no_peak'
+    BEST_FOUND = 'best_found'
+    BEST_IN_DOUBT = 'best_in_doubt'
+    RIDGE = 'ridge'
+    ALL_CLEAR = 'all_clear'
+    HOT_SPOTS = 'hot_spots'
+    NO_HOT_SPOT = 'no_hot_spot'
+    UNPROVEN = 'unproven'
+    HIGHEST_READING = 'highest_reading'
+    OPEN_EXCEEDANCES = 'open_exceedances'
+    REFUTED_EXCEEDANCES = 'refuted_exceedances'
+    HIGH_OUTSIDE = 'high_outside'
+    CLEAR_OF_HOT_SPOTS = 'clear_of_hot_spots'
+    ALARMS = 'alarms'
+    NOTHING_HEARD = 'nothing_heard'
+    NO_SOURCE = 'no_source'
+    NO_SOURCE_YET = 'no_source_yet'
+    SOURCE = 'source'
+    LIKELY_SOURCE = 'likely_source'
+    STRONG_SOURCE = 'strong_source'
+    LIKELY_STRONG_SOURCE = 'likely_strong_source'
+    RULED_OUT = 'ruled_out'
+    NOT_RULED_OUT = 'not_ruled_out'
+    CLEAR_OF_SOURCES = 'clear_of_sources'
+    QUOTED = 'quoted'  # These are words from a log that does not give their reason.
 
 
 class Reservation(Reason):
     """What a reader must know before trusting a claim."""
 
-    FLOOR_LEFT = auto()
-    NOT_COVERED = auto()
-    SMALL_PART = auto()
-    OPEN_EDGES = auto()
-    NEAR_READINGS_ONLY = auto()
-    MAP_GOES_ON = auto()
-    EDGES_GIVEN_UP = auto()
-    UNMAPPED = auto()
-    LISTS_CUT_SHORT = auto()
-    OVER_RANGE = auto()
-    SILENT_PLACES = auto()
-    NO_SIGNAL_SOUGHT = auto()
-    ONLY_NO_SIGNAL = auto()
-    UNCOMPARED = auto()
-    MATE_LEFT_OUT = auto()
-    JUST_JUMPED = auto()
-    DELAYED = auto()
-    LAGGING = auto()
-    FAULTY = auto()
-    FROZEN = auto()
-    CONSTANT = auto()
-    NEGATIVE_COUNTS = auto()
-    SATURATION = auto()
-    NOT_FOLLOWED_UP = auto()
-    BAD_FIT = auto()
-    TOO_MANY_SOURCES = auto()
-    FURTHER_SOURCE = auto()
-    ASSUMPTIONS = auto()
-    ONE_LEAK = auto()
-    PLUME_MAY_PASS = auto()
-    NO_WIND = auto()
-    MATES_SOURCE = auto()
-    MATES_HOT_SPOTS = auto()
-    MATES_EXCEEDANCES = auto()
-    LOGS_DISAGREE = auto()
+    FLOOR_LEFT = 'floor_left'
+    NOT_COVERED = 'not_covered'
+    SMALL_PART = 'small_part'
+    OPEN_EDGES = 'open_edges'
+    NEAR_READINGS_ONLY = 'near_readings_only'
+    MAP_GOES_ON = 'map_goes_on'
+    EDGES_GIVEN_UP = 'edges_given_up'
+    UNMAPPED = 'unmapped'
+    LISTS_CUT_SHORT = 'lists_cut_short'
+    OVER_RANGE = 'over_range'
+    SILENT_PLACES = 'silent_places'
+    NO_SIGNAL_SOUGHT = 'no_signal_sought'
+    ONLY_NO_SIGNAL = 'only_no_signal'
+    UNCOMPARED = 'uncompared'
+    MATE_LEFT_OUT = 'mate_left_out'
+    JUST_JUMPED = 'just_jumped'
+    DELAYED = 'delayed'
+    LAGGING = 'lagging'
+    FAULTY = 'faulty'
+    FROZEN = 'frozen'
+    CONSTANT = 'constant'
+    NEGATIVE_COUNTS = 'negative_counts'
+    SATURATION = 'saturation'
+    NOT_FOLLOWED_UP = 'not_followed_up'
+    BAD_FIT = 'bad_fit'
+    TOO_MANY_SOURCES = 'too_many_sources'
+    FURTHER_SOURCE = 'further_source'
+    ASSUMPTIONS = 'assumptions'
+    ONE_LEAK = 'one_leak'
+    PLUME_MAY_PASS = 'plume_may_pass'
+    NO_WIND = 'no_wind'
+    MATES_SOURCE = 'mates_source'
+    MATES_HOT_SPOTS = 'mates_hot_spots'
+    MATES_EXCEEDANCES = 'mates_exceedances'
+    LOGS_DISAGREE = 'logs_disagree'
 
 
 class Advice(Reason):
     """What the readings say of the parameters."""
 
-    ERROR_CODE = auto()
-    SET_RESPONSE_TIME = auto()
-    WIND_MIRRORED = auto()
-    WIND_TOO_WEAK = auto()
-    WIND_TOO_STRONG = auto()
-    WIND_REVERSED = auto()
-    WIND_TURNED = auto()
+    ERROR_CODE = 'error_code'
+    SET_RESPONSE_TIME = 'set_response_time'
+    WIND_MIRRORED = 'wind_mirrored'
+    WIND_TOO_WEAK = 'wind_too_weak'
+    WIND_TOO_STRONG = 'wind_too_strong'
+    WIND_REVERSED = 'wind_reversed'
+    WIND_TURNED = 'wind_turned'
 
 
 class Trouble(Reason):
     """What has gone wrong, and what is done about it."""
 
-    TIME_JUMPED = auto()
-    PEAK_FADED = auto()
-    SEARCHING_AGAIN = auto()
-    PULLS_BELIED = auto()
-    MAP_MOVED = auto()
-    MAP_TURNED = auto()
-    MAP_BENT = auto()
-    MAP_REDRAWN = auto()
-    POSE_JUMPED = auto()
-    READINGS_SHIFTED = auto()
-    READINGS_TURNED = auto()
-    READINGS_STALE = auto()
-    READINGS_THINNED = auto()
-    MESSAGE_DROPPED = auto()
-    MATE_RESTARTED = auto()
-    READINGS_LEFT_OUT = auto()
-    GOAL_REFUSED = auto()
-    GOAL_OBSTRUCTED = auto()
-    GOAL_ABORTED = auto()
-    GOAL_MISSED = auto()
-    GOAL_STALLED = auto()
-    TRYING_AGAIN = auto()
-    NOOK_LEFT_OUT = auto()
-    GAP_SHUT = auto()
-    PATCH_SET_ASIDE = auto()
-    GOING_ROUND = auto()
+    TIME_JUMPED = 'time_jumped'
+    PEAK_FADED = 'peak_faded'
+    SEARCHING_AGAIN = 'searching_again'
+    PULLS_BELIED = 'pulls_belied'
+    MAP_MOVED = 'map_moved'
+    MAP_TURNED = 'map_turned'
+    MAP_BENT = 'map_bent'
+    MAP_REDRAWN = 'map_redrawn'
+    POSE_JUMPED = 'pose_jumped'
+    READINGS_SHIFTED = 'readings_shifted'
+    READINGS_TURNED = 'readings_turned'
+    READINGS_STALE = 'readings_stale'
+    READINGS_THINNED = 'readings_thinned'
+    MESSAGE_DROPPED = 'message_dropped'
+    MATE_RESTARTED = 'mate_restarted'
+    READINGS_LEFT_OUT = 'readings_left_out'
+    GOAL_REFUSED = 'goal_refused'
+    GOAL_OBSTRUCTED = 'goal_obstructed'
+    GOAL_ABORTED = 'goal_aborted'
+    GOAL_MISSED = 'goal_missed'
+    GOAL_STALLED = 'goal_stalled'
+    TRYING_AGAIN = 'trying_again'
+    NOOK_LEFT_OUT = 'nook_left_out'
+    GAP_SHUT = 'gap_shut'
+    PATCH_SET_ASIDE = 'patch_set_aside'
+    GOING_ROUND = 'going_round'

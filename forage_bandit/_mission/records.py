@@ -31,6 +31,10 @@ class Standing(IntEnum):
     REFUTED = 3  # A longer look at its place found nothing.
 
 
+def is_sound(rows: np.ndarray) -> np.ndarray:
+    return rows['standing'] == Standing.SOUND
+
+
 # The stored form has the same few keys for every kind. These fields go under another name there.
 _STORED_AS = {'shift_x': 'x', 'shift_y': 'y', 'share_along': 'x', 'share_across': 'y',
               'side': 'value', 'seconds': 'value', 'gradual': 'value', 'blamed': 'count',

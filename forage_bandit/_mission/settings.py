@@ -188,6 +188,10 @@ class MissionSettings(PatchSettings):
                 raise InputError(f'{field.name} can be set only at the start')
         return replace(self, **changes)
 
+    def unheard(self, values: np.ndarray) -> np.ndarray:
+        """Which of these readings say "no signal"."""
+        return np.isin(values, self.no_signal)
+
     @property
     def sign(self) -> float:
         """Turns a reading into a reward, and back."""

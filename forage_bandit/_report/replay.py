@@ -24,7 +24,7 @@ from .._mission.floor.failed_patches import Closure
 from .._mission.floor.patch_map import PatchMap
 from .._mission.reasons import Conclusion, Reason, Remark, Reservation
 from .._mission.records import OverRange
-from .._mission.searches.areas import Ground, kinds_of
+from .._mission.searches.areas import PlaceStatus, kinds_of
 from .._mission.searches.best_spot import SURE, best_spot
 from .._mission.searches.choice import choose_search
 from .._mission.searches.search import Search
@@ -250,9 +250,9 @@ class Replay:
             named: list[Any] = [*found.hotspots, *found.exceedances]
             at = self.patches.cells.locate_all(np.reshape([(each.x, each.y) for each in named],
                                                           (-1, 2)))
-            kinds[at[(at >= 0) & (kinds[at] == Ground.CLEAR)]] = Ground.UNDECIDED
-        return np.where(kinds > Ground.UNCHECKED, kinds, kinds_of(
-            self.now.floor, kinds.clip(max=Ground.UNCHECKED), self.settings))
+            kinds[at[(at >= 0) & (kinds[at] == PlaceStatus.CLEAR)]] = PlaceStatus.UNDECIDED
+        return np.where(kinds > PlaceStatus.UNCHECKED, kinds, kinds_of(
+            self.now.floor, kinds.clip(max=PlaceStatus.UNCHECKED), self.settings))
 
     @cached_property
     def truth(self) -> np.ndarray | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import Point
 from .._maps.sight import Sight
-from .._mission.evidence.readings import grouped, highest_of_each
+from .._mission.arrays import grouped, highest_of_each
 from .._mission.records import Doubt
 
 _MOST_ROWS = 4000  # Beyond this, a series is thinned.

@@ -11,7 +11,7 @@ from .._checks import MAX_REWARD, Point
 from .._maps.earth import in_words
 from .._mission.events import BestSpot, Spot
 from .._mission.reasons import Conclusion, Remark
-from .._mission.searches.areas import Ground
+from .._mission.searches.areas import PlaceStatus
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
 from .pooling import missing_mates
@@ -210,7 +210,7 @@ class Story(Wording):
         points = replay.patches.waypoints
         best = replay.best
         if settings.threshold is not None:
-            missed = (truth > settings.limit) & (replay.kinds == Ground.CLEAR)
+            missed = (truth > settings.limit) & (replay.kinds == PlaceStatus.CLEAR)
             for spot in replay.claim.hotspots:
                 missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]

@@ -8,7 +8,7 @@ from .._mission.reasons import Conclusion, Ending, Remark
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
 
-_REASONS = {reason.name.lower(): reason for reason in SENTENCES}
+_REASONS = {reason.value: reason for reason in SENTENCES}
 _BY_SENTENCE = {sentence: reason for reason, sentence in SENTENCES.items() if '{' not in sentence}
 
 
@@ -16,7 +16,7 @@ def stored(remark: object) -> dict[str, Any]:
     """The `default` for json.dumps."""
     if not isinstance(remark, Remark):
         raise TypeError(f'a log cannot hold {remark!r}')
-    return {'reason': remark.reason.name.lower(), **remark.facts}
+    return {'reason': remark.reason.value, **remark.facts}
 
 
 def remarks_in(given: Any, text: str) -> list[Remark]:

@@ -11,7 +11,7 @@ from scipy.stats import norm
 from forage_bandit._bandits.arms import Arms, Routes
 from forage_bandit._mission.sensor.background import Background
 from forage_bandit._mission.sensor.sequential_test import SequentialTest
-from forage_bandit._mission.touring.tour import Drivers, Errand, Tour
+from forage_bandit._mission.touring.tour import Drivers, SetCover, Tour
 
 ARMS = Arms.of(nx.grid_2d_graph(12, 8))
 HOPS = np.asarray(nx.floyd_warshall_numpy(nx.grid_2d_graph(12, 8)))
@@ -23,7 +23,7 @@ def driven(doubts, reach, home, allowed=True):
     while True:
         doubts = doubts * ~covers[at]
         routes = Routes(ARMS, at)
-        stop = tour.next_stop(Errand(sparse.csr_matrix(covers, dtype=float), doubts),
+        stop = tour.next_stop(SetCover(sparse.csr_matrix(covers, dtype=float), doubts),
                               Drivers(np.where(allowed, routes.hops, np.inf), routes.path,
                                       HOPS[home]))
         if stop is None:

@@ -11,9 +11,9 @@ from ..._bandits.beliefs.base import Belief
 from ..._bandits.beliefs.history import History
 from ..._bandits.policies.on_graph import GraphStrategy
 from ..._checks import Point
-from ..evidence.readings import ROW, VOID, grouped, merged
+from ..arrays import grouped, places
+from ..evidence.readings import ROW, VOID, merged
 from ..evidence.sensor_model import SensorModel
-from ..evidence.squares import places
 from ..floor.patch_map import PatchMap
 from .transform import Transform, fit_transform
 
@@ -48,7 +48,7 @@ class Believed:
     def placed_history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
         """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
         rows = self.rewards()
-        arms = patches.cells.locate_all(places(rows))
+        arms = patches.locate_all(places(rows))
         rows = rows[arms >= 0]
         arms = arms[arms >= 0]
         rows, first = merged(rows, grouped(rows['pull'], rows['robot'], arms, rows['spike']))
@@ -115,7 +115,7 @@ class Believed:
         rows = self.prior[~np.isin(self.prior[:, 2], settings.no_signal)]
         if not len(rows):
             return None
-        found = patches.cells.locate_all(rows[:, :2])
+        found = patches.locate_all(rows[:, :2])
         rewards = settings.sign * rows[:, 2]
         inside = found >= 0
         if not inside.any():
@@ -155,7 +155,7 @@ class Derived:
 
     def absorb(self, rows: np.ndarray) -> None:
         """Update the belief with rows of the mates' rewards."""
-        patches = self.patches.cells.locate_all(places(rows))
+        patches = self.patches.locate_all(places(rows))
         for patch, (value, count, pulls) in zip(
                 patches.tolist(), rows[['value', 'count', 'pulls']].tolist(), strict=True):
             if patch >= 0:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..._bandits.beliefs.history import lone_spikes
 from ..._bandits.beliefs.noise import SIGNIFICANT, Noise
-from ..evidence.readings import SIDE, grouped
+from ..arrays import greatest, grouped, places
+from ..evidence.readings import SIDE
 from ..floor.patch_map import PatchMap
 from ..sensor.noise import noise_within_patches
 from .transform import Transform
@@ -21,7 +22,7 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
     `rows` hold rewards. A spike that other readings at its very place belie is left out, and no
     single reading can set a bound against the belief's `means`, since it may be a glitch.
     """
-    at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']]))
+    at = patches.locate_all(places(rows))
     usual = (at >= 0) & (rows['spike'] == 0)
     rows = rows[usual]
     at = at[usual]
@@ -37,8 +38,7 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
     errors = noise_within_patches(at, transform(values), counts, means,
                                   noise) / weights[several] ** 0.5
     for side, sign in enumerate((1, -1)):
-        extremes = np.full(patches.count, -np.inf)
-        np.maximum.at(extremes, at, sign * values)
+        extremes = greatest(at, sign * values, patches.count)
         rest = transform((totals - sign * extremes)[several] / (weights[several] - 1))
         strays = sign * (rest - means[several]) > 0
         result[side, several[strays]] = (own - sign * SIGNIFICANT * errors)[strays]

@@ -8,7 +8,8 @@ import numpy as np
 from ..._bandits.bandit import Bandit
 from ..._bandits.policies.base import Memory
 from ..._checks import Point
-from ..evidence.readings import SIDE, grouped
+from ..arrays import grouped
+from ..evidence.readings import SIDE
 from ..floor.patch_map import PatchMap
 
 
@@ -38,8 +39,8 @@ class PlacedMemory:
 
     def hand_to(self, bandit: Bandit, patches: PatchMap) -> 'PlacedMemory':
         """Give a policy all that lies on its patches; return the other rows."""
-        found = patches.cells.locate_all(self.points)
-        marked = patches.cells.locate_all(np.reshape(list(self.marks.values()), (-1, 2)))
+        found = patches.locate_all(self.points)
+        marked = patches.locate_all(list(self.marks.values()))
         placed = found >= 0
         bandit.strategy.recall(Memory(
             self.numbers, self._summed(placed, found[placed], patches.count),

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..evidence.readings import ROW, SIDE, grouped, merged
+from ..arrays import grouped
+from ..evidence.readings import ROW, SIDE, merged
 
 _MOST_PARTS = 64  # New rows are merged once so many batches wait, which bounds the memory.
 

@@ -46,6 +46,11 @@ class Situation:
         return self.policy
 
     @cached_property
+    def read(self) -> np.ndarray:
+        """A mask of the patches that have readings."""
+        return self.belief.weights > 0
+
+    @cached_property
     def estimates(self) -> np.ndarray:
         """The belief's means, held as near to each patch's own readings as their noise allows."""
         return np.clip(self.belief.moments()[0], *self.field.bounds)
@@ -53,7 +58,7 @@ class Situation:
     @cached_property
     def best_patch(self) -> int | None:
         """The patch with the highest estimate, of those that were read."""
-        read = (self.belief.weights > 0) & self.floor.candidates
+        read = self.read & self.floor.candidates
         if not (self.field.heard() and read.any()):
             return None
         return int(np.where(read, self.estimates, -np.inf).argmax())

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from ..._checks import Point
+from ..arrays import greatest, parts_of, places
 from ..belief.situation import Situation
 from ..cache import cached_by
 from ..floor.patch_map import NEARBY, PatchMap
@@ -51,7 +52,7 @@ class ClosedFloor:
     @cached_by(_version)
     def closed(self, now: Situation) -> np.ndarray:
         """A mask of the patches that are too high, or where the sensor falls silent."""
-        levels = np.where(now.belief.weights > 0, 0, -np.inf)
+        levels = np.where(now.read, 0, -np.inf)
         if silent := [patch for patch, _ in self._marked(now, Silent)]:
             levels[silent] = 1
             levels = _with_unread(levels, now.patches.arms.steps)
@@ -69,7 +70,7 @@ class ClosedFloor:
         assert patches.arms.links is not None
         high = self.expected(now) > settings.sign * settings.avoid_above
         low = np.flatnonzero(~high)
-        parts = csgraph.connected_components(patches.arms.links[low][:, low])[1]
+        parts = parts_of(patches.arms.links, low)
         sizes = np.bincount(parts)
         high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
         return high
@@ -95,7 +96,7 @@ class ClosedFloor:
         high = self.closed(now)
         ranks = rewards.argsort().argsort() / len(rewards)
         patches = now.patches
-        unread = (now.belief.weights == 0) & (high | (goal is None))
+        unread = ~now.read & (high | (goal is None))
         tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
         # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
         links = patches.ways if goal is None else patches.arms.links
@@ -116,9 +117,8 @@ class ClosedFloor:
 
 def _last_read(patches: PatchMap, rows: np.ndarray, rewards: np.ndarray) -> np.ndarray:
     """The mean reward of each patch's last pull, or -inf. The mates' rows all count as one pull."""
-    at = patches.cells.locate_all(np.column_stack([rows['x'], rows['y']])) + 1
-    last = np.full(patches.count + 1, -np.inf)
-    np.maximum.at(last, at, rows['pull'])
+    at = patches.locate_all(places(rows)) + 1
+    last = greatest(at, rows['pull'], patches.count + 1)
     weights = rows['count'] * (rows['pull'] == last[at])
     counts, totals = (np.bincount(at, each, patches.count + 1)[1:]
                       for each in (weights, weights * rewards))
@@ -130,6 +130,5 @@ def _with_unread(rewards: np.ndarray, steps: np.ndarray) -> np.ndarray:
 
     A smooth belief would not do, since it falls back toward the mean where a source lies ahead.
     """
-    beside = np.full(len(rewards), -np.inf)
-    np.maximum.at(beside, steps[0], rewards[steps[1]])
+    beside = greatest(steps[0], rewards[steps[1]], len(rewards))
     return np.where(np.isneginf(rewards), beside, rewards)

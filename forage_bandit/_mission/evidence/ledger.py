@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import FINEST_NOISE
+from ..arrays import grouped
 from ..records import Displacement, Doubt, Record, Refutation, Round, Withdrawn
-from .readings import grouped
 from .squares import KEY, SQUARE, of_interest
 
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.

@@ -12,6 +12,7 @@ import numpy as np
 from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
 from ..._checks import Point
+from ..arrays import greatest, grouped, highest_of_each
 from ..records import Doubt, Gone, MisreadWind, Moved, Recheck, Record, Standing, Thinned
 from ..settings import MissionSettings
 from .sensor_model import Unaveraging
@@ -113,7 +114,7 @@ class ReadingStore:
         new['top'] = new['value']
         if readings.shape[1] > 4:
             new['squares'], new['top'] = readings.T[4:]
-        heard = new[~np.isin(new['value'], self._settings.no_signal)]
+        heard = new[~self._settings.unheard(new['value'])]
         slope = self._slope(heard)
         new['rise'] = max(slope, 0)
         new['fall'] = max(-slope, 0)
@@ -177,7 +178,7 @@ class ReadingStore:
         """Rows may merge if they have one robot, square and standing, lie on one side of the
         threshold, and are all heard or all "no signal"."""
         settings = self._settings
-        unheard = np.isin(rows['value'], settings.no_signal)
+        unheard = settings.unheard(rows['value'])
         return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE, rows['standing'],
                        settings.sign * rows['top'] > settings.limit, unheard,
                        unheard * rows['value'])
@@ -190,7 +191,7 @@ class ReadingStore:
         kinds = self._kinds(rows)
         usual = rows['spike'] == 0
         squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
-                          np.isin(rows['value'], self._settings.no_signal))
+                          self._settings.unheard(rows['value']))
         columns = squares[usual], rows['value'][usual], rows['count'][usual]
         rows['spike'][usual] = LONE * lone_spikes(*columns, usual_size(residuals(*columns)))
         return self._merged(rows, grouped(kinds, rows['spike'],
@@ -226,27 +227,9 @@ def _unbent(places: np.ndarray, record: Moved) -> np.ndarray:
 def _all_but_the_last(rows: np.ndarray, chosen: np.ndarray, side: float) -> np.ndarray:
     """The chosen rows, less those of the last single pull in each square of `side` metres."""
     squares = grouped(rows['x'][chosen] // side, rows['y'][chosen] // side)
-    latest = np.full(len(chosen), -1.0)
     pulls = rows['pull'][chosen]
-    np.maximum.at(latest, squares, pulls)
+    latest = greatest(squares, pulls, len(chosen))
     return chosen[(pulls < latest[squares]) | (rows['pulls'][chosen] > 1.5)]
-
-
-def highest_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each group, the index of its highest value. Groups are numbered as by `grouped`."""
-    order = np.lexsort((values, groups))
-    return order[np.bincount(groups).cumsum() - 1]
-
-
-def grouped(*keys: np.ndarray) -> np.ndarray:
-    """Numbers the distinct combinations of the keys, in order of the first key."""
-    order = np.lexsort(keys[::-1])
-    changes = np.zeros(len(order), bool)
-    for key in keys:
-        changes[1:] |= key[order[1:]] != key[order[:-1]]
-    groups = np.empty(len(order), int)
-    groups[order] = changes.cumsum()
-    return groups
 
 
 def merged(rows: np.ndarray, groups: np.ndarray,

@@ -30,7 +30,7 @@ class SensorModel:
         """
         if not settings.no_signal:
             return cls(settings)
-        unheard = np.isin(rows['value'], settings.no_signal)
+        unheard = settings.unheard(rows['value'])
         heard = not unheard.all() or len(others) > 0
         deaf = bool(unheard.any())
         known = [] if settings.sought_level is None else [settings.sought_level]
@@ -50,7 +50,7 @@ class SensorModel:
         rising, falling = (back, toward) if self.settings.minimize else (toward, back)
         values = rows['value'] + rows['correction'] + rising * rows['rise'] - falling * rows['fall']
         if self.weakest is not None:
-            values[np.isin(rows['value'], self.settings.no_signal)] = self.weakest
+            values[self.settings.unheard(rows['value'])] = self.weakest
         return np.clip(values, -MAX_REWARD, MAX_REWARD)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..._checks import MAX_REWARD, MAX_WIND
 from ..._maps.grid import MAX_METRES
-from ..records import Round, Standing
+from ..arrays import greatest, grouped, highest_of_each
+from ..records import Round, Standing, is_sound
 from ..stored import MOST, array
-from .readings import ROW, SIDE, grouped, highest_of_each
+from .readings import ROW, SIDE
 from .sensor_model import SensorModel
 
 # docs/formats.md describes the fields. Readings are given as rewards, so higher is always hotter.
@@ -42,7 +43,7 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     """
     settings = model.settings
     # "No signal" has no place on the scale until something has been heard.
-    if model.weakest is None and np.isin(rows['value'], settings.no_signal).any():
+    if model.weakest is None and settings.unheard(rows['value']).any():
         rows = rows[:0]
     rows = rows[rows['standing'] != Standing.REFUTED]
     if not len(rows):
@@ -55,7 +56,7 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     values = settings.sign * model.values(rows)
     tops = settings.sign * rows['top']
     peaks = values + (tops - settings.sign * rows['value'])
-    tops[np.isin(rows['value'], settings.no_signal)] = UNHEARD
+    tops[settings.unheard(rows['value'])] = UNHEARD
     highest = highest_of_each(groups, tops)
     squares = np.zeros(len(highest), SQUARE)
     total = np.bincount(groups, counts)
@@ -80,31 +81,21 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     squares['whiffs'] = np.bincount(groups, counts * rows['whiffs'])
     squares['mean'] = mean(values)
     squares['top'] = tops[highest]
-    squares['peak'] = _greatest(groups, peaks, len(squares), -np.inf)
+    squares['peak'] = greatest(groups, peaks, len(squares))
     spread = np.bincount(groups, rows['squares'] + counts * (values - squares['mean'][groups]) ** 2)
     squares['scatter'] = np.minimum(np.sqrt(spread / np.maximum(total - 1, 1)), 1e37)
     over = np.flatnonzero(tops > settings.limit)
     over = over[np.unique(grouped(groups[over], rows['pull'][over]), return_index=True)[1]]
     squares['overs'] = np.bincount(groups[over], np.maximum(rows['pulls'][over], 1), len(squares))
     squares['pull'] = np.where(
-        squares['overs'] > 0, _greatest(groups[over], rows['pull'][over], len(squares), 0),
-        _greatest(groups, rows['pull'], len(squares), 0))
+        squares['overs'] > 0, greatest(groups[over], rows['pull'][over], len(squares), 0),
+        greatest(groups, rows['pull'], len(squares), 0))
     return squares[of_interest(squares, oldest_round)]
 
 
 def of_interest(squares: np.ndarray, oldest_round: int) -> np.ndarray:
-    return (squares['overs'] > 0) | ((squares['standing'] == Standing.SOUND)
+    return (squares['overs'] > 0) | (is_sound(squares)
                                      & (squares['round'] >= oldest_round))
-
-
-def _greatest(groups: np.ndarray, values: np.ndarray, count: int, least: float) -> np.ndarray:
-    result = np.full(count, float(least))
-    np.maximum.at(result, groups, values)
-    return result
-
-
-def places(squares: np.ndarray) -> np.ndarray:
-    return np.column_stack([squares['x'], squares['y']])
 
 
 def as_rows(squares: np.ndarray, reader: int = 0, gain: float = 1.0,

@@ -18,6 +18,7 @@ from ..records import (
     Stray,
     Suspicion,
     Sustained,
+    is_sound,
     of_kind,
 )
 from ..settings import MissionSettings
@@ -55,7 +56,7 @@ class Evidence:
     @cached_property
     def trusted(self) -> np.ndarray:
         """A mask of the squares that speak for the field as it is now."""
-        return ((self.squares['standing'] == Standing.SOUND)
+        return (is_sound(self.squares)
                 & (self.squares['age'] <= self.rounds_kept))
 
     def of_kind(self, kind: type[AnyRecord], this_round: bool = False) -> list[AnyRecord]:
@@ -163,6 +164,6 @@ def _refuted(entries: np.ndarray, records: tuple[Record, ...], limit: float) -> 
                      & record.covers(high['top_x'], high['top_y']))
             if isinstance(record, Gone):
                 named &= (high['standing'] == Standing.STALE) | (
-                    (high['standing'] == Standing.SOUND) & (high['round'] < record.round))
+                    is_sound(high) & (high['round'] < record.round))
             refuted[at[named]] = True
     return refuted

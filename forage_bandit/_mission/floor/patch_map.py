@@ -16,6 +16,7 @@ from ..._maps.grid import Grid, cell_at
 from ..._maps.patches import PatchCells
 from ..._maps.polygon import inside
 from ..._maps.sight import Sight
+from ..arrays import parts_of
 from ..cache import cached_by
 from ..settings import MissionSettings, PatchSettings
 from .layout import GAP_COST, lay_out
@@ -83,6 +84,10 @@ class PatchMap:
         x, y = self.waypoints[patch].tolist()
         return x, y
 
+    def locate_all(self, points: np.ndarray | list[Point]) -> np.ndarray:
+        """The patch at or beside each point, or -1."""
+        return self.cells.locate_all(np.reshape(points, (-1, 2)))
+
     # A fast sensor asks for one cell many times.
     @cached_by(lambda self, point: cell_at(self.grid, *point))
     def locate(self, point: Point) -> int | None:
@@ -123,7 +128,7 @@ class PatchMap:
         if rooms[patch] == own or (self.gaps.tightness[start] > self.gaps.tightness[patch]):
             return []
         others = np.flatnonzero(rooms != own)
-        _, parts = csgraph.connected_components(self.ways[others][:, others])
+        parts = parts_of(self.ways, others)
         return others[parts == parts[others.searchsorted(patch)]].tolist()
 
     def squeezes(self, start: int, end: int) -> bool:

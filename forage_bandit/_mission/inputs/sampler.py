@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     def summary(self, settings: MissionSettings) -> Pull:
         stamp, x, y, _ = self.readings.mean(axis=0).tolist()
         values = self.readings[:, 3]
-        heard = self.readings[~np.isin(values, settings.no_signal)]
+        heard = self.readings[~settings.unheard(values)]
         shown = heard if len(heard) else self.readings[:1]
         _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
         return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,

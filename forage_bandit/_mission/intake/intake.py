@@ -128,7 +128,7 @@ class Intake:
         constant = self._log.still_open(Constant)
         if (constant and (values == constant.value).all() and not self._constant_is_fine
                 and len(self._log.store.rows()) >= _CONSTANT_READINGS
-                and np.mean(now.belief.weights[now.floor.searched] > 0) >= _COVERED):
+                and np.mean(now.read[now.floor.searched]) >= _COVERED):
             return Remark(Halt.SENSOR_CONSTANT, value=constant.value)
         return None
 

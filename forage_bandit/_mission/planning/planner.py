@@ -6,8 +6,8 @@ from ..._checks import Point
 from ..belief.situation import Situation
 from ..floor.patch_map import PATCHES_A_PULL
 from ..searches.search import Search
-from ..team.crew import Crew
 from ..team.team import Team
+from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from ..touring.frontiers import toward_polygon
 from .standby import Standby
@@ -46,18 +46,18 @@ class Planner:
                       last.aim if last and last.chosen_by == policy.chosen_by else None)
 
     def _decide(self, now: Situation) -> Decision:
-        crew = self.crew(now)
+        mates = self.mates(now)
         if decision := toward_polygon(now):
             return decision._replace(role=self.role)
-        if decision := self._search.next_goal(now, crew):
+        if decision := self._search.next_goal(now, mates):
             self._standby.idle_from = now.pulls
         else:
-            decision = self._standby.assist(now, crew, self._search.touring.left_to_mates)
+            decision = self._standby.assist(now, mates, self._search.touring.left_to_mates)
         self._idle_at = None if decision else _version(now)
         return decision or Decision(now.policy.position, None, 'sweep', role='idle')
 
-    def crew(self, now: Situation) -> Crew:
-        return Crew(now, self._team, self.role)
+    def mates(self, now: Situation) -> Teammates:
+        return Teammates(now, self._team, self.role)
 
     def is_exhausted(self, now: Situation) -> bool:
         """Whether the search has found nothing to read, and nothing has changed since."""

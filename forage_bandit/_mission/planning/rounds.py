@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from scipy.sparse import csgraph
 
+from ..arrays import distances, parts_of
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..cache import cached_by
@@ -126,7 +126,7 @@ class Rounds:
         # Readings that fade with a half life make a peak vanish for a while, though it is there.
         fading = now.settings.half_life and self._search.steers_by_best
         for known in () if fading else log.own(Known):
-            if all(math.dist((spot.x, spot.y), known.point) > now.settings.separation
+            if all(math.dist(spot.point, known.point) > now.settings.separation
                    for spot in (*claim.hotspots, *claim.undecided)):
                 log.note(Withdrawn(id=known.id))
         if baseline and not log.own(BaselineSet):
@@ -137,9 +137,9 @@ class Rounds:
 
     def _acknowledge(self, spots: list[Spot]) -> None:
         for spot in spots:
-            if all(math.dist((spot.x, spot.y), known.point) > NEAR
+            if all(math.dist(spot.point, known.point) > NEAR
                    for known in self._log.own(Known)):
-                self._log.note(Known(spot.x, spot.y))
+                self._log.note(Known(*spot.point))
 
     @cached_by(lambda self, floor: (floor, self._log.ledger.round))
     def _recheck_what_is_shut_off(self, floor: Floor) -> None:
@@ -150,12 +150,12 @@ class Rounds:
         shut = np.flatnonzero(floor.shut_off & floor.searched & ~floor.too_small)
         if not (log.round_began and len(shut)):
             return
-        count, parts = csgraph.connected_components(patches.layout.ways[shut][:, shut])
+        parts = parts_of(patches.layout.ways, shut)
         evidence = log.evidence()
         earlier = evidence.squares[evidence.trusted & (evidence.squares['age'] > 0)]
-        for points in (patches.waypoints[shut[parts == part]] for part in range(count)):
+        for points in (patches.waypoints[shut[parts == part]] for part in np.unique(parts)):
             x, y = points.mean(axis=0).tolist()
-            extent = float(np.hypot(*(points - (x, y)).T).max()) + patches.cells.patch_size
+            extent = float(distances(points, (x, y)).max()) + patches.cells.patch_size
             record = Recheck(0, log.round_began - 1, x, y, extent + patches.probes.reach)
             if record.covers(earlier['x'], earlier['y']).any():
                 log.note(record)

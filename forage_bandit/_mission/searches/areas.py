@@ -4,14 +4,15 @@ import math
 from enum import IntEnum
 
 import numpy as np
-from scipy.sparse import csgraph
 
+from ..arrays import parts_of
+from ..events import Claim
 from ..floor.floor import Floor
 from ..reasons import Remark, Reservation
 from ..settings import MissionSettings
 
 
-class Ground(IntEnum):
+class PlaceStatus(IntEnum):
     """What is known of a place. A patch has the highest value that any of its probes has."""
 
     CLEAR = 0
@@ -21,37 +22,47 @@ class Ground(IntEnum):
 
 
 # Each patch counts toward one of these areas, which the log names by its index here.
-KINDS = (*(ground.name.lower() for ground in Ground), 'set_aside', 'nooks', 'avoided',
+KINDS = (*(status.name.lower() for status in PlaceStatus), 'set_aside', 'nooks', 'avoided',
          'outside_polygon')
 # The areas that are not yet decided. Any floor in them prevents an all-clear.
-OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
+_OPEN = 'undecided', 'unchecked', 'unexplored', 'set_aside', 'unreachable', 'avoided'
 MOST_LISTED = 200  # The most places in each list of the status. The summary says if there are more.
 _UNCOVERED = 'unreachable', 'set_aside', 'keepout', 'outside_polygon', 'avoided', 'nooks'
 
 
-def kinds_of(floor: Floor, grounds: np.ndarray, settings: MissionSettings) -> np.ndarray:
+def kinds_of(floor: Floor, statuses: np.ndarray, settings: MissionSettings) -> np.ndarray:
     """For each patch, its index into KINDS."""
-    shut = floor.searched & floor.unreached & (grounds >= Ground.UNDECIDED)
-    nooks = _nooks(floor, shut & ~floor.avoided & (grounds == Ground.UNCHECKED), settings)
+    shut = floor.searched & floor.unreached & (statuses >= PlaceStatus.UNDECIDED)
+    nooks = _nooks(floor, shut & ~floor.avoided & (statuses == PlaceStatus.UNCHECKED), settings)
     cases = {'outside_polygon': ~floor.searched, 'avoided': shut & floor.avoided, 'nooks': nooks,
              'set_aside': shut}
-    return np.select(list(cases.values()), list(map(KINDS.index, cases)), grounds)
+    return np.select(list(cases.values()), list(map(KINDS.index, cases)), statuses)
 
 
-def as_digits(kinds: np.ndarray) -> str:
-    return (kinds + ord('0')).astype(np.uint8).tobytes().decode()
+def floor_claim(floor: Floor, statuses: np.ndarray, settings: MissionSettings) -> Claim:
+    """A claim that so far says only what is known of each part of the floor."""
+    kinds = kinds_of(floor, statuses, settings)
+    areas = _areas_of(floor, kinds)
+    areas['unreachable'] = floor.patches.unreachable_area(settings.search_polygon)
+    areas['keepout'] = floor.patches.keepout_area
+    areas['unexplored'] = float(floor.unexplored.sum())
+    decided = areas['clear'] + areas['hot']
+    return Claim(cleared=decided / (decided + area_left(areas) or 1.0), areas=areas,
+                 grounds=(kinds + ord('0')).astype(np.uint8).tobytes().decode())
 
 
-def areas_of(floor: Floor, kinds: np.ndarray, settings: MissionSettings) -> dict[str, float]:
+def area_left(areas: dict[str, float]) -> float:
+    return sum(areas[name] for name in _OPEN)
+
+
+def _areas_of(floor: Floor, kinds: np.ndarray) -> dict[str, float]:
     """The square metres of each kind of floor, counting only where the robot could stand."""
     patches = floor.patches
     searched = floor.searched
     areas = dict(zip(KINDS, np.bincount(kinds, patches.areas, len(KINDS)).tolist(), strict=True))
     if floor.explore:  # An edge that cannot be driven to is still open.
         areas['set_aside'] += float((floor.edges - floor.unexplored)[searched].sum())
-    return areas | {
-        'unreachable': patches.unreachable_area(settings.search_polygon),
-        'keepout': patches.keepout_area, 'unexplored': float(floor.unexplored.sum())}
+    return areas
 
 
 def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.ndarray:
@@ -59,7 +70,7 @@ def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.nd
     patches = floor.patches
     nooks = np.zeros(len(unread), bool)
     if settings.sweeps and unread.any():
-        _, parts = csgraph.connected_components(patches.layout.ways[unread][:, unread])
+        parts = parts_of(patches.layout.ways, unread)
         small = np.bincount(parts, patches.areas[unread]) < math.pi * settings.robot_radius ** 2
         roomy = np.bincount(parts, patches.gaps.tightness[unread] == 0) > 0
         nooks[unread] = (small & ~roomy)[parts]

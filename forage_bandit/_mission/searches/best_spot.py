@@ -36,7 +36,7 @@ def _may_be_swamped(now: Situation) -> bool:
     silent = silent_places(now.log.records())
     if not silent:
         return False
-    read = now.belief.weights > 0
+    read = now.read
     means = now.estimates[read]
     beside = means[cKDTree(now.patches.waypoints[read]).query(silent)[1]]
     usual = np.median(means)

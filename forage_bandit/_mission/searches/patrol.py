@@ -7,7 +7,7 @@ import numpy as np
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..events import BestSpot, Claim
-from ..team.crew import Crew
+from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from .peak.goals import plans_tours
 from .peak.search import PeakSearch
@@ -30,10 +30,10 @@ class PeakPatrol(PeakSearch):
     def ending(self, now: Situation) -> None:
         return None
 
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         if now.log.ledger.round:
-            return self._sweep.decide(now, crew)
-        return super().next_goal(now, crew)
+            return self._sweep.decide(now, mates)
+        return super().next_goal(now, mates)
 
     def begin_round(self) -> None:
         super().begin_round()

@@ -26,10 +26,28 @@ from ..records import (
     silent_places,
 )
 from ..settings import MissionSettings
+from .areas import area_left, floor_left, not_covered
 
 
-def against_an_all_clear(evidence: Evidence, floor: Floor,
-                         settings: MissionSettings) -> list[Remark]:
+def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
+                    areas: dict[str, float], against: list[Remark]) -> tuple[bool, list[Remark]]:
+    """Whether the floor may be called clear, and all that must be said of that.
+
+    `against` is what the search itself knows to prevent an all-clear.
+    """
+    against = _against_an_all_clear(evidence, floor, settings) + against
+    left = area_left(areas)
+    remarks = [*floor_left(areas), *not_covered(areas, settings), *against,
+               *(_doubts(evidence) if left else ()), *edges(floor)]
+    if evidence.uncompared:
+        remarks.append(Remark(Reservation.UNCOMPARED, names=evidence.uncompared))
+    if len(evidence.squares) and (evidence.squares['top'] <= UNHEARD).all():
+        remarks.append(Remark(Reservation.ONLY_NO_SIGNAL))
+    return bool(areas['clear'] and not (left or areas['hot'] or against)), remarks
+
+
+def _against_an_all_clear(evidence: Evidence, floor: Floor,
+                          settings: MissionSettings) -> list[Remark]:
     """What prevents one, even if all the searched floor seems clear."""
     remarks = [Remark(Reservation.DELAYED, robot=_whose(evidence, each), seconds=each.seconds)
                for each in evidence.of_kind(Delay, this_round=True)]
@@ -40,17 +58,7 @@ def against_an_all_clear(evidence: Evidence, floor: Floor,
     return remarks
 
 
-def beside_an_all_clear(evidence: Evidence) -> list[Remark]:
-    """What goes with one, and does not prevent it."""
-    remarks = []
-    if evidence.uncompared:
-        remarks.append(Remark(Reservation.UNCOMPARED, names=evidence.uncompared))
-    if len(evidence.squares) and (evidence.squares['top'] <= UNHEARD).all():
-        remarks.append(Remark(Reservation.ONLY_NO_SIGNAL))
-    return remarks
-
-
-def doubts(evidence: Evidence) -> list[Remark]:
+def _doubts(evidence: Evidence) -> list[Remark]:
     """Why some floor that was read is not clear."""
     frozen = sorted(evidence.of_kind(Frozen, this_round=True), key=lambda each: each.count)
     longest = {record.about: record for record in frozen}

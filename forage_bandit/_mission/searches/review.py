@@ -7,8 +7,8 @@ from ..events import BestSpot, Claim, Emit, NoBest
 from ..floor.patch_map import PATCHES_A_PULL
 from ..reasons import Conclusion, Remark, Reservation
 from ..settings import REVIEW_EVERY
-from ..team.crew import Crew
 from ..team.team import Team
+from ..team.teammates import Teammates
 from .best_spot import SURE, best_spot
 from .reservations import edges
 from .search import Search
@@ -72,11 +72,11 @@ class Reviewer:
         self._search.refit(now, whole)
         place = None if now.best_patch is None else now.patches.waypoint(now.best_patch)
         due = whole or self._is_due(now)
-        if due or place != (earlier and (earlier.x, earlier.y)):
-            crew = Crew(now, self._team)
+        if due or place != (earlier and earlier.point):
+            mates = Teammates(now, self._team)
             self._team.must_compare = (self._search.steers_by_best and now.best_patch is not None
-                                       and crew.comparison_is_due(now.best_patch))
-            self._unsettled = self._team.must_compare or crew.unsettled()
+                                       and mates.comparison_is_due(now.best_patch))
+            self._unsettled = self._team.must_compare or mates.unsettled()
             self._reviewed = self._fresh_best(now)
             self._search.review(now, self._reviewed)
             if self._reviewed or earlier:
@@ -122,7 +122,7 @@ class Reviewer:
         now = self._knowledge.now
         patches = now.patches
         if now.settings.patrol and (alarms := self.claim.alarms):
-            return [Remark(Conclusion.ALARMS, places=[(spot.x, spot.y) for spot in alarms])]
+            return [Remark(Conclusion.ALARMS, places=[spot.point for spot in alarms])]
         if patches.area < patches.largest_area / 4:
             return [Remark(Reservation.SMALL_PART, area=patches.area, largest=patches.largest_area)]
         if left_out := self._team.left_out():

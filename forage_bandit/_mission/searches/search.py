@@ -11,7 +11,7 @@ from ..events import BestSpot, Claim
 from ..inputs.strays import HighReading
 from ..reasons import Remark
 from ..records import OverRange, Record, Silent
-from ..team.crew import Crew
+from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from ..touring.touring import Touring
 
@@ -55,20 +55,21 @@ class Search(ABC):
     # What it wants read.
 
     @abstractmethod
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         """None says that nothing is left to read, which ends the mission or a patrol's round."""
 
     def begin_round(self) -> None:
         """Forget what has been tried."""
 
-    def resting_place(self, now: Situation, crew: Crew, best: BestSpot | None) -> Point | None:
+    def resting_place(self, now: Situation, mates: Teammates, best: BestSpot
+                      | None) -> Point | None:
         """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
         spot = best if self.steers_by_best else next(iter(self.claim(now, best).hotspots), None)
         if spot is None:
             return None
-        patch = now.patches.closest((spot.x, spot.y))
-        if crew.team.mates and not (self.steers_by_best and crew.holds(patch, crew.role)):
-            patch = crew.parking(now.policy.routes().hops, patch)
+        patch = now.patches.closest(spot.point)
+        if mates.team.mates and not (self.steers_by_best and mates.holds(patch, mates.role)):
+            patch = mates.parking(now.policy.routes().hops, patch)
         return now.patches.waypoint(patch)
 
     # For a search that patrols.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, pdtrik, stdtrit
 
 from ..._bandits.beliefs.noise import SIGNIFICANT, usual_size
-from ..evidence.readings import grouped
+from ..arrays import grouped
 from ..evidence.squares import UNHEARD
 from .tiles import Tiles
 

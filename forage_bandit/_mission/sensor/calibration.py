@@ -4,9 +4,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..._bandits.beliefs.noise import SIGNIFICANT, SPIKE, SPIKE_SHARE
+from ..arrays import grouped, places
 from ..evidence.ledger import Calibration
-from ..evidence.readings import grouped, merged
-from ..evidence.squares import as_rows, places
+from ..evidence.readings import merged
+from ..evidence.squares import as_rows
 from ..records import SAME_SPOT
 from ..settings import MissionSettings
 

@@ -6,7 +6,7 @@ some seconds before its stamp. On level floor a delay does not show.
 
 import numpy as np
 
-from ..evidence.readings import grouped
+from ..arrays import grouped
 from ..records import SAME_SPOT, Delay, Standing
 from .sequential_test import SequentialTest
 

@@ -80,7 +80,7 @@ class LagWatch:
         settings = self._settings
         if not settings.sweeps or settings.declares_lag or not record.seconds:
             return record
-        if np.isinf(settings.limit) and np.isin(values, settings.no_signal).all():
+        if np.isinf(settings.limit) and settings.unheard(values).all():
             return record
         mean = settings.sign * float(values.mean())
         stamp = float(stamps.mean())

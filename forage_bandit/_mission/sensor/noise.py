@@ -4,7 +4,8 @@ import numpy as np
 
 from ..._bandits.beliefs.history import residuals
 from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, Noise, usual_size
-from ..evidence.squares import UNHEARD, places
+from ..arrays import places
+from ..evidence.squares import UNHEARD
 from .background import FEWEST_PULLS
 from .tiles import Tiles, differences
 

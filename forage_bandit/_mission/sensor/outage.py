@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, usual_size
+from ..arrays import places
 from ..evidence.log import EvidenceLog
 from ..records import SAME_SPOT, WITNESSES, Frozen, Standing
 from ..settings import MissionSettings
@@ -28,7 +29,7 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
             rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
             settings.no_signal).any():
         return None
-    deaf = np.isin(rows['value'], settings.no_signal)
+    deaf = settings.unheard(rows['value'])
     end = len(rows) - int(deaf[::-1].argmax())
     start = int(np.flatnonzero(np.r_[True, ~deaf[:end]])[-1])
     run = rows[start:end]
@@ -52,5 +53,6 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
 
 
 def _near(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    here, there = (np.column_stack([each['x'], each['y']]) for each in (rows, others))
-    return cKDTree(there).query(here)[0] <= SAME_SPOT if len(there) else np.zeros(len(here), bool)
+    if not len(others):
+        return np.zeros(len(rows), bool)
+    return cKDTree(places(others)).query(places(rows))[0] <= SAME_SPOT

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..._bandits.beliefs.noise import usual_size
-from ..evidence.squares import places
+from ..arrays import places
 from ..records import WILD
 from ..settings import MissionSettings
 from .background import FEWEST_PULLS, Background, background_of

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..._checks import InputError, Point
+from ..arrays import places
 from ..belief.knowledge import Knowledge
 from ..cache import cached_by
 from ..events import Emit, Fault
 from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
-from ..evidence.squares import as_rows, places
+from ..evidence.squares import as_rows
 from ..reasons import Trouble
-from ..records import BadSensor, Outdated, Standing, Stuck, Wild
+from ..records import BadSensor, Outdated, Stuck, Wild, is_sound
 from ..sensor.calibration import calibrations
 from . import wire
 from .exchange import Exchange
@@ -159,7 +160,7 @@ class Team:
             self._news = []
 
     def _believable(self, squares: np.ndarray) -> np.ndarray:
-        return squares[(squares['count'] > 0) & (squares['standing'] == Standing.SOUND)
+        return squares[(squares['count'] > 0) & is_sound(squares)
                        & (squares['round'] == self._ledger.round)]
 
     def _calibrate(self) -> bool:
@@ -217,7 +218,7 @@ class Team:
     def own_pulls(self) -> np.ndarray:
         patches = self._knowledge.now.patches
         squares = self._believable(self._log.squares())
-        found = patches.cells.locate_all(places(squares))
+        found = patches.locate_all(places(squares))
         return np.bincount(found[found >= 0], squares['pulls'][found >= 0], patches.count)
 
     def left_out(self) -> dict[str, str]:

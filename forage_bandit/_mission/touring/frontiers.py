@@ -3,13 +3,14 @@
 import numpy as np
 
 from ..._bandits.arms import Routes
+from ..arrays import distances
 from ..belief.situation import Situation
 from .decision import Decision
-from .tour import Errand
+from .tour import SetCover
 
 
-def with_frontiers(now: Situation, errand: Errand, hops: np.ndarray) -> Errand:
-    """Add the open edges of the map to an errand, each weighted by the patches behind it.
+def with_frontiers(now: Situation, problem: SetCover, hops: np.ndarray) -> SetCover:
+    """Add the open edges of the map to an problem, each weighted by the patches behind it.
 
     An edge with no known walls round it weighs so much that a tour never skips it.
 
@@ -18,11 +19,11 @@ def with_frontiers(now: Situation, errand: Errand, hops: np.ndarray) -> Errand:
     beyond = now.floor.unexplored * np.isfinite(hops)
     edges = np.flatnonzero(beyond)
     if not len(edges):
-        return errand
-    covers = now.patches.arms.footprints.covers(now.belief.weights == 0,
+        return problem
+    covers = now.patches.arms.footprints.covers(~now.read,
                                                    np.where(beyond, 1, -1))
-    doubts = beyond / now.settings.patch_size ** 2 + now.patches.endless * errand.slack
-    return errand.with_more(covers[:, edges], doubts[edges])
+    doubts = beyond / now.settings.patch_size ** 2 + now.patches.endless * problem.slack
+    return problem.with_more(covers[:, edges], doubts[edges])
 
 
 def goes_on_without_end(now: Situation, hops: np.ndarray) -> bool:
@@ -57,7 +58,7 @@ def toward_polygon(now: Situation) -> Decision | None:
         return None
     corners = np.reshape(now.settings.search_polygon, (-1, 2))
     routes = policy.routes()
-    metres = np.hypot(*(now.patches.waypoints - corners.mean(axis=0)).T)
+    metres = distances(now.patches.waypoints, corners.mean(axis=0))
     costs = np.where(now.floor.edges > 0,
                      routes.hops + 2 * metres / now.settings.patch_size, np.inf)
     return Decision(int(costs.argmin()) if np.isfinite(costs.min()) else policy.position,

@@ -15,7 +15,7 @@ _MOST_STOPS = 400
 
 
 @dataclass(frozen=True)
-class Errand:
+class SetCover:
     """`covers[patch, doubt]` is 1 if a reading at the patch should clear that doubt."""
 
     covers: sparse.csr_matrix
@@ -23,16 +23,16 @@ class Errand:
     slack: float = 0.0  # The weight that may be left.
     stops: np.ndarray | bool = True  # The patches that may be a stop.
 
-    def with_visits(self, patches: list[int]) -> 'Errand':
-        """This errand with more doubts, each of which only a visit to its own patch clears."""
+    def with_visits(self, patches: list[int]) -> 'SetCover':
+        """This problem with more doubts, each of which only a visit to its own patch clears."""
         visits = sparse.csr_matrix((np.ones(len(patches)), (patches, range(len(patches)))),
                                    (self.covers.shape[0], len(patches)))
         return self.with_more(visits, np.ones(len(patches)))
 
-    def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'Errand':
+    def with_more(self, covers: sparse.csr_matrix, doubts: np.ndarray) -> 'SetCover':
         if not len(doubts):
             return self
-        return Errand(sparse.hstack([self.covers, covers], 'csr'), np.r_[self.doubts, doubts],
+        return SetCover(sparse.hstack([self.covers, covers], 'csr'), np.r_[self.doubts, doubts],
                       self.slack, self.stops | (np.diff(covers.indptr) > 0))
 
 
@@ -65,34 +65,34 @@ class Tour:
         self._most = int(np.clip(_MOST_DISTANCES // ways.shape[0], 8, _MOST_STOPS))
         self._asked = self._fewest = 0
 
-    def next_stop(self, errand: Errand, drivers: Drivers) -> int | None:
-        if errand.doubts.sum() <= errand.slack:
+    def next_stop(self, problem: SetCover, drivers: Drivers) -> int | None:
+        if problem.doubts.sum() <= problem.slack:
             return None
         self._asked += 1
         head = self._own[0] if self._own else None
-        left = int(np.count_nonzero(errand.doubts))
+        left = int(np.count_nonzero(problem.doubts))
         done = (head is None or np.isinf(drivers.robot[head])
-                or not errand.doubts[_covered(errand, head)].any())
+                or not problem.doubts[_covered(problem, head)].any())
         # Only progress allows a change of mind, so the robot cannot dither between two plans.
         if not done and left >= self._fewest:
             return head
         self._fewest = left
         if done or self._asked >= _MEND_EVERY:
             self._asked = 0
-            self._mend(errand, drivers)
+            self._mend(problem, drivers)
         # A stop is skipped if the way to the next one does its work.
         while (len(self._own) > 1 and np.isfinite(drivers.robot[self._own[1]])
-               and self._missed(errand, drivers, 1) <= self._missed(errand, drivers, 0)):
+               and self._missed(problem, drivers, 1) <= self._missed(problem, drivers, 0)):
             self.stops.remove(self._own.pop(0))
         return self._own[0] if self._own else None
 
-    def _missed(self, errand: Errand, drivers: Drivers, skipped: int) -> float:
-        passed = np.zeros(errand.covers.shape[0])
+    def _missed(self, problem: SetCover, drivers: Drivers, skipped: int) -> float:
+        passed = np.zeros(problem.covers.shape[0])
         passed[self.stops[skipped:] + drivers.path(self._own[skipped])] = 1
-        return float(errand.doubts[errand.covers.T @ passed == 0].sum().round(6))
+        return float(problem.doubts[problem.covers.T @ passed == 0].sum().round(6))
 
-    def _mend(self, errand: Errand, drivers: Drivers) -> None:
-        stops, kept = self._choose(errand, drivers)
+    def _mend(self, problem: SetCover, drivers: Drivers) -> None:
+        stops, kept = self._choose(problem, drivers)
         self._distances = {stop: self._from(stop) for stop in stops}
         between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
         mates = drivers.mates()
@@ -115,35 +115,35 @@ class Tour:
             self._distances[patch] = csgraph.dijkstra(self._ways, indices=patch).astype(np.float32)
         return self._distances[patch]
 
-    def _choose(self, errand: Errand, drivers: Drivers) -> tuple[list[int], int]:
+    def _choose(self, problem: SetCover, drivers: Drivers) -> tuple[list[int], int]:
         """The old stops that still serve, then each that clears most; and how many are old."""
-        left = errand.doubts.copy()
+        left = problem.doubts.copy()
         stops = []
         from_robot = drivers.robot
         for stop in self.stops:
-            covered = _covered(errand, stop)
+            covered = _covered(problem, stop)
             if np.isfinite(from_robot[stop]) and left[covered].any():
                 stops.append(stop)
                 left[covered] = 0
         kept = len(stops)
         for patch in drivers.path(stops[0]) if stops else ():
-            left[_covered(errand, patch)] = 0
-        useful = np.flatnonzero((errand.covers @ errand.doubts > 0) & np.isfinite(from_robot))
+            left[_covered(problem, patch)] = 0
+        useful = np.flatnonzero((problem.covers @ problem.doubts > 0) & np.isfinite(from_robot))
         useful = useful[np.argsort(from_robot[useful], kind='stable')][:6 * self._most]
-        covers = errand.covers[useful]
+        covers = problem.covers[useful]
         tightness = self._tightness[useful]
-        while len(useful) and len(stops) < self._most and left.sum() > errand.slack:
+        while len(useful) and len(stops) < self._most and left.sum() > problem.slack:
             gains = (covers @ left).round(6)
             if not gains.any():
                 break
             gains[tightness > tightness[gains > 0].min()] = 0
             stops.append(int(useful[gains.argmax()]))
-            left[_covered(errand, stops[-1])] = 0
+            left[_covered(problem, stops[-1])] = 0
         return stops, kept
 
 
-def _covered(errand: Errand, patch: int) -> np.ndarray:
-    covers = errand.covers
+def _covered(problem: SetCover, patch: int) -> np.ndarray:
+    covers = problem.covers
     return covers.indices[covers.indptr[patch]:covers.indptr[patch + 1]]
 
 

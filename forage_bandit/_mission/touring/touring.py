@@ -8,18 +8,18 @@ import numpy as np
 from ..belief.situation import Situation
 from ..cache import cached_by
 from ..floor.patch_map import PatchMap
-from ..team.crew import Crew
+from ..team.teammates import Teammates
 from .frontiers import goes_on_without_end, kept_moving, with_frontiers
-from .tour import Drivers, Errand, Tour
+from .tour import Drivers, SetCover, Tour
 
 
 class TourStop(NamedTuple):
     patch: int
-    chosen_by: str  # It is empty if the stop serves only the errand that was given.
+    chosen_by: str  # It is empty if the stop serves only the problem that was given.
 
 
 class Touring:
-    """Plans any errand, with the map's edges added and the mates' share left out.
+    """Plans any problem, with the map's edges added and the mates' share left out.
 
     `left_to_mates` says that work remained at the last decision, though none for this robot.
     """
@@ -28,27 +28,27 @@ class Touring:
         self.left_to_mates = False
         self._stops = np.zeros((0, 2))
 
-    def next_stop(self, now: Situation, crew: Crew, given: Errand,
+    def next_stop(self, now: Situation, mates: Teammates, given: SetCover,
                   drivers: Drivers) -> TourStop | None:
         hops = drivers.robot
-        errand = with_frontiers(now, given, hops)
-        drivers = replace(drivers, robot=np.where(errand.stops, hops, np.inf),
+        problem = with_frontiers(now, given, hops)
+        drivers = replace(drivers, robot=np.where(problem.stops, hops, np.inf),
                           hasty=goes_on_without_end(now, hops))
-        if crew:  # A mate's goal is a reading to come.
-            doubts = errand.doubts.copy()
-            doubts[errand.covers[crew.goals()].indices] = 0
-            errand = replace(errand, doubts=doubts)
-            drivers = replace(drivers, mates=crew.touring)
+        if mates:  # A mate's goal is a reading to come.
+            doubts = problem.doubts.copy()
+            doubts[problem.covers[mates.goals()].indices] = 0
+            problem = replace(problem, doubts=doubts)
+            drivers = replace(drivers, mates=mates.touring)
         tour = self._tour(now.patches)
-        stop = tour.next_stop(errand, drivers)
+        stop = tour.next_stop(problem, drivers)
         self._stops = now.patches.waypoints[tour.stops]
         if stop is None:
             return None
-        opens_edge = (errand.covers[stop].indices >= len(given.doubts)).any()
+        opens_edge = (problem.covers[stop].indices >= len(given.doubts)).any()
         return TourStop(kept_moving(now, stop, hops), 'frontier' if opens_edge else '')
 
     @cached_by(lambda self, patches: patches)
     def _tour(self, patches: PatchMap) -> Tour:
         """The tour on a new map starts from the stops of the last."""
-        stops = patches.cells.locate_all(self._stops)
+        stops = patches.locate_all(self._stops)
         return Tour(patches.layout.driving, stops[stops >= 0].tolist(), patches.gaps.tightness)

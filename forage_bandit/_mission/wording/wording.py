@@ -31,10 +31,10 @@ class Wording(Formatter):
         self.most = 'lowest' if minimize else 'highest'
 
     def clauses(self, remarks: Iterable[Remark]) -> list[str]:
-        """A reason that has no sentence yet is given by its name."""
+        """A reason that has no sentence yet is given by its value."""
         clauses = []
         for remark in remarks:
-            name = remark.reason.name.lower().replace('_', ' ')
+            name = remark.reason.value.replace('_', ' ')
             for clause in self.sentences.get(remark.reason, name).split('; '):
                 clauses.append(self.format(clause, side=self.side, most=self.most, **remark.facts))
         return clauses

@@ -1,17 +1,20 @@
 """The claim of a search that has no threshold: the distinct peaks, and how sure the best is."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtr
 
 from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
+from ...arrays import distances
 from ...belief.readout import spot_at
 from ...belief.situation import Situation
 from ...events import BestSpot, Claim, Spot
 from ...floor.layout import THROUGH_WALL
 from ...reasons import Conclusion, Remark
-from ..areas import MOST_LISTED, OPEN, Ground, areas_of, as_digits, cut_short, kinds_of, not_covered
+from ..areas import MOST_LISTED, PlaceStatus, cut_short, floor_claim, not_covered
 from ..best_spot import SURE
 from ..reservations import edges, over_range, silences
 from ..ridge import ridge_length
@@ -26,10 +29,8 @@ def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
     outlook = now.outlook
     spots = []
     hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | now.floor.avoided
-    kinds = kinds_of(now.floor, np.where(hidden, Ground.UNCHECKED, Ground.CLEAR),
-                     now.settings)
-    areas = areas_of(now.floor, kinds, now.settings)
-    share = areas['clear'] / (sum(areas[name] for name in ('clear', *OPEN)) or 1.0)
+    claim = floor_claim(now.floor, np.where(hidden, PlaceStatus.UNCHECKED, PlaceStatus.CLEAR),
+                        now.settings)
     flat = is_flat(now)
     if patch is not None and outlook.standing_out(patch) > 0.5:
         spots = _distinct_peaks(now, patch)
@@ -45,16 +46,16 @@ def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
     else:
         finding = Remark(Conclusion.BEST_IN_DOUBT)
     records = now.log.records()
-    remarks = [finding, *not_covered(areas, now.settings), *silences(records),
+    remarks = [finding, *not_covered(claim.areas, now.settings), *silences(records),
                *over_range(records, now.log.ledger.round), *edges(now.floor),
                *cut_short(spots)]
-    return Claim('found' if sure and spots else 'incomplete', remarks,
-                    spots[:MOST_LISTED], [], share, areas, flat=flat, grounds=as_digits(kinds))
+    return replace(claim, verdict='found' if sure and spots else 'incomplete', remarks=remarks,
+                   hotspots=spots[:MOST_LISTED], flat=flat)
 
 
 def is_flat(now: Situation) -> bool:
     """Whether much of the floor was read, and nothing stands out from the noise."""
-    read = now.belief.weights[now.floor.searched] > 0
+    read = now.read[now.floor.searched]
     patch = now.best_patch if np.count_nonzero(read) >= _FLAT_SHARE * len(read) else None
     return patch is not None and now.outlook.standing_out(patch) <= 0.5
 
@@ -62,7 +63,7 @@ def is_flat(now: Situation) -> bool:
 def _distinct_peaks(now: Situation, best: int) -> list[Spot]:
     """Each with the chance that the field really falls between it and any higher one."""
     means, deviations = now.belief.moments()
-    read = now.belief.weights > 0
+    read = now.read
     if np.isinf(deviations).any():  # The prior says nothing of unread patches.
         return [spot_at(now, best, 1.0)]
     outlook = now.outlook
@@ -81,5 +82,5 @@ def _shines_through(now: Situation, means: np.ndarray, peak: int) -> bool:
     """Whether a higher reading lies just behind a wall, as radiation and radio would cause."""
     points = now.patches.waypoints
     higher = np.flatnonzero(now.floor.searched & (means > means[peak]) & (
-        np.hypot(*(points - points[peak]).T) <= THROUGH_WALL * now.settings.patch_size))
+        distances(points, points[peak]) <= THROUGH_WALL * now.settings.patch_size))
     return not now.patches.sight.joins(points[higher], points[[peak] * len(higher)]).all()

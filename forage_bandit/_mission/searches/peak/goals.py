@@ -10,10 +10,10 @@ from ...._bandits.beliefs.posterior import HIGH_GROUND, FieldPosterior
 from ...._bandits.policies.goals import PATIENCE
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ...touring.frontiers import nearest_frontier
-from ...touring.tour import Drivers, Errand
+from ...touring.tour import Drivers, SetCover
 from ...touring.touring import Touring
 
 USUAL_CONFIDENCE = 0.92  # The floor is checked to this probability, if none is asked for.
@@ -29,12 +29,12 @@ class Choices:
     The routes keep off the `busy` patches where that costs little.
     """
 
-    def __init__(self, now: Situation, crew: Crew, busy: np.ndarray | None = None) -> None:
+    def __init__(self, now: Situation, mates: Teammates, busy: np.ndarray | None = None) -> None:
         outlook = now.wary_outlook if now.settings.wary else now.outlook
         assert isinstance(outlook, FieldPosterior)
         self.posterior = outlook
         self.now = now
-        self.crew = crew
+        self.mates = mates
         self.routes = now.policy.routes(busy)
         self.hops = now.hops_to_open_goals(self.routes)
         self.limits = outlook.limits(now.ucl.width())
@@ -59,11 +59,11 @@ class PeakGoals:
         self._touring = touring
         self._toured_at: int | None = None  # The step at which the last tour ended, while at rest.
 
-    def decide(self, now: Situation, crew: Crew) -> Decision:
-        if crew:
-            return self._share(Choices(now, crew, crew.lanes()))
+    def decide(self, now: Situation, mates: Teammates) -> Decision:
+        if mates:
+            return self._share(Choices(now, mates, mates.lanes()))
         if plans_tours(now) or now.floor.unexplored.any():
-            choices = Choices(now, crew)
+            choices = Choices(now, mates)
             decision = _climb(choices) or self._tour(choices, returns=True) or _settle(choices)
         else:
             decision = Decision(*now.ucl.own_choice(now.outlook), 'ucl', tentative=False)
@@ -72,17 +72,17 @@ class PeakGoals:
 
     def _share(self, choices: Choices) -> Decision:
         """One robot holds the best peak. The others climb and tour the rest, and then park."""
-        crew = choices.crew
+        mates = choices.mates
         best = choices.posterior.best
         home = choices.from_best <= NEARBY
-        due = crew.team.must_compare
-        role = crew.role
+        due = mates.team.must_compare
+        role = mates.role
         if due and role != 'tour':
             role = 'compare'
         elif role == 'compare':
             role = 'hold'
         compare = Decision(best, choices.routes, 'team', role='compare')
-        if choices.stands_out and crew.holds(best, role):
+        if choices.stands_out and mates.holds(best, role):
             alone = _climb(choices, home) or _settle(choices)
             # The sensors are compared once the top is found, or they would all follow it about.
             if due and choices.posterior.read[alone.goal]:
@@ -90,8 +90,8 @@ class PeakGoals:
             return alone._replace(role='compare' if due else 'hold')
         if choices.stands_out and role == 'compare' and not home[choices.now.policy.position]:
             return compare
-        return (_climb(choices, ~home & crew.apart()) or self._tour(choices, returns=False)
-                or Decision(crew.parking(choices.hops, best), choices.routes, 'team', role='idle'))
+        return (_climb(choices, ~home & mates.apart()) or self._tour(choices, returns=False)
+                or Decision(mates.parking(choices.hops, best), choices.routes, 'team', role='idle'))
 
     def _tour(self, choices: Choices, returns: bool) -> Decision | None:
         """The next stop on the way past all doubts that do not lie on the best peak's top.
@@ -107,8 +107,8 @@ class PeakGoals:
         end = choices.from_best if returns and choices.stands_out else None
         drivers = Drivers(choices.hops, choices.routes.path, end)
         for share in _ever_closer(posterior.trust, once=choices.stands_out):
-            errand = _errand(choices, doubts, _SLACK * allowed * share)
-            stop = self._touring.next_stop(now, choices.crew, errand, drivers)
+            problem = _set_cover(choices, doubts, _SLACK * allowed * share)
+            stop = self._touring.next_stop(now, choices.mates, problem, drivers)
             if stop and _leaves_time(choices, stop.patch, end):
                 self._toured_at = None
                 return Decision(stop.patch, choices.routes, stop.chosen_by or 'ucl')
@@ -182,7 +182,7 @@ def _ever_closer(trust: float, once: bool) -> Iterator[float]:
         yield share
 
 
-def _errand(choices: Choices, doubts: np.ndarray, slack: float) -> Errand:
+def _set_cover(choices: Choices, doubts: np.ndarray, slack: float) -> SetCover:
     """Its doubts are scaled so that a patch of which nothing is known weighs about 1."""
     posterior = choices.posterior
     count = np.count_nonzero(choices.posterior.among)
@@ -191,5 +191,5 @@ def _errand(choices: Choices, doubts: np.ndarray, slack: float) -> Errand:
     reach[due > 0] = posterior.clearing_reach(np.flatnonzero(due), 3 * slack / count)
     # To read a patch again tells little more of those round it.
     covers = choices.now.patches.arms.footprints.covers(np.where(posterior.read, 0, REACH), reach)
-    return Errand(covers, count * due, count * max(slack - (doubts - due).sum(), slack / 4),
+    return SetCover(covers, count * due, count * max(slack - (doubts - due).sum(), slack / 4),
                   choices.contenders)

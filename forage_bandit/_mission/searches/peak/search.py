@@ -6,7 +6,7 @@ from ...belief.situation import Situation
 from ...cache import cached_by
 from ...events import BestSpot, Claim
 from ...reasons import Conclusion, Ending, Remark
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..ridge import ridge_length, share_of_one_spot
 from ..search import Search
@@ -44,20 +44,20 @@ class PeakSearch(Search):
             return Remark(Conclusion.RIDGE, metres=self._ridge)
         return Remark(Ending.AIM_REACHED, name='confidence')
 
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
-        return expected_peak(now, crew) or self._goals.decide(now, crew)
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
+        return expected_peak(now, mates) or self._goals.decide(now, mates)
 
 
-def expected_peak(now: Situation, crew: Crew) -> Decision | None:
+def expected_peak(now: Situation, mates: Teammates) -> Decision | None:
     """The highest patch of a prior that the user has given, until it has been read."""
     assert now.field.derived is not None
     if now.field.derived.expected is None:
         return None
     expected = np.where(now.policy.wanted, now.field.derived.expected, -np.inf)
     patch = int(expected.argmax())
-    if now.belief.weights[patch] or np.isinf(expected[patch]) or not crew.nearest_to(patch):
+    if now.belief.weights[patch] or np.isinf(expected[patch]) or not mates.nearest_to(patch):
         return None
     routes = now.policy.routes()
     if np.isinf(routes.hops[patch]):
         return None
-    return Decision(patch, routes, 'prior', role=crew.role)
+    return Decision(patch, routes, 'prior', role=mates.role)

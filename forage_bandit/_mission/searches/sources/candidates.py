@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...._checks import Point
+from ...arrays import distances
 from ...reasons import Remark
 from .physics import squared_metres
 
@@ -50,7 +51,7 @@ class Whereabouts(ABC):
     @cached_property
     def radius(self) -> float:
         """The radius in metres round `place` that holds the source with a chance of 95%."""
-        metres = np.hypot(*(self.places - self.place).T) + self.sides / 4
+        metres = distances(self.places, self.place) + self.sides / 4
         order = np.argsort(metres)
         return float(np.hypot(metres[order][self.chances[order].cumsum().searchsorted(0.95)],
                               self.least_radius))

@@ -64,7 +64,7 @@ def _findings(posterior: SourcePosterior | None, sources: list[Source],
                 *posterior.caveats()]
     remarks = [Remark(Conclusion.SOURCE if source.probability >= settings.sureness
                       else Conclusion.LIKELY_SOURCE, radius=source.radius,
-                      place=(source.x, source.y))
+                      place=source.point)
                for source in sources]
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
         remarks.append(Remark(Reservation.BAD_FIT, kind=settings.source_kind, misfit=misfit))

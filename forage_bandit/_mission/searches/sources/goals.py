@@ -4,7 +4,7 @@ import numpy as np
 
 from ...._checks import Point
 from ...belief.situation import Situation
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ...touring.frontiers import nearest_frontier
 from .candidates import Candidate, SourcePosterior
@@ -37,28 +37,28 @@ class SourceGoals:
         self.exhausted = False
         self._goal: Point | None = None
 
-    def pin_down(self, now: Situation, crew: Crew) -> Decision | None:
+    def pin_down(self, now: Situation, mates: Teammates) -> Decision | None:
         """A goal that helps to locate a source that a sweep has found, or None if none is due."""
         posterior = self._tracker.posterior
         settings = now.settings
         if not (posterior and posterior.found) or is_located(listed(posterior), settings):
             return None
-        return self._most_telling(now, crew, posterior, posterior.found)[0]
+        return self._most_telling(now, mates, posterior, posterior.found)[0]
 
-    def decide(self, now: Situation, crew: Crew) -> Decision | None:
+    def decide(self, now: Situation, mates: Teammates) -> Decision | None:
         """The next goal, or None until the sensor has given some signal."""
         self.exhausted = False
         if (posterior := self._tracker.posterior) is None:
             return None
-        decision, hops = self._most_telling(now, crew, posterior, posterior.candidates)
+        decision, hops = self._most_telling(now, mates, posterior, posterior.candidates)
         routes = decision.routes if decision else now.policy.routes()
         assert routes is not None
         decision = decision or nearest_frontier(now, np.isfinite(hops), hops, routes)
         self.exhausted = decision is None
-        return decision or Decision(self.resting_patch(now, crew, hops), routes, 'source',
+        return decision or Decision(self.resting_patch(now, mates, hops), routes, 'source',
                                     role='idle')
 
-    def _most_telling(self, now: Situation, crew: Crew, posterior: SourcePosterior,
+    def _most_telling(self, now: Situation, mates: Teammates, posterior: SourcePosterior,
                       candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
         """The goal with the most information for its travel, if any, and the hops to each patch.
 
@@ -68,8 +68,8 @@ class SourceGoals:
         routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = now.hops_to_open_goals(routes)
         scores = gains / (_SETTING_OUT + hops)
-        if crew:
-            scores *= np.where(crew.apart(), 1, _BESIDE_A_MATE)
+        if mates:
+            scores *= np.where(mates.apart(), 1, _BESIDE_A_MATE)
         if self._goal and (kept := now.patches.locate(self._goal)) is not None:
             scores[kept] *= _LOYALTY if hops[kept] else 1
         if not scores.any():
@@ -113,7 +113,7 @@ class SourceGoals:
         posterior = self._tracker.posterior
         return bool(posterior and posterior.found and posterior.harmful)
 
-    def resting_patch(self, now: Situation, crew: Crew, hops: np.ndarray) -> int:
+    def resting_patch(self, now: Situation, mates: Teammates, hops: np.ndarray) -> int:
         """The nearest patch to rest at that is in no mate's way.
 
         With a harmful source, it must also read no more than about the floor's median.
@@ -123,6 +123,6 @@ class SourceGoals:
             usual = np.median(expected[np.isfinite(hops)])
             # A robot that rests already is not sent on by a slight change of the forecast.
             hops = np.where(expected <= usual + abs(usual) * (hops == 0), hops, np.inf)
-        if not crew.team.mates:
+        if not mates.team.mates:
             return int(hops.argmin())
-        return crew.parking(hops + 4 * len(hops) * ~crew.own_bays())
+        return mates.parking(hops + 4 * len(hops) * ~mates.own_bays())

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...evidence.readings import grouped, highest_of_each
-from ...evidence.squares import UNHEARD, places
+from ...arrays import grouped, highest_of_each, places
+from ...evidence.squares import UNHEARD
 from ...sensor.noise import counter_click, receiver_noise
 from .physics import DECIBELS, Physics
 

@@ -6,7 +6,7 @@ from ...._checks import Point
 from ...belief.situation import Situation
 from ...events import BestSpot, Claim
 from ...reasons import Ending, Remark
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..patrol import PeakPatrol
 from ..peak.search import PeakSearch, expected_peak
@@ -49,11 +49,12 @@ class NamingSources(Search):
         posterior = self.tracker.posterior
         return self.tracker.expected(now.patches, share) if posterior and posterior.found else None
 
-    def resting_place(self, now: Situation, crew: Crew, best: BestSpot | None) -> Point | None:
+    def resting_place(self, now: Situation, mates: Teammates, best: BestSpot
+                      | None) -> Point | None:
         if not self._source_goals.is_harmful:
-            return super().resting_place(now, crew, best)
+            return super().resting_place(now, mates, best)
         hops = now.hops_to_open_goals(now.policy.routes())
-        return now.patches.waypoint(self._source_goals.resting_patch(now, crew, hops))
+        return now.patches.waypoint(self._source_goals.resting_patch(now, mates, hops))
 
 
 class SourceSearch(NamingSources, PeakSearch):
@@ -71,9 +72,9 @@ class SourceSearch(NamingSources, PeakSearch):
             return Remark(Ending.AIM_REACHED, name=name)
         return Remark(Ending.NOTHING_TO_LEARN) if self._source_goals.exhausted else None
 
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
-        return (expected_peak(now, crew) or self._source_goals.decide(now, crew)
-                or self._goals.decide(now, crew))
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
+        return (expected_peak(now, mates) or self._source_goals.decide(now, mates)
+                or self._goals.decide(now, mates))
 
     def begin_round(self) -> None:
         self._source_goals.exhausted = False

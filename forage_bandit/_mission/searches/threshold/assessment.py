@@ -11,14 +11,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...._maps.polygon import inside
-from ...evidence.squares import places
+from ...arrays import places
 from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
 from ...floor.floor import Floor
 from ...records import Recurred, Standing
 from ...sensor.background import STRAY_CHANCE
 from ...sensor.sequential_test import SequentialTest
 from ...settings import MissionSettings
-from ..areas import Ground
+from ..areas import PlaceStatus
 from .sites import SiteFinder, Sites
 
 
@@ -67,7 +67,7 @@ class Assessment:
         polygon = self.settings.search_polygon
         outside = ~inside(polygon, places(squares))
         if self.floor and outside.any():
-            patches = self.floor.patches.cells.locate_all(places(squares[outside]))
+            patches = self.floor.patches.locate_all(places(squares[outside]))
             outside[outside] = ~np.r_[self.floor.searched, False][patches]
         return outside
 
@@ -106,39 +106,40 @@ class Assessment:
             self._coverages[key] = Coverage(counts, shortfalls, sprt.evidence(counts, shortfalls))
         return self._coverages[key]
 
-    def grounds(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
-        """The Ground of each probe, given those that are clear."""
+    def statuses(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
+        """The PlaceStatus of each probe, given those that are clear."""
         assert self.floor is not None
         sprt = self.sprt
         probes = self.floor.patches.probes
         slopes = self.sites.slopes
-        grounds = np.select([clear, coverage.counts >= sprt.patience],
-                            [Ground.CLEAR, Ground.UNDECIDED], Ground.UNCHECKED)
+        statuses = np.select([clear, coverage.counts >= sprt.patience],
+                            [PlaceStatus.CLEAR, PlaceStatus.UNDECIDED], PlaceStatus.UNCHECKED)
         if len(slopes):
             read = np.flatnonzero(~clear & (coverage.counts >= sprt.glance))
             gaps = cKDTree(slopes).query(probes.points[read])[0]
-            grounds[read[gaps <= self.settings.separation / 2]] = Ground.HOT
-        return grounds
+            statuses[read[gaps <= self.settings.separation / 2]] = PlaceStatus.HOT
+        return statuses
 
     @cached_property
-    def probe_grounds(self) -> np.ndarray:
+    def probe_statuses(self) -> np.ndarray:
         coverage = self.coverage(self.trusted & ~self.evidence.squares['held_back'])
         clear = coverage.evidence >= self.sprt.enough(self.settings.sureness)
-        return self.grounds(coverage, clear)
+        return self.statuses(coverage, clear)
 
     @cached_property
-    def patch_grounds(self) -> np.ndarray:
-        """The Ground of each patch: the highest of its probes and of any site in it.
+    def patch_statuses(self) -> np.ndarray:
+        """The PlaceStatus of each patch: the highest of its probes and of any site in it.
 
         A site that is smaller than the radius need not be found, but one that was is never ignored.
         """
         assert self.floor is not None
         patches = self.floor.patches
-        grounds = np.zeros(patches.count + 1, int)
-        of_probes = self.probe_grounds
-        for ground in Ground:
-            grounds[patches.probes.patch[of_probes == ground]] = ground
+        statuses = np.zeros(patches.count + 1, int)
+        of_probes = self.probe_statuses
+        for status in PlaceStatus:
+            statuses[patches.probes.patch[of_probes == status]] = status
         for site in self.sites.found:
-            at = patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])
-            grounds[at] = np.maximum(grounds[at], Ground.HOT if site.proven else Ground.UNDECIDED)
-        return grounds[:-1]  # The last entry has taken what lies on no patch.
+            at = patches.locate_all(np.r_[[site.place], places(site.exceeding)])
+            statuses[at] = np.maximum(statuses[at], PlaceStatus.HOT if site.proven
+                                      else PlaceStatus.UNDECIDED)
+        return statuses[:-1]  # The last entry has taken what lies on no patch.

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...arrays import distances, places
 from ...belief.knowledge import Knowledge
-from ...records import CHANGE_REACH, SPOT, Outdated, Record, Standing
+from ...records import CHANGE_REACH, SPOT, Outdated, Record, is_sound
 from .assessment import Assessment
 
 _CHANGE_NOISES = 4.0  # Standard deviations by which two rounds must differ at a place.
@@ -28,7 +29,7 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
     squares = assessment.evidence.squares
     sprt = assessment.sprt
     floor = assessment.floor
-    sound = squares['standing'] == Standing.SOUND
+    sound = is_sound(squares)
     now = sound & (squares['age'] == 0)
     before = sound & (squares['age'] == 1)
     if floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
@@ -37,7 +38,7 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
     tops = [site.place for site in assessment.sites.found if site.proven]
     old_tops = []
     for x, y in tops:
-        near = np.hypot(squares['x'] - x, squares['y'] - y) <= SPOT
+        near = distances(places(squares), (x, y)) <= SPOT
         if (near & before).any():
             old_tops.append((x, y))
             counts = squares['count'][near & now]

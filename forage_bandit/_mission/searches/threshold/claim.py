@@ -2,31 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse import csgraph
 from scipy.special import ndtr
 
+from ...arrays import parts_of, places
 from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
-from ...evidence.squares import places
 from ...evidence.view import OVER_RANGE
 from ...reasons import Conclusion, Remark, Reservation
 from ...records import BaselineSet, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
     MOST_LISTED,
-    OPEN,
-    Ground,
-    areas_of,
-    as_digits,
+    PlaceStatus,
     cut_short,
-    floor_left,
-    kinds_of,
-    not_covered,
+    floor_claim,
 )
-from ..reservations import against_an_all_clear, beside_an_all_clear, doubts, edges
+from ..reservations import weigh_all_clear
 from .assessment import Assessment
 from .sites import Site
 
@@ -46,35 +41,24 @@ def threshold_claim(assessment: Assessment) -> Claim:
     refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
                for each in evidence.of_kind(Refuted, this_round=True) if each.listed]
     refuted.sort(key=lambda each: -settings.sign * each.value)
-    areas = {}
+    claim = Claim()
     undecided = []
-    grounds = ''
-    words = [Remark(Conclusion.NO_MAP)]
     clear = False
-    share = 0.0
+    remarks = [Remark(Conclusion.NO_MAP)]
     if floor:
-        kinds = kinds_of(floor, assessment.patch_grounds, settings)
-        areas = areas_of(floor, kinds, settings)
-        grounds = as_digits(kinds)
+        claim = floor_claim(floor, assessment.patch_statuses, settings)
         undecided = _undecided(assessment)
-        decided = areas['clear'] + areas['hot']
-        left = sum(areas[name] for name in OPEN)
-        against = against_an_all_clear(evidence, floor, settings)
-        share = decided / (decided + left or 1.0)
-        clear = bool(areas['clear'] and not (sites or left or areas['hot'] or against))
-        words = [Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=areas['clear'], radius=settings.radius,
-                        confidence=settings.sureness),
-                 *floor_left(areas), *not_covered(areas, settings), *against,
-                 *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
-    verdict = 'found' if spots else 'clear' if clear else 'incomplete'
-    words = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *words,
-             *_counted(Conclusion.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
-             *cut_short(spots, undecided, exceedances, refuted)]
-    return Claim(verdict, words, spots[:MOST_LISTED],
-                    undecided[:MOST_LISTED], share, areas,
-                    alarms(spots, evidence.records, settings)[:MOST_LISTED],
-                    exceedances=exceedances[:MOST_LISTED], refuted=refuted[:MOST_LISTED],
-                    grounds=grounds)
+        clear, remarks = weigh_all_clear(evidence, floor, settings, claim.areas, [])
+        remarks.insert(0, Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=claim.areas['clear'],
+                                 radius=settings.radius, confidence=settings.sureness))
+    verdict = 'found' if spots else 'clear' if clear and not sites else 'incomplete'
+    remarks = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *remarks,
+               *_counted(Conclusion.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
+               *cut_short(spots, undecided, exceedances, refuted)]
+    return replace(claim, verdict=verdict, remarks=remarks, hotspots=spots[:MOST_LISTED],
+                   undecided=undecided[:MOST_LISTED],
+                   alarms=alarms(spots, evidence.records, settings)[:MOST_LISTED],
+                   exceedances=exceedances[:MOST_LISTED], refuted=refuted[:MOST_LISTED])
 
 
 def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettings) -> list[Spot]:
@@ -83,7 +67,7 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
         return []
     known = [each.point for each in of_kind(Known, records)]
     return [spot for spot in spots
-            if all(math.dist((spot.x, spot.y), place) > settings.separation for place in known)]
+            if all(math.dist(spot.point, place) > settings.separation for place in known)]
 
 
 def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
@@ -147,17 +131,18 @@ def _undecided(assessment: Assessment) -> list[Spot]:
     sites = [site for site in assessment.sites.found if not site.proven]
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
              for site in sites]
-    inside = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED) & floor.searched)
+    inside = np.flatnonzero((assessment.patch_statuses == PlaceStatus.UNDECIDED) & floor.searched)
     if not len(inside) or np.isinf(sprt.noise):
         return spots
     parts = np.full(patches.count + 1, -1)
-    parts[inside] = csgraph.connected_components(patches.layout.ways[inside][:, inside])[1]
-    taken = [parts[patches.cells.locate_all(np.r_[[site.place], places(site.exceeding)])]
+    parts[inside] = parts_of(patches.layout.ways, inside)
+    taken = [parts[patches.locate_all(np.r_[[site.place], places(site.exceeding)])]
              for site in sites]
     counts, shortfalls, _ = assessment.coverage(assessment.trusted)
     means = sprt.threshold - shortfalls / np.maximum(counts, 1)
     counts = np.maximum(counts, 1)
-    labels = np.where(assessment.probe_grounds == Ground.UNDECIDED, parts[patches.probes.patch], -1)
+    labels = np.where(assessment.probe_statuses == PlaceStatus.UNDECIDED,
+                      parts[patches.probes.patch], -1)
     for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
         probe, = ndimage.maximum_position(means, labels, part)
         error = max(sprt.scatter / float(counts[probe]) ** 0.5, 1e-300)

@@ -7,12 +7,13 @@ import numpy as np
 
 from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._checks import Point
+from ...arrays import distances
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
 from ...records import SPOT, STUCK_PULLS, WITNESSES, Lag
 from ...sensor.delay import LONGEST_DELAY
 from ...sensor.sequential_test import LONGEST_LOOK
-from ..areas import Ground
+from ..areas import PlaceStatus
 from .assessment import Assessment
 from .sites import Site
 
@@ -127,7 +128,7 @@ class FollowUp:
         With a noisy sensor a climb stops short of the top, where alone a hot spot can be proven.
         """
         patches = now.patches
-        undecided = np.flatnonzero((assessment.patch_grounds == Ground.UNDECIDED)
+        undecided = np.flatnonzero((assessment.patch_statuses == PlaceStatus.UNDECIDED)
                                    & np.isfinite(hops))
         if not len(undecided) or np.isinf(assessment.sprt.noise):
             return None
@@ -189,7 +190,7 @@ def _may_be_a_slope(site: Site, assessment: Assessment, unchecked: np.ndarray) -
     """Raised floor may lead up to a hot spot nearby, which would spare a long look at it."""
     sprt = assessment.sprt
     return bool(not site.proven and -sprt.margin / 2 < site.value - sprt.threshold < 0 and (
-        np.hypot(*(unchecked - site.place).T) <= assessment.settings.separation).any())
+        distances(unchecked, site.place) <= assessment.settings.separation).any())
 
 
 def _is_marginal(site: Site, assessment: Assessment) -> bool:

@@ -10,7 +10,7 @@ from ...inputs.strays import HighReading
 from ...records import Delay, Silent
 from ...sensor.delay import delay
 from ...settings import REVIEW_EVERY
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..search import Search
 from .assessment import Assessment
@@ -44,8 +44,8 @@ class ThresholdSearch(Search):
         return self._claim(assessment).verdict == 'clear' and bool(
             now.settings.sign * pending.value > assessment.sprt.background.highest)
 
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
-        return self._sweep.decide(now, crew)
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
+        return self._sweep.decide(now, mates)
 
     def begin_round(self) -> None:
         self._sweep.begin_round()
@@ -58,7 +58,7 @@ class ThresholdSearch(Search):
 
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         settings = knowledge.settings
-        rewards = np.where(np.isin(values, settings.no_signal), -np.inf, settings.sign * values)
+        rewards = np.where(settings.unheard(values), -np.inf, settings.sign * values)
         knowledge.note(*self._look.review(self._before, rewards, rows))
         _watch_for_a_delay(knowledge, self._before)
         note_change(knowledge, self._sweep.assessment)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...._checks import Point
+from ...arrays import distances, top_places
 from ...evidence.squares import UNHEARD
 from ...records import (
     SAME_SPOT,
@@ -18,6 +19,7 @@ from ...records import (
     Refuted,
     Standing,
     Suspicion,
+    is_sound,
 )
 from ...sensor.delay import LONGEST_DELAY
 from ...settings import USUAL_SPEED
@@ -96,8 +98,8 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
     squares = before.evidence.squares
     high = squares[before.exceeding & (squares['age'] == 0)]
     refuted = [each.point for each in evidence.of_kind(Refuted, this_round=True)]
-    earlier = np.r_[np.column_stack([high['top_x'], high['top_y']]), np.reshape(refuted, (-1, 2))]
-    metres = float(np.hypot(*(earlier - (x, y)).T).min(initial=np.inf))
+    earlier = np.r_[top_places(high), np.reshape(refuted, (-1, 2))]
+    metres = float(distances(earlier, (x, y)).min(initial=np.inf))
     known = any(each.covers(x, y) for each in before.recurred)
     if known or metres > LONGEST_DELAY * USUAL_SPEED:
         return []
@@ -138,7 +140,7 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
     squares = site.exceeding
     x, y = site.place
     stale = (squares['standing'] == Standing.STALE) | (
-        (squares['standing'] == Standing.SOUND) & (squares['age'] > 0))
+        is_sound(squares) & (squares['age'] > 0))
     spot = Refuted(x=x, y=y, radius=SAME_SPOT)
     slopes = Gone(x=x, y=y, radius=max(SAME_SPOT, connected_reach(
         site, before.settings.patch_size, before.settings.separation)))

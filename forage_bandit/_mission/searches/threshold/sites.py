@@ -13,9 +13,8 @@ from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
-from ...evidence.readings import grouped
-from ...evidence.squares import places
-from ...records import SPOT, WITNESSES, Recurred, Standing
+from ...arrays import distances, grouped, places, top_places
+from ...records import SPOT, WITNESSES, Recurred, Standing, is_sound
 from ...sensor.background import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
@@ -137,7 +136,7 @@ class SiteFinder:
                 steps, levels, self._level_errors, raised)), strict=True):
             if levels[top] <= sprt.threshold:
                 break
-            metres = np.hypot(*(tiles.points - tiles.points[top]).T)
+            metres = distances(tiles.points, tiles.points[top])
             alone = levels[top] >= levels[metres <= self._separation].max()
             if (metres[tops] <= self._separation).any() or not (alone or clarity >= SIGNIFICANT):
                 continue
@@ -175,7 +174,7 @@ class SiteFinder:
         """
         exceeding = self._exceeding
         sprt = self._sprt
-        points = np.column_stack([exceeding['top_x'], exceeding['top_y']])
+        points = top_places(exceeding)
         tiles = self._tiles.at(places(exceeding))
         owners = np.full(len(exceeding), -1)
         levels = np.r_[self._levels, -np.inf][tiles]
@@ -192,7 +191,7 @@ class SiteFinder:
         while len(left := np.flatnonzero(owners < 0)):
             site = self._site_of(exceeding[left], points[left])
             found.append(site)
-            near = np.hypot(*(points[left] - site.place).T) <= self._reach(site)
+            near = distances(points[left], site.place) <= self._reach(site)
             owners[left[near]] = len(found) - 1
         return [replace(site, exceeding=exceeding[owners == index])
                 for index, site in enumerate(found)]
@@ -202,7 +201,7 @@ class SiteFinder:
 
         One more high reading must not turn a hot spot back into an open exceedance.
         """
-        near = np.hypot(*(points - points[0]).T) <= self._separation / 2
+        near = distances(points, points[0]) <= self._separation / 2
         first, looked_at = (self._site((points.item(at, 0), points.item(at, 1)))
                             for at in (0, int((high['overs'] * near).argmax())))
         return looked_at if looked_at.proven and not first.proven else first
@@ -214,7 +213,7 @@ class SiteFinder:
         pool = self._pool
         threshold = self._sprt.threshold
         size = self._tiles.size
-        metres = np.hypot(pool['x'] - place[0], pool['y'] - place[1])
+        metres = distances(places(pool), place)
         discs = [pool[metres <= radius]
                  for radius in (SPOT, max(SPOT, _DISCS[0] * size), _DISCS[1] * size)]
         now = discs[0][_of_this_round(discs[0])]
@@ -281,7 +280,7 @@ class SiteFinder:
 
 
 def _of_this_round(squares: np.ndarray) -> np.ndarray:
-    return (squares['age'] == 0) & (squares['standing'] == Standing.SOUND)
+    return (squares['age'] == 0) & is_sound(squares)
 
 
 def _higher_round(squares: np.ndarray, exceeding: np.ndarray, size: float) -> np.ndarray:
@@ -313,6 +312,6 @@ def connected_reach(site: Site, gap: float, most: float) -> float:
     near = cKDTree(points).query_pairs(gap, output_type='ndarray')
     parts = csgraph.connected_components(sparse.csr_matrix(
         (np.ones(len(near)), near.T), (len(points),) * 2), directed=False)[1]
-    metres = np.hypot(*(points - site.place).T)
+    metres = distances(points, site.place)
     apart = metres[parts != parts[0]].min(initial=np.inf)
     return float(min(most, metres[parts == parts[0]].max() + SPOT, apart - SPOT))

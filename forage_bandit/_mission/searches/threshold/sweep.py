@@ -14,9 +14,9 @@ from ...floor.patch_map import NEARBY, PatchMap
 from ...inputs.robot_state import PROGRESS
 from ...records import Frozen
 from ...sensor.sequential_test import LONGEST_LOOK
-from ...team.crew import Crew
+from ...team.teammates import Teammates
 from ...touring.decision import Decision
-from ...touring.tour import Drivers, Errand
+from ...touring.tour import Drivers, SetCover
 from ...touring.touring import Touring
 from .assessment import Assessment
 from .follow_up import FollowUp
@@ -55,7 +55,7 @@ class Sweep:
     def assessment(self, known: Knowledge | Situation) -> Assessment:
         return Assessment(known.log.evidence(), known.floor, known.settings)
 
-    def decide(self, now: Situation, crew: Crew) -> Decision | None:
+    def decide(self, now: Situation, mates: Teammates) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
         policy = now.policy
         assessment = self.assessment(now)
@@ -63,7 +63,7 @@ class Sweep:
             self._round = assessment.evidence.round
             self.begin_round()
         self._note_stay(now, assessment)
-        doubts = self._to_do.unchecked(now, crew, assessment)
+        doubts = self._to_do.unchecked(now, mates, assessment)
         covers = self._covering(now.patches)
         gains = covers @ doubts.astype(float)
         routes = policy.routes(1 - gains / (gains.max() or 1.0))
@@ -72,18 +72,18 @@ class Sweep:
         aims = self._follow_up.due(now, assessment, now.patches.probes.points[doubts])
         climbs = [patch for patch in aims if np.isfinite(hops[patch])
                   and self._stage(self._stays.get(now.patches.waypoint(patch), 0)) < 2]
-        due = [patch for patch in climbs if not crew or crew.nearest_to(patch)]
+        due = [patch for patch in climbs if not mates or mates.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= NEARBY), key=hops.item,
                    default=None)
         self._follow_up.heading_for(now, stop)
         chosen_by = 'follow_up'
         if stop is None:
             doubts = self._to_do.longest_unseen(now, assessment, doubts)
-            errand = Errand(covers, doubts.astype(float))
+            problem = SetCover(covers, doubts.astype(float))
             drivers = Drivers(hops, routes.path)
-            found = self._touring.next_stop(now, crew, errand.with_visits(due), drivers)
+            found = self._touring.next_stop(now, mates, problem.with_visits(due), drivers)
             if found is None and due != climbs:  # A nearer mate may see no need until we set out.
-                found = self._touring.next_stop(now, crew, errand.with_visits(climbs), drivers)
+                found = self._touring.next_stop(now, mates, problem.with_visits(climbs), drivers)
             if found:
                 stop = found.patch
                 chosen_by = 'follow_up' if stop in aims else found.chosen_by or 'sweep'
@@ -132,7 +132,7 @@ class Sweep:
         probes = patches.probes
         stages = np.zeros(patches.count, int)
         gaps = probes.gaps
-        stayed = patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
+        stayed = patches.locate_all(list(self._stays))
         stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
                                                int)[stayed >= 0]
         rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))

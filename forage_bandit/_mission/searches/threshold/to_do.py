@@ -5,12 +5,12 @@ Unlike the verdict, this counts on readings that are held back by a doubt which 
 
 import numpy as np
 
+from ...arrays import places
 from ...belief.situation import Situation
-from ...evidence.squares import places
 from ...floor.probes import Probes
-from ...records import Constant, Frozen, Standing
-from ...team.crew import Crew
-from ..areas import Ground
+from ...records import Constant, Frozen, is_sound
+from ...team.teammates import Teammates
+from ..areas import PlaceStatus
 from .assessment import Assessment
 
 _PATROL_PART = 0.25  # Places that were read within this share of a round count as equally old.
@@ -26,7 +26,7 @@ class ToDo:
         self._done = self._passed = np.zeros(0, bool)
         self._passes = np.zeros(0, int)
 
-    def unchecked(self, now: Situation, crew: Crew, assessment: Assessment) -> np.ndarray:
+    def unchecked(self, now: Situation, mates: Teammates, assessment: Assessment) -> np.ndarray:
         """A mask of the probes that are still to be read.
 
         A probe is done once it has the evidence that is needed, and for as long as it stays clear.
@@ -37,7 +37,7 @@ class ToDo:
         sprt = assessment.sprt
         sureness = assessment.settings.sureness
         self._move_to(probes)
-        coverage = assessment.coverage(self._hoped_for(crew, assessment))
+        coverage = assessment.coverage(self._hoped_for(mates, assessment))
         self._done = coverage.evidence >= np.where(self._done, sprt.enough(sureness),
                                                    sprt.needed(sureness))
         if now.log.still_open(Frozen):
@@ -45,7 +45,7 @@ class ToDo:
         else:
             self._passes += self._passed
             self._passed[:] = False
-        return ((assessment.grounds(coverage, self._done) == Ground.UNCHECKED) & ~self._passed
+        return ((assessment.statuses(coverage, self._done) == PlaceStatus.UNCHECKED) & ~self._passed
                 & (self._passes < _PASSES) & now.floor.searched[probes.patch])
 
     def _move_to(self, probes: Probes) -> None:
@@ -64,7 +64,7 @@ class ToDo:
                 self._done, self._passed, self._passes >= _PASSES))
             self._passes = _PASSES * spent
 
-    def _hoped_for(self, crew: Crew, assessment: Assessment) -> np.ndarray:
+    def _hoped_for(self, mates: Teammates, assessment: Assessment) -> np.ndarray:
         """This round's sound squares, with those whose doubt will soon be lifted or confirmed.
 
         The floor of a mate that has left, or whose sensor alone has never varied, is read again.
@@ -73,9 +73,9 @@ class ToDo:
         squares = assessment.evidence.squares
         constant = {each.about for each in evidence.of_kind(Constant) if each.open}
         hopeful = [evidence.origin] + [
-            mate.origin for mate in crew.team.mates
+            mate.origin for mate in mates.team.mates
             if mate.origin not in constant or evidence.origin in constant]
-        return ((squares['standing'] == Standing.SOUND) & (squares['age'] == 0)
+        return (is_sound(squares) & (squares['age'] == 0)
                 & (~squares['held_back'] | np.isin(squares['origin'], hopeful)))
 
     def longest_unseen(self, now: Situation, assessment: Assessment,

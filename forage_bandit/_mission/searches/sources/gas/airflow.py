@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spilu
 
-from ....evidence.squares import places
+from ....arrays import places
 from .air import Air
 
 # The weights of the prior's terms for smoothness, conservation of air and stillness. A second of

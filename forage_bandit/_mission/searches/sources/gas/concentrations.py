@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ....evidence.squares import UNHEARD, places
+from ....arrays import places
+from ....evidence.squares import UNHEARD
 from ....sensor.noise import gas_noise
 from ....settings import MissionSettings
 from ..observations import quadtree_cells

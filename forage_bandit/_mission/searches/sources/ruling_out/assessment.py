@@ -1,19 +1,21 @@
 """The verdict on `least_strength`: where no such source can be, and whether one was found."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from ....arrays import places
 from ....belief.situation import Situation
 from ....events import Claim
-from ....evidence.squares import UNHEARD, places
+from ....evidence.squares import UNHEARD
 from ....reasons import Conclusion, Remark, Reservation
 from ....records import OverRange, Stray
 from ....sensor.saturation import out_of_proportion
 from ....sensor.sequential_test import LEEWAY
-from ...areas import OPEN, Ground, areas_of, as_digits, floor_left, kinds_of, not_covered
-from ...reservations import against_an_all_clear, beside_an_all_clear, doubts, edges, over_range
+from ...areas import PlaceStatus, floor_claim
+from ...reservations import over_range, weigh_all_clear
 from ..claim import listed
 from ..physics import PHYSICS
 from ..tracker import SourceTracker
@@ -58,44 +60,38 @@ class SourceAssessment:
         return self.test.evidence(self._sound)
 
     @cached_property
-    def grounds(self) -> np.ndarray:
-        """The Ground of each patch. It is clear if all the probes nearest to it are."""
+    def statuses(self) -> np.ndarray:
+        """The PlaceStatus of each patch. It is clear if all the probes nearest to it are."""
         patches = self._floor.patches
         held = self._sound['held_back']
         evidence = self.test.evidence(self._sound[~held]) if held.any() else self.log_ratios
         open_, doubted = (np.bincount(self.probes.patch, (evidence < self.test.needed) & among,
                                       patches.count) > 0 for among in (True, ~self.outshone))
-        read = np.isin(np.arange(patches.count), patches.cells.locate_all(places(self._sound)))
-        return np.select([~open_, ~doubted, read], [Ground.CLEAR, Ground.HOT, Ground.UNDECIDED],
-                         Ground.UNCHECKED)
+        read = np.isin(np.arange(patches.count), patches.locate_all(places(self._sound)))
+        return np.select([~open_, ~doubted, read],
+                         [PlaceStatus.CLEAR, PlaceStatus.HOT, PlaceStatus.UNDECIDED],
+                         PlaceStatus.UNCHECKED)
 
     @cached_property
     def claim(self) -> Claim:
         settings = self._settings
-        floor = self._floor
         evidence = self._evidence
-        kinds = kinds_of(floor, self.grounds, settings)
-        areas = areas_of(floor, kinds, settings)
-        decided = areas['clear'] + areas['hot']
-        left = sum(areas[name] for name in OPEN)
-        against = [*against_an_all_clear(evidence, floor, settings),
-                   *over_range(evidence.records, evidence.round),
-                   *self._overheard(),
-                   *out_of_proportion(self._sound, settings.sign,
-                                      counted=settings.source_kind == 'radiation')]
-        clear = areas['clear'] and not (left or areas['hot'] or against or self.suspected)
+        claim = floor_claim(self._floor, self.statuses, settings)
+        clear, remarks = weigh_all_clear(evidence, self._floor, settings, claim.areas, [
+            *over_range(evidence.records, evidence.round), *self._overheard(),
+            *out_of_proportion(self._sound, settings.sign, settings.source_kind == 'radiation')])
+        if self.proven:
+            verdict = 'found'
+        else:
+            verdict = 'clear' if clear and not self.suspected else 'incomplete'
         if self.suspected:
             reason = Conclusion.STRONG_SOURCE if self.proven else Conclusion.LIKELY_STRONG_SOURCE
         else:
             reason = Conclusion.RULED_OUT if clear else Conclusion.NOT_RULED_OUT
-        remarks = [
+        return replace(claim, verdict=verdict, remarks=[
             Remark(reason, strength=settings.least_strength),
-            Remark(Conclusion.CLEAR_OF_SOURCES, area=areas['clear'], confidence=settings.sureness),
-            self._assumed(), *floor_left(areas), *not_covered(areas, settings), *against,
-            *(doubts(evidence) if left else ()), *edges(floor), *beside_an_all_clear(evidence)]
-        return Claim('found' if self.proven else 'clear' if clear else 'incomplete', remarks,
-                     cleared=decided / (decided + left or 1.0), areas=areas,
-                     grounds=as_digits(kinds))
+            Remark(Conclusion.CLEAR_OF_SOURCES, area=claim.areas['clear'],
+                   confidence=settings.sureness), self._assumed(), *remarks])
 
     def _overheard(self) -> list[Remark]:
         """A warning of any high reading that the test never saw.

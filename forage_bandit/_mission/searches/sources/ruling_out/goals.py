@@ -8,9 +8,9 @@ from ....belief.situation import Situation
 from ....cache import cached_by
 from ....records import Frozen
 from ....sensor.sequential_test import LEEWAY
-from ....team.crew import Crew
+from ....team.teammates import Teammates
 from ....touring.decision import Decision
-from ....touring.tour import Drivers, Errand
+from ....touring.tour import Drivers, SetCover
 from ....touring.touring import Touring
 from .assessment import LONGEST_STAY, SourceAssessment
 
@@ -31,7 +31,8 @@ class RulingOutGoals:
         self._last: tuple[Point | None, int] = None, 0
         self._rounds += 1
 
-    def decide(self, now: Situation, crew: Crew, assessed: SourceAssessment) -> Decision | None:
+    def decide(self, now: Situation, mates: Teammates,
+               assessed: SourceAssessment) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
         policy = now.policy
         probes = assessed.probes
@@ -47,7 +48,7 @@ class RulingOutGoals:
         routes = policy.routes()
         hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
-        stop = self._touring.next_stop(now, crew, Errand(covers, doubts.astype(float)),
+        stop = self._touring.next_stop(now, mates, SetCover(covers, doubts.astype(float)),
                                        Drivers(hops, routes.path))
         self._touring.left_to_mates = bool(doubts.any() or now.floor.unexplored.any())
         self._last = stop and now.patches.waypoint(stop.patch), now.pulls
@@ -59,7 +60,7 @@ class RulingOutGoals:
         if stop == now.patches.waypoint(now.policy.position):
             self._stays[stop] = (self._stays.get(stop, 0.0)
                                  + (now.pulls - pulls) * now.settings.sample_period)
-        at = now.patches.cells.locate_all(np.reshape(list(self._stays), (-1, 2)))
+        at = now.patches.locate_all(list(self._stays))
         return np.bincount(at + 1, list(self._stays.values()), now.patches.count + 1)[1:]
 
     # It is dear, so it follows the readings only each time that their number has doubled.

@@ -3,7 +3,7 @@
 from ....belief.situation import Situation
 from ....cache import cached_by
 from ....events import BestSpot, Claim
-from ....team.crew import Crew
+from ....team.teammates import Teammates
 from ....touring.decision import Decision
 from ..search import NamingSources
 from .assessment import SourceAssessment
@@ -27,9 +27,9 @@ class RulingOutSearch(NamingSources):
     def claim(self, now: Situation, best: BestSpot | None) -> Claim:
         return self._with_sources(now, self._assessment(now).claim)
 
-    def next_goal(self, now: Situation, crew: Crew) -> Decision | None:
-        return (self._source_goals.pin_down(now, crew)
-                or self._goals.decide(now, crew, self._assessment(now)))
+    def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
+        return (self._source_goals.pin_down(now, mates)
+                or self._goals.decide(now, mates, self._assessment(now)))
 
     def begin_round(self) -> None:
         self._goals.begin_round()

@@ -13,8 +13,9 @@ from scipy.spatial import cKDTree
 
 from ....._bandits.beliefs.footprints import MOST_PAIRS
 from ....._bandits.beliefs.noise import SPIKE
-from ....evidence.readings import SIDE, grouped
-from ....evidence.squares import UNHEARD, places
+from ....arrays import distances, grouped, places
+from ....evidence.readings import SIDE
+from ....evidence.squares import UNHEARD
 from ....sensor.noise import counter_click
 from ....settings import MissionSettings
 from ..physics import DECIBELS, PHYSICS
@@ -74,7 +75,7 @@ class SourceProbes:
             near = np.array(self._tree.query_ball_point(point[0], self._reach), np.int32)
             rays = self.surroundings.shielding.rays_from(point)
             whole, close = (each[:, 0] for each in rays.metres_to(self.points[near]))
-            metres = np.hypot(*(self.points[near] - point).T) + _SPACING / 2 ** 0.5
+            metres = distances(self.points[near], point) + _SPACING / 2 ** 0.5
             exponent = self._physics.exponent.mean + self._physics.exponent.deviation
             shares = self._physics.let_through * np.hypot(metres, RISE) ** -exponent
             seen = whole - close < 1e-3

@@ -23,7 +23,7 @@ _ROOMY = 7  # A patch with so many ways out is roomy. A door or a corridor has f
 
 
 @dataclass(frozen=True)
-class Crew:
+class Teammates:
     """It is false if no mate is at work. `role` is the part that this robot has had so far."""
 
     now: Situation
@@ -62,7 +62,7 @@ class Crew:
         patches = self.now.patches
         for mate in (each for each in self.team.mates if each.name < self.team.name):
             steps = 2 + int(2 * self._hops(mate.at, mate.goal))
-            lanes[patches.cells.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
+            lanes[patches.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
         return lanes[:-1]  # The last entry has taken what lies on no patch.
 
     def any_touring(self) -> bool:
