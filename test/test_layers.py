@@ -7,8 +7,8 @@ from importlib.util import resolve_name
 import pytest
 from support import ROOT
 
-LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'}, {'_sim', '_storage'},
-          {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
+LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'},
+          {'_sim', '_storage', '_source_shapes'}, {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
           {'_checks', '_threads', '__version__'}]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))

@@ -32,6 +32,11 @@ def greatest(groups: np.ndarray, values: np.ndarray, count: int,
     return result
 
 
+def counts_of(squares: np.ndarray) -> np.ndarray:
+    """Squares hold their counts in single precision, which is too coarse for sums."""
+    return squares['count'].astype(float)
+
+
 def places(rows: np.ndarray) -> np.ndarray:
     return np.column_stack([rows['x'], rows['y']])
 

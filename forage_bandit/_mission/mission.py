@@ -259,7 +259,7 @@ class Mission:
         for stray in self._inputs.sampler.strays.take():
             if self._intake.overhear(stray) and self._knowledge.ready:
                 now = self._knowledge.now
-                if now.settings.sweeps or (now.settings.patrol and now.log.ledger.round):
+                if self._search.is_sweeping(now):
                     now.policy.reconsider()
 
     def _take_pulls(self, resting: bool) -> None:
@@ -468,7 +468,7 @@ def for_the_log(mission: Mission) -> dict[str, Any]:
     report join this robot's evidence to its mates'."""
     log = mission._knowledge.log
     return {'grounds': mission._reviewer.claim.grounds, 'origin': log.ledger.origin,
-            'round': log.ledger.round, 'pulls': log.store.pulls,
+            'round': log.ledger.round, 'pulls': log.pulls,
             'remarks': mission._reviewer.claim.remarks, 'reasons': reasons_of(mission)}
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._checks import MAX_REWARD, Point, number, whole
 from .._maps.grid import MAX_METRES
-from .stored import MOST, flag, origin_id
+from .stored import MOST, counter, flag, origin_id
 
 # A reading that lies this many times as far out as all others is an outlier: no slope within a
 # patch explains it.
@@ -72,7 +72,7 @@ class Record:
         """Check and read a record from a state file, a log or a message, which may be damaged."""
         checked: dict[str, Any] = {'open': flag('open', stored.get('open', False))}
         for key in ('first', 'last', 'count', 'round', 'id'):
-            checked[key] = whole(key, stored.get(key, 0), 0, MOST)
+            checked[key] = counter(key, stored.get(key, 0))
         for key, most in (('x', 2 * MAX_METRES), ('y', 2 * MAX_METRES), ('value', 2 * MAX_REWARD),
                           ('turn', 1e6)):
             checked[key] = number(key, stored.get(key, 0), -most, most)
@@ -339,3 +339,8 @@ def of_kind(kind: type[AnyRecord], records: Iterable[Record]) -> list[AnyRecord]
 
 def silent_places(records: Iterable[Record]) -> list[Point]:
     return [each.point for each in of_kind(Silent, records)]
+
+
+def parse_entries(stored: Any) -> list[tuple[int, Record]]:
+    """Check and read records that each come with their version."""
+    return [(whole('a version', version, 1, MOST), Record.parse(each)) for version, each in stored]

@@ -25,6 +25,10 @@ def coordinates(name: str, value: Any, count: int) -> list[float]:
     return array(name, value, -MAX_METRES, MAX_METRES, (count,)).tolist()
 
 
+def counter(name: str, value: Any) -> int:
+    return whole(name, value, 0, MOST)
+
+
 def origin_id(value: Any) -> int:
     return whole('an id', value, 0, 2 ** 32 - 1)
 

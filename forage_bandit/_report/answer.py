@@ -92,4 +92,4 @@ def write_geojson(replay: Replay, path: Path) -> None:
         'sensor_name': replay.settings.sensor_name, 'sensor_unit': replay.settings.sensor_unit,
         'features': [{'type': 'Feature', 'geometry': {'type': shape, 'coordinates': coordinates},
                       'properties': properties} for shape, coordinates, properties in features]})
-        + '\n', encoding='utf-8')
+                    + '\n', encoding='utf-8')

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._mission.belief import readout
 from .._mission.events import BestSpot, Claim
+from .._source_shapes import airflow_arrows
 from .drawings import ROBOTS, FloorView, outline, path, png, shape
 from .floor_status import FloorStatus
 from .plan import LOOKS, Plan, names_in, readings_scale, swatch
@@ -133,7 +134,7 @@ class PageMaps:
         figures.insert(0 if replay.settings.sweeps else 2, self._figure(
             'decisions', 'What was decided, at the end', png(plan.picture(decided)), '', marks,
             self._key(names_in(decided))))
-        if replay.claim.sources or len(replay.arrows()):
+        if replay.claim.sources or len(airflow_arrows(replay.posterior)):
             figures.insert(0, self._sources())
         if replay.truth is not None:
             peak = true_peak(replay)
@@ -148,7 +149,7 @@ class PageMaps:
         replay = self._replay
         view = self._view
         sources = self._replay.claim.sources
-        arrows = view.arrows(replay.arrows())
+        arrows = view.arrows(airflow_arrows(replay.posterior))
         return self._figure(
             'sources', 'Where the sources may be, at the end',
             png(self._plan.tinted(replay.posterior if sources else None)),

@@ -13,6 +13,7 @@ from matplotlib.patches import Circle, Patch
 from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
+from .._source_shapes import airflow_arrows
 from .drawings import AIRFLOW, LINES, ROBOTS
 from .floor import aspect, show
 from .floor_status import FloorStatus, area_in_words
@@ -97,7 +98,7 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
               '^', color='black', markeredgecolor='white')
     for source in replay.claim.sources:
         axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
-    axes.plot(*_lines(replay.arrows()), color=AIRFLOW, linewidth=0.6)
+    axes.plot(*_lines(airflow_arrows(replay.posterior)), color=AIRFLOW, linewidth=0.6)
 
 
 def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
@@ -170,7 +171,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
         if replay.settings.source_kind and not replay.settings.sweeps:
             posterior = moment.posterior
             images[-1].set_data(plan.tinted(posterior))
-            arrows.set_data(*_lines(moment.arrows()))
+            arrows.set_data(*_lines(airflow_arrows(moment.posterior)))
             places = [each.where.place for each in (posterior.found if posterior else ())]
         else:
             looks = plan.looks(known=floor.known_at(moment))

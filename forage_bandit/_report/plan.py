@@ -14,7 +14,7 @@ from .._maps.polygon import inside
 from .._maps.raster import PatchRaster
 from .._mission.floor.patch_map import PatchMap
 from .._mission.searches.sources.candidates import SourcePosterior
-from .._mission.searches.sources.picture import whereabouts
+from .._source_shapes import whereabouts
 from .floor import UNKNOWN, WALL, colour_scale
 
 # Viridis has no white, and prints in grey as it looks. Its dark end would hide the walls.

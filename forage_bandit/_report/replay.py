@@ -162,9 +162,6 @@ class Replay:
     def posterior(self) -> SourcePosterior | None:
         return posterior_of(self._fitted)
 
-    def arrows(self) -> np.ndarray:
-        return self.posterior.arrows() if self.posterior else np.zeros((0, 2))
-
     @cached_property
     def best(self) -> BestSpot | None:
         if not (self.pooled or self.is_recording):

@@ -37,8 +37,9 @@ class Story(Wording):
     """
 
     sentences = SENTENCES | {
-        Conclusion.CLEAR_OF_HOT_SPOTS: '{area:.0f} m2 are clear of any hot spot of {radius:g} m '
-                                    'radius or more, at {confidence:percent} confidence'}
+        Conclusion.CLEAR_OF_HOT_SPOTS:
+            '{area:.0f} m2 are clear of any hot spot of {radius:g} m radius or more, at '
+            '{confidence:percent} confidence'}
     area_names = Wording.area_names | {'unchecked': 'not checked enough'}
 
     def __init__(self, replay: Replay) -> None:

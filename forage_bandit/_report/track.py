@@ -217,7 +217,7 @@ def _made(kind: type, record: Record) -> Any:
 
 def told(record: Record) -> Claim:
     return _made(Claim, record | {name: [_made(kind, spot) for spot in record[name]]
-                                     for name, kind in SPOT_LISTS.items()})
+                                  for name, kind in SPOT_LISTS.items()})
 
 
 def is_a_claim(record: Record) -> bool:

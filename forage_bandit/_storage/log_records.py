@@ -12,7 +12,7 @@ from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission import records as evidence
 from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
 from .._mission.settings import MissionSettings
-from .._mission.stored import MOST, array, coordinates, flag, origin_id
+from .._mission.stored import MOST, array, coordinates, counter, flag, origin_id
 from .log_remarks import remarks_in
 from .run_log import EVENT_TYPES, FORMAT, VERSION, Record
 
@@ -57,7 +57,7 @@ def checked(record: Record) -> Record:
     elif kind == 'pull':
         _check_pull(record)
     elif kind == 'record':
-        record['pulls'] = whole('pulls', record['pulls'], 0, MOST)
+        record['pulls'] = counter('pulls', record['pulls'])
         evidence.Record.parse(record)
     elif kind == 'best':
         _check_spot(record, BestSpot)
@@ -125,12 +125,12 @@ def _check_status(status: Record) -> None:
     if 'origin' in status:
         status['origin'] = origin_id(status['origin'])
         for name in ('round', 'pulls'):
-            status[name] = whole(name, status[name], 0, MOST)
+            status[name] = counter(name, status[name])
 
 
 def _as_evidence(old: Record) -> Record:
     """Versions 2 and 3 counted pulls back from the latest, and did not say why they were voided."""
-    oldest = whole('oldest', old['oldest'], 0, MOST)
+    oldest = counter('oldest', old['oldest'])
     new = {'type': 'record', 'pulls': oldest + 1,
            'last': oldest - whole('newest', old['newest'], 0, oldest)}
     if old['type'] == 'moved':

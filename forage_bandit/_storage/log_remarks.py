@@ -15,7 +15,7 @@ _BY_SENTENCE = {sentence: reason for reason, sentence in SENTENCES.items() if '{
 def stored(remark: object) -> dict[str, Any]:
     """The `default` for json.dumps."""
     if not isinstance(remark, Remark):
-        raise TypeError(f'a log cannot hold {remark!r}')
+        raise TypeError(f'{remark!r} is not JSON serializable')
     return {'reason': remark.reason.value, **remark.facts}
 
 

@@ -116,7 +116,7 @@ def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
     replay = replay_of(logs[3], tmp_path)
     assert (replay.main.pulls, replay.main.log.damaged_lines) == (219, 0)
     assert [name for name, *_ in Story(replay).spots()] == ['Hot spot 1', 'Hot spot 2 (new: alarm)']
-    assert 0 < replay.search.log.store.rows()['spike'].astype(bool).mean() < 0.5
+    assert 0 < replay.now.log.store.rows()['spike'].astype(bool).mean() < 0.5
 
 
 def test_version_4_opens_with_its_exceedance(logs, tmp_path):
@@ -152,7 +152,7 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
     for at in range(line.index('"data": "') + 9, len(line) - 6):
         changed = line[:at] + ('A' if line[at] != 'A' else 'z') + line[at + 1:]
         try:
-            grid = replay_of([RELEASED[0], changed, *RELEASED[2:]], tmp_path).search.patches.grid
+            grid = replay_of([RELEASED[0], changed, *RELEASED[2:]], tmp_path).patches.grid
         except InputError as error:
             assert '1 damaged lines' in str(error)
         else:  # padding bits carry nothing

@@ -42,10 +42,7 @@ class Believed:
                             <= metres ** 2] for rows in (self.rows, self.shared))
         return replace(self, rows=own, shared=shared)
 
-    def history(self, patches: PatchMap) -> History:
-        return self.placed_history(patches)[0]
-
-    def placed_history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
+    def history(self, patches: PatchMap) -> tuple[History, np.ndarray]:
         """The rows that lie on the patches, gathered into pulls again, and x + iy of each."""
         rows = self.rewards()
         arms = patches.locate_all(places(rows))
@@ -81,7 +78,7 @@ class Believed:
         return max(due, int(pulls[first + doublings.argmax()]))
 
     def derive(self, patches: PatchMap) -> 'Derived':
-        history, points = self.placed_history(patches)
+        history, points = self.history(patches)
         checkpoint = self.checkpoint()
         age = self.pulls - 1 - checkpoint
         transform = self._transform(history[history.ages >= age], checkpoint, patches)
@@ -96,11 +93,10 @@ class Believed:
 
     def _transform(self, history: History, checkpoint: int, patches: PatchMap) -> Transform:
         settings = self.model.settings
-        rows = self.rows
         if not settings.learns_sensor or settings.noise_std:
             return Transform()
-        single = (rows['count'] == 1) & (rows['pull'] <= checkpoint)
-        steps = np.diff(np.unique(rows['value'][single]))
+        single = (self.rows['count'] == 1) & (self.rows['pull'] <= checkpoint)
+        steps = np.diff(np.unique(self.rows['value'][single]))
         return fit_transform(patches.arms.links, *history[~history.spikes].sums(patches.count),
                              float(steps.min()) if len(steps) else 0.0)
 

@@ -31,7 +31,7 @@ class BeliefTracker:
         self.settings = settings
         self._log = log
         self._prior = prior
-        self._began = log.store.pulls
+        self._began = log.pulls
         self.version = 0
         self.shared = SharedRows()
         self.model = self._new_model()
@@ -43,7 +43,7 @@ class BeliefTracker:
         self._bounded_at = 0  # The belief's step at which those were worked out.
 
     def _new_model(self) -> SensorModel:
-        return SensorModel.of(self.settings, self._log.store.rows(), self.shared.rows()['value'])
+        return SensorModel.of(self.settings, self._log.rows(), self.shared.rows()['value'])
 
     def heard(self) -> bool:
         """Whether any reading was more than "no signal"."""
@@ -95,8 +95,8 @@ class BeliefTracker:
         if derived.believed.model is not now.model:
             derived = now.derive(derived.patches)
         pulls = derived.believed.pulls
-        since = Believed(now.rows[now.rows['pull'] >= pulls], now.pulls,
-                         now.model).history(derived.patches)
+        since, _ = Believed(now.rows[now.rows['pull'] >= pulls], now.pulls,
+                            now.model).history(derived.patches)
         derived.bandit.update(replace(since, rewards=derived.transform(since.rewards)))
         self.derived = derived
         self._unplaced = memory.hand_to(derived.bandit, derived.patches)
@@ -121,7 +121,7 @@ class BeliefTracker:
         """
         assert self.derived and self._contradictions
         settings = self.settings
-        pull = self._log.store.pulls
+        pull = self._log.pulls
         rows = self._log.add(batch.readings, wind=batch.wind)
         model = self._new_model()
         if outdated := model != self.model:
@@ -161,9 +161,8 @@ class BeliefTracker:
         """
         self.version += 1
         belief = derived.belief
-        settings = self.settings
         every = REVIEW_EVERY * len(self._log.ledger.accounts)
-        if settings.learns_sensor and not (settings.half_life or settings.lags) and (
+        if self.settings.learns_sensor and not (self.settings.half_life or self.settings.lags) and (
                 afresh or belief.steps - self._bounded_at >= every):
             self._bounded_at = belief.steps
             self.bounds = bounds(self.believed().rewards(), derived.patches, derived.transform,

@@ -13,10 +13,9 @@ def estimates(now: Situation) -> tuple[np.ndarray, np.ndarray]:
     """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
     means = now.estimates
     deviations = now.belief.moments()[1]
-    transform = now.transform
     known = np.isfinite(deviations)
     return (np.where(known, _as_readings(now, means), np.nan),
-            np.where(known, deviations * transform.stretch(transform.undo(means)), np.nan))
+            np.where(known, deviations * now.transform.stretch(now.transform.undo(means)), np.nan))
 
 
 def intervals(now: Situation) -> tuple[np.ndarray, np.ndarray]:
@@ -28,11 +27,10 @@ def intervals(now: Situation) -> tuple[np.ndarray, np.ndarray]:
 
 
 def spot_at(now: Situation, patch: int, probability: float) -> Spot:
-    belief = now.belief
     means = now.estimates
     deviations = now.belief.moments()[1]
     # The misfit counts twice, since readings that were taken in one pass share a whiff or an echo.
-    reach = INTERVAL * belief.misfit ** 2 * belief.excess_at_top() * deviations[patch]
+    reach = INTERVAL * now.belief.misfit ** 2 * now.belief.excess_at_top() * deviations[patch]
     shift = _shift_at_waypoint(now, patch)
     value, *ends = _as_readings(now, means[patch] + np.array(
         [0, min(shift, 0) - reach, max(shift, 0) + reach])).tolist()
@@ -56,7 +54,7 @@ def _shift_at_waypoint(now: Situation, patch: int) -> float:
 def _as_readings(now: Situation, transformed: np.ndarray) -> np.ndarray:
     """In the sensor's units and range: counts are not negative, nor detections above one."""
     low, high = now.settings.valid_range or (-np.inf, np.inf)
-    rows = now.log.store.rows()
+    rows = now.log.rows()
     read = rows['value']
     if len(read) and read.min() >= 0 and (read.min() == 0 or now.transform.knee):
         low = max(low, 0.0)

@@ -37,7 +37,7 @@ class Situation:
     @property
     def pulls(self) -> int:
         """The number of the next pull."""
-        return self.log.store.pulls
+        return self.log.pulls
 
     @property
     def ucl(self) -> GraphicalBlockUcl:

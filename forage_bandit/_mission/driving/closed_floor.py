@@ -27,25 +27,23 @@ class ClosedFloor:
 
         Readings count though the belief has dropped them, since a doubt makes no floor safe.
         """
-        patches = now.patches
         sign = now.settings.sign
-        own = now.log.store.rows()
+        own = now.log.rows()
         shared = now.field.shared.rows()
-        rewards = np.maximum(_last_read(patches, own, sign * now.field.model.values(own)),
-                             _last_read(patches, shared, shared['value']))
+        rewards = np.maximum(_last_read(now.patches, own, sign * now.field.model.values(own)),
+                             _last_read(now.patches, shared, shared['value']))
         for patch, record in self._marked(now, Hazard):
             rewards[patch] = max(rewards[patch], sign * record.value)
         forecast = self._search.forecast(now, _CAUTION)
         if forecast is None:
-            return _with_unread(rewards, patches.arms.steps)
+            return _with_unread(rewards, now.patches.arms.steps)
         return np.maximum(rewards, forecast)
 
     def _marked(self, now: Situation, kind: type[AtReading]) -> list[tuple[int, AtReading]]:
         """The team's records of a kind, each with its patch. A faulty sensor closes no floor."""
         records = now.log.records()
-        nearest = now.patches.nearest
         faulty = {each.about for each in of_kind(BadSensor, records)}
-        marked = [(nearest(each.point), each) for each in of_kind(kind, records)
+        marked = [(now.patches.nearest(each.point), each) for each in of_kind(kind, records)
                   if each.about not in faulty]
         return [(patch, record) for patch, record in marked if patch is not None]
 
@@ -63,14 +61,12 @@ class ClosedFloor:
 
         It includes the small pockets among them, in which a robot would be trapped.
         """
-        patches = now.patches
-        settings = now.settings
-        if settings.avoid_above is None:
-            return np.zeros(patches.count, bool)
-        assert patches.arms.links is not None
-        high = self.expected(now) > settings.sign * settings.avoid_above
+        if now.settings.avoid_above is None:
+            return np.zeros(now.patches.count, bool)
+        assert now.patches.arms.links is not None
+        high = self.expected(now) > now.settings.sign * now.settings.avoid_above
         low = np.flatnonzero(~high)
-        parts = parts_of(patches.arms.links, low)
+        parts = parts_of(now.patches.arms.links, low)
         sizes = np.bincount(parts)
         high[low] = (sizes[parts] <= NEARBY) & (sizes[parts] < sizes.max(initial=0))
         return high
@@ -95,11 +91,10 @@ class ClosedFloor:
         rewards = self.expected(now)
         high = self.closed(now)
         ranks = rewards.argsort().argsort() / len(rewards)
-        patches = now.patches
         unread = ~now.read & (high | (goal is None))
         tolls = 1 + len(high) * (high + len(high) * unread) * (1 + ranks)
         # A route to a goal may not cut the corner of a closed patch, so it has no diagonals.
-        links = patches.ways if goal is None else patches.arms.links
+        links = now.patches.ways if goal is None else now.patches.arms.links
         assert links is not None
         links = links.copy()
         links.data *= np.where(now.floor.walled_off, np.inf, tolls)[links.indices]

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..._bandits.policies.on_graph import GraphStrategy
 from ..._checks import Point
 from ..._maps.patches import POCKET
-from ..belief.situation import Situation
 from ..events import Emit, Fault, Goal, Outcome, Pose, Route, Stop
 from ..floor.failed_patches import Closure, FailedPatches
+from ..floor.floor import Floor
+from ..floor.patch_map import PatchMap
 from ..inputs.robot_state import NEAR, PROGRESS, RobotState
 from ..reasons import Remark, Trouble
 from ..settings import MissionSettings
@@ -42,7 +44,10 @@ class Scene:
     """What a task and the driver see at one step."""
 
     settings: MissionSettings
-    now: Situation
+    floor: Floor
+    patches: PatchMap
+    policy: GraphStrategy
+    pulls: int  # The number of the next one.
     robot: RobotState
     here: int
     time: float
@@ -134,7 +139,7 @@ class Driver:
         self._route = [] if path is None else path or [scene.here]
         self._leapt = []
         if path is not None:
-            self._emit(Route([scene.now.patches.waypoint(each) for each in (scene.here, *path)]))
+            self._emit(Route([scene.patches.waypoint(each) for each in (scene.here, *path)]))
 
     def replan(self) -> None:
         self._route = []
@@ -226,19 +231,18 @@ class Driver:
         elif self.refusals % _REFUSALS or leg.probing is not None:
             self._send(scene, exact)
         else:
-            near = [scene.here, *scene.now.patches.arms.neighbours(scene.here).tolist()]
-            policy = scene.now.policy
+            near = [scene.here, *scene.patches.neighbours(scene.here)]
+            policy = scene.policy
             self._send(scene, None, next((each for each in near if each != leg.patch and (
                 each == scene.here or not policy.blocked[each])), None))
 
     def _look_ahead(self, scene: Scene) -> None:
         """Pass the waypoints that are near or have failed, so that the robot does not slow."""
         route = self._route
-        waypoint = scene.now.patches.waypoint
-        settings = scene.settings
+        waypoint = scene.patches.waypoint
         # After a failure it goes patch by patch, to find which one is to blame.
-        careful = scene.time - self._failed_at < settings.retry_after
-        look_ahead = settings.pass_radius
+        careful = scene.time - self._failed_at < scene.settings.retry_after
+        look_ahead = scene.settings.pass_radius
         if not careful:
             look_ahead += self._latency * scene.robot.speed()
         metres = scene.metres_to(waypoint(route[0]))
@@ -246,12 +250,12 @@ class Driver:
             passed = route.pop(0)
             if self._failed.avoided(passed):
                 self._leapt.append(passed)
-            elif metres < settings.pass_radius:
+            elif metres < scene.settings.pass_radius:
                 self._failed.reached(passed)
             metres = scene.metres_to(waypoint(route[0]))
 
     def _aim(self, scene: Scene, patch: int, exact: Pose | None) -> Pose | None:
-        waypoint = scene.now.patches.waypoint(patch)
+        waypoint = scene.patches.waypoint(patch)
         yaw = scene.robot.facing(waypoint)
         choices = [Pose(*waypoint, yaw)]
         if exact:
@@ -270,7 +274,7 @@ class Driver:
         self._last_id += 1
         self._leg = _Leg(patch, Goal(self._last_id, pose, self.reason), exact, scene.time,
                          scene.metres_to(pose.point), scene.time, bool(self._moving), self._leapt,
-                         scene.now.patches.behind_gap(patch, scene.here),
+                         scene.patches.behind_gap(patch, scene.here),
                          probing=None if probe is None else self._route[0])
         self._moving = scene.robot
         self._leapt = []
@@ -334,18 +338,18 @@ class Driver:
             wait = failed.give_up(leg.behind, time, retry_after)
             then = Trouble.NOOK_LEFT_OUT
         elif leg.behind and scene.here not in leg.behind:
-            near = scene.now.patches.near(leg.patch, _GAP_WIDTH)
+            near = scene.patches.near(leg.patch, _GAP_WIDTH)
             wait = max(failed.strike(patch, Closure.SEALED, time, retry_after)
                        for patch in leg.behind if near[patch])
             then = Trouble.GAP_SHUT
         else:
             wait = failed.strike(leg.patch, closure, time, retry_after, _is_tight(leg, scene)
-                                 or scene.now.patches.squeezes(scene.here, leg.patch))
+                                 or scene.patches.squeezes(scene.here, leg.patch))
             then = Trouble.PATCH_SET_ASIDE if closure is Closure.SET_ASIDE else Trouble.GOING_ROUND
         failed.leap_failed(leg.leapt, time)
-        goal = leg.goal.pose.point
+        x, y, _ = leg.goal.pose
         self._emit(Fault(remarks=[
-            Remark(what, goal=goal, metres=scene.metres_to(goal), seconds=time - leg.progress_at),
+            Remark(what, x=x, y=y, metres=scene.metres_to((x, y)), seconds=time - leg.progress_at),
             Remark(then if wait else Trouble.TRYING_AGAIN, seconds=wait)]))
         self._leg = None
         self._route = []
@@ -354,9 +358,9 @@ class Driver:
 
 def _is_tight(leg: _Leg, scene: Scene) -> bool:
     """Whether the leg's waypoint has little clearance, while the robot's own patch has enough."""
-    tightness = scene.now.patches.gaps.tightness
+    tightness = scene.patches.gaps.tightness
     return bool(tightness[leg.patch] and not tightness[scene.here])
 
 
 def _is_nook(leg: _Leg, scene: Scene) -> bool:
-    return bool(leg.behind) and scene.now.patches.areas[leg.behind].sum() < POCKET
+    return bool(leg.behind) and scene.patches.areas[leg.behind].sum() < POCKET

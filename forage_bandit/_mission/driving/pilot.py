@@ -97,7 +97,7 @@ class Pilot:
         if (failed.changed or jumped or not np.array_equal(closed, self._closed)
                 or (backed_out and not self._back_out)):
             knowledge.restrict(failed.closures(patches.count), self._closed, here,
-                            failed.unreached())
+                               failed.unreached())
             points = list(map(patches.waypoint, failed.unreached()))
             if points != self._set_aside:
                 self._set_aside = points
@@ -107,7 +107,7 @@ class Pilot:
     def look_out(self) -> None:
         """Take up any task that the battery or a silent sensor calls for."""
         robot = self._inputs.robot
-        self._mind_battery(robot, self._here)
+        self._mind_battery()
         if robot and self._here is not None:
             self._mind_sensor(robot, self._here, self._clock.time)
         # This step's readings may have closed floor, and a new task may need a way across it.
@@ -167,7 +167,8 @@ class Pilot:
             patch is None or not self._closed[patch]
             or (self._back_out is not None and patch in self._back_out.path))
 
-    def _mind_battery(self, robot: RobotState | None, here: int | None) -> None:
+    def _mind_battery(self) -> None:
+        robot = self._inputs.robot
         battery = self.battery
         tasks = self.tasks
         home = self.home
@@ -176,8 +177,8 @@ class Pilot:
             return
         if battery.filling(settings):
             tasks.charge(battery)
-        elif home and robot and here is not None and not tasks.charging:
-            seconds = self._knowledge.now.patches.metres_to(home.point)[here] / robot.speed()
+        elif home and robot and self._here is not None and not tasks.charging:
+            seconds = self._knowledge.now.patches.metres_to(home.point)[self._here] / robot.speed()
             if battery.low(seconds, settings):
                 tasks.charge(battery, GoTo(home.point, Remark(Purpose.CHARGE), 'battery', home))
 
@@ -217,7 +218,7 @@ class Pilot:
             elif isinstance(task, Trip):
                 report = task.run(self._scene(), self.driver)
                 report = report and self._unless_refused(report)
-            elif self._scene().now.floor.is_empty:
+            elif self._scene().floor.is_empty:
                 self.driver.stop()
                 return State.WAITING, [Remark(Halt.EMPTY_POLYGON)]
             else:
@@ -246,4 +247,5 @@ class Pilot:
             waypoints = now.patches.waypoints
             now.policy.turning = lambda patches: robot.turning(
                 waypoints[patches] - waypoints[here]) / now.settings.patch_size
-        return Scene(now.settings, now, robot, here, self._clock.time, self._is_safe)
+        return Scene(now.settings, now.floor, now.patches, now.policy, now.pulls, robot, here,
+                     self._clock.time, self._is_safe)

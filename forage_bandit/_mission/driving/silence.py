@@ -115,7 +115,7 @@ class Silence:
         earlier = silent_places(knowledge.log.records())
         recurred = any(math.dist(place, other) <= knowledge.settings.separation
                        for other in (*earlier, self._tried) if other)
-        knowledge.note(Silent(knowledge.now.pulls, knowledge.now.pulls, *place))
+        knowledge.note(Silent(knowledge.log.pulls, knowledge.log.pulls, *place))
         if not recurred and not self._is_harmful(here):
             self._tried = place
             self.task = GoTo(pose.point, Remark(Purpose.RETRY_SILENCE), 'silence', pose,
@@ -123,12 +123,11 @@ class Silence:
 
     def _is_harmful(self, place: Point) -> bool:
         """Whether the user has said that the field does harm, and it is raised at this place."""
-        knowledge = self._knowledge
         settings = self._knowledge.settings
         if settings.avoid_above is None and not settings.max_exposure:
             return False
-        means, deviations = knowledge.now.belief.moments()
-        patch = knowledge.now.patches.closest(place)
+        means, deviations = self._knowledge.now.belief.moments()
+        patch = self._knowledge.now.patches.closest(place)
         return bool(means[patch] - SIGNIFICANT * deviations[patch] > np.median(means))
 
     def _reopen(self, place: Point) -> None:

@@ -92,8 +92,8 @@ class Forage(Task):
 
 def _is_walled_in(scene: Scene) -> bool:
     """Whether no searched patch can be reached but the robot's own."""
-    policy = scene.now.policy
-    searched = scene.now.floor.searched
+    policy = scene.policy
+    searched = scene.floor.searched
     return bool(policy.blocked.any() and np.count_nonzero(
         policy.open_goals(policy.routes().hops) & searched) <= searched[scene.here])
 
@@ -107,12 +107,12 @@ class Visit(Trip):
     listens = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch = scene.now.patches.nearest(self.point)
-        pulls = scene.now.pulls
+        patch = scene.patches.nearest(self.point)
+        pulls = scene.pulls
         if self.arrived_at is None and patch == scene.here:
             self.arrived_at = pulls
         done = self.arrived_at is not None and pulls - self.arrived_at > WITNESSES
-        if done or patch is None or not scene.now.policy.wanted[patch]:
+        if done or patch is None or not scene.policy.wanted[patch]:
             return None
         if not _drive_to(scene, driver, patch, 'hint'):
             return None
@@ -150,8 +150,8 @@ class GoTo(Trip):
     waits: bool = True
 
     def run(self, scene: Scene, driver: Driver) -> Report | None:
-        patch = scene.now.patches.closest(self.point)
-        if (scene.now.policy.avoided[patch]
+        patch = scene.patches.closest(self.point)
+        if (scene.policy.avoided[patch]
                 or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):
             driver.stop()
             return _BLOCKED if self.pose and self.waits else None
@@ -162,7 +162,7 @@ def _drive_to(scene: Scene, driver: Driver, patch: int, chosen_by: str,
               pose: Pose | None = None) -> bool:
     driver.reason = chosen_by
     if driver.goal != patch:
-        routes = scene.now.policy.routes(scene.now.patches.off_line(scene.here, patch))
+        routes = scene.policy.routes(scene.patches.off_line(scene.here, patch))
         driver.follow(scene, routes.path(patch) if np.isfinite(routes.hops[patch]) else None)
     return driver.drive(scene, pose)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import FINEST_NOISE
-from ..arrays import grouped
+from ..arrays import counts_of, grouped
 from ..records import Displacement, Doubt, Record, Refutation, Round, Withdrawn
 from .squares import KEY, SQUARE, of_interest
 
@@ -91,7 +91,7 @@ class Account:
         old = self.squares[slots[newer]]
         new = block.squares[newer]
         self.squares[slots[newer]] = new
-        more = new['count'].astype(float) - old['count']
+        more = counts_of(new) - old['count']
         added = ((old['edition'] == new['edition']) | (old['version'] == 0)) & (more > 0)
         revised = bool((~added & (old['version'] > 0)).any())
         old = old[added]
@@ -210,6 +210,9 @@ class Ledger:
     @property
     def round(self) -> int:
         return sum(self.restarts.values())
+
+    def calibration(self, origin: int) -> Calibration:
+        return self.calibrations.get(origin, Calibration())
 
     def mates(self) -> dict[int, Account]:
         return {origin: account for origin, account in self.accounts.items()

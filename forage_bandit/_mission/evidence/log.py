@@ -66,6 +66,15 @@ class EvidenceLog:
 
     # What is read from it.
 
+    @property
+    def pulls(self) -> int:
+        """The number of the next pull."""
+        return self.store.pulls
+
+    def rows(self) -> np.ndarray:
+        """This robot's readings."""
+        return self.store.rows()
+
     @cached_by(lambda self: self.records_version)
     def records(self) -> tuple[Record, ...]:
         """The records of the whole team."""
@@ -99,16 +108,15 @@ class EvidenceLog:
 
         A lone robot keeps the round before, to see what has changed.
         """
-        settings = self._settings
         rows = self.store.rows()
         tops = np.concatenate([np.zeros(0), *(
             account.squares['top'] for account in self.ledger.mates().values()
-            if settings.no_signal)])
-        model = SensorModel.of(settings, rows, tops[tops > UNHEARD])
+            if self._settings.no_signal)])
+        model = SensorModel.of(self._settings, rows, tops[tops > UNHEARD])
         self._revised |= model.weakest != self._weakest
         self._weakest = model.weakest
         return tally(rows, model, self.own(Round),
-                     self.ledger.round if settings.team else self.ledger.round - 1)
+                     self.ledger.round if self._settings.team else self.ledger.round - 1)
 
     @cached_by(lambda self: self.version)
     def evidence(self) -> Evidence:
@@ -136,7 +144,7 @@ class EvidenceLog:
             return False
         record = self.ledger.own.write(record if record.id
                                        else replace(record, round=self.ledger.round))
-        self._emit(Noted(record, self.store.pulls))
+        self._emit(Noted(record, self.pulls))
         changed = record.about is None and self.store.apply(record, self.round_began)
         of_readings = isinstance(record, Doubt | Moved | MisreadWind)
         self._revised |= of_readings
@@ -164,7 +172,7 @@ class EvidenceLog:
             return False
         for account in ledger.accounts.values():
             account.drop_before(ledger.round)
-        self.note(Round(self.store.pulls, self.store.pulls))
+        self.note(Round(self.pulls, self.pulls))
         return True
 
     def merge(self, block: Block) -> tuple[np.ndarray, bool]:

@@ -177,10 +177,9 @@ class ReadingStore:
     def _kinds(self, rows: np.ndarray) -> np.ndarray:
         """Rows may merge if they have one robot, square and standing, lie on one side of the
         threshold, and are all heard or all "no signal"."""
-        settings = self._settings
-        unheard = settings.unheard(rows['value'])
+        unheard = self._settings.unheard(rows['value'])
         return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE, rows['standing'],
-                       settings.sign * rows['top'] > settings.limit, unheard,
+                       self._settings.sign * rows['top'] > self._settings.limit, unheard,
                        unheard * rows['value'])
 
     def _across_pulls(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:

@@ -96,7 +96,7 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
                                       & of_interest(account.squares, ledger.round)]
             entries = _entries(squares[np.lexsort([squares[name] for name in (
                 'standing', 'round', 'row', 'column')])], origin)
-            _calibrate(entries, ledger.calibrations.get(origin, Calibration()))
+            _calibrate(entries, ledger.calibration(origin))
             # A message that is still missing may hold a high reading, or take these back.
             entries['held_back'] = ((entries['version'] > account.held)
                                     | (account.held < account.settled))

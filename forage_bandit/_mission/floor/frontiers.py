@@ -35,7 +35,7 @@ class FrontierWait:
         """Add `seconds` to the wait at nearby edges; return records of those now given up."""
         patches = floor.patches
         given_up = []
-        near = [patch for patch in (here, *patches.arms.neighbours(here).tolist())
+        near = [patch for patch in (here, *patches.neighbours(here))
                 if floor.edges[patch]]
         tiles = _tiles(patches, patches.waypoints[near]).tolist()
         if floor.edges[here]:

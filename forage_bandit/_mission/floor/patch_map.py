@@ -77,6 +77,9 @@ class PatchMap:
     def hops_from(self, patch: int) -> np.ndarray:
         return Routes(self.arms, patch).hops
 
+    def neighbours(self, patch: int) -> list[int]:
+        return self.arms.neighbours(patch).tolist()
+
     def near(self, patch: int, hops: float) -> np.ndarray:
         return np.isfinite(csgraph.dijkstra(self.ways, indices=patch, limit=hops))
 

@@ -105,10 +105,9 @@ class Sampler:
 
     def _is_over_range(self, value: float) -> bool:
         """Whether a reading lies past the sought end of the sensor's range."""
-        settings = self.settings
-        low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
-        beyond = value < low if settings.minimize else value > high
-        return beyond and value not in settings.no_signal
+        low, high = self.settings.valid_range or (-MAX_REWARD, MAX_REWARD)
+        beyond = value < low if self.settings.minimize else value > high
+        return beyond and value not in self.settings.no_signal
 
     def add_wind(self, east: float, north: float, stamp: float) -> None:
         if math.hypot(east, north) <= MAX_WIND and math.isfinite(stamp):

@@ -55,7 +55,7 @@ class Strays:
             self._passed.append((*point, settings.sign * value))
         if point and excess > 0 and sound:
             self._strays.append(HighReading(point, value, False, self._run,
-                                      settings.never_dropped + self._excess / self._run))
+                                            settings.never_dropped + self._excess / self._run))
         elif point and (over_range or excess > 0):
             self._strays.append(HighReading(point, value, over_range))
 
@@ -69,13 +69,12 @@ class Strays:
 
         A sensor that lags or averages gives none, since only in a pull can that be undone.
         """
-        settings = self._settings
-        if abs(now - self._passed_at) < settings.sample_period:
+        if abs(now - self._passed_at) < self._settings.sample_period:
             return None
         passed = self._passed
         self._passed = []
         self._passed_at = now
-        if not passed or settings.lags or settings.averaging_time:
+        if not passed or self._settings.lags or self._settings.averaging_time:
             return None
         x, y, reward = np.mean(passed, axis=0).tolist()
         return (x, y), reward

@@ -24,7 +24,7 @@ def hazards(log: EvidenceLog, settings: MissionSettings, place: Point,
         return [Withdrawn(id=each.id) for each in known]
     if known:
         return []
-    pull = log.store.pulls
+    pull = log.pulls
     return [Hazard(pull, pull, *place, value=settings.sign * reward)]
 
 

@@ -1,4 +1,4 @@
-"""Puts pulls into the evidence log, with all that the watches have to say of them."""
+"""Judges each pull by the sensor's watches, and puts it into the log with any doubt about it."""
 
 import math
 from dataclasses import replace
@@ -53,8 +53,8 @@ class Intake:
         self._search = search
         self._emit = emit
         self.forget()
-        self._knowledge.note(*lag.declared(self._log, knowledge.settings))
-        self._wind_from = self._log.store.pulls  # The anemometer may have been set up anew.
+        knowledge.note(*lag.declared(self._log, knowledge.settings))
+        self._wind_from = self._log.pulls  # The anemometer may have been set up anew.
         if misread := self._log.still_open(MisreadWind):
             knowledge.note(replace(misread, open=False))
 
@@ -72,9 +72,9 @@ class Intake:
     def catch_up(self, averaging_time: float) -> None:
         """Judge readings that an earlier release took, or a mission with other settings."""
         settings = self._knowledge.settings
-        rows = self._log.store.rows()
+        rows = self._log.rows()
         if settings.averaging_time > averaging_time:
-            self._knowledge.note(Smeared(0, self._log.store.pulls - 1))
+            self._knowledge.note(Smeared(0, self._log.pulls - 1))
         if settings.sweeps and len(rows):
             self._freeze.review_all()
             self._lag.review_all(rows)
@@ -101,21 +101,21 @@ class Intake:
             batch = batch._replace(wind=None)
         self._emit(batch.summary(self._knowledge.settings))
         if repeated:
-            self._knowledge.field.pass_over(batch, replace(repeated, last=self._log.store.pulls,
-                                                  count=repeated.count + len(values)))
+            self._knowledge.field.pass_over(batch, replace(repeated, last=self._log.pulls,
+                                                           count=repeated.count + len(values)))
             return True
         self._learn(batch, resting)
         if frozen:
-            last = self._log.store.pulls - 1 if values[0] == frozen.value else frozen.last
+            last = self._log.pulls - 1 if values[0] == frozen.value else frozen.last
             self._knowledge.note(replace(frozen, last=last, open=False))
         self._watch_for_a_dead_sensor()
-        if batch.wind and self._log.store.pulls >= self._wind_due:
+        if batch.wind and self._log.pulls >= self._wind_due:
             self._watch_the_wind()
         return True
 
     def _watch_the_wind(self) -> None:
-        rows = self._log.store.rows()[-_WIND_ROWS:]
-        self._wind_due = self._log.store.pulls + REVIEW_EVERY
+        rows = self._log.rows()[-_WIND_ROWS:]
+        self._wind_due = self._log.pulls + REVIEW_EVERY
         if record := misread_wind(rows[rows['pull'] >= self._wind_from],
                                   self._knowledge.settings.sample_period):
             self._knowledge.note(replace(record, first=self._wind_from))
@@ -127,7 +127,7 @@ class Intake:
             return Remark(Halt.SENSOR_STUCK, value=repeated.value)
         constant = self._log.still_open(Constant)
         if (constant and (values == constant.value).all() and not self._constant_is_fine
-                and len(self._log.store.rows()) >= _CONSTANT_READINGS
+                and len(self._log.rows()) >= _CONSTANT_READINGS
                 and np.mean(now.read[now.floor.searched]) >= _COVERED):
             return Remark(Halt.SENSOR_CONSTANT, value=constant.value)
         return None
@@ -144,7 +144,7 @@ class Intake:
         unless it is sure, since it would otherwise wait at a place where no others come.
         """
         settings = self._knowledge.settings
-        sweeps = self._knowledge.settings.sweeps
+        sweeps = settings.sweeps
         self._knowledge.note(*self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
@@ -171,7 +171,7 @@ class Intake:
 
     def _tell_of(self, found: Doubt | None) -> None:
         knowledge = self._knowledge
-        pulls = self._log.store.pulls
+        pulls = self._log.pulls
         if isinstance(found, Outdated):
             self._changed_at = pulls
             if knowledge.settings.team:  # The mates' squares have no ages, so all start afresh.
@@ -197,7 +197,7 @@ class Intake:
         Those that come at one spot between two pulls make one record, which has the highest.
         """
         settings = self._knowledge.settings
-        pull = self._log.store.pulls
+        pull = self._log.pulls
         new = stray.record(pull)
         if stray.run > 1 and stray.run_mean > self._background().ceiling(
                 np.array([float(stray.run)]), STRAY_CHANCE):

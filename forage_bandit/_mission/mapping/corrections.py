@@ -57,10 +57,10 @@ class Corrections:
         self._jumped_from = place
         self._match = Match()
         self._mapped = False
-        return Jump(self._log.store.pulls, self._log.store.pulls, open=True)
+        return Jump(self._log.pulls, self._log.pulls, open=True)
 
     def on_jump(self, jump: complex, turn: float, start: complex, time: float) -> None:
-        if not (pulls := self._log.store.pulls):
+        if not (pulls := self._log.pulls):
             return
         pending = self._pending(start, time)
         self._jumped_at = time
@@ -82,17 +82,16 @@ class Corrections:
 
     def settle(self, position: complex, time: float) -> bool:
         """Act on a jump once the map has had time to follow it; return whether readings changed."""
-        knowledge = self._knowledge
         pending = self._log.still_open(Jump)
         if pending is None:
             return self._drop_ghost()
         jump = pending.shift
-        if not knowledge.ready or time - self._jumped_at < (
+        if not self._knowledge.ready or time - self._jumped_at < (
                 LONGEST_GAP if self._mapped and jump else MAP_WAIT):
             return False
         if jump or pending.last > pending.first:
             # Between two jumps the pose was wrong, and the pull under way at one has both poses.
-            knowledge.note(Misplaced(pending.first, pending.last))
+            self._knowledge.note(Misplaced(pending.first, pending.last))
         if max(abs(jump), self._match.metres) >= LEAST_JUMP:
             self._correct(jump, pending.turn, pending.first - 1, position)
         self._log.note(replace(pending, open=False))
@@ -124,12 +123,12 @@ class Corrections:
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE
         if closure:
             knowledge.note(Moved(self._loop_start(position, last), last, jump.real, jump.imag, turn,
-                              gradual=True))
+                                 gradual=True))
         # It is asked before the thinning, which leaves it to chance.
         best = knowledge.now.best_patch
         self._old_top = None if best is None else knowledge.now.patches.waypoint(best)
         knowledge.note(Thinned(0 if closure or not jump else self._sound_from, last,
-                            side=settings.patch_size))
+                               side=settings.patch_size))
         reason = Trouble.READINGS_THINNED
         if settings.sweeps and (not closure
                                 or max(abs(jump), self._match.metres) > settings.radius):
@@ -151,7 +150,7 @@ class Corrections:
             return False
         self._old_top = None
         knowledge.note(Misplaced(0, self._sound_from - 1, *top,
-                              CHANGE_REACH * knowledge.settings.radius))
+                                 CHANGE_REACH * knowledge.settings.radius))
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:
@@ -160,7 +159,7 @@ class Corrections:
         That is when the robot first came by here, if it has made a loop, or else the last
         correction.
         """
-        rows = self._log.store.rows()
+        rows = self._log.rows()
         rows = rows[(rows['pull'] >= self._sound_from) & (rows['pull'] <= last)]
         places = rows['x'] + 1j * rows['y']
         near = np.flatnonzero(abs(places - position) <= _LARGEST_CLOSURE)

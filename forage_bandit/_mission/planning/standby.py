@@ -26,24 +26,23 @@ class Standby:
 
         It takes over a goal that a mate is far from, or else parks out of the way.
         """
-        policy = now.policy
         if not mates:
             return None
-        routes = policy.routes()
+        routes = now.policy.routes()
         hops = now.hops_to_goals(routes)
         place, since = self._assisting
         stop = None if place is None else now.patches.locate(place)
         if stop is None or np.isinf(hops[stop]) or now.pulls - since > WITNESSES:
             stop = mates.goal_to_take(hops)
-        if stop is None or stop != policy.position or place != now.patches.waypoint(stop):
+        if stop is None or stop != now.policy.position or place != now.patches.waypoint(stop):
             since = now.pulls
         self._assisting = None if stop is None else now.patches.waypoint(stop), since
         if stop is not None:
             return Decision(stop, routes, 'team', role='idle')
         stop = mates.parking(hops)
         idle = now.pulls - self.idle_from
-        patience = _STANDBY if mates.any_touring() else _LAST_CALL
+        patience = _STANDBY if mates.on_tour else _LAST_CALL
         awaited = idle * now.settings.sample_period < patience
-        if stop != policy.position or more_to_come or awaited:
+        if stop != now.policy.position or more_to_come or awaited:
             return Decision(stop, routes, 'team', role='idle')
         return None

@@ -58,10 +58,9 @@ def area_left(areas: dict[str, float]) -> float:
 def _areas_of(floor: Floor, kinds: np.ndarray) -> dict[str, float]:
     """The square metres of each kind of floor, counting only where the robot could stand."""
     patches = floor.patches
-    searched = floor.searched
     areas = dict(zip(KINDS, np.bincount(kinds, patches.areas, len(KINDS)).tolist(), strict=True))
     if floor.explore:  # An edge that cannot be driven to is still open.
-        areas['set_aside'] += float((floor.edges - floor.unexplored)[searched].sum())
+        areas['set_aside'] += float((floor.edges - floor.unexplored)[floor.searched].sum())
     return areas
 
 

@@ -30,8 +30,11 @@ class PeakPatrol(PeakSearch):
     def ending(self, now: Situation) -> None:
         return None
 
+    def is_sweeping(self, now: Situation) -> bool:
+        return now.log.ledger.round > 0
+
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
-        if now.log.ledger.round:
+        if self.is_sweeping(now):
             return self._sweep.decide(now, mates)
         return super().next_goal(now, mates)
 
@@ -41,10 +44,10 @@ class PeakPatrol(PeakSearch):
 
     def ends_round(self, now: Situation, claim: Claim) -> bool:
         """The first round ends when the search for the best spot would."""
-        return not now.log.ledger.round and (self.is_baseline(now, claim) or not plans_tours(now))
+        return not self.is_sweeping(now) and (self.is_baseline(now, claim) or not plans_tours(now))
 
     def is_baseline(self, now: Situation, claim: Claim) -> bool:
-        return bool(now.log.ledger.round or claim.verdict == 'found' or claim.flat or self._ridge)
+        return bool(self.is_sweeping(now) or claim.verdict == 'found' or claim.flat or self._ridge)
 
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         note_change(knowledge, self._sweep.assessment)

@@ -109,7 +109,7 @@ class Reviewer:
     def _announce(self, always: bool) -> None:
         """Give the claim to the log and the displays, if it has changed enough."""
         claim = self.claim
-        pulls = self._knowledge.log.store.pulls
+        pulls = self._knowledge.log.pulls
         due = (not self._search.steers_by_best and pulls - self._told_at >= _REVIEW_AT_REST
                and claim.grounds != self._told.grounds)
         if always or due or claim.differs_from(self._told):

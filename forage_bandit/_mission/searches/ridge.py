@@ -33,7 +33,7 @@ def ridge_length(now: Situation) -> float:
     """
     outlook = now.outlook
     if now.best_patch is None or min(outlook.standing_out(outlook.best),
-                                          outlook.probability()) <= 0.5:
+                                     outlook.probability()) <= 0.5:
         return 0.0
     height = outlook.means[outlook.best] - outlook.ground
     # A patch's own readings count, since the estimates smooth a thin ridge away.

@@ -58,6 +58,10 @@ class Search(ABC):
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         """None says that nothing is left to read, which ends the mission or a patrol's round."""
 
+    def is_sweeping(self, now: Situation) -> bool:
+        """Whether a high reading anywhere, even outside a pull, may change the next goal."""
+        return not self.steers_by_best
+
     def begin_round(self) -> None:
         """Forget what has been tried."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, pdtrik, stdtrit
 
 from ..._bandits.beliefs.noise import SIGNIFICANT, usual_size
-from ..arrays import grouped
+from ..arrays import counts_of, grouped
 from ..evidence.squares import UNHEARD
 from .tiles import Tiles
 
@@ -83,7 +83,7 @@ class Background:
 
         Noise passes the threshold more often on such raised floor, and is no sign of a leak there.
         """
-        counts = squares['count'].astype(float)
+        counts = counts_of(squares)
         mean = float(np.average(squares['mean'], weights=counts))
         if counts.sum() < FEWEST_PULLS or mean <= self.level:
             return None

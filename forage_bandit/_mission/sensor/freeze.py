@@ -68,7 +68,7 @@ class FreezeWatch:
 
     def constancy(self) -> list[Constant]:
         """Open or close the suspicion that a sensor that has never varied may not work."""
-        rows = self._log.store.rows()
+        rows = self._log.rows()
         doubt = self._log.still_open(Constant)
         if not len(rows) or (self._log.own(Constant) and not doubt):
             return []
@@ -84,8 +84,8 @@ class FreezeWatch:
 
         Earlier runs are judged too, since only later readings may show that a sensor is noisy.
         """
-        rows = self._log.store.rows()[0 if whole else -_ROWS:]
-        pulls = self._log.store.pulls
+        rows = self._log.rows()[0 if whole else -_ROWS:]
+        pulls = self._log.pulls
         past = whole or pulls % REVIEW_EVERY == 0
         if len(rows) < 2 or not (past or rows['value'][-1] == rows['value'][-2]):
             return None
@@ -141,13 +141,12 @@ class FreezeWatch:
         A counter's clicks are such noise. A gas sensor in clean air gives none: its reading rises
         and falls smoothly, or there were long silences before.
         """
-        settings = self._settings
         value = runs.values[run]
         readings = np.repeat(runs.values[beside], np.ceil(runs.lengths[beside]).clip(max=10_000)
                              .astype(int))[-max(_CONTEXT, int(runs.lengths[beside[-8:]].sum())):]
         gaps = readings - readings.mean()
         gaps /= abs(gaps).max() or 1.0
-        if (settings.sign * np.r_[readings, value]).max() > settings.limit or (
+        if (self._settings.sign * np.r_[readings, value]).max() > self._settings.limit or (
                 gaps[1:] @ gaps[:-1] >= 0.5 * (gaps @ gaps)):
             return False
         silences = np.sort(runs.lengths[like])

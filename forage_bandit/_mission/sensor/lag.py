@@ -139,5 +139,5 @@ def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
     doubts: list[Record] = [*filter(None, [log.still_open(Lag)]), *log.own(Delay)]
     if not (doubts and settings.declares_lag):
         return []
-    return [Smeared(0, log.store.pulls - 1),
+    return [Smeared(0, log.pulls - 1),
             *(Withdrawn(id=each.id) for each in doubts)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._bandits.beliefs.history import residuals
 from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, Noise, usual_size
-from ..arrays import places
+from ..arrays import counts_of, places
 from ..evidence.squares import UNHEARD
 from .background import FEWEST_PULLS
 from .tiles import Tiles, differences
@@ -51,7 +51,7 @@ def noise_between_tiles(tiles: Tiles, among: np.ndarray) -> float:
 
 
 def noise_within_patches(at: np.ndarray, values: np.ndarray, counts: np.ndarray, means: np.ndarray,
-           noise: Noise) -> float:
+                         noise: Noise) -> float:
     """From one reading to the next, since the belief's own noise includes the slope in a patch.
 
     It is that of the higher patches if those are noisier, as they are for a detector.
@@ -77,7 +77,7 @@ def counter_click(squares: np.ndarray) -> float:
     """
     squares = squares[np.lexsort((squares['pull'], squares['origin']))]
     means = squares['mean'].clip(0)
-    counts = squares['count'].astype(float)
+    counts = counts_of(squares)
     if not means.any():
         return 1.0
     bends = np.diff(means, 2) ** 2 / (1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2])

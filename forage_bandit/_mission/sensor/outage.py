@@ -23,10 +23,10 @@ _STRONG_IF_OPEN = 5.0
 
 def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
     """A record for the latest stretch of "no signal", if that is a new outage."""
-    rows = log.store.rows()
+    rows = log.rows()
     beside = WITNESSES
     if not settings.no_signal or not np.isin(
-            rows['value'][rows['pull'].searchsorted(log.store.pulls - 2 * beside):],
+            rows['value'][rows['pull'].searchsorted(log.pulls - 2 * beside):],
             settings.no_signal).any():
         return None
     deaf = settings.unheard(rows['value'])

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..arrays import counts_of
+
 _NEIGHBOURS = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j])
 
 
@@ -19,7 +21,7 @@ class Tiles:
         self.size = size
         self._keys, self.index = np.unique(self._key(squares['x'], squares['y']),
                                            return_inverse=True)
-        self._counts = squares['count'].astype(float)
+        self._counts = counts_of(squares)
         self.count = self.total(self._counts)
         self.mean = self.average(squares['mean'])
 
@@ -86,5 +88,5 @@ def differences(squares: np.ndarray, tiles: np.ndarray) -> tuple[np.ndarray, np.
     a = a[paired]
     b = b[paired]
     means = squares['mean']
-    counts = squares['count'].astype(float)
+    counts = counts_of(squares)
     return a, abs(means[a] - means[b]) / np.sqrt(1 / counts[a] + 1 / counts[b])

@@ -18,9 +18,9 @@ from ..evidence.readings import ROW, ReadingStore
 from ..evidence.squares import SQUARE, checked
 from ..floor.failed_patches import Closure, Failure
 from ..inputs.strays import HighReading
-from ..records import Record, Standing, Stuck, Wild
+from ..records import Standing, Stuck, Wild, parse_entries
 from ..settings import MissionSettings
-from ..stored import MOST, array, coordinates, flag, origin_id
+from ..stored import MOST, array, coordinates, counter, flag, origin_id
 from . import snapshot_v1, snapshot_v3, snapshot_v4
 
 _FORMAT = 'forage_bandit state'
@@ -150,7 +150,7 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         _store(header, arrays, settings), _ledger(header['ledger'], arrays),
         _memory(header['policy'], arrays),
         Grid(array('fingerprint', arrays['fingerprint'], -1, 100), **grid) if grid else None,
-        Progress(whole('steps', totals['steps'], 0, MOST),
+        Progress(counter('steps', totals['steps']),
                  number('duration', totals['duration'], 0),
                  number('distance', totals['distance'], 0),
                  number('exposure', totals.get('exposure', 0))),
@@ -166,14 +166,14 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
 
 def _failure(strikes: Any, failed_leaps: Any, closure: Any, until: Any, wait: Any,
              blamed: Any) -> Failure:
-    return Failure(whole('strikes', strikes, 0, MOST), whole('failed leaps', failed_leaps, 0, MOST),
+    return Failure(counter('strikes', strikes), counter('failed leaps', failed_leaps),
                    Closure(closure), number('until', until, 0),
                    number('wait', wait, 0), flag('blamed', blamed))
 
 
 def _stray(point: Any, value: Any, over_range: Any) -> HighReading:
     return HighReading(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD),
-                 flag('over_range', over_range))
+                       flag('over_range', over_range))
 
 
 def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:
@@ -184,22 +184,21 @@ def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:
 def _ledger(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Ledger:
     accounts = {}
     for origin, name, held, settled, records in stored['accounts']:
-        entries = [(whole('a version', at, 1, MOST), Record.parse(each)) for at, each in records]
         accounts[origin_id(origin)] = Account(
             str(name), checked(arrays[f'squares:{origin}'].astype(SQUARE, casting='no')),
-            {record.id: (version, record) for version, record in entries},
-            whole('held', held, 0, MOST), whole('settled', settled, 0, MOST))
+            {record.id: (version, record) for version, record in parse_entries(records)},
+            counter('held', held), counter('settled', settled))
     faults = ['', Stuck.kind, Wild.kind]
     return Ledger(
         origin_id(stored['origin']), accounts,
-        {origin_id(origin): whole('restarts', count, 0, MOST)
+        {origin_id(origin): counter('restarts', count)
          for origin, count in stored['restarts']},
         {one_of('an origin', origin, list(accounts)): Calibration(
             number('gain', gain, 1e-3, 1e3),
             number('offset', offset, -9 * MAX_REWARD, 9 * MAX_REWARD),
             flag('crossed', crossed), one_of('fault', fault, faults))
          for origin, gain, offset, crossed, fault in stored['calibrations']},
-        [(whole('after', after, 0, MOST), whole('through', through, 0, MOST))
+        [(counter('after', after), counter('through', through))
          for after, through in stored['lost']])
 
 
@@ -211,7 +210,7 @@ def _point(value: Any) -> Point:
 def _store(header: dict[str, Any], arrays: dict[str, np.ndarray],
            settings: MissionSettings) -> ReadingStore:
     robots = [str(name) for name in header['robots']]
-    pulls, sequence = (whole(name, header[name], 0, MOST) for name in ('pulls', 'sequence'))
+    pulls, sequence = (counter(name, header[name]) for name in ('pulls', 'sequence'))
     rows = np.zeros(len(arrays['reading:value']), ROW)
     ranges = _COLUMN_RANGES | {'robot': (0, len(robots) - 1), 'pull': (0, pulls - 1)}
     for name, (low, high) in ranges.items():

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..._bandits.beliefs.noise import usual_size
-from ..._checks import whole
 from ..evidence.readings import ROW
 from ..settings import MissionSettings
-from ..stored import MOST, array
+from ..stored import MOST, array, counter
 
 _INNER = 'policy.'
 
@@ -17,7 +16,7 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray],
             settings: MissionSettings) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     columns = {name: array(name, arrays[f'column:{name}'], -1e120, 1e120, (len(arrays['points']),))
                for name in header['columns']}
-    pulls = 2 + whole('steps', header['progress']['steps'], 0, MOST)
+    pulls = 2 + counter('steps', header['progress']['steps'])
     rows = _readings(arrays['points'], columns, header['numbers'], settings, pulls)
     numbers = {name.removeprefix(_INNER): values for name, values in header['numbers'].items()
                if name in ('policy.time', 'policy.rounds')}

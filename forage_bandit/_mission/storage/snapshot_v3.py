@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import MAX_REWARD, whole
+from ..._checks import MAX_REWARD
 from ..._maps.grid import MAX_METRES
 from ..evidence.readings import SIDE, VOID, WIND
 from ..evidence.squares import SQUARE
 from ..records import BaselineSet, Constant, Known, Record, Round, Standing
 from ..settings import MissionSettings
-from ..stored import MOST, array, coordinates
+from ..stored import MOST, array, coordinates, counter
 
 _SQUARE_V3 = np.dtype([('column', '<i4'), ('row', '<i4'), ('right', 'u1'), ('up', 'u1'),
                       ('edition', '<u2'), ('version', '<u8'), ('count', '<f4'), ('pulls', '<f4'),
@@ -27,7 +27,7 @@ def migrate(header: dict[str, Any], arrays: dict[str, np.ndarray], settings: Mis
     """
     team: dict[str, Any] = header['team'] if header['version'] == 3 else {
         'origin': new_origin, 'epoch': 0, 'accounts': []}
-    epoch = whole('epoch', team['epoch'], 0, MOST)
+    epoch = counter('epoch', team['epoch'])
     began = header.get('round_from', 0)
     restarts = [(0, epoch)] if epoch else [(team['origin'], 1)] if began else []
     round_ = sum(count for _, count in restarts)

@@ -74,13 +74,12 @@ class Exchange:
         Another robot's entries are passed on only if it does not send them itself, or back to it if
         it has lost them.
         """
-        ledger = self._ledger
         lacking = []
         live = {message.origin for message in self.live(time)}
         for mate in (each for each in self.mates.values() if each.message.origin in live):
-            for origin, account in ledger.accounts.items():
+            for origin, account in self._ledger.accounts.items():
                 held = mate.message.held.get(origin, 0)
-                own = origin == ledger.origin
+                own = origin == self._ledger.origin
                 if origin == mate.message.origin:
                     lacking += [(origin, after, min(through, account.held))
                                 for after, through in mate.message.lost if after < account.held

@@ -12,7 +12,6 @@ from ..arrays import places
 from ..belief.knowledge import Knowledge
 from ..cache import cached_by
 from ..events import Emit, Fault
-from ..evidence.ledger import Calibration
 from ..evidence.readings import ROW
 from ..evidence.squares import as_rows
 from ..reasons import Trouble
@@ -62,13 +61,9 @@ class Team:
         self._round = self._ledger.round  # The round that the belief has followed.
 
     @property
-    def calibrations(self) -> dict[int, Calibration]:
-        return self._ledger.calibrations
-
-    @property
     def fault(self) -> str:
         """The fault of our own sensor that the mates' readings show, or else ''."""
-        own = self.calibrations.get(self._ledger.origin, Calibration())
+        own = self._ledger.calibration(self._ledger.origin)
         return '' if self._trusted or not self.on else own.fault
 
     def forgive(self) -> None:
@@ -154,7 +149,7 @@ class Team:
                 self._revised = False
                 self._news = []
                 knowledge.field.share(self._rows([(origin, account.squares) for origin, account
-                                         in self._ledger.mates().items()]))
+                                                  in self._ledger.mates().items()]))
         if self._news:
             knowledge.field.absorb(self._rows(self._news))
             self._news = []
@@ -165,13 +160,12 @@ class Team:
 
     def _calibrate(self) -> bool:
         """Compare the team's sensors; return whether a calibration has changed enough to matter."""
-        ledger = self._ledger
         changed = False
         tables = {origin: self._believable(account.squares)
-                  for origin, account in ledger.accounts.items()}
-        found = calibrations(ledger.origin, tables, self._knowledge.settings)
+                  for origin, account in self._ledger.accounts.items()}
+        found = calibrations(self._ledger.origin, tables, self._knowledge.settings)
         for origin, new in found.items():
-            old = self.calibrations.get(origin, Calibration())
+            old = self._ledger.calibration(origin)
             means = tables[origin]['mean']
             ends = np.quantile(means, (0, 1)) if len(means) else np.zeros(2)
             shift = abs((ends - new.offset) / new.gain - (ends - old.offset) / old.gain).max()
@@ -179,7 +173,7 @@ class Team:
                 changed = True
                 if new.fault:
                     self._emit(Fault.of(Trouble.READINGS_LEFT_OUT, fault=new.fault,
-                                        robot=ledger.accounts[origin].name))
+                                        robot=self._ledger.accounts[origin].name))
             else:
                 found[origin] = old._replace(crossed=new.crossed)
             for kind in (Stuck, Wild):
@@ -191,7 +185,7 @@ class Team:
         readers = list(self._ledger.accounts)
         rows = [np.zeros(0, ROW)]
         for origin, squares in tables:
-            gain, offset, _, fault = self.calibrations.get(origin, Calibration())
+            gain, offset, _, fault = self._ledger.calibration(origin)
             if not fault:
                 rows.append(as_rows(self._believable(squares), readers.index(origin), gain, offset))
         return np.concatenate(rows)
@@ -225,7 +219,7 @@ class Team:
         """The robots whose sensors are not believed, and why."""
         return {mate.name: 'faulty' for mate in self.mates if mate.role == 'fault'} | {
             self._ledger.accounts[origin].name: found.fault
-            for origin, found in self.calibrations.items() if found.fault}
+            for origin, found in self._ledger.calibrations.items() if found.fault}
 
     def status(self) -> dict[str, Any] | None:
         if not self.on:
@@ -234,7 +228,7 @@ class Team:
         sign = self._knowledge.settings.sign
         mates = {}
         for name, mate in sorted(self._exchange.mates.items()):
-            found = self.calibrations.get(mate.message.origin, Calibration())
+            found = self._ledger.calibration(mate.message.origin)
             mates[name] = {'role': mate.message.role if name in heard else 'silent',
                            'gain': found.gain, 'offset': sign * found.offset}
         return {'role': self.role, 'mates': mates, 'left_out': self.left_out(),

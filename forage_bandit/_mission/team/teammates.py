@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..._bandits.arms import Routes
 from ..._checks import Point
 from ..belief.situation import Situation
-from ..evidence.ledger import Calibration
 from ..floor.patch_map import NEARBY
 from .team import Team
+from .wire import Message
 
 # Pulls that a robot takes at the best spot to compare its sensor with the team's.
 _COMPARE_PULLS = 20
@@ -31,7 +32,19 @@ class Teammates:
     role: str = 'tour'
 
     def __bool__(self) -> bool:
-        return any(mate.role in _AT_WORK for mate in self.team.mates)
+        return bool(self._at_work)
+
+    @cached_property
+    def _at_work(self) -> list[Message]:
+        return [mate for mate in self.team.mates if mate.role in _AT_WORK]
+
+    @cached_property
+    def on_tour(self) -> list[Message]:
+        return [mate for mate in self.team.mates if mate.role == 'tour']
+
+    @property
+    def _here(self) -> Point:
+        return self.now.patches.waypoint(self.now.policy.position)
 
     def _patch(self, point: Point) -> int:
         return self.now.patches.closest(point)
@@ -42,15 +55,14 @@ class Teammates:
     def touring(self) -> list[np.ndarray]:
         """For each mate on a tour, the hops to every patch by way of its goal."""
         return [Routes(self.now.patches.arms, self._patch(mate.goal)).hops
-                + self._hops(mate.at, mate.goal) for mate in self.team.mates if mate.role == 'tour']
+                + self._hops(mate.at, mate.goal) for mate in self.on_tour]
 
     def goals(self) -> list[int]:
         """The goals of the mates that will reach them before we could, and are not parked there."""
-        here = self.now.patches.waypoint(self.now.policy.position)
         # Each knows the other's place as it was a while ago, so a close race goes by name.
-        return [self._patch(mate.goal) for mate in self.team.mates if mate.role in _AT_WORK
-                and not (mate.role == 'idle' and self._stands(mate.at, mate.goal))
-                and self._hops(mate.at, mate.goal) - self._hops(here, mate.goal)
+        return [self._patch(mate.goal) for mate in self._at_work
+                if not (mate.role == 'idle' and self._stands(mate.at, mate.goal))
+                and self._hops(mate.at, mate.goal) - self._hops(self._here, mate.goal)
                 < (_CLOSE_RACE if mate.name < self.team.name else -_CLOSE_RACE)]
 
     def lanes(self) -> np.ndarray:
@@ -65,28 +77,22 @@ class Teammates:
             lanes[patches.locate_all(np.linspace(mate.at, mate.goal, min(steps, 100)))] = 1
         return lanes[:-1]  # The last entry has taken what lies on no patch.
 
-    def any_touring(self) -> bool:
-        return any(mate.role == 'tour' for mate in self.team.mates)
-
     def goal_to_take(self, hops: np.ndarray) -> int | None:
         """The goal of a touring mate to take over, if we are much nearer and no idle mate is."""
-        mates = self.team.mates
-        for mate in (each for each in mates if each.role == 'tour'):
+        for mate in self.on_tour:
             goal = self._patch(mate.goal)
-            here = self.now.patches.waypoint(self.now.policy.position)
             if hops[goal] + NEARBY < self._hops(mate.at, mate.goal) and all(
-                    self._hops(each.at, mate.goal) >= self._hops(here, mate.goal)
-                    for each in mates if each.role == 'idle'):
+                    self._hops(each.at, mate.goal) >= self._hops(self._here, mate.goal)
+                    for each in self._at_work if each.role == 'idle'):
                 return goal
         return None
 
     def nearest_to(self, patch: int) -> bool:
         """Whether no mate at work is nearer to a patch."""
         hops = self.now.patches.hops_from(patch)
-        mates = self.team.mates
         return all((hops[self._patch(mate.at)], mate.name) > (hops[self.now.policy.position],
                                                               self.team.name)
-                   for mate in mates if mate.role in _AT_WORK)
+                   for mate in self._at_work)
 
     def holds(self, best: int, role: str) -> bool:
         """Whether it falls to us, in this role, to hold the peak."""
@@ -97,7 +103,7 @@ class Teammates:
 
         return all((claim(self._patch(mate.at), mate.role), mate.name)
                    > (claim(self.now.policy.position, role), self.team.name)
-                   for mate in self.team.mates if mate.role in _AT_WORK)
+                   for mate in self._at_work)
 
     def apart(self, *patches: int) -> np.ndarray:
         """The patches that are clear of these, of every mate and of its goal."""
@@ -106,8 +112,7 @@ class Teammates:
         points = np.array([*(now.patches.waypoint(each) for each in (*patches, *self.goals())),
                            *(mate.at for mate in mates if self._stands(mate.at, mate.goal))])
         gaps = np.linalg.norm(now.patches.waypoints[:, None] - points.reshape(-1, 2), axis=2)
-        least = max(_ELBOW_ROOM * now.settings.patch_size,
-                    4 * now.settings.robot_radius)
+        least = max(_ELBOW_ROOM * now.settings.patch_size, 4 * now.settings.robot_radius)
         return gaps.min(axis=1, initial=np.inf) >= least
 
     def _stands(self, at: Point, goal: Point) -> bool:
@@ -137,20 +142,16 @@ class Teammates:
         not crossed some mate's.
         """
         now = self.now
-        team = self.team
-        found = [team.calibrations.get(mate.origin, Calibration()) for mate in team.mates
-                 if mate.role in _AT_WORK]
+        found = [now.log.ledger.calibration(mate.origin) for mate in self._at_work]
         crossed = [each.crossed for each in found if not each.fault]
         if not crossed:
             return False
         hops = now.patches.hops_from(best)
-        pulls = team.own_pulls()
-        outlook = now.outlook
-        promising = outlook.means >= (outlook.means[best] + outlook.ground) / 2
+        pulls = self.team.own_pulls()
+        promising = now.outlook.means >= (now.outlook.means[best] + now.outlook.ground) / 2
         return bool(pulls[hops <= 1].sum() < _COMPARE_PULLS and (
             not all(crossed) or pulls[promising & (hops > NEARBY)].any()))
 
     def unsettled(self) -> bool:
         """Whether our fault or a mate's bias may yet account for the best spot."""
-        return bool(self.team.fault or any(
-            mate.must_compare for mate in self.team.mates if mate.role in _AT_WORK))
+        return bool(self.team.fault or any(mate.must_compare for mate in self._at_work))

@@ -11,8 +11,8 @@ import numpy as np
 from ..._checks import InputError, Point, one_of, whole
 from ..evidence.ledger import Block
 from ..evidence.squares import SQUARE, checked
-from ..records import Record
-from ..stored import MOST, array, coordinates, flag, origin_id
+from ..records import parse_entries
+from ..stored import MOST, array, coordinates, counter, flag, origin_id
 
 MOST_BYTES = 4000
 MOST_ORIGINS = 64
@@ -104,16 +104,15 @@ def _message(body: bytes) -> Message:
     for origin, name, after, through, settled, count, records in header['blocks']:
         count = whole('count', count, 0, len(squares))
         blocks.append(Block(origin_id(origin), _name(name), *_range(after, through),
-                            whole('settled', settled, 0, MOST), squares[:count],
-                            [(whole('a version', at, 1, MOST), Record.parse(record))
-                             for at, record in records]))
+                            counter('settled', settled), squares[:count],
+                            parse_entries(records)))
         squares = squares[count:]
     (x, y), (goal_x, goal_y) = (coordinates(name, header[name], 2) for name in ('at', 'goal'))
     versions = np.frombuffer(body[ends[2]:ends[3]], _HELD)
     array('a version', versions['version'], 0, MOST / 2)
     return Message(
         _name(header['team']), _name(header['name']), origin_id(header['origin']),
-        origin_id(header['run']), whole('serial', header['serial'], 0, MOST),
+        origin_id(header['run']), counter('serial', header['serial']),
         dict(header['sensor']),
         {origin_id(origin): whole('restarts', count, 0, MOST / 2 / MOST_ORIGINS)
          for origin, count in header['restarts']}, [_range(*each) for each in header['lost']],
@@ -123,7 +122,7 @@ def _message(body: bytes) -> Message:
 
 
 def _range(after: Any, through: Any) -> tuple[int, int]:
-    return whole('after', after, 0, MOST), whole('through', through, after, MOST)
+    return counter('after', after), whole('through', through, after, MOST)
 
 
 def _name(value: Any) -> str:

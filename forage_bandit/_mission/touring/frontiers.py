@@ -10,7 +10,7 @@ from .tour import SetCover
 
 
 def with_frontiers(now: Situation, problem: SetCover, hops: np.ndarray) -> SetCover:
-    """Add the open edges of the map to an problem, each weighted by the patches behind it.
+    """Add the open edges of the map to a set cover, each weighted by the patches behind it.
 
     An edge with no known walls round it weighs so much that a tour never skips it.
 
@@ -21,7 +21,7 @@ def with_frontiers(now: Situation, problem: SetCover, hops: np.ndarray) -> SetCo
     if not len(edges):
         return problem
     covers = now.patches.arms.footprints.covers(~now.read,
-                                                   np.where(beyond, 1, -1))
+                                                np.where(beyond, 1, -1))
     doubts = beyond / now.settings.patch_size ** 2 + now.patches.endless * problem.slack
     return problem.with_more(covers[:, edges], doubts[edges])
 
@@ -47,19 +47,18 @@ def kept_moving(now: Situation, stop: int, hops: np.ndarray) -> int:
     """
     if stop != now.policy.position or not now.floor.unexplored[stop]:
         return stop
-    return min((patch for patch in now.patches.arms.neighbours(stop).tolist()
+    return min((patch for patch in now.patches.neighbours(stop)
                 if np.isfinite(hops[patch])), key=now.belief.weights.item, default=stop)
 
 
 def toward_polygon(now: Situation) -> Decision | None:
     """If the polygon lies wholly beyond the map, the edge that leads most nearly there."""
-    policy = now.policy
     if now.floor.searched.any():
         return None
     corners = np.reshape(now.settings.search_polygon, (-1, 2))
-    routes = policy.routes()
+    routes = now.policy.routes()
     metres = distances(now.patches.waypoints, corners.mean(axis=0))
     costs = np.where(now.floor.edges > 0,
                      routes.hops + 2 * metres / now.settings.patch_size, np.inf)
-    return Decision(int(costs.argmin()) if np.isfinite(costs.min()) else policy.position,
+    return Decision(int(costs.argmin()) if np.isfinite(costs.min()) else now.policy.position,
                     routes, 'frontier')

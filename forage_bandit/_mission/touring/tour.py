@@ -33,7 +33,7 @@ class SetCover:
         if not len(doubts):
             return self
         return SetCover(sparse.hstack([self.covers, covers], 'csr'), np.r_[self.doubts, doubts],
-                      self.slack, self.stops | (np.diff(covers.indptr) > 0))
+                        self.slack, self.stops | (np.diff(covers.indptr) > 0))
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,7 @@ class Tour:
 
 
 def _covered(problem: SetCover, patch: int) -> np.ndarray:
-    covers = problem.covers
-    return covers.indices[covers.indptr[patch]:covers.indptr[patch + 1]]
+    return problem.covers.indices[problem.covers.indptr[patch]:problem.covers.indptr[patch + 1]]
 
 
 def _share(between: np.ndarray, starts: list[np.ndarray], first_is_ours: bool) -> list[int]:

@@ -19,7 +19,7 @@ class TourStop(NamedTuple):
 
 
 class Touring:
-    """Plans any problem, with the map's edges added and the mates' share left out.
+    """Solves a set cover as a tour, with the map's edges added and the mates' share left out.
 
     `left_to_mates` says that work remained at the last decision, though none for this robot.
     """

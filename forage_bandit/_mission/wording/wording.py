@@ -67,9 +67,6 @@ class Wording(Formatter):
     def as_place(self, place: Point) -> str:
         return '({:.1f}, {:.1f})'.format(*place)
 
-    def as_exact(self, place: Point) -> str:
-        return '({:.2f}, {:.2f})'.format(*place)
-
     def as_places(self, places: list[Point]) -> str:
         return ' and '.join(map(self.as_place, places))
 

@@ -32,7 +32,7 @@ from ..._mission.events import (
 )
 from ..._mission.mission import Mission, sources_of
 from ..._mission.searches.sources.candidates import SourcePosterior
-from ..._mission.searches.sources.picture import whereabouts
+from ..._source_shapes import airflow_arrows, whereabouts
 from ..common.markers import marker
 from ..common.messages import LATCHED, grid_to_ros, header, path_to_ros, pose_to_ros, stamped
 
@@ -143,7 +143,7 @@ class Display:
                 marker('sources', Marker.LINE_LIST,
                        [point for each in self._found.sources for point in _crosshair(each)], 0.06,
                        (1.0, 0.0, 1.0, 1.0), head),
-                marker('airflow', Marker.LINE_LIST, sources.arrows().tolist() if sources else [],
+                marker('airflow', Marker.LINE_LIST, airflow_arrows(sources).tolist(),
                        0.03, (1.0, 1.0, 1.0, 1.0), head),
                 marker('best', Marker.SPHERE_LIST, self._best, cells.patch_size * 0.6,
                        (1.0, 1.0, 0.0, 1.0), head, 2)]))

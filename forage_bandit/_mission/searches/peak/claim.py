@@ -22,17 +22,15 @@ from ..ridge import ridge_length
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
 
 
-
 def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
     """The floor is decided where no better peak can hide."""
     patch = now.best_patch
-    outlook = now.outlook
     spots = []
-    hidden = ((outlook.hidden > 0.5) | (patch is None)) & ~outlook.read | now.floor.avoided
+    hidden = ((now.outlook.hidden > 0.5) | (patch is None)) & ~now.outlook.read | now.floor.avoided
     claim = floor_claim(now.floor, np.where(hidden, PlaceStatus.UNCHECKED, PlaceStatus.CLEAR),
                         now.settings)
     flat = is_flat(now)
-    if patch is not None and outlook.standing_out(patch) > 0.5:
+    if patch is not None and now.outlook.standing_out(patch) > 0.5:
         spots = _distinct_peaks(now, patch)
     sure = best and best.probability >= (now.settings.confidence or SURE)
     if flat:
@@ -66,15 +64,14 @@ def _distinct_peaks(now: Situation, best: int) -> list[Spot]:
     read = now.read
     if np.isinf(deviations).any():  # The prior says nothing of unread patches.
         return [spot_at(now, best, 1.0)]
-    outlook = now.outlook
     patches = now.patches
-    least = 2 * TOLERANCE * (means[best] - outlook.ground)
+    least = 2 * TOLERANCE * (means[best] - now.outlook.ground)
     tops, rises, clarities, _ = summits(patches.arms.steps, means, deviations, now.floor.searched)
     distinct = (clarities >= SIGNIFICANT) & (rises >= least) & (means[tops] <= means[best])
     others = [(top, float(ndtr(clarity)))
               for top, clarity in zip(tops[distinct].tolist(), clarities[distinct], strict=True)
               if patches.near(top, 1)[read].any() and not patches.near(top, 2)[best]
-              and outlook.standing_out(top) > 0.5 and not _shines_through(now, means, top)]
+              and now.outlook.standing_out(top) > 0.5 and not _shines_through(now, means, top)]
     return [spot_at(now, *each) for each in [(best, 1.0), *others[:MOST_LISTED]]]
 
 

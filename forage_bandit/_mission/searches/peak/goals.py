@@ -192,4 +192,4 @@ def _set_cover(choices: Choices, doubts: np.ndarray, slack: float) -> SetCover:
     # To read a patch again tells little more of those round it.
     covers = choices.now.patches.arms.footprints.covers(np.where(posterior.read, 0, REACH), reach)
     return SetCover(covers, count * due, count * max(slack - (doubts - due).sum(), slack / 4),
-                  choices.contenders)
+                    choices.contenders)

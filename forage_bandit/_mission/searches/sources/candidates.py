@@ -164,10 +164,6 @@ class SourcePosterior(ABC):
     def caveats(self) -> list[Remark]:
         """What the summary must say beside the sources."""
 
-    def arrows(self) -> np.ndarray:
-        """Pairs of points (x, y), for lines that show the airflow where that is known."""
-        return np.zeros((0, 2))
-
     def chance_on_the_floor(self, candidate: Candidate) -> float:
         return candidate.probability
 

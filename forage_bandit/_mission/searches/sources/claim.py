@@ -21,10 +21,9 @@ def listed(posterior: SourcePosterior | None) -> list[Source]:
 
 
 def _source(candidate: Candidate) -> Source:
-    where = candidate.where
-    x, y = where.place
-    strengths = where.strength
-    return Source(x, y, where.radius, candidate.probability, *strengths)
+    x, y = candidate.where.place
+    strengths = candidate.where.strength
+    return Source(x, y, candidate.where.radius, candidate.probability, *strengths)
 
 
 def is_located(sources: list[Source], settings: MissionSettings) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...._checks import Point
 from ...belief.situation import Situation
+from ...settings import MissionSettings
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ...touring.frontiers import nearest_frontier
@@ -40,8 +41,7 @@ class SourceGoals:
     def pin_down(self, now: Situation, mates: Teammates) -> Decision | None:
         """A goal that helps to locate a source that a sweep has found, or None if none is due."""
         posterior = self._tracker.posterior
-        settings = now.settings
-        if not (posterior and posterior.found) or is_located(listed(posterior), settings):
+        if not (posterior and posterior.found) or is_located(listed(posterior), now.settings):
             return None
         return self._most_telling(now, mates, posterior, posterior.found)[0]
 
@@ -86,26 +86,9 @@ class SourceGoals:
         for candidate, nats in zip(candidates, self._tracker.information(now.patches),
                                    strict=False):
             nats = nats / (1 + (pulls * now.settings.sample_period / _LONG_STAY) ** 2)
-            gains += nats * (nats * posterior.patience > self._least_worth(now, posterior,
-                                                                           candidate))
+            least = _least_worth(now.settings, posterior, candidate)
+            gains += np.where(nats * posterior.patience > least, nats, 0)
         return gains
-
-    def _least_worth(self, now: Situation, posterior: SourcePosterior,
-                     candidate: Candidate) -> float:
-        """The least information about a candidate, in nats, for which a patch is worth a visit.
-
-        A source that may not be there is looked for until it would hardly have been missed.
-        """
-        settings = now.settings
-        if candidate is posterior.further:
-            unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
-                        < (1 - settings.sureness) * candidate.prior_odds)
-            return np.inf if unlikely else _WORTH_A_VISIT / _FOR_A_FURTHER
-        if candidate.probability < settings.sureness:
-            return _WORTH_A_VISIT / _FOR_A_DOUBT
-        if candidate.where.radius <= (settings.source_radius or posterior.near_enough):
-            return np.inf
-        return _WORTH_A_VISIT / (_FOR_A_DOUBT if settings.source_radius else 1)
 
     @property
     def is_harmful(self) -> bool:
@@ -126,3 +109,20 @@ class SourceGoals:
         if not mates.team.mates:
             return int(hops.argmin())
         return mates.parking(hops + 4 * len(hops) * ~mates.own_bays())
+
+
+def _least_worth(settings: MissionSettings, posterior: SourcePosterior,
+                 candidate: Candidate) -> float:
+    """The least information about a candidate, in nats, for which a patch is worth a visit.
+
+    A source that may not be there is looked for until it would hardly have been missed.
+    """
+    if candidate is posterior.further:
+        unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
+                    < (1 - settings.sureness) * candidate.prior_odds)
+        return np.inf if unlikely else _WORTH_A_VISIT / _FOR_A_FURTHER
+    if candidate.probability < settings.sureness:
+        return _WORTH_A_VISIT / _FOR_A_DOUBT
+    if candidate.where.radius <= (settings.source_radius or posterior.near_enough):
+        return np.inf
+    return _WORTH_A_VISIT / (_FOR_A_DOUBT if settings.source_radius else 1)

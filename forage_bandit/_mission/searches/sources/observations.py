@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import grouped, highest_of_each, places
+from ...arrays import counts_of, grouped, highest_of_each, places
 from ...evidence.squares import UNHEARD
 from ...sensor.noise import counter_click, receiver_noise
 from .physics import DECIBELS, Physics
@@ -44,7 +44,7 @@ class Observations:
 
 def observations(squares: np.ndarray, physics: Physics) -> Observations:
     points = places(squares)
-    counts = squares['count'].astype(float)
+    counts = counts_of(squares)
     if physics.in_decibels:
         values = squares['mean'] / DECIBELS
         click = 0.0

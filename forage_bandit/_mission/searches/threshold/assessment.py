@@ -109,13 +109,12 @@ class Assessment:
     def statuses(self, coverage: Coverage, clear: np.ndarray) -> np.ndarray:
         """The PlaceStatus of each probe, given those that are clear."""
         assert self.floor is not None
-        sprt = self.sprt
         probes = self.floor.patches.probes
         slopes = self.sites.slopes
-        statuses = np.select([clear, coverage.counts >= sprt.patience],
-                            [PlaceStatus.CLEAR, PlaceStatus.UNDECIDED], PlaceStatus.UNCHECKED)
+        statuses = np.select([clear, coverage.counts >= self.sprt.patience],
+                             [PlaceStatus.CLEAR, PlaceStatus.UNDECIDED], PlaceStatus.UNCHECKED)
         if len(slopes):
-            read = np.flatnonzero(~clear & (coverage.counts >= sprt.glance))
+            read = np.flatnonzero(~clear & (coverage.counts >= self.sprt.glance))
             gaps = cKDTree(slopes).query(probes.points[read])[0]
             statuses[read[gaps <= self.settings.separation / 2]] = PlaceStatus.HOT
         return statuses

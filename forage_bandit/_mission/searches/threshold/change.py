@@ -28,11 +28,10 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
     """
     squares = assessment.evidence.squares
     sprt = assessment.sprt
-    floor = assessment.floor
     sound = is_sound(squares)
     now = sound & (squares['age'] == 0)
     before = sound & (squares['age'] == 1)
-    if floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
+    if assessment.floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
         return None
     reach = CHANGE_REACH * assessment.settings.separation / 2
     tops = [site.place for site in assessment.sites.found if site.proven]
@@ -52,7 +51,7 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
     rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]
     least = np.maximum(sprt.margin / 2, _CHANGE_NOISES * sprt.noise
                        * np.sqrt(1 / new.counts[both] + 1 / old.counts[both]))
-    for x, y in floor.patches.probes.points[both[rises > least]].tolist():
+    for x, y in assessment.floor.patches.probes.points[both[rises > least]].tolist():
         # On a hot spot's slope, any two passes differ.
         room = min((math.dist((x, y), top) - reach / 2 for top in old_tops), default=reach)
         record = Outdated(0, round_began - 1, x, y, min(room, reach))

@@ -30,7 +30,6 @@ _MOST_NAMED = 4  # A summary names no more exceedances than this, so the log hol
 
 def threshold_claim(assessment: Assessment) -> Claim:
     settings = assessment.settings
-    floor = assessment.floor
     evidence = assessment.evidence
     sites = sorted(assessment.sites.found, key=lambda site: -site.value)
     spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
@@ -45,10 +44,10 @@ def threshold_claim(assessment: Assessment) -> Claim:
     undecided = []
     clear = False
     remarks = [Remark(Conclusion.NO_MAP)]
-    if floor:
-        claim = floor_claim(floor, assessment.patch_statuses, settings)
+    if assessment.floor:
+        claim = floor_claim(assessment.floor, assessment.patch_statuses, settings)
         undecided = _undecided(assessment)
-        clear, remarks = weigh_all_clear(evidence, floor, settings, claim.areas, [])
+        clear, remarks = weigh_all_clear(evidence, assessment.floor, settings, claim.areas, [])
         remarks.insert(0, Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=claim.areas['clear'],
                                  radius=settings.radius, confidence=settings.sureness))
     verdict = 'found' if spots else 'clear' if clear and not sites else 'incomplete'
@@ -113,11 +112,10 @@ def _exceedance(settings: MissionSettings, site: Site) -> Exceedance:
 def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,
           probability: float) -> Spot:
     """A Spot in the sensor's units. Its interval stops at zero if no reading was negative."""
-    squares = assessment.evidence.squares
     sign = assessment.settings.sign
     reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.sprt.threshold)
     low, high = sorted((sign * (value - reach), sign * (value + reach)))
-    if (sign * squares['top'] >= 0).all():
+    if (sign * assessment.evidence.squares['top'] >= 0).all():
         low = min(max(low, 0.0), sign * value)
     return Spot(place[0], place[1], sign * value, low, high, probability)
 

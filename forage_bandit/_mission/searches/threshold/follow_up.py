@@ -35,38 +35,37 @@ class FollowUp:
         # The x, y and seconds of each stay at a place that was too near the threshold to decide.
         self._in_vain: list[tuple[float, float, float]] = []
 
-    def due(self, now: Situation, assessment: Assessment, unchecked: np.ndarray) -> dict[int, Point
-                                                                                         | None]:
+    def due(self, now: Situation, assessment: Assessment,
+            unchecked: np.ndarray) -> dict[int, Point | None]:
         """The patches to go to, each with the very spot to read at, if its waypoint will not do.
 
         `unchecked` are the points that the sweep is yet to pass.
         """
         patches = now.patches
-        sites = assessment.sites
-        climbs = {peak: self._unread_beside(now, peak) for peak in sites.tops}
+        climbs = {peak: _unread_beside(now, peak) for peak in assessment.sites.tops}
         due: dict[int, Point | None] = {patch: None for each in climbs.values() for patch in each}
         if self._climbing_to is not None:  # A rise that flickers must not turn it back and forth.
             next_up = patches.locate(self._climbing_to)
             if next_up is not None and not now.belief.weights[next_up]:
                 due[next_up] = None
-        for top, saddle in sites.passes:
+        for top, saddle in assessment.sites.passes:
             for place, pulls in ((top, WITNESSES + 1), (saddle, WITNESSES)):
                 patch = patches.closest(place)
                 if now.belief.pulls_at(patch) < pulls:
                     due[patch] = None
-        for site in reversed(sites.found):
+        for site in reversed(assessment.sites.found):
             at = patches.nearest(site.place)
             if (at is None or climbs.get(site.place)
-                or not self._wants_a_look(now, site, assessment)
+                    or not self._wants_a_look(now, site, assessment)
                     or (site.place not in climbs and _may_be_a_slope(site, assessment, unchecked))):
                 continue
             # A long stay may be spared, should this top be only the flank of a higher one.
-            if site.place in climbs and not site.proven and (uphill := self._uphill(now, site, at)):
+            if site.place in climbs and not site.proven and (uphill := _uphill(now, site, at)):
                 due |= dict.fromkeys(uphill)
             else:
                 aim = self._way_in(now, site, assessment) or site.place
                 at = patches.closest(aim)
-                due[at if now.floor.searched[at] else self._searched_beside(now, at)] = aim
+                due[at if now.floor.searched[at] else _searched_beside(now, at)] = aim
         return due
 
     def _way_in(self, now: Situation, site: Site, assessment: Assessment) -> Point | None:
@@ -75,7 +74,7 @@ class FollowUp:
         A reading that is stamped late was taken on the way from there, so that is driven again.
         """
         spot = _spot(site.place)
-        rows = now.log.store.rows()
+        rows = now.log.rows()
         own = site.exceeding[(site.exceeding['origin'] == assessment.evidence.origin)
                              & (site.exceeding['age'] == 0)]
         if not len(own) or self._looks[spot] < LONGEST_DELAY or spot in self._retraced:
@@ -89,45 +88,17 @@ class FollowUp:
             return None
         return x, y
 
-    def _searched_beside(self, now: Situation, patch: int) -> int:
-        """A spot may lie in the polygon though its patch's waypoint does not."""
-        return next((each for each in now.patches.arms.neighbours(patch).tolist()
-                     if now.floor.searched[each]), patch)
-
     def _wants_a_look(self, now: Situation, site: Site, assessment: Assessment) -> bool:
         """Whether a site still needs the robot to stand and read at it."""
         if _is_marginal(site, assessment) and self._given_up(now, np.array([site.place]))[0]:
             return False
         return not site.seen and self._looks[_spot(site.place)] < LONGEST_LOOK
 
-    def _unread_beside(self, now: Situation, peak: Point) -> list[int]:
-        """The patches round a rise that could be higher than it."""
-        if (top := now.patches.nearest(peak)) is None:
-            return []
-        means, deviations = now.belief.moments()
-        return [each for each in self._unread_round(now, [top])
-                if means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
-
-    def _uphill(self, now: Situation, site: Site, top: int) -> list[int]:
-        """The unread patches beside a site's top, or beside a neighbour that is about as high."""
-        beside = now.patches.arms.neighbours(top)
-        if now.belief.pulls_at(top) <= WITNESSES + 1:
-            return []
-        level = now.transform(site.value - site.error)
-        return self._unread_round(now,
-                                  [top, *beside[now.belief.read_above(level)[beside]].tolist()])
-
-    def _unread_round(self, now: Situation, patches: list[int]) -> list[int]:
-        return [each for patch in patches for each in now.patches.arms.neighbours(patch).tolist()
-                if now.policy.wanted[each] and not now.floor.shut_off[each]
-                and not now.belief.weights[each]]
-
     def likeliest(self, now: Situation, assessment: Assessment, hops: np.ndarray) -> int | None:
         """The undecided patch whose upper credible limit is highest, if that passes the threshold.
 
         With a noisy sensor a climb stops short of the top, where alone a hot spot can be proven.
         """
-        patches = now.patches
         undecided = np.flatnonzero((assessment.patch_statuses == PlaceStatus.UNDECIDED)
                                    & np.isfinite(hops))
         if not len(undecided) or np.isinf(assessment.sprt.noise):
@@ -135,13 +106,13 @@ class FollowUp:
         means, deviations = now.belief.moments()
         limits = (means + SIGNIFICANT * deviations)[undecided]
         open_ = ((limits > now.transform(assessment.sprt.threshold))
-                 & ~self._given_up(now, patches.waypoints[undecided]))
+                 & ~self._given_up(now, now.patches.waypoints[undecided]))
         if not open_.any():
             return None
         open_ &= hops[undecided] <= hops[undecided][open_].min() + NEARBY
         patch = int(undecided[np.where(open_, limits, -np.inf).argmax()])
         if hops[patch] <= NEARBY:
-            self._in_vain.append((*patches.waypoint(patch), now.settings.sample_period))
+            self._in_vain.append((*now.patches.waypoint(patch), now.settings.sample_period))
         return patch
 
     def place_to_test_lag(self, now: Situation, assessment: Assessment,
@@ -150,12 +121,11 @@ class FollowUp:
 
         A sensor that reads one value on clean floor can show a lag only where it reads more.
         """
-        log = now.log
         squares = assessment.evidence.squares[assessment.trusted]
-        doubt = log.still_open(Lag)
+        doubt = now.log.still_open(Lag)
         if not doubt or doubt.blamed or self._lag_tested or not len(squares):
             return None
-        if self._lag_place is None and not np.ptp(log.store.rows()['value'][-STUCK_PULLS:]):
+        if self._lag_place is None and not np.ptp(now.log.rows()['value'][-STUCK_PULLS:]):
             self._lag_place = squares[['x', 'y']][squares['mean'].argmax()].item()
         if self._lag_place is None:
             return None
@@ -165,8 +135,7 @@ class FollowUp:
 
     def _given_up(self, now: Situation, points: np.ndarray) -> np.ndarray:
         stays = np.reshape(self._in_vain, (-1, 3))
-        near = np.linalg.norm(points[:, None] - stays[:, :2], axis=2) <= (
-            now.settings.separation)
+        near = np.linalg.norm(points[:, None] - stays[:, :2], axis=2) <= now.settings.separation
         return near @ stays[:, 2] >= _LONGEST_SEARCH
 
     def heading_for(self, now: Situation, patch: int | None) -> None:
@@ -175,7 +144,7 @@ class FollowUp:
     def is_at(self, now: Situation, aim: Point) -> bool:
         """Whether the last reading was taken on this spot."""
         return any(math.dist(place, aim) <= SPOT
-                   for place in now.log.store.rows()[['x', 'y']][-1:].tolist())
+                   for place in now.log.rows()[['x', 'y']][-1:].tolist())
 
     def note_look(self, now: Situation, aim: Point, seconds: float, assessment: Assessment) -> None:
         """Count `seconds` of looking at `aim`. Time off the very spot uses up the look faster."""
@@ -184,6 +153,37 @@ class FollowUp:
         if any(_is_marginal(site, assessment) and math.dist(site.place, aim) <= SPOT
                for site in assessment.sites.found):
             self._in_vain.append((*aim, seconds))
+
+
+def _searched_beside(now: Situation, patch: int) -> int:
+    """A spot may lie in the polygon though its patch's waypoint does not."""
+    return next((each for each in now.patches.neighbours(patch)
+                 if now.floor.searched[each]), patch)
+
+
+def _unread_beside(now: Situation, peak: Point) -> list[int]:
+    """The patches round a rise that could be higher than it."""
+    if (top := now.patches.nearest(peak)) is None:
+        return []
+    means, deviations = now.belief.moments()
+    return [each for each in _unread_round(now, [top])
+            if means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
+
+
+def _uphill(now: Situation, site: Site, top: int) -> list[int]:
+    """The unread patches beside a site's top, or beside a neighbour that is about as high."""
+    beside = now.patches.arms.neighbours(top)
+    if now.belief.pulls_at(top) <= WITNESSES + 1:
+        return []
+    level = now.transform(site.value - site.error)
+    as_high = beside[now.belief.read_above(level)[beside]]
+    return _unread_round(now, [top, *as_high.tolist()])
+
+
+def _unread_round(now: Situation, patches: list[int]) -> list[int]:
+    return [each for patch in patches for each in now.patches.neighbours(patch)
+            if now.policy.wanted[each] and not now.floor.shut_off[each]
+            and not now.belief.weights[each]]
 
 
 def _may_be_a_slope(site: Site, assessment: Assessment, unchecked: np.ndarray) -> bool:

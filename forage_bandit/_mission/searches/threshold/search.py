@@ -71,9 +71,9 @@ class ThresholdSearch(Search):
 def _watch_for_a_delay(knowledge: Knowledge, before: Assessment) -> None:
     """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
     log = knowledge.log
-    if (log.store.pulls % REVIEW_EVERY == 0 and not knowledge.settings.declares_lag
+    if (log.pulls % REVIEW_EVERY == 0 and not knowledge.settings.declares_lag
             and any(site.seen for site in before.sites.found)
             and not before.evidence.of_kind(Delay, this_round=True)):
-        rows = log.store.rows()
+        rows = log.rows()
         knowledge.note(delay(rows[rows['pull'] >= log.round_began], knowledge.settings.sign,
                              before.sprt))

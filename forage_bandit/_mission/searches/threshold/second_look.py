@@ -76,13 +76,12 @@ class SecondLook:
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
             self._look = _Look(site.place)
         look = self._look
-        settings = before.settings
         look.pulls = look.pulls + 1
         look.count = look.count + len(rows)
         look.shortfall += float(sprt.shortfalls(rows['value']).sum())
-        if (look.pulls < WITNESSES or look.pulls * settings.sample_period < LOOK
+        if (look.pulls < WITNESSES or look.pulls * before.settings.sample_period < LOOK
                 or sprt.evidence(np.array([look.count]), np.array([look.shortfall]))
-                < sprt.needed(settings.sureness)):
+                < sprt.needed(before.settings.sureness)):
             return []
         self._look = None
         return _refutation(before, site)
@@ -94,10 +93,9 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
     With late stamps, two passes through one leak put it at different places. So "near" is as far as
     a robot drives during the longest delay.
     """
-    evidence = before.evidence
     squares = before.evidence.squares
     high = squares[before.exceeding & (squares['age'] == 0)]
-    refuted = [each.point for each in evidence.of_kind(Refuted, this_round=True)]
+    refuted = [each.point for each in before.evidence.of_kind(Refuted, this_round=True)]
     earlier = np.r_[top_places(high), np.reshape(refuted, (-1, 2))]
     metres = float(distances(earlier, (x, y)).min(initial=np.inf))
     known = any(each.covers(x, y) for each in before.recurred)
@@ -107,9 +105,8 @@ def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Re
 
 
 def _can_refute(before: Assessment, site: Site) -> bool:
-    evidence = before.evidence
-    doubted = any(each.open and each.about == evidence.origin
-                  for each in evidence.of_kind(Suspicion) if not isinstance(each, Lag))
+    doubted = any(each.open and each.about == before.evidence.origin
+                  for each in before.evidence.of_kind(Suspicion) if not isinstance(each, Lag))
     return math.isfinite(before.sprt.noise) and not doubted and not any(
         each.covers(*site.place) for each in before.recurred)
 
@@ -136,7 +133,6 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
     An old hot spot that has gone takes with it the old readings on its slopes, since this round
     passes over that floor anyway.
     """
-    evidence = before.evidence
     squares = site.exceeding
     x, y = site.place
     stale = (squares['standing'] == Standing.STALE) | (
@@ -152,5 +148,5 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
             records.append(replace(
                 disc, last=int(own['pull'].max()), listed=not records,
                 value=before.settings.sign * float(own['top'].max()),
-                about=None if origin == evidence.origin else origin))
+                about=None if origin == before.evidence.origin else origin))
     return records

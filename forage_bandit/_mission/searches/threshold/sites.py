@@ -13,7 +13,7 @@ from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
-from ...arrays import distances, grouped, places, top_places
+from ...arrays import counts_of, distances, grouped, places, top_places
 from ...records import SPOT, WITNESSES, Recurred, Standing, is_sound
 from ...sensor.background import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
@@ -88,7 +88,7 @@ class SiteFinder:
         pool = _higher_round(self._pool, exceeding[pooled], size)
         self._exceeding = squares[exceeding][np.argsort(-squares['top'][exceeding], kind='stable')]
         self._tiles = tiles = Tiles(pool, size)
-        repeats = pool['count'].astype(float) - 1
+        repeats = counts_of(pool) - 1
         within = tiles.total(repeats * pool['scatter'].astype(float) ** 2) / np.maximum(
             tiles.total(repeats), WITNESSES)
         self._errors = np.maximum(np.sqrt(within), self._noise_at(tiles.mean)) / tiles.count ** 0.5
@@ -107,15 +107,14 @@ class SiteFinder:
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """Each tile's level, and its standard error."""
         tiles = self._tiles
-        errors = self._errors
         weights = np.minimum(tiles.count, np.median(tiles.count))[tiles.neighbours] * (
             _NEIGHBOUR_WEIGHT * (tiles.neighbours >= 0))
         total = tiles.count + weights.sum(axis=1)
         pull = (weights * (tiles.mean[tiles.neighbours] - tiles.mean[:, None])).sum(axis=1) / total
         shrinking = np.sqrt(1 + (weights ** 2 / tiles.count[tiles.neighbours]).sum(axis=1)
                             / tiles.count) * tiles.count / total
-        leeway = SIGNIFICANT * errors
-        return tiles.mean + np.clip(pull, -leeway, leeway), errors * shrinking
+        leeway = SIGNIFICANT * self._errors
+        return tiles.mean + np.clip(pull, -leeway, leeway), self._errors * shrinking
 
     def sites(self) -> Sites:
         sprt = self._sprt
@@ -173,14 +172,13 @@ class SiteFinder:
         The others make sites of their own.
         """
         exceeding = self._exceeding
-        sprt = self._sprt
         points = top_places(exceeding)
         tiles = self._tiles.at(places(exceeding))
         owners = np.full(len(exceeding), -1)
         levels = np.r_[self._levels, -np.inf][tiles]
-        background = sprt.background
+        background = self._sprt.background
         # On a slope, noise explains as much above the slope's level as above the background's.
-        high = (levels > sprt.threshold - sprt.margin / 2) | (
+        high = (levels > self._sprt.threshold - self._sprt.margin / 2) | (
             exceeding['peak'] - levels < background.highest - background.level)
         if found and len(exceeding):
             metres = np.linalg.norm(points[:, None] - [site.place for site in found], axis=2)
@@ -210,11 +208,10 @@ class SiteFinder:
         return self._separation if site.proven else self._separation / 2
 
     def _site(self, place: Point) -> Site:
-        pool = self._pool
         threshold = self._sprt.threshold
         size = self._tiles.size
-        metres = distances(places(pool), place)
-        discs = [pool[metres <= radius]
+        metres = distances(places(self._pool), place)
+        discs = [self._pool[metres <= radius]
                  for radius in (SPOT, max(SPOT, _DISCS[0] * size), _DISCS[1] * size)]
         now = discs[0][_of_this_round(discs[0])]
         # A leak may have begun or ended between two visits, so each can prove it alone.
@@ -223,7 +220,7 @@ class SiteFinder:
         tried = [*discs, *alone] if len(alone) > 1 else discs
         proof = max(tried, key=self._errors_above)
         sureness = self._errors_above(proof)
-        chance = self._chance_of_whiffs(place, now, pool[metres > self._separation])
+        chance = self._chance_of_whiffs(place, now, self._pool[metres > self._separation])
         whiffs = chance <= _WHIFF_CHANCE
         seen = whiffs or (_pulls(now) >= WITNESSES and self._mean(now)[0] > threshold)
         proven = whiffs or sureness > _PROOF
@@ -238,7 +235,7 @@ class SiteFinder:
 
     def _mean(self, squares: np.ndarray) -> tuple[float, float]:
         """The mean of these squares' readings, and its standard error."""
-        counts = squares['count'].astype(float)
+        counts = counts_of(squares)
         if not len(counts):
             return self._sprt.threshold, np.inf
         mean = counts @ squares['mean'] / counts.sum()

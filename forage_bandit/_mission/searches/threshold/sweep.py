@@ -1,7 +1,7 @@
 """Leads the robot over all that is undecided, and to each place that may be a hot spot."""
 
 import math
-from bisect import bisect_right
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -57,7 +57,6 @@ class Sweep:
 
     def decide(self, now: Situation, mates: Teammates) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
-        policy = now.policy
         assessment = self.assessment(now)
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
@@ -66,12 +65,12 @@ class Sweep:
         doubts = self._to_do.unchecked(now, mates, assessment)
         covers = self._covering(now.patches)
         gains = covers @ doubts.astype(float)
-        routes = policy.routes(1 - gains / (gains.max() or 1.0))
+        routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
         aims = self._follow_up.due(now, assessment, now.patches.probes.points[doubts])
         climbs = [patch for patch in aims if np.isfinite(hops[patch])
-                  and self._stage(self._stays.get(now.patches.waypoint(patch), 0)) < 2]
+                  and _stage(self._stays.get(now.patches.waypoint(patch), 0)) < 2]
         due = [patch for patch in climbs if not mates or mates.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= NEARBY), key=hops.item,
                    default=None)
@@ -92,15 +91,15 @@ class Sweep:
         if stop is None:
             stop = self._follow_up.place_to_test_lag(now, assessment, hops)
         if stop is None and np.isinf(assessment.sprt.noise) and not now.log.still_open(Frozen):
-            stop = policy.position
+            stop = now.policy.position
             chosen_by = 'sweep'
         self._take_aim(None if stop is None else aims.get(stop))
         self._touring.left_to_mates = bool(climbs or doubts.any() or now.floor.unexplored.any())
         self._last = None if stop is None else now.patches.waypoint(stop), now.pulls
         if stop is None:
             return None
-        return Decision(stop, routes, chosen_by, aim=self._aim if chosen_by == 'follow_up'
-                        else None)
+        return Decision(stop, routes, chosen_by,
+                        aim=self._aim if chosen_by == 'follow_up' else None)
 
     def _take_aim(self, aim: Point | None) -> None:
         """A slight shift of the aim is ignored, since it is not worth a new navigation goal."""
@@ -116,12 +115,8 @@ class Sweep:
             self._stays[stop] = before + seconds
             if self._aim:
                 self._follow_up.note_look(now, self._aim, seconds, assessment)
-            if self._stage(before) != self._stage(self._stays[stop]):
+            if _stage(before) != _stage(self._stays[stop]):
                 self._stages_changed += 1
-
-    def _stage(self, seconds: float) -> int:
-        """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
-        return bisect_right((_SHORT_STAY, 2 * LONGEST_LOOK), seconds)
 
     @cached_by(lambda self, patches: (patches, self._stages_changed))
     def _covering(self, patches: PatchMap) -> sparse.csr_matrix:
@@ -129,16 +124,19 @@ class Sweep:
 
         The reach shrinks once a stay has gone on, since the robot may stand a little off.
         """
-        probes = patches.probes
         stages = np.zeros(patches.count, int)
-        gaps = probes.gaps
+        gaps = patches.probes.gaps
         stayed = patches.locate_all(list(self._stays))
-        stages[stayed[stayed >= 0]] = np.array(list(map(self._stage, self._stays.values())),
-                                               int)[stayed >= 0]
+        stages[stayed[stayed >= 0]] = _stage(list(self._stays.values()))[stayed >= 0]
         rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))
         reach = np.array([_COUNTED_REACH, _SURE_REACH, 0])[stages[rows]]
-        own = (probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
+        own = (patches.probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
         covers = gaps.copy()
-        covers.data = ((gaps.data <= reach * probes.reach) | own).astype(float)
+        covers.data = ((gaps.data <= reach * patches.probes.reach) | own).astype(float)
         covers.eliminate_zeros()
         return covers
+
+
+def _stage(seconds: float | list[float]) -> Any:
+    """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
+    return np.digitize(seconds, (_SHORT_STAY, 2 * LONGEST_LOOK))

@@ -34,12 +34,11 @@ class ToDo:
         A robot whose sensor is frozen goes on with its tour, and comes back if the sensor recovers.
         """
         probes = now.patches.probes
-        sprt = assessment.sprt
         sureness = assessment.settings.sureness
         self._move_to(probes)
         coverage = assessment.coverage(self._hoped_for(mates, assessment))
-        self._done = coverage.evidence >= np.where(self._done, sprt.enough(sureness),
-                                                   sprt.needed(sureness))
+        self._done = coverage.evidence >= np.where(self._done, assessment.sprt.enough(sureness),
+                                                   assessment.sprt.needed(sureness))
         if now.log.still_open(Frozen):
             self._passed[probes.gaps[now.policy.position].indices] = True
         else:
@@ -69,12 +68,11 @@ class ToDo:
 
         The floor of a mate that has left, or whose sensor alone has never varied, is read again.
         """
-        evidence = assessment.evidence
         squares = assessment.evidence.squares
-        constant = {each.about for each in evidence.of_kind(Constant) if each.open}
-        hopeful = [evidence.origin] + [
+        constant = {each.about for each in assessment.evidence.of_kind(Constant) if each.open}
+        hopeful = [assessment.evidence.origin] + [
             mate.origin for mate in mates.team.mates
-            if mate.origin not in constant or evidence.origin in constant]
+            if mate.origin not in constant or assessment.evidence.origin in constant]
         return (is_sound(squares) & (squares['age'] == 0)
                 & (~squares['held_back'] | np.isin(squares['origin'], hopeful)))
 

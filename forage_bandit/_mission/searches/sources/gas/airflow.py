@@ -21,10 +21,6 @@ _CONSERVED = 2.5
 _STILL = 0.01
 _LONGEST_STAY = 3.0  # Seconds. A draught swings, so a longer stay adds less and less.
 _REACH = 3.0  # Metres from a measurement over which it tells of the flow.
-_SHOWN = 0.6  # The flow is drawn where no more than this share of it is unknown.
-# About the most arrows that are drawn, and the seconds of flow that each shows.
-_MOST_ARROWS = 400
-_SECONDS_LONG = 3.0
 
 
 def factorised(matrix: sparse.spmatrix) -> Any:
@@ -65,16 +61,3 @@ class Airflow:
             self.through = factorised(precision).solve(pull)
         self.velocities = air.axes @ [each @ self.through for each in air.averaging]
         self.unknown = -np.expm1(-air.metres_from(np.flatnonzero(stays)) / _REACH)
-
-    def arrows(self) -> np.ndarray:
-        """Pairs of points (x, y), for the lines of arrows that show three seconds of the flow."""
-        air = self.air
-        shown = np.flatnonzero((self.unknown <= _SHOWN) & (air.areas > air.side ** 2 / 2))
-        spacing = air.side * max(2, np.ceil(np.sqrt(len(shown) / _MOST_ARROWS)))
-        shown = shown[np.unique(air.places[shown] // spacing, axis=0, return_index=True)[1]]
-        ways = self.velocities[shown] * _SECONDS_LONG
-        ways *= np.minimum(1, 1.5 * spacing / (abs(ways) + 1e-9))
-        tips = air.places[shown] @ [1, 1j] + ways / 2
-        ends = np.column_stack([tips - ways, tips, tips - ways * (0.3 + 0.15j), tips,
-                                tips - ways * (0.3 - 0.15j), tips])[abs(ways) > 0.1].ravel()
-        return np.column_stack([ends.real, ends.imag])

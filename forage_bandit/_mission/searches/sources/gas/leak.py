@@ -82,12 +82,11 @@ class LeakPosterior(SourcePosterior):
 
     def work(self) -> Iterator[None]:
         air = self._air
-        squares = self.squares
         if_large = [None] if self.scans > 1 else []  # A large floor takes more pauses.
         yield from if_large
-        self.flow = Airflow(air, squares, self._settings.sample_period)
+        self.flow = Airflow(air, self.squares, self._settings.sample_period)
         yield from if_large
-        self.seen = seen = Concentrations(squares, air, self._settings)
+        self.seen = seen = Concentrations(self.squares, air, self._settings)
         self._transport = Transport(self.flow)
         self._likelihood = LeakLikelihood(seen)
         yield
@@ -126,9 +125,6 @@ class LeakPosterior(SourcePosterior):
         if not self.flow.measured:
             remarks.append(Remark(Reservation.NO_WIND))
         return remarks
-
-    def arrows(self) -> np.ndarray:
-        return self.flow.arrows()
 
     def forecast(self, candidate: Candidate, places: np.ndarray) -> Forecast:
         where = candidate.where

@@ -75,10 +75,9 @@ class SourceAssessment:
     @cached_property
     def claim(self) -> Claim:
         settings = self._settings
-        evidence = self._evidence
         claim = floor_claim(self._floor, self.statuses, settings)
-        clear, remarks = weigh_all_clear(evidence, self._floor, settings, claim.areas, [
-            *over_range(evidence.records, evidence.round), *self._overheard(),
+        clear, remarks = weigh_all_clear(self._evidence, self._floor, settings, claim.areas, [
+            *over_range(self._evidence.records, self._evidence.round), *self._overheard(),
             *out_of_proportion(self._sound, settings.sign, settings.source_kind == 'radiation')])
         if self.proven:
             verdict = 'found'

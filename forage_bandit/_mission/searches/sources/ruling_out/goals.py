@@ -34,18 +34,17 @@ class RulingOutGoals:
     def decide(self, now: Situation, mates: Teammates,
                assessed: SourceAssessment) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
-        policy = now.policy
         probes = assessed.probes
         stays = self._stayed(now)
         if now.log.still_open(Frozen):  # No place would be cleared, so the robot waits.
             return None
         # A stay goes on until there is evidence to spare, as the scale of the test may yet change.
-        needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == policy.position))
+        needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == now.policy.position))
         doubts = (assessed.log_ratios < needed) & ~assessed.outshone
         doubts &= now.floor.searched[probes.patch]
         covers = self._covering(assessed, np.digitize(stays, (_PASS, LONGEST_STAY)),
                                 now.belief.steps)
-        routes = policy.routes()
+        routes = now.policy.routes()
         hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
         stop = self._touring.next_stop(now, mates, SetCover(covers, doubts.astype(float)),
@@ -74,10 +73,9 @@ class RulingOutGoals:
         A first visit counts for the patch's own probes and any others that it should clear. The
         robot then stays on only for those of its own that a long stay should clear.
         """
-        probes = assessed.probes
         passing = assessed.covers(_PASS)
-        count = len(probes.patch)
-        own = sparse.csr_matrix((np.ones(count, bool), (probes.patch, np.arange(count))),
+        count = len(assessed.probes.patch)
+        own = sparse.csr_matrix((np.ones(count, bool), (assessed.probes.patch, np.arange(count))),
                                 passing.shape)
         staying = assessed.covers(LONGEST_STAY).multiply(own)
         covers = sparse.csr_matrix((passing + own).multiply((stages == 0)[:, None])
