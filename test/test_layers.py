@@ -1,9 +1,10 @@
-"""Imports point one way: down the layers of docs/architecture.md."""
+"""Imports point one way: down the layers and the rooms of docs/architecture.md."""
 
 import ast
 import re
 from importlib.util import resolve_name
 
+import networkx as nx
 import pytest
 from support import ROOT
 
@@ -11,6 +12,10 @@ LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'},
           {'_sim', '_storage', '_source_shapes'}, {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
           {'_checks', '_threads', '__version__'}]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+ROOMS = ['cache', 'stored', 'settings', 'reasons', 'records', 'arrays', 'events', 'inputs', 'floor',
+         'evidence', 'sensor', 'belief', 'mapping', 'team', 'touring', 'searches', 'intake',
+         'planning', 'driving', 'wording', 'storage', 'host', 'mission', '__init__']
+MISSION = ROOT / 'forage_bandit/_mission'
 SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))
 
 
@@ -57,3 +62,34 @@ def test_the_forager_owes_nothing_to_the_simulator_nor_a_belief_to_a_policy(fold
 
 def test_every_module_is_in_a_layer():
     assert {path.relative_to(ROOT).parts[1].removesuffix('.py') for path in SOURCES} <= DEPTH.keys()
+
+
+def room_of(path):
+    return path.relative_to(MISSION).parts[0].removesuffix('.py')
+
+
+def test_a_room_of_the_mission_imports_only_those_before_it():
+    backward = [(path.name, name) for path in MISSION.rglob('*.py') for name in imports(path)
+                if name.startswith('forage_bandit._mission.')
+                and ROOMS.index(name.split('.')[2]) > ROOMS.index(room_of(path))]
+    assert backward == []
+
+
+def test_the_architecture_lists_the_rooms_in_that_order():
+    table = (ROOT / 'docs/architecture.md').read_text().partition('| room |')[2].partition('#')[0]
+    assert re.findall(r'^\| `(\w+)`', table, re.MULTILINE) == [
+        room for room in ROOMS if (MISSION / room).is_dir()]
+
+
+def test_no_modules_import_each_other_not_even_for_their_types():
+    modules = {'.'.join(path.relative_to(ROOT).with_suffix('').parts): path for path in SOURCES}
+    graph = nx.DiGraph((module, other) for module, path in modules.items() for name in imports(path)
+                       for other in {name, name.rpartition('.')[0]} & modules.keys())
+    assert len(graph) > 200
+    assert [part for part in nx.strongly_connected_components(graph) if len(part) > 1] == []
+
+
+def test_only_the_searches_ask_which_kind_is_running():
+    asking = {room_of(path) for path in MISSION.rglob('*.py')
+              if re.search(r'settings\.(threshold|source_kind|least_strength)\b', path.read_text())}
+    assert asking == {'searches'}
