@@ -1,4 +1,4 @@
-"""The one way in which a mission keeps what is dear to work out."""
+"""How a mission keeps a result that is dear to work out, until what it came from changes."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -11,7 +11,8 @@ def cached_by(version: Callable[..., object]) -> Callable[[_Method], _Method]:
     """Keep a method's last result for as long as `version`, given the same arguments, is the same.
 
     The version names all that the result came from. What changes in place, as the evidence log
-    does, counts its changes for this. A frozen value stands for itself.
+    does, counts its changes for this. A frozen value stands for itself. A method that returns
+    nothing thus runs once for each version.
     """
     def decorate(method: _Method) -> _Method:
         @wraps(method)

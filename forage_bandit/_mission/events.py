@@ -1,4 +1,4 @@
-"""The records that go into and come out of a mission."""
+"""The values that go into and come out of a mission."""
 
 import math
 from collections.abc import Callable, Sequence

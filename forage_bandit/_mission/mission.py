@@ -12,7 +12,7 @@ from .belief.knowledge import Knowledge
 from .belief.readout import estimates
 from .driving.halts import Halts
 from .driving.pilot import Pilot
-from .driving.tasks import GoTo, Report, Tasks
+from .driving.tasks import Activity, GoTo, Tasks
 from .events import Changed, Event, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
@@ -73,7 +73,7 @@ class Mission:
         self._reviewer = Reviewer(knowledge, search, team, emit)
         self._intake = Intake(knowledge, search, emit)
         if saved.watched != watched_with(settings):
-            self._intake.catch_up(saved.watched[1] if saved.watched else 0.0)
+            self._intake.judge_stored(saved.watched[1] if saved.watched else 0.0)
         if saved.pending:
             self._intake.overhear(saved.pending)
         self._planner = Planner(search, team)
@@ -83,7 +83,7 @@ class Mission:
                             saved.failures, emit, host.latency)
         self._pilot.tasks = Tasks(saved.paused or not settings.autostart, not settings.autostart)
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
-        self._report: Report = State.WAITING, [
+        self._activity: Activity = State.WAITING, [
             Remark(Halt.NO_INPUT, names=['map', 'pose', 'reward'])]
         self._unreviewed = False  # Pulls have been taken since the claims were last reviewed.
 
@@ -178,40 +178,49 @@ class Mission:
 
     def step(self, time: float) -> tuple[float, float, float] | None:
         """The (x, y, yaw) to drive to now, or None to stand."""
-        self._take_in(number('time', time))  # Poses and readings.
-        new_map = self._follow_map()  # The floor.
-        self._team.learn(self._clock.time)  # The mates' evidence.
+        # What has come: poses and readings, the map, and the mates' evidence.
+        self._take_in(number('time', time))
+        new_map = self._follow_map()
+        self._team.learn(self._clock.time)
+
+        # What it comes to: each pull is judged, the claim is reviewed, and the mission may end.
         if new_map or (self._team.mates and self._state not in _FORAGING):
             self._reviewer.review()
         self._search.go_on_fitting()
         learns_last = self._on_a_large_floor and not self._unreviewed
         if not self._on_a_large_floor:
-            self._learn()  # Our own evidence, with the claim and the end that may follow from it.
+            self._learn()
         elif self._unreviewed:
             self._review()
-        self._pilot.look_out()  # The battery, a silent sensor and closed floor.
-        report = self._pilot.run() or self._pilot.forage(self._plan())  # The next waypoint.
-        self._tell(report)
+
+        # What to do: the pilot's own tasks come first, and otherwise the planner names a goal.
+        self._pilot.look_out()
+        activity = self._pilot.run() or self._pilot.forage(self._plan())
+        activity = self._with_caveats(*activity)
+        if self._pilot.tasks.current.listens:
+            self._rounds.update()
+
+        self._tell(activity)
         if learns_last:
             self._learn()
         return self._pilot.driver.waypoint
 
     @property
     def _state(self) -> State:
-        return self._report[0]
+        return self._activity[0]
 
     @property
     def _on_a_large_floor(self) -> bool:
         return self._knowledge.ready and self._knowledge.now.patches.count > _LARGE_FLOOR
 
-    def _take_in(self, now: float) -> None:
+    def _take_in(self, time: float) -> None:
         clock = self._clock
-        passed = clock.advance(now)
-        if now < clock.before:
-            self._emit(Fault.of(Trouble.TIME_JUMPED, seconds=clock.before - now))
+        passed = clock.advance(time)
+        if time < clock.before:
+            self._emit(Fault.of(Trouble.TIME_JUMPED, seconds=clock.before - time))
         metres = self._inputs.take_in()
         # The robot stays in the field through a stall of the caller too.
-        seconds = max(passed, min(now - clock.before, self._settings.sensor_timeout))
+        seconds = max(passed, min(time - clock.before, self._settings.sensor_timeout))
         self._progress.exposure += self._inputs.level * seconds
         if self._inputs.robot:
             self._locator.follow_pose(self._inputs.robot, clock.time)
@@ -297,8 +306,10 @@ class Mission:
             self._take_strays()
             why = self._rounds.ending(self._progress)
         # The dose counts after another end too, which may have left the robot at the very peak.
-        if why and (not ended or why == OVEREXPOSED != ended):
-            self._end(why, 'home' if why == OVEREXPOSED else self._settings.end_action)
+        if why == OVEREXPOSED and ended != why:
+            self._end(OVEREXPOSED, 'home')
+        elif why and not ended:
+            self._end(why, self._settings.end_action)
 
     def _end(self, why: Remark, action: str) -> None:
         self._reviewer.conclude()
@@ -313,19 +324,19 @@ class Mission:
         seconds_left = (self._settings.max_duration or math.inf) - self._progress.duration
         return self._planner.plan(self._knowledge.now, seconds_left * self._inputs.robot.speed())
 
-    def _tell(self, report: Report) -> None:
-        """Close the step: settle the state and its reasons, and tell the log and the mates."""
-        state, reasons = report
+    def _with_caveats(self, state: State, reasons: list[Remark]) -> Activity:
         if state in (State.DRIVING, State.SAMPLING):
             reasons = self._reviewer.caveats() or self._intake.note
         elif state is State.PAUSED and (halt := self._pilot.halt(listens=True)):
             reasons = [*reasons, Remark(Halt.NOT_READY, why=halt[1])]
-        if self._pilot.tasks.current.listens:
-            self._rounds.update()
-        if state is State.HALTED and (state, reasons) != self._report:
-            self._emit(Fault(remarks=reasons))
+        return state, reasons
+
+    def _tell(self, activity: Activity) -> None:
+        """Tell the log and the mates how things stand."""
+        if activity[0] is State.HALTED and activity != self._activity:
+            self._emit(Fault(remarks=activity[1]))
             self._reviewer.conclude()
-        self._report = state, reasons
+        self._activity = activity
         self._reviewer.watch(self._clock.time)
         if self._team.on and self._knowledge.ready and (at := self._locator.position):
             goal = self._pilot.driver.goal
@@ -432,7 +443,7 @@ class Mission:
         claim = self._reviewer.claim
         sampler = self._inputs.sampler
         best = self._reviewer.best
-        state, detail = self._report
+        state, detail = self._activity
         if detail == [self._pilot.tasks.ended] and not self._search.names_the_best:
             detail = [Remark(Ending.WITH_CLAIM, ending=detail, claim=claim.remarks)]
         return {'state': state.value, 'detail': self._wording.as_remarks(detail),
@@ -454,13 +465,13 @@ class Mission:
 
 
 def state_of(mission: Mission) -> str:
-    """As in the status, without the cost of bringing the findings up to date."""
+    """As in the status, without the cost of bringing the claim up to date."""
     return mission._state.value
 
 
 def reasons_of(mission: Mission) -> list[Remark]:
     """What the status's `detail` puts into words."""
-    return mission._report[1]
+    return mission._activity[1]
 
 
 def for_the_log(mission: Mission) -> dict[str, Any]:

@@ -209,7 +209,7 @@ class Replay:
                                            if track.claim], settings)
 
     def _in_step(self, claim: Claim) -> Claim:
-        """A log that breaks off may hold a later best spot than its last findings rest on."""
+        """A log that breaks off may hold a later best spot than its last claim rests on."""
         best = self.best
         if best and claim.hotspots:
             first = replace(claim.hotspots[0], x=best.x, y=best.y, value=best.value, low=best.low,
@@ -235,8 +235,8 @@ class Replay:
     def kinds(self) -> np.ndarray:
         """For each patch, its index into the kinds of area.
 
-        A log that breaks off may lack the map that its last findings were of. Before version 4,
-        findings did not say which patches were shut off.
+        A log that breaks off may lack the map that its last claim was of. Before version 4,
+        a claim did not say which patches were shut off.
         """
         digits = self.claim.grounds or self.main.grounds
         if len(digits) != self.patches.count:

@@ -66,7 +66,7 @@ class Logged:
         recorder.tick(self.trial.time)
         for event in events:
             recorder.note(event)
-        state, detail = self.trial.mission._report
+        state, detail = self.trial.mission._activity
         said, self._said = self._said, (state.replace('sampling', 'driving'), detail)
         if said != self._said or self.trial.time % 20 == 0:
             self._record_status()

@@ -90,13 +90,13 @@ class BeliefTracker:
         self._take(derived, self.memory())
 
     def _take(self, derived: Derived, memory: PlacedMemory) -> None:
-        now = self.believed()
+        latest = self.believed()
         earlier = self.derived
-        if derived.believed.model is not now.model:
-            derived = now.derive(derived.patches)
+        if derived.believed.model is not latest.model:
+            derived = latest.derive(derived.patches)
         pulls = derived.believed.pulls
-        since, _ = Believed(now.rows[now.rows['pull'] >= pulls], now.pulls,
-                            now.model).history(derived.patches)
+        since, _ = Believed(latest.rows[latest.rows['pull'] >= pulls], latest.pulls,
+                            latest.model).history(derived.patches)
         derived.bandit.update(replace(since, rewards=derived.transform(since.rewards)))
         self.derived = derived
         self._unplaced = memory.hand_to(derived.bandit, derived.patches)
@@ -104,7 +104,7 @@ class BeliefTracker:
         watched = self._contradictions
         self._contradictions = Contradictions(derived.history[own], derived.points[own], pulls,
                                               self._began, self.settings.limit)
-        derived.absorb(added_since(derived.believed.shared, now.shared))
+        derived.absorb(added_since(derived.believed.shared, latest.shared))
         self._bound_estimates(derived, afresh=True)
         if earlier and earlier.patches is derived.patches:
             policy = earlier.policy

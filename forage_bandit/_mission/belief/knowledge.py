@@ -1,4 +1,4 @@
-"""Keeps the evidence, the floor and the belief in step. All that changes them goes through here."""
+"""Keeps the evidence, the floor and the belief in step."""
 
 from collections.abc import Sequence
 from dataclasses import replace

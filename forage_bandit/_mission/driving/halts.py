@@ -9,7 +9,7 @@ from ..mapping.map_tracker import MapTracker
 from ..reasons import Halt, Remark
 from ..records import STUCK_PULLS
 from ..team.team import Team
-from .tasks import Report
+from .tasks import Activity
 
 
 class Halts:
@@ -22,7 +22,7 @@ class Halts:
         self._team = team
         self.takeover = Takeover()
 
-    def reason(self, here: int | None, time: float, listens: bool) -> Report | None:
+    def reason(self, here: int | None, time: float, listens: bool) -> Activity | None:
         """The state and the reason if the robot must stand, or else None.
 
         `here` is the robot's patch. Only a trip that `listens` needs the sensor.

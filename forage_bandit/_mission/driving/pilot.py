@@ -18,7 +18,7 @@ from .closed_floor import ClosedFloor
 from .driver import Driver, Scene
 from .halts import Halts
 from .silence import Silence
-from .tasks import BackOut, Charge, Forage, GoTo, Report, Stand, Task, Tasks, Trip
+from .tasks import Activity, BackOut, Charge, Forage, GoTo, Stand, Task, Tasks, Trip
 
 
 class Pilot:
@@ -65,7 +65,7 @@ class Pilot:
         return x, y
 
     def follow_map(self) -> None:
-        """Carry the goal and the failures over to the search's new patches."""
+        """Carry the goal and the failures over to the new patches."""
         def patch_now(patch: int) -> int | None:
             return self._knowledge.now.patches.locate(self._waypoint(patch))
 
@@ -191,11 +191,11 @@ class Pilot:
         else:
             self.tasks.end(why)
 
-    def halt(self, listens: bool) -> Report | None:
+    def halt(self, listens: bool) -> Activity | None:
         """Why no trip can go on, given whether it needs the sensor."""
         return self._halts.reason(self._here, self._clock.time, listens)
 
-    def run(self) -> Report | None:
+    def run(self) -> Activity | None:
         """Run the top task for one step, and return the state to report.
 
         None says that the robot is free to forage, for which it needs a plan.
@@ -211,30 +211,30 @@ class Pilot:
                 ended = self.tasks.ended
                 return (State.RETURNING, [ended]) if ended and not task.listens else leaving
             if isinstance(task, Stand):
-                report = task.report(self._knowledge.settings)
+                activity = task.activity(self._knowledge.settings)
                 self.driver.stop()
-            elif report := self.halt(task.listens):
+            elif activity := self.halt(task.listens):
                 self.driver.stop()
             elif isinstance(task, Trip):
-                report = task.run(self._scene(), self.driver)
-                report = report and self._unless_refused(report)
+                activity = task.run(self._scene(), self.driver)
+                activity = activity and self._unless_refused(activity)
             elif self._scene().floor.is_empty:
                 self.driver.stop()
                 return State.WAITING, [Remark(Halt.EMPTY_POLYGON)]
             else:
                 return None
-            if report:
-                return report
+            if activity:
+                return activity
             (self._silence if task is self._silence.task else self.tasks).done()
 
-    def forage(self, course: Course) -> Report:
+    def forage(self, course: Course) -> Activity:
         assert isinstance(self._last_task, Forage)
         return self._unless_refused(self._last_task.follow(course, self._scene(), self.driver))
 
-    def _unless_refused(self, report: Report) -> Report:
+    def _unless_refused(self, activity: Activity) -> Activity:
         if self.driver.is_refused(self._clock.time) and self.driver.waypoint:
             return State.WAITING, [Remark(Halt.GOALS_REFUSED)]
-        return report
+        return activity
 
     def _scene(self) -> Scene:
         """It also tells the policy where the robot is, and what a turn costs it."""

@@ -18,7 +18,7 @@ from ..inputs.robot_state import NEAR, RobotState
 from ..reasons import Halt, Purpose, Remark
 from ..records import SAME_SPOT, Silent, Withdrawn, silent_places
 from .driver import Driver, Scene
-from .tasks import GoTo, Report, Trip
+from .tasks import Activity, GoTo, Trip
 
 # The gaps between readings that are remembered: a minute or more, for a sensor that sends bursts.
 _GAPS = 500
@@ -31,7 +31,7 @@ class Listen(Trip):
 
     listens = True
 
-    def run(self, scene: Scene, driver: Driver) -> Report:
+    def run(self, scene: Scene, driver: Driver) -> Activity:
         driver.stop()
         return State.WAITING, [Remark(Halt.LISTENING)]
 

@@ -17,7 +17,7 @@ from ..settings import MissionSettings
 from .battery import Battery
 from .driver import Driver, Scene
 
-Report = tuple[State, list[Remark]]
+Activity = tuple[State, list[Remark]]  # What the robot is doing, and why.
 _BLOCKED = State.BLOCKED, [Remark(Halt.ALL_SET_ASIDE)]
 
 
@@ -32,7 +32,7 @@ class Stand(Task):
     state: State
     why: Remark
 
-    def report(self, settings: MissionSettings) -> Report | None:
+    def activity(self, settings: MissionSettings) -> Activity | None:
         """The state and its reason, or None when the task is over."""
         return self.state, [self.why]
 
@@ -44,7 +44,7 @@ class Charge(Stand):
         super().__init__(State.CHARGING, Remark(Halt.OFF_THE_CHARGER))
         self._battery = battery
 
-    def report(self, settings: MissionSettings) -> Report | None:
+    def activity(self, settings: MissionSettings) -> Activity | None:
         battery = self._battery
         enough = (settings.battery_reserve + settings.battery_full) / 2
         charging = battery.charging or battery.rising
@@ -60,7 +60,7 @@ class Trip(Task, ABC):
     """A task that drives, and so needs a map and a pose."""
 
     @abstractmethod
-    def run(self, scene: Scene, driver: Driver) -> Report | None:
+    def run(self, scene: Scene, driver: Driver) -> Activity | None:
         """Drive on; return None when done."""
 
 
@@ -81,7 +81,7 @@ class Forage(Task):
             self._aimed = aim, Pose(*scene.robot.base_for_sensor_at(aim, yaw), yaw)
         return self._aimed[1]
 
-    def follow(self, course: Course, scene: Scene, driver: Driver) -> Report:
+    def follow(self, course: Course, scene: Scene, driver: Driver) -> Activity:
         driver.reason = course.chosen_by
         if driver.goal != course.goal:
             driver.follow(scene, None if not course.path and _is_walled_in(scene) else course.path)
@@ -106,7 +106,7 @@ class Visit(Trip):
     arrived_at: int | None = None  # The number of the pull at which it arrived.
     listens = True
 
-    def run(self, scene: Scene, driver: Driver) -> Report | None:
+    def run(self, scene: Scene, driver: Driver) -> Activity | None:
         patch = scene.patches.nearest(self.point)
         pulls = scene.pulls
         if self.arrived_at is None and patch == scene.here:
@@ -125,7 +125,7 @@ class BackOut(Trip):
 
     path: list[int]
 
-    def run(self, scene: Scene, driver: Driver) -> Report:
+    def run(self, scene: Scene, driver: Driver) -> Activity:
         if not self.path:
             driver.stop()
             return State.BLOCKED, [Remark(Halt.ALL_CLOSED)]
@@ -149,7 +149,7 @@ class GoTo(Trip):
     pose: Pose | None = None
     waits: bool = True
 
-    def run(self, scene: Scene, driver: Driver) -> Report | None:
+    def run(self, scene: Scene, driver: Driver) -> Activity | None:
         patch = scene.patches.closest(self.point)
         if (scene.policy.avoided[patch]
                 or not _drive_to(scene, driver, patch, self.chosen_by, self.pose)):

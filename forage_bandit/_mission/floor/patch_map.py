@@ -16,7 +16,7 @@ from ..._maps.grid import Grid, cell_at
 from ..._maps.patches import PatchCells
 from ..._maps.polygon import inside
 from ..._maps.sight import Sight
-from ..arrays import parts_of
+from ..arrays import distances, parts_of
 from ..cache import cached_by
 from ..settings import MissionSettings, PatchSettings
 from .layout import GAP_COST, lay_out
@@ -113,7 +113,7 @@ class PatchMap:
         """As `nearest`, but through walls if need be."""
         patch = self.nearest(point)
         if patch is None:
-            return int(np.linalg.norm(self.waypoints - point, axis=1).argmin())
+            return int(distances(self.waypoints, point).argmin())
         return patch
 
     @cached_by(lambda self, point: point)

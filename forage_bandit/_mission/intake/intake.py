@@ -69,7 +69,7 @@ class Intake:
         self._wind_due = 0  # The pull at which the wind is next checked.
         self._constant_is_fine = self._stuck_beyond_doubt = False
 
-    def catch_up(self, averaging_time: float) -> None:
+    def judge_stored(self, averaging_time: float) -> None:
         """Judge readings that an earlier release took, or a mission with other settings."""
         settings = self._knowledge.settings
         rows = self._log.rows()

@@ -56,7 +56,7 @@ class Locator:
                 knowledge.note(record)
 
     def follow_map(self, time: float, standing: bool) -> bool:
-        """Return whether the search has moved onto new patches."""
+        """Return whether the mission has moved onto new patches."""
         knowledge = self._knowledge
         first = not self._knowledge.ready
         idle = standing or bool(not first

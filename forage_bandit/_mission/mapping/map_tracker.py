@@ -123,7 +123,7 @@ class MapTracker:
         return bool(self._news or self._pending)
 
     def update(self, position: Point, time: float, idle: bool, closing: bool) -> bool:
-        """Return whether the search has moved onto new patches.
+        """Return whether the mission has moved onto new patches.
 
         An `idle` robot may be waiting for them. While a loop is `closing`, the map may bend.
         """

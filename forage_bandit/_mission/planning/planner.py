@@ -63,9 +63,9 @@ class Planner:
         """Whether the search has found nothing to read, and nothing has changed since."""
         return self._idle_at == _version(now)
 
-    def begin_round(self) -> None:
+    def start_afresh(self) -> None:
         self._idle_at = None
-        self._search.begin_round()
+        self._search.start_afresh()
 
 
 def _version(now: Situation) -> object:

@@ -63,7 +63,7 @@ class Rounds:
 
     def reopen(self) -> None:
         self._left = self._idle_from = None
-        self._planner.begin_round()
+        self._planner.start_afresh()
 
     def restart(self) -> None:
         """An all-clear must be earned again, and a patrol takes its alarms as heard."""

@@ -1,4 +1,4 @@
-"""The only place that asks which kind of search the settings call for."""
+"""Chooses the kind of search that the settings call for, once for each mission."""
 
 from ..settings import MissionSettings
 from .patrol import PeakPatrol

@@ -38,9 +38,9 @@ class PeakPatrol(PeakSearch):
             return self._sweep.decide(now, mates)
         return super().next_goal(now, mates)
 
-    def begin_round(self) -> None:
-        super().begin_round()
-        self._sweep.begin_round()
+    def start_afresh(self) -> None:
+        super().start_afresh()
+        self._sweep.start_afresh()
 
     def ends_round(self, now: Situation, claim: Claim) -> bool:
         """The first round ends when the search for the best spot would."""

@@ -72,7 +72,8 @@ class Reviewer:
         self._search.refit(now, whole)
         place = None if now.best_patch is None else now.patches.waypoint(now.best_patch)
         due = whole or self._is_due(now)
-        if due or place != (earlier and earlier.point):
+        moved = place != (earlier.point if earlier else None)
+        if due or moved:
             mates = Teammates(now, self._team)
             self._team.must_compare = (self._search.steers_by_best and now.best_patch is not None
                                        and mates.comparison_is_due(now.best_patch))
@@ -97,7 +98,7 @@ class Reviewer:
     def _pulls(self, now: Situation) -> int:
         """The clock of the reviews. The mates' pulls advance it too, since this robot may stand."""
         mates = len(self._team.mates)
-        return now.pulls + (mates and now.belief.steps // (4 * mates))
+        return now.pulls + now.belief.steps // (4 * mates) if mates else now.pulls
 
     def watch(self, time: float) -> None:
         """An all-clear may come or go with no pull, so it is looked at every second."""

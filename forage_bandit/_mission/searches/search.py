@@ -56,17 +56,20 @@ class Search(ABC):
 
     @abstractmethod
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
-        """None says that nothing is left to read, which ends the mission or a patrol's round."""
+        """None says that nothing is left to read, which ends the mission or a patrol's round.
+
+        The goal must be one that `now.hops_to_goals` can reach, or the robot stays beside it.
+        """
 
     def is_sweeping(self, now: Situation) -> bool:
         """Whether a high reading anywhere, even outside a pull, may change the next goal."""
         return not self.steers_by_best
 
-    def begin_round(self) -> None:
-        """Forget what has been tried."""
+    def start_afresh(self) -> None:
+        """Forget what has been tried: there is a new round, a new polygon or a higher limit."""
 
-    def resting_place(self, now: Situation, mates: Teammates, best: BestSpot
-                      | None) -> Point | None:
+    def resting_place(self, now: Situation, mates: Teammates,
+                      best: BestSpot | None) -> Point | None:
         """Where to end. Of a team, one robot takes the best spot and the others stand clear."""
         spot = best if self.steers_by_best else next(iter(self.claim(now, best).hotspots), None)
         if spot is None:

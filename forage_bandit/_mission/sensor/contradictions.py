@@ -91,18 +91,18 @@ class Contradictions:
             return None
         for window, spreads in CHANGE_WINDOWS:
             before = rewards[:-window]
-            now = rewards[-window:]
+            recent = rewards[-window:]
             if len(before) < CHANGE_WINDOWS[0][0]:
                 break
-            if np.median(before) <= np.median(now):
+            if np.median(before) <= np.median(recent):
                 continue
             was = np.median(before)
-            loss = np.median(before) - max(now.mean(), np.median(now))
+            loss = np.median(before) - max(recent.mean(), np.median(recent))
             others = self._rewards[self._arms != self._arms[-1]]
-            low, high = np.quantile(others, (0.1, 0.9)) if len(others) else (now.mean(),) * 2
+            low, high = np.quantile(others, (0.1, 0.9)) if len(others) else (recent.mean(),) * 2
             spread = np.abs(np.diff(rewards)).mean()
             # A sensor that has stopped varying may be stuck instead.
-            sound = np.ptp(now[-window // 3:]) > 0 or not np.ptp(before) or now[-1] == low
+            sound = np.ptp(recent[-window // 3:]) > 0 or not np.ptp(before) or recent[-1] == low
             peak = was >= low + _PEAK_HEIGHT * (high - low)
             if sound and peak and loss > max((was - low) / 2, spreads * spread):
                 return Outdated(0, int(self._numbers[here[-window // 2]]))

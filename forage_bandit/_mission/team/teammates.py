@@ -50,7 +50,7 @@ class Teammates:
         return self.now.patches.closest(point)
 
     def _hops(self, a: Point, b: Point) -> float:
-        return float(np.hypot(a[0] - b[0], a[1] - b[1])) / self.now.settings.patch_size
+        return math.dist(a, b) / self.now.settings.patch_size
 
     def touring(self) -> list[np.ndarray]:
         """For each mate on a tour, the hops to every patch by way of its goal."""

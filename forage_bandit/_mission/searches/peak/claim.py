@@ -26,7 +26,8 @@ def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
     """The floor is decided where no better peak can hide."""
     patch = now.best_patch
     spots = []
-    hidden = ((now.outlook.hidden > 0.5) | (patch is None)) & ~now.outlook.read | now.floor.avoided
+    may_hide = patch is None or now.outlook.hidden > 0.5
+    hidden = (may_hide & ~now.read) | now.floor.avoided
     claim = floor_claim(now.floor, np.where(hidden, PlaceStatus.UNCHECKED, PlaceStatus.CLEAR),
                         now.settings)
     flat = is_flat(now)

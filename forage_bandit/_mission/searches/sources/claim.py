@@ -34,7 +34,7 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
 
 def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation,
                  final: bool = False) -> Claim:
-    """Add the sources to the findings. The verdict is then on them, unless this is a sweep.
+    """Add the sources to a claim. The verdict is then on them, unless this is a sweep.
 
     A source that is only a guess is not listed with an all-clear, nor for a recording, whose
     readings are `final`.

@@ -49,8 +49,8 @@ class NamingSources(Search):
         posterior = self.tracker.posterior
         return self.tracker.expected(now.patches, share) if posterior and posterior.found else None
 
-    def resting_place(self, now: Situation, mates: Teammates, best: BestSpot
-                      | None) -> Point | None:
+    def resting_place(self, now: Situation, mates: Teammates,
+                      best: BestSpot | None) -> Point | None:
         if not self._source_goals.is_harmful:
             return super().resting_place(now, mates, best)
         hops = now.hops_to_open_goals(now.policy.routes())
@@ -76,7 +76,7 @@ class SourceSearch(NamingSources, PeakSearch):
         return (expected_peak(now, mates) or self._source_goals.decide(now, mates)
                 or self._goals.decide(now, mates))
 
-    def begin_round(self) -> None:
+    def start_afresh(self) -> None:
         self._source_goals.exhausted = False
 
 

@@ -29,9 +29,9 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
     squares = assessment.evidence.squares
     sprt = assessment.sprt
     sound = is_sound(squares)
-    now = sound & (squares['age'] == 0)
+    recent = sound & (squares['age'] == 0)
     before = sound & (squares['age'] == 1)
-    if assessment.floor is None or not (now.any() and before.any()) or math.isinf(sprt.noise):
+    if assessment.floor is None or not (recent.any() and before.any()) or math.isinf(sprt.noise):
         return None
     reach = CHANGE_REACH * assessment.settings.separation / 2
     tops = [site.place for site in assessment.sites.found if site.proven]
@@ -40,12 +40,12 @@ def _change(assessment: Assessment, round_began: int) -> Record | None:
         near = distances(places(squares), (x, y)) <= SPOT
         if (near & before).any():
             old_tops.append((x, y))
-            counts = squares['count'][near & now]
+            counts = squares['count'][near & recent]
             if assessment.settings.threshold is None and counts.sum() >= 2 * sprt.glance and (
-                    counts @ sprt.shortfalls(squares['mean'][near & now])
+                    counts @ sprt.shortfalls(squares['mean'][near & recent])
                     > counts.sum() * sprt.margin / 2):
                 return Outdated(0, round_began - 1, x, y, reach)
-    new = assessment.coverage(now)
+    new = assessment.coverage(recent)
     old = assessment.coverage(before)
     both = np.flatnonzero((new.counts >= sprt.glance) & (old.counts > 0.5))
     rises = old.shortfalls[both] / old.counts[both] - new.shortfalls[both] / new.counts[both]

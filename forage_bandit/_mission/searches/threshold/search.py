@@ -47,8 +47,8 @@ class ThresholdSearch(Search):
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         return self._sweep.decide(now, mates)
 
-    def begin_round(self) -> None:
-        self._sweep.begin_round()
+    def start_afresh(self) -> None:
+        self._sweep.start_afresh()
 
     def forget(self) -> None:
         self._look = SecondLook()

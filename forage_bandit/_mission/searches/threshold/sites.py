@@ -213,18 +213,18 @@ class SiteFinder:
         metres = distances(places(self._pool), place)
         discs = [self._pool[metres <= radius]
                  for radius in (SPOT, max(SPOT, _DISCS[0] * size), _DISCS[1] * size)]
-        now = discs[0][_of_this_round(discs[0])]
+        recent = discs[0][_of_this_round(discs[0])]
         # A leak may have begun or ended between two visits, so each can prove it alone.
         visits = grouped(discs[0]['origin'], _of_this_round(discs[0]))
         alone = [discs[0][visits == visit] for visit in np.unique(visits)]
         tried = [*discs, *alone] if len(alone) > 1 else discs
         proof = max(tried, key=self._errors_above)
         sureness = self._errors_above(proof)
-        chance = self._chance_of_whiffs(place, now, self._pool[metres > self._separation])
+        chance = self._chance_of_whiffs(place, recent, self._pool[metres > self._separation])
         whiffs = chance <= _WHIFF_CHANCE
-        seen = whiffs or (_pulls(now) >= WITNESSES and self._mean(now)[0] > threshold)
+        seen = whiffs or (_pulls(recent) >= WITNESSES and self._mean(recent)[0] > threshold)
         proven = whiffs or sureness > _PROOF
-        value, error = self._mean(now if seen else discs[0])
+        value, error = self._mean(recent if seen else discs[0])
         if sureness > _PROOF and value - threshold < _PROOF * error:
             value, error = self._mean(proof)
         passes = float(ndtr((value - threshold) / error)) if np.isfinite(error) else 0.5
@@ -286,14 +286,15 @@ def _higher_round(squares: np.ndarray, exceeding: np.ndarray, size: float) -> np
     A leak may have begun or ended in between. The mean of both would then be of neither time, and
     the top of the hot spot would wander as the robot read its slopes again.
     """
-    now = _of_this_round(squares)
-    if now.all() or not now.any():
+    recent = _of_this_round(squares)
+    if recent.all() or not recent.any():
         return squares
     tiles = Tiles(squares, size)
     new, old = (np.divide(tiles.total(counts * squares['mean']), tiles.total(counts),
                           out=np.full(len(tiles.count), -np.inf), where=tiles.total(counts) > 0)
-                for counts in (squares['count'] * now, squares['count'] * ~now))
-    return squares[(tiles.total(exceeding) == 0)[tiles.index] | ((new >= old)[tiles.index] == now)]
+                for counts in (squares['count'] * recent, squares['count'] * ~recent))
+    return squares[(tiles.total(exceeding) == 0)[tiles.index]
+                   | ((new >= old)[tiles.index] == recent)]
 
 
 def _pulls(squares: np.ndarray) -> float:

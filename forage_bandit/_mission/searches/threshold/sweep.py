@@ -43,9 +43,9 @@ class Sweep:
         self._round = 0  # The round that the plans are for.
         # The last stop that was chosen, and the pull at which that was.
         self._last: tuple[Point | None, int] = None, 0
-        self.begin_round()
+        self.start_afresh()
 
-    def begin_round(self) -> None:
+    def start_afresh(self) -> None:
         self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
         self._stages_changed += 1
         self._to_do = ToDo()
@@ -60,7 +60,7 @@ class Sweep:
         assessment = self.assessment(now)
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
-            self.begin_round()
+            self.start_afresh()
         self._note_stay(now, assessment)
         doubts = self._to_do.unchecked(now, mates, assessment)
         covers = self._covering(now.patches)

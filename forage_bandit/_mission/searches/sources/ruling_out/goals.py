@@ -23,9 +23,9 @@ class RulingOutGoals:
     def __init__(self, touring: Touring) -> None:
         self._touring = touring
         self._rounds = 0
-        self.begin_round()
+        self.start_afresh()
 
-    def begin_round(self) -> None:
+    def start_afresh(self) -> None:
         self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
         # The last stop that was chosen, and the pull at which that was.
         self._last: tuple[Point | None, int] = None, 0

@@ -31,5 +31,5 @@ class RulingOutSearch(NamingSources):
         return (self._source_goals.pin_down(now, mates)
                 or self._goals.decide(now, mates, self._assessment(now)))
 
-    def begin_round(self) -> None:
-        self._goals.begin_round()
+    def start_afresh(self) -> None:
+        self._goals.start_afresh()
