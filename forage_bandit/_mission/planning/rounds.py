@@ -11,7 +11,7 @@ from ..cache import cached_by
 from ..events import Claim, Progress, Spot
 from ..floor.floor import Floor
 from ..inputs.robot_state import NEAR
-from ..reasons import Ending, Remark
+from ..reasons import Conclusion, Ending, Remark
 from ..records import (
     STUCK_AFTER,
     BaselineSet,
@@ -55,11 +55,14 @@ class Rounds:
             return OVEREXPOSED
         if self._is_swept():
             return Remark(Ending.SWEPT)
+        own = self._search.ending(self._knowledge.now)
+        if own and isinstance(own.reason, Conclusion):  # It tells more than a limit does.
+            return own
         for name, total in (('max_steps', progress.steps), ('max_duration', progress.duration),
                             ('max_distance', progress.distance)):
             if 0 < getattr(settings, name) <= total:
                 return Remark(Ending.LIMIT_REACHED, name=name)
-        return self._search.ending(self._knowledge.now)
+        return own
 
     def reopen(self) -> None:
         self._left = self._idle_from = None
