@@ -168,6 +168,7 @@ class Source(_Placed):
 
 SPOT_LISTS = {'hotspots': Spot, 'undecided': Spot, 'alarms': Spot, 'exceedances': Exceedance,
               'refuted': Exceedance, 'sources': Source}
+VERDICTS = 'found', 'clear', 'incomplete'
 _NEW_PLACE = 0.25  # Metres by which a spot must move before that is news.
 
 
@@ -191,6 +192,9 @@ class Claim:
     grounds: str = ''  # For each patch, the digit of its kind of area. Only the log holds it.
     sources: list[Source] = field(default_factory=list)
     summary: str = ''
+
+    def __post_init__(self) -> None:
+        assert self.verdict in VERDICTS, 'a log holds no other verdict'
 
     def as_dict(self) -> dict[str, Any]:
         """The fields of the status."""

@@ -26,7 +26,7 @@ class FloorStatus:
         self.decided = np.where((decided == CODE['unchecked']) & _read(replay), CODE['glanced'],
                                 decided)
         self.names = {name: plain(look.name, settings.minimize) for name, look in LOOKS.items()}
-        if not settings.sweeps:
+        if replay.search.steers_by_best:
             better = 'lower' if settings.minimize else 'higher'
             self.names['clear'] = f'A {better} spot is unlikely here'
         if replay.is_recording:

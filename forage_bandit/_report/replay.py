@@ -241,7 +241,9 @@ class Replay:
         digits = self.claim.grounds or self.main.grounds
         if len(digits) != self.patches.count:
             digits = self._judged.grounds
-        kinds = np.array(list(digits), int)
+        kinds = np.full(self.patches.count, PlaceStatus.UNCHECKED)
+        if digits:  # A search need not say what it knows of the floor.
+            kinds = np.array(list(digits), int)
         if self.pooled and self.settings.sweeps:  # One robot alone may have named these places.
             found = self.claim
             named: list[Any] = [*found.hotspots, *found.exceedances]

@@ -156,7 +156,7 @@ class Story(Wording):
                 for number, spot in enumerate(found.hotspots, 1)]
         chances = [(label, spot, f'{percent(spot.probability)} that it {what}')
                    for label, spot in rows + [('Undecided', spot) for spot in found.undecided]]
-        if best and rows and not sweeps:
+        if best and rows and self._replay.search.steers_by_best:
             chances[0] = *rows[0], f'{percent(best.probability)} that it is the {self.most}'
         return chances
 

@@ -10,7 +10,7 @@ import numpy as np
 from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission import records as evidence
-from .._mission.events import SPOT_LISTS, BestSpot, Exceedance, Spot, State
+from .._mission.events import SPOT_LISTS, VERDICTS, BestSpot, Exceedance, Spot, State
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, counter, flag, origin_id
 from .log_remarks import remarks_in
@@ -156,7 +156,7 @@ def _check_spot(spot: Record, kind: type) -> None:
 
 
 def _check_findings(record: Record) -> None:
-    one_of('verdict', record['verdict'], ('found', 'clear', 'incomplete'))
+    one_of('verdict', record['verdict'], VERDICTS)
     number('cleared', record['cleared'], 0, 1)
     record['summary'] = str(record['summary'])
     record['flat'] = flag('flat', record['flat'])

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+import numpy as np
+
 from .._mission.reasons import Conclusion, Ending, Remark
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
@@ -12,8 +14,10 @@ _REASONS = {reason.value: reason for reason in SENTENCES}
 _BY_SENTENCE = {sentence: reason for reason, sentence in SENTENCES.items() if '{' not in sentence}
 
 
-def stored(remark: object) -> dict[str, Any]:
+def stored(remark: object) -> Any:
     """The `default` for json.dumps."""
+    if isinstance(remark, np.generic):  # A remark's facts may come straight from an array.
+        return remark.item()
     if not isinstance(remark, Remark):
         raise TypeError(f'{remark!r} is not JSON serializable')
     return {'reason': remark.reason.value, **remark.facts}

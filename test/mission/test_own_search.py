@@ -10,7 +10,7 @@ from support.logs import Logged, report
 from support.sensing import Sensing, bump
 from support.team import Member, Team
 
-from forage_bandit._mission.events import State
+from forage_bandit._mission.events import Claim, State
 from forage_bandit._mission.reasons import Reason, Remark
 from forage_bandit._mission.searches.areas import PlaceStatus, floor_claim
 from forage_bandit._mission.searches.search import Search
@@ -68,3 +68,17 @@ def test_a_team_shares_its_work():
     team = Team([Member(hill, index, two_rooms()) for index in range(2)])
     team.until(lambda: all(each.status['verdict'] == 'clear' for each in team.members))
     assert max(each.status['distance'] for each in team.members) < 0.8 * alone.status['distance']
+
+
+def test_a_claim_may_say_nothing_of_the_floor_and_hold_any_facts(tmp_path, monkeypatch):
+    monkeypatch.setattr(ReadEveryPatch, 'claim', lambda _, now, best: Claim(
+        remarks=[Remark(Tally.SOME_UNREAD, side='north', count=np.int64(3))]))
+    trial = Sensing(hill)
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.run(20)
+    assert report(logged.close())['summary'] == 'some patches are unread'
+
+
+def test_a_verdict_that_no_log_could_hold_is_refused_at_once():
+    with pytest.raises(AssertionError, match='no other verdict'):
+        Claim('corner')

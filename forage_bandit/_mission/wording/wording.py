@@ -31,12 +31,15 @@ class Wording(Formatter):
         self.most = 'lowest' if minimize else 'highest'
 
     def clauses(self, remarks: Iterable[Remark]) -> list[str]:
-        """A reason that has no sentence yet is given by its value."""
+        """A reason that has no sentence yet is given by its value.
+
+        Beside the facts, a sentence may name `side` and `most`.
+        """
         clauses = []
         for remark in remarks:
             name = remark.reason.value.replace('_', ' ')
             for clause in self.sentences.get(remark.reason, name).split('; '):
-                clauses.append(self.format(clause, side=self.side, most=self.most, **remark.facts))
+                clauses.append(self.vformat(clause, (), vars(self) | remark.facts))
         return clauses
 
     def as_remarks(self, remarks: Iterable[Remark]) -> str:
