@@ -2,7 +2,6 @@ import os
 import random
 import secrets
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -11,11 +10,11 @@ from hypothesis import HealthCheck, settings
 from forage_bandit._ros.sim.run import loopback_only
 
 sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest has no `pythonpath` option
+from support import domains
+
 settings.register_profile('seeded', derandomize=True, deadline=None, database=None,
                           suppress_health_check=list(HealthCheck))
 settings.load_profile('seeded')
-
-_session = ExitStack()
 
 
 @pytest.fixture(autouse=True)
@@ -42,12 +41,7 @@ def pytest_addoption(parser):
 def pytest_configure():
     """Keep DDS on loopback and in a domain of its own, before any node starts."""
     os.environ.update(loopback_only(), ROS_PYTHON_CHECK_FIELDS='1')  # as Humble always checks
-    try:
-        import domain_coordinator
-        domain = _session.enter_context(domain_coordinator.domain_id())
-    except ImportError:
-        domain = 1 + os.getpid() % 101  # parallel workers have near, and so different, ids
-    os.environ['ROS_DOMAIN_ID'] = str(domain)
+    os.environ['ROS_DOMAIN_ID'] = domains.new_domain()
 
 
 def pytest_collection_modifyitems(config, items):
@@ -58,4 +52,4 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_unconfigure():
-    _session.close()
+    domains.reserved.close()

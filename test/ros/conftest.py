@@ -2,10 +2,19 @@ import itertools
 import os
 
 import pytest
+from support.domains import new_domain
 
 _names = (f'/robot{number}' for number in itertools.count())
 # The simulated robot of a test is quick, so the forager is told to be too.
 QUICK = {'sample_period': 0.1, 'goal_timeout': 3, 'retry_after': 2, 'takeover_wait': 1}
+
+
+@pytest.fixture(scope='module', autouse=True)
+def own_domain():
+    """An action server may outlive its node, and a later simulation would take it for a robot's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv('ROS_DOMAIN_ID', new_domain())
+        yield
 
 
 @pytest.fixture

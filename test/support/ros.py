@@ -70,8 +70,8 @@ class Probe(Node):
 
 @contextmanager
 def executor():
-    # The actions and publishers of an earlier test stay on the graph until they are collected, and
-    # a simulation would take them for a real robot's.
+    # The publishers of an earlier test stay on the graph until they are collected, and a simulation
+    # would take them for a real robot's.
     gc.collect()
     context = rclpy.Context()
     rclpy.init(context=context)
