@@ -10,6 +10,7 @@ from support.sources import DRUM, counts, finished
 from support.team import Member, Team
 from support.verdicts import reloaded
 
+from forage_bandit._mission.driving.closed_floor import ClosedFloor
 from forage_bandit._mission.events import Goal, Pose, State
 
 
@@ -143,6 +144,21 @@ def test_a_team_whose_best_spot_is_closed_stays_outside():
     for member in crew.members:
         assert not any(math.dist(goal.pose.point, DRUM[:2]) < 1 for goal in member.of(Goal))
         assert member.status['areas']['avoided'] > 5
+
+
+def test_the_floor_is_closed_by_a_mates_readings_as_they_are_calibrated_now():
+    """No status shows so small a lapse, so the kept forecast is compared with a new one."""
+    def rise(gain):
+        return lambda trial, at: gain * trial.noisy(10 * bump(at))
+
+    crew = Team([Member(rise(gain), index, floor(10, 6), avoid_above=100)
+                 for index, gain in enumerate((1, 1.5))])
+    mission = crew.members[0].mission
+    for _ in range(160):
+        crew.run(0.5)
+        now = mission._knowledge.now
+        kept, new = mission._pilot._closed_floor, ClosedFloor(mission._search)
+        assert kept.expected(now) == pytest.approx(new.expected(now))
 
 
 def test_floor_that_is_avoided_prevents_an_all_clear():

@@ -19,7 +19,7 @@ class ClosedFloor:
         self._search = search
 
     def _version(self, now: Situation) -> object:
-        return now.patches, now.belief.steps, now.log.records_version, self._search.model_version
+        return now.patches, now.field.version, now.log.records_version, self._search.model_version
 
     @cached_by(_version)
     def expected(self, now: Situation) -> np.ndarray:
