@@ -23,7 +23,7 @@ class FloorStatus:
         settings = replay.settings
         self.plan: Plan = plan_of(replay.patches, tuple(track.polygon for track in replay.tracks))
         decided = np.array([CODE[name] for name in KINDS])[replay.kinds]
-        self.decided = np.where((decided == CODE['unchecked']) & _read(replay), CODE['glanced'],
+        self.decided = np.where((decided == CODE['unchecked']) & replay.now.read, CODE['glanced'],
                                 decided)
         self.names = {name: plain(look.name, settings.minimize) for name, look in LOOKS.items()}
         if replay.search.steers_by_best:
@@ -34,7 +34,7 @@ class FloorStatus:
 
     def coverage(self, moment: Replay) -> np.ndarray:
         """The look of each patch by whether it had been read, at that moment of the run."""
-        read = _read(moment)
+        read = moment.now.read
         return np.select([~moment.now.floor.searched, moment.set_aside() & ~read, read],
                          [CODE['outside_polygon'], CODE['set_aside'], CODE['read']], CODE['unread'])
 
@@ -76,10 +76,6 @@ class FloorStatus:
             remarks.append('The log lacks the map of its last verdict, so the areas here are those '
                            'of an earlier map or moment.')
         return remarks
-
-
-def _read(moment: Replay) -> np.ndarray:
-    return moment.now.belief.weights > 0
 
 
 def area_in_words(area: float) -> str:

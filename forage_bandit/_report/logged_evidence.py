@@ -31,7 +31,7 @@ class LoggedEvidence:
         if 'origin' in status:
             self.origin = status['origin']
             self.round = status['round']
-            self.shift = self.log.store.pulls - status['pulls']
+            self.shift = self.log.pulls - status['pulls']
 
     def note(self, record: records.Record, pulls: int) -> records.Record | None:
         """`pulls` is the robot's number for its next one. Return a record of its own readings."""
@@ -44,7 +44,7 @@ class LoggedEvidence:
         if record.about is not None:
             self.about_mates[record.id] = record
             return None
-        record = shifted(record, log.store.pulls - pulls)
+        record = shifted(record, log.pulls - pulls)
         log.note(record)
         return record
 

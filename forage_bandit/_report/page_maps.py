@@ -56,12 +56,12 @@ class PageMaps:
 
     def _marked(self, best: BestSpot | None, found: Claim) -> str:
         mark = self._view.mark
-        marks = [mark('spot', (spot.x, spot.y), str(number))
+        marks = [mark('spot', spot.point, str(number))
                  for number, spot in enumerate(found.hotspots, 1)]
         if self._replay.settings.threshold is None:
-            marks[:1] = [mark('best', (best.x, best.y))] if best else []
-        marks += [mark('undecided', (spot.x, spot.y)) for spot in found.undecided]
-        marks += [mark('refuted' if each.state == 'refuted' else 'exceedance', (each.x, each.y),
+            marks[:1] = [mark('best', best.point)] if best else []
+        marks += [mark('undecided', spot.point) for spot in found.undecided]
+        marks += [mark('refuted' if each.state == 'refuted' else 'exceedance', each.point,
                        f'E{number}')
                   for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
         return ''.join(marks)
@@ -76,7 +76,7 @@ class PageMaps:
         if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
             means = np.full(len(means), np.nan)
         lows, highs = readout.intervals(moment.now)
-        if (moment.now.log.store.rows()['value'] >= 0).all():  # Such as counts.
+        if (moment.now.log.rows()['value'] >= 0).all():  # Such as counts.
             means, lows, highs = (each.clip(0) for each in (means, lows, highs))
         readings = ['' if not np.isfinite(row).all() else f'about {story.reading(row[0])}'
                     if moment.at_face_value else story.interval(*row)
@@ -94,7 +94,7 @@ class PageMaps:
         if replay.best and replay.search.names_the_best:
             listed.insert(0, ('Best spot', replay.best))
         for name, spot in reversed(listed):
-            if (patch := replay.patches.locate((spot.x, spot.y))) is not None:
+            if (patch := replay.patches.locate(spot.point)) is not None:
                 readings[patch] = f'{name}: {story.of_spot(spot)}'
         return readings
 
@@ -112,7 +112,7 @@ class PageMaps:
             'decided': self._floor.decided.tolist(), 'step': replay.settings.patch_size / 2,
             'trails': [np.column_stack([rows[:, 0], view.drawn(rows[:, 1:3]), rows[:, 3]]
                                        ).round(2).tolist() for rows in self._trails],
-            'start': (start.x, start.y) if start else replay.patches.waypoint(0),
+            'start': start.point if start else replay.patches.waypoint(0),
             'earth': earth and [*earth, *earth.metres_a_degree(0)]}
 
     def html(self) -> str:
@@ -153,8 +153,8 @@ class PageMaps:
         return self._figure(
             'sources', 'Where the sources may be, at the end',
             png(self._plan.tinted(replay.posterior if sources else None)),
-            arrows + ''.join(view.circle((each.x, each.y), each.radius) for each in sources),
-            ''.join(view.mark('source', (each.x, each.y), f'S{number}')
+            arrows + ''.join(view.circle(each.point, each.radius) for each in sources),
+            ''.join(view.mark('source', each.point, f'S{number}')
                     for number, each in enumerate(sources, 1)),
             '<li>The deeper the pink, the likelier</li>'
             + ('<li>The arrows show the airflow</li>' if arrows else ''))

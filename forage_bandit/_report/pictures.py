@@ -88,16 +88,16 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
         points = list(filter(None, [true_peak(replay)]))
         marker = 'X'
     elif replay.settings.threshold is None:
-        points = [(replay.best.x, replay.best.y)] if replay.best else []
+        points = [replay.best.point] if replay.best else []
         marker = '*'
     else:
-        points = [(spot.x, spot.y) for spot in replay.claim.hotspots]
+        points = [spot.point for spot in replay.claim.hotspots]
         marker = 'D'
     axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
-    axes.plot(*np.reshape([(each.x, each.y) for each in replay.claim.exceedances], (-1, 2)).T,
+    axes.plot(*np.reshape([each.point for each in replay.claim.exceedances], (-1, 2)).T,
               '^', color='black', markeredgecolor='white')
     for source in replay.claim.sources:
-        axes.add_patch(Circle((source.x, source.y), source.radius, fill=False, color='m', lw=2))
+        axes.add_patch(Circle(source.point, source.radius, fill=False, color='m', lw=2))
     axes.plot(*_lines(airflow_arrows(replay.posterior)), color=AIRFLOW, linewidth=0.6)
 
 
@@ -179,7 +179,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
             spots: list[Any] = ([best] if best and replay.settings.threshold is None
                                 else moment.claim.hotspots)
             images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))
-            places = [(spot.x, spot.y) for spot in spots]
+            places = [spot.point for spot in spots]
         star.set_data(*np.reshape(places, (-1, 2)).T)
         belief.set_title(f'What it believes after {clock(time)}', fontsize=11)
         canvas.draw()

@@ -15,7 +15,7 @@ from .._mission.evidence.log import EvidenceLog
 from .._mission.evidence.readings import ROW
 from .._mission.evidence.sensor_model import SensorModel
 from .._mission.reasons import Remark, Reservation
-from .._mission.records import KINDS, BadSensor, Standing
+from .._mission.records import KINDS, BadSensor, is_sound
 from .._mission.searches.sources.claim import is_located
 from .._mission.sensor.calibration import calibrations
 from .._mission.settings import MissionSettings
@@ -114,7 +114,7 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
     ledger.own.held += own.ledger.own.held  # A new record must not take the id of one of these.
     log = EvidenceLog(replace(settings, team='', robot_name=main.name), own.store, ledger)
     log.calibrate(calibrations(ledger.origin, {
-        origin: account.squares[(account.squares['standing'] == Standing.SOUND)
+        origin: account.squares[is_sound(account.squares)
                                 & (account.squares['round'] == present)]
         for origin, account in ledger.accounts.items()}, settings))
     for origin, found in ledger.calibrations.items():
@@ -161,7 +161,7 @@ def with_claims(found: Claim, others: list[tuple[str, Claim]],
         found = _with_located(found, name, theirs.sources, settings)
     for name, theirs in others if settings.threshold is not None else ():
         new = [spot for spot in theirs.hotspots if all(
-            math.dist((spot.x, spot.y), (known.x, known.y)) > 2 * settings.radius
+            math.dist(spot.point, known.point) > 2 * settings.radius
             for known in found.hotspots)]
         if new:
             found = replace(
@@ -170,7 +170,7 @@ def with_claims(found: Claim, others: list[tuple[str, Claim]],
                 remarks=[Remark(Reservation.MATES_HOT_SPOTS, robot=name, count=len(new),
                                 claim=found.remarks)])
         opened = [each for each in theirs.exceedances if each.state == 'open' and all(
-            math.dist((each.x, each.y), (known.x, known.y)) > settings.separation / 2
+            math.dist(each.point, known.point) > settings.separation / 2
             for known in found.exceedances + found.refuted)]
         if opened:
             found = replace(
@@ -187,7 +187,7 @@ def _with_located(found: Claim, name: str, sources: list[Source],
     If a source came between two runs, their readings contradict each other and may fit a far place.
     """
     new = [source for source in sources if is_located([source], settings) and all(
-        math.dist((source.x, source.y), (known.x, known.y)) > source.radius + known.radius
+        math.dist(source.point, known.point) > source.radius + known.radius
         for known in found.sources)]
     if not new:
         return found
@@ -195,4 +195,4 @@ def _with_located(found: Claim, name: str, sources: list[Source],
         found, sources=sorted(found.sources + new, key=lambda source: -source.strength),
         verdict='incomplete' if found.verdict == 'clear' else found.verdict,
         remarks=[Remark(Reservation.LOGS_DISAGREE, robot=name, claim=found.remarks,
-                        places=[(source.x, source.y) for source in new])])
+                        places=[source.point for source in new])])

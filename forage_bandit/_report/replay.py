@@ -16,6 +16,7 @@ from scipy.spatial import cKDTree
 from .._bandits.beliefs.noise import FINEST_NOISE
 from .._checks import InputError
 from .._maps.grid import Grid
+from .._mission.arrays import places
 from .._mission.belief import readout
 from .._mission.belief.knowledge import Knowledge
 from .._mission.belief.situation import Situation
@@ -148,7 +149,7 @@ class Replay:
         points = [point for track in self.tracks
                   for point in track.latest.get('set_aside', {}).get('points', ())]
         return np.isin(np.arange(self.patches.count),
-                       self.patches.cells.locate_all(np.reshape(points, (-1, 2))))
+                       self.patches.locate_all(points))
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.now)
@@ -173,10 +174,9 @@ class Replay:
         """A robot stands at a patch's waypoint, but a recording may have passed far from that."""
         if not (spot and self.is_recording):
             return spot
-        rows = self.now.log.store.rows()
-        locate = self.patches.cells.locate_all
-        points = np.column_stack([rows['x'], rows['y']])
-        there = locate(points) == locate(np.array([(spot.x, spot.y)]))
+        rows = self.now.log.rows()
+        points = places(rows)
+        there = self.patches.locate_all(points) == self.patches.locate_all([spot.point])
         if not there.any():
             return spot
         x, y = np.average(points[there], 0, rows['count'][there]).tolist()
@@ -247,8 +247,7 @@ class Replay:
         if self.pooled and self.settings.sweeps:  # One robot alone may have named these places.
             found = self.claim
             named: list[Any] = [*found.hotspots, *found.exceedances]
-            at = self.patches.cells.locate_all(np.reshape([(each.x, each.y) for each in named],
-                                                          (-1, 2)))
+            at = self.patches.locate_all([each.point for each in named])
             kinds[at[(at >= 0) & (kinds[at] == PlaceStatus.CLEAR)]] = PlaceStatus.UNDECIDED
         return np.where(kinds > PlaceStatus.UNCHECKED, kinds, kinds_of(
             self.now.floor, kinds.clip(max=PlaceStatus.UNCHECKED), self.settings))
@@ -306,8 +305,8 @@ def _watch_over(recording: Track) -> None:
     if settings.sweeps:
         FreezeWatch(log, settings).review_all()
         if timed:
-            LagWatch(log, settings).review_all(log.store.rows(), recording=True)
-    if timed and (misread := misread_wind(log.store.rows(), settings.sample_period)):
-        log.note(replace(misread, first=0, last=log.store.pulls))
+            LagWatch(log, settings).review_all(log.rows(), recording=True)
+    if timed and (misread := misread_wind(log.rows(), settings.sample_period)):
+        log.note(replace(misread, first=0, last=log.pulls))
     for record in log.records():
         recording.show_doubt(record, recording.end)

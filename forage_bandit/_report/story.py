@@ -9,6 +9,7 @@ import numpy as np
 from .._bandits.beliefs.outlook import TOLERANCE
 from .._checks import MAX_REWARD, Point
 from .._maps.earth import in_words
+from .._mission.arrays import distances
 from .._mission.events import BestSpot, Spot
 from .._mission.reasons import Conclusion, Remark
 from .._mission.searches.areas import PlaceStatus
@@ -148,11 +149,11 @@ class Story(Wording):
         """The name of each, and its chance in words."""
         found = self._replay.claim
         best = self._replay.best
-        alarms = [(spot.x, spot.y) for spot in found.alarms]
+        alarms = [spot.point for spot in found.alarms]
         sweeps = self._replay.settings.threshold is not None
         name = self.plain('Hot spot') if sweeps else 'Dip' if self.most == 'lowest' else 'Peak'
         what = f'is {self.side} the threshold' if sweeps else f'is a {name.lower()} of its own'
-        rows = [(f'{name} {number}' + (' (new: alarm)' if (spot.x, spot.y) in alarms else ''), spot)
+        rows = [(f'{name} {number}' + (' (new: alarm)' if spot.point in alarms else ''), spot)
                 for number, spot in enumerate(found.hotspots, 1)]
         chances = [(label, spot, f'{percent(spot.probability)} that it {what}')
                    for label, spot in rows + [('Undecided', spot) for spot in found.undecided]]
@@ -213,14 +214,14 @@ class Story(Wording):
         if settings.threshold is not None:
             missed = (truth > settings.limit) & (replay.kinds == PlaceStatus.CLEAR)
             for spot in replay.claim.hotspots:
-                missed &= np.hypot(*(points - (spot.x, spot.y)).T) > 2 * settings.radius
+                missed &= distances(points, spot.point) > 2 * settings.radius
             x, y = points[np.where(missed, truth, -np.inf).argmax()]
             return (f'The simulation shows a miss: the true field is {self.side} the threshold at '
                     f'{point(x, y)}, on floor that is called clear.') if missed.any() else ''
         if not (best and replay.search.names_the_best):
             return ''
-        metres = math.dist(peak, (best.x, best.y))
-        shortfall = truth.max() - truth[replay.patches.closest((best.x, best.y))]
+        metres = math.dist(peak, best.point)
+        shortfall = truth.max() - truth[replay.patches.closest(best.point)]
         if metres <= settings.radius or shortfall <= TOLERANCE * (truth.max() - truth.mean()):
             return ''
         return (f'The simulation shows a miss: the true peak is at {point(*peak)}, '
@@ -233,7 +234,7 @@ class Story(Wording):
         if (best := replay.best) and replay.search.names_the_best:
             facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
             if peak := true_peak(replay):
-                metres = math.dist(peak, (best.x, best.y))
+                metres = math.dist(peak, best.point)
                 facts['True peak'] = f'{point(*peak)}, {metres:.1f} m away'
         if replay.regret is not None:
             facts['Regret'] = f'{replay.regret[-1, 1]:,.0f}'

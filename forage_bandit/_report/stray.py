@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._bandits.beliefs.noise import SPIKE
+from .._mission.arrays import distances
 from .._mission.belief.situation import Situation
 from .._mission.events import BestSpot
 from .._storage.log_reader import RunLog
@@ -19,7 +20,7 @@ def stray_reading(now: Situation, log: RunLog,
     rows = log.readings
     if rows is None or best is None or not len(rows):
         return None
-    patches = now.patches.cells.locate_all(rows[:, :2])
+    patches = now.patches.locate_all(rows[:, :2])
     rewards = settings.sign * rows[:, 2]
     estimates = now.transform.undo(now.belief.moments()[0])
     expected = np.where(patches < 0, -np.inf, estimates[patches])
@@ -27,6 +28,6 @@ def stray_reading(now: Situation, log: RunLog,
     noise = np.maximum(log.noise or 0.0, now.belief.noise.std * now.transform.stretch(bars))
     excess = rewards - bars - SPIKE * np.where(patches < 0, (log.noise or 0.0) / 2, noise)
     # The top of a peak is sharper than its patch's mean.
-    excess[np.hypot(*(rows[:, :2] - (best.x, best.y)).T) <= settings.radius] = 0
+    excess[distances(rows[:, :2], best.point) <= settings.radius] = 0
     x, y, value = rows[excess.argmax()].tolist()
     return (x, y, value) if excess.max() > 0 else None

@@ -103,7 +103,7 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     log.records.append({'type': 'status', 'time': rows[-1, 0], 'elapsed': rows[-1, 0],
                         'distance': 0.0, 'dropped': dict(sampler.dropped)})
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
-    log.readings = np.array(sound)[~np.isin(np.array(sound)[:, 2], settings.no_signal)]
+    log.readings = np.array(sound)[~settings.unheard(np.array(sound)[:, 2])]
     steps = np.diff(log.readings, axis=0)
     steps = steps[np.hypot(*steps[:, :2].T) <= settings.separation]  # Others are of other places.
     log.noise = usual_size(abs(steps[:, 2]) / 2 ** 0.5) if len(steps) else None

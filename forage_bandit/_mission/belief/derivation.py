@@ -108,7 +108,7 @@ class Believed:
         settings = self.model.settings
         if self.prior is None:
             return None
-        rows = self.prior[~np.isin(self.prior[:, 2], settings.no_signal)]
+        rows = self.prior[~settings.unheard(self.prior[:, 2])]
         if not len(rows):
             return None
         found = patches.locate_all(rows[:, :2])

@@ -7,7 +7,7 @@ some seconds before its stamp. On level floor a delay does not show.
 import numpy as np
 
 from ..arrays import grouped
-from ..records import SAME_SPOT, Delay, Standing
+from ..records import SAME_SPOT, Delay, is_sound
 from .sequential_test import SequentialTest
 
 LONGEST_DELAY = 5.0  # In seconds.
@@ -22,7 +22,7 @@ _LEAST_EVIDENCE = 35.0
 
 def delay(rows: np.ndarray, sign: float, sprt: SequentialTest) -> Delay | None:
     """A record, if shifting the stamps makes the readings of each place agree far better."""
-    rows = rows[-_ROWS:][rows['standing'][-_ROWS:] == Standing.SOUND]
+    rows = rows[-_ROWS:][is_sound(rows[-_ROWS:])]
     if len(rows) < 2 or (np.diff(rows['stamp']) < 0).any():
         return None
     # The steep top of a strong source would outweigh all else.

@@ -25,9 +25,8 @@ def outage(log: EvidenceLog, settings: MissionSettings) -> Frozen | None:
     """A record for the latest stretch of "no signal", if that is a new outage."""
     rows = log.rows()
     beside = WITNESSES
-    if not settings.no_signal or not np.isin(
-            rows['value'][rows['pull'].searchsorted(log.pulls - 2 * beside):],
-            settings.no_signal).any():
+    if not settings.no_signal or not settings.unheard(
+            rows['value'][rows['pull'].searchsorted(log.pulls - 2 * beside):]).any():
         return None
     deaf = settings.unheard(rows['value'])
     end = len(rows) - int(deaf[::-1].argmax())
