@@ -60,7 +60,7 @@ class FloorStatus:
 
     def remarks(self) -> list[str]:
         replay = self._replay
-        claimed = self._replay.claim.areas
+        claimed = replay.claim.areas
         drawn = dict(zip(KINDS, np.bincount(replay.kinds, replay.patches.areas, len(KINDS)),
                          strict=True))
         differs = any(abs(drawn[name] - claimed.get(name, 0)) > _ROUNDING * replay.patches.area

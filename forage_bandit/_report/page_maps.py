@@ -148,7 +148,7 @@ class PageMaps:
     def _sources(self) -> str:
         replay = self._replay
         view = self._view
-        sources = self._replay.claim.sources
+        sources = replay.claim.sources
         arrows = view.arrows(airflow_arrows(replay.posterior))
         return self._figure(
             'sources', 'Where the sources may be, at the end',

@@ -18,7 +18,7 @@ _MOST_PIXELS = 2_000_000
 
 def write_patch_map(coverage: MapCoverage, title: str, path: Path) -> None:
     cells = coverage.cells
-    grid = coverage.cells.grid
+    grid = cells.grid
     rows, columns = (np.flatnonzero((coverage.kinds > 0).any(axis)) for axis in (1, 0))
     kinds = coverage.kinds[rows[0]:rows[-1] + 1, columns[0]:columns[-1] + 1]
     stride = math.ceil(math.sqrt(kinds.size / _MOST_PIXELS))

@@ -95,7 +95,7 @@ def joined_map(grids: list[Grid], free_threshold: int) -> Grid:
 def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> EvidenceLog:
     """The main robot's log, with an account for each of the others. Their own logs stay as is."""
     own = main.evidence.log
-    present = main.evidence.log.ledger.round
+    present = own.ledger.round
     ledger = Ledger(tracks.index(main), restarts={0: present})
     origins = {track.evidence.origin: index for index, track in enumerate(tracks)}
     for index, (track, behind) in enumerate(zip(tracks, rounds_behind(tracks), strict=True)):

@@ -109,7 +109,7 @@ class Story(Wording):
 
     def _claim(self) -> str:
         replay = self._replay
-        found = self._replay.claim
+        found = replay.claim
         if replay.settings.sweeps and found.verdict == 'found' and found.cleared <= 0.99:
             first, *rest = self._clauses()
             return sentence('; '.join([f'{first} so far, with only {percent(found.cleared)} of the '
@@ -126,7 +126,7 @@ class Story(Wording):
     def certainty(self) -> tuple[float, str] | None:
         """A share to show as a bar, and its words."""
         replay = self._replay
-        best = self._replay.best
+        best = replay.best
         if replay.settings.sweeps:
             return replay.claim.cleared, self.decided()
         if best is None or not replay.search.names_the_best or replay.stray:
@@ -204,7 +204,7 @@ class Story(Wording):
     def _missed(self) -> str:
         """Only a simulation can know that the answer is wrong."""
         replay = self._replay
-        settings = self._replay.settings
+        settings = replay.settings
         peak = true_peak(self._replay)
         if replay.truth is None or peak is None:
             return ''
@@ -229,7 +229,7 @@ class Story(Wording):
 
     def facts(self) -> dict[str, str]:
         replay = self._replay
-        log = self._replay.main.log
+        log = replay.main.log
         facts: dict[str, str] = {}
         if (best := replay.best) and replay.search.names_the_best:
             facts |= {'Best spot': self.place(best), 'Reading there': self.of_spot(best)}
@@ -273,7 +273,7 @@ class Story(Wording):
 
     def _noise(self) -> str:
         replay = self._replay
-        noise = self._replay.now.belief.noise
+        noise = replay.now.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
         if not noise.std or replay.at_face_value:

@@ -107,8 +107,8 @@ class Track:
             if self.pulls:
                 self.exposure += pull['value'] * min(time - self._read_at,
                                                      self.settings.sensor_timeout)
-        self.pulls = self.pulls + 1
-        self.readings = self.readings + pull['count']
+        self.pulls += 1
+        self.readings += pull['count']
         self._read_at = time
 
     def _compare(self, x: float, y: float, value: float) -> None:

@@ -42,7 +42,7 @@ class Baseline(ABC):
     def observe(self, arm: int, reward: float) -> None:
         self._belief.update(arm, reward, 1)
         self._at = self._ahead.pop()
-        self._time = self._time + 1
+        self._time += 1
 
     def _routes(self) -> Routes:
         return Routes(self._arms, self._at)

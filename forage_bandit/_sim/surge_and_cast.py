@@ -35,7 +35,7 @@ class SurgeAndCast:
 
     def step(self) -> None:
         run = self._run
-        robot = self._run.robot
+        robot = run.robot
         before = complex(*robot.pose.point)
         run.time += run.tick
         robot.advance(run.tick)

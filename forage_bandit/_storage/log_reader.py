@@ -93,8 +93,8 @@ class LogReader:
         else:
             if record:
                 self._runs.take(record, self._lines + 1)
-        self._offset = self._offset + len(line)
-        self._lines = self._lines + 1
+        self._offset += len(line)
+        self._lines += 1
         self._opening = self._opening or line
 
 

@@ -70,7 +70,7 @@ class Lep(Randomised):
         if abs(error) > estimates.max() - estimates[arm] + self._margin:
             assert self._weights is not None
             self._weights[arm] += math.copysign(self._eta / chances[arm], error) * features[arm]
-        self._rounds = self._rounds + 1
+        self._rounds += 1
         self._round = None
 
     def memory(self) -> Memory:

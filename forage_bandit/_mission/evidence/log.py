@@ -164,7 +164,7 @@ class EvidenceLog:
     def follow_rounds(self, restarts: dict[int, int]) -> bool:
         """Take in the rounds that others have begun; return whether one of them is new to us."""
         ledger = self.ledger
-        before = self.ledger.round
+        before = ledger.round
         for origin, count in restarts.items():
             if count > ledger.restarts.get(origin, 0):
                 ledger.restarts[origin] = count

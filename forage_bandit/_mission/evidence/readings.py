@@ -125,8 +125,8 @@ class ReadingStore:
         if self._last and self._settings.seeks_gas:
             new['whiffs'] = self._whiffs.shown_by(self._settings.sign * self._last[1]
                                                   ) / counts.sum()
-        self.pulls = self.pulls + 1
-        self.sequence = self.sequence + int(counts.sum())
+        self.pulls += 1
+        self.sequence += int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
             self._rows = np.concatenate([kept, np.zeros(len(new) + _RAW_ROWS, ROW)])

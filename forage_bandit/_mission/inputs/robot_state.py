@@ -77,8 +77,8 @@ class TurnTimer:
                 self._paces.append(self._seconds / abs(self._angle))
             self._angle = self._seconds = 0.0
         else:
-            self._angle = self._angle + angle
-            self._seconds = self._seconds + seconds
+            self._angle += angle
+            self._seconds += seconds
 
     def pace(self) -> float:
         """Seconds a radian. It is 0 for a robot that has not been seen to stop for a turn."""
@@ -160,8 +160,8 @@ class RobotState:
         # Odometry that leaps was reset, and says nothing of this step.
         if last and odometry and math.dist(last.point, odometry.point) <= drivable:
             shift, turn = self._jumps.add((self.pose, pose), (last, odometry), time)
-            self.slip = self.slip + shift
-            self.twist = self.twist + turn
+            self.slip += shift
+            self.twist += turn
         elif abs(step) > drivable:
             # A stop or a turn may have come with it, so only half of the driving is taken off.
             self.slip += step - self._velocity * min(seconds, LONGEST_GAP) / 2

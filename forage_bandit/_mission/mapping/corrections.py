@@ -117,7 +117,7 @@ class Corrections:
 
     def _correct(self, jump: complex, turn: float, last: int, position: complex) -> None:
         knowledge = self._knowledge
-        settings = self._knowledge.settings
+        settings = knowledge.settings
         if self._moves_with_the_map(jump, last):
             return
         closure = self._mapped and LEAST_JUMP <= abs(jump) <= _LARGEST_CLOSURE

@@ -19,8 +19,7 @@ class Locator:
     """
 
     def __init__(self, knowledge: Knowledge, known: Grid | None, position: Point | None,
-                 submit: Submit,
-                 emit: Emit) -> None:
+                 submit: Submit, emit: Emit) -> None:
         self._knowledge = knowledge
         self._emit = emit
         self.position = position
@@ -58,7 +57,7 @@ class Locator:
     def follow_map(self, time: float, standing: bool) -> bool:
         """Return whether the mission has moved onto new patches."""
         knowledge = self._knowledge
-        first = not self._knowledge.ready
+        first = not knowledge.ready
         idle = standing or bool(not first
                                 and knowledge.now.floor.unexplored[knowledge.now.policy.position])
         if self.position is None or not self.maps.update(self.position, time, idle,

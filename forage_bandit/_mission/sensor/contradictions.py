@@ -94,10 +94,11 @@ class Contradictions:
             recent = rewards[-window:]
             if len(before) < CHANGE_WINDOWS[0][0]:
                 break
-            if np.median(before) <= np.median(recent):
-                continue
             was = np.median(before)
-            loss = np.median(before) - max(recent.mean(), np.median(recent))
+            now = np.median(recent)
+            if was <= now:
+                continue
+            loss = was - max(recent.mean(), now)
             others = self._rewards[self._arms != self._arms[-1]]
             low, high = np.quantile(others, (0.1, 0.9)) if len(others) else (recent.mean(),) * 2
             spread = np.abs(np.diff(rewards)).mean()

@@ -198,7 +198,7 @@ class Team:
             return
         self._log.restate()
         self._sent_at = time
-        self._serial = self._serial + 1
+        self._serial += 1
         at = (round(at[0], 2), round(at[1], 2))
         blocks = self._exchange.blocks(time)
         self._repairing = sum(block.size for block in blocks) > _FEW

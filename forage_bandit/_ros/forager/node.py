@@ -156,7 +156,7 @@ class Forager(ProcessNode):
         self._tick(baton.time)
         baton.goals = self._navigator.sent
         baton.state = self._state
-        baton.messages = baton.messages + self._messages_sent
+        baton.messages += self._messages_sent
         self._messages_sent = 0
         return True
 

@@ -96,7 +96,7 @@ class RobotNode(ProcessNode):
         self._due = False
         self._overheard = []
         baton.time = self._advance()
-        baton.poses = baton.poses + 1
+        baton.poses += 1
         baton.map_time = self._map_time
         return True
 

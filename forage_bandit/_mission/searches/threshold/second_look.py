@@ -76,8 +76,8 @@ class SecondLook:
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
             self._look = _Look(site.place)
         look = self._look
-        look.pulls = look.pulls + 1
-        look.count = look.count + len(rows)
+        look.pulls += 1
+        look.count += len(rows)
         look.shortfall += float(sprt.shortfalls(rows['value']).sum())
         if (look.pulls < WITNESSES or look.pulls * before.settings.sample_period < LOOK
                 or sprt.evidence(np.array([look.count]), np.array([look.shortfall]))
