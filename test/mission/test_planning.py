@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.stats import norm
 
 from forage_bandit._bandits.arms import Arms, Routes
-from forage_bandit._mission.sensor.background import Background
+from forage_bandit._mission.sensor.fit import SensorFit
 from forage_bandit._mission.sensor.sequential_test import SequentialTest
 from forage_bandit._mission.touring.tour import Drivers, SetCover, Tour
 
@@ -51,7 +51,7 @@ def test_a_tour_clears_the_floor_from_afar_and_stops_only_where_it_may():
     assert hops < 0.6 * ARMS.count
 
 
-TEST = SequentialTest(threshold=10.0, background=Background(4.0), margin=6.0, noise=5.0)
+TEST = SequentialTest(threshold=10.0, fit=SensorFit(10.0, 4.0), margin=6.0, noise=5.0)
 
 
 def test_the_evidence_is_the_likelihood_ratio_of_the_mixture_of_alternatives():

@@ -17,8 +17,7 @@ from forage_bandit._mission.arrays import greatest, grouped, highest_of_each, pa
 from forage_bandit._mission.cache import cached_by
 from forage_bandit._mission.evidence.log import EvidenceLog
 from forage_bandit._mission.reasons import Conclusion, Reason, Remark, Reservation
-from forage_bandit._mission.sensor.noise import noise_between_tiles, noise_within_tiles
-from forage_bandit._mission.sensor.tiles import Tiles
+from forage_bandit._mission.sensor.fit import fit_sensor
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._mission.wording.sentences import SENTENCES
 from forage_bandit._mission.wording.wording import Wording
@@ -120,10 +119,24 @@ def test_the_parts_of_some_nodes_are_those_of_their_subgraph():
         map(frozenset, nx.connected_components(graph.subgraph(chosen.tolist()))))
 
 
-def test_the_noise_is_measured_on_a_slope_both_within_and_between_tiles():
-    log, rng = EvidenceLog(MissionSettings()), np.random.default_rng(0)
+def fitted(read, **settings):
+    log, rng = EvidenceLog(MissionSettings(**settings)), np.random.default_rng(0)
     for stamp, (x, y) in enumerate(np.indices((40, 40)).reshape(2, -1).T / 4 + 0.1):
-        log.add(np.array([[stamp, x, y, 0.3 * x + rng.normal(0, 2)]]))
-    tiles = Tiles(log.evidence().squares, 1.0)
-    assert noise_within_tiles(tiles.squares, *tiles.differences) == pytest.approx(2, rel=0.1)
-    assert noise_between_tiles(tiles, np.ones(100, bool)) == pytest.approx(2, rel=0.2)
+        log.add(np.array([[stamp, x, y, read(rng, x, y)]]))
+    return fit_sensor(log.evidence().squares, MissionSettings(**settings))
+
+
+def test_the_noise_is_measured_on_a_slope():
+    fit = fitted(lambda rng, x, y: rng.normal(20 * y - 300, 2))
+    assert (fit.noise, fit.noise_at(0)) == pytest.approx((2, 2), rel=0.15)
+
+
+def test_the_noise_of_counts_grows_with_their_level():
+    fit = fitted(lambda rng, x, y: 0.25 * rng.poisson(40), threshold=100)
+    assert (fit.background, fit.click, fit.step) == pytest.approx((10, 0.25, 0.25), rel=0.1)
+    assert fit.noise_at(100) == pytest.approx(5, rel=0.1)
+
+
+def test_noise_that_grows_faster_is_measured_near_the_threshold():
+    fit = fitted(lambda rng, x, y: (10 if x < 8 else 100) * rng.normal(1, 0.1), threshold=100)
+    assert fit.noise_at(np.array([10, 100])) == pytest.approx((1, 10), rel=0.25)

@@ -13,7 +13,8 @@ from forage_bandit._mission.searches.sources.likelihood import Likelihood, Other
 from forage_bandit._mission.searches.sources.observations import observations
 from forage_bandit._mission.searches.sources.physics import PHYSICS, Paths, powers
 from forage_bandit._mission.searches.sources.shielding import Shielding
-from forage_bandit._mission.sensor.noise import counter_click
+from forage_bandit._mission.sensor.fit import fit_sensor
+from forage_bandit._mission.settings import MissionSettings
 
 
 def squares_of(points, means):
@@ -22,6 +23,10 @@ def squares_of(points, means):
     squares['mean'] = squares['top'] = means
     squares['count'] = 1
     return squares
+
+
+def observed(squares, physics):
+    return observations(squares, physics, fit_sensor(squares, MissionSettings()))
 
 
 @pytest.mark.parametrize('yaw', [0, 2.0])
@@ -46,7 +51,7 @@ def test_the_slopes_are_those_of_the_power():
 
 def test_kriging_is_that_of_the_dense_gaussian():
     rng, radio = np.random.default_rng(0), PHYSICS['radio']
-    seen = observations(squares_of(rng.uniform(0, 9, (30, 2)), rng.normal(-60, 5, 30)), radio)
+    seen = observed(squares_of(rng.uniform(0, 9, (30, 2)), rng.normal(-60, 5, 30)), radio)
     grid = floor(10, 10)
     rays = Shielding(grid, grid.data == 0).rays_from(seen.anchors)
     places = rng.uniform(0, 9, (5, 2))
@@ -62,14 +67,15 @@ def test_the_click_of_a_dose_rate_is_found_beside_a_source(rate):
     points = np.column_stack([np.arange(600) / 4, np.zeros(600)])
     means = rate * (1 + 300 / (0.25 + (points[:, 0] - 40) ** 2))
     readings = 0.01 * np.random.default_rng(0).poisson(means)
-    assert counter_click(squares_of(points, readings)) == pytest.approx(0.01, rel=0.35)
+    fit = fit_sensor(squares_of(points, readings), MissionSettings())
+    assert fit.click == pytest.approx(0.01, rel=0.35)
 
 
 @given(st.integers(1, 3000), st.floats(0.1, 5000), st.sampled_from(list(PHYSICS)))
 def test_any_walk_is_pooled_into_a_bounded_number_of_cells(count, metres, kind):
     rng = np.random.default_rng(count)
-    seen = observations(squares_of(rng.uniform(-metres, metres, (count, 2)),
-                                   rng.poisson(2, count)), PHYSICS[kind])
+    seen = observed(squares_of(rng.uniform(-metres, metres, (count, 2)),
+                               rng.poisson(2, count)), PHYSICS[kind])
     assert 1 <= len(seen.levels) <= 96
     assert np.isfinite([seen.levels, seen.variances, seen.spreads]).all()
     assert seen.levels.max() == 0

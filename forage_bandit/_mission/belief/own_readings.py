@@ -6,12 +6,11 @@ that is narrower than a patch.
 
 import numpy as np
 
-from ..._bandits.beliefs.history import lone_spikes
-from ..._bandits.beliefs.noise import SIGNIFICANT, Noise
+from ..._bandits.beliefs.history import lone_spikes, residuals
+from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, SIGNIFICANT, Noise, usual_size
 from ..arrays import greatest, grouped, places
 from ..evidence.readings import SIDE
 from ..floor.patch_map import PatchMap
-from ..sensor.noise import noise_within_patches
 from .transform import Transform
 
 
@@ -35,11 +34,22 @@ def bounds(rows: np.ndarray, patches: PatchMap, transform: Transform, noise: Noi
     result = np.outer([-np.inf, np.inf], np.ones(patches.count))
     several = np.flatnonzero(weights > 1.5)
     own = transform(totals[several] / weights[several])
-    errors = noise_within_patches(at, transform(values), counts, means,
-                                  noise) / weights[several] ** 0.5
+    errors = _noise_within(at, transform(values), counts, means, noise) / weights[several] ** 0.5
     for side, sign in enumerate((1, -1)):
         extremes = greatest(at, sign * values, patches.count)
         rest = transform((totals - sign * extremes)[several] / (weights[several] - 1))
         strays = sign * (rest - means[several]) > 0
         result[side, several[strays]] = (own - sign * SIGNIFICANT * errors)[strays]
     return result
+
+
+def _noise_within(at: np.ndarray, values: np.ndarray, counts: np.ndarray, means: np.ndarray,
+                  noise: Noise) -> float:
+    """The belief's noise, less the slope in a patch that it includes.
+
+    It is that of the higher patches if those are noisier, as they are for a detector.
+    """
+    high = means[at] >= means.min() + np.ptp(means) / 3
+    sizes = [residuals(at, values, counts, chosen) for chosen in (True, high)]
+    found = max((usual_size(each) for each in sizes if len(each) >= FEWEST_RESIDUALS), default=0)
+    return noise.long_run() * (found / noise.std if found and noise.std else 1)

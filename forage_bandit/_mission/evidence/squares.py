@@ -93,6 +93,11 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     return squares[of_interest(squares, oldest_round)]
 
 
+def on_scale(squares: np.ndarray) -> np.ndarray:
+    """A mask of the squares whose highest reading is a value, and no bound."""
+    return abs(squares['top']) < -UNHEARD
+
+
 def of_interest(squares: np.ndarray, oldest_round: int) -> np.ndarray:
     return (squares['overs'] > 0) | (is_sound(squares)
                                      & (squares['round'] >= oldest_round))

@@ -26,11 +26,10 @@ from ..records import (
 )
 from ..searches.search import Search
 from ..sensor import lag
-from ..sensor.background import STRAY_CHANCE, Background
+from ..sensor.fit import STRAY_CHANCE, SensorFit, fit_sensor
 from ..sensor.freeze import FreezeWatch
 from ..sensor.hints import Hints
 from ..sensor.outage import outage
-from ..sensor.sequential_test import SequentialTest
 from ..sensor.wind import misread_wind, wind_doubt
 from ..settings import REVIEW_EVERY
 from .hazards import hazards
@@ -186,10 +185,9 @@ class Intake:
                          or self._hints.hint(knowledge.settings))
 
     @cached_by(lambda self: self._log.version)
-    def _background(self) -> Background:
+    def _fit(self) -> SensorFit:
         evidence = self._log.evidence()
-        return SequentialTest.of(evidence.squares[evidence.trusted],
-                                 self._knowledge.settings).background
+        return fit_sensor(evidence.squares[evidence.trusted], self._knowledge.settings)
 
     def overhear(self, stray: HighReading) -> bool:
         """Keep a high reading that no pull holds; return whether the log has changed.
@@ -199,7 +197,7 @@ class Intake:
         settings = self._knowledge.settings
         pull = self._log.pulls
         new = stray.record(pull)
-        if stray.run > 1 and stray.run_mean > self._background().ceiling(
+        if stray.run > 1 and stray.run_mean > self._fit().highest_mean(
                 np.array([float(stray.run)]), STRAY_CHANCE):
             new = Sustained(**vars(new))
         if stray.over_range:  # It may be of any size.

@@ -1,34 +1,75 @@
-"""The sensor's noise, in each of the ways in which some search measures it."""
+"""Measures the sensor's noise, by comparing readings that were taken close together."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._bandits.beliefs.history import residuals
-from ..._bandits.beliefs.noise import FEWEST_RESIDUALS, Noise, usual_size
-from ..arrays import counts_of, places
-from ..evidence.squares import UNHEARD
-from .background import FEWEST_PULLS
-from .tiles import Tiles, differences
+from ..._bandits.beliefs.noise import usual_size
+from ..arrays import counts_of, grouped, places
+from .tiles import Tiles
 
-# The most degrees of freedom that one square gives, so that a long stay does not speak for the
-# noise of the whole floor.
-_MOST_REPEATS = 20
-# The standard deviation of a receiver's reading in decibels, until it is measured.
-_USUAL_NOISE = 3.0
-# That guess counts as this many degrees of freedom, so a short stay outweighs it.
-_USUAL_NOISE_WEIGHT = 3
-_NEAR = 1.0  # Metres between two squares that were read in turn, up to which they are compared.
+FEWEST_PULLS = 8  # The noise is not estimated from fewer.
+_BLOCK = 3  # The side of a block in tiles. Most such blocks are clean floor, even beside a plume.
+_FEWEST_BLOCKS = 3  # A median of fewer blocks could not outvote one that holds a leak.
+_NOISIER = 3.0  # A block with over this multiple of the median variance holds more than noise.
+# The most degrees of freedom that one square may give, so that a long stay does not speak for the
+# whole floor.
+_MOST_FREEDOM = 20
+# The degrees of freedom of a second difference. It is under 1, because the next one uses two of
+# the same readings.
+_FREEDOM_OF_A_BEND = 0.5
+# A sample's `size` is scaled so that noise alone makes it as large as the noise of one reading. It
+# is `of_readings` if it compares single ones, and `of_means` if it compares whole squares.
+_SAMPLE = np.dtype([('size', float), ('level', float), ('freedom', float), ('block', int),
+                    ('of_readings', bool), ('of_means', bool)])
 
 
-def noise_within_tiles(squares: np.ndarray, at: np.ndarray, sizes: np.ndarray) -> float:
-    """The standard deviation of one reading, from the differences between squares of a tile.
+class Spread(NamedTuple):
+    deviation: float
+    freedom: float
 
-    With too few of those it uses the scatter within squares, or else differences across tiles,
-    which overstate it.
+
+def noise_samples(tiles: Tiles) -> np.ndarray:
+    """The scatter within each square, and the bend over each three that a robot read in turn.
+
+    A bend cancels the slope of the field. Going by time keeps a leak that began between two visits
+    from passing for noise.
     """
-    if len(at) >= FEWEST_RESIDUALS:
-        return usual_size(sizes)
-    within = squares['scatter'][squares['count'] > 1].astype(float)
-    return usual_size(within if within.any() else differences(squares, np.zeros(len(squares)))[1])
+    order = np.lexsort((tiles.squares['pull'], tiles.squares['origin']))
+    squares = tiles.squares[order]
+    counts = counts_of(squares)
+    means = squares['mean']
+    within = np.zeros(len(squares), _SAMPLE)
+    within['block'] = grouped(*(tiles.points // (_BLOCK * tiles.size)).T)[tiles.index[order]]
+    bends = within[1:-1].copy()
+    within['size'] = squares['scatter']
+    within['level'] = means
+    within['freedom'] = np.minimum(counts - 1, _MOST_FREEDOM)
+    within['of_readings'] = True
+    weights = 1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2]
+    bends['size'] = abs(np.diff(means, 2)) / np.sqrt(weights)
+    bends['level'] = (means[2:] + means[1:-1] + means[:-2]) / 3
+    bends['freedom'] = _FREEDOM_OF_A_BEND
+    bends['of_readings'] = counts[1:-1] == 1
+    bends['of_means'] = True
+    near = np.hypot(*np.diff(places(squares), axis=0).T) <= tiles.size
+    return np.concatenate([within[counts > 1], bends[near[1:] & near[:-1]]])
+
+
+def quiet_spread(samples: np.ndarray) -> Spread:
+    """The root mean square in the quieter blocks, so that a plume does not pass for noise."""
+    sizes = samples['size']
+    totals = np.bincount(samples['block'], samples['freedom'])
+    full = totals >= 2
+    if np.count_nonzero(full) < _FEWEST_BLOCKS:
+        # With too few blocks for a median, the sizes that a leak causes are left out one by one.
+        noisy = len(sizes) and np.median(sizes) > 0
+        return Spread(usual_size(sizes) if noisy else 0.0, max(float(totals.sum()), 3.0))
+    totals = totals[full]
+    variances = np.bincount(samples['block'], samples['freedom'] * sizes ** 2)[full] / totals
+    usual = variances <= _NOISIER * np.sort(variances)[(len(variances) - 1) // 2]
+    return Spread(float(np.average(variances[usual], weights=totals[usual])) ** 0.5,
+                  float(totals[usual].sum()))
 
 
 def noise_between_tiles(tiles: Tiles, among: np.ndarray) -> float:
@@ -50,52 +91,17 @@ def noise_between_tiles(tiles: Tiles, among: np.ndarray) -> float:
         1 / tiles.count[middle] + (1 / tiles.count[a] + 1 / tiles.count[b]) / 4))
 
 
-def noise_within_patches(at: np.ndarray, values: np.ndarray, counts: np.ndarray, means: np.ndarray,
-                         noise: Noise) -> float:
-    """From one reading to the next, since the belief's own noise includes the slope in a patch.
-
-    It is that of the higher patches if those are noisier, as they are for a detector.
-    """
-    high = means[at] >= means.min() + np.ptp(means) / 3
-    sizes = [residuals(at, values, counts, chosen) for chosen in (True, high)]
-    found = max((usual_size(each) for each in sizes if len(each) >= FEWEST_RESIDUALS), default=0)
-    return noise.long_run() * (found / noise.std if found and noise.std else 1)
-
-
-def receiver_noise(squares: np.ndarray) -> float:
-    repeats = (squares['count'] - 1).clip(0, _MOST_REPEATS) * (squares['top'] > UNHEARD)
-    return float(np.average(np.r_[squares['scatter'].astype(float), _USUAL_NOISE] ** 2,
-                            weights=np.r_[repeats, _USUAL_NOISE_WEIGHT])) ** 0.5
-
-
-def counter_click(squares: np.ndarray) -> float:
+def click_of(samples: np.ndarray, means: np.ndarray) -> float:
     """What one click adds to a reading: 1 for counts, and the calibration for a dose rate.
 
-    For Poisson noise that is the variance over the mean. It is measured within each square, and
-    over three that were read in turn, which cancels a slope. The field's own curve would inflate
-    that where it is high, so high levels are left out.
+    For Poisson noise that is the variance over the mean. The field's own curve would inflate that
+    where it is high, so high levels are left out.
     """
-    squares = squares[np.lexsort((squares['pull'], squares['origin']))]
-    means = squares['mean'].clip(0)
-    counts = counts_of(squares)
-    if not means.any():
+    if not (means > 0).any():
         return 1.0
-    bends = np.diff(means, 2) ** 2 / (1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2])
-    variances = np.r_[squares['scatter'].astype(float) ** 2, bends]
-    levels = np.r_[means, (means[2:] + means[1:-1] + means[:-2]) / 3]
-    steps = np.hypot(*np.diff(places(squares), axis=0).T)
-    near = np.maximum(steps[1:], steps[:-1]) <= _NEAR
-    weights = np.r_[(counts - 1).clip(0, _MOST_REPEATS), near / 2] * (levels > 0)
-    if not weights.any():  # With no two readings alike in place, one is taken to be 20% off.
+    samples = samples[samples['level'] > 0]
+    if not len(samples):  # With no two readings alike in place, one is taken to be 20% off.
         return float(np.median(means[means > 0])) / 25
-    weights *= levels <= 2 * np.median(levels[weights > 0])
-    return max(float(weights @ variances / (weights @ levels)), 1e-6 * float(means.mean()))
-
-
-def gas_noise(gas: np.ndarray, squares: np.ndarray) -> float:
-    """The noise of the gas, from differences along the track in the cleaner half of the squares."""
-    gas = gas[np.lexsort((squares['pull'], squares['origin']))]
-    higher = np.maximum(gas[2:], gas[:-2])
-    # The squares of one pull share its correction for the lag, so next but one are compared.
-    steps = abs(gas[2:] - gas[:-2])[higher <= np.median(gas)]
-    return 1.5 * float(np.median(steps)) if len(steps) else 0.0
+    low = samples[samples['level'] <= 2 * np.median(samples['level'])]
+    return max(float(low['freedom'] @ low['size'] ** 2 / (low['freedom'] @ low['level'])),
+               1e-6 * float(means.clip(0).mean()))

@@ -1,21 +1,13 @@
-"""The sensor's noise as the evidence shows it, and the two tests that rest on it.
-
-One is a mixture sequential probability ratio test of whether the readings round a place lie below
-the threshold. The other asks whether the noise of clean floor can explain a high reading.
-"""
+"""A mixture sequential probability ratio test of whether a place is below the threshold."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..._bandits.beliefs.noise import usual_size
-from ..arrays import places
 from ..records import WILD
 from ..settings import MissionSettings
-from .background import FEWEST_PULLS, Background, background_of
-from .noise import noise_between_tiles, noise_within_tiles
-from .tiles import Tiles
+from .fit import SensorFit
 
 # Siegmund's constant: the mean overshoot of a bound, in standard deviations of a step.
 _OVERSHOOT = 0.583
@@ -24,7 +16,6 @@ LEEWAY = 0.2
 _GLANCE = 2.0  # The readings that usually clear a place, if the margin equals the noise.
 # The least margin once there is a hot spot, in standard errors of one second's readings.
 _COARSE_MARGIN = 2.0
-_USUAL_LEVEL = 0.4  # This quantile of the floor's readings is taken for its background.
 # The least standard error of a second's readings at a hot place, as a share of the margin.
 _LEAST_NOISE = 0.5
 # A place is left undecided after this many times the readings that usually clear one.
@@ -48,88 +39,35 @@ class SequentialTest:
     """
 
     threshold: float
-    background: Background
+    fit: SensorFit
     margin: float = 1.0  # From the background to the threshold.
     # The standard deviation of one reading at the threshold. It is infinite until known.
     noise: float = np.inf
-    rate: float = 1.0  # Readings a second.
-    scatter: float = np.inf  # The noise as it was measured, with no allowance for a hot place.
-    tiles: Tiles | None = field(default=None, repr=False)  # The tiles on which it was measured.
 
     @classmethod
-    def of(cls, squares: np.ndarray, settings: MissionSettings) -> 'SequentialTest':
-        """Estimate the background, the margin and the noise from some squares.
-
-        With no threshold set, as on a patrol, half the height of the peak stands in for it.
-        """
+    def of(cls, fit: SensorFit, settings: MissionSettings) -> 'SequentialTest':
+        """With no threshold set, as on a patrol, half the height of the peak stands in for it."""
         threshold = settings.limit
-        pulls = float(squares['pulls'].sum(dtype=float))
-        if not len(squares):
-            return cls(threshold, Background(threshold))
-        tiles = Tiles(squares, settings.patch_size)
-        usual = float(np.quantile(tiles.mean, _USUAL_LEVEL))
-        rate = tiles.count.sum() / (max(pulls, 1) * settings.sample_period)
-        at, sizes = tiles.differences
-        noise = noise_within_tiles(squares, at, sizes)
+        if fit.tiles is None:
+            return cls(threshold, fit)
+        top = fit.tiles.mean.max()
         if np.isinf(threshold):
-            threshold = usual + max((tiles.mean.max() - usual) / 2,
-                                    _LEAST_HEIGHT * noise / rate ** 0.5)
-        if round(pulls, 3) < FEWEST_PULLS:  # A noise that is not known explains nothing.
-            return cls(threshold, Background(threshold))
-        background = background_of(tiles, min(usual, threshold), threshold)
-        margin = abs(threshold - usual)
-        levels = tiles.mean[tiles.index[at]]
-        for chosen in (levels <= threshold + margin, abs(levels - threshold) <= margin / 2):
-            if np.count_nonzero(chosen) >= FEWEST_PULLS:
-                found = usual_size(sizes[chosen])
-                noise = found if chosen[levels < threshold].all() else max(noise, found)
-        low = tiles.mean[tiles.mean < threshold]
-        # The variance of counts grows with their mean.
-        if len(low) and low.mean() > 0 and squares['top'].min() >= 0:
-            noise = max(noise, usual_size(sizes[levels < threshold])
-                        * (threshold / low.mean()) ** 0.5)
-        noise = max(noise, settings.noise_std * settings.noise_gain,
-                    noise_between_tiles(tiles, abs(tiles.mean - usual) <= margin / 2))
-        if (rise := tiles.mean.max() - threshold) > 0:
-            # A wide hot spot raises the usual level too, which would leave next to no margin.
-            margin = max(margin, min(_COARSE_MARGIN * noise / rate ** 0.5, rise / 4))
-        margin = max(margin, noise / (LONGEST_LOOK * rate) ** 0.5 * _LEAST_MARGIN,
+            threshold = fit.background + max((top - fit.background) / 2, _LEAST_HEIGHT
+                                             * fit.noise_at(fit.background) / fit.rate ** 0.5)
+        if not fit.known:
+            return cls(threshold, fit)
+        noise = float(fit.noise_at(threshold))
+        margin = abs(threshold - fit.background)
+        if top > threshold:
+            # A wide hot spot raises the background too, which would leave next to no margin.
+            margin = max(margin, min(_COARSE_MARGIN * noise / fit.rate ** 0.5,
+                                     (top - threshold) / 4))
+        margin = max(margin, noise / (LONGEST_LOOK * fit.rate) ** 0.5 * _LEAST_MARGIN,
                      1e-9 * abs(threshold)) or 1.0
         # A hot place may be noisier than any that was seen. This lower bound on the noise keeps one
         # brief look from clearing it.
-        glance = max(1.0, rate * max(1.0, settings.response_time))
-        return cls(threshold, background, margin,
-                   max(noise, _LEAST_NOISE * margin * glance ** 0.5), rate, noise, tiles)
-
-    def unexplained(self, squares: np.ndarray) -> np.ndarray:
-        """The squares with a reading over the threshold that noise would not give."""
-        found = np.zeros(len(squares), bool)
-        at = np.flatnonzero(squares['top'] > self.threshold)
-        found[at] = ~self.background.explains(squares[at], self.threshold)
-        found[self._high_runs(squares)] = True
-        if self.tiles and found.any():
-            at = np.flatnonzero(found)
-            tiles = self.tiles.at(places(squares[at]))
-            for tile in np.unique(tiles[(tiles >= 0) & (self.tiles.mean[tiles] < self.threshold)
-                                        & (self.tiles.count[tiles] >= FEWEST_PULLS)]):
-                if plateau := self.background.on_plateau(
-                        self.tiles.squares[self.tiles.index == tile], self.threshold):
-                    on_it = at[tiles == tile]
-                    found[on_it] = ~plateau.explains(squares[on_it], self.threshold)
-        return found
-
-    def _high_runs(self, squares: np.ndarray) -> np.ndarray:
-        """The squares that one robot read in a row, and that are too high for noise together."""
-        at = np.flatnonzero((squares['mean'] > self.threshold) & (squares['top'] > self.threshold)
-                            & (squares['stray'] == 0))
-        if len(at) < 2:
-            return at[:0]
-        at = at[np.lexsort((squares['pull'][at], squares['origin'][at]))]
-        high = squares[at]
-        runs = np.r_[0, ((np.diff(high['pull']) > 1) | (np.diff(high['origin']) != 0)).cumsum()]
-        counts = np.bincount(runs, high['count'])
-        means = np.bincount(runs, high['count'] * high['mean']) / counts
-        return at[(means > self.background.ceiling(counts))[runs]]
+        glance = max(1.0, fit.rate * max(1.0, settings.response_time))
+        return cls(threshold, fit, margin, max(noise, _LEAST_NOISE * margin * glance ** 0.5))
 
     def shortfalls(self, rewards: np.ndarray) -> np.ndarray:
         """How far readings are below the threshold. One wild reading must decide nothing."""
@@ -152,7 +90,7 @@ class SequentialTest:
         It is -ln(1 - confidence), less Siegmund's correction for the overshoot of the last step.
         """
         return max(0.5, -math.log(max(1 - confidence, 1e-9))
-                   - _OVERSHOOT * self.margin / self.noise * max(1, self.rate) ** 0.5)
+                   - _OVERSHOOT * self.margin / self.noise * max(1, self.fit.rate) ** 0.5)
 
     def enough(self, confidence: float) -> float:
         """The log likelihood ratio at which a place counts as clear.
@@ -165,10 +103,10 @@ class SequentialTest:
     @property
     def glance(self) -> float:
         """The readings that usually clear a place."""
-        return min(_GLANCE * (self.noise / self.margin) ** 2, LONGEST_LOOK * self.rate)
+        return min(_GLANCE * (self.noise / self.margin) ** 2, LONGEST_LOOK * self.fit.rate)
 
     @property
     def patience(self) -> float:
         """The readings after which a place is left undecided."""
-        return min(max(_GLANCES * self.glance, _SHORTEST_LOOK * self.rate),
-                   LONGEST_LOOK * self.rate)
+        return min(max(_GLANCES * self.glance, _SHORTEST_LOOK * self.fit.rate),
+                   LONGEST_LOOK * self.fit.rate)

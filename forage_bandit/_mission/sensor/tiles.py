@@ -39,10 +39,6 @@ class Tiles:
         """Where on average each tile was read."""
         return np.column_stack([self.average(self.squares[axis]) for axis in 'xy'])
 
-    @cached_property
-    def differences(self) -> tuple[np.ndarray, np.ndarray]:
-        return differences(self.squares, self.index)
-
     def _find(self, keys: np.ndarray) -> np.ndarray:
         if not len(self._keys):
             return np.full(keys.shape, -1)
@@ -72,21 +68,3 @@ class Tiles:
             direct &= (between < 0) | (between == a) | (between == b)
         direct |= abs(way) < 1.5
         return np.array([np.r_[a[direct], b[direct]], np.r_[b[direct], a[direct]]], np.int64)
-
-
-def differences(squares: np.ndarray, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Compare each square with the one that the same robot read next in the same tile.
-
-    Return the index of each such square, and the size of the difference, scaled so that noise alone
-    makes it as large as the noise of one reading. Going by time keeps a leak that began between two
-    visits from passing for noise.
-    """
-    order = np.lexsort((squares['pull'], squares['origin'], tiles))
-    a = order[:-1]
-    b = order[1:]
-    paired = (tiles[a] == tiles[b]) & (squares['origin'][a] == squares['origin'][b])
-    a = a[paired]
-    b = b[paired]
-    means = squares['mean']
-    counts = counts_of(squares)
-    return a, abs(means[a] - means[b]) / np.sqrt(1 / counts[a] + 1 / counts[b])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import counts_of, grouped, highest_of_each, places
 from ...evidence.squares import UNHEARD
-from ...sensor.noise import counter_click, receiver_noise
+from ...sensor.fit import SensorFit
 from .physics import DECIBELS, Physics
 
 _MOST_CELLS = 96  # The most cells. The cost of a fit grows with the square of their number.
@@ -16,6 +16,10 @@ _FINER_AT_THE_TOP = 6.0  # A cell at the highest level is so many times smaller 
 # The first is for a counter, and the second for a receiver.
 _ENOUGH_COUNTS = 20.0
 _ENOUGH_DECIBELS = 1.0
+# The standard deviation of a receiver's reading in decibels, until it is measured.
+_USUAL_NOISE = 3.0
+# That guess counts as this many degrees of freedom, so a short stay outweighs it.
+_USUAL_NOISE_WEIGHT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +46,17 @@ class Observations:
         return (self.click / (power + self.click / count) + self.noise ** 2) / count
 
 
-def observations(squares: np.ndarray, physics: Physics) -> Observations:
+def observations(squares: np.ndarray, physics: Physics, fit: SensorFit) -> Observations:
     points = places(squares)
     counts = counts_of(squares)
     if physics.in_decibels:
         values = squares['mean'] / DECIBELS
         click = 0.0
-        noise = receiver_noise(squares) / DECIBELS
+        noise = float(np.average([fit.noise ** 2, _USUAL_NOISE ** 2], weights=[
+            fit.freedom * bool(fit.noise), _USUAL_NOISE_WEIGHT])) ** 0.5 / DECIBELS
     else:
         values = squares['mean'].clip(0)
-        click = counter_click(squares)
+        click = fit.click
         noise = 0.0
     weights = counts / (1 + counts / (_ENOUGH_DECIBELS if physics.in_decibels else _ENOUGH_COUNTS))
     cells = quadtree_cells(points, values if physics.in_decibels else np.log(values + click),

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from ...floor.patch_map import PatchMap
 from ...reasons import Remark, Reservation
+from ...sensor.fit import fit_sensor
 from ...settings import MissionSettings
 from .candidates import Candidate, Forecast, SourcePosterior
 from .forecast import forecast
@@ -58,7 +59,7 @@ class PointSourcePosterior(SourcePosterior):
         self._settings = settings
         self.physics = PHYSICS[settings.source_kind]
         self.harmful = self.physics.harmful
-        self.seen = observations(squares, self.physics)
+        self.seen = observations(squares, self.physics, fit_sensor(squares, settings))
         self._rays = surroundings.shielding.rays_from(self.seen.anchors)
 
     def work(self) -> Iterator[None]:

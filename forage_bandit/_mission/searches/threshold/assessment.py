@@ -15,7 +15,7 @@ from ...arrays import places
 from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
 from ...floor.floor import Floor
 from ...records import Recurred, Standing
-from ...sensor.background import STRAY_CHANCE
+from ...sensor.fit import STRAY_CHANCE, fit_sensor
 from ...sensor.sequential_test import SequentialTest
 from ...settings import MissionSettings
 from ..areas import PlaceStatus
@@ -45,7 +45,11 @@ class Assessment:
 
     @cached_property
     def sprt(self) -> SequentialTest:
-        return SequentialTest.of(self.evidence.squares[self.trusted], self.settings)
+        return self._test_for(self.trusted)
+
+    def _test_for(self, chosen: np.ndarray) -> SequentialTest:
+        fit = fit_sensor(self.evidence.squares[chosen], self.settings)
+        return SequentialTest.of(fit, self.settings)
 
     @cached_property
     def exceeding(self) -> np.ndarray:
@@ -54,9 +58,9 @@ class Assessment:
         sprt = self.sprt
         if np.isinf(self.settings.limit):
             return np.zeros(len(squares), bool)
-        found = sprt.unexplained(squares)
+        found = sprt.fit.unexplained(squares)
         if (lone := squares['stray'] == LONE).any():
-            found[lone] &= squares['top'][lone] > sprt.background.ceiling(np.ones(1), STRAY_CHANCE)
+            found[lone] &= squares['top'][lone] > sprt.fit.highest_mean(np.ones(1), STRAY_CHANCE)
         return found | (squares['stray'] == OVER_RANGE) | (
             (squares['stray'] == SUSTAINED) & (squares['top'] > sprt.threshold))
 
@@ -75,7 +79,7 @@ class Assessment:
     def recurred(self) -> list[Recurred]:
         """The places of this round where a reading has come again that noise does not explain."""
         records = self.evidence.of_kind(Recurred, this_round=True)
-        least = max(self.sprt.threshold, self.sprt.background.highest)
+        least = max(self.sprt.threshold, self.sprt.fit.highest)
         return [each for each in records if self.settings.sign * each.value > least]
 
     @cached_property
@@ -86,8 +90,8 @@ class Assessment:
         squares = self.evidence.squares
         sprt = self.sprt
         if np.isinf(sprt.noise):  # At a round's start, an old hot spot shows the noise itself.
-            sprt = SequentialTest.of(squares[self.trusted | (
-                self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
+            sprt = self._test_for(self.trusted | (
+                self.exceeding & (squares['standing'] <= Standing.STALE)))
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
                           sprt, self.recurred, self.settings.patch_size,
                           self.settings.separation).sites()

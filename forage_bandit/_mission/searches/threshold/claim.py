@@ -143,7 +143,7 @@ def _undecided(assessment: Assessment) -> list[Spot]:
                       parts[patches.probes.patch], -1)
     for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
         probe, = ndimage.maximum_position(means, labels, part)
-        error = max(sprt.scatter / float(counts[probe]) ** 0.5, 1e-300)
+        error = max(float(sprt.fit.noise_at(sprt.threshold)) / float(counts[probe]) ** 0.5, 1e-300)
         spots.append(_spot(assessment, patches.probes.points[probe].tolist(), float(means[probe]),
                            error, float(ndtr((means[probe] - sprt.threshold) / error))))
     return spots

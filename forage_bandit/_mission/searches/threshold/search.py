@@ -42,7 +42,7 @@ class ThresholdSearch(Search):
     def is_clear_despite(self, now: Situation, pending: HighReading) -> bool:
         assessment = self._sweep.assessment(now)
         return self._claim(assessment).verdict == 'clear' and bool(
-            now.settings.sign * pending.value > assessment.sprt.background.highest)
+            now.settings.sign * pending.value > assessment.sprt.fit.highest)
 
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         return self._sweep.decide(now, mates)

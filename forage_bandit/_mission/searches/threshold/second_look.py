@@ -62,7 +62,7 @@ class SecondLook:
         sprt = before.sprt
         place = (float(rows['x'].mean()), float(rows['y'].mean()))
         over = tops > sprt.threshold
-        high = over & (rows['value'] > sprt.background.highest) if over.any() else over
+        high = over & (rows['value'] > sprt.fit.highest) if over.any() else over
         if high.any():
             x, y, value = rows[['x', 'y', 'value']][high][rows['value'][high].argmax()].tolist()
             return self.on_high(before, x, y, before.settings.sign * value)

@@ -15,7 +15,7 @@ from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
 from ...arrays import counts_of, distances, grouped, places, top_places
 from ...records import SPOT, WITNESSES, Recurred, Standing, is_sound
-from ...sensor.background import FEWEST_PULLS
+from ...sensor.noise import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
 
@@ -97,12 +97,7 @@ class SiteFinder:
             self._levels, self._level_errors = self._smoothed()
 
     def _noise_at(self, levels: np.ndarray) -> np.ndarray:
-        sprt = self._sprt
-        noise = np.full_like(levels, max(sprt.scatter, 1e-9 * sprt.margin))
-        # The variance of counts grows with their mean.
-        if sprt.threshold > 0 and sprt.background.level >= 0:
-            noise *= np.sqrt(np.maximum(levels / sprt.threshold, 1))
-        return noise
+        return np.maximum(self._sprt.fit.noise_at(levels), 1e-9 * self._sprt.margin)
 
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """Each tile's level, and its standard error."""
@@ -176,10 +171,10 @@ class SiteFinder:
         tiles = self._tiles.at(places(exceeding))
         owners = np.full(len(exceeding), -1)
         levels = np.r_[self._levels, -np.inf][tiles]
-        background = self._sprt.background
+        fit = self._sprt.fit
         # On a slope, noise explains as much above the slope's level as above the background's.
         high = (levels > self._sprt.threshold - self._sprt.margin / 2) | (
-            exceeding['peak'] - levels < background.highest - background.level)
+            exceeding['peak'] - levels < fit.highest - fit.background)
         if found and len(exceeding):
             metres = np.linalg.norm(points[:, None] - [site.place for site in found], axis=2)
             joined = (high[:, None] & (np.r_[parts, -1][tiles][:, None] == their_parts)
@@ -266,10 +261,10 @@ class SiteFinder:
         if whiffs < WITNESSES or not any(record.covers(*place) for record in self._recurred):
             return 1.0
         # A steady field that lies at the threshold also passes it again and again.
-        background = self._sprt.background
+        fit = self._sprt.fit
         mean, _ = self._mean(here)
-        growth = max(1, mean / background.level) if background.step and background.level > 0 else 1
-        if here['peak'].max() - mean <= growth ** 0.5 * (background.highest - background.level):
+        growth = max(1, mean / fit.background) if fit.step and fit.background > 0 else 1
+        if here['peak'].max() - mean <= growth ** 0.5 * (fit.highest - fit.background):
             return 1.0
         rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
         # The first whiff is no evidence, since the place was chosen because of it.

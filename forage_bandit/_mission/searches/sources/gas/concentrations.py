@@ -5,7 +5,6 @@ from scipy import sparse
 
 from ....arrays import places
 from ....evidence.squares import UNHEARD
-from ....sensor.noise import gas_noise
 from ....settings import MissionSettings
 from ..observations import quadtree_cells
 from .air import Air
@@ -43,7 +42,7 @@ class Concentrations:
             gas[read] = self._clean * (own / clean - 1) if self._ohms else own - clean
         # With no whiff, all that the readings do may be the sensor's drift.
         top = np.sort(gas)[-3:].min() * (_OF_THE_TOP if self.whiffs else 1.0)
-        self.least = max(_NOISES * gas_noise(gas, squares), top, 1e-6 * gas.max()) or 1.0
+        self.least = max(_NOISES * _noise_of(gas, squares), top, 1e-6 * gas.max()) or 1.0
         gas /= self.least
         probes = quadtree_cells(points, np.log1p(gas.clip(0)), _MOST_PROBES)
         seconds /= 1 + seconds / _LONG_STAY
@@ -69,3 +68,15 @@ class Concentrations:
         """The sensor's reading where the gas above that of clean air is `gas` times `least`."""
         gas = self._clean + gas * self.least
         return self._ohms * gas ** (-1 / _OHMS_POWER) if self._ohms else self._sign * gas
+
+
+def _noise_of(gas: np.ndarray, squares: np.ndarray) -> float:
+    """The noise on the scale of the gas, which the sensor's own is not linear in.
+
+    It comes from differences along the track in the cleaner half of the squares.
+    """
+    gas = gas[np.lexsort((squares['pull'], squares['origin']))]
+    higher = np.maximum(gas[2:], gas[:-2])
+    # The squares of one pull share its correction for the lag, so next but one are compared.
+    steps = abs(gas[2:] - gas[:-2])[higher <= np.median(gas)]
+    return 1.5 * float(np.median(steps)) if len(steps) else 0.0

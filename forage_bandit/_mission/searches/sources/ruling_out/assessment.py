@@ -12,6 +12,7 @@ from ....events import Claim
 from ....evidence.squares import UNHEARD
 from ....reasons import Conclusion, Remark, Reservation
 from ....records import OverRange, Stray
+from ....sensor.fit import STRAY_CHANCE, fit_sensor
 from ....sensor.saturation import out_of_proportion
 from ....sensor.sequential_test import LEEWAY
 from ...areas import PlaceStatus, floor_claim
@@ -35,7 +36,8 @@ class SourceAssessment:
         self._settings = settings = now.settings
         self._sound = self._evidence.squares[self._evidence.trusted]
         assert settings.least_strength is not None
-        self.test = SourceTest(self._sound, probes, settings)
+        self._fit = fit_sensor(self._sound, settings)
+        self.test = SourceTest(self._sound, self._fit, probes, settings)
         strong = [each for each in listed(self.posterior) if each.high >= settings.least_strength]
         self.suspected = bool(strong and self.posterior and self.posterior.found)
         self.proven = any(each.probability >= settings.sureness for each in strong)
@@ -43,9 +45,8 @@ class SourceAssessment:
 
     def covers(self, seconds: float) -> sparse.csr_matrix:
         """For [patch, probe], whether a stay of so many seconds should about clear it."""
-        pulls = float(self._sound['pulls'].sum()) * self._settings.sample_period
-        rate = float(self._sound['count'].sum()) / pulls if pulls else 1.0
-        return self.test.promise(seconds * rate, self._expected) >= (1 - LEEWAY) * self.test.needed
+        return (self.test.promise(seconds * self._fit.rate, self._expected)
+                >= (1 - LEEWAY) * self.test.needed)
 
     @cached_property
     def outshone(self) -> np.ndarray:
@@ -100,7 +101,7 @@ class SourceAssessment:
         strays = [each for each in self._evidence.of_kind(Stray, this_round=True)
                   if not isinstance(each, OverRange)]
         top = max(strays, key=lambda each: each.value, default=None)
-        if top is None or self.test.explains(top.value):
+        if top is None or top.value <= self._fit.highest_mean(np.ones(1), STRAY_CHANCE):
             return []
         return [Remark(Reservation.NOT_FOLLOWED_UP, reading=(*top.point, top.value))]
 

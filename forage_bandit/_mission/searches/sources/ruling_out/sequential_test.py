@@ -12,11 +12,10 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ....._bandits.beliefs.footprints import MOST_PAIRS
-from ....._bandits.beliefs.noise import SPIKE
 from ....arrays import distances, grouped, places
 from ....evidence.readings import SIDE
 from ....evidence.squares import UNHEARD
-from ....sensor.noise import counter_click
+from ....sensor.fit import SensorFit
 from ....settings import MissionSettings
 from ..physics import DECIBELS, PHYSICS
 from ..posterior import Surroundings
@@ -90,7 +89,7 @@ class SourceProbes:
 class SourceTest:
     """A sequential probability ratio test for each probe, scaled by some sound squares."""
 
-    def __init__(self, squares: np.ndarray, probes: SourceProbes,
+    def __init__(self, squares: np.ndarray, fit: SensorFit, probes: SourceProbes,
                  settings: MissionSettings) -> None:
         assert settings.least_strength is not None
         self.probes = probes
@@ -99,7 +98,7 @@ class SourceTest:
         self.needed = -math.log(1 - settings.sureness)
         self._usual = 0.0
         self._lowest = 0.0
-        self._click = 1.0
+        self._click = fit.click
         if self._in_decibels:
             heard = squares['top'][squares['top'] > UNHEARD]
             self._usual = float(heard.min()) if len(heard) else DEAF_BELOW
@@ -107,7 +106,7 @@ class SourceTest:
             self._scale_by_counts(squares)
 
     def _scale_by_counts(self, squares: np.ndarray) -> None:
-        """Estimate a counter's click, its usual reading and the least that its background can be.
+        """Estimate a counter's usual reading and the least that its background can be.
 
         The lowest level that was read may come in part from the source itself. Wherever that is,
         some readings were taken half the span of all readings away from it, which bounds that part.
@@ -115,7 +114,6 @@ class SourceTest:
         points = places(squares)
         counts = squares['count']
         means = squares['mean'].clip(0)
-        self._click = counter_click(squares)
         tiles = grouped(*(points // _BACKGROUND_TILE).T)
         readings = np.bincount(tiles, counts)
         levels = np.bincount(tiles, counts * means) / readings
@@ -139,11 +137,6 @@ class SourceTest:
         means = self._usual if expected is None else np.repeat(expected, np.diff(shares.indptr))
         shares.data = self._nats(shares.data, means, readings)
         return shares
-
-    def explains(self, reading: float) -> bool:
-        """Whether the noise of clean floor would give a reading so high."""
-        noise = _MARGIN / 2 if self._in_decibels else math.sqrt(self._click * self._usual)
-        return reading <= self._usual + SPIKE * noise
 
     def _nats(self, shares: np.ndarray, means: np.ndarray | float,
               counts: np.ndarray | float) -> np.ndarray:
