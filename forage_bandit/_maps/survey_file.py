@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,13 +30,14 @@ from .wind_columns import is_wind, wind_columns, wind_vectors
 
 _MAX_BYTES = 200_000_000
 _EMPTY = {'', 'na', 'n/a', 'nan', 'null', 'none', '-'}
+_OVERLOAD = re.compile(r'o\.?l\.?|ovl|over([ _-]?(load|range|flow))?', re.IGNORECASE)
 # Instruments log these beside their readings.
 _ANCILLARY = {'alt', 'altitude', 'elevation', 'accuracy', 'hdop', 'sats', 'satellites', 'fix',
               'speed', 'heading', 'yaw', 'z', 'id', 'index', 'seq'}
 
 
 class Survey(NamedTuple):
-    rows: np.ndarray  # Of x, y and reading. One that has no place has nan for its x and y.
+    rows: np.ndarray  # Of x, y and reading. An empty cell is nan, and an overload is infinite.
     times: np.ndarray | None  # Each row's seconds, if a column holds them and they are in order.
     winds: np.ndarray  # Each row's as x + iy, or nan.
     earth: Projection | None  # It is given if the places were in degrees.
@@ -43,7 +45,7 @@ class Survey(NamedTuple):
     unit: str
     date: str
     problems: list[str]
-    scale: tuple[float, float]  # The bounds in cells such as <0.1 and >1000, or else MAX_REWARD.
+    sides: np.ndarray  # 1 for a reading such as >1000, -1 for one such as <0.1, and else 0.
 
 
 def read_survey(name: str, column: str = '') -> np.ndarray:
@@ -55,7 +57,7 @@ def read_survey(name: str, column: str = '') -> np.ndarray:
                          '`forage report --out FILE.csv` gives it in metres')
     for problem in survey.problems:
         warnings.warn(problem, stacklevel=1)
-    return survey.rows[~np.isnan(survey.rows).any(axis=1)]
+    return survey.rows[np.isfinite(survey.rows).all(axis=1)]
 
 
 class SurveyFile:
@@ -129,41 +131,42 @@ class SurveyFile:
                              'them; give that column a heading')
         rows = self._places.with_readings(column)
         # A meter writes >1000 for a reading beyond its range. That number is then a bound.
-        bounds = {line: cells[2][0] for line, cells in rows if cells[2].startswith(('<', '>'))}
-        for _, cells in rows:
-            cells[2] = cells[2].lstrip('<>= ')
+        bounds = {line: -1 if cells[2][0] == '<' else 1 for line, cells in rows
+                  if cells[2].startswith(('<', '>')) or _OVERLOAD.fullmatch(cells[2])}
+        overloads = {line for line, cells in rows if _OVERLOAD.fullmatch(cells[2])}
+        for line, cells in rows:
+            cells[2] = '0' if line in overloads else cells[2].lstrip('<>= ')
         placed = [(line, cells) for line, cells in rows if not any(map(_is_empty, cells))]
         if not placed:
             raise InputError('no row has {}, {} and {}'.format(
                 *(name_and_unit(table.headings[index])[0] for index in chosen)))
         mark = decimal_mark([(line, cell) for line, cells in placed for cell in cells],
                             table.separator)
-        numbers = {line: [*(_checked(self._places.number, cell, mark, line, MAX_METRES)
-                            for cell in cells[:2]),
-                          _checked(to_number, cells[2], mark, line, MAX_REWARD)]
-                   for line, cells in placed}
-        for line, cells in rows:
-            if line not in numbers and line < placed[-1][0] and not _is_empty(cells[2]):
+        last = placed[-1][0]
+        found = np.full((len(rows), 3), math.nan)
+        for row, (line, cells) in zip(found, rows, strict=True):
+            within = line <= last
+            if within and not _is_empty(cells[2]):
                 _checked(to_number, cells[2], mark, line, MAX_REWARD)
-        found = np.array([numbers.get(line) or [math.nan, math.nan, to_number(cells[2], mark)]
-                          for line, cells in rows])
+            row[2] = math.inf if line in overloads else to_number(cells[2], mark)
+            if not any(map(_is_empty, cells[:2])):
+                row[:2] = [_checked(self._places.number, cell, mark, line, MAX_METRES) if within
+                           else self._places.number(cell, mark) for cell in cells[:2]]
+        blank = np.isnan(found[:, 2]) & np.isfinite(found[:, :2]).all(axis=1)
         lines = np.array([line for line, _ in rows])
         seconds, date = self._seconds(mark)
         # A row with a reading but no place belongs to the walk only if it lies within the table or
         # has a time. Beneath the table it is more likely a spreadsheet's total.
-        kept = np.flatnonzero((abs(found[:, 2]) <= MAX_REWARD)
-                              & ((lines <= placed[-1][0]) | np.isfinite(seconds)))
+        kept = np.flatnonzero(blank | (~np.isnan(found[:, 2])
+                                       & ((lines <= last) | np.isfinite(seconds))))
         if np.nansum(np.sign(np.diff(seconds[kept]))) < -len(kept) / 2:  # The newest comes first.
             kept = kept[::-1]
         points, earth = self._places.in_metres(found[kept, :2], lines[kept].tolist())
         times, mended = in_order(seconds[kept])
-        signs = np.array([bounds.get(line, '') for line in lines[kept].tolist()])
-        scale = (float(found[kept, 2][signs == '<'].max(initial=-MAX_REWARD)),
-                 float(found[kept, 2][signs == '>'].min(initial=MAX_REWARD)))
         problems = [
             _of_lines(list(bounds), "The reading is beyond the sensor's range on"),
-            _of_lines([line for line, cells in rows if SPREADSHEET_ERROR.fullmatch(cells[2])],
-                      "The reading is a spreadsheet's error, and is left out, on"),
+            _of_lines(lines[blank].tolist(), "The reading is a spreadsheet's error or is empty, and "
+                      f'clears nothing, at {blank.sum():,} of the places, on'),
             _of_lines([line for line, cells in rows
                        if any(map(SPREADSHEET_ERROR.fullmatch, cells[:2]))],
                       "The position is a spreadsheet's error, so the reading clears nothing, on"),
@@ -174,7 +177,7 @@ class SurveyFile:
         winds = self._winds(kept) if windy else np.full(len(kept), complex(math.nan))
         return Survey(np.column_stack([points, found[kept, 2]]), times, winds, earth,
                       *name_and_unit(table.headings[column]), date, list(filter(None, problems)),
-                      scale)
+                      np.array([bounds.get(line, 0) for line in lines[kept].tolist()]))
 
     def _seconds(self, mark: str) -> tuple[np.ndarray, str]:
         """Those of each row, and the date. That may have a column of its own."""

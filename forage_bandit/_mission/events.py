@@ -85,7 +85,7 @@ class TrackPoint:
 class Pull:
     """`count` readings in one patch, and where and when on average they were taken.
 
-    `value` is their mean, without the `unheard` ones that said "no signal" unless all did. `top`
+    `value` is their mean, without the `unheard` ones that were only bounds unless all were. `top`
     is the x, y and value of the one that lies farthest toward what is sought. `wind` is the
     air's mean velocity meanwhile, if that was measured. `readings` has the stamp, x, y and value
     of each.
@@ -126,12 +126,17 @@ class _Placed:
 
 @dataclass(frozen=True)
 class Spot(_Placed):
-    """A peak. `probability` is that it passes the threshold, or with none that it is distinct."""
+    """A peak. `probability` is that it passes the threshold, or with none that it is distinct.
+
+    `bound` is `range` if the value is the end of the sensor's range, and `no_signal` if it only
+    stands for that.
+    """
 
     value: float
     low: float
     high: float
     probability: float
+    bound: str = field(default='', kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -150,6 +155,7 @@ class Exceedance(_Placed):
 
     value: float
     state: str
+    bound: str = ''  # As for a Spot.
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,6 @@ class Reservation(Reason):
     LISTS_CUT_SHORT = 'lists_cut_short'
     OVER_RANGE = 'over_range'
     SILENT_PLACES = 'silent_places'
-    NO_SIGNAL_SOUGHT = 'no_signal_sought'
     ONLY_NO_SIGNAL = 'only_no_signal'
     UNCOMPARED = 'uncompared'
     MATE_LEFT_OUT = 'mate_left_out'

@@ -19,6 +19,7 @@ USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
 REVIEW_EVERY = 10  # Pulls between two runs of the checks that are too dear for every pull.
+OFF_SCALE = 2 * MAX_REWARD  # As a reward, it marks a reading that is only a bound.
 SOURCE_KINDS = 'radiation', 'radio', 'gas'
 # It is made once, so that its kernel is not worked out again for every change of the settings.
 _TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
@@ -69,7 +70,7 @@ class MissionSettings(PatchSettings):
     averaging_time: float = setting(0.0, "Seconds over which the sensor's driver averages.", 0,
                                     3600)
     no_signal: tuple = setting((), 'Readings that mean "too weak to measure".')
-    valid_range: tuple = setting((), '[low, high]; other readings are counted and dropped.')
+    valid_range: tuple = setting((), '[low, high]; other readings are counted, and are no values.')
     sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
     sensor_unit: str = setting('', 'Its unit.')
     site_name: str = setting('', 'Where the search takes place, for the report.')
@@ -188,9 +189,27 @@ class MissionSettings(PatchSettings):
                 raise InputError(f'{field.name} can be set only at the start')
         return replace(self, **changes)
 
-    def unheard(self, values: np.ndarray) -> np.ndarray:
-        """Which of these readings say "no signal"."""
-        return np.isin(values, self.no_signal)
+    def rewards(self, values: np.ndarray) -> np.ndarray:
+        """Readings as rewards. One that is only a bound is OFF_SCALE, on the side where it lies."""
+        rewards = self.sign * values
+        rewards[rewards >= MAX_REWARD] = OFF_SCALE
+        if self.no_signal:
+            rewards[np.isin(values, self.no_signal)] = self.weak_side * OFF_SCALE
+        return rewards
+
+    def is_bound(self, values: np.ndarray) -> np.ndarray:
+        """Which of these readings say "no signal", or lie beyond the sensor's range."""
+        return abs(self.rewards(values)) == OFF_SCALE
+
+    @property
+    def weak_side(self) -> float:
+        """The sign of "no signal" as a reward. A gas sensor's ohms fall as the gas rises."""
+        return -1.0 if self.seeks_gas else -self.sign
+
+    @property
+    def ceiling(self) -> float:
+        """The highest reward that the sensor can show, if `valid_range` tells."""
+        return max((self.sign * end for end in self.valid_range), default=MAX_REWARD)
 
     @property
     def sign(self) -> float:

@@ -164,7 +164,7 @@ class Story(Wording):
     def exceedances(self) -> list[tuple[str, str, str, str]]:
         """The name, place, reading and outcome of each."""
         found = self._replay.claim
-        return [(f'Exceedance {number}', self.place(each), self.reading(each.value),
+        return [(f'Exceedance {number}', self.place(each), self.bounded(each.value, each.bound),
                  self.plain(_OUTCOMES[each.state]))
                 for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
 
@@ -257,6 +257,8 @@ class Story(Wording):
         return facts
 
     def of_spot(self, spot: Spot | BestSpot) -> str:
+        if spot.bound:
+            return self.bounded(spot.value, spot.bound)
         return self.interval(spot.value, spot.low, spot.high)
 
     def extreme(self) -> str:

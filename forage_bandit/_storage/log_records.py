@@ -146,13 +146,15 @@ def _as_evidence(old: Record) -> Record:
 
 def _check_spot(spot: Record, kind: type) -> None:
     coordinates('a spot', [spot['x'], spot['y']], 2)
+    one_of('bound', spot.setdefault('bound', ''), ('', 'range', 'no_signal'))
     if kind is Exceedance:
         number('value', spot['value'])
         one_of('state', spot['state'], ('open', 'hot_spot', 'refuted'))
         return
     number('probability', spot['probability'], 0, 1)
     for each in fields(kind):
-        number(each.name, spot[each.name])
+        if each.type is float:
+            number(each.name, spot[each.name])
 
 
 def _check_findings(record: Record) -> None:

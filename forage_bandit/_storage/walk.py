@@ -103,7 +103,8 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     log.records.append({'type': 'status', 'time': rows[-1, 0], 'elapsed': rows[-1, 0],
                         'distance': 0.0, 'dropped': dict(sampler.dropped)})
     # From one reading to the next, since the pulls of a moving robot differ by the field too.
-    log.readings = np.array(sound)[~settings.unheard(np.array(sound)[:, 2])]
+    sound_rows = np.reshape(sound, (-1, 3))
+    log.readings = sound_rows[~settings.is_bound(sound_rows[:, 2])]
     steps = np.diff(log.readings, axis=0)
     steps = steps[np.hypot(*steps[:, :2].T) <= settings.separation]  # Others are of other places.
     log.noise = usual_size(abs(steps[:, 2]) / 2 ** 0.5) if len(steps) else None
@@ -121,13 +122,18 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
 
 def survey_log(survey: Survey, premises: Premises) -> RunLog:
     """With no times, each row is a pull."""
-    rows = survey.rows
+    rows = survey.rows.copy()
     times = survey.times
     winds = survey.winds
     settings = premises.settings
-    end = survey.scale[not settings.minimize]
-    if abs(end) < MAX_REWARD:
-        premises = premises._replace(settings=_ending_before(end, settings))
+    # A cell such as >1000 may stand for any higher reading, so the valid range ends there.
+    beyond = survey.sides == settings.sign
+    end = float((settings.sign * rows[beyond, 2]).min(initial=settings.ceiling))
+    if end < settings.ceiling:
+        low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
+        ends = (-end, high) if settings.minimize else (low, end)
+        premises = premises._replace(settings=replace(settings, valid_range=ends))
+    rows[beyond, 2] = settings.sign * MAX_REWARD
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
     log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
@@ -139,11 +145,3 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     log.settings |= {'sensor_name': settings.sensor_name or name,
                      'sensor_unit': settings.sensor_unit or survey.unit}
     return log
-
-
-def _ending_before(end: float, settings: MissionSettings) -> MissionSettings:
-    """A cell such as >1000 may stand for any higher reading, so the valid range stops before it."""
-    sign = settings.sign
-    low, high = sorted(sign * each for each in settings.valid_range or (-MAX_REWARD, MAX_REWARD))
-    high = min(high, float(np.nextafter(sign * end, -np.inf)))
-    return replace(settings, valid_range=tuple(sorted((sign * low, sign * high))))

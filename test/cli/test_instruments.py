@@ -154,9 +154,9 @@ def write_site(heading, row):
 @pytest.mark.parametrize(('heading', 'row', 'words'), [
     ('lat,lon,altitude,CO', '{1},{2},7,400 ppm'.format, "'400 ppm' is not a number"),
     ('lat,lon,altitude,CO', '{1},{2},7,'.format, 'no row has'),
-    ('lat,lon,CO,temp', lambda step, *at: '{},{},{},7'.format(*at, 'OL' if step == 9 else 1),
-     "'OL'"),
-    ('lat,lon,CO', lambda step, *at: ',,OL' if step == 9 else '{},{},1'.format(*at), "'OL'"),
+    ('lat,lon,CO,temp', lambda step, *at: '{},{},{},7'.format(*at, 'ERR' if step == 9 else 1),
+     "'ERR'"),
+    ('lat,lon,CO', lambda step, *at: ',,ERR' if step == 9 else '{},{},1'.format(*at), "'ERR'"),
     ('home_lat,home_lon,gps_lat,gps_lon,CO', '1,1,{1},{2},1'.format, 'name two with --xy'),
     ('x,y,CO', lambda step, *at: '{},{},1'.format(*at) if step else '0,0,1', 'look like degrees')])
 def test_no_all_clear_is_given_of_the_wrong_columns(forage, heading, row, words):

@@ -99,11 +99,13 @@ def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
                      mown(forage, radio, *more, grid=grid))
 
 
-@pytest.mark.parametrize('more', [[], ['threshold=100']])
-def test_readings_beyond_the_range_leave_it_incomplete(forage, more):
+@pytest.mark.parametrize(('more', 'words'), [
+    ([], '>incomplete</span>[^<]*off the scale'),
+    (['threshold=100'], '>found</span> 1 hot spot above 100; the highest reading is over 1000')])
+def test_readings_beyond_the_range_are_a_bound(forage, more, words):
     page = mown(forage, lambda *at: 2000 if math.dist(at, (6, 4.5)) < 0.9 else 10,
                 'valid_range=[0,1000]', *more)
-    assert re.search('>incomplete</span>[^<]*stayed beyond valid range', page)
+    assert re.search(words, page)
 
 
 def test_a_walk_of_a_few_rows_has_a_best_spot_and_no_certainty(forage, walk):

@@ -137,8 +137,8 @@ def test_over_range_readings_are_saved_and_shared():
     crew.until(lambda: crew.members[0].state in (State.HALTED, State.FINISHED))
     crew.run(5)
     for status in (crew.members[0].status, reloaded(crew.members[0]), crew.members[1].status):
-        assert (status['verdict'] != 'clear', status['exceedances'][0]['value'] > 6) == (True, True)
-        assert 'beyond valid_range' in status['summary']
+        assert (status['verdict'] != 'clear', status['exceedances'][0]['bound']) == (True, 'range')
+        assert 'over 6 at' in status['summary']
 
 
 def test_a_few_over_range_readings_of_a_slow_sensor_count():
@@ -146,7 +146,7 @@ def test_a_few_over_range_readings_of_a_slow_sensor_count():
                      valid_range=[-1, 6])
     sense, trial.sense = trial.sense, lambda: trial.time % 2 or sense()
     trial.until_in(State.HALTED, State.FINISHED)
-    assert (trial.status['verdict'], trial.status['exceedances'][0]['value']) == ('incomplete', 99)
+    assert (trial.status['verdict'], trial.status['exceedances'][0]['value']) == ('found', 6)
 
 
 def test_a_jump_of_the_pose_outlives_a_restart():

@@ -62,7 +62,7 @@ def test_a_lone_high_reading_is_open_until_a_longer_look_at_its_place_refutes_it
     for status in (trial.status, reloaded(trial)):
         exceedance, = status['exceedances']
         assert exceedance == pytest.approx({'x': place[0], 'y': place[1], 'value': 3,
-                                            'state': 'open'}, abs=0.01)
+                                            'state': 'open', 'bound': ''}, abs=0.01)
         assert f'1 exceedance is open: 3 at ({place[0]:.1f}, ' in status['summary']
     seconds_there = 0
     while trial.status['exceedances']:
@@ -289,7 +289,7 @@ def test_a_reading_beyond_the_range_outlives_a_reload_too(value):
     trial.run(10)
     trial.mission.on_reading(value, trial.time + 0.1)
     trial.mission.step(trial.time + 0.1)
-    assert 'beyond valid_range' in reloaded(trial)['summary']
+    assert '1 exceedance is open: over 2 at' in reloaded(trial)['summary']
 
 
 def test_a_patrols_all_clear_does_not_wait_for_the_end_of_a_pull():

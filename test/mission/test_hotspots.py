@@ -114,17 +114,30 @@ def test_a_counter_that_seldom_clicks_is_not_taken_for_dead(rate, seed):
     assert status['verdict'] == 'clear'
 
 
-def test_readings_that_stay_beyond_the_valid_range_are_not_passed_over():
-    trial = Sensing(leaks((8, 4), height=50), threshold=5, valid_range=[-1, 6])
-    trial.until_in(State.HALTED, State.FINISHED)
-    assert 'beyond valid_range' in trial.status['summary']
-    assert 'may be a hot spot' in trial.status['detail']
+@pytest.mark.parametrize('seed', seeds(3))
+def test_a_leak_beyond_the_range_is_one_hot_spot_of_over_that(seed):
+    status = swept(leaks((8, 4), height=50, width=0.8), seed, HALL, threshold=5,
+                   valid_range=[-1, 6]).status
+    spot, = status['hotspots']
+    assert (spot['value'], spot['bound'], named([spot], [(8, 4)], within=1.7)) == (6, 'range', True)
+    assert 'the highest reading is over 6 at' in status['summary']
 
 
-def test_where_low_readings_are_sought_no_signal_is_not_called_clear():
-    status = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.noisy(-50), grid=HALL,
-                   threshold=-80, minimize=True, no_signal=[0]).status
-    assert (status['verdict'], 'may be what is sought' in status['summary']) == ('incomplete', True)
+def test_a_sensor_that_stays_beyond_its_range_proves_no_hot_spot():
+    trial = Sensing(lambda t, _: t.noisy(99 * (t.time > 10)), threshold=5, valid_range=[-1, 6])
+    trial.until_in(State.HALTED)
+    assert (trial.status['verdict'], 'may be a hot spot' in trial.status['detail']) == (
+        'incomplete', True)
+
+
+@pytest.mark.parametrize('seed', seeds(3))
+def test_where_low_readings_are_sought_a_dead_zone_is_a_low_spot(seed):
+    trial = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.rng.normal(-50, 2), seed, HALL,
+                  threshold=-80, minimize=True, no_signal=[0])
+    spot, = trial.status['hotspots']
+    assert (spot['bound'], named([spot], [(8, 4)], within=1.7)) == ('no_signal', True)
+    x, y, *_ = min(trial.mission.estimates().tolist(), key=lambda row: row[2])
+    assert math.dist((x, y), (8, 4)) < 2
 
 
 def test_an_all_clear_says_if_nothing_was_ever_heard():

@@ -119,10 +119,10 @@ def test_the_parts_of_some_nodes_are_those_of_their_subgraph():
         map(frozenset, nx.connected_components(graph.subgraph(chosen.tolist()))))
 
 
-def fitted(read, **settings):
+def fitted(read, repeats=1, **settings):
     log, rng = EvidenceLog(MissionSettings(**settings)), np.random.default_rng(0)
     for stamp, (x, y) in enumerate(np.indices((40, 40)).reshape(2, -1).T / 4 + 0.1):
-        log.add(np.array([[stamp, x, y, read(rng, x, y)]]))
+        log.add(np.array([[stamp, x, y, read(rng, x, y)] for _ in range(repeats)]))
     return fit_sensor(log.evidence().squares, MissionSettings(**settings))
 
 
@@ -138,5 +138,5 @@ def test_the_noise_of_counts_grows_with_their_level():
 
 
 def test_noise_that_grows_faster_is_measured_near_the_threshold():
-    fit = fitted(lambda rng, x, y: (10 if x < 8 else 100) * rng.normal(1, 0.1), threshold=100)
+    fit = fitted(lambda rng, x, y: (10 if x < 8 else 100) * rng.normal(1, 0.1), 2, threshold=100)
     assert fit.noise_at(np.array([10, 100])) == pytest.approx((1, 10), rel=0.25)

@@ -80,13 +80,14 @@ def test_a_silence_where_the_field_has_faded_does_not_hide_the_peak():
 
 
 @pytest.mark.parametrize('seed', seeds(6))
-def test_a_dead_zone_is_left_and_named_and_is_not_cleared(seed):
+def test_a_dead_zone_is_left_and_is_a_low_spot(seed):
     trial = in_a_dead_zone(seed)
     status = finished(trial)
     assert 0 < seconds_beyond(trial, 6) < 40
     assert trial.robot.pose.x < 6
     assert 'silence' in {goal.chosen_by for goal in trial.of(Goal)}
-    assert (status['verdict'], status['areas']['avoided'] > 10) == ('incomplete', True)
+    assert (status['verdict'], status['areas']['avoided'] > 10) == ('found', True)
+    assert [(spot['x'] > 6, spot['bound']) for spot in status['hotspots']] == [(True, 'no_signal')]
     assert 'the sensor falls silent at' in status['summary']
     assert reloaded(trial)['summary'] == status['summary']
 

@@ -68,7 +68,8 @@ class Believed:
         due = last - last % int(np.clip(2 ** last.bit_length() // 8, 4, _MOST_REPLAYED))
         believed = self.rows['spike'] != VOID
         pulls = self.rows['pull'][believed]
-        values = self.rows['value'][believed]
+        values = self.model.values(self.rows)[believed] if self.model.strongest else (
+            self.rows['value'][believed])
         ranges = np.maximum.accumulate(values) - np.minimum.accumulate(values)
         first = max(np.count_nonzero(pulls <= due) - 1, np.count_nonzero(ranges == 0) - 1, 0)
         later = ranges[first:]
@@ -108,7 +109,7 @@ class Believed:
         settings = self.model.settings
         if self.prior is None:
             return None
-        rows = self.prior[~settings.unheard(self.prior[:, 2])]
+        rows = self.prior[~settings.is_bound(self.prior[:, 2])]
         if not len(rows):
             return None
         found = patches.locate_all(rows[:, :2])

@@ -47,7 +47,7 @@ class BeliefTracker:
 
     def heard(self) -> bool:
         """Whether any reading was more than "no signal"."""
-        return self.model.heard or not self.settings.no_signal
+        return self.model.heard
 
     def believed(self) -> Believed:
         store = self._log.store
@@ -75,7 +75,7 @@ class BeliefTracker:
 
     def forget(self) -> None:
         self.shared = SharedRows()
-        self.model = SensorModel(self.settings)
+        self.model = self._new_model()
         self._unplaced = PlacedMemory()
         if self.derived:
             self._take(self.derived, self._unplaced)

@@ -10,10 +10,12 @@ from ..._bandits.beliefs.base import Belief
 from ..._bandits.beliefs.outlook import TOLERANCE, Outlook, Question
 from ..._bandits.papers.graphical import GraphicalBlockUcl
 from ..._bandits.policies.on_graph import GraphStrategy
+from ..arrays import places
 from ..evidence.log import EvidenceLog
 from ..floor.floor import Floor
 from ..floor.patch_map import PatchMap
-from ..settings import MissionSettings
+from ..records import is_sound
+from ..settings import OFF_SCALE, MissionSettings
 from .field import BeliefTracker
 from .transform import Transform
 
@@ -62,6 +64,13 @@ class Situation:
         if not (self.field.heard() and read.any()):
             return None
         return int(np.where(read, self.estimates, -np.inf).argmax())
+
+    @cached_property
+    def best_is_a_bound(self) -> bool:
+        """Whether the best patch has read off the scale, so that its height is not known."""
+        rows = self.log.rows()
+        rows = rows[(self.settings.rewards(rows['value']) == OFF_SCALE) & is_sound(rows)]
+        return len(rows) > 0 and self.best_patch in self.patches.locate_all(places(rows))
 
     @cached_property
     def tolerance(self) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._checks import Point
+from ..._checks import MAX_REWARD, Point
 from ..cache import cached_by
 from ..events import Emit, Noted
 from ..records import (
@@ -23,7 +23,7 @@ from ..settings import MissionSettings
 from .ledger import Account, Block, Calibration, Ledger
 from .readings import ReadingStore, moved_whole
 from .sensor_model import SensorModel
-from .squares import UNHEARD, tally
+from .squares import on_scale, tally
 from .view import Evidence, records_of, view
 
 _UNSAVED = 100_000  # More versions and pulls than a robot gives out between two saves.
@@ -43,7 +43,7 @@ class EvidenceLog:
         self._settings = settings
         self._emit = emit
         self.version = self.records_version = self._readings_version = 0
-        self._weakest: float | None = None
+        self._model = SensorModel(settings, heard=True)
         self._revised = True  # Some of our readings have changed since they were last restated.
         self._open_account()
 
@@ -110,11 +110,11 @@ class EvidenceLog:
         """
         rows = self.store.rows()
         tops = np.concatenate([np.zeros(0), *(
-            account.squares['top'] for account in self.ledger.mates().values()
-            if self._settings.no_signal)])
-        model = SensorModel.of(self._settings, rows, tops[tops > UNHEARD])
-        self._revised |= model.weakest != self._weakest
-        self._weakest = model.weakest
+            account.squares['top'][on_scale(account.squares)]
+            for account in self.ledger.mates().values() if self._settings.no_signal)])
+        model = SensorModel.of(self._settings, rows, tops)
+        self._revised |= model != self._model
+        self._model = model
         return tally(rows, model, self.own(Round),
                      self.ledger.round if self._settings.team else self.ledger.round - 1)
 
@@ -183,7 +183,7 @@ class EvidenceLog:
         merged = account.merge(block)
         if block.size or not known or before != (account.held, account.settled):
             # What a mate has heard may give our own "no signal" its place on the scale.
-            rescaled = len(block.squares) and self._settings.no_signal and self._weakest is None
+            rescaled = len(block.squares) and not self._model.heard
             self._count_change(readings=bool(rescaled), records=bool(block.records))
         return merged
 
@@ -213,8 +213,8 @@ class EvidenceLog:
             y = float(square['top_y'])
             pull = int(square['pull'])
             if (x, y, pull) not in [(each.x, each.y, each.last) for each in self.own(LoneStray)]:
-                self.note(LoneStray(pull, pull, x, y, count=1,
-                                    value=self._settings.sign * float(square['top'])))
+                value = self._settings.sign * min(float(square['top']), MAX_REWARD)
+                self.note(LoneStray(pull, pull, x, y, value, count=1))
         if len(squares):
             own.adopt(squares)
             self._revised = True

@@ -114,7 +114,7 @@ class ReadingStore:
         new['top'] = new['value']
         if readings.shape[1] > 4:
             new['squares'], new['top'] = readings.T[4:]
-        heard = new[~self._settings.unheard(new['value'])]
+        heard = new[~self._settings.is_bound(new['value'])]
         slope = self._slope(heard)
         new['rise'] = max(slope, 0)
         new['fall'] = max(-slope, 0)
@@ -144,7 +144,7 @@ class ReadingStore:
         rows['stamp'], rows['x'], rows['y'], rows['value'] = readings.T
         rows['count'] = 1
         rows['top'] = rows['value']
-        rewards = self._settings.sign * rows['value']
+        rewards = self._settings.rewards(rows['value'])
         highest = (np.arange(len(rows)) == rewards.argmax()) & (rewards > self._settings.limit)
         return np.sort(self._merged(rows, grouped(self._kinds(rows), highest)), order='stamp')
 
@@ -176,11 +176,11 @@ class ReadingStore:
 
     def _kinds(self, rows: np.ndarray) -> np.ndarray:
         """Rows may merge if they have one robot, square and standing, lie on one side of the
-        threshold, and are all heard or all "no signal"."""
-        unheard = self._settings.unheard(rows['value'])
+        threshold, and are all values or all one bound."""
+        bound = self._settings.is_bound(rows['value'])
         return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE, rows['standing'],
-                       self._settings.sign * rows['top'] > self._settings.limit, unheard,
-                       unheard * rows['value'])
+                       self._settings.sign * rows['top'] > self._settings.limit, bound,
+                       bound * rows['value'])
 
     def _across_pulls(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
         """Merge old rows across pulls, but not across rounds.
@@ -190,7 +190,7 @@ class ReadingStore:
         kinds = self._kinds(rows)
         usual = rows['spike'] == 0
         squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
-                          self._settings.unheard(rows['value']))
+                          self._settings.is_bound(rows['value']))
         columns = squares[usual], rows['value'][usual], rows['count'][usual]
         rows['spike'][usual] = LONE * lone_spikes(*columns, usual_size(residuals(*columns)))
         return self._merged(rows, grouped(kinds, rows['spike'],

@@ -13,36 +13,28 @@ from ..settings import MissionSettings
 class SensorModel:
     """Turns stored readings into values of the field.
 
-    `weakest` is the value that stands in for "no signal". It is None until it is needed and there
-    is some reading or limit to set it by.
+    A bound gets a stand-in, which is a reward: `weakest` for "no signal", and `strongest` beyond
+    the sensor's range. Each is None until it is needed and there is something to set it by.
     """
 
     settings: MissionSettings
     weakest: float | None = None
+    strongest: float | None = None
     heard: bool = False  # Some reading was more than "no signal".
 
     @classmethod
     def of(cls, settings: MissionSettings, rows: np.ndarray, others: np.ndarray) -> 'SensorModel':
-        """The model for these rows. `others` are rewards that the rest of the team has read.
-
-        The stand-in is rounded so that it seldom changes, since each change outdates the belief and
-        the squares that were sent.
-        """
-        if not settings.no_signal:
-            return cls(settings)
-        unheard = settings.unheard(rows['value'])
-        heard = not unheard.all() or len(others) > 0
-        deaf = bool(unheard.any())
-        known = [] if settings.sought_level is None else [settings.sought_level]
-        rewards = settings.sign * np.r_[rows['value'][~unheard], known]
+        """The model for these rows. `others` are rewards that the rest of the team has read."""
+        bounds = settings.is_bound(rows['value'])
+        rewards = settings.sign * rows['value'][~bounds]
+        heard = not settings.no_signal or len(rewards) + len(others) > 0
+        if not bounds.any():
+            return cls(settings, heard=heard)
         # The team's rows hold stand-ins of their own, so they count only if nothing else does.
-        rewards = rewards if len(rewards) else others
-        if not deaf or not len(rewards):
-            return cls(settings, None, heard)
-        margin = float(np.ptp(rewards)) / 10 or max(1.0, 1e-6 * abs(rewards[0]))
-        step = 2.0 ** math.floor(math.log2(margin))
-        weakest = (float(rewards.min()) - margin) // step * step
-        return cls(settings, settings.sign * weakest, heard)
+        weakest = no_signal_level(settings, rewards if len(rewards) or settings.sweeps else others)
+        over_range = (abs(rows['value']) >= MAX_REWARD).any()
+        return cls(settings, weakest, over_range_level(settings, rewards) if over_range else None,
+                   heard)
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The field at each row, in the sensor's units. Lag and averaging are undone."""
@@ -50,8 +42,35 @@ class SensorModel:
         rising, falling = (back, toward) if self.settings.minimize else (toward, back)
         values = rows['value'] + rows['correction'] + rising * rows['rise'] - falling * rows['fall']
         if self.weakest is not None:
-            values[self.settings.unheard(rows['value'])] = self.weakest
+            values[self.settings.is_bound(rows['value'])] = self.settings.sign * self.weakest
+        if self.strongest is not None:
+            values[abs(rows['value']) >= MAX_REWARD] = self.settings.sign * self.strongest
         return np.clip(values, -MAX_REWARD, MAX_REWARD)
+
+
+def over_range_level(settings: MissionSettings, rewards: np.ndarray) -> float:
+    """The reward that the field is known to pass where it is off the scale, beside these values."""
+    if settings.valid_range:
+        return settings.ceiling
+    if settings.weak_side > 0 or not len(rewards):
+        return no_signal_level(settings, rewards) or 0.0
+    return float(rewards.max())
+
+
+def no_signal_level(settings: MissionSettings, rewards: np.ndarray) -> float | None:
+    """A reward that is somewhat weaker than all of these, and than the level that is sought.
+
+    It is rounded so that it seldom changes, since each change outdates the belief and the squares
+    that were sent.
+    """
+    if settings.sought_level is not None:
+        rewards = np.r_[rewards, settings.sign * settings.sought_level]
+    if not len(rewards):
+        return None
+    strengths = -settings.weak_side * rewards
+    margin = float(np.ptp(strengths)) / 10 or max(1.0, 1e-6 * abs(strengths[0]))
+    step = 2.0 ** math.floor(math.log2(margin))
+    return -settings.weak_side * ((float(strengths.min()) - margin) // step * step)
 
 
 class Unaveraging:

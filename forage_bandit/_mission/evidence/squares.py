@@ -23,7 +23,8 @@ SQUARE = np.dtype([
     ('mean', '<f8'), ('top', '<f8'), ('peak', '<f8'), ('windy', '<f4'), ('wind_east', '<f2'),
     ('wind_north', '<f2'), ('whiffs', '<f4')])
 KEY = ['column', 'row', 'round', 'standing']
-UNHEARD = -2 * MAX_REWARD  # The `top` of a square in which the sensor said only "no signal".
+# A `top` beyond this is OFF_SCALE, even after it has been scaled by a mate's calibration.
+_FARTHEST_VALUE = MAX_REWARD / 4
 _PLACES_A_METRE = 1024  # Places are rounded, so that they compress well and do not flicker.
 _RANGES = {
     **dict.fromkeys(('column', 'row'), (-MAX_METRES / SIDE - 1, MAX_METRES / SIDE + 1)),
@@ -43,7 +44,7 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     """
     settings = model.settings
     # "No signal" has no place on the scale until something has been heard.
-    if model.weakest is None and settings.unheard(rows['value']).any():
+    if model.weakest is None and not model.heard:
         rows = rows[:0]
     rows = rows[rows['standing'] != Standing.REFUTED]
     if not len(rows):
@@ -54,9 +55,8 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
     groups = grouped(*keys)
     counts = rows['count']
     values = settings.sign * model.values(rows)
-    tops = settings.sign * rows['top']
-    peaks = values + (tops - settings.sign * rows['value'])
-    tops[settings.unheard(rows['value'])] = UNHEARD
+    tops = settings.rewards(rows['top'])
+    peaks = values + settings.sign * (rows['top'] - rows['value'])
     highest = highest_of_each(groups, tops)
     squares = np.zeros(len(highest), SQUARE)
     total = np.bincount(groups, counts)
@@ -95,7 +95,22 @@ def tally(rows: np.ndarray, model: SensorModel, rounds: Sequence[Round],
 
 def on_scale(squares: np.ndarray) -> np.ndarray:
     """A mask of the squares whose highest reading is a value, and no bound."""
-    return abs(squares['top']) < -UNHEARD
+    return abs(squares['top']) < _FARTHEST_VALUE
+
+
+def beyond_range(squares: np.ndarray) -> np.ndarray:
+    """A mask of the squares with a bound on the side that is sought. Their `peak` is that bound."""
+    return squares['top'] >= _FARTHEST_VALUE
+
+
+def readings_of(squares: np.ndarray) -> np.ndarray:
+    """The highest reading of each, or its bound."""
+    return np.where(beyond_range(squares), squares['peak'], squares['top'])
+
+
+def unheard(squares: np.ndarray) -> np.ndarray:
+    """A mask of the squares that hold nothing but "no signal", where that is not sought."""
+    return squares['top'] <= -_FARTHEST_VALUE
 
 
 def of_interest(squares: np.ndarray, oldest_round: int) -> np.ndarray:

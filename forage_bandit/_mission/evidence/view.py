@@ -1,39 +1,41 @@
 """The evidence log at one moment, with every record applied: all that a verdict may read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from ..._checks import MAX_REWARD
+from ..arrays import distances
 from ..records import (
+    WITNESSES,
     AnyRecord,
+    AtReading,
     BadSensor,
     Gone,
     LoneStray,
-    OverRange,
     Record,
     Refutation,
     Silent,
     Standing,
     Stray,
     Suspicion,
-    Sustained,
     is_sound,
     of_kind,
+    silent_places,
 )
-from ..settings import MissionSettings
+from ..settings import OFF_SCALE, MissionSettings
 from .ledger import Calibration, Ledger
-from .squares import SQUARE, of_interest
+from .sensor_model import over_range_level
+from .squares import SQUARE, beyond_range, of_interest, on_scale
 
 # `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may
-# yet be lifted. `stray` is 0, or one of the three kinds below for a reading that is part of no
-# pull.
+# yet be lifted. `stray` is 0, or one of the two kinds below for a reading that is part of no pull.
 ENTRY = np.dtype([*SQUARE.descr, ('origin', '<i8'), ('age', '<i8'), ('held_back', '?'),
                   ('stray', 'u1')])
 LONE = 1
-OVER_RANGE = 2
-SUSTAINED = 3
-_CODES: dict[type, int] = {LoneStray: LONE, OverRange: OVER_RANGE, Sustained: SUSTAINED}
+SUSTAINED = 2  # It counts however high the noise is.
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,10 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
         if origin in bad:
             entries['standing'] = Standing.SUSPECT
         parts.append(entries)
-    entries = np.concatenate([*parts, _strays(records, settings.sign)])
+    entries = np.concatenate([*parts, _strays(records, settings), _dead_zones(records, settings)])
+    if (bounds := beyond_range(entries) & (entries['stray'] > 0)).any():
+        entries['mean'][bounds] = entries['peak'][bounds] = over_range_level(
+            settings, entries['top'][on_scale(entries)])
     entries['age'] = ledger.round - entries['round']
     uncompared = [ledger.accounts[origin].name for origin, found in ledger.calibrations.items()
                   if not (found.crossed or origin in bad or origin == ledger.origin)]
@@ -135,18 +140,41 @@ def _calibrate(entries: np.ndarray, calibration: Calibration) -> None:
                                      scaled)
 
 
-def _strays(records: tuple[Record, ...], sign: float) -> np.ndarray:
+def _at_records(records: Sequence[AtReading]) -> np.ndarray:
+    """An entry of one reading for each."""
+    entries = np.zeros(len(records), ENTRY)
+    for names, field in ((('x', 'top_x'), 'x'), (('y', 'top_y'), 'y'), (('pull',), 'last'),
+                         (('origin',), 'about'), (('round',), 'round')) if records else ():
+        for name in names:
+            entries[name] = [getattr(record, field) for record in records]
+    entries['count'] = 1
+    entries['stray'] = SUSTAINED
+    return entries
+
+
+def _strays(records: tuple[Record, ...], settings: MissionSettings) -> np.ndarray:
     strays = of_kind(Stray, records)
-    entries = np.zeros(len(strays), ENTRY)
+    entries = _at_records(strays)
     if strays:
-        for names, field in ((('x', 'top_x'), 'x'), (('y', 'top_y'), 'y'), (('pull',), 'last'),
-                             (('origin',), 'about'), (('round',), 'round'), (('overs',), 'count')):
-            for name in names:
-                entries[name] = [getattr(record, field) for record in strays]
-        entries['mean'] = entries['top'] = entries['peak'] = [sign * each.value for each in strays]
-        entries['count'] = 1
+        rewards = np.array([settings.sign * each.value for each in strays])
+        beyond = (rewards > settings.ceiling) | (rewards >= MAX_REWARD)
+        entries['mean'] = entries['peak'] = rewards
+        entries['top'] = np.where(beyond, OFF_SCALE, rewards)
+        entries['overs'] = [each.count for each in strays]
         entries['standing'] = Standing.SUSPECT
-        entries['stray'] = [_CODES[type(record)] for record in strays]
+        entries['stray'][[isinstance(each, LoneStray) for each in strays]] = LONE
+    return entries
+
+
+def _dead_zones(records: tuple[Record, ...], settings: MissionSettings) -> np.ndarray:
+    """Where weak signals are sought, a place at which the driver fell silent twice has none."""
+    silent = np.array(silent_places(records))
+    if settings.weak_side < 0 or not settings.sweeps:
+        return _at_records([])
+    entries = _at_records([each for each in of_kind(Silent, records) if np.count_nonzero(
+        distances(silent, each.point) <= settings.separation) > 1])
+    entries['top'] = OFF_SCALE
+    entries['count'] = entries['pulls'] = entries['overs'] = WITNESSES
     return entries
 
 

@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     def summary(self, settings: MissionSettings) -> Pull:
         stamp, x, y, _ = self.readings.mean(axis=0).tolist()
         values = self.readings[:, 3]
-        heard = self.readings[~settings.unheard(values)]
+        heard = self.readings[~settings.is_bound(values)]
         shown = heard if len(heard) else self.readings[:1]
         _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
         return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
@@ -42,7 +42,6 @@ class _Waiting(NamedTuple):
     stamp: float
     value: float
     sound: bool = True  # If not, it is of interest only for being high.
-    over_range: bool = False
 
 
 class Sampler:
@@ -71,43 +70,36 @@ class Sampler:
         self._entered += seconds
 
     def add(self, value: float, stamp: float, age: float) -> bool:
-        """Queue a reading; return whether it is sound."""
+        """Queue a reading; return whether it is a sound one.
+
+        One beyond the sought end of the range is a bound, and is kept as MAX_REWARD. It may be a
+        driver's error code, so only a sweep, which must follow it up, takes it into a pull.
+        """
         settings = self.settings
-        low, high = settings.valid_range or (value, value)
+        low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
         stale = not age <= settings.max_reading_age
-        in_range = low <= value <= high or value in settings.no_signal
-        if not abs(value) <= MAX_REWARD:
-            self.dropped['not_finite'] += 1
-            # Some drivers say so when the reading is off their scale.
-            beyond = settings.sign * value > 0 and (settings.sweeps
-                                                    or settings.avoid_above is not None)
-            if beyond and not (stale or settings.sweeps):
-                self.over_range += 1
-        elif stale or not in_range:
-            self.dropped['stale' if stale else 'out_of_range'] += 1
-            beyond = self._is_over_range(value)
-            if beyond and not stale:
-                self.over_range += 1
-        else:
+        in_range = (low <= value <= high or value in settings.no_signal
+                    or value == settings.sign * MAX_REWARD)
+        if in_range and not stale:
             self.over_range = 0
             self._waiting.append(_Waiting(stamp, value))
             return True
+        self.dropped['not_finite' if not abs(value) <= MAX_REWARD
+                     else 'stale' if stale else 'out_of_range'] += 1
+        beyond = not in_range and settings.sign * value > settings.ceiling
         if stale:  # It was taken somewhere on the way, and the robot can go back and look.
             stamp = max(self.track.oldest(), min(self.track.newest(), stamp))
-        if not settings.sweeps:
-            # A search for the peak passes over a lone one, which may be a driver's error code.
-            kept = beyond and not stale and self.over_range > 1
-        else:
-            kept = beyond or (in_range and settings.sign * value > settings.never_dropped)
-        if kept:
-            self._waiting.append(_Waiting(stamp, _clipped(value), False, beyond))
+        elif beyond:
+            self.over_range += 1
+        if (beyond or in_range) if settings.sweeps else (beyond and self.over_range > 1):
+            self._waiting.append(_Waiting(stamp, self._bounded(value),
+                                          sound=settings.sweeps and not stale))
         return False
 
-    def _is_over_range(self, value: float) -> bool:
-        """Whether a reading lies past the sought end of the sensor's range."""
-        low, high = self.settings.valid_range or (-MAX_REWARD, MAX_REWARD)
-        beyond = value < low if self.settings.minimize else value > high
-        return beyond and value not in self.settings.no_signal
+    def _bounded(self, value: float) -> float:
+        settings = self.settings
+        beyond = settings.sign * value > settings.ceiling and value not in settings.no_signal
+        return settings.sign * MAX_REWARD if beyond else value
 
     def add_wind(self, east: float, north: float, stamp: float) -> None:
         if math.hypot(east, north) <= MAX_WIND and math.isfinite(stamp):
@@ -138,8 +130,7 @@ class Sampler:
         self._pass_over_the_open_pull()
         if keep_high:
             for each in self._waiting:
-                self.strays.keep_if_high(self.track.at(each.stamp), each.value, each.over_range,
-                                         each.sound)
+                self.strays.keep_if_high(self.track.at(each.stamp), each.value, each.sound)
         self._waiting.clear()
         self._forget_track(now)
 
@@ -158,10 +149,10 @@ class Sampler:
             return None
         pending = [*queued, *(((x, y), value) for _, x, y, value in self._open),
                    *((self.track.at(each.stamp), each.value) for each in self._waiting)]
-        high = [HighReading(point, _clipped(value), self._is_over_range(value))
-                for point, value in pending if point and value not in settings.no_signal
-                and (settings.sign * value > settings.never_dropped or self._is_over_range(value))]
-        return max(high, key=lambda each: settings.sign * each.value, default=None)
+        strays = Strays(settings)
+        for point, value in pending:
+            strays.keep_if_high(point, self._bounded(value), sound=False)
+        return max(strays.take(), key=lambda each: settings.sign * each.value, default=None)
 
     def pass_over(self, batch: Batch) -> None:
         """Keep as strays the high readings of a pull that came after the mission's end."""
@@ -171,10 +162,7 @@ class Sampler:
     def set_aside(self, point: Point, value: float, why: str) -> None:
         """Drop a reading whose place is only a guess, unless it is high."""
         self.dropped[why] += 1
-        if not math.isnan(value):
-            self.strays.keep_if_high(point, _clipped(value),
-                                     self.settings.sweeps and self._is_over_range(value),
-                                     sound=False)
+        self.strays.keep_if_high(point, self._bounded(value), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:
         self.accepted -= len(batch.readings)
@@ -191,10 +179,10 @@ class Sampler:
         period = self.settings.sample_period * (1 - 1e-6)
         placeable = max(self.track.newest(), now - min(_POSE_WAIT, period))
         while self._waiting and self._waiting[0][0] <= placeable:
-            stamp, value, sound, over_range = self._waiting.popleft()
+            stamp, value, sound = self._waiting.popleft()
             point = self.track.at(stamp)
             if not sound:
-                self.strays.keep_if_high(point, value, over_range, sound)
+                self.strays.keep_if_high(point, value, sound)
                 continue
             patch = None if point is None else locate(point)
             if patch != self._patch or (self._open and stamp - self._open[0][0] >= period):
@@ -237,7 +225,3 @@ class Sampler:
             return []
         return [Batch(self._patch, np.array(readings),
                       self._wind_during(readings[0][0], readings[-1][0]))]
-
-
-def _clipped(value: float) -> float:
-    return min(max(value, -MAX_REWARD), MAX_REWARD)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._checks import Point
+from ..._checks import MAX_REWARD, Point
 from ..records import LoneStray, OverRange, Stray
-from ..settings import MissionSettings
+from ..settings import OFF_SCALE, MissionSettings
 
 
 class HighReading(NamedTuple):
@@ -18,9 +18,12 @@ class HighReading(NamedTuple):
 
     point: Point
     value: float
-    over_range: bool
     run: int = 0
     run_mean: float = 0.0
+
+    @property
+    def over_range(self) -> bool:
+        return abs(self.value) >= MAX_REWARD
 
     def record(self, pull: int) -> Stray:
         """The record of this reading, which came just before the pull with this number."""
@@ -37,8 +40,7 @@ class Strays:
         self._passed: list[tuple[float, float, float]] = []  # The x, y and reward of each.
         self._passed_at = -math.inf
 
-    def keep_if_high(self, point: Point | None, value: float, over_range: bool = False,
-                     sound: bool = True) -> None:
+    def keep_if_high(self, point: Point | None, value: float, sound: bool = True) -> None:
         """Keep a reading that is part of no pull as a stray, if it is high.
 
         A steady leak may give no single reading that stands out from the noise. So this also keeps
@@ -46,18 +48,22 @@ class Strays:
         run.
         """
         settings = self._settings
-        excess = -math.inf if value in settings.no_signal else (settings.sign * value
-                                                                - settings.never_dropped)
+        reward = settings.rewards(np.array([value])).item()
+        if reward == OFF_SCALE:
+            if point and (settings.sweeps or value not in settings.no_signal):
+                self._strays.append(HighReading(point, settings.sign * MAX_REWARD))
+            return
+        excess = reward - settings.never_dropped
         if sound:
             self._excess = max(0.0, self._excess + excess)
             self._run = self._run + 1 if self._excess else 0
-        if point and sound and settings.avoid_above is not None and value not in settings.no_signal:
-            self._passed.append((*point, settings.sign * value))
+        if point and sound and settings.avoid_above is not None and reward > -OFF_SCALE:
+            self._passed.append((*point, reward))
         if point and excess > 0 and sound:
-            self._strays.append(HighReading(point, value, False, self._run,
+            self._strays.append(HighReading(point, value, self._run,
                                             settings.never_dropped + self._excess / self._run))
-        elif point and (over_range or excess > 0):
-            self._strays.append(HighReading(point, value, over_range))
+        elif point and excess > 0:
+            self._strays.append(HighReading(point, value))
 
     def take(self) -> list[HighReading]:
         strays = self._strays

@@ -29,9 +29,8 @@ from ..sensor import lag
 from ..sensor.fit import STRAY_CHANCE, SensorFit, fit_sensor
 from ..sensor.freeze import FreezeWatch
 from ..sensor.hints import Hints
-from ..sensor.outage import outage
 from ..sensor.wind import misread_wind, wind_doubt
-from ..settings import REVIEW_EVERY
+from ..settings import OFF_SCALE, REVIEW_EVERY
 from .hazards import hazards
 
 _COVERED = 0.9  # One value all over this share of the floor is suspect.
@@ -137,7 +136,7 @@ class Intake:
                 and pulls * self._knowledge.settings.sample_period >= STUCK_AFTER)
 
     def _watch_for_a_dead_sensor(self) -> None:
-        """Write a record for any frozen stretch or dropout.
+        """Write a record for any frozen stretch.
 
         An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
         unless it is sure, since it would otherwise wait at a place where no others come.
@@ -147,12 +146,10 @@ class Intake:
         self._knowledge.note(*self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
-            if sweeps or (certain and self._has_lasted(record)):
+            dropout = settings.is_bound(np.array([record.value])).all() and not record.open
+            if sweeps or dropout or (certain and self._has_lasted(record)):
                 self._stuck_beyond_doubt = certain
                 self._knowledge.note(record)
-        elif (dropout := outage(self._log, settings)) and (sweeps or not dropout.open):
-            self._stuck_beyond_doubt = False
-            self._knowledge.note(dropout)
 
     def _learn(self, batch: Batch, resting: bool) -> None:
         knowledge = self._knowledge
@@ -160,6 +157,8 @@ class Intake:
         self._search.before_pull(knowledge)
         rows, found = knowledge.field.learn(batch, self._hints.resolution)
         x, y, reward = (float(rows[name].mean()) for name in ('x', 'y', 'value'))
+        if knowledge.settings.rewards(values).max() == OFF_SCALE:
+            reward = MAX_REWARD  # It may be of any size.
         self.watch_for_harm((x, y), reward)
         self._search.after_pull(knowledge, values, rows)
         knowledge.note(*self._lag.review(stamps, values, resting))
@@ -200,9 +199,8 @@ class Intake:
         if stray.run > 1 and stray.run_mean > self._fit().highest_mean(
                 np.array([float(stray.run)]), STRAY_CHANCE):
             new = Sustained(**vars(new))
-        if stray.over_range:  # It may be of any size.
+        if stray.over_range:
             self.watch_for_harm(stray.point, MAX_REWARD)
-            self._search.on_over_range(self._knowledge, stray)
         old = next((each for each in self._log.own(type(new))[:-_RECENT_STRAYS:-1]
                     if each.last == pull and each.round == self._log.ledger.round
                     and math.dist(each.point, stray.point) <= SPOT), None)

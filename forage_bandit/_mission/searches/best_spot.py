@@ -24,7 +24,7 @@ def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
     edges = now.floor.edges * (now.floor.searched & now.settings.explore)
     unseen = float(edges.sum() / (now.patches.areas[now.floor.searched].sum() or np.inf))
     if (unsettled or now.log.still_open(Jump) or edges[now.patches.endless].any()
-            or _may_be_swamped(now)):
+            or now.best_is_a_bound or _may_be_swamped(now)):
         unseen = max(unseen, 1.0)
     share = share_of_one_spot(now, ridge_length(now))
     return BestSpot(**vars(spot_at(now, patch, share * now.outlook.probability(unseen))),

@@ -8,7 +8,8 @@ from scipy import ndimage
 from ..._maps.grid import UNKNOWN, to_world
 from ..._maps.patches import POCKET
 from ..._maps.polygon import inside
-from ..evidence.squares import UNHEARD
+from ..belief.situation import Situation
+from ..evidence.squares import unheard
 from ..evidence.view import Evidence
 from ..floor.floor import Floor
 from ..reasons import Remark, Reservation
@@ -22,7 +23,6 @@ from ..records import (
     OverRange,
     Record,
     Suspicion,
-    of_kind,
     silent_places,
 )
 from ..settings import MissionSettings
@@ -41,7 +41,7 @@ def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
                *(_doubts(evidence) if left else ()), *edges(floor)]
     if evidence.uncompared:
         remarks.append(Remark(Reservation.UNCOMPARED, names=evidence.uncompared))
-    if len(evidence.squares) and (evidence.squares['top'] <= UNHEARD).all():
+    if len(evidence.squares) and unheard(evidence.squares).all():
         remarks.append(Remark(Reservation.ONLY_NO_SIGNAL))
     return bool(areas['clear'] and not (left or areas['hot'] or against)), remarks
 
@@ -53,8 +53,6 @@ def _against_an_all_clear(evidence: Evidence, floor: Floor,
                for each in evidence.of_kind(Delay, this_round=True)]
     remarks += silences(evidence.records)
     remarks += _unmapped(floor, settings.search_polygon)
-    if settings.minimize and (evidence.squares['top'][evidence.trusted] <= UNHEARD).any():
-        remarks.append(Remark(Reservation.NO_SIGNAL_SOUGHT))
     return remarks
 
 
@@ -89,11 +87,10 @@ def _whose(evidence: Evidence, record: Record) -> str | None:
     return None if record.about == evidence.origin else evidence.names.get(record.about or 0, '')
 
 
-def over_range(records: Sequence[Record], round_: int) -> list[Remark]:
+def over_range(now: Situation) -> list[Remark]:
     """A search with no threshold must say so, since it lists no exceedances."""
-    if any(record.round == round_ for record in of_kind(OverRange, records)):
-        return [Remark(Reservation.OVER_RANGE)]
-    return []
+    strays = now.log.own(OverRange)
+    return [Remark(Reservation.OVER_RANGE)] if strays or now.best_is_a_bound else []
 
 
 def silences(records: Sequence[Record]) -> list[Remark]:

@@ -97,9 +97,6 @@ class Search(ABC):
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         """`values` are its readings as they came, and `rows` have them as rewards."""
 
-    def on_over_range(self, knowledge: Knowledge, reading: HighReading) -> None:
-        """A reading beyond the sensor's range is about to enter the log."""
-
     def is_clear_despite(self, now: Situation, pending: HighReading) -> bool:
         """Whether an all-clear stands only because this reading is yet to make a pull."""
         return False

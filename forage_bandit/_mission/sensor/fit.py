@@ -34,7 +34,7 @@ _LEAST_MATERIAL = 1 / 50
 
 @dataclass(frozen=True)
 class SensorFit:
-    """All values are rewards. `limit` is the level from which a reading is high, if there is one."""
+    """All values are rewards. A reading is high from the `limit` on, which may be infinite."""
 
     limit: float
     background: float
@@ -183,7 +183,9 @@ def _growth(fit: SensorFit, tiles: Tiles, samples: np.ndarray) -> float:
     if len(low) and low.mean() > 0 and tiles.squares['top'].min() >= 0:
         growth = fit.noise ** 2 / low.mean()
     if 0 < margin < np.inf:
-        near = samples['size'][abs(samples['level'] - fit.limit) <= margin / 2]
+        # The bends of a hot spot's slope are mostly the field's own.
+        near = samples['size'][(abs(samples['level'] - fit.limit) <= margin / 2)
+                               & ~samples['of_means']]
         if len(near) >= FEWEST_PULLS:
             growth = max(growth, (usual_size(near) ** 2 - fit.noise ** 2) / margin)
     return float(growth)

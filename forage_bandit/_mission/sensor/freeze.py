@@ -1,14 +1,19 @@
-"""The one test for a dead sensor: it repeats a value for longer than its other readings explain."""
+"""The one test for a dead sensor: it repeats a value for longer than its other readings explain.
+
+"No signal" is such a value too. A signal fades before it is lost, so a sudden loss is an outage.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.special import betaln
 
+from ..arrays import places
 from ..evidence.log import EvidenceLog
-from ..records import WITNESSES, Constant, Frozen, Standing
-from ..settings import REVIEW_EVERY, MissionSettings
+from ..records import SPOT, WITNESSES, Constant, Frozen, Standing
+from ..settings import OFF_SCALE, REVIEW_EVERY, MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
 _CONTEXT = 40  # Readings beside a run, which show how the sensor behaved.
@@ -74,7 +79,7 @@ class FreezeWatch:
             return []
         value = rows['value'].item(0)
         varied = bool(np.ptp(rows['value']) or rows['squares'].any()
-                      or value in self._settings.no_signal)
+                      or self._settings.is_bound(rows['value'][:1]))
         if doubt:
             return [replace(doubt, open=False)] if varied else []
         return [Constant(value=value, open=not varied)]
@@ -93,8 +98,7 @@ class FreezeWatch:
         if not sound.any():
             return None
         runs = _Runs.of(rows if sound.all() else rows[sound])
-        lengths = runs.lengths * (runs.plain & ~np.isin(runs.values, [*self._settings.no_signal,
-                                                                      *self._forgiven]))
+        lengths = runs.lengths * (runs.plain & ~np.isin(runs.values, [*self._forgiven]))
         last = len(lengths) - 1
         longest = np.argsort(-lengths)[:_LONGEST_JUDGED].tolist() if past else []
         for run in dict.fromkeys([last, *longest]):
@@ -107,6 +111,16 @@ class FreezeWatch:
 
     def _judge(self, runs: _Runs, run: int) -> bool | None:
         """None if a run is sound, True if the sensor is surely stuck, and False if it may be."""
+        rewards = self._settings.rewards(runs.values)
+        if rewards[run] == OFF_SCALE:  # It may be what is sought, however suddenly it came.
+            return False if self._is_belied(runs.rows_of(run)) else None
+        deaf = rewards == -OFF_SCALE
+        bounds = abs(rewards) == OFF_SCALE
+        if bounds.all():
+            return None
+        # A bound counts as the farthest value that the sensor has given on its side.
+        rewards = rewards.clip(rewards[~bounds].min(), rewards[~bounds].max())
+        runs = runs._replace(values=self._settings.sign * rewards)
         value = runs.values[run]
         others = runs.plain & (np.arange(len(runs.values)) != run)
         like = others & (runs.values == value)
@@ -124,8 +138,10 @@ class FreezeWatch:
         # Clean air may read exactly 0 and a strong source the top of the scale, but a sensor comes
         # to such an end of its range by a step like the others, unless it has been there before.
         at_an_end = value in (runs.values.min(), runs.values.max()) and (
-            like.any() or not run
+            (like.any() and not deaf[run]) or not run
             or abs(value - runs.values[run - 1]) <= _STEPS_TO_AN_END * usual_step)
+        if deaf[run]:
+            return None if at_an_end or self._is_borne_out(runs.rows_of(run)) else False
         if at_an_end or usual_step <= 1.5 * resolution:
             return False if self._was_rattling(runs, run, beside, like, at_an_end) else None
         jittery = np.mean(np.sign(steps[1:]) != np.sign(steps[:-1])) > _JITTERY
@@ -133,6 +149,26 @@ class FreezeWatch:
         if jittery or np.hypot(np.ptp(rows['x']), np.ptp(rows['y'])) > _MOVED:
             return bool(jittery and len(beside) == _CONTEXT)
         return None
+
+    def _is_belied(self, run: np.ndarray) -> bool:
+        """Whether a run of bounds has gone on to floor that has only ever given values."""
+        last = run[run['pull'] > run['pull'][-1] - WITNESSES]
+        values, bounds = self._read_before(last, run)
+        return last['pulls'].sum() > WITNESSES - 0.5 and bool((values & ~bounds).all())
+
+    def _is_borne_out(self, run: np.ndarray) -> bool:
+        """Whether an earlier visit has found most of that floor off the scale too."""
+        values, bounds = self._read_before(run, run)
+        return bool((bounds & ~values).mean() > 0.5)
+
+    def _read_before(self, rows: np.ndarray, run: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, whether its spot gave a value before the run, and whether a bound."""
+        earlier = self._log.rows()[self._log.rows()['sequence'] < run['sequence'][0]]
+        bound = self._settings.is_bound(earlier['value'])
+        of_this_round = earlier['pull'] >= self._log.round_began
+        values, bounds = (cKDTree(places(earlier[chosen])).query(places(rows))[0] <= SPOT
+                          for chosen in (~bound & of_this_round, bound))
+        return values, bounds
 
     def _was_rattling(self, runs: _Runs, run: int, beside: np.ndarray, like: np.ndarray,
                       at_an_end: bool) -> bool:

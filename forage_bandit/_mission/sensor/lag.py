@@ -80,7 +80,7 @@ class LagWatch:
         settings = self._settings
         if not settings.sweeps or settings.declares_lag or not record.seconds:
             return record
-        if np.isinf(settings.limit) and settings.unheard(values).all():
+        if np.isinf(settings.limit) and settings.is_bound(values).all():
             return record
         mean = settings.sign * float(values.mean())
         stamp = float(stamps.mean())

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..evidence.squares import UNHEARD
+from ..evidence.squares import on_scale
 from ..reasons import Remark, Reservation
 
 
 def out_of_proportion(squares: np.ndarray, sign: float, counted: bool) -> list[Remark]:
     """Why they cannot, if that shows. `counted` says that they are counts or a dose rate."""
-    tops = squares['top'][squares['top'] > UNHEARD]
+    tops = squares['top'][on_scale(squares)]
     if counted and (tops < 0).any():
         return [Remark(Reservation.NEGATIVE_COUNTS)]
     # The highest value of a sound sensor is also its rarest.

@@ -82,7 +82,7 @@ def encode(snapshot: Snapshot) -> bytes:
         'robots': store.robots, 'pulls': store.pulls, 'sequence': store.sequence,
         'progress': asdict(snapshot.progress), 'position': snapshot.position,
         'home': snapshot.home, 'paused': snapshot.paused, 'polygon': snapshot.polygon,
-        'watched': snapshot.watched, 'pending': snapshot.pending and snapshot.pending[:3],
+        'watched': snapshot.watched, 'pending': snapshot.pending and snapshot.pending[:2],
         'failures': [[point, *astuple(failure)] for point, failure in snapshot.failures],
         'ledger': {
             'origin': ledger.origin, 'restarts': list(ledger.restarts.items()), 'lost': ledger.lost,
@@ -171,9 +171,8 @@ def _failure(strikes: Any, failed_leaps: Any, closure: Any, until: Any, wait: An
                    number('wait', wait, 0), flag('blamed', blamed))
 
 
-def _stray(point: Any, value: Any, over_range: Any) -> HighReading:
-    return HighReading(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD),
-                       flag('over_range', over_range))
+def _stray(point: Any, value: Any) -> HighReading:
+    return HighReading(_point(point), number('a reading', value, -MAX_REWARD, MAX_REWARD))
 
 
 def _watched(threshold: Any, averaging_time: Any) -> tuple[float | None, float]:

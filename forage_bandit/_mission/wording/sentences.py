@@ -95,12 +95,10 @@ SENTENCES: dict[Reason, str] = {
     Reservation.UNMAPPED:
         '{area:.0f} m2 of the polygon are not on the map, and may be reached from outside it',
     Reservation.LISTS_CUT_SHORT: 'only the first {count} places of a list are given',
-    Reservation.OVER_RANGE: 'readings stayed beyond valid_range, which may be a hot spot',
+    Reservation.OVER_RANGE: 'some readings were off the scale, which may be a hot spot',
     Reservation.SILENT_PLACES:
         'the sensor falls silent at {place:place}{others:more}, where the field may be beyond its '
         'range',
-    Reservation.NO_SIGNAL_SOUGHT:
-        'some readings were no_signal, which with minimize may be what is sought',
     Reservation.ONLY_NO_SIGNAL:
         'the sensor has given nothing but no_signal, so check that it works',
     Reservation.UNCOMPARED: 'the sensor of {names:list} is taken to read as ours',

@@ -1,7 +1,7 @@
 """Fills the sentences with the facts of each remark."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from string import Formatter
 from typing import Any, ClassVar, TypeVar
@@ -28,6 +28,7 @@ class Wording(Formatter):
 
     def __init__(self, minimize: bool = False) -> None:
         self.side = 'below' if minimize else 'above'
+        self.beyond = 'under' if minimize else 'over'
         self.most = 'lowest' if minimize else 'highest'
 
     def clauses(self, remarks: Iterable[Remark]) -> list[str]:
@@ -73,11 +74,17 @@ class Wording(Formatter):
     def as_places(self, places: list[Point]) -> str:
         return ' and '.join(map(self.as_place, places))
 
-    def as_placed(self, reading: tuple[float, float, float]) -> str:
-        x, y, value = reading
-        return f'{self.as_reading(value)} at {self.as_place((x, y))}'
+    def bounded(self, value: float, bound: str = '') -> str:
+        """A reading, which may be only a bound of this kind."""
+        if bound == 'no_signal':
+            return 'no signal'
+        return f'{self.beyond} {self.as_level(value)}' if bound else self.as_reading(value)
 
-    def as_first_few(self, readings: list[tuple[float, float, float]]) -> str:
+    def as_placed(self, reading: Sequence[Any]) -> str:
+        x, y, *value = reading
+        return f'{self.bounded(*value)} at {self.as_place((x, y))}'
+
+    def as_first_few(self, readings: list[Sequence[Any]]) -> str:
         named = ', '.join(map(self.as_placed, readings[:_MOST_NAMED]))
         return f'{named} and others' if len(readings) > _MOST_NAMED else named
 

@@ -21,7 +21,7 @@ def judge_readings(heard: np.ndarray, source: str, settings: ForagerSettings,
     yield Finding(Level.OK, 'sensor', f'{source}: ' + (
         f'{rate:.3g} readings a second' if rate > 0 else 'one reading came'))
     yield from _lateness(float(np.median(arrivals - stamps)), settings)
-    unheard = settings.unheard(values)
+    unheard = np.isin(values, settings.no_signal)
     finite = np.isfinite(values)
     low, high = settings.valid_range or (-np.inf, np.inf)
     sound = finite & ~unheard & (low <= values) & (values <= high)

@@ -46,7 +46,7 @@ def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
         finding = Remark(Conclusion.BEST_IN_DOUBT)
     records = now.log.records()
     remarks = [finding, *not_covered(claim.areas, now.settings), *silences(records),
-               *over_range(records, now.log.ledger.round), *edges(now.floor),
+               *over_range(now), *edges(now.floor),
                *cut_short(spots)]
     return replace(claim, verdict='found' if sure and spots else 'incomplete', remarks=remarks,
                    hotspots=spots[:MOST_LISTED], flat=flat)

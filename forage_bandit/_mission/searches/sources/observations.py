@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import counts_of, grouped, highest_of_each, places
-from ...evidence.squares import UNHEARD
+from ...evidence.squares import unheard
 from ...sensor.fit import SensorFit
 from .physics import DECIBELS, Physics
 
@@ -83,7 +83,7 @@ def observations(squares: np.ndarray, physics: Physics, fit: SensorFit) -> Obser
     return Observations(middles, points[highest_of_each(cells, -squared)], mean(squared),
                         1 / mean(shares), np.maximum(levels - origin, -50), offsets / unit,
                         variances, origin, click / unit, noise,
-                        bool((squares['top'] <= UNHEARD).any()))
+                        bool(unheard(squares).any()))
 
 
 def quadtree_cells(points: np.ndarray, levels: np.ndarray, most: int) -> np.ndarray:

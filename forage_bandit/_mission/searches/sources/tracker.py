@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from ...belief.situation import Situation
 from ...cache import cached_by
-from ...evidence.squares import UNHEARD
+from ...evidence.squares import beyond_range, on_scale
 from ...floor.patch_map import PatchMap
 from .candidates import Forecast, SourcePosterior
 from .gas.leak import LeakPosterior
@@ -64,9 +64,9 @@ class SourceTracker:
 
     def _worked_out(self, now: Situation) -> Iterator[None]:
         evidence = now.log.evidence()
-        squares = evidence.squares[evidence.trusted]
+        squares = evidence.squares[evidence.trusted & ~beyond_range(evidence.squares)]
         posterior = None
-        if (squares['top'] > UNHEARD).any():
+        if on_scale(squares).any():
             around = self.surroundings(now.patches)
             posterior = (LeakPosterior(squares, around.air, now.settings) if now.settings.seeks_gas
                          else PointSourcePosterior(squares, around, now.settings))

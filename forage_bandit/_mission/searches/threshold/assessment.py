@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 from ...._maps.polygon import inside
 from ...arrays import places
-from ...evidence.view import LONE, OVER_RANGE, SUSTAINED, Evidence
+from ...evidence.view import LONE, SUSTAINED, Evidence
 from ...floor.floor import Floor
 from ...records import Recurred, Standing
 from ...sensor.fit import STRAY_CHANCE, fit_sensor
@@ -61,8 +61,7 @@ class Assessment:
         found = sprt.fit.unexplained(squares)
         if (lone := squares['stray'] == LONE).any():
             found[lone] &= squares['top'][lone] > sprt.fit.highest_mean(np.ones(1), STRAY_CHANCE)
-        return found | (squares['stray'] == OVER_RANGE) | (
-            (squares['stray'] == SUSTAINED) & (squares['top'] > sprt.threshold))
+        return found | ((squares['stray'] == SUSTAINED) & (squares['top'] > sprt.threshold))
 
     @cached_property
     def outside(self) -> np.ndarray:
@@ -93,8 +92,8 @@ class Assessment:
             sprt = self._test_for(self.trusted | (
                 self.exceeding & (squares['standing'] <= Standing.STALE)))
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
-                          sprt, self.recurred, self.settings.patch_size,
-                          self.settings.separation).sites()
+                          sprt, self.recurred, self.settings,
+                          self.floor.patches.sight if self.floor else None).sites()
 
     def coverage(self, chosen: np.ndarray) -> Coverage:
         """The totals of each probe, from the squares in the mask `chosen`."""

@@ -11,8 +11,8 @@ from scipy.special import ndtr
 from ...arrays import parts_of, places
 from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
-from ...evidence.view import OVER_RANGE
-from ...reasons import Conclusion, Remark, Reservation
+from ...evidence.squares import beyond_range, readings_of
+from ...reasons import Conclusion, Remark
 from ...records import BaselineSet, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
 from ..areas import (
@@ -32,8 +32,7 @@ def threshold_claim(assessment: Assessment) -> Claim:
     settings = assessment.settings
     evidence = assessment.evidence
     sites = sorted(assessment.sites.found, key=lambda site: -site.value)
-    spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
-             for site in sites if site.proven]
+    spots = [_spot_at(assessment, site) for site in sites if site.proven]
     highest = sorted((site for site in sites if len(site.exceeding)),
                      key=lambda site: -site.exceeding['top'][0])
     exceedances = [_exceedance(settings, site) for site in highest]
@@ -51,7 +50,8 @@ def threshold_claim(assessment: Assessment) -> Claim:
         remarks.insert(0, Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=claim.areas['clear'],
                                  radius=settings.radius, confidence=settings.sureness))
     verdict = 'found' if spots else 'clear' if clear and not sites else 'incomplete'
-    remarks = [*_opening(settings, verdict, len(spots), highest, bool(sites)), *remarks,
+    over = any(not beyond_range(site.exceeding).any() for site in sites)
+    remarks = [*_opening(settings, verdict, len(spots), highest, over), *remarks,
                *_counted(Conclusion.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
                *cut_short(spots, undecided, exceedances, refuted)]
     return replace(claim, verdict=verdict, remarks=remarks, hotspots=spots[:MOST_LISTED],
@@ -70,10 +70,10 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
 
 
 def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
-             any_site: bool) -> list[Remark]:
+             any_over: bool) -> list[Remark]:
     if verdict == 'clear':
         return [Remark(Conclusion.ALL_CLEAR, threshold=settings.threshold)]
-    reason = Conclusion.UNPROVEN if any_site else Conclusion.NO_HOT_SPOT
+    reason = Conclusion.UNPROVEN if any_over else Conclusion.NO_HOT_SPOT
     remarks = [Remark(Conclusion.HOT_SPOTS if spots else reason, threshold=settings.threshold,
                       count=spots)]
     if highest and highest[0].proven:
@@ -81,14 +81,12 @@ def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[
                               reading=_top(settings, highest[0].exceeding[0])))
     remarks += _counted(Conclusion.OPEN_EXCEEDANCES, [
         _exceedance(settings, site) for site in highest if not site.proven])
-    if any((site.exceeding['stray'] == OVER_RANGE).any() for site in highest):
-        remarks.append(Remark(Reservation.OVER_RANGE))
     return remarks
 
 
 def _counted(reason: Conclusion, exceedances: list[Exceedance]) -> list[Remark]:
     """Count the exceedances and name the first few, since some readers see only the summary."""
-    readings = [(each.x, each.y, each.value) for each in exceedances[:_MOST_NAMED]]
+    readings = [(each.x, each.y, each.value, each.bound) for each in exceedances[:_MOST_NAMED]]
     return [Remark(reason, count=len(exceedances), readings=readings)] if readings else []
 
 
@@ -100,20 +98,33 @@ def _outside(assessment: Assessment) -> list[Remark]:
                    reading=_top(assessment.settings, squares[squares['top'].argmax()]))]
 
 
-def _top(settings: MissionSettings, square: np.ndarray) -> tuple[float, float, float]:
-    """The x, y and value of a square's highest reading."""
-    return float(square['top_x']), float(square['top_y']), settings.sign * float(square['top'])
+def _top(settings: MissionSettings, square: np.ndarray) -> tuple[float, float, float, str]:
+    """The x, y and value of a square's highest reading, and the kind of bound that this is."""
+    bound = ''
+    if beyond_range(square):
+        deaf = settings.weak_side > 0 and square['peak'] != settings.ceiling
+        bound = 'no_signal' if deaf else 'range'
+    return (float(square['top_x']), float(square['top_y']),
+            settings.sign * float(readings_of(square)), bound)
 
 
 def _exceedance(settings: MissionSettings, site: Site) -> Exceedance:
-    return Exceedance(*_top(settings, site.exceeding[0]), 'hot_spot' if site.proven else 'open')
+    x, y, value, bound = _top(settings, site.exceeding[0])
+    return Exceedance(x, y, value, 'hot_spot' if site.proven else 'open', bound)
+
+
+def _spot_at(assessment: Assessment, site: Site) -> Spot:
+    spot = _spot(assessment, site.place, site.value, site.error, site.probability)
+    if site.off_scale:
+        return replace(spot, bound=_top(assessment.settings, site.exceeding[0])[3])
+    return spot
 
 
 def _spot(assessment: Assessment, place: Sequence[float], value: float, error: float,
           probability: float) -> Spot:
     """A Spot in the sensor's units. Its interval stops at zero if no reading was negative."""
     sign = assessment.settings.sign
-    reach = INTERVAL * error if math.isfinite(error) else abs(value - assessment.sprt.threshold)
+    reach = INTERVAL * error
     low, high = sorted((sign * (value - reach), sign * (value + reach)))
     if (sign * assessment.evidence.squares['top'] >= 0).all():
         low = min(max(low, 0.0), sign * value)
@@ -127,8 +138,7 @@ def _undecided(assessment: Assessment) -> list[Spot]:
     assert floor is not None
     patches = floor.patches
     sites = [site for site in assessment.sites.found if not site.proven]
-    spots = [_spot(assessment, site.place, site.value, site.error, site.probability)
-             for site in sites]
+    spots = [_spot_at(assessment, site) for site in sites]
     inside = np.flatnonzero((assessment.patch_statuses == PlaceStatus.UNDECIDED) & floor.searched)
     if not len(inside) or np.isinf(sprt.noise):
         return spots

@@ -57,15 +57,10 @@ class ThresholdSearch(Search):
         self._before = self._sweep.assessment(knowledge)
 
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
-        settings = knowledge.settings
-        rewards = np.where(settings.unheard(values), -np.inf, settings.sign * values)
+        rewards = knowledge.settings.rewards(values)
         knowledge.note(*self._look.review(self._before, rewards, rows))
         _watch_for_a_delay(knowledge, self._before)
         note_change(knowledge, self._sweep.assessment)
-
-    def on_over_range(self, knowledge: Knowledge, reading: HighReading) -> None:
-        knowledge.note(*self._look.on_high(self._sweep.assessment(knowledge), *reading.point,
-                                           reading.value))
 
 
 def _watch_for_a_delay(knowledge: Knowledge, before: Assessment) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...._checks import Point
+from ...._checks import MAX_REWARD, Point
 from ...arrays import distances, top_places
-from ...evidence.squares import UNHEARD
+from ...evidence.squares import readings_of
 from ...records import (
     SAME_SPOT,
     SPOT,
@@ -22,7 +22,7 @@ from ...records import (
     is_sound,
 )
 from ...sensor.delay import LONGEST_DELAY
-from ...settings import USUAL_SPEED
+from ...settings import OFF_SCALE, USUAL_SPEED
 from .assessment import Assessment
 from .sites import Site, connected_reach
 
@@ -44,16 +44,6 @@ class SecondLook:
         self._look: _Look | None = None
         self._quiet = _QUIET  # Pulls since the last high reading.
 
-    def on_high(self, before: Assessment, x: float, y: float, value: float) -> list[Record]:
-        """Take a reading that noise does not explain, which ends any look.
-
-        Return a record if it has recurred. `before` is the assessment of the evidence without it.
-        """
-        quiet = self._quiet
-        self._quiet = 0
-        self._look = None
-        return _recurrence(before, x, y, value) if quiet >= _QUIET else []
-
     def review(self, before: Assessment, tops: np.ndarray, rows: np.ndarray) -> list[Record]:
         """Take one pull: its readings as plain rewards, and its rows with the lag undone.
 
@@ -61,16 +51,18 @@ class SecondLook:
         """
         sprt = before.sprt
         place = (float(rows['x'].mean()), float(rows['y'].mean()))
-        over = tops > sprt.threshold
-        high = over & (rows['value'] > sprt.fit.highest) if over.any() else over
+        high = (tops == OFF_SCALE) | ((tops > sprt.threshold) & (rows['value'] > sprt.fit.highest))
         if high.any():
-            x, y, value = rows[['x', 'y', 'value']][high][rows['value'][high].argmax()].tolist()
-            return self.on_high(before, x, y, before.settings.sign * value)
+            x, y = rows[['x', 'y']][tops.argmax()].tolist()
+            value = before.settings.sign * min(float(tops.max()), MAX_REWARD)
+            recurred = self._quiet >= _QUIET
+            self._quiet = 0
+            self._look = None
+            return _recurrence(before, x, y, value) if recurred else []
         self._quiet += 1
         site = next((site for site in before.sites.found if len(site.exceeding) and not site.seen
                      and math.dist(site.place, place) <= SPOT), None)
-        if site is None or not _can_refute(before, site) or (
-                np.isinf(tops).all() and _was_always_heard(before, site)):
+        if site is None or not _can_refute(before, site):
             self._look = None
             return []
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
@@ -111,20 +103,6 @@ def _can_refute(before: Assessment, site: Site) -> bool:
         each.covers(*site.place) for each in before.recurred)
 
 
-def _was_always_heard(before: Assessment, site: Site) -> bool:
-    """Whether the sensor never said "no signal" before the site's first high reading.
-
-    If it says so now, it may have died, and then its silence refutes nothing.
-    """
-    squares = before.evidence.squares
-    origin = before.evidence.origin
-    first = site.exceeding['pull'][site.exceeding['origin'] == origin].min(
-        initial=squares['pull'].max())
-    tops = squares['top'][(squares['origin'] == origin) & (squares['pull'] < first)
-                          & ~before.exceeding]
-    return len(tops) >= WITNESSES and bool((tops > UNHEARD).all())
-
-
 def _refutation(before: Assessment, site: Site) -> list[Record]:
     """The records that refute a site's high readings, one for each robot that took them.
 
@@ -147,6 +125,6 @@ def _refutation(before: Assessment, site: Site) -> list[Record]:
             own = named[named['origin'] == origin]
             records.append(replace(
                 disc, last=int(own['pull'].max()), listed=not records,
-                value=before.settings.sign * float(own['top'].max()),
+                value=before.settings.sign * float(readings_of(own).max()),
                 about=None if origin == before.evidence.origin else origin))
     return records

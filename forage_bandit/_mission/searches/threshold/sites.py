@@ -1,6 +1,7 @@
 """The places that are, or may be, above the threshold. They follow from the readings alone."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,11 +14,15 @@ from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
+from ...._maps.sight import Sight
 from ...arrays import counts_of, distances, grouped, places, top_places
+from ...evidence.readings import SIDE
+from ...evidence.squares import beyond_range, readings_of
 from ...records import SPOT, WITNESSES, Recurred, Standing, is_sound
 from ...sensor.noise import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
+from ...settings import MissionSettings
 
 _PROOF = 4.5  # Standard errors by which a mean must pass the threshold to prove a hot spot.
 _SLOPE = 0.8  # A hot spot's slope runs down to this share of the margin below the threshold.
@@ -32,6 +37,7 @@ _NEIGHBOUR_WEIGHT = 0.3
 # The noise at a spot is taken to be at most this multiple of the scatter there, which leaves room
 # for correlated noise.
 _MOST_SHARED = 3.0
+_PEGGED = 0.75  # This share of bounds beyond the threshold proves one, whatever the noise.
 _WHIFF_CHANCE = 1e-4  # The p-value at which the number of whiffs at one spot proves a hot spot.
 
 
@@ -42,7 +48,7 @@ class Site:
     `exceeding` holds its squares with readings that noise does not explain, the highest first.
 
     A site that is `proven` is a hot spot. It is `seen` once readings of this round, taken at the
-    very spot, bear it out.
+    very spot, bear it out. If it is `off_scale`, its value is only a bound.
     """
 
     place: Point
@@ -52,6 +58,7 @@ class Site:
     proven: bool
     seen: bool
     exceeding: np.ndarray
+    off_scale: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +80,18 @@ class SiteFinder:
     """Finds the sites among the squares that are `trusted` or `exceeding`.
 
     Trusted squares speak for the field as it is now. `recurred` are the records of places where a
-    high reading came again. Two tops that are nearer than `separation` count as one.
+    high reading came again. Two tops that are nearer than the `separation` count as one, unless
+    both a wall and a dip lie between them.
     """
 
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
-                 sprt: SequentialTest, recurred: list[Recurred], size: float,
-                 separation: float) -> None:
+                 sprt: SequentialTest, recurred: list[Recurred], settings: MissionSettings,
+                 sight: Sight | None) -> None:
+        size = settings.patch_size
+        self._sight = sight
         self._sprt = sprt
         self._recurred = recurred
-        self._separation = separation
+        self._separation = settings.separation
         # An old high reading stands until its place is read again, but an old low one does not.
         pooled = trusted | (exceeding & (squares['standing'] <= Standing.STALE))
         self._pool = squares[pooled]
@@ -120,8 +130,7 @@ class SiteFinder:
             return Sites(self._with_exceedances([], [], np.full(len(levels), -1)))
         raised = levels > foot
         steps = tiles.steps(raised, self._separation)
-        parts = np.where(raised, csgraph.connected_components(sparse.csr_matrix(
-            (np.ones(steps.shape[1]), steps), (len(levels),) * 2))[1], -1)
+        parts = np.where(raised, _components(len(levels), *steps), -1)
         found: list[Site] = []
         tops: list[int] = []
         climbs = []
@@ -145,9 +154,39 @@ class SiteFinder:
                 skips = math.dist(low, high) > 1.5 * tiles.size
                 x, y = ((low + high) / 2 if skips else low).tolist()
                 passes.append((place, (x, y)))
+        for top in self._tops_behind_walls(steps, raised, tops):
+            tops.append(top)
+            found.append(self._site(self._place_in(top)))
         hot = [parts[top] for top, site in zip(tops, found, strict=True) if site.proven]
         return Sites(self._with_exceedances(found, parts[tops].tolist(), parts), climbs, passes,
                      tiles.points[np.isin(parts, hot)])
+
+    def _tops_behind_walls(self, steps: np.ndarray, raised: np.ndarray,
+                           tops: list[int]) -> Iterator[int]:
+        """The tops that a wall parts from the `tops` near them, and that fall toward those.
+
+        A field that only shines through the wall, as radiation does, is highest beside it.
+        """
+        tiles = self._tiles
+        points = places(self._pool)
+        open_steps = steps[:, self._in_sight(*tiles.points[steps])]
+        for top in summits(open_steps, tiles.mean, self._errors, raised).arms.tolist():
+            near = tiles.points[tops][distances(tiles.points[tops], tiles.points[top])
+                                      <= 2 * self._separation]
+            if (tiles.mean[top] <= self._sprt.threshold or not len(near)
+                    or self._in_sight(near, tiles.points[[top] * len(near)]).any()):
+                continue
+            place = self._place_in(top)
+            other = near[distances(near, place).argmin()]
+            metres = distances(points, place)
+            nearer = distances(points, other) < math.dist(place, other) - SIDE
+            level, error = self._mean(self._pool[metres <= SPOT])
+            between, its_error = self._mean(self._pool[nearer & (metres <= tiles.size)])
+            if level - between > SIGNIFICANT * math.hypot(error, its_error):
+                yield top
+
+    def _in_sight(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return self._sight.joins(starts, ends) if self._sight else np.ones(len(starts), bool)
 
     def _place_in(self, tile: int) -> Point:
         """Where in a tile to look: the square whose mean has the highest lower confidence bound.
@@ -186,8 +225,33 @@ class SiteFinder:
             found.append(site)
             near = distances(points[left], site.place) <= self._reach(site)
             owners[left[near]] = len(found) - 1
-        return [replace(site, exceeding=exceeding[owners == index])
-                for index, site in enumerate(found)]
+        return self._joined_off_scale([replace(site, exceeding=exceeding[owners == index])
+                                       for index, site in enumerate(found)])
+
+    def _joined_off_scale(self, found: list[Site]) -> list[Site]:
+        """Floor that is off the scale shows no top, so each piece of it is one hot spot, which is
+        put in its middle."""
+        pegged = [site for site in found if site.proven
+                  and _pulls(site.exceeding[beyond_range(site.exceeding)]) >= WITNESSES]
+        if not pegged:
+            return found
+        squares = np.concatenate([site.exceeding for site in pegged])
+        owners = np.repeat(range(len(pegged)), [len(site.exceeding) for site in pegged])
+        points = places(squares)
+        off_scale = np.flatnonzero(beyond_range(squares))
+        a, b = off_scale[cKDTree(points[off_scale]).query_pairs(
+            self._separation, output_type='ndarray').T]
+        links = owners[a] != owners[b]
+        links[links] = self._in_sight(points[a[links]], points[b[links]])
+        pieces = _components(len(pegged), owners[a[links]], owners[b[links]])[owners]
+        found = [site for site in found if site not in pegged]
+        for piece in np.unique(pieces):
+            own = squares[pieces == piece]
+            middle = places(own[beyond_range(own)]).mean(axis=0)
+            own = own[np.lexsort((distances(places(own), middle), own['stray'], -own['top']))]
+            found.append(Site(own[['x', 'y']][0].item(), float(own['peak'][0]), 0.0, 1.0,
+                              proven=True, seen=True, exceeding=own, off_scale=True))
+        return found
 
     def _site_of(self, high: np.ndarray, points: np.ndarray) -> Site:
         """A site at the highest of these squares, unless a look close by has proven a hot spot.
@@ -197,7 +261,12 @@ class SiteFinder:
         near = distances(points, points[0]) <= self._separation / 2
         first, looked_at = (self._site((points.item(at, 0), points.item(at, 1)))
                             for at in (0, int((high['overs'] * near).argmax())))
-        return looked_at if looked_at.proven and not first.proven else first
+        if looked_at.proven and not first.proven:
+            return looked_at
+        if np.isinf(first.error):  # No reading there can be trusted, so it has no mean.
+            value = float(readings_of(high)[0])
+            return replace(first, value=value, error=float(self._noise_at(np.array(value))))
+        return first
 
     def _reach(self, site: Site) -> float:
         return self._separation if site.proven else self._separation / 2
@@ -250,6 +319,9 @@ class SiteFinder:
         lasts.
         """
         threshold = self._sprt.threshold
+        pegged = _pulls(squares[beyond_range(squares) & (squares['mean'] >= threshold)])
+        if pegged >= max(WITNESSES, _PEGGED * _pulls(squares)):
+            return np.inf
         if _pulls(squares[squares['mean'] > threshold]) < WITNESSES:
             return 0.0
         mean, error = self._mean(squares)
@@ -269,6 +341,11 @@ class SiteFinder:
         rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
         # The first whiff is no evidence, since the place was chosen because of it.
         return float(pdtrc(whiffs - 2, rate * _pulls(here)))
+
+
+def _components(count: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    links = sparse.csr_matrix((np.ones(len(starts)), (starts, ends)), (count, count))
+    return csgraph.connected_components(links, directed=False)[1]
 
 
 def _of_this_round(squares: np.ndarray) -> np.ndarray:
@@ -303,8 +380,7 @@ def connected_reach(site: Site, gap: float, most: float) -> float:
     """
     points = np.r_[[site.place], places(site.exceeding)]
     near = cKDTree(points).query_pairs(gap, output_type='ndarray')
-    parts = csgraph.connected_components(sparse.csr_matrix(
-        (np.ones(len(near)), near.T), (len(points),) * 2), directed=False)[1]
+    parts = _components(len(points), *near.T)
     metres = distances(points, site.place)
     apart = metres[parts != parts[0]].min(initial=np.inf)
     return float(min(most, metres[parts == parts[0]].max() + SPOT, apart - SPOT))

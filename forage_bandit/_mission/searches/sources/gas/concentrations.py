@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ....arrays import places
-from ....evidence.squares import UNHEARD
+from ....evidence.squares import on_scale
 from ....settings import MissionSettings
 from ..observations import quadtree_cells
 from .air import Air
@@ -55,7 +55,7 @@ class Concentrations:
 
     def _gas(self, squares: np.ndarray) -> np.ndarray:
         """Each square's reading on a scale that is linear in the concentration."""
-        heard = squares['top'] > UNHEARD
+        heard = on_scale(squares)
         self._ohms = 0.0
         if self._sign > 0 or (squares['top'][heard] >= 0).any():
             return squares['mean'].copy()

@@ -9,14 +9,13 @@ from scipy import sparse
 from ....arrays import places
 from ....belief.situation import Situation
 from ....events import Claim
-from ....evidence.squares import UNHEARD
+from ....evidence.squares import beyond_range, unheard
 from ....reasons import Conclusion, Remark, Reservation
-from ....records import OverRange, Stray
 from ....sensor.fit import STRAY_CHANCE, fit_sensor
 from ....sensor.saturation import out_of_proportion
 from ....sensor.sequential_test import LEEWAY
 from ...areas import PlaceStatus, floor_claim
-from ...reservations import over_range, weigh_all_clear
+from ...reservations import weigh_all_clear
 from ..claim import listed
 from ..physics import PHYSICS
 from ..tracker import SourceTracker
@@ -78,7 +77,7 @@ class SourceAssessment:
         settings = self._settings
         claim = floor_claim(self._floor, self.statuses, settings)
         clear, remarks = weigh_all_clear(self._evidence, self._floor, settings, claim.areas, [
-            *over_range(self._evidence.records, self._evidence.round), *self._overheard(),
+            *self._overheard(),
             *out_of_proportion(self._sound, settings.sign, settings.source_kind == 'radiation')])
         if self.proven:
             verdict = 'found'
@@ -94,19 +93,19 @@ class SourceAssessment:
                    confidence=settings.sureness), self._assumed(), *remarks])
 
     def _overheard(self) -> list[Remark]:
-        """A warning of any high reading that the test never saw.
-
-        Such a reading was taken on the way home, after the end or off the floor.
-        """
-        strays = [each for each in self._evidence.of_kind(Stray, this_round=True)
-                  if not isinstance(each, OverRange)]
-        top = max(strays, key=lambda each: each.value, default=None)
-        if top is None or top.value <= self._fit.highest_mean(np.ones(1), STRAY_CHANCE):
+        """A warning of any high reading that the test cannot take: one beyond the sensor's range,
+        or one that came on the way home, after the end or off the floor."""
+        squares = self._evidence.squares[self._evidence.squares['age'] == 0]
+        if beyond_range(squares).any():
+            return [Remark(Reservation.OVER_RANGE)]
+        strays = squares[squares['stray'] > 0]
+        if strays['top'].max(initial=-np.inf) <= self._fit.highest_mean(np.ones(1), STRAY_CHANCE):
             return []
-        return [Remark(Reservation.NOT_FOLLOWED_UP, reading=(*top.point, top.value))]
+        return [Remark(Reservation.NOT_FOLLOWED_UP,
+                       reading=strays[['x', 'y', 'top']][strays['top'].argmax()].item())]
 
     def _assumed(self) -> Remark:
         physics = PHYSICS[self._settings.source_kind]
-        deaf = physics.in_decibels and (self._sound['top'] <= UNHEARD).all()
+        deaf = physics.in_decibels and unheard(self._sound).all()
         return Remark(Reservation.ASSUMPTIONS, rise=RISE, share=physics.let_through,
                       hearing=DEAF_BELOW if deaf else None)

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 from ....._bandits.beliefs.footprints import MOST_PAIRS
 from ....arrays import distances, grouped, places
 from ....evidence.readings import SIDE
-from ....evidence.squares import UNHEARD
+from ....evidence.squares import on_scale, unheard
 from ....sensor.fit import SensorFit
 from ....settings import MissionSettings
 from ..physics import DECIBELS, PHYSICS
@@ -100,7 +100,7 @@ class SourceTest:
         self._lowest = 0.0
         self._click = fit.click
         if self._in_decibels:
-            heard = squares['top'][squares['top'] > UNHEARD]
+            heard = squares['top'][on_scale(squares)]
             self._usual = float(heard.min()) if len(heard) else DEAF_BELOW
         elif len(squares):
             self._scale_by_counts(squares)
@@ -126,7 +126,7 @@ class SourceTest:
         """For each probe, the log likelihood ratio of no such source there against one."""
         shares = self.probes.shares(places(squares))
         rows = np.repeat(np.arange(len(squares)), np.diff(shares.indptr))
-        means = np.where(squares['top'] > UNHEARD, squares['mean'], -np.inf)
+        means = np.where(unheard(squares), -np.inf, squares['mean'])
         return np.bincount(shares.indices, self._nats(shares.data, means[rows],
                                                       squares['count'][rows]), shares.shape[1])
 
