@@ -165,8 +165,8 @@ class SurveyFile:
         times, mended = in_order(seconds[kept])
         problems = [
             _of_lines(list(bounds), "The reading is beyond the sensor's range on"),
-            _of_lines(lines[blank].tolist(), "The reading is a spreadsheet's error or is empty, and "
-                      f'clears nothing, at {blank.sum():,} of the places, on'),
+            _of_lines(lines[blank].tolist(), "The reading is a spreadsheet's error or is empty, "
+                      f'and clears nothing, at {blank.sum():,} of the places, on'),
             _of_lines([line for line, cells in rows
                        if any(map(SPREADSHEET_ERROR.fullmatch, cells[:2]))],
                       "The position is a spreadsheet's error, so the reading clears nothing, on"),

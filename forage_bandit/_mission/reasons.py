@@ -89,6 +89,7 @@ class Conclusion(Reason):
     NOTHING_HEARD = 'nothing_heard'
     NO_SOURCE = 'no_source'
     NO_SOURCE_YET = 'no_source_yet'
+    NOT_PLACED = 'not_placed'
     SOURCE = 'source'
     LIKELY_SOURCE = 'likely_source'
     STRONG_SOURCE = 'strong_source'
@@ -117,7 +118,6 @@ class Reservation(Reason):
     UNCOMPARED = 'uncompared'
     MATE_LEFT_OUT = 'mate_left_out'
     JUST_JUMPED = 'just_jumped'
-    DELAYED = 'delayed'
     LAGGING = 'lagging'
     FAULTY = 'faulty'
     FROZEN = 'frozen'
@@ -142,7 +142,6 @@ class Advice(Reason):
     """What the readings say of the parameters."""
 
     ERROR_CODE = 'error_code'
-    SET_RESPONSE_TIME = 'set_response_time'
     WIND_MIRRORED = 'wind_mirrored'
     WIND_TOO_WEAK = 'wind_too_weak'
     WIND_TOO_STRONG = 'wind_too_strong'

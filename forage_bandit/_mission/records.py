@@ -203,7 +203,7 @@ class Constant(Suspicion, kind='constant'):
 
 @dataclass(frozen=True)
 class Lag(Suspicion, kind='lag'):
-    """A lag of so many seconds is not ruled out. The sensor is `blamed` once it lags at rest."""
+    """A lag of so many seconds is not ruled out. The sensor is `blamed` once it shows one."""
 
     seconds: float = 0.0
     blamed: bool = False
@@ -252,7 +252,7 @@ class Moved(Displacement, kind='moved'):
 
 @dataclass(frozen=True)
 class Delay(Record, kind='delay'):
-    """The readings seem to be stamped late."""
+    """The readings seemed to be stamped late. Only files up to version 4 hold it."""
 
     seconds: float = 0.0
 

@@ -304,8 +304,8 @@ def _watch_over(recording: Track) -> None:
     timed = recording.log.timed
     if settings.sweeps:
         FreezeWatch(log, settings).review_all()
-        if timed:
-            LagWatch(log, settings).review_all(log.rows(), recording=True)
+    if timed:
+        LagWatch(log, settings).review_all(log.rows(), recording=True)
     if timed and (misread := misread_wind(log.rows(), settings.sample_period)):
         log.note(replace(misread, first=0, last=log.pulls))
     for record in log.records():

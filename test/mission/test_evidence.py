@@ -280,7 +280,6 @@ def test_readings_that_are_stamped_late_miss_no_source(seed):
 
     status = swept(late, seed, HALL, threshold=90).status
     assert named(status['hotspots'], [source], within=2)  # Late stamps move its rim too.
-    assert seed or 'seems to lag by' in status['summary']
 
 
 def test_an_edge_of_the_map_that_was_given_up_stays_so_after_a_restart():

@@ -132,8 +132,8 @@ def test_a_sensor_that_stays_beyond_its_range_proves_no_hot_spot():
 
 @pytest.mark.parametrize('seed', seeds(3))
 def test_where_low_readings_are_sought_a_dead_zone_is_a_low_spot(seed):
-    trial = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.rng.normal(-50, 2), seed, HALL,
-                  threshold=-80, minimize=True, no_signal=[0])
+    trial = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.rng.normal(-50, 2), seed,
+                  HALL, threshold=-80, minimize=True, no_signal=[0])
     spot, = trial.status['hotspots']
     assert (spot['bound'], named([spot], [(8, 4)], within=1.7)) == ('no_signal', True)
     x, y, *_ = min(trial.mission.estimates().tolist(), key=lambda row: row[2])

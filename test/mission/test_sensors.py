@@ -145,7 +145,7 @@ def test_readings_that_look_like_no_signal_or_a_lag_are_said_to():
         return shown[1]
 
     shown, trial = [0.0, 0.0], Sensing(lagging)
-    trial.until(lambda: 'set response_time' in trial.status['detail'], 900)
+    trial.until(lambda: 'set averaging_time or response_time' in trial.status['detail'], 900)
 
 
 def test_readings_that_share_their_noise_narrow_the_interval_less():

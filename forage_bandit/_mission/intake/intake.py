@@ -24,6 +24,7 @@ from ..records import (
     Smeared,
     Sustained,
 )
+from ..searches.reservations import lagging
 from ..searches.search import Search
 from ..sensor import lag
 from ..sensor.fit import STRAY_CHANCE, SensorFit, fit_sensor
@@ -90,7 +91,7 @@ class Intake:
         """Return whether the pull was kept."""
         values = batch.readings[:, 3]
         frozen = self._log.still_open(Frozen)
-        self._hints.add(values, resting)
+        self._hints.add(values)
         repeated = frozen if frozen and (values == frozen.value).all() else None
         self.fault = self._halting(values, repeated)
         if self.fault:
@@ -180,7 +181,7 @@ class Intake:
         if self._changed_at is not None and pulls - self._changed_at < knowledge.now.patches.count:
             self.note = [Remark(Trouble.SEARCHING_AGAIN)]
         elif pulls % REVIEW_EVERY == 0:
-            self.note = (wind_doubt(self._log.own(MisreadWind))
+            self.note = (wind_doubt(self._log.own(MisreadWind)) or lagging(self._log)
                          or self._hints.hint(knowledge.settings))
 
     @cached_by(lambda self: self._log.version)

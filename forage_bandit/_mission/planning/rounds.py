@@ -26,6 +26,7 @@ from ..records import (
 from ..searches.review import Reviewer
 from ..searches.search import Search
 from ..sensor.lag import AT_REST
+from ..settings import REVIEW_EVERY
 from .planner import Planner
 
 OVEREXPOSED = Remark(Ending.LIMIT_REACHED, name='max_exposure')
@@ -111,7 +112,7 @@ class Rounds:
             return True
         lag = log.still_open(Lag)
         frozen = log.still_open(Frozen)
-        if lag and not (lag.blamed or frozen or log.still_open(Constant)) and idle < 2 * AT_REST:
+        if lag and not (frozen or log.still_open(Constant)) and idle < AT_REST + REVIEW_EVERY:
             return True
         squares = log.evidence().squares
         awaited = (squares['held_back'] & (squares['origin'] != log.ledger.origin)).any()

@@ -9,6 +9,7 @@ from ..._maps.grid import UNKNOWN, to_world
 from ..._maps.patches import POCKET
 from ..._maps.polygon import inside
 from ..belief.situation import Situation
+from ..evidence.log import EvidenceLog
 from ..evidence.squares import unheard
 from ..evidence.view import Evidence
 from ..floor.floor import Floor
@@ -16,7 +17,6 @@ from ..reasons import Remark, Reservation
 from ..records import (
     BadSensor,
     Constant,
-    Delay,
     Frozen,
     Jump,
     Lag,
@@ -49,9 +49,7 @@ def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
 def _against_an_all_clear(evidence: Evidence, floor: Floor,
                           settings: MissionSettings) -> list[Remark]:
     """What prevents one, even if all the searched floor seems clear."""
-    remarks = [Remark(Reservation.DELAYED, robot=_whose(evidence, each), seconds=each.seconds)
-               for each in evidence.of_kind(Delay, this_round=True)]
-    remarks += silences(evidence.records)
+    remarks = silences(evidence.records)
     remarks += _unmapped(floor, settings.search_polygon)
     return remarks
 
@@ -91,6 +89,11 @@ def over_range(now: Situation) -> list[Remark]:
     """A search with no threshold must say so, since it lists no exceedances."""
     strays = now.log.own(OverRange)
     return [Remark(Reservation.OVER_RANGE)] if strays or now.best_is_a_bound else []
+
+
+def lagging(log: EvidenceLog) -> list[Remark]:
+    lag = log.still_open(Lag)
+    return [Remark(Reservation.LAGGING, robot=None)] if lag and lag.blamed else []
 
 
 def silences(records: Sequence[Record]) -> list[Remark]:

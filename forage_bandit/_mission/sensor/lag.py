@@ -1,9 +1,9 @@
-"""Withholds an all-clear while a lag that was not declared could be hiding a hot spot.
+"""The one rule for a lag that was not declared: a slow sensor smooths its own noise too.
 
-A sensor that averages over T seconds shows a second in a hot spot as a rise of only 1/T of it. So
-there is a doubt if some rise, times the longest lag that the readings allow, nears the threshold.
-The noise of a quick sensor is white, which rules out any lag. That of a slow one wanders, and so
-does a smooth field under a moving robot. If it still wanders at rest, the sensor is the cause.
+So noise that is fresh in each reading rules a lag out, and noise that stays for long shows one.
+Until either is known, an all-clear waits if some rise, times the longest lag that the readings
+allow, nears the threshold. A sensor that averages over T seconds shows a second in a hot spot as a
+rise of only 1/T of it.
 """
 
 from collections import deque
@@ -11,12 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._bandits.beliefs.noise import usual_size
 from ..evidence.log import EvidenceLog
 from ..inputs.clock import LONGEST_GAP
-from ..records import Delay, Lag, Record, Smeared, Withdrawn
-from ..settings import MissionSettings
+from ..records import Lag, Record, Smeared, Withdrawn
+from ..settings import REVIEW_EVERY, MissionSettings
 
-# If a lag is still not ruled out after this many pulls at rest, the sensor is blamed.
+# If a lag is still not ruled out after this many pulls at rest, it never will be.
 AT_REST = 120
 _WINDOW = 240  # The newest readings, and the newest means of pulls, that are tested.
 _LONGEST_LAG = 60.0  # Seconds. The slowest of the common drivers send the counts of a minute.
@@ -31,6 +32,11 @@ _NEAR = 0.5  # The share of the way to the threshold, from which a rise may hide
 # The fewest changes of value in a stretch that is tested. A lone step up and down again looks like
 # white noise, and a moving average makes those too.
 _FEWEST_STEPS = 8
+# Seconds for which the noise must stay. Fading that differs from place to place is over sooner.
+_LONG_MEMORY = 20.0
+_FEWEST_MEANS = 32  # Fewer pulls blame no sensor.
+# The range of `_persistence` that shows a lag. A field with no noise is smoother still.
+_LAGGING = 0.55, 8.0
 
 
 class LagWatch:
@@ -42,12 +48,12 @@ class LagWatch:
         self._readings: deque[float] = deque(maxlen=_WINDOW)
         self._means: deque[float] = deque(maxlen=_WINDOW)
         self._stamp = 0.0
-        self._at_rest = 0  # In pulls.
+        self._pulls = self._at_rest = 0
         self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
         # The steepest rise so far, as the share of the way to the threshold that it makes in a
         # second. It is infinite if a doubt is open from before a restart, since that rise is not
         # saved. It is also infinite with no limit, where no level is known to be safe.
-        doubted = log.still_open(Lag) or np.isinf(settings.limit)
+        doubted = log.still_open(Lag) or settings.least_strength is not None
         self._steepest = np.inf if doubted else 0.0
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
@@ -59,17 +65,38 @@ class LagWatch:
     def review_all(self, rows: np.ndarray, recording: bool = False) -> None:
         """Write the record for stored readings that were not watched as they came.
 
-        Nobody can stand and test the sensor of a `recording`, so that is doubted only if its
-        readings plainly wander, and is blamed at once.
+        Nobody can stand and test the sensor of a `recording`, so it is doubted only if it is blamed
+        on all of its readings.
         """
         record = old = self._record()
-        for pull in np.split(rows, np.flatnonzero(np.diff(rows['pull'])) + 1):
+        pulls = np.split(rows, np.flatnonzero(np.diff(rows['pull'])) + 1)
+        for pull in pulls:
             record = self._judge(record, pull['stamp'], pull['value'], False)
+            if not record.seconds:
+                break
         if recording:
-            wanders = _settling(rows['value'], 0)[-1:].sum() <= -_DECISIVE
-            record = replace(record, open=True, blamed=True) if record.open and wanders else old
+            means = np.array([pull['value'].mean() for pull in pulls])
+            blamed = (self._watches and record.seconds > 0
+                      and (record.open or not self._settings.sweeps)
+                      and self._lags(means, np.ptp(rows['stamp'])))
+            record = replace(record, open=True, blamed=True) if blamed else old
         if record != old:
             self._log.note(record)
+
+    @property
+    def _watches(self) -> bool:
+        """The whiffs of a plume outlast a pull, so even a quick detector would seem to lag."""
+        settings = self._settings
+        return not settings.declares_lag and (settings.sweeps or settings.minimize
+                                              or not settings.seeks_gas)
+
+    def _lags(self, means: np.ndarray, seconds: float) -> bool:
+        if len(means) < _FEWEST_MEANS:
+            return False
+        long = round(np.clip(_LONG_MEMORY * len(means) / (seconds or 1), 4, len(means) / 4))
+        persistence = min(_persistence(means, 3), _persistence(means, long))
+        # An all-clear cannot afford to take smooth readings for those of a smooth field.
+        return _LAGGING[0] < persistence < (np.inf if self._settings.sweeps else _LAGGING[1])
 
     def _record(self) -> Lag:
         """The record in the log. Until there is one, no lag has been ruled out."""
@@ -78,9 +105,7 @@ class LagWatch:
     def _judge(self, record: Lag, stamps: np.ndarray, values: np.ndarray,
                resting: bool) -> Lag:
         settings = self._settings
-        if not settings.sweeps or settings.declares_lag or not record.seconds:
-            return record
-        if np.isinf(settings.limit) and settings.is_bound(values).all():
+        if not (self._watches and record.seconds) or settings.is_bound(values).any():
             return record
         mean = settings.sign * float(values.mean())
         stamp = float(stamps.mean())
@@ -94,6 +119,7 @@ class LagWatch:
         self._readings.extend(values.tolist())
         self._means.append(mean)
         self._stamp = stamp
+        self._pulls += 1
         self._at_rest = self._at_rest + 1 if resting else 0
         means = np.array(self._means)
         longest = record.seconds
@@ -106,8 +132,23 @@ class LagWatch:
             return replace(record, seconds=0.0, open=False)
         if _settles(means, _SHORT_MEMORY):
             longest = min(longest, _SHORT_LAG * settings.sample_period)
+        blamed = record.blamed or (self._pulls % REVIEW_EVERY == 0 and self._lags(
+            means, len(means) * settings.sample_period))
+        if not settings.sweeps:
+            return replace(record, open=blamed, blamed=blamed)
         return replace(record, seconds=longest, open=bool(self._steepest * longest >= _NEAR),
-                       blamed=record.blamed or self._at_rest >= AT_REST)
+                       blamed=blamed or self._at_rest >= AT_REST)
+
+
+def _persistence(values: np.ndarray, span: int) -> float:
+    """How the variance of second differences grows with their span, as a share of that span.
+
+    It is 1 for a random walk, which is what a long average makes of noise. For white noise it is
+    1 / span, whatever the slope of the field.
+    """
+    near, far = (usual_size(abs(values[2 * each:] - 2 * values[each:-each] + values[:-2 * each]))
+                 for each in (1, span))
+    return (far / near) ** 2 / span if near else 0.0
 
 
 def _settles(values: np.ndarray, memory: float) -> bool:
@@ -134,10 +175,9 @@ def _settling(values: np.ndarray, memory: float) -> np.ndarray:
 def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
     """The records to write when a mission resumes with its sensor's lag newly declared.
 
-    They withdraw the doubts about a lag, and mark the earlier readings as smeared.
+    They withdraw the doubt about a lag, and mark the earlier readings as smeared.
     """
-    doubts: list[Record] = [*filter(None, [log.still_open(Lag)]), *log.own(Delay)]
-    if not (doubts and settings.declares_lag):
+    doubt = log.still_open(Lag)
+    if not (doubt and settings.declares_lag):
         return []
-    return [Smeared(0, log.pulls - 1),
-            *(Withdrawn(id=each.id) for each in doubts)]
+    return [Smeared(0, log.pulls - 1), Withdrawn(id=doubt.id)]

@@ -70,6 +70,7 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.NOTHING_HEARD: 'nothing has been heard',
     Conclusion.NO_SOURCE: 'no source shows in the readings',
     Conclusion.NO_SOURCE_YET: 'no source shows in the readings, but one is not ruled out',
+    Conclusion.NOT_PLACED: 'no source can be placed',
     Conclusion.SOURCE: 'a source lies within {radius:radius} m of {place:place}',
     Conclusion.LIKELY_SOURCE: 'a source may lie within {radius:radius} m of {place:place}',
     Conclusion.STRONG_SOURCE: 'there is a source that may give {strength:level} or more at 1 m',
@@ -104,9 +105,6 @@ SENTENCES: dict[Reason, str] = {
     Reservation.UNCOMPARED: 'the sensor of {names:list} is taken to read as ours',
     Reservation.MATE_LEFT_OUT: 'the sensor of {robot} is {fault}, and is left out',
     Reservation.JUST_JUMPED: 'the pose{robot:of} has just jumped',
-    Reservation.DELAYED:
-        'the sensor{robot:of} seems to lag by {seconds:g} s; mend its stamps, or set '
-        'response_time',
     Reservation.LAGGING:
         'the sensor{robot:of} seems to average or to lag; set averaging_time or response_time',
     Reservation.FAULTY: 'the sensor{robot:of} is {fault}',
@@ -145,7 +143,6 @@ SENTENCES: dict[Reason, str] = {
     Advice.ERROR_CODE:
         'readings of {value:g} lie far from all others: if they are no measurements, set '
         'no_signal or valid_range',
-    Advice.SET_RESPONSE_TIME: 'the sensor seems to lag: set response_time',
     Advice.WIND_MIRRORED: 'the wind is left out: its left and right are swapped',
     Advice.WIND_TOO_WEAK:
         "the wind is left out: it does not feel the robot's driving, so set wind_is_apparent to "

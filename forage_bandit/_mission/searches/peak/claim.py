@@ -16,7 +16,7 @@ from ...floor.layout import THROUGH_WALL
 from ...reasons import Conclusion, Remark
 from ..areas import MOST_LISTED, PlaceStatus, cut_short, floor_claim, not_covered
 from ..best_spot import SURE
-from ..reservations import edges, over_range, silences
+from ..reservations import edges, lagging, over_range, silences
 from ..ridge import ridge_length
 
 _FLAT_SHARE = 0.5  # This share of the patches must be read before the floor is called flat.
@@ -46,7 +46,7 @@ def peak_claim(now: Situation, best: BestSpot | None) -> Claim:
         finding = Remark(Conclusion.BEST_IN_DOUBT)
     records = now.log.records()
     remarks = [finding, *not_covered(claim.areas, now.settings), *silences(records),
-               *over_range(now), *edges(now.floor),
+               *over_range(now), *lagging(now.log), *edges(now.floor),
                *cut_short(spots)]
     return replace(claim, verdict='found' if sure and spots else 'incomplete', remarks=remarks,
                    hotspots=spots[:MOST_LISTED], flat=flat)

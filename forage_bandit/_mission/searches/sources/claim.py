@@ -9,7 +9,7 @@ from ...sensor.saturation import out_of_proportion
 from ...sensor.wind import wind_doubt
 from ...settings import MissionSettings
 from ..areas import not_covered
-from ..reservations import silences
+from ..reservations import lagging, silences
 from .candidates import Candidate, SourcePosterior
 
 _BAD_FIT = 1.5  # The user is warned once the misfit is this many times the usual one.
@@ -32,6 +32,11 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
         and source.radius <= (settings.source_radius or settings.radius) for source in sources)
 
 
+def is_smeared(now: Situation) -> bool:
+    """A lag that is not undone draws a point source out along the track, and so into several."""
+    return bool(lagging(now.log)) and not now.settings.seeks_gas
+
+
 def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation,
                  final: bool = False) -> Claim:
     """Add the sources to a claim. The verdict is then on them, unless this is a sweep.
@@ -46,6 +51,10 @@ def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation
     if settings.sweeps:
         return replace(found, sources=sources,
                        remarks=[*found.remarks, *(() if guess else remarks)])
+    if is_smeared(now):
+        return replace(found, sources=[], flat=False, verdict='incomplete',
+                       remarks=[Remark(Conclusion.NOT_PLACED), *lagging(now.log)])
+    remarks += lagging(now.log)
     if posterior:
         remarks += out_of_proportion(posterior.squares, settings.sign,
                                      counted=settings.source_kind == 'radiation')

@@ -11,10 +11,10 @@ from ...arrays import distances
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
 from ...records import SPOT, STUCK_PULLS, WITNESSES, Lag
-from ...sensor.delay import LONGEST_DELAY
 from ...sensor.sequential_test import LONGEST_LOOK
 from ..areas import PlaceStatus
 from .assessment import Assessment
+from .second_look import LONGEST_DELAY
 from .sites import Site
 
 # A neighbour is read if it could beat the top within so many standard deviations.

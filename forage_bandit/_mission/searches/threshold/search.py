@@ -7,9 +7,7 @@ from ...belief.situation import Situation
 from ...cache import cached_by
 from ...events import BestSpot, Claim
 from ...inputs.strays import HighReading
-from ...records import Delay, Silent
-from ...sensor.delay import delay
-from ...settings import REVIEW_EVERY
+from ...records import Silent
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..search import Search
@@ -59,16 +57,4 @@ class ThresholdSearch(Search):
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         rewards = knowledge.settings.rewards(values)
         knowledge.note(*self._look.review(self._before, rewards, rows))
-        _watch_for_a_delay(knowledge, self._before)
         note_change(knowledge, self._sweep.assessment)
-
-
-def _watch_for_a_delay(knowledge: Knowledge, before: Assessment) -> None:
-    """Test for late stamps once a hot spot is proven. A drifting whiff would mimic them."""
-    log = knowledge.log
-    if (log.pulls % REVIEW_EVERY == 0 and not knowledge.settings.declares_lag
-            and any(site.seen for site in before.sites.found)
-            and not before.evidence.of_kind(Delay, this_round=True)):
-        rows = log.rows()
-        knowledge.note(delay(rows[rows['pull'] >= log.round_began], knowledge.settings.sign,
-                             before.sprt))

@@ -21,13 +21,13 @@ from ...records import (
     Suspicion,
     is_sound,
 )
-from ...sensor.delay import LONGEST_DELAY
 from ...settings import OFF_SCALE, USUAL_SPEED
 from .assessment import Assessment
 from .sites import Site, connected_reach
 
 # Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
 LOOK = 30.0
+LONGEST_DELAY = 5.0  # Seconds by which a driver may stamp its readings late.
 _QUIET = 2  # Pulls between two high readings that make them two whiffs, and not one glitch.
 
 
