@@ -50,6 +50,12 @@ def distances(points: np.ndarray, point: np.ndarray | Point) -> np.ndarray:
     return np.hypot(*(points - point).T)
 
 
+def components(count: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each of `count` nodes, the number of its connected part under these links."""
+    links = sparse.csr_matrix((np.ones(len(starts)), (starts, ends)), (count, count))
+    return csgraph.connected_components(links, directed=False)[1]
+
+
 def parts_of(links: sparse.csr_matrix, chosen: np.ndarray) -> np.ndarray:
     """For each of the chosen nodes, the number of its connected part among them."""
     return csgraph.connected_components(links[chosen][:, chosen])[1]

@@ -76,7 +76,7 @@ class Mission:
             self._intake.judge_stored(saved.watched[1] if saved.watched else 0.0)
         if saved.pending:
             self._intake.overhear(saved.pending)
-        self._planner = Planner(search, team)
+        self._planner = Planner(search, team, knowledge.log)
         self._rounds = Rounds(knowledge, search, self._reviewer, self._planner)
         self._halts = Halts(self._inputs, self._maps, knowledge, self._intake, team)
         self._pilot = Pilot(knowledge, search, self._inputs, self._locator, self._halts, saved.home,
@@ -365,7 +365,7 @@ class Mission:
         self._stop_waiting()
 
     def restart(self) -> None:
-        """Begin a new search with all that was learnt; the limits count from now."""
+        """Begin a new search, which all that was learnt only guides; the limits count from now."""
         self._progress = Progress()
         self._pilot.tasks = Tasks(paused=False)
         self._rounds.restart()
@@ -454,6 +454,7 @@ class Mission:
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
                 'best': best and dict(vars(best)),
                 **self._wording.worded(claim).as_dict(),
+                'oldest_reading': self._reviewer.oldest_reading(self._clock.now),
                 'team': self._team.status(), 'inputs': self._inputs.heard.status()}
 
     def estimates(self) -> np.ndarray:

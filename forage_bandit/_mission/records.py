@@ -18,6 +18,9 @@ WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or p
 SAME_SPOT = 0.5  # Metres within which two readings should agree, though no robot stops exactly.
 CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
+# Seconds for which a place must stay unlike an earlier reading to belie it. Whiffs that come more
+# seldom than this are missed.
+LOOK = 30.0
 STUCK_AFTER = 30.0  # Seconds of one value from a noisy sensor, after which it counts as stuck.
 STUCK_PULLS = 5  # It also takes at least so many pulls, since a pause may last as long.
 
@@ -37,8 +40,8 @@ def is_sound(rows: np.ndarray) -> np.ndarray:
 
 # The stored form has the same few keys for every kind. These fields go under another name there.
 _STORED_AS = {'shift_x': 'x', 'shift_y': 'y', 'share_along': 'x', 'share_across': 'y',
-              'side': 'value', 'seconds': 'value', 'gradual': 'value', 'blamed': 'count',
-              'mirrored': 'count', 'listed': 'count'}
+              'side': 'value', 'seconds': 'value', 'stamp': 'value', 'gradual': 'value',
+              'blamed': 'count', 'mirrored': 'count', 'listed': 'count'}
 KINDS: dict[str, type['Record']] = {}  # By the name under which each is stored.
 
 
@@ -160,6 +163,10 @@ class Outdated(Doubt, kind='outdated'):
     """The field has changed."""
 
 
+class Superseded(Doubt, kind='superseded'):
+    """A new search has begun. The readings guide it as a prior does, and prove nothing in it."""
+
+
 class Recheck(Doubt, kind='recheck'):
     """The floor must be read again, though the readings are still the best guess of the field."""
 
@@ -207,6 +214,10 @@ class Lag(Suspicion, kind='lag'):
 
     seconds: float = 0.0
     blamed: bool = False
+
+
+class Unrepeated(Place, Suspicion, kind='unrepeated'):
+    """The sensor no longer reads this place as it did earlier in the round."""
 
 
 class BadSensor(Suspicion):
@@ -307,7 +318,7 @@ class Silent(AtReading, kind='silent'):
 
 @dataclass(frozen=True)
 class Recurred(Disc, kind='recurred'):
-    """A high reading has come again here."""
+    """A high reading came again here. Only files up to version 4 hold it."""
 
     value: float = 0.0
 
@@ -316,6 +327,16 @@ class Recurred(Disc, kind='recurred'):
 
 class Round(Stretch, kind='round'):
     """A round begins at the pull `first`."""
+
+
+@dataclass(frozen=True)
+class Began(Record, kind='began'):
+    """The robot took its first reading of the round at this time.
+
+    While it is open, the sensor is yet to repeat itself, and no all-clear may rest on it.
+    """
+
+    stamp: float = 0.0
 
 
 class BaselineSet(Record, kind='baseline'):

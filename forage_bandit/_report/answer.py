@@ -34,7 +34,7 @@ def _status(replay: Replay) -> dict[str, Any]:
             'duration': max(status['duration'], other['duration']),
             'dropped': dict(Counter(status['dropped']) + Counter(other['dropped']))}
     status |= {'patches': replay.patches.count, 'best': replay.best and dict(vars(replay.best)),
-               **replay.claim.as_dict()}
+               **replay.claim.as_dict(), 'oldest_reading': replay.oldest_reading}
     stray = ['a reading of {2:.6g} at ({0:.1f}, {1:.1f}) stands alone or lies off the floor'.format(
         *replay.stray)] if replay.stray else []
     log = replay.main.log

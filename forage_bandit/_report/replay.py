@@ -39,6 +39,7 @@ from .._mission.wording.wording import Wording
 from .._storage.log_reader import RunLog
 from .._storage.log_records import recorded_grid
 from . import pooling
+from .crossings import judge_crossings
 from .stray import stray_reading
 from .track import Track, settings_of
 
@@ -203,10 +204,21 @@ class Replay:
         if self.search.names_the_best and self.is_recording and (
                 self.stray or self.now.log.own(OverRange)):
             found = replace(found, verdict='incomplete')
+        if found.verdict == 'clear' and not self.main.crossed:
+            found = replace(found, remarks=[*found.remarks, Remark(Reservation.NEVER_CROSSED)])
         if not self.main.log.mapped:
             found = _with_reason(found, Reservation.OPEN_EDGES, Reservation.NEAR_READINGS_ONLY)
         return pooling.with_claims(found, [(track.name, track.claim) for track in self.tracks
                                            if track.claim], settings)
+
+    @property
+    def oldest_reading(self) -> float | None:
+        """Its age at the end. A log before version 5 does not tell, nor a survey with no times."""
+        if self.is_recording:
+            return self.end if self.main.log.timed else None
+        return max((track.status['oldest_reading'] + self.end - track.time_of(track.status)
+                    for track in self.tracks if track.status.get('oldest_reading') is not None),
+                   default=None)
 
     def _in_step(self, claim: Claim) -> Claim:
         """A log that breaks off may hold a later best spot than its last claim rests on."""
@@ -304,6 +316,7 @@ def _watch_over(recording: Track) -> None:
     timed = recording.log.timed
     if settings.sweeps:
         FreezeWatch(log, settings).review_all()
+        recording.crossed = judge_crossings(log, settings)
     if timed:
         LagWatch(log, settings).review_all(log.rows(), recording=True)
     if timed and (misread := misread_wind(log.rows(), settings.sample_period)):

@@ -246,6 +246,8 @@ class Story(Wording):
                         f'{np.count_nonzero(replay.now.belief.weights):,} of '
                         f'{replay.patches.count:,} patches',
             'Sensor noise': self._noise()}
+        if replay.oldest_reading is not None:
+            facts['Oldest reading'] = f'{clock(replay.oldest_reading)} before the end'
         for track in replay.tracks:
             of = replay.naming(track, ' of {}')
             if track.status.get('dropped'):

@@ -45,6 +45,7 @@ class Track:
         self.name = self.settings.robot_name
         self.delay = 0.0
         self.running = False
+        self.crossed = True  # If not, nothing shows that a recording's sensor repeats itself.
         self.latest: dict[str, Record] = {}
         self.claim: Claim | None = None
         self.best: BestSpot | None = None
@@ -128,7 +129,7 @@ class Track:
         top = self.extreme
         # The doubts that only ask for a place to be read again leave its readings as they are.
         if isinstance(record, records.Doubt) and not isinstance(
-                record, records.Recheck | records.Thinned | records.Gone):
+                record, records.Recheck | records.Thinned | records.Gone | records.Superseded):
             times = self._pulls.doubt(record).tolist()
             if top and record.first <= top.pull <= record.last and record.covers(top.x, top.y):
                 self.extreme = top._replace(doubted=True)

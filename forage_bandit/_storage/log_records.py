@@ -108,6 +108,7 @@ def _check_status(status: Record) -> None:
     number('distance', status['distance'], 0)
     for name in ('steps', 'duration', 'exposure', 'readings'):
         number(name, status.get(name, 0))
+    number('oldest_reading', status.get('oldest_reading') or 0, 0)
     for count in status['dropped'].values():
         whole('dropped', count, 0)
     one_of('state', status['state'], [state.value for state in State])

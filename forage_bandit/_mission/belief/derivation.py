@@ -12,7 +12,7 @@ from ..._bandits.beliefs.history import History
 from ..._bandits.policies.on_graph import GraphStrategy
 from ..._checks import Point
 from ..arrays import grouped, places
-from ..evidence.readings import ROW, VOID, merged
+from ..evidence.readings import FORMER, ROW, VOID, merged
 from ..evidence.sensor_model import SensorModel
 from ..floor.patch_map import PatchMap
 from .transform import Transform, fit_transform
@@ -33,7 +33,7 @@ class Believed:
 
     def rewards(self) -> np.ndarray:
         """The rows that are believed, with what each says of the field as its value."""
-        rows = self.rows[self.rows['spike'] != VOID]
+        rows = self.rows[self.rows['spike'] < VOID]
         rows['value'] = self.model.settings.sign * self.model.values(rows)
         return np.concatenate([self.shared, rows]) if len(self.shared) else rows
 
@@ -66,7 +66,7 @@ class Believed:
         if not self.model.settings.learns_sensor or last < 0:
             return self.pulls
         due = last - last % int(np.clip(2 ** last.bit_length() // 8, 4, _MOST_REPLAYED))
-        believed = self.rows['spike'] != VOID
+        believed = self.rows['spike'] < VOID
         pulls = self.rows['pull'][believed]
         values = self.model.values(self.rows)[believed] if self.model.strongest else (
             self.rows['value'][believed])
@@ -104,19 +104,23 @@ class Believed:
     def _expected(self, patches: PatchMap) -> tuple[np.ndarray, np.ndarray] | None:
         """The prior's reward at each patch: the mean of its rows there, or else of the nearest.
 
-        The second array is -inf at the patches that have no rows of their own.
+        The readings of earlier searches take the place of a prior that was given. The second array
+        is -inf at the patches that have no rows of their own.
         """
         settings = self.model.settings
-        if self.prior is None:
-            return None
-        rows = self.prior[~settings.is_bound(self.prior[:, 2])]
-        if not len(rows):
+        former = self.rows[self.rows['spike'] == FORMER]
+        rows = np.column_stack([places(former), self.model.values(former)])
+        if self.prior is not None and not len(rows):
+            rows = self.prior[~settings.is_bound(self.prior[:, 2])]
+        if not (len(rows) and settings.learns_sensor):
             return None
         found = patches.locate_all(rows[:, :2])
         rewards = settings.sign * rows[:, 2]
         inside = found >= 0
         if not inside.any():
-            warnings.warn('no place in prior_file lies on the floor that is mapped', stacklevel=1)
+            if not len(former):
+                warnings.warn('no place in prior_file lies on the floor that is mapped',
+                              stacklevel=1)
             return None
         counts, totals = (np.bincount(found[inside], each[inside], patches.count)
                           for each in (np.ones(len(rows)), rewards))

@@ -103,7 +103,7 @@ class BeliefTracker:
         own = derived.history.ages < pulls
         watched = self._contradictions
         self._contradictions = Contradictions(derived.history[own], derived.points[own], pulls,
-                                              self._began, self.settings.limit)
+                                              self._began)
         derived.absorb(added_since(derived.believed.shared, latest.shared))
         self._bound_estimates(derived, afresh=True)
         if earlier and earlier.patches is derived.patches:
@@ -132,7 +132,8 @@ class BeliefTracker:
                                     len(rows))
         found = None
         # A whiff of gas that does not come again is no glitch, and a plume that swings no change.
-        if settings.learns_sensor and not (settings.seeks_gas or outdated):
+        # A sweep must not pass over a rise that has gone, so it has a second look of its own.
+        if settings.learns_sensor and not (settings.seeks_gas or settings.sweeps or outdated):
             found = self._contradictions.add(pull, batch, reward, resolution)
         if isinstance(found, Outdated):  # It may go on fading, which is like a warm-up.
             self._began = found.last + 1

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._bandits.beliefs.noise import FINEST_NOISE
 from ..arrays import counts_of, grouped
-from ..records import Displacement, Doubt, Record, Refutation, Round, Withdrawn
+from ..records import Began, Displacement, Doubt, Record, Refutation, Round, Withdrawn
 from .squares import KEY, SQUARE, of_interest
 
 _MOST_RECORDS = 2000  # Beyond this, the oldest of those that have done their work are dropped.
@@ -126,7 +126,7 @@ class Account:
             older = list(self.records.values())[:_MOST_RECORDS // 2]
             for _, each in older:
                 # Without its refutation, a mate's high reading would be an exceedance again.
-                if (isinstance(each, Doubt | Displacement | Withdrawn | Round)
+                if (isinstance(each, Doubt | Displacement | Withdrawn | Round | Began)
                         and not (each.open or isinstance(each, Refutation))):
                     del self.records[each.id]
 

@@ -96,6 +96,10 @@ class EvidenceLog:
         """The record of this kind that this robot has opened about itself and not yet closed."""
         return next((each for each in self.own(kind) if each.open and each.about is None), None)
 
+    def of_this_round(self, kind: type[AnyRecord]) -> AnyRecord | None:
+        """This robot's last record of a kind, if it was written in the present round."""
+        return next((each for each in self.own(kind)[-1:] if each.round == self.ledger.round), None)
+
     @property
     def round_began(self) -> int:
         """The pull at which the present round began."""

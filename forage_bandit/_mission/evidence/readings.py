@@ -13,7 +13,17 @@ from ..._bandits.beliefs.history import lone_spikes, residuals
 from ..._bandits.beliefs.noise import usual_size
 from ..._checks import Point
 from ..arrays import greatest, grouped, highest_of_each
-from ..records import Doubt, Gone, MisreadWind, Moved, Recheck, Record, Standing, Thinned
+from ..records import (
+    Doubt,
+    Gone,
+    MisreadWind,
+    Moved,
+    Recheck,
+    Record,
+    Standing,
+    Superseded,
+    Thinned,
+)
 from ..settings import MissionSettings
 from .sensor_model import Unaveraging
 from .whiffs import Whiffs
@@ -31,6 +41,7 @@ WIND = 'windy', 'wind_east', 'wind_north'
 # Values of the column `spike`, for readings that the belief leaves out.
 LONE = 1
 VOID = 2
+FORMER = 3  # It is of an earlier search, and so only a part of the prior.
 SIDE = 0.25  # The side of a square, in metres. It is part of the stored formats.
 _AVERAGED = ('pull', 'stamp', 'value', 'rise', 'fall', 'correction', *WIND, 'whiffs')
 _SHORTEST_SLOPE = 0.25  # Over fewer seconds than this, a slope is all noise.
@@ -93,8 +104,10 @@ class ReadingStore:
         rows['standing'][chosen] = np.maximum(rows['standing'][chosen], record.standing)
         if isinstance(record, Recheck):
             return False
-        believed = (rows['spike'][chosen] != VOID).any()
-        rows['spike'][chosen] = VOID
+        if isinstance(record, Superseded):
+            chosen = chosen[rows['spike'][chosen] != VOID]
+        believed = (rows['spike'][chosen] < VOID).any()
+        rows['spike'][chosen] = FORMER if isinstance(record, Superseded) else VOID
         return bool(believed)
 
     def add(self, readings: np.ndarray, counts: np.ndarray, rounds: Sequence[int] = (),

@@ -13,6 +13,7 @@ from ..records import (
     AnyRecord,
     AtReading,
     BadSensor,
+    Began,
     Gone,
     LoneStray,
     Record,
@@ -60,6 +61,21 @@ class Evidence:
         """A mask of the squares that speak for the field as it is now."""
         return (is_sound(self.squares)
                 & (self.squares['age'] <= self.rounds_kept))
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """A mask of the squares that clear the floor."""
+        return self.trusted & ~self.squares['held_back']
+
+    @cached_property
+    def unrepeated(self) -> np.ndarray:
+        """A mask of the squares whose sensor is yet to repeat itself."""
+        found = np.zeros(len(self.squares), bool)
+        for record in self.of_kind(Began):
+            if record.open and self.round - record.round <= self.rounds_kept:
+                found |= ((self.squares['origin'] == record.about)
+                          & (self.squares['round'] == record.round))
+        return found
 
     def of_kind(self, kind: type[AnyRecord], this_round: bool = False) -> list[AnyRecord]:
         return [record for record in of_kind(kind, self.records)

@@ -16,6 +16,7 @@ from ..records import (
     SPOT,
     STUCK_AFTER,
     STUCK_PULLS,
+    Began,
     Constant,
     Doubt,
     Frozen,
@@ -103,6 +104,8 @@ class Intake:
             self._knowledge.field.pass_over(batch, replace(repeated, last=self._log.pulls,
                                                            count=repeated.count + len(values)))
             return True
+        if not self._log.of_this_round(Began):
+            self._log.note(Began(batch.readings.item(0, 0)))
         self._learn(batch, resting)
         if frozen:
             last = self._log.pulls - 1 if values[0] == frozen.value else frozen.last

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from ..._checks import Point
 from ..belief.situation import Situation
+from ..evidence.log import EvidenceLog
 from ..floor.patch_map import PATCHES_A_PULL
 from ..searches.search import Search
 from ..team.team import Team
 from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from ..touring.frontiers import toward_polygon
+from .sensor_check import SensorCheck
 from .standby import Standby
 
 
@@ -23,7 +25,8 @@ class Course(NamedTuple):
 class Planner:
     """`role` is this robot's part in its team."""
 
-    def __init__(self, search: Search, team: Team) -> None:
+    def __init__(self, search: Search, team: Team, log: EvidenceLog) -> None:
+        self._check = SensorCheck(log)
         self._search = search
         self._team = team
         self._standby = Standby()
@@ -49,7 +52,10 @@ class Planner:
         mates = self.mates(now)
         if decision := toward_polygon(now):
             return decision._replace(role=self.role)
-        if decision := self._search.next_goal(now, mates):
+        decision = self._search.next_goal(now, mates)
+        if decision and now.settings.sweeps:
+            self._check.sweep_goes_on()
+        if decision := decision or self._check.next_goal(now):
             self._standby.idle_from = now.pulls
         else:
             decision = self._standby.assist(now, mates, self._search.touring.left_to_mates)

@@ -21,6 +21,7 @@ from ..records import (
     Known,
     Lag,
     Recheck,
+    Superseded,
     Withdrawn,
 )
 from ..searches.review import Reviewer
@@ -70,12 +71,12 @@ class Rounds:
         self._planner.start_afresh()
 
     def restart(self) -> None:
-        """An all-clear must be earned again, and a patrol takes its alarms as heard."""
+        """Every claim must be earned again, and a patrol takes its alarms as heard."""
         settings = self._knowledge.settings
         if settings.patrol:
             self._acknowledge(self._reviewer.claim.hotspots)
-        elif settings.sweeps:
-            self._log.begin_round()
+        self._log.begin_round()
+        self._knowledge.note(Superseded(0, self._log.pulls - 1))
         for kind in self._search.lapsing:
             for record in self._log.own(kind):
                 self._log.note(Withdrawn(id=record.id))

@@ -1,6 +1,7 @@
 """What a reader must know beside a verdict: what stands against an all-clear, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
@@ -9,6 +10,7 @@ from ..._maps.grid import UNKNOWN, to_world
 from ..._maps.patches import POCKET
 from ..._maps.polygon import inside
 from ..belief.situation import Situation
+from ..events import Claim
 from ..evidence.log import EvidenceLog
 from ..evidence.squares import unheard
 from ..evidence.view import Evidence
@@ -23,35 +25,68 @@ from ..records import (
     OverRange,
     Record,
     Suspicion,
+    Unrepeated,
+    is_sound,
     silent_places,
 )
+from ..sensor.ceiling import Top, top_of
+from ..sensor.fit import SensorFit
 from ..settings import MissionSettings
-from .areas import area_left, floor_left, not_covered
+from ..team.teammates import Teammates
+from .areas import PlaceStatus, area_left, floor_claim, floor_left, not_covered
 
 
-def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
-                    areas: dict[str, float], against: list[Remark]) -> tuple[bool, list[Remark]]:
-    """Whether the floor may be called clear, and all that must be said of that.
+def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings, fit: SensorFit,
+                    statuses_by: Callable[[np.ndarray], np.ndarray],
+                    against: list[Remark]) -> Claim:
+    """A claim that is `clear` if the floor may be called so, with all that must be said of that.
 
-    `against` is what the search itself knows to prevent an all-clear.
+    `statuses_by` gives the PlaceStatus of each patch by some mask of the squares. `against` is what
+    the search itself knows to prevent an all-clear.
     """
-    against = _against_an_all_clear(evidence, floor, settings) + against
+    usable = evidence.usable
+    statuses = statuses_by(usable)
+    against = [*silences(evidence.records), *_unmapped(floor, settings.search_polygon), *against]
+    top = top_of(fit, settings)
+    if top and top.may_be_a_ceiling:
+        against.append(ceiling(top, settings))
+        doubted = np.isin(np.arange(len(statuses)), floor.patches.locate_all(top.points))
+        statuses = np.maximum(statuses, doubted * PlaceStatus.UNDECIDED)
+    claim = floor_claim(floor, statuses, settings)
+    areas = claim.areas
     left = area_left(areas)
+    clear = bool(areas['clear'] and not (left or areas['hot'] or against))
+    if clear and (statuses_by(usable & ~evidence.unrepeated) > statuses)[floor.searched].any():
+        against.append(Remark(Reservation.NOT_REPEATED_YET))
     remarks = [*floor_left(areas), *not_covered(areas, settings), *against,
                *(_doubts(evidence) if left else ()), *edges(floor)]
     if evidence.uncompared:
         remarks.append(Remark(Reservation.UNCOMPARED, names=evidence.uncompared))
     if len(evidence.squares) and unheard(evidence.squares).all():
         remarks.append(Remark(Reservation.ONLY_NO_SIGNAL))
-    return bool(areas['clear'] and not (left or areas['hot'] or against)), remarks
+    return replace(claim, verdict='clear' if clear and not against else 'incomplete',
+                   remarks=remarks)
 
 
-def _against_an_all_clear(evidence: Evidence, floor: Floor,
-                          settings: MissionSettings) -> list[Remark]:
-    """What prevents one, even if all the searched floor seems clear."""
-    remarks = silences(evidence.records)
-    remarks += _unmapped(floor, settings.search_polygon)
-    return remarks
+def hoped_for(evidence: Evidence, mates: Teammates) -> np.ndarray:
+    """This round's sound squares, with those whose doubt will soon be lifted or confirmed.
+
+    The floor of a mate that has left before its sensor was checked is read again. So is that of one
+    whose sensor has not repeated itself, or alone has never varied.
+    """
+    squares = evidence.squares
+    constant = {each.about for each in evidence.of_kind(Constant) if each.open}
+    failed = {each.about for each in evidence.of_kind(Unrepeated)}
+    if evidence.origin not in constant:
+        failed |= constant
+    hopeful = [evidence.origin, *({mate.origin for mate in mates.team.mates} - failed)]
+    return is_sound(squares) & (squares['age'] == 0) & (
+        ~(squares['held_back'] | evidence.unrepeated) | np.isin(squares['origin'], hopeful))
+
+
+def ceiling(top: Top, settings: MissionSettings) -> Remark:
+    return Remark(Reservation.SATURATION, value=settings.sign * top.level,
+                  place=top.points[0].tolist())
 
 
 def _doubts(evidence: Evidence) -> list[Remark]:
@@ -70,6 +105,8 @@ def _doubts(evidence: Evidence) -> list[Remark]:
                 remark = Remark(Reservation.CONSTANT, robot=robot, value=record.value)
             case Lag(open=True, blamed=True):
                 remark = Remark(Reservation.LAGGING, robot=robot)
+            case Unrepeated():
+                remark = Remark(Reservation.UNREPEATED, robot=robot, place=record.point)
             case Frozen():
                 remark = Remark(Reservation.FROZEN, robot=robot, value=record.value,
                                 count=record.count)

@@ -1,11 +1,14 @@
 """Keeps the mission's claim up to date, and tells the log and the displays of it."""
 
+import math
+
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..cache import cached_by
 from ..events import BestSpot, Claim, Emit, NoBest
 from ..floor.patch_map import PATCHES_A_PULL
 from ..reasons import Conclusion, Remark, Reservation
+from ..records import Began, Round, is_sound, of_kind
 from ..settings import REVIEW_EVERY
 from ..team.team import Team
 from ..team.teammates import Teammates
@@ -50,6 +53,18 @@ class Reviewer:
         if not self._knowledge.ready:
             return self._search.claim_without_a_map(self._knowledge)
         return self._search.claim(self._knowledge.now, self.best)
+
+    def oldest_reading(self, time: float) -> float | None:
+        """The age of the oldest reading on which the claim rests, unless the clock has lost it."""
+        log = self._knowledge.log
+        settings = self._knowledge.settings
+        rows = log.rows()[is_sound(log.rows())]
+        if settings.patrol and settings.sweeps:  # It rests on this round and the one before.
+            rows = rows[rows['pull'] >= [0, 0, *(each.first for each in log.own(Round))][-2]]
+        stamps = [each.stamp for each in of_kind(Began, log.records())
+                  if each.round == log.ledger.round and each.about != log.ledger.origin]
+        age = time - min([*stamps, *rows['stamp'][:1].tolist()], default=math.inf)
+        return round(age, 3) if age >= 0 else None
 
     def review(self) -> None:
         """Do what has fallen due."""

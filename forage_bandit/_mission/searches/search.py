@@ -10,7 +10,7 @@ from ..belief.situation import Situation
 from ..events import BestSpot, Claim
 from ..inputs.strays import HighReading
 from ..reasons import Remark
-from ..records import OverRange, Record, Silent
+from ..records import OverRange, Record, Silent, Unrepeated
 from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from ..touring.touring import Touring
@@ -26,7 +26,7 @@ class Search(ABC):
     names_the_best = False  # The best spot is its answer.
     rereads = True  # A reading that is far out of line is taken again at once.
     # The records that a restart withdraws, since nothing in the search would.
-    lapsing: tuple[type[Record], ...] = Silent, OverRange
+    lapsing: tuple[type[Record], ...] = Silent, Unrepeated, OverRange
 
     def __init__(self) -> None:
         self.touring = Touring()

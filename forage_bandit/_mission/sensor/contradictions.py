@@ -25,15 +25,9 @@ _PEAK_HEIGHT = 0.7
 
 
 class Contradictions:
-    """Watches the recent pulls, as plain rewards.
+    """Watches the recent pulls, as plain rewards."""
 
-    Readings over the `limit` are left to a second look, since a few quiet pulls between two whiffs
-    must not make a glitch or a changed field of them.
-    """
-
-    def __init__(self, history: History, places: np.ndarray, pulls: int, began: int,
-                 limit: float) -> None:
-        self._limit = limit
+    def __init__(self, history: History, places: np.ndarray, pulls: int, began: int) -> None:
         self._began = began  # The pull at which the sensor may have been switched on.
         # For each place that was read again, its first pull and how far its reading has moved. The
         # pull stands for the place, since a new map numbers its patches afresh.
@@ -87,7 +81,7 @@ class Contradictions:
         """A record, if a peak that was long seen here has lost half its height."""
         rewards = self._rewards[here]
         # Every third pull will do, since the medians would be most of a pull's cost.
-        if len(here) % 3 or np.isfinite(self._limit):
+        if len(here) % 3:
             return None
         for window, spreads in CHANGE_WINDOWS:
             before = rewards[:-window]
@@ -118,8 +112,7 @@ class Contradictions:
         odd = here[abs(rewards[here] - since.mean()).argmax()]
         gap = rewards[odd] - since.mean()
         least = max(resolution, np.ptp(since) / 2, 1e-12 * abs(since.mean()))
-        if (abs(gap) <= max(np.ptp(rewards) / 4, SPIKE * least)
-                or since.min() <= self._limit < rewards[odd]):
+        if abs(gap) <= max(np.ptp(rewards) / 4, SPIKE * least):
             return None
         shares = (rewards - since.mean()) / gap
         normal = np.flatnonzero(shares < 1 / times)  # A pull at either end may be part normal.

@@ -24,6 +24,7 @@ _USUAL_LEVEL = 0.4  # This quantile of the floor's readings is taken for its bac
 # The greatest factor by which an uncertain noise is scaled up. Beyond that, a needless look is
 # better than a missed exceedance.
 _MOST_ALLOWANCE = 2.0
+_PASS = 2.0  # The seconds in which a robot passes a tile, and so sees the correlated noise once.
 _MOST_CLICKS = 2  # A sensor that never reads more counts single clicks, or says yes and no.
 _SAMPLING_ERROR = 1.4  # Two estimates of one noise seldom differ by a greater factor.
 # A change of the reading matters from this share of its level on, since it may be a loss of gain.
@@ -56,9 +57,17 @@ class SensorFit:
         return np.sqrt(max(self.noise, self.long_run_noise) ** 2
                        + self.growth * np.maximum(levels - self.background, 0))
 
+    def error_of_mean(self, level: float, count: float) -> float:
+        """The standard error of a mean at one spot, which no stay rids of the correlated noise."""
+        shared = max(self.long_run_noise ** 2 - self.noise ** 2, 0)
+        return math.sqrt((self.noise_at(level) ** 2 - shared) / count
+                         + shared / min(count, _PASS * max(self.rate, 1 / _PASS)))
+
     def material(self, level: float) -> float:
         """The least change of a reading at this level that could matter to an all-clear."""
         margin = abs(self.limit - self.background)
+        if np.isinf(margin):
+            return _MATERIAL * abs(level)
         return float(np.clip(_MATERIAL * abs(level), _LEAST_MATERIAL * margin, _MATERIAL * margin))
 
     def highest_mean(self, counts: np.ndarray, chance: float | None = None) -> np.ndarray:

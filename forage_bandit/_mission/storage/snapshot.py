@@ -14,7 +14,7 @@ from ..._maps.grid import MAX_METRES, Grid
 from ..belief.placed_memory import PlacedMemory
 from ..events import Pose, Progress
 from ..evidence.ledger import Account, Calibration, Ledger
-from ..evidence.readings import ROW, ReadingStore
+from ..evidence.readings import FORMER, ROW, ReadingStore
 from ..evidence.squares import SQUARE, checked
 from ..floor.failed_patches import Closure, Failure
 from ..inputs.strays import HighReading
@@ -30,7 +30,7 @@ _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
     'sequence': (0, MOST), 'count': (1e-12, MOST), 'pulls': (0, MOST), 'stamp': (-1e300, 1e300),
     'x': (-MAX_METRES, MAX_METRES), 'y': (-MAX_METRES, MAX_METRES), 'value': (-2e100, 2e100),
-    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, 2),
+    'squares': (0, 1e220), 'rise': (0, 1e102), 'fall': (0, 1e102), 'spike': (0, FORMER),
     'standing': (0, Standing.REFUTED), 'top': (-1e111, 1e111), 'correction': (-1e120, 1e120),
     'windy': (0, 1.001), 'wind_east': (-MAX_WIND, MAX_WIND), 'wind_north': (-MAX_WIND, MAX_WIND),
     'whiffs': (0, MOST)}

@@ -15,7 +15,7 @@ from ..events import Emit, Fault
 from ..evidence.readings import ROW
 from ..evidence.squares import as_rows
 from ..reasons import Trouble
-from ..records import BadSensor, Outdated, Stuck, Wild, is_sound
+from ..records import BadSensor, Stuck, Superseded, Wild, is_sound
 from ..sensor.calibration import calibrations
 from . import wire
 from .exchange import Exchange
@@ -140,7 +140,7 @@ class Team:
             self._round = self._ledger.round
             self._revised = True
             self._revised_at = -np.inf
-            knowledge.note(Outdated(0, self._log.round_began - 1))
+            knowledge.note(Superseded(0, self._log.round_began - 1))
         if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
             self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()

@@ -93,8 +93,8 @@ class Tour:
 
     def _mend(self, problem: SetCover, drivers: Drivers) -> None:
         stops, kept = self._choose(problem, drivers)
-        self._distances = {stop: self._from(stop) for stop in stops}
-        between = np.array([self._from(stop)[stops] for stop in stops]).reshape((len(stops),) * 2)
+        self._distances = {stop: self.distances_from(stop) for stop in stops}
+        between = np.reshape([self._distances[stop][stops] for stop in stops], (len(stops),) * 2)
         mates = drivers.mates()
         starts = drivers.robot[stops]
         if not (mates or drivers.hasty) and 2 * kept > len(stops):
@@ -110,7 +110,7 @@ class Tour:
         self._own = [stops[each] for each in own]
         self.stops = self._own + others
 
-    def _from(self, patch: int) -> np.ndarray:
+    def distances_from(self, patch: int) -> np.ndarray:
         if patch not in self._distances:
             self._distances[patch] = csgraph.dijkstra(self._ways, indices=patch).astype(np.float32)
         return self._distances[patch]

@@ -40,6 +40,12 @@ class Touring:
             problem = replace(problem, doubts=doubts)
             drivers = replace(drivers, mates=mates.touring)
         tour = self._tour(now.patches)
+        rows = now.log.rows()
+        # The sensor is checked where the round began.
+        if now.settings.sweeps and now.pulls > now.log.round_began and len(rows):
+            first = rows[(rows['pull'] >= now.log.round_began).argmax()]
+            back = tour.distances_from(now.patches.closest((first['x'], first['y'])))
+            drivers = replace(drivers, end=np.where(np.isfinite(back), back, 0))
         stop = tour.next_stop(problem, drivers)
         self._stops = now.patches.waypoints[tour.stops]
         if stop is None:

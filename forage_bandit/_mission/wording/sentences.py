@@ -51,7 +51,7 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.RIDGE:
         'like readings run along a ridge of {metres:.0f} m, so no one spot is the peak; for the '
         'source of a plume, set source_kind to gas',
-    Conclusion.ALL_CLEAR: 'nothing {side} {threshold:level}',
+    Conclusion.ALL_CLEAR: 'no region of {radius:g} m radius is {side} {threshold:level}',
     Conclusion.HOT_SPOTS: '{count} hot {count:spot/spots} {side} {threshold:level}',
     Conclusion.NO_HOT_SPOT: 'no hot spot {side} {threshold:level} is proven',
     Conclusion.UNPROVEN:
@@ -62,6 +62,11 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.REFUTED_EXCEEDANCES:
         '{count} {count:exceedance was/exceedances were} refuted by a longer look: '
         '{readings:first_few}',
+    Conclusion.NOISE_OVER:
+        '{count} single {count:reading was/readings were} {side} {threshold:level}, which the '
+        'noise of {noise:.2g} explains',
+    Conclusion.OF_AN_EARLIER_SEARCH:
+        '{count} hot {count:spot/spots} of an earlier search {count:is/are} yet to be read again',
     Conclusion.HIGH_OUTSIDE: 'outside the polygon the sensor read {reading:placed}',
     Conclusion.CLEAR_OF_HOT_SPOTS:
         '{area:.0f} m2 are clear of any such region of {radius:g} m radius or more, at '
@@ -107,6 +112,13 @@ SENTENCES: dict[Reason, str] = {
     Reservation.JUST_JUMPED: 'the pose{robot:of} has just jumped',
     Reservation.LAGGING:
         'the sensor{robot:of} seems to average or to lag; set averaging_time or response_time',
+    Reservation.NOT_REPEATED_YET: 'the sensor is yet to be checked where the sweep began',
+    Reservation.UNREPEATED:
+        'the sensor{robot:of} no longer reads {place:place} as it did, so it has drifted or '
+        'failed, or a release has come or gone; test it, and look there',
+    Reservation.NEVER_CROSSED:
+        'the track never comes back to its early part, so a sensor that drifted or failed would '
+        'not show',
     Reservation.FAULTY: 'the sensor{robot:of} is {fault}',
     Reservation.FROZEN:
         'the sensor{robot:of} read {value:g} for {count} readings, and may have been dead',
@@ -114,7 +126,9 @@ SENTENCES: dict[Reason, str] = {
         'the sensor{robot:of} has read {value:g} throughout, and may be dead; if that is how it '
         'reads clean air, set no_signal',
     Reservation.NEGATIVE_COUNTS: 'some readings are below zero, which no count or dose rate is',
-    Reservation.SATURATION: 'the readings pile up at {value:.6g}, so the sensor may saturate there',
+    Reservation.SATURATION:
+        'the readings rise to {value:reading} at {place:place} and are then flat or hollow, so the '
+        'sensor may saturate there; if it reads higher, set valid_range',
     Reservation.NOT_FOLLOWED_UP: 'the sensor read {reading:placed}, which was not followed up',
     Reservation.BAD_FIT:
         'the readings stray from the physics of {kind} {misfit:.1f} times as far as is usual, so '

@@ -147,6 +147,7 @@ class SourcePosterior(ABC):
 
     def __init__(self, squares: np.ndarray) -> None:
         self.squares = squares
+        self.sensor_doubts: list[Remark] = []  # Why the readings may not be in proportion.
         self.found: list[Candidate] = []
         self.further: Candidate | None = None
         # The scans of the floor that it took. A dearer posterior is renewed less often.

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...belief.situation import Situation
 from ...events import Claim, Source
+from ...evidence.squares import on_scale
 from ...reasons import Conclusion, Remark, Reservation
-from ...sensor.saturation import out_of_proportion
 from ...sensor.wind import wind_doubt
 from ...settings import MissionSettings
 from ..areas import not_covered
@@ -37,6 +39,12 @@ def is_smeared(now: Situation) -> bool:
     return bool(lagging(now.log)) and not now.settings.seeks_gas
 
 
+def negative_counts(squares: np.ndarray, settings: MissionSettings) -> list[Remark]:
+    counted = settings.source_kind == 'radiation'
+    negative = counted and (squares['top'][on_scale(squares)] < 0).any()
+    return [Remark(Reservation.NEGATIVE_COUNTS)] if negative else []
+
+
 def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation,
                  final: bool = False) -> Claim:
     """Add the sources to a claim. The verdict is then on them, unless this is a sweep.
@@ -56,8 +64,7 @@ def with_sources(found: Claim, posterior: SourcePosterior | None, now: Situation
                        remarks=[Remark(Conclusion.NOT_PLACED), *lagging(now.log)])
     remarks += lagging(now.log)
     if posterior:
-        remarks += out_of_proportion(posterior.squares, settings.sign,
-                                     counted=settings.source_kind == 'radiation')
+        remarks += posterior.sensor_doubts
     remarks += not_covered(found.areas, settings) + silences(now.log.records())
     return replace(found, sources=sources, flat=False, remarks=remarks,
                    verdict='found' if is_located(sources, settings) else 'incomplete')

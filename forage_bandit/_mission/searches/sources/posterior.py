@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ...floor.patch_map import PatchMap
 from ...reasons import Remark, Reservation
-from ...sensor.fit import fit_sensor
+from ...sensor.fit import SensorFit
 from ...settings import MissionSettings
 from .candidates import Candidate, Forecast, SourcePosterior
 from .forecast import forecast
@@ -52,14 +52,14 @@ class PointSourcePosterior(SourcePosterior):
     There is no `further` one once the limit is reached.
     """
 
-    def __init__(self, squares: np.ndarray, surroundings: Surroundings,
+    def __init__(self, squares: np.ndarray, surroundings: Surroundings, fit: SensorFit,
                  settings: MissionSettings) -> None:
         super().__init__(squares)
         self.surroundings = surroundings
         self._settings = settings
         self.physics = PHYSICS[settings.source_kind]
         self.harmful = self.physics.harmful
-        self.seen = observations(squares, self.physics, fit_sensor(squares, settings))
+        self.seen = observations(squares, self.physics, fit)
         self._rays = surroundings.shielding.rays_from(self.seen.anchors)
 
     def work(self) -> Iterator[None]:

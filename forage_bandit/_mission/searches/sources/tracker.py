@@ -10,7 +10,11 @@ from ...belief.situation import Situation
 from ...cache import cached_by
 from ...evidence.squares import beyond_range, on_scale
 from ...floor.patch_map import PatchMap
+from ...sensor.ceiling import top_of
+from ...sensor.fit import fit_sensor
+from ..reservations import ceiling
 from .candidates import Forecast, SourcePosterior
+from .claim import negative_counts
 from .gas.leak import LeakPosterior
 from .posterior import PointSourcePosterior, Surroundings
 
@@ -68,8 +72,12 @@ class SourceTracker:
         posterior = None
         if on_scale(squares).any():
             around = self.surroundings(now.patches)
+            fit = fit_sensor(squares, now.settings)
             posterior = (LeakPosterior(squares, around.air, now.settings) if now.settings.seeks_gas
-                         else PointSourcePosterior(squares, around, now.settings))
+                         else PointSourcePosterior(squares, around, fit, now.settings))
+            posterior.sensor_doubts = negative_counts(squares, now.settings)
+            if (top := top_of(fit, now.settings)) and top.may_be_a_ceiling:
+                posterior.sensor_doubts.append(ceiling(top, now.settings))
             yield from posterior.work()
         self.posterior = posterior
         self.version += 1

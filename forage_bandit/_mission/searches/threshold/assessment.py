@@ -14,7 +14,7 @@ from ...._maps.polygon import inside
 from ...arrays import places
 from ...evidence.view import LONE, SUSTAINED, Evidence
 from ...floor.floor import Floor
-from ...records import Recurred, Standing
+from ...records import Standing
 from ...sensor.fit import STRAY_CHANCE, fit_sensor
 from ...sensor.sequential_test import SequentialTest
 from ...settings import MissionSettings
@@ -75,13 +75,6 @@ class Assessment:
         return outside
 
     @cached_property
-    def recurred(self) -> list[Recurred]:
-        """The places of this round where a reading has come again that noise does not explain."""
-        records = self.evidence.of_kind(Recurred, this_round=True)
-        least = max(self.sprt.threshold, self.sprt.fit.highest)
-        return [each for each in records if self.settings.sign * each.value > least]
-
-    @cached_property
     def sites(self) -> Sites:
         asked = ~self.outside
         if not (asked & (self.trusted | self.exceeding)).any():
@@ -92,7 +85,7 @@ class Assessment:
             sprt = self._test_for(self.trusted | (
                 self.exceeding & (squares['standing'] <= Standing.STALE)))
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
-                          sprt, self.recurred, self.settings,
+                          sprt, self.settings,
                           self.floor.patches.sight if self.floor else None).sites()
 
     def coverage(self, chosen: np.ndarray) -> Coverage:
@@ -122,14 +115,16 @@ class Assessment:
             statuses[read[gaps <= self.settings.separation / 2]] = PlaceStatus.HOT
         return statuses
 
-    @cached_property
-    def probe_statuses(self) -> np.ndarray:
-        coverage = self.coverage(self.trusted & ~self.evidence.squares['held_back'])
+    def probe_statuses(self, chosen: np.ndarray) -> np.ndarray:
+        coverage = self.coverage(chosen)
         clear = coverage.evidence >= self.sprt.enough(self.settings.sureness)
         return self.statuses(coverage, clear)
 
     @cached_property
     def patch_statuses(self) -> np.ndarray:
+        return self.statuses_by(self.evidence.usable)
+
+    def statuses_by(self, chosen: np.ndarray) -> np.ndarray:
         """The PlaceStatus of each patch: the highest of its probes and of any site in it.
 
         A site that is smaller than the radius need not be found, but one that was is never ignored.
@@ -137,7 +132,7 @@ class Assessment:
         assert self.floor is not None
         patches = self.floor.patches
         statuses = np.zeros(patches.count + 1, int)
-        of_probes = self.probe_statuses
+        of_probes = self.probe_statuses(chosen)
         for status in PlaceStatus:
             statuses[patches.probes.patch[of_probes == status]] = status
         for site in self.sites.found:

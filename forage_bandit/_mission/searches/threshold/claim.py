@@ -8,19 +8,14 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import ndtr
 
-from ...arrays import parts_of, places
+from ...arrays import distances, parts_of, places
 from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import beyond_range, readings_of
 from ...reasons import Conclusion, Remark
-from ...records import BaselineSet, Known, Record, Refuted, of_kind
+from ...records import SAME_SPOT, BaselineSet, Known, Record, Refuted, of_kind
 from ...settings import MissionSettings
-from ..areas import (
-    MOST_LISTED,
-    PlaceStatus,
-    cut_short,
-    floor_claim,
-)
+from ..areas import MOST_LISTED, PlaceStatus, cut_short
 from ..reservations import weigh_all_clear
 from .assessment import Assessment
 from .sites import Site
@@ -39,19 +34,19 @@ def threshold_claim(assessment: Assessment) -> Claim:
     refuted = [Exceedance(each.x, each.y, each.value, 'refuted')
                for each in evidence.of_kind(Refuted, this_round=True) if each.listed]
     refuted.sort(key=lambda each: -settings.sign * each.value)
-    claim = Claim()
+    claim = Claim(remarks=[Remark(Conclusion.NO_MAP)])
     undecided = []
-    clear = False
-    remarks = [Remark(Conclusion.NO_MAP)]
+    remarks = []
     if assessment.floor:
-        claim = floor_claim(assessment.floor, assessment.patch_statuses, settings)
+        claim = weigh_all_clear(evidence, assessment.floor, settings, assessment.sprt.fit,
+                                assessment.statuses_by, [])
         undecided = _undecided(assessment)
-        clear, remarks = weigh_all_clear(evidence, assessment.floor, settings, claim.areas, [])
-        remarks.insert(0, Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=claim.areas['clear'],
-                                 radius=settings.radius, confidence=settings.sureness))
-    verdict = 'found' if spots else 'clear' if clear and not sites else 'incomplete'
-    over = any(not beyond_range(site.exceeding).any() for site in sites)
-    remarks = [*_opening(settings, verdict, len(spots), highest, over), *remarks,
+        remarks = [Remark(Conclusion.CLEAR_OF_HOT_SPOTS, area=claim.areas['clear'],
+                          radius=settings.radius, confidence=settings.sureness)]
+    verdict = 'incomplete' if sites else claim.verdict
+    if any(site.proven and _is_current(assessment, site) for site in sites):
+        verdict = 'found'
+    remarks = [*_opening(assessment, verdict, len(spots), highest), *remarks, *claim.remarks,
                *_counted(Conclusion.REFUTED_EXCEEDANCES, refuted), *_outside(assessment),
                *cut_short(spots, undecided, exceedances, refuted)]
     return replace(claim, verdict=verdict, remarks=remarks, hotspots=spots[:MOST_LISTED],
@@ -69,13 +64,29 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
             if all(math.dist(spot.point, place) > settings.separation for place in known)]
 
 
-def _opening(settings: MissionSettings, verdict: str, spots: int, highest: list[Site],
-             any_over: bool) -> list[Remark]:
+def _is_current(assessment: Assessment, site: Site) -> bool:
+    """A hot spot of an earlier search stays listed, but proves nothing in this one."""
+    current = places(assessment.evidence.squares[assessment.trusted])
+    return bool((distances(current, site.place) <= SAME_SPOT).any())
+
+
+def _opening(assessment: Assessment, verdict: str, spots: int, highest: list[Site]) -> list[Remark]:
+    settings = assessment.settings
+    threshold = settings.threshold
     if verdict == 'clear':
-        return [Remark(Conclusion.ALL_CLEAR, threshold=settings.threshold)]
-    reason = Conclusion.UNPROVEN if any_over else Conclusion.NO_HOT_SPOT
-    remarks = [Remark(Conclusion.HOT_SPOTS if spots else reason, threshold=settings.threshold,
-                      count=spots)]
+        remarks = [Remark(Conclusion.ALL_CLEAR, threshold=threshold, radius=settings.radius)]
+        overs = assessment.evidence.squares['overs'][assessment.trusted & ~assessment.outside]
+        if overs.any():
+            remarks.append(Remark(Conclusion.NOISE_OVER, count=round(overs.sum()),
+                                  threshold=threshold, noise=assessment.sprt.fit.noise))
+        return remarks
+    if spots:
+        reason = Conclusion.HOT_SPOTS if verdict == 'found' else Conclusion.OF_AN_EARLIER_SEARCH
+    elif all(beyond_range(site.exceeding).any() for site in assessment.sites.found):
+        reason = Conclusion.NO_HOT_SPOT
+    else:
+        reason = Conclusion.UNPROVEN
+    remarks = [Remark(reason, threshold=threshold, count=spots)]
     if highest and highest[0].proven:
         remarks.append(Remark(Conclusion.HIGHEST_READING,
                               reading=_top(settings, highest[0].exceeding[0])))
@@ -149,8 +160,8 @@ def _undecided(assessment: Assessment) -> list[Spot]:
     counts, shortfalls, _ = assessment.coverage(assessment.trusted)
     means = sprt.threshold - shortfalls / np.maximum(counts, 1)
     counts = np.maximum(counts, 1)
-    labels = np.where(assessment.probe_statuses == PlaceStatus.UNDECIDED,
-                      parts[patches.probes.patch], -1)
+    statuses = assessment.probe_statuses(assessment.evidence.usable)
+    labels = np.where(statuses == PlaceStatus.UNDECIDED, parts[patches.probes.patch], -1)
     for part in np.setdiff1d(labels, np.concatenate([[-1], *taken])).tolist():
         probe, = ndimage.maximum_position(means, labels, part)
         error = max(float(sprt.fit.noise_at(sprt.threshold)) / float(counts[probe]) ** 0.5, 1e-300)

@@ -10,7 +10,7 @@ from ...._checks import Point
 from ...arrays import distances
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
-from ...records import SPOT, STUCK_PULLS, WITNESSES, Lag
+from ...records import SPOT, WITNESSES
 from ...sensor.sequential_test import LONGEST_LOOK
 from ..areas import PlaceStatus
 from .assessment import Assessment
@@ -30,8 +30,6 @@ class FollowUp:
         self._looks: dict[Point, float] = defaultdict(float)  # The seconds spent on each spot.
         self._climbing_to: Point | None = None
         self._retraced: set[Point] = set()
-        self._lag_place: Point | None = None
-        self._lag_tested = False
         # The x, y and seconds of each stay at a place that was too near the threshold to decide.
         self._in_vain: list[tuple[float, float, float]] = []
 
@@ -114,24 +112,6 @@ class FollowUp:
         if hops[patch] <= NEARBY:
             self._in_vain.append((*now.patches.waypoint(patch), now.settings.sample_period))
         return patch
-
-    def place_to_test_lag(self, now: Situation, assessment: Assessment,
-                          hops: np.ndarray) -> int | None:
-        """The patch at which to stand and test the sensor for a lag, if a move is needed for that.
-
-        A sensor that reads one value on clean floor can show a lag only where it reads more.
-        """
-        squares = assessment.evidence.squares[assessment.trusted]
-        doubt = now.log.still_open(Lag)
-        if not doubt or doubt.blamed or self._lag_tested or not len(squares):
-            return None
-        if self._lag_place is None and not np.ptp(now.log.rows()['value'][-STUCK_PULLS:]):
-            self._lag_place = squares[['x', 'y']][squares['mean'].argmax()].item()
-        if self._lag_place is None:
-            return None
-        patch = now.patches.closest(self._lag_place)
-        self._lag_tested = not 0 < hops[patch] < np.inf
-        return None if self._lag_tested else patch
 
     def _given_up(self, now: Situation, points: np.ndarray) -> np.ndarray:
         stays = np.reshape(self._in_vain, (-1, 3))

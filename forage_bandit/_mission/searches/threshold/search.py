@@ -7,7 +7,7 @@ from ...belief.situation import Situation
 from ...cache import cached_by
 from ...events import BestSpot, Claim
 from ...inputs.strays import HighReading
-from ...records import Silent
+from ...records import Silent, Unrepeated
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..search import Search
@@ -19,7 +19,8 @@ from .sweep import Sweep
 
 
 class ThresholdSearch(Search):
-    lapsing = (Silent,)  # Only a second look takes back a reading beyond the sensor's range.
+    # Only a second look takes back a reading beyond the sensor's range.
+    lapsing = Silent, Unrepeated
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,21 +1,21 @@
-"""Follows the robot's look at an exceedance, and says when it is refuted or has come again."""
+"""Follows the robot's look at an exceedance, and says when it is refuted."""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...._checks import MAX_REWARD, Point
+from ...._checks import Point
 from ...arrays import distances, top_places
 from ...evidence.squares import readings_of
 from ...records import (
+    LOOK,
     SAME_SPOT,
     SPOT,
     WITNESSES,
     Gone,
     Lag,
     Record,
-    Recurred,
     Refuted,
     Standing,
     Suspicion,
@@ -25,10 +25,8 @@ from ...settings import OFF_SCALE, USUAL_SPEED
 from .assessment import Assessment
 from .sites import Site, connected_reach
 
-# Seconds of quiet that refute an exceedance. Whiffs that come more seldom than this are missed.
-LOOK = 30.0
 LONGEST_DELAY = 5.0  # Seconds by which a driver may stamp its readings late.
-_QUIET = 2  # Pulls between two high readings that make them two whiffs, and not one glitch.
+_SAME_LEAK = LONGEST_DELAY * USUAL_SPEED  # In metres.
 
 
 @dataclass
@@ -42,7 +40,6 @@ class _Look:
 class SecondLook:
     def __init__(self) -> None:
         self._look: _Look | None = None
-        self._quiet = _QUIET  # Pulls since the last high reading.
 
     def review(self, before: Assessment, tops: np.ndarray, rows: np.ndarray) -> list[Record]:
         """Take one pull: its readings as plain rewards, and its rows with the lag undone.
@@ -52,17 +49,9 @@ class SecondLook:
         sprt = before.sprt
         place = (float(rows['x'].mean()), float(rows['y'].mean()))
         high = (tops == OFF_SCALE) | ((tops > sprt.threshold) & (rows['value'] > sprt.fit.highest))
-        if high.any():
-            x, y = rows[['x', 'y']][tops.argmax()].tolist()
-            value = before.settings.sign * min(float(tops.max()), MAX_REWARD)
-            recurred = self._quiet >= _QUIET
-            self._quiet = 0
-            self._look = None
-            return _recurrence(before, x, y, value) if recurred else []
-        self._quiet += 1
         site = next((site for site in before.sites.found if len(site.exceeding) and not site.seen
                      and math.dist(site.place, place) <= SPOT), None)
-        if site is None or not _can_refute(before, site):
+        if high.any() or site is None or not _can_refute(before, site):
             self._look = None
             return []
         if self._look is None or math.dist(self._look.place, site.place) > SPOT:
@@ -76,31 +65,33 @@ class SecondLook:
                 < sprt.needed(before.settings.sureness)):
             return []
         self._look = None
-        return _refutation(before, site)
+        level = sprt.threshold - look.shortfall / look.count
+        return _refutation(before, site) if _stood_alone(before, site, level) else []
 
 
-def _recurrence(before: Assessment, x: float, y: float, value: float) -> list[Record]:
-    """A record, if this high reading comes near an earlier one and none says so yet.
+def _stood_alone(before: Assessment, site: Site, level: float) -> bool:
+    """Whether no other reading of this round bears a site out. A look there has found this `level`.
 
-    With late stamps, two passes through one leak put it at different places. So "near" is as far as
-    a robot drives during the longest delay.
+    A rise that lasted and is gone was a release or a failing sensor, and a person must look. With
+    late stamps, two passes through one leak put it as far apart as a robot drives meanwhile.
     """
     squares = before.evidence.squares
-    high = squares[before.exceeding & (squares['age'] == 0)]
-    refuted = [each.point for each in before.evidence.of_kind(Refuted, this_round=True)]
-    earlier = np.r_[top_places(high), np.reshape(refuted, (-1, 2))]
-    metres = float(distances(earlier, (x, y)).min(initial=np.inf))
-    known = any(each.covers(x, y) for each in before.recurred)
-    if known or metres > LONGEST_DELAY * USUAL_SPEED:
-        return []
-    return [Recurred(x=x, y=y, radius=metres + SAME_SPOT, value=value)]
+    fit = before.sprt.fit
+    metres = distances(top_places(squares), site.place)
+    recent = (squares['age'] == 0) & (squares['standing'] != Standing.STALE)
+    high = recent & before.exceeding & (metres <= _SAME_LEAK)
+    flanks = recent & ~before.exceeding & (metres <= SAME_SPOT) & (
+        squares['peak'] - level > fit.highest - fit.background)
+    again = any(math.dist(each.point, site.place) <= _SAME_LEAK
+                for each in before.evidence.of_kind(Refuted, this_round=True))
+    return not high.any() or not (flanks.any() or again or squares['overs'][high].max() > 1
+                                  or np.ptp(squares['pull'][high]))
 
 
 def _can_refute(before: Assessment, site: Site) -> bool:
     doubted = any(each.open and each.about == before.evidence.origin
                   for each in before.evidence.of_kind(Suspicion) if not isinstance(each, Lag))
-    return math.isfinite(before.sprt.noise) and not doubted and not any(
-        each.covers(*site.place) for each in before.recurred)
+    return math.isfinite(before.sprt.noise) and not doubted
 
 
 def _refutation(before: Assessment, site: Site) -> list[Record]:

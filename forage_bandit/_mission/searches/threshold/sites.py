@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 from scipy.spatial import cKDTree
 from scipy.special import ndtr, pdtrc
 
@@ -15,10 +13,10 @@ from ...._bandits.beliefs.outlook import TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...._checks import Point
 from ...._maps.sight import Sight
-from ...arrays import counts_of, distances, grouped, places, top_places
+from ...arrays import components, counts_of, distances, grouped, places, top_places
 from ...evidence.readings import SIDE
 from ...evidence.squares import beyond_range, readings_of
-from ...records import SPOT, WITNESSES, Recurred, Standing, is_sound
+from ...records import SPOT, WITNESSES, Standing, is_sound
 from ...sensor.noise import FEWEST_PULLS
 from ...sensor.sequential_test import LEEWAY, SequentialTest
 from ...sensor.tiles import Tiles
@@ -79,18 +77,16 @@ class Sites:
 class SiteFinder:
     """Finds the sites among the squares that are `trusted` or `exceeding`.
 
-    Trusted squares speak for the field as it is now. `recurred` are the records of places where a
-    high reading came again. Two tops that are nearer than the `separation` count as one, unless
-    both a wall and a dip lie between them.
+    Trusted squares speak for the field as it is now. Two tops that are nearer than the `separation`
+    count as one, unless both a wall and a dip lie between them.
     """
 
     def __init__(self, squares: np.ndarray, trusted: np.ndarray, exceeding: np.ndarray,
-                 sprt: SequentialTest, recurred: list[Recurred], settings: MissionSettings,
+                 sprt: SequentialTest, settings: MissionSettings,
                  sight: Sight | None) -> None:
         size = settings.patch_size
         self._sight = sight
         self._sprt = sprt
-        self._recurred = recurred
         self._separation = settings.separation
         # An old high reading stands until its place is read again, but an old low one does not.
         pooled = trusted | (exceeding & (squares['standing'] <= Standing.STALE))
@@ -130,7 +126,7 @@ class SiteFinder:
             return Sites(self._with_exceedances([], [], np.full(len(levels), -1)))
         raised = levels > foot
         steps = tiles.steps(raised, self._separation)
-        parts = np.where(raised, _components(len(levels), *steps), -1)
+        parts = np.where(raised, components(len(levels), *steps), -1)
         found: list[Site] = []
         tops: list[int] = []
         climbs = []
@@ -243,7 +239,7 @@ class SiteFinder:
             self._separation, output_type='ndarray').T]
         links = owners[a] != owners[b]
         links[links] = self._in_sight(points[a[links]], points[b[links]])
-        pieces = _components(len(pegged), owners[a[links]], owners[b[links]])[owners]
+        pieces = components(len(pegged), owners[a[links]], owners[b[links]])[owners]
         found = [site for site in found if site not in pegged]
         for piece in np.unique(pieces):
             own = squares[pieces == piece]
@@ -284,7 +280,7 @@ class SiteFinder:
         tried = [*discs, *alone] if len(alone) > 1 else discs
         proof = max(tried, key=self._errors_above)
         sureness = self._errors_above(proof)
-        chance = self._chance_of_whiffs(place, recent, self._pool[metres > self._separation])
+        chance = self._chance_of_whiffs(recent, self._pool[metres > self._separation])
         whiffs = chance <= _WHIFF_CHANCE
         seen = whiffs or (_pulls(recent) >= WITNESSES and self._mean(recent)[0] > threshold)
         proven = whiffs or sureness > _PROOF
@@ -327,10 +323,10 @@ class SiteFinder:
         mean, error = self._mean(squares)
         return (mean - threshold) / error
 
-    def _chance_of_whiffs(self, place: Point, here: np.ndarray, elsewhere: np.ndarray) -> float:
+    def _chance_of_whiffs(self, here: np.ndarray, elsewhere: np.ndarray) -> float:
         """The Poisson p-value of the number of high readings `here`, at their rate `elsewhere`."""
         whiffs = float(here['overs'].sum())
-        if whiffs < WITNESSES or not any(record.covers(*place) for record in self._recurred):
+        if whiffs < WITNESSES:
             return 1.0
         # A steady field that lies at the threshold also passes it again and again.
         fit = self._sprt.fit
@@ -341,11 +337,6 @@ class SiteFinder:
         rate = (float(elsewhere['overs'].sum()) + 0.5) / (_pulls(elsewhere) + 1)
         # The first whiff is no evidence, since the place was chosen because of it.
         return float(pdtrc(whiffs - 2, rate * _pulls(here)))
-
-
-def _components(count: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    links = sparse.csr_matrix((np.ones(len(starts)), (starts, ends)), (count, count))
-    return csgraph.connected_components(links, directed=False)[1]
 
 
 def _of_this_round(squares: np.ndarray) -> np.ndarray:
@@ -380,7 +371,7 @@ def connected_reach(site: Site, gap: float, most: float) -> float:
     """
     points = np.r_[[site.place], places(site.exceeding)]
     near = cKDTree(points).query_pairs(gap, output_type='ndarray')
-    parts = _components(len(points), *near.T)
+    parts = components(len(points), *near.T)
     metres = distances(points, site.place)
     apart = metres[parts != parts[0]].min(initial=np.inf)
     return float(min(most, metres[parts == parts[0]].max() + SPOT, apart - SPOT))

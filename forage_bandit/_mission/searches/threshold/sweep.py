@@ -88,8 +88,6 @@ class Sweep:
                 chosen_by = 'follow_up' if stop in aims else found.chosen_by or 'sweep'
         if stop is None:
             stop = self._follow_up.likeliest(now, assessment, hops)
-        if stop is None:
-            stop = self._follow_up.place_to_test_lag(now, assessment, hops)
         if stop is None and np.isinf(assessment.sprt.noise) and not now.log.still_open(Frozen):
             stop = now.policy.position
             chosen_by = 'sweep'

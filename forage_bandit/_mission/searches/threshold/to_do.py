@@ -8,9 +8,10 @@ import numpy as np
 from ...arrays import places
 from ...belief.situation import Situation
 from ...floor.probes import Probes
-from ...records import Constant, Frozen, is_sound
+from ...records import Frozen
 from ...team.teammates import Teammates
 from ..areas import PlaceStatus
+from ..reservations import hoped_for
 from .assessment import Assessment
 
 _PATROL_PART = 0.25  # Places that were read within this share of a round count as equally old.
@@ -36,7 +37,7 @@ class ToDo:
         probes = now.patches.probes
         sureness = assessment.settings.sureness
         self._move_to(probes)
-        coverage = assessment.coverage(self._hoped_for(mates, assessment))
+        coverage = assessment.coverage(hoped_for(assessment.evidence, mates))
         self._done = coverage.evidence >= np.where(self._done, assessment.sprt.enough(sureness),
                                                    assessment.sprt.needed(sureness))
         if now.log.still_open(Frozen):
@@ -62,19 +63,6 @@ class ToDo:
             self._done, self._passed, spent = (probes.at(old.points[each]) for each in (
                 self._done, self._passed, self._passes >= _PASSES))
             self._passes = _PASSES * spent
-
-    def _hoped_for(self, mates: Teammates, assessment: Assessment) -> np.ndarray:
-        """This round's sound squares, with those whose doubt will soon be lifted or confirmed.
-
-        The floor of a mate that has left, or whose sensor alone has never varied, is read again.
-        """
-        squares = assessment.evidence.squares
-        constant = {each.about for each in assessment.evidence.of_kind(Constant) if each.open}
-        hopeful = [assessment.evidence.origin] + [
-            mate.origin for mate in mates.team.mates
-            if mate.origin not in constant or assessment.evidence.origin in constant]
-        return (is_sound(squares) & (squares['age'] == 0)
-                & (~squares['held_back'] | np.isin(squares['origin'], hopeful)))
 
     def longest_unseen(self, now: Situation, assessment: Assessment,
                        doubts: np.ndarray) -> np.ndarray:

@@ -12,11 +12,10 @@ from ....events import Claim
 from ....evidence.squares import beyond_range, unheard
 from ....reasons import Conclusion, Remark, Reservation
 from ....sensor.fit import STRAY_CHANCE, fit_sensor
-from ....sensor.saturation import out_of_proportion
 from ....sensor.sequential_test import LEEWAY
-from ...areas import PlaceStatus, floor_claim
+from ...areas import PlaceStatus
 from ...reservations import weigh_all_clear
-from ..claim import listed
+from ..claim import listed, negative_counts
 from ..physics import PHYSICS
 from ..tracker import SourceTracker
 from .sequential_test import DEAF_BELOW, RISE, SourceProbes, SourceTest
@@ -28,12 +27,12 @@ class SourceAssessment:
     """Where a source of `least_strength` is ruled out, as things stand at one moment."""
 
     def __init__(self, now: Situation, probes: SourceProbes, tracker: SourceTracker) -> None:
-        self._evidence = now.log.evidence()
+        self.evidence = now.log.evidence()
         self._floor = now.floor
         self.probes = probes
         self.posterior = tracker.posterior
         self._settings = settings = now.settings
-        self._sound = self._evidence.squares[self._evidence.trusted]
+        self._sound = self.evidence.squares[self.evidence.trusted]
         assert settings.least_strength is not None
         self._fit = fit_sensor(self._sound, settings)
         self.test = SourceTest(self._sound, self._fit, probes, settings)
@@ -54,17 +53,14 @@ class SourceAssessment:
             return np.zeros(len(self.probes.patch), bool)
         return self.covers(LONGEST_STAY / 4).getnnz(axis=0) == 0
 
-    @cached_property
-    def log_ratios(self) -> np.ndarray:
-        """Each probe's log likelihood ratio against a source, counting held-back readings too."""
-        return self.test.evidence(self._sound)
+    def log_ratios(self, chosen: np.ndarray) -> np.ndarray:
+        """Each probe's log likelihood ratio against a source, by some mask of the squares."""
+        return self.test.evidence(self.evidence.squares[chosen])
 
-    @cached_property
-    def statuses(self) -> np.ndarray:
+    def _statuses_by(self, chosen: np.ndarray) -> np.ndarray:
         """The PlaceStatus of each patch. It is clear if all the probes nearest to it are."""
         patches = self._floor.patches
-        held = self._sound['held_back']
-        evidence = self.test.evidence(self._sound[~held]) if held.any() else self.log_ratios
+        evidence = self.log_ratios(chosen)
         open_, doubted = (np.bincount(self.probes.patch, (evidence < self.test.needed) & among,
                                       patches.count) > 0 for among in (True, ~self.outshone))
         read = np.isin(np.arange(patches.count), patches.locate_all(places(self._sound)))
@@ -75,10 +71,9 @@ class SourceAssessment:
     @cached_property
     def claim(self) -> Claim:
         settings = self._settings
-        claim = floor_claim(self._floor, self.statuses, settings)
-        clear, remarks = weigh_all_clear(self._evidence, self._floor, settings, claim.areas, [
-            *self._overheard(),
-            *out_of_proportion(self._sound, settings.sign, settings.source_kind == 'radiation')])
+        claim = weigh_all_clear(self.evidence, self._floor, settings, self._fit, self._statuses_by,
+                                self._overheard() + negative_counts(self._sound, settings))
+        clear = claim.verdict == 'clear'
         if self.proven:
             verdict = 'found'
         else:
@@ -90,12 +85,12 @@ class SourceAssessment:
         return replace(claim, verdict=verdict, remarks=[
             Remark(reason, strength=settings.least_strength),
             Remark(Conclusion.CLEAR_OF_SOURCES, area=claim.areas['clear'],
-                   confidence=settings.sureness), self._assumed(), *remarks])
+                   confidence=settings.sureness), self._assumed(), *claim.remarks])
 
     def _overheard(self) -> list[Remark]:
         """A warning of any high reading that the test cannot take: one beyond the sensor's range,
         or one that came on the way home, after the end or off the floor."""
-        squares = self._evidence.squares[self._evidence.squares['age'] == 0]
+        squares = self.evidence.squares[self.evidence.squares['age'] == 0]
         if beyond_range(squares).any():
             return [Remark(Reservation.OVER_RANGE)]
         strays = squares[squares['stray'] > 0]

@@ -12,6 +12,7 @@ from ....team.teammates import Teammates
 from ....touring.decision import Decision
 from ....touring.tour import Drivers, SetCover
 from ....touring.touring import Touring
+from ...reservations import hoped_for
 from .assessment import LONGEST_STAY, SourceAssessment
 
 _PASS = 3.0  # The seconds of readings that a first visit to a stop is expected to give.
@@ -40,8 +41,8 @@ class RulingOutGoals:
             return None
         # A stay goes on until there is evidence to spare, as the scale of the test may yet change.
         needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == now.policy.position))
-        doubts = (assessed.log_ratios < needed) & ~assessed.outshone
-        doubts &= now.floor.searched[probes.patch]
+        doubts = assessed.log_ratios(hoped_for(assessed.evidence, mates)) < needed
+        doubts &= now.floor.searched[probes.patch] & ~assessed.outshone
         covers = self._covering(assessed, np.digitize(stays, (_PASS, LONGEST_STAY)),
                                 now.belief.steps)
         routes = now.policy.routes()

@@ -6,6 +6,7 @@ stands between them but the obstacle in which that place lies.
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +28,7 @@ _FARTHEST = 10.0  # Metres. Beyond that, some obstacle that the map lacks is too
 _SPACING = 0.6  # Metres between the places that are tested.
 # The most that one reading adds to a log likelihood ratio, so that no lone dropout clears a place.
 _MOST_NATS = 1.5
+_NEVER_SWAMPED = 50.0  # Clicks a second, of which even a dead time of 1 ms loses only 5%.
 _USUAL_DIP = 0.8  # The background may be this share of the lowest that was seen.
 _MARGIN = 6.0  # Decibels. A radio's signal is taken to be so much weaker, and to scatter as much.
 # The side, in metres, of the tiles in which the background is measured. Each must hold enough
@@ -53,6 +55,7 @@ class SourceProbes:
         self.points = points[metres <= depth]
         self.patch = nearest[metres <= depth]
         self._tree = cKDTree(self.points)
+        self.near_share = self._share_at(2 * depth)
         self._reach = max(2 * depth, min(
             _FARTHEST, _SPACING * math.sqrt(MOST_PAIRS / math.pi / len(waypoints))))
         self._rows: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
@@ -68,15 +71,17 @@ class SourceProbes:
              np.concatenate([np.zeros(0, int), *(probes for probes, _ in rows)]),
              np.cumsum([0, *(len(probes) for probes, _ in rows)])), (len(rows), len(self.points)))
 
+    def _share_at(self, metres: Any) -> Any:
+        exponent = self._physics.exponent.mean + self._physics.exponent.deviation
+        return self._physics.let_through * np.hypot(metres + _SPACING / 2 ** 0.5, RISE) ** -exponent
+
     def _row(self, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
         if (column, row) not in self._rows:
             point = (np.array([[column, row]]) + 0.5) * SIDE
             near = np.array(self._tree.query_ball_point(point[0], self._reach), np.int32)
             rays = self.surroundings.shielding.rays_from(point)
             whole, close = (each[:, 0] for each in rays.metres_to(self.points[near]))
-            metres = distances(self.points[near], point) + _SPACING / 2 ** 0.5
-            exponent = self._physics.exponent.mean + self._physics.exponent.deviation
-            shares = self._physics.let_through * np.hypot(metres, RISE) ** -exponent
+            shares = self._share_at(distances(self.points[near], point))
             seen = whole - close < 1e-3
             self._rows[column, row] = near[seen], shares[seen].astype(np.float32)
         return self._rows[column, row]
@@ -99,6 +104,9 @@ class SourceTest:
         self._usual = 0.0
         self._lowest = 0.0
         self._click = fit.click
+        # A swamped counter reads much like a high background, and only its top shows that.
+        busy = fit.background / fit.click * fit.rate > _NEVER_SWAMPED and not settings.valid_range
+        self._least_share = probes.near_share if busy else 0.0
         if self._in_decibels:
             heard = squares['top'][on_scale(squares)]
             self._usual = float(heard.min()) if len(heard) else DEAF_BELOW
@@ -154,4 +162,4 @@ class SourceTest:
         expected = self._lowest + self._strength * shares
         clean = np.clip(self._usual, expected / _MOST_RATIO, expected)
         nats = (expected - clean - np.maximum(means, 0) * np.log(expected / clean)) / self._click
-        return counts * np.minimum(nats, _MOST_NATS)
+        return counts * np.minimum(nats, _MOST_NATS) * (shares >= self._least_share)
