@@ -244,6 +244,10 @@ class MissionSettings(PatchSettings):
         return self.source_kind == 'radio'
 
     @property
+    def counts_clicks(self) -> bool:
+        return self.source_kind == 'radiation'
+
+    @property
     def seeks_gas(self) -> bool:
         return self.source_kind == 'gas'
 

@@ -244,7 +244,7 @@ def test_a_survey_with_several_columns_opens_at_the_gravest_and_offers_the_other
                                                    'FOUND']
     assert page.text('header').startswith('FOUND 1 low spot below -75 dBm')
     assert not re.search('hot spot|robot', page.text('main'), re.IGNORECASE)
-    for column, words in ((0, 'CLEAR Nothing below -75 dBm'), (1, 'FOUND')):
+    for column, words in ((0, 'CLEAR No region of 1.5 m radius is below -75 dBm'), (1, 'FOUND')):
         page(f'every("#columns input")[{column}].click()')
         assert page.text('header').startswith(words)
         assert ('Low spot' in page.point(7, 4)) == bool(column)

@@ -165,7 +165,8 @@ def test_counts_that_are_too_high_only_together_are_an_exceedance(forage):
 
 
 @pytest.mark.parametrize(('row', 'words'), [(200, '1 exceedance is open: 500.0 at (5.3, 3.5)'),
-                                            (400, 'Nothing above 35')], ids=['within', 'a total'])
+                                            (400, 'No region of 1.5 m radius is above 35')],
+                         ids=['within', 'a total'])
 def test_a_high_reading_with_no_place_counts_if_it_is_part_of_the_walk(forage, row, words):
     rng = np.random.default_rng(0)
     lines = [f'{abs(step % 114 - 56.5) / 5.5:.2f},{step // 57 + 0.5},{rng.normal(10, 1):.1f}'

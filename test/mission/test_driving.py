@@ -16,7 +16,7 @@ from forage_bandit._sim.robot import SimRobot
 
 # The robot fits through each of these gaps of 0.5 m with 3 cm to spare on either side.
 ALCOVE = floor(8, 5, (5.2, 3.0, 5.6, 5), (5.2, 2.8, 6.5, 3.0), (7.0, 2.8, 8, 3.0))
-NOOK = floor(8, 5, (3, 2.5, 5, 5), (5.5, 2.5, 8, 5))
+NOOK = floor(8, 4.6, (3, 2.5, 5, 4.6), (5.5, 2.5, 8, 4.6))
 NARROW_DOOR = floor(12, 5, (5.9, 0, 6.1, 2.2), (5.9, 2.7, 6.1, 5))
 
 

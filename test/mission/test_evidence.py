@@ -256,7 +256,7 @@ def test_a_minute_with_no_click_does_not_show_that_a_counter_is_quick(sample_per
 
     status = swept(with_no_background, grid=HALL, threshold=90, sample_period=sample_period).status
     assert (status['verdict'], status['cleared']) == ('incomplete', 0)
-    assert 'set averaging_time' in status['summary']
+    assert 'averaging_time' in status['summary']
 
 
 @pytest.mark.parametrize('memory', [0.8, 1])

@@ -108,9 +108,11 @@ def test_raised_floor_whose_noise_passes_the_threshold_is_clear(seed):
     assert trial.status['verdict'] == 'clear'
 
 
-def test_a_glitch_of_some_seconds_is_no_hot_spot_in_the_end():
-    status = swept(lambda t, _: t.noisy(9 * (20 <= t.time < 22.5))).status
-    assert (status['verdict'], bool(status['refuted'])) == ('clear', True)
+@pytest.mark.parametrize('seconds', [1.5, 2.5, 8])
+def test_a_rise_that_lasted_and_is_gone_is_not_refuted(seconds):
+    status = swept(lambda t, _: t.noisy(9 * (20 <= t.time < 20 + seconds))).status
+    assert (status['verdict'] != 'clear', status['refuted']) == (True, [])
+    assert status['exceedances']
 
 
 @pytest.mark.parametrize(('read', 'threshold'), [
@@ -206,7 +208,8 @@ def test_a_hot_spot_that_is_fenced_off_stays_one():
     trial.run(1)
     trial.until_in(State.FINISHED)
     for status in (trial.status, reloaded(trial)):
-        assert (status['verdict'], status['areas']['keepout'] > 10) == ('found', True)
+        assert (status['verdict'], status['areas']['keepout'] > 10) == ('incomplete', True)
+        assert status['summary'].startswith('1 hot spot of an earlier search is yet to be read')
         assert named(status['hotspots'], [(8.5, 4.5)])
 
 
@@ -224,7 +227,7 @@ def test_a_leak_that_was_mended_is_cleared_by_a_restart_and_not_before():
     trial = swept(leaks((8, 4)))
     trial.read = leaks()
     trial.mission.restart()
-    assert trial.status['verdict'] == 'found'
+    assert (trial.status['verdict'], len(trial.status['hotspots'])) == ('incomplete', 1)
     trial.run(1)
     trial.until_in(State.FINISHED, seconds=900)
     assert trial.status['verdict'] == 'clear'

@@ -116,7 +116,7 @@ def test_version_4_opens_whole():
     trial.mission.step(0)
     np.testing.assert_equal(opened(trial.mission.save())[1], opened(stored)[1])
     assert trial.status['summary'].startswith('no hot spot above 30 is proven, but some readings '
-                                              'are above it; 1 exceedance is open: 500.133')
+                                              'are above it; 1 exceedance is open: over 100 at')
     assert trial.status['areas']['avoided'] == pytest.approx(7.48)
 
 

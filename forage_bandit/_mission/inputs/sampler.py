@@ -89,7 +89,7 @@ class Sampler:
         beyond = not in_range and settings.sign * value > settings.ceiling
         if stale:  # It was taken somewhere on the way, and the robot can go back and look.
             stamp = max(self.track.oldest(), min(self.track.newest(), stamp))
-        elif beyond:
+        elif beyond and (math.isfinite(value) or settings.avoid_above is not None):
             self.over_range += 1
         if (beyond or in_range) if settings.sweeps else (beyond and self.over_range > 1):
             self._waiting.append(_Waiting(stamp, self._bounded(value),

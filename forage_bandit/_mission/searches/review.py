@@ -1,11 +1,13 @@
 """Keeps the mission's claim up to date, and tells the log and the displays of it."""
 
 import math
+from dataclasses import replace
 
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..cache import cached_by
 from ..events import BestSpot, Claim, Emit, NoBest
+from ..evidence.readings import FORMER
 from ..floor.patch_map import PATCHES_A_PULL
 from ..reasons import Conclusion, Remark, Reservation
 from ..records import Began, Round, is_sound, of_kind
@@ -46,7 +48,10 @@ class Reviewer:
 
     @cached_by(lambda self, now: (now, now.log.records_version, self._unsettled))
     def _fresh_best(self, now: Situation) -> BestSpot | None:
-        return best_spot(now, self._unsettled)
+        best = best_spot(now, self._unsettled)
+        if best is None and self._reviewed and (now.log.rows()['spike'] == FORMER).any():
+            return replace(self._reviewed, probability=0.0)  # A new search has yet to read.
+        return best
 
     @property
     def claim(self) -> Claim:

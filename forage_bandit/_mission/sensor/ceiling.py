@@ -46,15 +46,15 @@ def top_of(fit: SensorFit, settings: MissionSettings) -> Top | None:
     tiles = fit.tiles
     squares = tiles.squares
     cells = Tiles(squares, settings.patch_size / 2)
-    foot = float(np.quantile(tiles.mean, _FOOT))
+    # The highest value of a sound sensor is also its rarest.
+    counts = np.unique(squares['top'][on_scale(squares)], return_counts=True)[1]
+    piled_up = len(counts) > 2 and counts[-1] >= 2 * counts[-2] + _FEWEST_CELLS
+    foot = float(np.quantile(tiles.mean, 0 if piled_up else _FOOT))
     level = float(np.sort(cells.mean)[-WITNESSES:][0])  # One or two may be a glitch.
     rise = level - foot
     # The noise of means is no use here, since the very shape in question would pass for it.
     errors = fit.noise / np.minimum(tiles.count, np.median(tiles.count)) ** 0.5
     raised = np.count_nonzero(tiles.mean - foot > _LEAST_RISE * errors) > 1
-    # The highest value of a sound sensor is also its rarest.
-    counts = np.unique(squares['top'][on_scale(squares)], return_counts=True)[1]
-    piled_up = len(counts) > 2 and counts[-1] >= 2 * counts[-2] + _FEWEST_CELLS
     if rise <= fit.material(foot) / 2 or not (raised or piled_up):  # A ceiling squeezes the rise.
         return None
     cap = max(_CAP, _CAP_NOISES * fit.noise / np.median(cells.count) ** 0.5 / rise)
@@ -68,7 +68,7 @@ def top_of(fit: SensorFit, settings: MissionSettings) -> Top | None:
     on_the_cap = hill[heights[hill] >= 1 - cap]
     flat = len(on_the_cap) >= _FEWEST_CELLS and _narrowest_share(
         points[on_the_cap], points[hill], cells.size) > (2 * cap) ** 0.5 + _FLAT
-    broad = settings.least_strength is not None and len(on_the_cap) >= _BROAD
+    broad = settings.sweeps and settings.counts_clicks and len(on_the_cap) >= _BROAD
     rim = points[heights >= _RIM]
     hollow = cap < 1 - _RIM and _has_a_cliff(rim, points[heights <= _CLIFF], cells.size)
     upper = hill[heights[hill] >= _RIM]

@@ -12,7 +12,7 @@ from ..._bandits.beliefs.noise import SIGNIFICANT, usual_size
 from ..arrays import counts_of, places
 from ..evidence.squares import on_scale
 from ..settings import MissionSettings
-from .noise import FEWEST_PULLS, click_of, noise_between_tiles, noise_samples, quiet_spread
+from .noise import FEWEST_PULLS, click_of, noise_samples, quiet_spread, tile_samples
 from .tiles import Tiles
 
 # The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
@@ -160,10 +160,8 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
     pulls = float(squares['pulls'].sum(dtype=float))
     readings = float(tiles.count.sum())
     samples = noise_samples(tiles)
-    noise, freedom = quiet_spread(samples[samples['of_readings']])
-    clean = abs(tiles.mean - background) <= abs(limit - background) / 2
-    long_run_noise = max(quiet_spread(samples[samples['of_means']]).deviation,
-                         noise_between_tiles(tiles, clean),
+    noise, freedom = quiet_spread(samples[samples['count'] == 1])
+    long_run_noise = max(quiet_spread(tile_samples(tiles)).deviation,
                          settings.noise_std * settings.noise_gain)
     if not len(samples):  # The readings lie so far apart that their differences must do.
         long_run_noise = long_run_noise or usual_size(abs(np.diff(tiles.mean)) / 2 ** 0.5)
@@ -181,10 +179,10 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
         rate=readings / (max(pulls, 1) * settings.sample_period),
         chance=_FALSE_EXCEEDANCES / max(_FEWEST_READINGS, readings), tiles=tiles)
     fit = _without_whiffs(fit, tiles, values)
-    return replace(fit, growth=_growth(fit, tiles, samples))
+    return replace(fit, growth=_growth(fit, tiles))
 
 
-def _growth(fit: SensorFit, tiles: Tiles, samples: np.ndarray) -> float:
+def _growth(fit: SensorFit, tiles: Tiles) -> float:
     """As it was measured near the limit, and for readings that may be counts at least as theirs."""
     margin = fit.limit - fit.background
     low = tiles.mean[tiles.mean < fit.limit]
@@ -192,9 +190,10 @@ def _growth(fit: SensorFit, tiles: Tiles, samples: np.ndarray) -> float:
     if len(low) and low.mean() > 0 and tiles.squares['top'].min() >= 0:
         growth = fit.noise ** 2 / low.mean()
     if 0 < margin < np.inf:
-        # The bends of a hot spot's slope are mostly the field's own.
-        near = samples['size'][(abs(samples['level'] - fit.limit) <= margin / 2)
-                               & ~samples['of_means']]
+        # Only repeats at one spot will do, since the bends of a slope are mostly the field's own.
+        squares = tiles.squares
+        near = squares['scatter'][(abs(squares['mean'] - fit.limit) <= margin / 2)
+                                  & (squares['count'] > 1)].astype(float)
         if len(near) >= FEWEST_PULLS:
             growth = max(growth, (usual_size(near) ** 2 - fit.noise ** 2) / margin)
     return float(growth)
@@ -211,7 +210,7 @@ def _without_whiffs(fit: SensorFit, tiles: Tiles, values: np.ndarray) -> SensorF
     headroom = fit.limit - float(np.average(calm.mean, weights=calm.count))
     counting = fit.step * max(0.0, float(np.average(tiles.mean, weights=tiles.count)) - values[0])
     most = _SAMPLING_ERROR * max(math.sqrt(counting), _untruncated(
-        quiet_spread(samples[samples['of_readings']]).deviation, headroom))
+        quiet_spread(samples[samples['count'] == 1]).deviation, headroom))
     if fit.noise <= most:
         return fit
     return replace(fit, noise=most, long_run_noise=fit.long_run_noise * most / fit.noise)

@@ -35,8 +35,7 @@ _FEWEST_STEPS = 8
 # Seconds for which the noise must stay. Fading that differs from place to place is over sooner.
 _LONG_MEMORY = 20.0
 _FEWEST_MEANS = 32  # Fewer pulls blame no sensor.
-# The range of `_persistence` that shows a lag. A field with no noise is smoother still.
-_LAGGING = 0.55, 8.0
+_PERSISTENT = 0.55  # This share of a random walk's growth shows a lag.
 
 
 class LagWatch:
@@ -48,12 +47,12 @@ class LagWatch:
         self._readings: deque[float] = deque(maxlen=_WINDOW)
         self._means: deque[float] = deque(maxlen=_WINDOW)
         self._stamp = 0.0
-        self._pulls = self._at_rest = 0
+        self._pulls = self._at_rest = self._readings_a_pull = 0
         self._changed_at = self._moved_at = -np.inf  # The last stamps at which each happened.
         # The steepest rise so far, as the share of the way to the threshold that it makes in a
         # second. It is infinite if a doubt is open from before a restart, since that rise is not
         # saved. It is also infinite with no limit, where no level is known to be safe.
-        doubted = log.still_open(Lag) or settings.least_strength is not None
+        doubted = log.still_open(Lag) or np.isinf(settings.limit)
         self._steepest = np.inf if doubted else 0.0
 
     def review(self, stamps: np.ndarray, values: np.ndarray, resting: bool) -> list[Record]:
@@ -78,7 +77,8 @@ class LagWatch:
             means = np.array([pull['value'].mean() for pull in pulls])
             blamed = (self._watches and record.seconds > 0
                       and (record.open or not self._settings.sweeps)
-                      and self._lags(means, np.ptp(rows['stamp'])))
+                      and _is_persistent(means, np.ptp(rows['stamp']) / len(means))
+                      and (self._settings.sweeps or self._is_too_steady(means)))
             record = replace(record, open=True, blamed=True) if blamed else old
         if record != old:
             self._log.note(record)
@@ -90,13 +90,11 @@ class LagWatch:
         return not settings.declares_lag and (settings.sweeps or settings.minimize
                                               or not settings.seeks_gas)
 
-    def _lags(self, means: np.ndarray, seconds: float) -> bool:
-        if len(means) < _FEWEST_MEANS:
-            return False
-        long = round(np.clip(_LONG_MEMORY * len(means) / (seconds or 1), 4, len(means) / 4))
-        persistence = min(_persistence(means, 3), _persistence(means, long))
-        # An all-clear cannot afford to take smooth readings for those of a smooth field.
-        return _LAGGING[0] < persistence < (np.inf if self._settings.sweeps else _LAGGING[1])
+    def _is_too_steady(self, means: np.ndarray) -> bool:
+        """Whether the readings move in whole steps as counts do, but vary less than counts must."""
+        readings = np.array(self._readings)
+        step = np.diff(np.unique(readings)).min(initial=np.inf)
+        return bool(_bend(means, 1) ** 2 * self._readings_a_pull < step * np.median(readings))
 
     def _record(self) -> Lag:
         """The record in the log. Until there is one, no lag has been ruled out."""
@@ -120,6 +118,7 @@ class LagWatch:
         self._means.append(mean)
         self._stamp = stamp
         self._pulls += 1
+        self._readings_a_pull = len(values)
         self._at_rest = self._at_rest + 1 if resting else 0
         means = np.array(self._means)
         longest = record.seconds
@@ -132,23 +131,32 @@ class LagWatch:
             return replace(record, seconds=0.0, open=False)
         if _settles(means, _SHORT_MEMORY):
             longest = min(longest, _SHORT_LAG * settings.sample_period)
-        blamed = record.blamed or (self._pulls % REVIEW_EVERY == 0 and self._lags(
-            means, len(means) * settings.sample_period))
+        # Under a moving robot, a smooth field makes the readings persist too.
+        rested = self._at_rest >= _FEWEST_MEANS
+        blamed = record.blamed or (
+            self._pulls % REVIEW_EVERY == 0
+            and _is_persistent(means[-self._at_rest:] if rested else means, settings.sample_period)
+            and (rested or self._is_too_steady(means)))
         if not settings.sweeps:
             return replace(record, open=blamed, blamed=blamed)
         return replace(record, seconds=longest, open=bool(self._steepest * longest >= _NEAR),
                        blamed=blamed or self._at_rest >= AT_REST)
 
 
-def _persistence(values: np.ndarray, span: int) -> float:
-    """How the variance of second differences grows with their span, as a share of that span.
+def _is_persistent(means: np.ndarray, period: float) -> bool:
+    """Whether second differences grow with their span as those of a random walk do.
 
-    It is 1 for a random walk, which is what a long average makes of noise. For white noise it is
-    1 / span, whatever the slope of the field.
+    That is what a long average makes of noise. For white noise they do not grow, on a slope either.
     """
-    near, far = (usual_size(abs(values[2 * each:] - 2 * values[each:-each] + values[:-2 * each]))
-                 for each in (1, span))
-    return (far / near) ** 2 / span if near else 0.0
+    if len(means) < _FEWEST_MEANS:
+        return False
+    long = round(np.clip(_LONG_MEMORY / (period or 1), 4, len(means) / 4))
+    return all(_bend(means, span) ** 2 > _PERSISTENT * span * _bend(means, 1) ** 2 > 0
+               for span in (3, long))
+
+
+def _bend(values: np.ndarray, span: int) -> float:
+    return usual_size(abs(values[2 * span:] - 2 * values[span:-span] + values[:-2 * span]))
 
 
 def _settles(values: np.ndarray, memory: float) -> bool:

@@ -19,9 +19,9 @@ _MOST_FREEDOM = 20
 # the same readings.
 _FREEDOM_OF_A_BEND = 0.5
 # A sample's `size` is scaled so that noise alone makes it as large as the noise of one reading. It
-# is `of_readings` if it compares single ones, and `of_means` if it compares whole squares.
+# compares means of about `count` readings.
 _SAMPLE = np.dtype([('size', float), ('level', float), ('freedom', float), ('block', int),
-                    ('of_readings', bool), ('of_means', bool)])
+                    ('count', float)])
 
 
 class Spread(NamedTuple):
@@ -30,30 +30,45 @@ class Spread(NamedTuple):
 
 
 def noise_samples(tiles: Tiles) -> np.ndarray:
-    """The scatter within each square, and the bend over each three that a robot read in turn.
-
-    A bend cancels the slope of the field. Going by time keeps a leak that began between two visits
-    from passing for noise.
-    """
-    order = np.lexsort((tiles.squares['pull'], tiles.squares['origin']))
-    squares = tiles.squares[order]
-    counts = counts_of(squares)
-    means = squares['mean']
+    """The scatter within each square, and the bend over each three that a robot read in turn."""
+    squares = tiles.squares
+    blocks = _blocks(tiles)[tiles.index]
     within = np.zeros(len(squares), _SAMPLE)
-    within['block'] = grouped(*(tiles.points // (_BLOCK * tiles.size)).T)[tiles.index[order]]
-    bends = within[1:-1].copy()
+    within['block'] = blocks
     within['size'] = squares['scatter']
-    within['level'] = means
-    within['freedom'] = np.minimum(counts - 1, _MOST_FREEDOM)
-    within['of_readings'] = True
-    weights = 1 / counts[2:] + 4 / counts[1:-1] + 1 / counts[:-2]
-    bends['size'] = abs(np.diff(means, 2)) / np.sqrt(weights)
-    bends['level'] = (means[2:] + means[1:-1] + means[:-2]) / 3
+    within['level'] = squares['mean']
+    within['freedom'] = np.minimum(squares['count'] - 1, _MOST_FREEDOM)
+    within['count'] = 1
+    order = np.lexsort((squares['pull'], squares['origin']))
+    return np.concatenate([within[squares['count'] > 1], _bends(
+        places(squares), squares['mean'], counts_of(squares), blocks, order, tiles.size)])
+
+
+def tile_samples(tiles: Tiles) -> np.ndarray:
+    """The bends over whole tiles. They also show noise that is correlated over some seconds."""
+    order = np.lexsort([tiles.average(tiles.squares[name]) for name in ('pull', 'origin')])
+    return _bends(tiles.points, tiles.mean, tiles.count, _blocks(tiles), order, 2 * tiles.size)
+
+
+def _blocks(tiles: Tiles) -> np.ndarray:
+    return grouped(*(tiles.points // (_BLOCK * tiles.size)).T)
+
+
+def _bends(points: np.ndarray, means: np.ndarray, counts: np.ndarray, blocks: np.ndarray,
+           order: np.ndarray, farthest: float) -> np.ndarray:
+    """Second differences along the track, which cancel the slope of the field.
+
+    Going by time keeps a leak that began between two visits from passing for noise.
+    """
+    near = np.hypot(*np.diff(points[order], axis=0).T) <= farthest
+    threes = order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
+    bends = np.zeros(len(threes), _SAMPLE)
+    bends['size'] = abs(means[threes] @ [1, -2, 1]) / np.sqrt(1 / counts[threes] @ [1, 4, 1])
+    bends['level'] = means[threes].mean(axis=1)
     bends['freedom'] = _FREEDOM_OF_A_BEND
-    bends['of_readings'] = counts[1:-1] == 1
-    bends['of_means'] = True
-    near = np.hypot(*np.diff(places(squares), axis=0).T) <= tiles.size
-    return np.concatenate([within[counts > 1], bends[near[1:] & near[:-1]]])
+    bends['block'] = blocks[threes[:, 1]]
+    bends['count'] = counts[threes[:, 1]]
+    return bends
 
 
 def quiet_spread(samples: np.ndarray) -> Spread:
@@ -70,25 +85,6 @@ def quiet_spread(samples: np.ndarray) -> Spread:
     usual = variances <= _NOISIER * np.sort(variances)[(len(variances) - 1) // 2]
     return Spread(float(np.average(variances[usual], weights=totals[usual])) ** 0.5,
                   float(totals[usual].sum()))
-
-
-def noise_between_tiles(tiles: Tiles, among: np.ndarray) -> float:
-    """The noise of one reading, as the differences between neighbouring tiles show it.
-
-    Noise that is correlated over some seconds shows there, and not within one tile. Each tile is
-    compared with the mean of two on opposite sides of it, which cancels a slope.
-    """
-    a = tiles.neighbours[:, :4].ravel()
-    b = tiles.neighbours[:, 4:].ravel()
-    middle = np.repeat(np.arange(len(among)), 4)
-    in_a_row = (a >= 0) & (b >= 0) & among[middle]
-    a = a[in_a_row]
-    b = b[in_a_row]
-    middle = middle[in_a_row]
-    if len(middle) < FEWEST_PULLS:
-        return 0.0
-    return usual_size(abs(tiles.mean[middle] - (tiles.mean[a] + tiles.mean[b]) / 2) / np.sqrt(
-        1 / tiles.count[middle] + (1 / tiles.count[a] + 1 / tiles.count[b]) / 4))
 
 
 def click_of(samples: np.ndarray, means: np.ndarray) -> float:

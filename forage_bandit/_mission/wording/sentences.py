@@ -114,8 +114,9 @@ SENTENCES: dict[Reason, str] = {
         'the sensor{robot:of} seems to average or to lag; set averaging_time or response_time',
     Reservation.NOT_REPEATED_YET: 'the sensor is yet to be checked where the sweep began',
     Reservation.UNREPEATED:
-        'the sensor{robot:of} no longer reads {place:place} as it did, so it has drifted or '
-        'failed, or a release has come or gone; test it, and look there',
+        'the sensor{robot:of} no longer reads {place:place} as it did, so test it and look there: '
+        'it has drifted or failed, a release has come or gone, or it needs an averaging_time or a '
+        'response_time',
     Reservation.NEVER_CROSSED:
         'the track never comes back to its early part, so a sensor that drifted or failed would '
         'not show',

@@ -35,13 +35,12 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
 
 
 def is_smeared(now: Situation) -> bool:
-    """A lag that is not undone draws a point source out along the track, and so into several."""
-    return bool(lagging(now.log)) and not now.settings.seeks_gas
+    """A lag that is not undone draws a counter's source out along the track, and so into several."""
+    return bool(lagging(now.log)) and now.settings.counts_clicks
 
 
 def negative_counts(squares: np.ndarray, settings: MissionSettings) -> list[Remark]:
-    counted = settings.source_kind == 'radiation'
-    negative = counted and (squares['top'][on_scale(squares)] < 0).any()
+    negative = settings.counts_clicks and (squares['top'][on_scale(squares)] < 0).any()
     return [Remark(Reservation.NEGATIVE_COUNTS)] if negative else []
 
 

@@ -30,12 +30,12 @@ _BESIDE_A_MATE = 0.1
 class SourceGoals:
     """Chooses the goals of a search for sources.
 
-    `idle` counts the decisions in a row at which no patch was worth a visit.
+    `exhausted` says that no patch was worth a visit at the last decision.
     """
 
     def __init__(self, tracker: SourceTracker) -> None:
         self._tracker = tracker
-        self.idle = 0
+        self.exhausted = False
         self._goal: Point | None = None
 
     def pin_down(self, now: Situation, mates: Teammates) -> Decision | None:
@@ -47,14 +47,14 @@ class SourceGoals:
 
     def decide(self, now: Situation, mates: Teammates) -> Decision | None:
         """The next goal, or None until the sensor has given some signal."""
+        self.exhausted = False
         if (posterior := self._tracker.posterior) is None:
-            self.idle = 0
             return None
         decision, hops = self._most_telling(now, mates, posterior, posterior.candidates)
         routes = decision.routes if decision else now.policy.routes()
         assert routes is not None
         decision = decision or nearest_frontier(now, np.isfinite(hops), hops, routes)
-        self.idle = 0 if decision else self.idle + 1
+        self.exhausted = decision is None
         return decision or Decision(self.resting_patch(now, mates, hops), routes, 'source',
                                     role='idle')
 

@@ -6,7 +6,6 @@ from ...._checks import Point
 from ...belief.situation import Situation
 from ...events import BestSpot, Claim
 from ...reasons import Ending, Remark
-from ...sensor.lag import AT_REST
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..patrol import PeakPatrol
@@ -69,20 +68,16 @@ class SourceSearch(NamingSources, PeakSearch):
         name = 'source_radius' if now.settings.source_radius else 'confidence'
         if not getattr(now.settings, name):
             return None
-        smeared = is_smeared(now)
-        if is_located(listed(self.tracker.posterior), now.settings) and not smeared:
+        if is_located(listed(self.tracker.posterior), now.settings) and not is_smeared(now):
             return Remark(Ending.AIM_REACHED, name=name)
-        # A stay may yet show that the sensor is quick.
-        if self._source_goals.idle > (AT_REST if smeared else 0):
-            return Remark(Ending.NOTHING_TO_LEARN)
-        return None
+        return Remark(Ending.NOTHING_TO_LEARN) if self._source_goals.exhausted else None
 
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         return (expected_peak(now, mates) or self._source_goals.decide(now, mates)
                 or self._goals.decide(now, mates))
 
     def start_afresh(self) -> None:
-        self._source_goals.idle = 0
+        self._source_goals.exhausted = False
 
 
 class SourcePatrol(PeakPatrol, SourceSearch):

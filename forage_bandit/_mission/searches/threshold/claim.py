@@ -82,7 +82,8 @@ def _opening(assessment: Assessment, verdict: str, spots: int, highest: list[Sit
         return remarks
     if spots:
         reason = Conclusion.HOT_SPOTS if verdict == 'found' else Conclusion.OF_AN_EARLIER_SEARCH
-    elif all(beyond_range(site.exceeding).any() for site in assessment.sites.found):
+    elif all(beyond_range(site.exceeding).any() and site.value < settings.limit
+             for site in assessment.sites.found):
         reason = Conclusion.NO_HOT_SPOT
     else:
         reason = Conclusion.UNPROVEN
