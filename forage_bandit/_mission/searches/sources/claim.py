@@ -35,7 +35,7 @@ def is_located(sources: list[Source], settings: MissionSettings) -> bool:
 
 
 def is_smeared(now: Situation) -> bool:
-    """A lag that is not undone draws a counter's source out along the track, and so into several."""
+    """A lag that is not undone draws a source out along the track, and so into several."""
     return bool(lagging(now.log)) and now.settings.counts_clicks
 
 

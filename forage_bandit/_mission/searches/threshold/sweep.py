@@ -1,7 +1,6 @@
 """Leads the robot over all that is undecided, and to each place that may be a hot spot."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +15,7 @@ from ...records import Frozen
 from ...sensor.sequential_test import LONGEST_LOOK
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
+from ...touring.stays import Stays
 from ...touring.tour import Drivers, SetCover
 from ...touring.touring import Touring
 from .assessment import Assessment
@@ -39,15 +39,11 @@ class Sweep:
     def __init__(self, touring: Touring) -> None:
         self._touring = touring
         self._aim: Point | None = None  # The very spot to read at, if the stop has one.
-        self._stages_changed = 0  # How often a stop has passed into another stage.
         self._round = 0  # The round that the plans are for.
-        # The last stop that was chosen, and the pull at which that was.
-        self._last: tuple[Point | None, int] = None, 0
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
-        self._stages_changed += 1
+        self._stays = Stays()
         self._to_do = ToDo()
         self._follow_up = FollowUp()
 
@@ -61,16 +57,18 @@ class Sweep:
         if self._round != assessment.evidence.round:
             self._round = assessment.evidence.round
             self.start_afresh()
-        self._note_stay(now, assessment)
+        seconds = self._stays.count(now, bool(self._aim and self._follow_up.is_at(now, self._aim)))
+        if self._aim and seconds:
+            self._follow_up.note_look(now, self._aim, seconds, assessment)
+        stages = self._stays.stages(now, _SHORT_STAY, 2 * LONGEST_LOOK)
         doubts = self._to_do.unchecked(now, mates, assessment)
-        covers = self._covering(now.patches)
+        covers = self._covering(now.patches, stages)
         gains = covers @ doubts.astype(float)
         routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
         aims = self._follow_up.due(now, assessment, now.patches.probes.points[doubts])
-        climbs = [patch for patch in aims if np.isfinite(hops[patch])
-                  and _stage(self._stays.get(now.patches.waypoint(patch), 0)) < 2]
+        climbs = [patch for patch in aims if np.isfinite(hops[patch]) and stages[patch] < 2]
         due = [patch for patch in climbs if not mates or mates.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= NEARBY), key=hops.item,
                    default=None)
@@ -93,7 +91,7 @@ class Sweep:
             chosen_by = 'sweep'
         self._take_aim(None if stop is None else aims.get(stop))
         self._touring.left_to_mates = bool(climbs or doubts.any() or now.floor.unexplored.any())
-        self._last = None if stop is None else now.patches.waypoint(stop), now.pulls
+        self._stays.head_for(now, stop)
         if stop is None:
             return None
         return Decision(stop, routes, chosen_by,
@@ -104,28 +102,13 @@ class Sweep:
         if not (aim and self._aim and math.dist(aim, self._aim) < PROGRESS):
             self._aim = aim
 
-    def _note_stay(self, now: Situation, assessment: Assessment) -> None:
-        stop, pulls = self._last
-        if stop and (stop == now.patches.waypoint(now.policy.position)
-                     or (self._aim and self._follow_up.is_at(now, self._aim))):
-            before = self._stays.get(stop, 0.0)
-            seconds = (now.pulls - pulls) * now.settings.sample_period
-            self._stays[stop] = before + seconds
-            if self._aim:
-                self._follow_up.note_look(now, self._aim, seconds, assessment)
-            if _stage(before) != _stage(self._stays[stop]):
-                self._stages_changed += 1
-
-    @cached_by(lambda self, patches: (patches, self._stages_changed))
-    def _covering(self, patches: PatchMap) -> sparse.csr_matrix:
+    @cached_by(lambda self, patches, stages: (patches, stages.tobytes()))
+    def _covering(self, patches: PatchMap, stages: np.ndarray) -> sparse.csr_matrix:
         """For [patch, probe], 1 if a stop at the patch is expected to clear the probe.
 
         The reach shrinks once a stay has gone on, since the robot may stand a little off.
         """
-        stages = np.zeros(patches.count, int)
         gaps = patches.probes.gaps
-        stayed = patches.locate_all(list(self._stays))
-        stages[stayed[stayed >= 0]] = _stage(list(self._stays.values()))[stayed >= 0]
         rows = np.repeat(np.arange(len(stages)), np.diff(gaps.indptr))
         reach = np.array([_COUNTED_REACH, _SURE_REACH, 0])[stages[rows]]
         own = (patches.probes.patch[gaps.indices] == rows) & (stages[rows] < 2)
@@ -133,8 +116,3 @@ class Sweep:
         covers.data = ((gaps.data <= reach * patches.probes.reach) | own).astype(float)
         covers.eliminate_zeros()
         return covers
-
-
-def _stage(seconds: float | list[float]) -> Any:
-    """0 for a short stay, 1 for a longer one, and 2 once the stop has been given up."""
-    return np.digitize(seconds, (_SHORT_STAY, 2 * LONGEST_LOOK))

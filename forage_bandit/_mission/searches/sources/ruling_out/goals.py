@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from ....._checks import Point
 from ....belief.situation import Situation
 from ....cache import cached_by
 from ....records import Frozen
 from ....sensor.sequential_test import LEEWAY
 from ....team.teammates import Teammates
 from ....touring.decision import Decision
+from ....touring.stays import Stays
 from ....touring.tour import Drivers, SetCover
 from ....touring.touring import Touring
 from ...reservations import hoped_for
@@ -23,27 +23,23 @@ class RulingOutGoals:
 
     def __init__(self, touring: Touring) -> None:
         self._touring = touring
-        self._rounds = 0
         self.start_afresh()
 
     def start_afresh(self) -> None:
-        self._stays: dict[Point, float] = {}  # The seconds spent at each stop in this round.
-        # The last stop that was chosen, and the pull at which that was.
-        self._last: tuple[Point | None, int] = None, 0
-        self._rounds += 1
+        self._stays = Stays()
 
     def decide(self, now: Situation, mates: Teammates,
                assessed: SourceAssessment) -> Decision | None:
         """The next goal, or None when no open patch has anything left to decide."""
         probes = assessed.probes
-        stays = self._stayed(now)
+        self._stays.count(now)
         if now.log.still_open(Frozen):  # No place would be cleared, so the robot waits.
             return None
         # A stay goes on until there is evidence to spare, as the scale of the test may yet change.
         needed = assessed.test.needed * (1 + LEEWAY * (probes.patch == now.policy.position))
         doubts = assessed.log_ratios(hoped_for(assessed.evidence, mates)) < needed
         doubts &= now.floor.searched[probes.patch] & ~assessed.outshone
-        covers = self._covering(assessed, np.digitize(stays, (_PASS, LONGEST_STAY)),
+        covers = self._covering(assessed, self._stays.stages(now, _PASS, LONGEST_STAY),
                                 now.belief.steps)
         routes = now.policy.routes()
         hops = now.hops_to_goals(routes)
@@ -51,21 +47,12 @@ class RulingOutGoals:
         stop = self._touring.next_stop(now, mates, SetCover(covers, doubts.astype(float)),
                                        Drivers(hops, routes.path))
         self._touring.left_to_mates = bool(doubts.any() or now.floor.unexplored.any())
-        self._last = stop and now.patches.waypoint(stop.patch), now.pulls
+        self._stays.head_for(now, stop.patch if stop else None)
         return stop and Decision(stop.patch, routes, stop.chosen_by or 'sweep')
-
-    def _stayed(self, now: Situation) -> np.ndarray:
-        """The seconds that the robot has stood at each patch as a stop."""
-        stop, pulls = self._last
-        if stop == now.patches.waypoint(now.policy.position):
-            self._stays[stop] = (self._stays.get(stop, 0.0)
-                                 + (now.pulls - pulls) * now.settings.sample_period)
-        at = now.patches.locate_all(list(self._stays))
-        return np.bincount(at + 1, list(self._stays.values()), now.patches.count + 1)[1:]
 
     # It is dear, so it follows the readings only each time that their number has doubled.
     @cached_by(lambda self, assessed, stages, steps: (
-        self._rounds, assessed.probes, stages.tobytes(), steps.bit_length(),
+        self._stays, assessed.probes, stages.tobytes(), steps.bit_length(),
         assessed.proven and assessed.posterior))
     def _covering(self, assessed: SourceAssessment, stages: np.ndarray,
                   steps: int) -> sparse.csr_matrix:
