@@ -7,7 +7,6 @@ import numpy as np
 
 from ...._bandits.beliefs.noise import SIGNIFICANT
 from ...._checks import Point
-from ...arrays import distances
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
 from ...records import SPOT, WITNESSES
@@ -33,12 +32,8 @@ class FollowUp:
         # The x, y and seconds of each stay at a place that was too near the threshold to decide.
         self._in_vain: list[tuple[float, float, float]] = []
 
-    def due(self, now: Situation, assessment: Assessment,
-            unchecked: np.ndarray) -> dict[int, Point | None]:
-        """The patches to go to, each with the very spot to read at, if its waypoint will not do.
-
-        `unchecked` are the points that the sweep is yet to pass.
-        """
+    def due(self, now: Situation, assessment: Assessment) -> dict[int, Point | None]:
+        """The patches to go to, each with the very spot to read at, if its waypoint will not do."""
         patches = now.patches
         climbs = {peak: _unread_beside(now, peak) for peak in assessment.sites.tops}
         due: dict[int, Point | None] = {patch: None for each in climbs.values() for patch in each}
@@ -54,16 +49,11 @@ class FollowUp:
         for site in reversed(assessment.sites.found):
             at = patches.nearest(site.place)
             if (at is None or climbs.get(site.place)
-                    or not self._wants_a_look(now, site, assessment)
-                    or (site.place not in climbs and _may_be_a_slope(site, assessment, unchecked))):
+                    or not self._wants_a_look(now, site, assessment)):
                 continue
-            # A long stay may be spared, should this top be only the flank of a higher one.
-            if site.place in climbs and not site.proven and (uphill := _uphill(now, site, at)):
-                due |= dict.fromkeys(uphill)
-            else:
-                aim = self._way_in(now, site, assessment) or site.place
-                at = patches.closest(aim)
-                due[at if now.floor.searched[at] else _searched_beside(now, at)] = aim
+            aim = self._way_in(now, site, assessment) or site.place
+            at = patches.closest(aim)
+            due[at if now.floor.searched[at] else _searched_beside(now, at)] = aim
         return due
 
     def _way_in(self, now: Situation, site: Site, assessment: Assessment) -> Point | None:
@@ -146,31 +136,9 @@ def _unread_beside(now: Situation, peak: Point) -> list[int]:
     if (top := now.patches.nearest(peak)) is None:
         return []
     means, deviations = now.belief.moments()
-    return [each for each in _unread_round(now, [top])
-            if means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
-
-
-def _uphill(now: Situation, site: Site, top: int) -> list[int]:
-    """The unread patches beside a site's top, or beside a neighbour that is about as high."""
-    beside = now.patches.arms.neighbours(top)
-    if now.belief.pulls_at(top) <= WITNESSES + 1:
-        return []
-    level = now.transform(site.value - site.error)
-    as_high = beside[now.belief.read_above(level)[beside]]
-    return _unread_round(now, [top, *as_high.tolist()])
-
-
-def _unread_round(now: Situation, patches: list[int]) -> list[int]:
-    return [each for patch in patches for each in now.patches.neighbours(patch)
-            if now.policy.wanted[each] and not now.floor.shut_off[each]
-            and not now.belief.weights[each]]
-
-
-def _may_be_a_slope(site: Site, assessment: Assessment, unchecked: np.ndarray) -> bool:
-    """Raised floor may lead up to a hot spot nearby, which would spare a long look at it."""
-    sprt = assessment.sprt
-    return bool(not site.proven and -sprt.margin / 2 < site.value - sprt.threshold < 0 and (
-        distances(unchecked, site.place) <= assessment.settings.separation).any())
+    return [each for each in now.patches.neighbours(top)
+            if now.policy.wanted[each] and not now.floor.shut_off[each] and not now.read[each]
+            and means[each] + _CLIMB_WIDTH * deviations[each] > means[top]]
 
 
 def _is_marginal(site: Site, assessment: Assessment) -> bool:

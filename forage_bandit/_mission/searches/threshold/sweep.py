@@ -67,7 +67,7 @@ class Sweep:
         routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
         hops = now.hops_to_goals(routes)
         doubts &= covers.T @ np.isfinite(hops).astype(float) > 0
-        aims = self._follow_up.due(now, assessment, now.patches.probes.points[doubts])
+        aims = self._follow_up.due(now, assessment)
         climbs = [patch for patch in aims if np.isfinite(hops[patch]) and stages[patch] < 2]
         due = [patch for patch in climbs if not mates or mates.nearest_to(patch)]
         stop = min((patch for patch in due if hops[patch] <= NEARBY), key=hops.item,
