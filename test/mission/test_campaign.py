@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import campaign, seeds
+from support import campaign, failing, seeds
 from support.faults import FAULTS, FIELD, FORAGING, START, Trial, redrawn, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, two_rooms
 from support.sources import DRUM, holds, seeking
@@ -22,7 +22,8 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    usually = {test_sources: 3, test_gas: 1, test_mission: 4}.get(metafunc.function, 6)
+    usually = {test_sources: 3, test_gas: 1, test_mission: 4,
+               test_failing_sensor: len(failing.FAMILIES)}.get(metafunc.function, 6)
     metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
 
 
@@ -177,6 +178,12 @@ def test_gas(seed):
     trial.until(lambda: trial.status['verdict'] == 'found', seconds=600)
     source, = trial.status['sources']
     assert holds(source | {'radius': max(source['radius'], 1.5)}, leak)
+
+
+def test_failing_sensor(seed):
+    """A noisier sensor may hide its failure; benchmarks/failing_sensors.py counts how often."""
+    family = failing.FAMILIES[seed % len(failing.FAMILIES)]
+    assert failing.sweep(seed, family, most_noise=0.02)['verdict'] != 'clear'
 
 
 def test_verdict(seed, tmp_path):

@@ -108,14 +108,15 @@ def lag(field, rng):
 FAMILIES = ceiling, unit, fold_back, drift, decay, poison, freeze, lag
 
 
-def sweep(seed, family, top=None):
+def sweep(seed, family, top=None, most_noise=0.08):
     """The status at the end. With no `top` given, a region of the radius is over the threshold."""
     rng = np.random.default_rng([seed, 7])
     grid = FLOORS[rng.integers(len(FLOORS))]
     far_corner = np.array(grid.data.shape[::-1]) * grid.resolution - 0.6
     width, threshold = rng.uniform(1, 2), 10 ** rng.uniform(-1, 3)
     least = math.exp((RADIUS / width) ** 2 / 2)
-    field = Field(threshold * rng.uniform(0.1, 0.5), threshold, threshold * rng.uniform(0.01, 0.08),
+    field = Field(threshold * rng.uniform(0.1, 0.5), threshold,
+                  threshold * rng.uniform(0.01, most_noise),
                   tuple(rng.uniform((5.5, 0.6), far_corner)), width,
                   least * rng.uniform(1.1, 3) if top is None else top)
     read = family(field, rng)

@@ -155,7 +155,7 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
         return SensorFit(limit, limit)
     tiles = Tiles(squares, settings.patch_size)
     background = float(np.quantile(tiles.mean, _USUAL_LEVEL))
-    if settings.least_strength is not None:  # A source adds its counts to the background's.
+    if np.isinf(settings.limit):  # A source adds its counts to the background's.
         limit += max(background, 0)
     pulls = float(squares['pulls'].sum(dtype=float))
     readings = float(tiles.count.sum())

@@ -150,6 +150,8 @@ def _typed(status: dict[str, Any], head: Header) -> Any:
     for name in ('state', 'detail', 'steps', 'duration', 'distance', 'patches', 'set_aside',
                  'readings', 'verdict', 'summary', 'exposure'):
         setattr(message, name, status[name])
+    age = status['oldest_reading']
+    message.oldest_reading = -1.0 if age is None else age
     if best:
         message.best = _placed(Spot, best, head)
     message.hotspots = [_placed(Spot, each, head) for each in status['hotspots']]
@@ -157,6 +159,6 @@ def _typed(status: dict[str, Any], head: Header) -> Any:
     return message
 
 
-def _placed(kind: Any, fields: dict[str, float], head: Header) -> Any:
-    numbers = {name: float(value) for name, value in fields.items()}
+def _placed(kind: Any, fields: dict[str, Any], head: Header) -> Any:
+    numbers = {name: value if name == 'bound' else float(value) for name, value in fields.items()}
     return kind(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)
