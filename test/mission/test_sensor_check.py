@@ -103,12 +103,14 @@ def test_a_sound_hill_under_the_threshold_is_clear(field, seed):
     assert trial.status['verdict'] == 'clear'
 
 
-def test_a_swamped_counter_rules_no_source_out():
+@pytest.mark.parametrize('settings', [{'source_kind': 'radiation', 'least_strength': 20_000},
+                                      {'threshold': 1000}], ids=['least_strength', 'threshold'])
+def test_a_swamped_counter_gives_no_all_clear(settings):
     def read(trial, at):
         rate = 50_000 / (math.dist(at, LEAK) ** 2 + 0.25)
         return 2 * trial.rng.poisson(0.5 / (1 / rate + 1 / 500))
 
-    status = finished(Sensing(read, grid=ROOM, source_kind='radiation', least_strength=20_000))
+    status = finished(Sensing(read, grid=ROOM, **settings))
     assert (status['verdict'] != 'clear', 'may saturate' in status['summary']) == (True, True)
 
 

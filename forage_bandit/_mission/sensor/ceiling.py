@@ -26,7 +26,7 @@ _CAP_NOISES = 2.5
 _FEWEST_CELLS = 6  # A region of the radius holds so many cells, even in a corner.
 # A cap is flat if it takes up so much more of the hill's width than that of a parabola does.
 _FLAT = 0.2
-_BROAD = 16  # No point source gives a cap of so many cells.
+_BROAD = 12  # No point source gives a cap of so many cells.
 _RIM = 0.7  # The robot reads round the cells above this share of the rise.
 _CLIFF = 0.15  # A hollow falls from the rim to this share of the rise within a step.
 
@@ -68,7 +68,9 @@ def top_of(fit: SensorFit, settings: MissionSettings) -> Top | None:
     on_the_cap = hill[heights[hill] >= 1 - cap]
     flat = len(on_the_cap) >= _FEWEST_CELLS and _narrowest_share(
         points[on_the_cap], points[hill], cells.size) > (2 * cap) ** 0.5 + _FLAT
-    broad = settings.sweeps and settings.counts_clicks and len(on_the_cap) >= _BROAD
+    # A counter's dead time rounds the top off so gently that only its breadth tells.
+    counter = settings.sweeps and (settings.counts_clicks or fit.is_a_counter)
+    broad = counter and len(on_the_cap) >= _BROAD
     rim = points[heights >= _RIM]
     hollow = cap < 1 - _RIM and _has_a_cliff(rim, points[heights <= _CLIFF], cells.size)
     upper = hill[heights[hill] >= _RIM]

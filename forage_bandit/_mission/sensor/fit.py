@@ -12,7 +12,7 @@ from ..._bandits.beliefs.noise import SIGNIFICANT, usual_size
 from ..arrays import counts_of, places
 from ..evidence.squares import on_scale
 from ..settings import MissionSettings
-from .noise import FEWEST_PULLS, click_of, noise_samples, quiet_spread, tile_samples
+from .noise import FEWEST_PULLS, Spread, click_of, noise_samples, quiet_spread, tile_samples
 from .tiles import Tiles
 
 # The chance that noise gives a stray reading (one outside any pull) that counts as an exceedance.
@@ -50,7 +50,14 @@ class SensorFit:
     rate: float = 1.0  # Readings a second.
     # The chance that noise alone takes one reading over the `highest`.
     chance: float = _FALSE_EXCEEDANCES / _FEWEST_READINGS
+    # The noise between readings at one spot, without the fading that differs from place to place.
+    at_one_spot: Spread = field(default=Spread(0.0, 0.0))
     tiles: Tiles | None = field(default=None, repr=False)  # The readings that it was fitted to.
+
+    @property
+    def is_a_counter(self) -> bool:
+        """Whether the readings vary as counts of their own step do."""
+        return self.background > 0 and self.step / 2 < self.click < 2 * self.step
 
     def noise_at(self, levels: Any) -> Any:
         """The noise of one reading at these levels, as it counts toward a mean."""
@@ -177,7 +184,8 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
         limit, background, round(pulls, 3) >= FEWEST_PULLS, noise, long_run_noise, freedom,
         click=click_of(samples, squares['mean']), step=step,
         rate=readings / (max(pulls, 1) * settings.sample_period),
-        chance=_FALSE_EXCEEDANCES / max(_FEWEST_READINGS, readings), tiles=tiles)
+        chance=_FALSE_EXCEEDANCES / max(_FEWEST_READINGS, readings),
+        at_one_spot=quiet_spread(samples[samples['freedom'] >= 1]), tiles=tiles)
     fit = _without_whiffs(fit, tiles, values)
     return replace(fit, growth=_growth(fit, tiles))
 

@@ -52,8 +52,9 @@ def observations(squares: np.ndarray, physics: Physics, fit: SensorFit) -> Obser
     if physics.in_decibels:
         values = squares['mean'] / DECIBELS
         click = 0.0
-        noise = float(np.average([fit.noise ** 2, _USUAL_NOISE ** 2], weights=[
-            fit.freedom * bool(fit.noise), _USUAL_NOISE_WEIGHT])) ** 0.5 / DECIBELS
+        measured, freedom = fit.at_one_spot
+        noise = float(np.average([measured ** 2, _USUAL_NOISE ** 2], weights=[
+            freedom * bool(measured), _USUAL_NOISE_WEIGHT])) ** 0.5 / DECIBELS
     else:
         values = squares['mean'].clip(0)
         click = fit.click
