@@ -145,28 +145,29 @@ class SurveyFile:
         last = placed[-1][0]
         found = np.full((len(rows), 3), math.nan)
         for row, (line, cells) in zip(found, rows, strict=True):
-            within = line <= last
-            if within and not _is_empty(cells[2]):
+            checked = line <= last and not _is_empty(cells[2])
+            if checked:
                 _checked(to_number, cells[2], mark, line, MAX_REWARD)
             row[2] = math.inf if line in overloads else to_number(cells[2], mark)
             if not any(map(_is_empty, cells[:2])):
-                row[:2] = [_checked(self._places.number, cell, mark, line, MAX_METRES) if within
+                row[:2] = [_checked(self._places.number, cell, mark, line, MAX_METRES) if checked
                            else self._places.number(cell, mark) for cell in cells[:2]]
-        blank = np.isnan(found[:, 2]) & np.isfinite(found[:, :2]).all(axis=1)
         lines = np.array([line for line, _ in rows])
         seconds, date = self._seconds(mark)
-        # A row with a reading but no place belongs to the walk only if it lies within the table or
-        # has a time. Beneath the table it is more likely a spreadsheet's total.
-        kept = np.flatnonzero(blank | (~np.isnan(found[:, 2])
-                                       & ((lines <= last) | np.isfinite(seconds))))
+        # A row that lacks its reading or its place belongs to the walk only if it lies within the
+        # table or has a time. Beneath the table it is more likely a spreadsheet's total.
+        blank = np.isnan(found[:, 2])
+        kept = np.flatnonzero((~blank | (abs(found[:, :2]) <= MAX_METRES).all(axis=1))
+                              & ((lines <= last) | np.isfinite(seconds)))
+        empty = lines[kept][blank[kept]].tolist()
         if np.nansum(np.sign(np.diff(seconds[kept]))) < -len(kept) / 2:  # The newest comes first.
             kept = kept[::-1]
         points, earth = self._places.in_metres(found[kept, :2], lines[kept].tolist())
         times, mended = in_order(seconds[kept])
         problems = [
             _of_lines(list(bounds), "The reading is beyond the sensor's range on"),
-            _of_lines(lines[blank].tolist(), "The reading is a spreadsheet's error or is empty, "
-                      f'and clears nothing, at {blank.sum():,} of the places, on'),
+            _of_lines(empty, "The reading is a spreadsheet's error or is empty, and clears "
+                      f'nothing, at {len(empty):,} of the places, on'),
             _of_lines([line for line, cells in rows
                        if any(map(SPREADSHEET_ERROR.fullmatch, cells[:2]))],
                       "The position is a spreadsheet's error, so the reading clears nothing, on"),

@@ -116,7 +116,7 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
     log.calibrate(calibrations(ledger.origin, {
         origin: account.squares[is_sound(account.squares)
                                 & (account.squares['round'] == present)]
-        for origin, account in ledger.accounts.items()}, settings))
+        for origin, account in ledger.accounts.items()}, settings, log.records()))
     for origin, found in ledger.calibrations.items():
         if found.fault:
             log.note(KINDS[found.fault](open=True,

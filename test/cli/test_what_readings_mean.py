@@ -66,6 +66,14 @@ def test_a_walk_is_judged_where_it_crosses_itself(forage, returns, drift, verdic
     assert status['oldest_reading'] == len(places) - 1
 
 
+def test_a_note_or_a_total_with_no_reading_is_no_place(forage):
+    lines = [f'{step % 20 / 2},{step // 20},{10 + step % 7}' for step in range(100)]
+    Path('walk.csv').write_text('\n'.join(['x,y,value', *lines[:50], 'battery,changed,',
+                                           *lines[50:], '900,700,']))
+    status = status_of(forage, 'walk.csv')
+    assert (status['patches'] < 100, 'empty' in status['summary']) == (True, False)
+
+
 def test_a_place_with_no_mean_shows_its_reading(forage):
     rng = np.random.default_rng(0)
     lines = [f'{step % 40 / 4},{step // 40},{rng.normal(10, 1):.1f}' for step in range(200)]

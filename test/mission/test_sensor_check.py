@@ -69,6 +69,20 @@ def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():
     assert named(finished(stays)['hotspots'], [LEAK])
 
 
+def test_a_mate_whose_zero_has_moved_calibrates_nothing_and_is_forgiven_by_any_restart():
+    crew = Team([Member(leaks(), 0, ROOM, threshold=0.5),
+                 Member(lambda t, _: t.noisy(-0.6 * (t.time > 15)), 1, ROOM, threshold=0.5)])
+    sound, failed = crew.members
+    crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
+    assert ('unrepeated' in failed.noted(), sound.team['mates']['r1']['offset']) == (True, 0)
+    failed.read = leaks()
+    sound.mission.restart()
+    sound.mission.pause()
+    crew.run(3)
+    failed.mission.resume()
+    crew.until(lambda: sound.status['verdict'] == 'clear')
+
+
 CEILINGS = {
     'clips': lambda t, value: min(100, t.rng.normal(value, 2)),
     'clips before its noise': lambda t, value: t.rng.normal(min(100, value), 2),
@@ -132,6 +146,16 @@ def test_a_patrol_that_is_restarted_is_not_clear_by_old_readings():
     trial.mission.restart()
     trial.run(2)
     assert (trial.status['verdict'], trial.status['oldest_reading'] <= 2) == ('incomplete', True)
+
+
+@pytest.mark.parametrize('valid_range', [[], [-10, 1]], ids=['on the scale', 'beyond it'])
+def test_a_leak_that_is_gone_is_never_found_in_the_next_search(valid_range):
+    trial = swept(leaks(LEAK, height=2, width=0.9), grid=ROOM, valid_range=valid_range)
+    assert trial.status['verdict'] == 'found'
+    trial.read = leaks()
+    trial.mission.restart()
+    trial.until(lambda: trial.status['verdict'] != 'incomplete', seconds=900)
+    assert trial.status['verdict'] == 'clear'
 
 
 @pytest.mark.parametrize('moved', [False, True])

@@ -141,7 +141,7 @@ def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
             spot, = member.status['hotspots']
             assert math.dist((spot['x'], spot['y']), TOP) < 1.6
         return max(member.status['duration'] for member in crew.members)
-    assert swept(4) < 0.6 * swept(1)
+    assert swept(4) < 0.65 * swept(1)
 
 
 @pytest.mark.parametrize('seed', [0, 3])

@@ -108,10 +108,7 @@ class EvidenceLog:
 
     @cached_by(lambda self: self._readings_version)
     def squares(self) -> np.ndarray:
-        """This robot's own squares.
-
-        A lone robot keeps the round before, to see what has changed.
-        """
+        """This robot's own squares. A patrol keeps the round before, to see what has changed."""
         rows = self.store.rows()
         tops = np.concatenate([np.zeros(0), *(
             account.squares['top'][on_scale(account.squares)]
@@ -119,8 +116,7 @@ class EvidenceLog:
         model = SensorModel.of(self._settings, rows, tops)
         self._revised |= model != self._model
         self._model = model
-        return tally(rows, model, self.own(Round),
-                     self.ledger.round if self._settings.team else self.ledger.round - 1)
+        return tally(rows, model, self.own(Round), self.ledger.round - int(self._settings.patrol))
 
     @cached_by(lambda self: self.version)
     def evidence(self) -> Evidence:

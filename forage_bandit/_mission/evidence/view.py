@@ -28,7 +28,7 @@ from ..records import (
 )
 from ..settings import OFF_SCALE, MissionSettings
 from .ledger import Calibration, Ledger
-from .sensor_model import over_range_level
+from .sensor_model import no_signal_level, over_range_level
 from .squares import SQUARE, beyond_range, of_interest, on_scale
 
 # `age` is in rounds. A square that is `held_back` would clear the floor but for a doubt that may
@@ -124,8 +124,11 @@ def view(own: np.ndarray, ledger: Ledger, records: tuple[Record, ...],
         parts.append(entries)
     entries = np.concatenate([*parts, _strays(records, settings), _dead_zones(records, settings)])
     if (bounds := beyond_range(entries) & (entries['stray'] > 0)).any():
-        entries['mean'][bounds] = entries['peak'][bounds] = over_range_level(
-            settings, entries['top'][on_scale(entries)])
+        values = entries['top'][on_scale(entries)]
+        # Of the entries that are part of no pull, only those of dead zones are sound.
+        entries['mean'][bounds] = entries['peak'][bounds] = np.where(
+            is_sound(entries[bounds]), no_signal_level(settings, values) or 0.0,
+            over_range_level(settings, values))
     entries['age'] = ledger.round - entries['round']
     uncompared = [ledger.accounts[origin].name for origin, found in ledger.calibrations.items()
                   if not (found.crossed or origin in bad or origin == ledger.origin)]

@@ -162,7 +162,8 @@ class Sampler:
     def set_aside(self, point: Point, value: float, why: str) -> None:
         """Drop a reading whose place is only a guess, unless it is high."""
         self.dropped[why] += 1
-        self.strays.keep_if_high(point, self._bounded(value), sound=False)
+        if self.settings.sweeps:
+            self.strays.keep_if_high(point, self._bounded(value), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:
         self.accepted -= len(batch.readings)

@@ -105,7 +105,10 @@ class Intake:
                                                            count=repeated.count + len(values)))
             return True
         if not self._log.of_this_round(Began):
-            self._log.note(Began(batch.readings.item(0, 0)))
+            # A round that an earlier release began is checked only if its sweep goes on.
+            fresh = self._log.pulls == self._log.round_began
+            self._log.note(Began(batch.readings.item(0, 0),
+                                 open=fresh and self._knowledge.settings.sweeps))
         self._learn(batch, resting)
         if frozen:
             last = self._log.pulls - 1 if values[0] == frozen.value else frozen.last

@@ -32,7 +32,7 @@ class SensorCheck:
     def next_goal(self, now: Situation) -> Decision | None:
         log = self._log
         began = log.of_this_round(Began)
-        if not (began and began.open) or log.still_open(Frozen) or log.still_open(Unrepeated):
+        if not (began and began.open) or log.still_open(Frozen):
             return None
         if self._since is None:
             self._since = now.pulls

@@ -1,5 +1,7 @@
 """Each sensor's gain and offset, from the places where the robots' tracks cross."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -8,7 +10,7 @@ from ..arrays import grouped, places
 from ..evidence.ledger import Calibration
 from ..evidence.readings import merged
 from ..evidence.squares import as_rows
-from ..records import SAME_SPOT
+from ..records import SAME_SPOT, Record, Unrepeated, of_kind
 from ..settings import MissionSettings
 
 _CROSSING = 0.4  # Metres within which two readings are of the same place.
@@ -25,8 +27,8 @@ _MOSTLY = 0.75
 _TOTALS = np.dtype([(name, float) for name in ('x', 'y', 'count', 'mean', 'scatter')])
 
 
-def calibrations(own: int, tables: dict[int, np.ndarray],
-                 settings: MissionSettings) -> dict[int, Calibration]:
+def calibrations(own: int, tables: dict[int, np.ndarray], settings: MissionSettings,
+                 records: Sequence[Record]) -> dict[int, Calibration]:
     """The calibration of each robot's sensor against ours.
 
     `tables` has each origin's sound squares of the present round.
@@ -34,7 +36,10 @@ def calibrations(own: int, tables: dict[int, np.ndarray],
     # Two visits to a plume never read alike, so its model finds each sensor's clean air itself.
     if settings.seeks_gas and not settings.sweeps:
         return dict.fromkeys(tables, Calibration(crossed=True))
-    return calibrate(own, tables, settings.never_dropped)
+    # A sensor that has not repeated itself has no one gain and offset.
+    failed = {each.about for each in of_kind(Unrepeated, records)}
+    return calibrate(own, {origin: table[:0] if origin in failed else table
+                           for origin, table in tables.items()}, settings.never_dropped)
 
 
 def calibrate(own: int, tables: dict[int, np.ndarray], limit: float) -> dict[int, Calibration]:

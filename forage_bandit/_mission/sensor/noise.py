@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import usual_size
-from ..arrays import counts_of, grouped, places
+from ..arrays import counts_of, grouped, highest_of_each, places
 from .tiles import Tiles
 
 FEWEST_PULLS = 8  # The noise is not estimated from fewer.
@@ -46,8 +46,11 @@ def noise_samples(tiles: Tiles) -> np.ndarray:
 
 def tile_samples(tiles: Tiles) -> np.ndarray:
     """The bends over whole tiles. They also show noise that is correlated over some seconds."""
-    order = np.lexsort([tiles.average(tiles.squares[name]) for name in ('pull', 'origin')])
-    return _bends(tiles.points, tiles.mean, tiles.count, _blocks(tiles), order, 2 * tiles.size)
+    # A tile goes by one of its squares, since several robots and visits may share it.
+    read = tiles.squares[highest_of_each(tiles.index, tiles.squares['mean'])]
+    order = np.lexsort((read['pull'], read['origin']))
+    bends = _bends(tiles.points, tiles.mean, tiles.count, _blocks(tiles), order, 2 * tiles.size)
+    return bends if len(bends) >= FEWEST_PULLS else bends[:0]  # One edge could spoil so few.
 
 
 def _blocks(tiles: Tiles) -> np.ndarray:

@@ -15,7 +15,7 @@ from ..events import Emit, Fault
 from ..evidence.readings import ROW
 from ..evidence.squares import as_rows
 from ..reasons import Trouble
-from ..records import BadSensor, Stuck, Superseded, Wild, is_sound
+from ..records import BadSensor, Stuck, Superseded, Unrepeated, Wild, Withdrawn, is_sound
 from ..sensor.calibration import calibrations
 from . import wire
 from .exchange import Exchange
@@ -140,7 +140,8 @@ class Team:
             self._round = self._ledger.round
             self._revised = True
             self._revised_at = -np.inf
-            knowledge.note(Superseded(0, self._log.round_began - 1))
+            knowledge.note(Superseded(0, self._log.round_began - 1),
+                           *(Withdrawn(id=each.id) for each in self._log.own(Unrepeated)))
         if time - self._revised_at >= _CALIBRATE_EVERY:
             # The calibrations of a state file stand at first, so that a reload changes no verdict.
             self._revised |= time >= _CALIBRATE_EVERY and self._calibrate()
@@ -163,7 +164,8 @@ class Team:
         changed = False
         tables = {origin: self._believable(account.squares)
                   for origin, account in self._ledger.accounts.items()}
-        found = calibrations(self._ledger.origin, tables, self._knowledge.settings)
+        found = calibrations(self._ledger.origin, tables, self._knowledge.settings,
+                             self._log.records())
         for origin, new in found.items():
             old = self._ledger.calibration(origin)
             means = tables[origin]['mean']

@@ -122,7 +122,7 @@ SENTENCES: dict[Reason, str] = {
         'not show',
     Reservation.FAULTY: 'the sensor{robot:of} is {fault}',
     Reservation.FROZEN:
-        'the sensor{robot:of} read {value:g} for {count} readings, and may have been dead',
+        'the sensor{robot:of} read {value:reading} for {count} readings, and may have been dead',
     Reservation.CONSTANT:
         'the sensor{robot:of} has read {value:g} throughout, and may be dead; if that is how it '
         'reads clean air, set no_signal',

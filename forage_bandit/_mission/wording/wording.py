@@ -6,7 +6,7 @@ from dataclasses import replace
 from string import Formatter
 from typing import Any, ClassVar, TypeVar
 
-from ..._checks import Point
+from ..._checks import MAX_REWARD, Point
 from ..events import Claim, Event, Fault
 from ..reasons import Remark
 from .sentences import SENTENCES
@@ -66,7 +66,7 @@ class Wording(Formatter):
         return f'{level:.12g}'
 
     def as_reading(self, value: float) -> str:
-        return f'{value:.6g}'
+        return 'off the scale' if abs(value) >= MAX_REWARD else f'{value:.6g}'
 
     def as_place(self, place: Point) -> str:
         return '({:.1f}, {:.1f})'.format(*place)
@@ -78,7 +78,9 @@ class Wording(Formatter):
         """A reading, which may be only a bound of this kind."""
         if bound == 'no_signal':
             return 'no signal'
-        return f'{self.beyond} {self.as_level(value)}' if bound else self.as_reading(value)
+        if bound:
+            return f'{self.beyond} {self.as_level(float(format(value, ".6g")))}'
+        return self.as_reading(value)
 
     def as_placed(self, reading: Sequence[Any]) -> str:
         x, y, *value = reading

@@ -4,6 +4,7 @@ An assessment is a function of the evidence, the floor and the settings. It keep
 earlier one and changes nothing. Each of its parts is worked out when it is first asked for.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,10 +46,7 @@ class Assessment:
 
     @cached_property
     def sprt(self) -> SequentialTest:
-        return self._test_for(self.trusted)
-
-    def _test_for(self, chosen: np.ndarray) -> SequentialTest:
-        fit = fit_sensor(self.evidence.squares[chosen], self.settings)
+        fit = fit_sensor(self.evidence.squares[self.trusted], self.settings)
         return SequentialTest.of(fit, self.settings)
 
     @cached_property
@@ -81,9 +79,12 @@ class Assessment:
             return Sites()
         squares = self.evidence.squares
         sprt = self.sprt
-        if np.isinf(sprt.noise):  # At a round's start, an old hot spot shows the noise itself.
-            sprt = self._test_for(self.trusted | (
-                self.exceeding & (squares['standing'] <= Standing.STALE)))
+        if np.isinf(sprt.noise):  # At a round's start, only the stay at an old hot spot shows it.
+            fit = fit_sensor(squares[self.trusted | (
+                self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
+            noise = fit.at_one_spot.deviation or fit.noise
+            sprt = SequentialTest.of(replace(fit, noise=noise, long_run_noise=noise, growth=0.0),
+                                     self.settings)
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
                           sprt, self.settings,
                           self.floor.patches.sight if self.floor else None).sites()

@@ -1,4 +1,4 @@
-"""Finds floor that a lone robot reads quite otherwise than it did in the round before."""
+"""Finds floor that a patrol reads quite otherwise than it did in the round before."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _LEAST_ROOM = 0.75
 
 
 def note_change(knowledge: Knowledge, assess: Callable[[Knowledge], Assessment]) -> None:
-    if knowledge.log.round_began and not knowledge.settings.team:
+    if knowledge.settings.patrol and knowledge.log.round_began:
         knowledge.note(_change(assess(knowledge), knowledge.log.round_began))
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import ndtr
 
-from ...arrays import distances, parts_of, places
+from ...arrays import parts_of, places
 from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import beyond_range, readings_of
 from ...reasons import Conclusion, Remark
-from ...records import SAME_SPOT, BaselineSet, Known, Record, Refuted, of_kind
+from ...records import BaselineSet, Known, Record, Refuted, is_sound, of_kind
 from ...settings import MissionSettings
 from ..areas import MOST_LISTED, PlaceStatus, cut_short
 from ..reservations import weigh_all_clear
@@ -66,8 +66,9 @@ def alarms(spots: list[Spot], records: Sequence[Record], settings: MissionSettin
 
 def _is_current(assessment: Assessment, site: Site) -> bool:
     """A hot spot of an earlier search stays listed, but proves nothing in this one."""
-    current = places(assessment.evidence.squares[assessment.trusted])
-    return bool((distances(current, site.place) <= SAME_SPOT).any())
+    ages = site.exceeding['age']
+    old = (ages > assessment.evidence.rounds_kept) | ((ages > 0) & ~is_sound(site.exceeding))
+    return site.seen or not (len(old) and old.all())
 
 
 def _opening(assessment: Assessment, verdict: str, spots: int, highest: list[Site]) -> list[Remark]:

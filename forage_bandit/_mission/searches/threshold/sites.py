@@ -246,7 +246,8 @@ class SiteFinder:
             middle = places(own[beyond_range(own)]).mean(axis=0)
             own = own[np.lexsort((distances(places(own), middle), own['stray'], -own['top']))]
             found.append(Site(own[['x', 'y']][0].item(), float(own['peak'][0]), 0.0, 1.0,
-                              proven=True, seen=True, exceeding=own, off_scale=True))
+                              proven=True, seen=bool(_of_this_round(own).any()), exceeding=own,
+                              off_scale=True))
         return found
 
     def _site_of(self, high: np.ndarray, points: np.ndarray) -> Site:
