@@ -90,8 +90,9 @@ def test_a_radius_below_the_patch_size_makes_the_patches_smaller():
 
 
 @pytest.mark.parametrize('value', [1e30, 30, -1e30])
-def test_one_wild_reading_is_no_hot_spot(value):
-    trial = swept(lambda t, at: value if t.time == 20 else t.noisy(0))
+@pytest.mark.parametrize('seed', seeds(4))
+def test_one_wild_reading_is_no_hot_spot(value, seed):
+    trial = swept(lambda t, at: value if t.time == 20 + 7 * seed else t.noisy(0), seed)
     assert trial.status['verdict'] == 'clear'
 
 

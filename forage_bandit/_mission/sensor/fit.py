@@ -168,7 +168,8 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
     readings = float(tiles.count.sum())
     samples = noise_samples(tiles)
     noise, freedom = quiet_spread(samples[samples['count'] == 1])
-    long_run_noise = max(quiet_spread(tile_samples(tiles)).deviation,
+    clean = abs(tiles.mean - background) <= abs(limit - background)
+    long_run_noise = max(quiet_spread(tile_samples(tiles, clean)).deviation,
                          settings.noise_std * settings.noise_gain)
     if not len(samples):  # The readings lie so far apart that their differences must do.
         long_run_noise = long_run_noise or usual_size(abs(np.diff(tiles.mean)) / 2 ** 0.5)

@@ -183,9 +183,10 @@ def _settling(values: np.ndarray, memory: float) -> np.ndarray:
 def declared(log: EvidenceLog, settings: MissionSettings) -> list[Record]:
     """The records to write when a mission resumes with its sensor's lag newly declared.
 
-    They withdraw the doubt about a lag, and mark the earlier readings as smeared.
+    They withdraw the doubt about a lag, and keep the earlier readings from clearing floor.
     """
     doubt = log.still_open(Lag)
     if not (doubt and settings.declares_lag):
         return []
-    return [Smeared(0, log.pulls - 1), Withdrawn(id=doubt.id)]
+    smeared = [Smeared(0, log.pulls - 1)] if settings.sweeps else []
+    return [*smeared, Withdrawn(id=doubt.id)]

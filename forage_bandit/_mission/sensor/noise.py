@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import usual_size
-from ..arrays import counts_of, grouped, highest_of_each, places
+from ..arrays import counts_of, grouped, places
 from .tiles import Tiles
 
 FEWEST_PULLS = 8  # The noise is not estimated from fewer.
@@ -39,17 +39,21 @@ def noise_samples(tiles: Tiles) -> np.ndarray:
     within['level'] = squares['mean']
     within['freedom'] = np.minimum(squares['count'] - 1, _MOST_FREEDOM)
     within['count'] = 1
+    # Going by time keeps a leak that began between two visits from passing for noise.
     order = np.lexsort((squares['pull'], squares['origin']))
-    return np.concatenate([within[squares['count'] > 1], _bends(
-        places(squares), squares['mean'], counts_of(squares), blocks, order, tiles.size)])
+    near = np.hypot(*np.diff(places(squares)[order], axis=0).T) <= tiles.size
+    threes = order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
+    return np.concatenate([within[squares['count'] > 1],
+                           _bends(threes, squares['mean'], counts_of(squares), blocks)])
 
 
-def tile_samples(tiles: Tiles) -> np.ndarray:
-    """The bends over whole tiles. They also show noise that is correlated over some seconds."""
-    # A tile goes by one of its squares, since several robots and visits may share it.
-    read = tiles.squares[highest_of_each(tiles.index, tiles.squares['mean'])]
-    order = np.lexsort((read['pull'], read['origin']))
-    bends = _bends(tiles.points, tiles.mean, tiles.count, _blocks(tiles), order, 2 * tiles.size)
+def tile_samples(tiles: Tiles, among: np.ndarray) -> np.ndarray:
+    """The bend over three of these tiles in a row. It also shows noise that lasts some seconds."""
+    middles = np.repeat(np.arange(len(tiles.mean)), 4)
+    threes = np.column_stack([tiles.neighbours[:, :4].ravel(), middles,
+                              tiles.neighbours[:, 4:].ravel()])
+    threes = threes[np.r_[among, False][threes].all(axis=1)]
+    bends = _bends(threes, tiles.mean, tiles.count, _blocks(tiles))
     return bends if len(bends) >= FEWEST_PULLS else bends[:0]  # One edge could spoil so few.
 
 
@@ -57,14 +61,9 @@ def _blocks(tiles: Tiles) -> np.ndarray:
     return grouped(*(tiles.points // (_BLOCK * tiles.size)).T)
 
 
-def _bends(points: np.ndarray, means: np.ndarray, counts: np.ndarray, blocks: np.ndarray,
-           order: np.ndarray, farthest: float) -> np.ndarray:
-    """Second differences along the track, which cancel the slope of the field.
-
-    Going by time keeps a leak that began between two visits from passing for noise.
-    """
-    near = np.hypot(*np.diff(points[order], axis=0).T) <= farthest
-    threes = order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
+def _bends(threes: np.ndarray, means: np.ndarray, counts: np.ndarray,
+           blocks: np.ndarray) -> np.ndarray:
+    """The second difference of each three of the means, which cancels the slope of the field."""
     bends = np.zeros(len(threes), _SAMPLE)
     bends['size'] = abs(means[threes] @ [1, -2, 1]) / np.sqrt(1 / counts[threes] @ [1, 4, 1])
     bends['level'] = means[threes].mean(axis=1)

@@ -83,7 +83,7 @@ def _opening(assessment: Assessment, verdict: str, spots: int, highest: list[Sit
         return remarks
     if spots:
         reason = Conclusion.HOT_SPOTS if verdict == 'found' else Conclusion.OF_AN_EARLIER_SEARCH
-    elif all(beyond_range(site.exceeding).any() and site.value < settings.limit
+    elif all(len(site.exceeding) and readings_of(site.exceeding).max() < settings.limit
              for site in assessment.sites.found):
         reason = Conclusion.NO_HOT_SPOT
     else:
