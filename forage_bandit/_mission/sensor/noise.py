@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._bandits.beliefs.noise import usual_size
-from ..arrays import counts_of, grouped, places
+from ..arrays import counts_of, grouped, highest_of_each, places
 from .tiles import Tiles
 
 FEWEST_PULLS = 8  # The noise is not estimated from fewer.
@@ -39,26 +39,35 @@ def noise_samples(tiles: Tiles) -> np.ndarray:
     within['level'] = squares['mean']
     within['freedom'] = np.minimum(squares['count'] - 1, _MOST_FREEDOM)
     within['count'] = 1
-    # Going by time keeps a leak that began between two visits from passing for noise.
     order = np.lexsort((squares['pull'], squares['origin']))
-    near = np.hypot(*np.diff(places(squares)[order], axis=0).T) <= tiles.size
-    threes = order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
-    return np.concatenate([within[squares['count'] > 1],
-                           _bends(threes, squares['mean'], counts_of(squares), blocks)])
+    bends = _bends(_threes(places(squares), order, tiles.size), squares['mean'], counts_of(squares),
+                   blocks)
+    return np.concatenate([within[squares['count'] > 1], bends])
 
 
 def tile_samples(tiles: Tiles, among: np.ndarray) -> np.ndarray:
-    """The bend over three of these tiles in a row. It also shows noise that lasts some seconds."""
-    middles = np.repeat(np.arange(len(tiles.mean)), 4)
-    threes = np.column_stack([tiles.neighbours[:, :4].ravel(), middles,
-                              tiles.neighbours[:, 4:].ravel()])
-    threes = threes[np.r_[among, False][threes].all(axis=1)]
-    bends = _bends(threes, tiles.mean, tiles.count, _blocks(tiles))
+    """The bends over some whole tiles. They also show noise that is correlated for some seconds."""
+    # A tile goes by one of its squares, since several robots and visits may share it.
+    read = tiles.squares[highest_of_each(tiles.index, tiles.squares['mean'])]
+    order = np.lexsort((read['pull'], read['origin']))
+    threes = _threes(tiles.points, order[among[order]], 2 * tiles.size)
+    # Where the track turns, a bend does not cancel the slope of the field.
+    straight = np.hypot(*(tiles.points[threes].swapaxes(1, 2) @ [1, -2, 1]).T) <= tiles.size
+    bends = _bends(threes[straight], tiles.mean, tiles.count, _blocks(tiles))
     return bends if len(bends) >= FEWEST_PULLS else bends[:0]  # One edge could spoil so few.
 
 
 def _blocks(tiles: Tiles) -> np.ndarray:
     return grouped(*(tiles.points // (_BLOCK * tiles.size)).T)
+
+
+def _threes(points: np.ndarray, order: np.ndarray, farthest: float) -> np.ndarray:
+    """The indices of each three points that lie one after the other along the track.
+
+    Going by time keeps a drift, or a leak that began between two visits, from passing for noise.
+    """
+    near = np.hypot(*np.diff(points[order], axis=0).T) <= farthest
+    return order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
 
 
 def _bends(threes: np.ndarray, means: np.ndarray, counts: np.ndarray,
