@@ -99,6 +99,15 @@ def test_a_top_that_is_flat_or_hollow_is_not_clear(kind, grid):
     assert (status['verdict'], 'set valid_range' in status['summary']) == ('incomplete', True)
 
 
+@pytest.mark.parametrize('seed', seeds(2))
+@pytest.mark.parametrize('shown', [
+    lambda rise: min(rise, 50), lambda rise: rise * math.exp(-rise / 140)], ids=['flat', 'hollow'])
+def test_a_ceiling_shows_though_it_lies_only_six_times_the_noise_above_the_background(shown, seed):
+    status = swept(lambda t, at: t.rng.normal(20 + shown(300 * bell(at)), 8), seed, ROOM,
+                   threshold=150).status
+    assert (status['verdict'], 'set valid_range' in status['summary']) == ('incomplete', True)
+
+
 @pytest.mark.parametrize(('valid_range', 'verdict'), [
     ([], 'incomplete'), ([0, 60], 'incomplete'), ([0, 1000], 'clear')])
 def test_a_raised_room_is_clear_only_if_the_sensor_is_known_to_read_higher(valid_range, verdict):
@@ -109,8 +118,9 @@ def test_a_raised_room_is_clear_only_if_the_sensor_is_known_to_read_higher(valid
 
 @pytest.mark.parametrize('field', [
     lambda at: bell(at, width=0.6), bell, lambda at: bell(at, width=3), lambda at: at[0] / 10,
-    lambda at: bell(at, (9.8, 5.8)), lambda at: bell(at) + bell(at, (3, 2))],
-    ids=['narrow', 'usual', 'wide', 'slope', 'in a corner', 'two'])
+    lambda at: bell(at, (9.8, 5.8)), lambda at: bell(at) + bell(at, (3, 2)),
+    lambda at: bell((at[0] / 2.5, at[1]), (2.5, 3))],
+    ids=['narrow', 'usual', 'wide', 'slope', 'in a corner', 'two', 'drawn out'])
 @pytest.mark.parametrize('seed', seeds(3))
 def test_a_sound_hill_under_the_threshold_is_clear(field, seed):
     trial = swept(lambda t, at: t.rng.normal(20 + 60 * field(at), 2), seed, ROOM, threshold=150)

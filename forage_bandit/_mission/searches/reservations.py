@@ -29,7 +29,7 @@ from ..records import (
     is_sound,
     silent_places,
 )
-from ..sensor.ceiling import Top, top_of
+from ..sensor.ceiling import Top, ceiling_of
 from ..sensor.fit import SensorFit
 from ..settings import MissionSettings
 from ..team.teammates import Teammates
@@ -47,8 +47,7 @@ def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
     usable = evidence.usable
     statuses = statuses_by(usable)
     against = [*silences(evidence.records), *_unmapped(floor, settings.search_polygon), *against]
-    top = top_of(fit, settings)
-    if top and top.may_be_a_ceiling:
+    if top := ceiling_of(fit, settings):
         against.append(ceiling(top, settings))
         doubted = np.isin(np.arange(len(statuses)), floor.patches.locate_all(top.points))
         statuses = np.maximum(statuses, doubted * PlaceStatus.UNDECIDED)

@@ -10,7 +10,7 @@ from ...belief.situation import Situation
 from ...cache import cached_by
 from ...evidence.squares import beyond_range, on_scale
 from ...floor.patch_map import PatchMap
-from ...sensor.ceiling import top_of
+from ...sensor.ceiling import ceiling_of
 from ...sensor.fit import fit_sensor
 from ..reservations import ceiling
 from .candidates import Forecast, SourcePosterior
@@ -76,7 +76,7 @@ class SourceTracker:
             posterior = (LeakPosterior(squares, around.air, now.settings) if now.settings.seeks_gas
                          else PointSourcePosterior(squares, around, fit, now.settings))
             posterior.sensor_doubts = negative_counts(squares, now.settings)
-            if (top := top_of(fit, now.settings)) and top.may_be_a_ceiling:
+            if top := ceiling_of(fit, now.settings):
                 posterior.sensor_doubts.append(ceiling(top, now.settings))
             yield from posterior.work()
         self.posterior = posterior
