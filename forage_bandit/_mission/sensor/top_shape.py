@@ -14,12 +14,12 @@ REACH = 7.0  # Readings up to this far from the origin are fitted.
 # since neither shape is like a field that walls or shadows have cut up.
 _DECISIVE = 8.0
 _SHARE_OF_MISFIT = 0.25
-_CENTRES = np.array([each for each in product(np.arange(-4, 4.1, 0.5), repeat=2)
-                     if np.hypot(*each) <= 4])
+_CENTRES = np.array([(x, y) for x, y in product(np.arange(-4, 4.1, 0.5), repeat=2)
+                     if x ** 2 + y ** 2 <= 4 ** 2])
 _WIDTHS = 0.7 * 1.2 ** np.arange(9)
 # A profile is a table of the reading at each of these distances from the centre, in widths.
 _STEP = 0.05
-_DISTANCES = np.arange(0, 10, _STEP, np.float32)
+_DISTANCES = np.arange(0, 10, _STEP, dtype=np.float32)
 _BELL = np.exp(-_DISTANCES ** 2 / 2)
 _PEAKS = np.array([_BELL, 1 / (1 + _DISTANCES ** 2), np.maximum(1 - _DISTANCES ** 2 / 4, 0) ** 2])
 # These are a bell as a sensor shows it that clips, that folds back, and that changes its unit.
