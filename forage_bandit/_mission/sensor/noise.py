@@ -52,8 +52,8 @@ def tile_samples(tiles: Tiles, among: np.ndarray) -> np.ndarray:
     order = np.lexsort((read['pull'], read['origin']))
     threes = _threes(tiles.points, order[among[order]], 2 * tiles.size)
     # Where the track turns, a bend does not cancel the slope of the field.
-    straight = np.hypot(*(tiles.points[threes].swapaxes(1, 2) @ [1, -2, 1]).T) <= tiles.size
-    bends = _bends(threes[straight], tiles.mean, tiles.count, _blocks(tiles))
+    turns = np.hypot(*(tiles.points[threes].swapaxes(1, 2) @ [1, -2, 1]).T) > tiles.size / 2
+    bends = _bends(threes[~turns], tiles.mean, tiles.count, _blocks(tiles))
     return bends if len(bends) >= FEWEST_PULLS else bends[:0]  # One edge could spoil so few.
 
 
