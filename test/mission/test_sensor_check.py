@@ -57,6 +57,14 @@ def test_a_sensor_that_the_gas_has_poisoned_gives_no_all_clear(deadly):
     assert (status['verdict'] != 'clear', status['refuted']) == (True, [])
 
 
+@pytest.mark.parametrize('readings', [[0.21, 0.17, 0.19], [0.21, 0.17, 0.19, 0.22, 0.18, 0.15]],
+                         ids=['at a middling value', 'at its lowest'])
+def test_a_sensor_that_sticks_in_its_first_seconds_gives_no_all_clear(readings):
+    first = iter(readings)
+    status = swept(lambda trial, at: next(first, readings[-1]), grid=ROOM).status
+    assert (status['verdict'], status['cleared']) == ('incomplete', 0)
+
+
 def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():
     crew = Team([Member(leaks(), index, ROOM, threshold=0.5) for index in range(2)])
     stays, leaves = crew.members

@@ -17,6 +17,7 @@ from ..settings import OFF_SCALE, REVIEW_EVERY, MissionSettings
 
 _ROWS = 4096  # The newest rows of the store, which are watched while the mission runs.
 _CONTEXT = 40  # Readings beside a run, which show how the sensor behaved.
+_USUAL_STEPS = 10  # The last so many of those give the size of its usual step.
 # The negative log probability from which a run counts as frozen. A sound sensor gives such a run in
 # under 1% of missions.
 _LEAST_NATS = 5.0
@@ -130,11 +131,16 @@ class FreezeWatch:
         # The runs before it show how the sensor behaved, or for the first one those after it.
         beside = (np.arange(max(0, run - _CONTEXT), run) if run
                   else np.arange(min(_CONTEXT, len(others) - 1), 0, -1))
+        rows = runs.rows_of(run)
+        moved = np.hypot(np.ptp(rows['x']), np.ptp(rows['y'])) > _MOVED
+        # Any value may be the least or the greatest of so few, so only 0 passes for an end.
+        if 1 < run < _USUAL_STEPS and moved and value and not (like.any() or deaf[run]):
+            return False
         steps = np.diff(runs.values[beside])
         if len(steps) < WITNESSES:
             return None
         resolution = np.diff(np.unique(runs.values)).min(initial=np.inf)
-        usual_step = np.median(abs(steps[-10:]))
+        usual_step = np.median(abs(steps[-_USUAL_STEPS:]))
         # Clean air may read exactly 0 and a strong source the top of the scale, but a sensor comes
         # to such an end of its range by a step like the others, unless it has been there before.
         at_an_end = value in (runs.values.min(), runs.values.max()) and (
@@ -145,8 +151,7 @@ class FreezeWatch:
         if at_an_end or usual_step <= 1.5 * resolution:
             return False if self._was_rattling(runs, run, beside, like, at_an_end) else None
         jittery = np.mean(np.sign(steps[1:]) != np.sign(steps[:-1])) > _JITTERY
-        rows = runs.rows_of(run)
-        if jittery or np.hypot(np.ptp(rows['x']), np.ptp(rows['y'])) > _MOVED:
+        if jittery or moved:
             return bool(jittery and len(beside) == _CONTEXT)
         return None
 
