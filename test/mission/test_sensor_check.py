@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 import pytest
-from support import seeds
+from support import failing, seeds
 from support.floors import floor
 from support.logs import Logged, report
 from support.sensing import Sensing
@@ -63,6 +63,11 @@ def test_a_sensor_that_sticks_in_its_first_seconds_gives_no_all_clear(readings):
     first = iter(readings)
     status = swept(lambda trial, at: next(first, readings[-1]), grid=ROOM).status
     assert (status['verdict'], status['cleared']) == ('incomplete', 0)
+
+
+@pytest.mark.parametrize('seed', [1004, 1099])
+def test_a_hot_spot_that_fades_between_two_visits_does_not_pass_for_noise(seed):
+    assert failing.sweep(seed, failing.decay)['verdict'] != 'clear'
 
 
 def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():

@@ -45,6 +45,9 @@ class SensorFit:
     long_run_noise: float = 0.0
     freedom: float = np.inf  # The degrees of freedom of those estimates.
     growth: float = 0.0  # The variance that each unit above the background adds.
+    # The part of that which counting explains. Only this may excuse a reading, since the rest is
+    # measured on high readings, where a leak that came or went passes for noise.
+    counting: float = 0.0
     click: float = 1.0  # What one click adds to a reading, if the sensor is a counter.
     step: float = 0.0  # The resolution: the least difference between two values.
     rate: float = 1.0  # Readings a second.
@@ -64,10 +67,13 @@ class SensorFit:
         return np.sqrt(max(self.noise, self.long_run_noise) ** 2
                        + self.growth * np.maximum(levels - self.background, 0))
 
+    def _least_variance(self, level: float) -> float:
+        return self.noise ** 2 + self.counting * max(0, level - self.background)
+
     def error_of_mean(self, level: float, count: float) -> float:
         """The standard error of a mean at one spot, which no stay rids of the correlated noise."""
         shared = max(self.long_run_noise ** 2 - self.noise ** 2, 0)
-        return math.sqrt((self.noise_at(level) ** 2 - shared) / count
+        return math.sqrt(self._least_variance(level) / count
                          + shared / min(count, _PASS * max(self.rate, 1 / _PASS)))
 
     def material(self, level: float) -> float:
@@ -147,7 +153,7 @@ class SensorFit:
         mean = float(np.average(squares['mean'], weights=counts))
         variance = ((counts - 1) @ squares['scatter'].astype(float) ** 2
                     + counts @ (squares['mean'] - mean) ** 2) / (counts.sum() - 1)
-        noise = math.sqrt(self.noise ** 2 + self.growth * max(0, mean - self.background))
+        noise = math.sqrt(self._least_variance(mean))
         error = self.noise_at(mean) / math.sqrt(counts.sum())
         if (mean <= self.background or variance > (_SAMPLING_ERROR * noise) ** 2
                 or mean + SIGNIFICANT * error > self.limit):
@@ -188,24 +194,28 @@ def fit_sensor(squares: np.ndarray, settings: MissionSettings) -> SensorFit:
         chance=_FALSE_EXCEEDANCES / max(_FEWEST_READINGS, readings),
         at_one_spot=quiet_spread(samples[samples['freedom'] >= 1]), tiles=tiles)
     fit = _without_whiffs(fit, tiles, values)
-    return replace(fit, growth=_growth(fit, tiles))
+    counting = _counting_growth(fit, tiles)
+    return replace(fit, counting=counting, growth=max(counting, _measured_growth(fit, squares)))
 
 
-def _growth(fit: SensorFit, tiles: Tiles) -> float:
-    """As it was measured near the limit, and for readings that may be counts at least as theirs."""
-    margin = fit.limit - fit.background
+def _counting_growth(fit: SensorFit, tiles: Tiles) -> float:
+    """Readings that are never negative may be counts, whose variance grows with their mean."""
     low = tiles.mean[tiles.mean < fit.limit]
-    growth = 0.0
     if len(low) and low.mean() > 0 and tiles.squares['top'].min() >= 0:
-        growth = fit.noise ** 2 / low.mean()
-    if 0 < margin < np.inf:
-        # Only repeats at one spot will do, since the bends of a slope are mostly the field's own.
-        squares = tiles.squares
-        near = squares['scatter'][(abs(squares['mean'] - fit.limit) <= margin / 2)
-                                  & (squares['count'] > 1)].astype(float)
-        if len(near) >= FEWEST_PULLS:
-            growth = max(growth, (usual_size(near) ** 2 - fit.noise ** 2) / margin)
-    return float(growth)
+        return float(fit.noise ** 2 / low.mean())
+    return 0.0
+
+
+def _measured_growth(fit: SensorFit, squares: np.ndarray) -> float:
+    """From repeats near the limit, since the bends of a slope are mostly the field's own."""
+    margin = fit.limit - fit.background
+    if not 0 < margin < np.inf:
+        return 0.0
+    near = squares['scatter'][(abs(squares['mean'] - fit.limit) <= margin / 2)
+                              & (squares['count'] > 1)].astype(float)
+    if len(near) < FEWEST_PULLS:
+        return 0.0
+    return float((usual_size(near) ** 2 - fit.noise ** 2) / margin)
 
 
 def _without_whiffs(fit: SensorFit, tiles: Tiles, values: np.ndarray) -> SensorFit:

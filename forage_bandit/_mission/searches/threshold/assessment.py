@@ -83,8 +83,8 @@ class Assessment:
             fit = fit_sensor(squares[self.trusted | (
                 self.exceeding & (squares['standing'] <= Standing.STALE))], self.settings)
             noise = fit.at_one_spot.deviation or fit.noise
-            sprt = SequentialTest.of(replace(fit, noise=noise, long_run_noise=noise, growth=0.0),
-                                     self.settings)
+            sprt = SequentialTest.of(replace(fit, noise=noise, long_run_noise=noise, growth=0.0,
+                                             counting=0.0), self.settings)
         return SiteFinder(squares, self.trusted & asked, self.exceeding & asked,
                           sprt, self.settings,
                           self.floor.patches.sight if self.floor else None).sites()
