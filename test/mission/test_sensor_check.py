@@ -70,6 +70,11 @@ def test_a_hot_spot_that_fades_between_two_visits_does_not_pass_for_noise(seed):
     assert failing.sweep(seed, failing.decay)['verdict'] != 'clear'
 
 
+def test_a_doubt_that_comes_and_goes_does_not_keep_the_check_from_ending():
+    status = failing.sweep(2068, failing.decay)
+    assert (status['state'], status['duration'] < 900) == ('finished', True)
+
+
 def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():
     crew = Team([Member(leaks(), index, ROOM, threshold=0.5) for index in range(2)])
     stays, leaves = crew.members

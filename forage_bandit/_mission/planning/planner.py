@@ -52,9 +52,9 @@ class Planner:
         mates = self.mates(now)
         if decision := toward_polygon(now):
             return decision._replace(role=self.role)
-        decision = self._search.next_goal(now, mates)
-        if decision and now.settings.sweeps:
-            self._check.sweep_goes_on()
+        decision = self._check.look_under_way(now)
+        if not decision and (decision := self._search.next_goal(now, mates)):
+            self._check.sweep_goes_on(now)
         if decision := decision or self._check.next_goal(now):
             self._standby.idle_from = now.pulls
         else:
