@@ -18,7 +18,7 @@ def is_clear(family, top, seed):
 if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--missions', type=int, default=125, help='for each family')
-    parser.add_argument('--first-seed', type=int, default=1000)
+    parser.add_argument('--first-seed', type=int, default=3000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.missions)
     cases = {family.__name__: (family, None) for family in failing.FAMILIES} | {
