@@ -52,15 +52,25 @@ class Planner:
         mates = self.mates(now)
         if decision := toward_polygon(now):
             return decision._replace(role=self.role)
-        decision = self._check.look_under_way(now)
-        if not decision and (decision := self._search.next_goal(now, mates)):
-            self._check.sweep_goes_on(now)
+        decision = self._look_under_way(now)
+        if decision is None:
+            decision = self._search.next_goal(now, mates)
+            if decision and now.settings.sweeps:
+                self._check.sweep_goes_on()
         if decision := decision or self._check.next_goal(now):
             self._standby.idle_from = now.pulls
         else:
             decision = self._standby.assist(now, mates, self._search.touring.left_to_mates)
         self._idle_at = None if decision else _version(now)
         return decision or Decision(now.policy.position, None, 'sweep', role='idle')
+
+    def _look_under_way(self, now: Situation) -> Decision | None:
+        """The sensor's check finishes a look, or a doubt that comes and goes could end each one."""
+        here = now.policy.position
+        if not (self._last and self._last.chosen_by == 'sensor_check' and self._last.goal == here):
+            return None
+        decision = self._check.next_goal(now)
+        return decision if decision and decision.goal == here else None
 
     def mates(self, now: Situation) -> Teammates:
         return Teammates(now, self._team, self.role)

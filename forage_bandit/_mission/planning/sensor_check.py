@@ -22,22 +22,15 @@ class SensorCheck:
         self._log = log
         self._since: int | None = None  # The pull at which the sweep ran out of goals.
         self._agreed: set[int] = set()  # The indices of the references that were borne out.
-        self._goal: int | None = None
 
-    def sweep_goes_on(self, now: Situation) -> None:
+    def sweep_goes_on(self) -> None:
         """What is read from now on is not covered by any earlier check."""
-        self._since = self._goal = None
-        if now.settings.sweeps and (began := self._log.of_this_round(Began)) and not began.open:
+        self._since = None
+        if (began := self._log.of_this_round(Began)) and not began.open:
             self._log.note(replace(began, open=True))
-
-    def look_under_way(self, now: Situation) -> Decision | None:
-        """It comes before the sweep, or a doubt that comes and goes could break off every look."""
-        decision = self.next_goal(now) if self._goal == now.policy.position else None
-        return decision if decision and decision.goal == now.policy.position else None
 
     def next_goal(self, now: Situation) -> Decision | None:
         log = self._log
-        self._goal = None
         began = log.of_this_round(Began)
         if not (began and began.open) or log.still_open(Frozen):
             return None
@@ -52,7 +45,7 @@ class SensorCheck:
         if not aims or log.still_open(Unrepeated):
             log.note(replace(began, open=False))
             return None
-        self._goal = patch = min(aims, key=hops.item)
+        patch = min(aims, key=hops.item)
         return Decision(patch, routes, 'sensor_check', aim=aims[patch])
 
     def _to_repeat(self, now: Situation, fit: SensorFit, hops: np.ndarray) -> dict[int, Point]:
