@@ -15,6 +15,7 @@ from support.verdicts import leaks
 
 from forage_bandit import Mission
 from forage_bandit._mission.events import Fault, State
+from forage_bandit._mission.sensor.noise import _threes
 from forage_bandit._sim.lidar import Lidar
 
 
@@ -270,3 +271,12 @@ def test_mates_place_readings_where_the_robot_stood_and_not_where_it_entered_the
     rows = other.mission._knowledge.field.shared.rows()
     near = np.hypot(rows['x'] - holder.best[0], rows['y'] - holder.best[1])
     assert rows['count'][near < 0.02].sum() > 0.7 * rows['count'][near < 0.5].sum()
+
+
+@pytest.mark.parametrize('origins', [(1, 2), (2, 1)])
+def test_no_sample_of_the_noise_spans_two_robots_whichever_origins_they_draw(origins):
+    squares = np.array([(origin, pull) for origin in origins for pull in range(3)],
+                       [('origin', int), ('pull', int)])
+    head_to_tail = np.column_stack([np.arange(6), np.zeros(6)])
+    threes = _threes(head_to_tail, squares, np.ones(6, bool), 1.0)
+    assert sorted(threes.tolist()) == [[0, 1, 2], [3, 4, 5]]

@@ -39,9 +39,8 @@ def noise_samples(tiles: Tiles) -> np.ndarray:
     within['level'] = squares['mean']
     within['freedom'] = np.minimum(squares['count'] - 1, _MOST_FREEDOM)
     within['count'] = 1
-    order = np.lexsort((squares['pull'], squares['origin']))
-    bends = _bends(_threes(places(squares), order, tiles.size), squares['mean'], counts_of(squares),
-                   blocks)
+    threes = _threes(places(squares), squares, np.ones(len(squares), bool), tiles.size)
+    bends = _bends(threes, squares['mean'], counts_of(squares), blocks)
     return np.concatenate([within[squares['count'] > 1], bends])
 
 
@@ -49,8 +48,7 @@ def tile_samples(tiles: Tiles, among: np.ndarray) -> np.ndarray:
     """The bends over some whole tiles. They also show noise that is correlated for some seconds."""
     # A tile goes by one of its squares, since several robots and visits may share it.
     read = tiles.squares[highest_of_each(tiles.index, tiles.squares['mean'])]
-    order = np.lexsort((read['pull'], read['origin']))
-    threes = _threes(tiles.points, order[among[order]], 2 * tiles.size)
+    threes = _threes(tiles.points, read, among, 2 * tiles.size)
     # Where the track turns, a bend does not cancel the slope of the field.
     turns = np.hypot(*(tiles.points[threes].swapaxes(1, 2) @ [1, -2, 1]).T) > tiles.size / 2
     bends = _bends(threes[~turns], tiles.mean, tiles.count, _blocks(tiles))
@@ -61,12 +59,16 @@ def _blocks(tiles: Tiles) -> np.ndarray:
     return grouped(*(tiles.points // (_BLOCK * tiles.size)).T)
 
 
-def _threes(points: np.ndarray, order: np.ndarray, farthest: float) -> np.ndarray:
-    """The indices of each three points that lie one after the other along the track.
+def _threes(points: np.ndarray, squares: np.ndarray, among: np.ndarray,
+            farthest: float) -> np.ndarray:
+    """The indices of each three points that lie one after the other along one robot's track.
 
     Going by time keeps a drift, or a leak that began between two visits, from passing for noise.
     """
+    order = np.lexsort((squares['pull'], squares['origin']))
+    order = order[among[order]]
     near = np.hypot(*np.diff(points[order], axis=0).T) <= farthest
+    near &= np.diff(squares['origin'][order]) == 0
     return order[np.flatnonzero(near[1:] & near[:-1])[:, None] + range(3)]
 
 
