@@ -27,7 +27,7 @@ from forage_bandit._sim.timed import TICK, at_peak
 BELIEFS = '_bandits.beliefs.'
 PRIOR, POSTERIOR = BELIEFS + 'peak_prior.', BELIEFS + 'posterior.'
 LEARNT, PEAK = BELIEFS + 'learnt.LearntBelief.', '_mission.searches.peak.goals.'
-TOUR = '_mission.touring.tour.'
+TOUR = '_bandits.policies.tour.'
 WITHOUT = {
     'climbing first': {PEAK + '_CLIMB': 9},
     'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},

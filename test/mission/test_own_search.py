@@ -10,12 +10,12 @@ from support.logs import Logged, report
 from support.sensing import Sensing, bump
 from support.team import Member, Team
 
+from forage_bandit._bandits.policies.tour import Drivers, SetCover
 from forage_bandit._mission.events import Claim, State
 from forage_bandit._mission.reasons import Reason, Remark
 from forage_bandit._mission.searches.areas import PlaceStatus, floor_claim
 from forage_bandit._mission.searches.search import Search
 from forage_bandit._mission.touring.decision import Decision
-from forage_bandit._mission.touring.tour import Drivers, SetCover
 
 
 class Tally(Reason):

@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.stats import norm
 
 from forage_bandit._bandits.arms import Arms, Routes
+from forage_bandit._bandits.policies.tour import Drivers, SetCover, Tour
 from forage_bandit._mission.sensor.fit import SensorFit
 from forage_bandit._mission.sensor.sequential_test import SequentialTest
-from forage_bandit._mission.touring.tour import Drivers, SetCover, Tour
 
 ARMS = Arms.of(nx.grid_2d_graph(12, 8))
 HOPS = np.asarray(nx.floyd_warshall_numpy(nx.grid_2d_graph(12, 8)))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..._bandits.arms import Routes
+from ..._bandits.policies.tour import SetCover
 from ..arrays import distances
 from ..belief.situation import Situation
 from .decision import Decision
-from .tour import SetCover
 
 
 def with_frontiers(now: Situation, problem: SetCover, hops: np.ndarray) -> SetCover:

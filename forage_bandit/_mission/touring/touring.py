@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._bandits.policies.tour import Drivers, SetCover, Tour
 from ..belief.situation import Situation
 from ..cache import cached_by
 from ..floor.patch_map import PatchMap
 from ..team.teammates import Teammates
 from .frontiers import goes_on_without_end, kept_moving, with_frontiers
-from .tour import Drivers, SetCover, Tour
 
 
 class TourStop(NamedTuple):

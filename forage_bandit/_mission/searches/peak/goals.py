@@ -8,12 +8,12 @@ import numpy as np
 from ...._bandits.beliefs.footprints import REACH
 from ...._bandits.beliefs.posterior import HIGH_GROUND, FieldPosterior
 from ...._bandits.policies.goals import PATIENCE
+from ...._bandits.policies.tour import Drivers, SetCover
 from ...belief.situation import Situation
 from ...floor.patch_map import NEARBY
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ...touring.frontiers import nearest_frontier
-from ...touring.tour import Drivers, SetCover
 from ...touring.touring import Touring
 
 USUAL_CONFIDENCE = 0.92  # The floor is checked to this probability, if none is asked for.

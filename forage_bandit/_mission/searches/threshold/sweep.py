@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import sparse
 
+from ...._bandits.policies.tour import Drivers, SetCover
 from ...._checks import Point
 from ...belief.knowledge import Knowledge
 from ...belief.situation import Situation
@@ -16,7 +17,6 @@ from ...sensor.sequential_test import LONGEST_LOOK
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ...touring.stays import Stays
-from ...touring.tour import Drivers, SetCover
 from ...touring.touring import Touring
 from .assessment import Assessment
 from .follow_up import FollowUp

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from ....._bandits.policies.tour import Drivers, SetCover
 from ....belief.situation import Situation
 from ....cache import cached_by
 from ....records import Frozen
@@ -10,7 +11,6 @@ from ....sensor.sequential_test import LEEWAY
 from ....team.teammates import Teammates
 from ....touring.decision import Decision
 from ....touring.stays import Stays
-from ....touring.tour import Drivers, SetCover
 from ....touring.touring import Touring
 from ...reservations import hoped_for
 from .assessment import LONGEST_STAY, SourceAssessment
