@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-import yaml
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from forage_bandit._ros.common.launching import further_parameters, is_true, launch_values
+from forage_bandit._ros.common.parameter_file import for_the_simulator
 from forage_bandit._ros.sim.run import look_for_robots, loopback_only, sim_nodes, sim_parameters
 from forage_bandit._ros.sim.settings import DEFAULTS
 
@@ -39,9 +39,7 @@ ARGUMENTS = {
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    stored = yaml.safe_load(Path(given['params_file']).read_bytes())['/**']['ros__parameters']
-    # A file that also serves a real robot names Nav2 and TF, which the simulator does not have.
-    stored |= {'navigation': 'topic', 'pose_source': 'topic'}
+    stored = for_the_simulator(Path(given['params_file']))
     further = further_parameters(context, [*ARGUMENTS, 'rviz', 'params_file', 'use_sim_time'],
                                  DEFAULTS)
     chosen = {'max_steps' if name == 'steps' else name: value

@@ -6,6 +6,7 @@ examples:
   forage sim --field survey.csv --column rssi_1 --map flat.yaml
   forage sim --threshold 0.35 --source-count 0
   forage sim --explore --robots 4 --log run.jsonl
+  forage sim --params-file config/paper.yaml
   forage sim --set policy=exp3s --set motion=switching
 """
 
@@ -36,11 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--robots', type=int, metavar='N', help='of a team (default: 1)')
     parser.add_argument('--log', metavar='FILE', help="append the run's record, for forage report")
     parser.add_argument('--watch', action='store_true', help='serve a live page of the run')
+    parser.add_argument('--params-file', type=Path, metavar='YAML',
+                        help='a ROS parameter file; the other options override it')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the nodes; may be repeated')
 
 
 def run(options: argparse.Namespace) -> int:
+    from .._ros.common.parameter_file import for_the_simulator
     from .._ros.sim.run import run_processes, sim_parameters
     from .._ros.sim.settings import DEFAULTS
 
@@ -49,7 +53,8 @@ def run(options: argparse.Namespace) -> int:
              'column': options.column, 'threshold': options.threshold,
              'source_count': options.source_count, 'explore': options.explore,
              'robots': options.robots}
-    given = {name: value for name, value in flags.items() if value is not None}
+    given = for_the_simulator(options.params_file) if options.params_file else {}
+    given |= {name: value for name, value in flags.items() if value is not None}
     given |= from_text(assignments(options.set), DEFAULTS)
     if not options.watch:
         return run_processes(sim_parameters(given))

@@ -14,11 +14,14 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from support.floors import save_map, two_rooms
+from support import ROOT
+from support.floors import floor, save_map, two_rooms
+from support.paper import checked_blocks, records_of
 from support.ros import Process
 from support.scenario import SPEED, STEPS, Scenario
 from visualization_msgs.msg import MarkerArray
 
+from forage_bandit import build_patches
 from forage_bandit._report.replay import Replay
 from forage_bandit._report.story import Story
 from forage_bandit._storage.log_reader import read_log
@@ -46,6 +49,15 @@ def test_the_demo(probe, sim, tmp_path):
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
     assert 'Regret' in Story(Replay.of(read_log(log))).facts()
+
+
+def test_the_papers_parameter_file_needs_no_launch_system(sim, tmp_path):
+    room, log = floor(6, 4), tmp_path / 'run.jsonl'
+    run = sim('--params-file', ROOT / 'config/paper.yaml', '--map', save_map(room, tmp_path),
+              '--steps', 200, '--speed', 50, '--log', log, '--set', 'noise_std=0.25')
+    assert run.exit_code() == 0
+    waypoints = build_patches(room, patch_size=2.0)._cells.waypoints
+    assert checked_blocks(records_of(log), waypoints, 0.25) > 20
 
 
 def node_beside(probe, name, namespace='/'):
@@ -129,7 +141,7 @@ def test_a_node_that_hangs_at_the_end_is_killed_with_a_warning(probe, sim, tmp_p
 def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):
     (tmp_path / 'mine.py').write_text('class Boom:\n'
                                       '    def next_arm(self): return 0\n'
-                                      '    def observe(self, arm, reward): 1 / 0\n')
+                                      '    def observe(self, arm, reward): 1 / arm\n')
     monkeypatch.setenv('PYTHONPATH', str(tmp_path), prepend=':')
     log = tmp_path / 'run.jsonl'
     assert sim('--speed', 200, '--log', log, '--set', 'policy=mine:Boom').exit_code() == 1

@@ -53,6 +53,14 @@ def node_names(file: Path) -> set[str]:
     return {name.rpartition('/')[2] for name, _ in _sections(_compose(file))}
 
 
+def for_the_simulator(file: Path) -> dict[str, Any]:
+    """The values of all sections, with the simulator's topics in place of Nav2 and TF."""
+    values: dict[str, Any] = {}
+    for _, section in _sections(_compose(file)):
+        values |= yaml.safe_load(yaml.serialize(section))
+    return values | {'navigation': 'topic', 'pose_source': 'topic'}
+
+
 def _compose(file: Path) -> Any:
     try:
         root = yaml.compose(file.read_bytes())
