@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
                         help='a plot, or a .csv with a row a run; may be repeated (default: '
                              'bench.png)')
+    parser.add_argument('--curves', type=Path, metavar='CSV', help="the plot's curves, as data")
     add_patch_arguments(parser)
     add_run_arguments(parser)
 

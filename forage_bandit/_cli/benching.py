@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,9 @@ def bench(options: argparse.Namespace) -> None:
     inputs = [Path(kinds[0]), *([image_of(options.map)] if options.map else [])]
     outs = [output_path(out, *PICTURES, '.csv', inputs=inputs)
             for out in options.out or [Path('bench.png')]]
+    curves = options.curves and output_path(options.curves, '.csv', inputs=inputs)
+    if curves in outs:
+        raise InputError(f'--curves and --out are both {curves}')
     usual = _LOCATING if locating else _IN_MINUTES if timed else _IN_STEPS
     if locating and kinds[0] in PLUMES:
         usual = [*usual, SURGE_AND_CAST]
@@ -70,6 +74,18 @@ def bench(options: argparse.Namespace) -> None:
         as_rows = out.suffix.lower() == '.csv'
         write_rows(rows, out) if as_rows else write_panels(panels, out)
         print(f'{"runs" if as_rows else "plot"}: {out}')
+    if curves:
+        write_rows([row for field, panel in zip(fields, panels, strict=True)
+                    for row in _points(field.field, panel)], curves)
+        print(f'curves: {curves}')
+
+
+def _points(field: str, panel: Panel) -> Iterator[dict[str, Any]]:
+    for curve in panel.curves:
+        assert curve.band is not None
+        for x, mean, band in zip(curve.x, curve.y, curve.band, strict=True):
+            yield {'policy': curve.label, 'field': field, panel.x_label: x, 'mean': mean,
+                   'low': mean - band, 'high': mean + band}
 
 
 def _players(labels: list[str], patches: PatchCells,

@@ -89,8 +89,11 @@ def test_graph_does_not_draw_over_the_map(forage, tmp_path):
 
 def test_bench_prints_a_table_and_a_plot(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(two_rooms(), tmp_path), '--steps', 300,
-                          '--runs', 4)
-    regrets = {line.split()[0]: float(line.split()[1]) for line in out.splitlines()[2:-1]}
+                          '--runs', 4, '--curves', 'curves.csv')
+    regrets = {line.split()[0]: float(line.split()[1]) for line in out.splitlines()[2:-2]}
+    ends = {row['policy']: float(row['mean'])
+            for row in csv.DictReader((tmp_path / 'curves.csv').read_text().splitlines())}
+    assert ends == pytest.approx(regrets, abs=0.6)
     assert (code, len(regrets)) == (0, 6)
     assert regrets['graphical_block_ucl'] < regrets['graphical_block_ucl:prior=flat'] / 2
     assert Image.open('bench.png').width > 500
