@@ -30,15 +30,21 @@ class Run:
 
 
 def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: float = 0.0,
-             costs: Any = None, seed: Any = None) -> Run:
+             costs: Any = None, seed: Any = None, graph: Any = None) -> Run:
     """`rewards` is each arm's mean, or a table [step, arm]; Gaussian noise is added to either.
 
     The policy may be any object with `next_arm` and `observe`. Its arms are its `arms`, or else the
     keys of `rewards`, or numbers from 0. `costs` is a table [from, to], or `costs(from, to, rng)`
-    for random ones.
+    for random ones. A move that is no edge of the `graph` is refused. That is by default the
+    policy's own `graph` or `arms`, if one of those is a graph.
     """
+    if graph is None:
+        own = (getattr(policy, name, None) for name in ('graph', 'arms'))
+        graph = next((each for each in own if hasattr(each, 'has_edge')), None)
+    elif not hasattr(graph, 'has_edge'):
+        raise InputError(f'graph must be a networkx graph, not {graph!r}')
     if not isinstance(policy, Policy):
-        policy = _adopted(policy, rewards)
+        policy = _adopted(policy, rewards, graph)
     names = policy.arms
     rng = np.random.default_rng(seed)
     table = _table(rewards, policy)
@@ -49,7 +55,7 @@ def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: 
         raise InputError(f'steps is {steps}, but the table of rewards has {len(table)} rows')
     cost_of = _cost_function(costs, policy)
     noise_std = number('noise_std', noise_std, 0, MAX_REWARD)
-    chosen, lengths = _play(policy, table, steps, noise_std, rng)
+    chosen, lengths = _play(policy, table, steps, noise_std, rng, graph)
 
     arms = np.repeat(chosen, lengths)
     if table.ndim == 1:
@@ -64,9 +70,9 @@ def simulate(policy: Any, rewards: Any, steps: int | None = None, *, noise_std: 
     return Run(arms, regret, switched.cumsum(), paid.cumsum())
 
 
-def _adopted(policy: Any, rewards: Any) -> Policy:
+def _adopted(policy: Any, rewards: Any, graph: Any) -> Policy:
     check_methods(policy)
-    names = getattr(policy, 'arms', None)
+    names = getattr(policy, 'arms', graph)
     if not isinstance(names, Collection):
         names = (rewards if isinstance(rewards, Mapping)
                  else range(np.atleast_1d(finite_array('rewards', rewards)).shape[-1]))
@@ -76,17 +82,22 @@ def _adopted(policy: Any, rewards: Any) -> Policy:
 
 
 def _play(policy: Policy, table: np.ndarray, steps: int, noise_std: float,
-          rng: np.random.Generator) -> tuple[list[int], list[int]]:
+          rng: np.random.Generator, graph: Any) -> tuple[list[int], list[int]]:
     """A block's pulls are observed as their mean, which is all that a policy uses of them."""
     index_of = policy._arms.indices
     means = table.tolist() if table.ndim == 1 else None
-    chosen = []
+    chosen: list[int] = []
     lengths = []
     step = 0
     noise: list[float] = []
     while step < steps:
         arm, pulls = policy.next_block()
         index = index_of[arm]
+        if graph is not None and chosen and chosen[-1] != index:
+            last = policy.arms[chosen[-1]]
+            if not graph.has_edge(last, arm):
+                raise InputError(f'at step {step} the policy moves from {last!r} to {arm!r}, which '
+                                 'is no edge of the graph')
         pulls = min(pulls, steps - step)
         if means:
             mean = means[index]
