@@ -16,45 +16,46 @@ os.environ['OPENBLAS_NUM_THREADS'] = '1'
 import argparse
 import math
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from itertools import compress, product
+from unittest.mock import patch
 
 import numpy as np
-from ablation import changed
 from missions import SENSORS, comparison
 
 from forage_bandit._sim.timed import TICK, at_peak
 
 BELIEFS = '_bandits.beliefs.'
-PRIOR, POSTERIOR = BELIEFS + 'peak_prior.', BELIEFS + 'posterior.'
-LEARNT, PEAK = BELIEFS + 'learnt.LearntBelief.', '_mission.searches.peak.goals.'
+POSTERIOR = BELIEFS + 'posterior.'
+LEARNT = BELIEFS + 'learnt.LearntBelief.'
+GOALS = '_bandits.policies.goals.'
 TOUR = '_bandits.policies.tour.'
 WITHOUT = {
-    'climbing first': {PEAK + '_CLIMB': 9},
-    'learnt widths': {PRIOR + '_USUAL_WEIGHT': 1e9},
+    'climbing first': {GOALS + '_CLIMB': 9},
+    'learnt widths': {BELIEFS + 'peak_width._SPREAD': 1e-3},
     'a faintest peak': {POSTERIOR + '_FAINTEST': 0.01},
-    'usual widths': {PRIOR + '_USUAL_SHARES': np.array([0.02, *[0.196] * 5])},
     'skipping stops': {TOUR + 'Tour._missed': lambda tour, errand, drivers, skipped: skipped},
-    'waiting before another tour': {PEAK + '_CREEP': 0},
     'flat floor far from readings': {LEARNT + 'known_share': lambda belief: np.ones(
         len(belief.weights))},
     'clearing in passing': {POSTERIOR + '_ARMS_IN_PASSING': 1.0},
-    'tops beside the way': {PRIOR + '_UNSEEN_RISE': 1e-9},
+    'a rung in hand': {GOALS + 'Contenders._closer_rung': property(lambda each: each._rung)},
     'no transform of a squeezed top': {'_mission.belief.transform._MOST_SQUEEZE': 0},
-    'ever closer tours': {PEAK + '_ever_closer': lambda trust, once: [1.0]},
-    'hills': {PRIOR + '_HILL_ODDS': 0},
     'own readings': {'_mission.belief.field.bounds': lambda *_: np.array([[-np.inf], [np.inf]])},
     'noise that grows': {LEARNT + 'noise_ratio': lambda belief, arms: 1.0},
-    'needles': {PRIOR + '_NEEDLES': 0},
-    'mending less often': {TOUR + '_MEND_EVERY': 1},
-    'tops behind walls': {BELIEFS + 'footprints.Footprints.behind_walls':
-                          lambda footprints, arm: (np.zeros(0, int),) * 2},
-    'touring rivals': {POSTERIOR + '_ARMS_ALIKE': np.inf},
     'reading odd values again': {LEARNT + '_out_of_range': lambda belief, *_: belief.prior is None},
-    'shared noise': {BELIEFS + 'noise.Noise.long_run': lambda noise: noise.std},
-    'sharp tops': {PRIOR + '_TOP_ODDS': 0}}
+    'shared noise': {BELIEFS + 'noise.Noise.long_run': lambda noise: noise.std}}
 WHOLE_BLOCKS = {'_bandits.papers.graphical.GraphicalBlockUcl._on_trial':
                 property(lambda policy: False, lambda policy, value: None)}
 TICKS, MINUTE, RUNS = 1440, round(60 / TICK), 4
+
+
+@contextmanager
+def changed(constants):
+    """Give other values to some constants, each named by its module within the package."""
+    with ExitStack() as stack:
+        for name, value in constants.items():
+            stack.enter_context(patch(f'forage_bandit.{name}', value))
+        yield
 
 
 def without(parts):
@@ -114,28 +115,25 @@ def blocks(pool, options):
     print(f'{len(logs)} pairs of runs: {math.exp(np.mean(logs)):.2f} times the minutes away')
 
 
-def minutes_to_name(job):
+def minutes_to_name(seed):
     """Until it names a peak of 0.6 m, at better than even odds. It gives up after 15 minutes."""
-    seed, parts = job
     waypoints = comparison('', 'gas').patches.waypoints
     peak = np.random.default_rng(seed).choice(waypoints).tolist()
-    with without(parts):
-        run = comparison('', 'gas', sources=(*peak, 1.0, 0.6), source_count=1,
-                         sensor_noise=0.1).start(seed)
-        while run.time < 900:
-            for _ in range(MINUTE // 6):
-                run.step()
-            best = run.mission.status()['best']
-            if best['probability'] > 0.5 and math.dist((best['x'], best['y']), peak) < 1.2:
-                break
+    run = comparison('', 'gas', sources=(*peak, 1.0, 0.6), source_count=1,
+                     sensor_noise=0.1).start(seed)
+    while run.time < 900:
+        for _ in range(MINUTE // 6):
+            run.step()
+        best = run.mission.status()['best']
+        if best['probability'] > 0.5 and math.dist((best['x'], best['y']), peak) < 1.2:
+            break
     return run.time / 60
 
 
 def narrow(pool, options):
-    for left_out in ([], ['ever closer tours']):
-        minutes = list(pool.map(minutes_to_name, product(range(options.seeds), [left_out])))
-        print(f'without {left_out or "nothing"}: {np.mean(minutes):.1f} minutes on average; not '
-              f'named in {minutes.count(15)} of {len(minutes)}')
+    minutes = list(pool.map(minutes_to_name, range(options.seeds)))
+    print(f'{np.mean(minutes):.1f} minutes on average; not named in {minutes.count(15)} of '
+          f'{len(minutes)}')
 
 
 if __name__ == '__main__':

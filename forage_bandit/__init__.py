@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._bandits.policies.decision import Rated, Rationale
     from ._bandits.policy import Best, Policy, make_policy
     from ._maps.grid import Grid, MapError
     from ._maps.loader import MapWarning, load_map
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from ._sim.bandit import Run, simulate
 
 __version__ = '0.1.0'
-__all__ = ['Best', 'Grid', 'MapError', 'MapWarning', 'Mission', 'Patches', 'Policy', 'Run',
-           'build_patches', 'load_map', 'make_policy', 'simulate']
+__all__ = ['Best', 'Grid', 'MapError', 'MapWarning', 'Mission', 'Patches', 'Policy', 'Rated',
+           'Rationale', 'Run', 'build_patches', 'load_map', 'make_policy', 'simulate']
 
-_HOMES = ('_maps.patches', '_maps.loader', '_bandits.policy', '_mission.mission', '_sim.bandit')
+_HOMES = ('_maps.patches', '_maps.loader', '_bandits.policy', '_bandits.policies.decision',
+          '_mission.mission', '_sim.bandit')
 
 
 def __getattr__(name: str) -> Any:

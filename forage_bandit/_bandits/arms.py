@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from .._checks import InputError, number, whole
-from .beliefs.footprints import Footprints
+from .beliefs.footprints import REACH, Footprints, rings_along
 from .beliefs.kernel import GraphKernel
 
 _DETOUR_TOLL = 0.3  # The share of a hop that is driven extra to read floor of more interest.
@@ -39,6 +39,7 @@ class Arms:
         self.layout: Layout | None = None
         self.positions: np.ndarray | None = None
         self._graph: Any = None  # The graph as the user gave it.
+        self._hops = -1, np.zeros(0)
 
     @classmethod
     def of(cls, graph_or_count: Any) -> 'Arms':
@@ -105,14 +106,24 @@ class Arms:
 
     @cached_property
     def footprints(self) -> Footprints:
-        return self.layout.footprints if self.layout else Footprints.along(self.links)
+        return self.layout.footprints if self.layout else Footprints(rings_along(self.links, REACH))
+
+    @cached_property
+    def ways(self) -> sparse.csr_matrix:
+        """The hops of every way between two arms, in both directions."""
+        assert self.links is not None
+        return self.layout.ways if self.layout else (self.links + self.links.T).sign()
 
     @cached_property
     def steps(self) -> np.ndarray:
-        """The two ends of every way, in both directions."""
-        assert self.links is not None
-        ways = self.layout.ways if self.layout else self.links + self.links.T
-        return np.array(ways.nonzero(), np.int64)
+        """The two ends of each of those."""
+        return np.array(self.ways.nonzero(), np.int64)
+
+    def hops_from(self, arm: int) -> np.ndarray:
+        """The last answer is kept, since the best arm is asked for again and again."""
+        if arm != self._hops[0]:
+            self._hops = arm, Routes(self, arm).hops
+        return self._hops[1]
 
     @cached_property
     def span(self) -> int:

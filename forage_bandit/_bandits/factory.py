@@ -24,8 +24,7 @@ from .papers.ucb import Ucb
 from .papers.ucl import Ucl
 from .policies.base import Strategy
 from .policies.batching import Batched, NearbyReadings
-from .policies.foreign import Foreign, construct, is_foreign
-from .policies.goals import GainPerStep, GoalChoice, HighestLimit
+from .policies.foreign import Foreign, construct, is_foreign, options_in
 
 PRIORS = ('flat', 'independent', 'correlated')
 _DEFAULT_HORIZON = 10_000
@@ -106,20 +105,17 @@ def _graphical(request: _Request) -> Strategy:
     options = request.options
     belief, exponent = _ucl_belief(request, 'correlated')
     learnt = isinstance(belief, LearntBelief)  # The paper's rules go with every other belief.
-    choice: GoalChoice
-    if options.take('goal_choice', 'gain' if learnt else 'limit', one_of,
-                    ('gain', 'limit')) == 'gain':
-        choice = GainPerStep(belief, request.rng, request.rounds(None), request.pace,
-                             belief.half_life if isinstance(belief, LearntBelief) else None)
-    else:
-        choice = HighestLimit(belief, request.rng,
-                              options.choice('ties', 'random', 'nearest') == 'nearest')
+    choice = options.take('goal_choice', 'gain' if learnt else 'limit', one_of, ('gain', 'limit'))
+    horizon = request.rounds(None) if choice == 'gain' else None
+    if choice == 'limit':
+        choice = options.choice('ties', 'random', 'nearest')
     clock = options.take('clock', 'elapsed' if learnt else 'goal', one_of, ('goal', 'elapsed'))
-    rules = Rules(exponent, clock == 'elapsed',
+    rules = Rules(exponent, choice, clock == 'elapsed',
                   options.choice('transit_rewards', True, False),
                   options.choice('leave_early', learnt, not learnt),
-                  *((request.pace, request.arms.count) if learnt else (1.0, 1)))
-    return GraphicalBlockUcl(request.arms, belief, request.start, choice, rules)
+                  request.pace if learnt else 1.0, request.arms.count if learnt else 1,
+                  horizon or math.inf, getattr(belief, 'half_life', None) or 0.0)
+    return GraphicalBlockUcl(request.arms, belief, request.start, request.rng, rules)
 
 
 def _ucb(request: _Request) -> Strategy:
@@ -200,12 +196,13 @@ def build_bandit(name: str, arms: Arms, start: int | None, given: dict[str, Any]
 
 
 def _foreign(name: str, arms: Arms, start: int, given: dict[str, Any]) -> Bandit:
-    """On a graph the way to its choice is walked, and it is told only what it reads there."""
-    options = {key: value for key, value in given.items() if value is not None}
+    """On a graph the way to its choice is walked, and it is told what is read on that too."""
+    options = {key: value for key, value in given.items() if value is not None} | options_in(name)
     offered = {'start': arms.names[start], **{key: options.pop(key, None) for key in (
         'seed', 'noise_std', 'horizon', 'reward_range')}}
     batch = whole('batch', options.pop('batch', 1), 1)
-    strategy: Strategy = Foreign(construct(name, arms, offered, options), arms)
+    transit_rewards = one_of('transit_rewards', options.pop('transit_rewards', True), (True, False))
+    strategy: Strategy = Foreign(construct(name, arms, offered, options), arms, transit_rewards)
     if arms.links is not None:
         strategy = Batched(arms, strategy, start, batch, None, None)
     return Bandit(strategy, IndependentBelief(arms.count, offered['noise_std']),

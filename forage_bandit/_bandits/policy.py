@@ -10,8 +10,9 @@ from .arms import Arms
 from .bandit import Bandit
 from .beliefs.base import Belief
 from .beliefs.outlook import Question
-from .factory import build_bandit
+from .factory import POLICIES, build_bandit
 from .papers.randomised import Randomised
+from .policies.decision import GoalBlock, Rationale
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,23 @@ class Policy:
         means, deviations = self._belief().moments()
         pairs = zip(means.tolist(), deviations.tolist(), strict=True)
         return dict(zip(self.arms, pairs, strict=True))
+
+    def decision(self) -> Rationale | None:
+        """The numbers behind the present goal of a UCL policy; None while it reads an odd reward's
+        arm again."""
+        block = self._block()
+        return block and block.explained(self.arms)
+
+    def limits(self) -> dict[Any, float] | None:
+        """Each arm's upper credible limit at that decision."""
+        block = self._block()
+        return block and dict(zip(self.arms, block.scores.limits.tolist(), strict=True))
+
+    def _block(self) -> GoalBlock | None:
+        if 'ucl' not in self._name or self._name not in POLICIES:
+            raise InputError(f'{self._name} does not choose by credible limits')
+        self._strategy.choose()
+        return self._strategy.block
 
     def probabilities(self) -> dict[Any, float]:
         """Each arm's chance of being drawn in this round, for the Exp3 family and Lep."""

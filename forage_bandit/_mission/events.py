@@ -75,6 +75,17 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Decided:
+    """The numbers behind a goal that the policy chose by its limits, as in the status.
+
+    `limits` has every patch's, in the sensor's units. The log does not hold those.
+    """
+
+    numbers: dict[str, Any]
+    limits: np.ndarray = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
 class TrackPoint:
     """The robot has come here, whoever drove it."""
 
@@ -268,7 +279,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Noted | WrongBuilding | Claim | TrackPoint)
+         | SetAside | Noted | WrongBuilding | Claim | TrackPoint | Decided)
 Emit = Callable[[Event], None]
 
 

@@ -1,6 +1,7 @@
 """The whole forager, without ROS, a clock, a thread or I/O: what it is given, asked and told."""
 
 import math
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -76,7 +77,7 @@ class Mission:
             self._intake.judge_stored(saved.watched[1] if saved.watched else 0.0)
         if saved.pending:
             self._intake.overhear(saved.pending)
-        self._planner = Planner(search, team, knowledge.log)
+        self._planner = Planner(search, team, knowledge.log, emit)
         self._rounds = Rounds(knowledge, search, self._reviewer, self._planner)
         self._halts = Halts(self._inputs, self._maps, knowledge, self._intake, team)
         self._pilot = Pilot(knowledge, search, self._inputs, self._locator, self._halts, saved.home,
@@ -446,8 +447,10 @@ class Mission:
         state, detail = self._activity
         if detail == [self._pilot.tasks.ended] and not self._search.names_the_best:
             detail = [Remark(Ending.WITH_CLAIM, ending=detail, claim=claim.remarks)]
+        chosen_by = self._pilot.driver.chosen_by
+        decided = self._planner.decided if chosen_by in ('ucl', 'policy') else None
         return {'state': state.value, 'detail': self._wording.as_remarks(detail),
-                'chosen_by': self._pilot.driver.chosen_by,
+                'chosen_by': chosen_by, 'decision': decided and deepcopy(decided.numbers),
                 **vars(self._progress),
                 'patches': floor.patches.count if floor else 0,
                 'set_aside': len(self._pilot.failed.set_aside()),

@@ -75,7 +75,7 @@ class Conclusion(Reason):
     NO_PEAK = 'no_peak'
     BEST_FOUND = 'best_found'
     BEST_IN_DOUBT = 'best_in_doubt'
-    RIDGE = 'ridge'
+    NONE_AS_WIDE = 'none_as_wide'
     ALL_CLEAR = 'all_clear'
     HOT_SPOTS = 'hot_spots'
     NO_HOT_SPOT = 'no_hot_spot'

@@ -93,6 +93,9 @@ class MissionSettings(PatchSettings):
                                       -MAX_REWARD, MAX_REWARD)
     hotspot_radius: float = setting(
         0.0, 'Metres; the smallest hot region that must not be missed. 0 is 1.5 patches.', 0, 100)
+    peak_width: float = setting(
+        0.0, 'Metres across at half its height; the narrowest peak that must not be missed. 0 is '
+        "the best peak's own.", 0, 100)
     patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
     explore: bool = setting(False, 'Go to the edges of the map too.')
     source_kind: str = setting('', 'Locate the sources themselves, by the physics of their kind.',
@@ -269,11 +272,6 @@ class MissionSettings(PatchSettings):
     def pace(self) -> float:
         """The pulls in the time of one hop."""
         return max(1.0, self.patch_size / USUAL_SPEED / self.sample_period)
-
-    @property
-    def wary(self) -> bool:
-        """A mission that ends once it is sure has no later chance to come upon a narrow peak."""
-        return self.confidence > 0
 
     @property
     def lags(self) -> bool:

@@ -50,7 +50,8 @@ def _status(replay: Replay) -> dict[str, Any]:
 
 def _of_robot(track: Track) -> dict[str, Any]:
     status: dict[str, Any] = {
-        'state': 'finished', 'detail': '', 'chosen_by': None, 'steps': track.pulls,
+        'state': 'finished', 'detail': '', 'chosen_by': None, 'decision': None,
+        'steps': track.pulls,
         'duration': track.end if track.log.timed else 0.0, 'distance': track.distance(),
         'exposure': track.exposure if track.log.timed else 0.0, 'patches': 0, 'set_aside': 0,
         'readings': track.readings, 'dropped': {}, 'team': None,

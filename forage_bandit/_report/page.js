@@ -31,7 +31,7 @@ function show() {
   const time = slider.valueAsNumber >= Number(slider.max) ? Infinity : slider.valueAsNumber;
   const now = run.stages.findLast((each) => each.time <= time) ?? run.stages[0];
   const marks = run.marks.findLast(([at]) => at <= time)?.[1] ?? '';
-  for (const name of ['estimate', 'coverage']) {
+  for (const name of ['estimate', 'coverage', 'limits'].filter((each) => now[each])) {
     if (now !== stage) one(`#${name} image`).setAttribute('href', now[name]);
     one(`#${name} .walls`).setAttribute('visibility', now.grown ? 'visible' : 'hidden');
     one(`#${name} .marks`).innerHTML = marks;
@@ -75,6 +75,7 @@ function describe(x, y) {
   if (stage.readings[patch]) {
     parts.push(stage.readings[patch] + (last || !run.timed ? '' : `, as of ${clock(stage.time)}`));
   }
+  if (stage.limit?.[patch]) parts.push(`Credible limit: ${stage.limit[patch]}`);
   return `${parts.join('. ')}.`;
 }
 

@@ -33,6 +33,7 @@ class PageMaps:
         # One robot's log says at each moment what it claimed. Other claims come with the stages.
         logged = replayed and not (replay.pooled or replay.is_recording)
         self._marks: list[tuple[float, str]] = self._logged_marks() if logged else []
+        self._has_limits = replay.search.names_the_best and 'decision' in replay.main.latest
         self._stages = []
         count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, replay.main.pulls)
         for time, moment in replay.stages(count if replayed else 0):
@@ -81,10 +82,15 @@ class PageMaps:
         readings = ['' if not np.isfinite(row).all() else f'about {story.reading(row[0])}'
                     if moment.at_face_value else story.interval(*row)
                     for row in np.column_stack([means, lows, highs]).tolist()]
-        return {'time': time, 'looks': coverage.tolist(), 'grown': known is None,
-                'readings': self._as_listed(readings) if moment is self._replay else readings,
-                'estimate': png(plan.picture(looks, means, story.scale)),
-                'coverage': png(plan.picture(looks))}
+        stage = {'time': time, 'looks': coverage.tolist(), 'grown': known is None,
+                 'readings': self._as_listed(readings) if moment is self._replay else readings,
+                 'estimate': png(plan.picture(looks, means, story.scale)),
+                 'coverage': png(plan.picture(looks))}
+        if self._has_limits:
+            limits = moment.limits()
+            stage['limits'] = png(plan.picture(looks, limits, story.scale))
+            stage['limit'] = [story.reading(each) if np.isfinite(each) else '' for each in limits]
+        return stage
 
     def _as_listed(self, readings: list[str]) -> list[str]:
         """A place that the page lists has the same numbers under the pointer."""
@@ -134,6 +140,10 @@ class PageMaps:
         figures.insert(0 if replay.settings.sweeps else 2, self._figure(
             'decisions', 'What was decided, at the end', png(plan.picture(decided)), '', marks,
             self._key(names_in(decided))))
+        if self._has_limits:
+            figures.append(self._figure(
+                'limits', 'The credible limits, by which the policy chose where to go',
+                last['limits'], '', moving, self._ramp()))
         if replay.claim.sources or len(airflow_arrows(replay.posterior)):
             figures.insert(0, self._sources())
         if replay.truth is not None:

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .._bandits.beliefs.noise import FINEST_NOISE
+from .._bandits.beliefs.outlook import SURE
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.arrays import places
@@ -26,7 +27,7 @@ from .._mission.floor.patch_map import PatchMap
 from .._mission.reasons import Conclusion, Reason, Remark, Reservation
 from .._mission.records import OverRange
 from .._mission.searches.areas import PlaceStatus, kinds_of
-from .._mission.searches.best_spot import SURE, best_spot
+from .._mission.searches.best_spot import best_spot
 from .._mission.searches.choice import choose_search
 from .._mission.searches.search import Search
 from .._mission.searches.sources.candidates import SourcePosterior
@@ -155,6 +156,14 @@ class Replay:
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         return readout.estimates(self.now)
 
+    def limits(self) -> np.ndarray:
+        """Each patch's credible limit, at the level of the policy's last decision, or nan."""
+        decision = self.main.latest.get('decision')
+        if not decision or not self.main.pulls:
+            return np.full(self.patches.count, np.nan)
+        return readout.limits_as_readings(
+            self.now, self.now.outlook.limits(decision['level'], decision['rung']))
+
     @cached_property
     def _fitted(self) -> Search:
         self.search.refit(self.now, at_once=True)
@@ -230,8 +239,9 @@ class Replay:
         if claim.verdict != 'found' or (best and best.probability >= (self.settings.confidence
                                                                       or SURE)):
             return claim
-        return _with_reason(replace(claim, verdict='incomplete'), Conclusion.BEST_FOUND,
-                            Conclusion.BEST_IN_DOUBT)
+        remarks = [each for each in claim.remarks if each.reason is not Conclusion.NONE_AS_WIDE]
+        return _with_reason(replace(claim, verdict='incomplete', remarks=remarks),
+                            Conclusion.BEST_FOUND, Conclusion.BEST_IN_DOUBT)
 
     @cached_property
     def _judged(self) -> Claim:

@@ -7,6 +7,7 @@ from dataclasses import fields
 
 import numpy as np
 
+from .._bandits.beliefs.posterior import RUNGS
 from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission import records as evidence
@@ -61,6 +62,8 @@ def checked(record: Record) -> Record:
         evidence.Record.parse(record)
     elif kind == 'best':
         _check_spot(record, BestSpot)
+    elif kind == 'decision':
+        _check_decision(record)
     elif kind == 'findings':
         _check_findings(record)
     elif kind == 'set_aside':
@@ -102,6 +105,12 @@ def _check_pull(pull: Record) -> None:
         pull['parts'] = parts = np.array(pull['parts'], float)
         if parts.ndim != 2 or not ((parts >= _LEAST_PART) & (parts <= _MOST_PART)).all():
             raise InputError('parts are out of range')
+
+
+def _check_decision(decision: Record) -> None:
+    number('level', decision['level'], -100, 100)
+    decision['rung'] = whole('rung', decision['rung'], -1, len(RUNGS) - 1)
+    coordinates('goal', [decision['goal']['x'], decision['goal']['y']], 2)
 
 
 def _check_status(status: Record) -> None:

@@ -18,6 +18,7 @@ from .._mission.events import (
     BestSpot,
     Changed,
     Claim,
+    Decided,
     Event,
     Fault,
     Goal,
@@ -37,7 +38,8 @@ VERSION = 5
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
-               Noted: 'record', Claim: 'findings', SetAside: 'set_aside', TrackPoint: 'track'}
+               Noted: 'record', Claim: 'findings', SetAside: 'set_aside', TrackPoint: 'track',
+               Decided: 'decision'}
 
 Record = dict[str, Any]
 
@@ -50,6 +52,8 @@ def start_record(settings: dict[str, Any], resumed: bool) -> Record:
 def event_record(event: Event) -> Record:
     if isinstance(event, Noted):
         return {'type': 'record', 'pulls': event.pulls, **event.record.as_dict()}
+    if isinstance(event, Decided):
+        return {'type': 'decision', **event.numbers}
     more = event.as_dict() if isinstance(event, Claim) else {}
     return {'type': EVENT_TYPES[type(event)], **vars(event), **more}
 

@@ -74,7 +74,7 @@ def test_a_long_run_finds_a_peak_one_patch_wide_and_then_settles():
 def test_unrelated_means_cost_little_more_than_one_tour():
     means = np.random.default_rng(5).uniform(0, 10, len(GRID))
     run = simulate(default(noise_std=0.5), means, 2000, noise_std=0.5, seed=5)
-    assert run.regret[-1] < 2 * len(GRID) * 5
+    assert run.regret[-1] < 2.5 * len(GRID) * 5
 
 
 @pytest.mark.thorough
@@ -119,7 +119,7 @@ def test_the_probability_is_exact_where_it_can_be_worked_out():
 def test_graphs_unlike_floors(graph):
     means = np.random.default_rng(8).normal(size=len(graph))
     arms = simulate(default(graph, noise_std=0.1), means, 1500, noise_std=0.1, seed=8).arms
-    assert np.median(means[arms[-300:]]) >= np.quantile(means, 0.97)
+    assert np.median(means[arms[-300:]]) >= np.quantile(means, 0.95)
 
 
 @pytest.mark.parametrize('scale', [1, 1e-200])

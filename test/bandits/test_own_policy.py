@@ -3,13 +3,14 @@
 import math
 import sys
 
+import networkx as nx
 import numpy as np
 import pytest
 from support.faults import PEAK
 from support.floors import save_map, two_rooms
 from support.sensing import Sensing, bump
 
-from forage_bandit import Mission, simulate
+from forage_bandit import Mission, make_policy, simulate
 from forage_bandit._cli.main import main
 from forage_bandit._mission.host import Host
 
@@ -57,9 +58,24 @@ def test_simulate_takes_any_object_with_the_two_methods():
             simulate(bad, [0, 1], 3)
 
 
+def test_simulate_refuses_a_move_that_the_graph_does_not_have():
+    policy = Stubborn()
+    arms = iter([0, 1, 1, 3])
+    policy.next_arm = lambda: next(arms)
+    with pytest.raises(ValueError, match='at step 3 the policy moves from 1 to 3'):
+        simulate(policy, [0, 0, 0, 1], 4, graph=nx.path_graph(4))
+
+
+@pytest.mark.parametrize(('option', 'seen'), [('', [1, 2, 3]), (':transit_rewards=false', [3])])
+def test_it_is_told_what_is_read_on_the_way_as_the_default_policy_is(option, seen):
+    policy = make_policy(f'{__name__}:Stubborn:arm=3{option}', nx.path_graph(4), start=0)
+    simulate(policy, [0, 0, 0, 1], 3)
+    assert [arm for arm, _ in policy._strategy.inner._policy.seen] == seen
+
+
 def test_bench_takes_one_from_the_folder_it_is_run_in(module, tmp_path, capsys):
     common = ['bench', '--map', str(save_map(two_rooms(), tmp_path)), '--runs', '2', '--jobs', '1']
-    assert main([*common, '--policy', 'mine:Greedy:tries=3', '--steps', '600',
+    assert main([*common, '--policy', 'mine:Greedy:tries=8', '--steps', '600',
                  '--out', 'a.csv']) == 0
     runs = np.genfromtxt('a.csv', delimiter=',', names=True)
     assert (runs['found'].tolist(), runs['regret'].min() > 100) == ([1, 1], True)

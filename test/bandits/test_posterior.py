@@ -3,14 +3,13 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.special import ndtr
-from scipy.stats import expon, norm, poisson
+from scipy.stats import norm, poisson
 
 from forage_bandit import make_policy
 from forage_bandit._bandits.arms import Arms
-from forage_bandit._bandits.beliefs.footprints import WIDTHS
+from forage_bandit._bandits.beliefs.footprints import REACH
 from forage_bandit._bandits.beliefs.outlook import Question
-from forage_bandit._bandits.beliefs.peak_prior import MISFIT, Relief, prior_odds
+from forage_bandit._bandits.beliefs.peak_width import MISFIT, own_profile, width_of
 from forage_bandit._bandits.beliefs.posterior import Readings, log_likelihood_ratios
 from forage_bandit._bandits.beliefs.summits import summits
 
@@ -24,12 +23,12 @@ def field(arm):
     return np.exp(-((arm[0] - 2) ** 2 + (arm[1] - 4) ** 2) / 12)
 
 
-def posterior_after(*more, wary=False):
+def posterior_after(*more, peak_width=0.0):
     policy = make_policy('graphical_block_ucl', GRID, noise_std=0.1, seed=0)
     rng = np.random.default_rng(0)
     for arm, reward in [*((arm, rng.normal(field(arm), 0.1)) for arm in ON_THE_PEAK * 2), *more]:
         policy.observe(arm, reward)
-    return policy._bandit.belief.outlook(Question(wary=wary))
+    return policy._bandit.belief.outlook(Question(peak_width=peak_width))
 
 
 def ratio(flank, mean, count, smooth, low, high):
@@ -55,63 +54,63 @@ def test_a_flank_under_the_smooth_field_and_a_hollow_say_nothing():
 
 
 def test_the_sparse_sums_are_those_over_every_pair():
-    posterior = posterior_after(((12, 4), 0.0))
-    belief, expected = posterior._learnt, np.zeros((len(ARMS), len(WIDTHS)))
+    posterior = posterior_after(((12, 4), 0.0), peak_width=2.0)
+    belief, expected = posterior._learnt, np.zeros(len(ARMS))
     unit = posterior.means[posterior.best] - posterior.ground
     top = 1 + posterior.tolerance / unit
     for arm in np.flatnonzero(belief.weights):
         smooth = max(posterior.heights[arm], 0)
         own = smooth + (belief.own_means()[arm] - posterior.means[arm]) / unit
-        for place in np.flatnonzero(HOPS[arm] <= 5):
-            raised = np.maximum(top / (1 + (HOPS[arm, place] / WIDTHS) ** 2), smooth)
+        for place in np.flatnonzero(HOPS[arm] <= REACH):
+            raised = max(top * 0.5 ** HOPS[arm, place] ** 2, smooth)  # This rung is one hop wide.
             error = np.hypot(0.1 / unit / belief.weights[arm] ** 0.5, MISFIT * (place != arm))
             expected[place] += norm.logpdf(own, raised, error) - norm.logpdf(own, smooth, error)
-    assert posterior.likelihood_ratios == pytest.approx(np.exp(expected), rel=1e-3, abs=1e-30)
+    assert posterior.likelihood_ratios[:, 2] == pytest.approx(np.exp(expected), rel=1e-3, abs=1e-30)
 
 
-@pytest.mark.parametrize('width', [1.5, 3.3])
-def test_each_limit_is_a_quantile_of_the_mixture(width):
-    posterior = posterior_after(((12, 4), 0.0))
-    unit = posterior.means[posterior.best] - posterior.ground
-    top = 1 + posterior.tolerance / unit
-    for arm, limit in enumerate((posterior.limits(width) - posterior.ground) / unit):
-        lifted = posterior.lifted[arm]
-        above = expon.sf(limit, top, posterior.excesses[arm])
-        tail = ((1 - lifted) * norm.sf(limit, posterior.heights[arm], posterior.errors[arm])
-                + lifted * above)
-        # The quantile may lie anywhere on a stretch over which the tail is flat.
-        assert tail == pytest.approx(ndtr(-width), rel=0.35) or tail < ndtr(-width) < 2 * lifted
+@pytest.mark.parametrize('power', [1, 2])
+@pytest.mark.parametrize('width', [1.2, 2.5, 5])
+def test_a_peaks_width_is_read_from_its_flank_and_errs_little(width, power):
+    rings = np.repeat(np.arange(1, 8), 3)
+    profile = own_profile(rings, 0.5 ** (rings / width) ** power, np.full(len(rings), 0.03), 1.0)
+    assert 0.8 * width < width_of(profile) < 1.05 * width
 
 
 def test_a_low_reading_clears_the_floor_round_it_and_a_high_one_draws_the_search():
-    beside = ARMS.index((12, 3))
+    beside = ARMS.index((12, 2))
     unread, low, high = (posterior_after(*more) for more in ([], *(
-        [((x, 0), height * field((x - 10, 4))) for x in range(7, 16)] for height in (0, 0.5))))
-    assert low.odds[beside].sum() < unread.odds[beside].sum() / 4
-    assert high.odds[beside].sum() > unread.odds[beside].sum()
+        [((x, 0), height * field((x - 10, 4))) for x in range(7, 16)] for height in (0, 2.5))))
+    assert low.hiding[beside, 0] < unread.hiding[beside, 0] / 4
+    assert high.limits(2)[beside] > high.limits(2)[high.best] > low.limits(2)[beside]
     assert max(unread.probability(), high.probability()) < low.probability()
 
 
-def test_floor_that_is_unseen_and_a_wary_question_both_lower_the_probability():
-    track = [((x, 4), 0.0) for x in range(7, 16)]
-    usual, wary = posterior_after(*track), posterior_after(*track, wary=True)
+def test_closer_tracks_rule_out_narrower_peaks():
+    none, two, all_but_one = (
+        posterior_after(*(((x, y), 0.0) for x in range(6, 16) for y in rows))
+        for rows in ((), (2, 6), (0, 1, 2, 3, 5, 6, 7, 8)))
+    assert all_but_one.ruled_out < two.ruled_out <= two.widths[0] < none.ruled_out == np.inf
+    assert none.hidden.any()
+    assert not two.hidden.any()
+
+
+def test_floor_that_is_unseen_and_a_narrower_peak_both_lower_the_probability():
+    track = [((x, y), 0.0) for x in range(6, 16) for y in (2, 6)]
+    usual, narrow = posterior_after(*track), posterior_after(*track, peak_width=0.5)
     assert usual.probability(unseen=1) < 0.5 < usual.probability()
-    assert wary.probability() < usual.probability()
+    assert narrow.probability() < usual.probability()
 
 
 def test_every_goal_of_the_policy_has_a_limit_that_reaches_the_best_arms():
     policy, rng = make_policy('graphical_block_ucl', GRID, seed=1), np.random.default_rng(1)
-    strategy, belief, decisions = policy._strategy, policy._bandit.belief, 0
-    for step in range(300):
-        deciding = strategy._goal is None and belief.prior
+    blocks = set()
+    for _ in range(300):
         arm = policy.next_arm()
-        if deciding and strategy.chosen_by == 'ucl':
-            posterior, decisions = belief.outlook(Question()), decisions + 1
-            level = 1 / (np.sqrt(2 * np.pi * np.e) * (len(ARMS) + step))
-            limits = posterior.limits(norm.isf(level))
-            assert limits[strategy.goal()] >= limits[posterior.means.argmax()] - 1e-9
+        if decision := policy.decision():
+            blocks.add(decision.block)
+            assert decision.goal.limit >= decision.best.limit
         policy.observe(arm, rng.normal(field(arm), 0.1))
-    assert decisions > 30
+    assert len(blocks) > 30
 
 
 @pytest.mark.parametrize('seed', range(3))
@@ -129,16 +128,3 @@ def test_a_summits_rise_is_to_the_highest_pass_toward_any_higher_arm(seed):
         level = means[summit] - rise
         assert joins_higher(level - 1e-9)
         assert not joins_higher(level + 1e-9)
-
-
-@pytest.mark.parametrize(('height', 'least', 'most'), [(0.9, 0.04, 0.3), (0.4, 0, 0.01)])
-def test_a_hill_that_was_crossed_in_a_line_may_have_its_top_beside_it(height, least, most):
-    """The smooth part falls off to both sides of the line, and is sure of that."""
-    arms = Arms.of(nx.grid_2d_graph(24, 13))
-    x, y = np.divmod(np.arange(arms.count), 13)
-    heights = np.maximum(height * np.exp(-(x - 5) ** 2 / 4 - (y - 6) ** 2 / 8),
-                         np.exp(-((x - 19) ** 2 + (y - 6) ** 2) / 8))
-    relief = Relief(heights, np.full(arms.count, 0.05), (x == 5) | (x > 12))
-    odds = prior_odds(arms.footprints, arms.steps, relief, np.ones(arms.count, bool),
-                      int(heights.argmax()), 1.0, np.full(6, 1 / 6)).sum(axis=1)
-    assert least < (odds - 1 / arms.count)[(x != 5) & (x < 10)].sum() < most

@@ -110,6 +110,19 @@ def test_it_is_legible_on_a_phone_and_prints_the_end_whatever_the_slider_shows(b
     assert page('printed') == last != page(image)
 
 
+def test_the_limits_are_shown_as_they_were_at_any_moment(browse, tmp_path):
+    trial = Sensing(gas)
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.run(200)
+    logged.close()
+    page = browse(logged.path)
+    image = 'one("#limits image").getAttribute("href")'
+    last = page(image)
+    page.seek(20)
+    assert page(image) != last
+    assert 'Credible limit' in page.point(8.5, 4.5)
+
+
 def test_each_interruption_is_shown_from_when_it_began(browse, tmp_path):
     def read(trial, at):
         if trial.time < 100 or trial.time > 1000:

@@ -2,6 +2,7 @@
 
 import cmath
 import contextlib
+import json
 import math
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from support.verdicts import reloaded
 
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._checks import InputError
-from forage_bandit._mission.events import Goal, Pull, State
+from forage_bandit._mission.events import Decided, Goal, Pull, State
 
 pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
@@ -106,7 +107,8 @@ def test_mission(seed):
     policy = rng.choice(POLICIES).item() if rng.random() < 0.4 else 'graphical_block_ucl'
     trial = Trial(field=replace(FIELD, seed=seed), seed=seed, policy=policy, retry_after=10,
                   minimize=rng.random() < 0.2, noise_std=rng.choice([0, 0.1]), goal_timeout=10,
-                  settle_time=rng.choice([0, 0, 1.5]), sensor_timeout=5)
+                  settle_time=rng.choice([0, 0, 1.5]), sensor_timeout=5,
+                  peak_width=3.0 * (seed % 2))
     for mishap in rng.choice(MISHAPS, 14):
         mishap(trial, rng)
         trial.run(rng.uniform(0.25, 30))
@@ -124,6 +126,8 @@ def test_mission(seed):
     assert not np.isinf(trial.mission.estimates()).any()
     assert {goal.chosen_by for goal in trial.of(Goal)} <= {'ucl', 'odd_reading', 'policy', 'home',
                                                            'silence', 'avoid'}
+    decisions = [each.numbers for each in trial.of(Decided)]
+    assert json.loads(json.dumps(decisions, allow_nan=False)) or 'ucl' not in policy
     trial.until(lambda: not trial.status['set_aside'])
     trial.run(80)  # a patch that was too small to stop in is no goal for so long
     if policy == 'graphical_block_ucl':

@@ -13,7 +13,7 @@ from support.sensing import Sensing, bump
 from support.verdicts import leaks, reloaded, sweeping
 
 from forage_bandit import Mission, build_patches
-from forage_bandit._mission.events import Goal, Pull, Route, State
+from forage_bandit._mission.events import Decided, Goal, Pull, Route, State
 from forage_bandit._mission.settings import MissionSettings
 from forage_bandit._sim.lidar import Lidar
 from forage_bandit._storage.run_log import event_record
@@ -49,20 +49,16 @@ def test_the_probability_is_the_same_after_a_reload_elsewhere_with_another_confi
             assert (other['best'] or {}) == pytest.approx(trial.status['best'] or {}, abs=0.03)
 
 
-def test_in_a_plain_mission_every_goal_of_ucl_is_a_contender_and_ucl_has_the_metres(monkeypatch):
-    trial, goals = Sensing(SENSORS['gaussian'][0], grid=floor(16, 9)), []
-    decide = trial.mission._search.next_goal
-
-    def checked(now, crew):
-        decision, posterior = decide(now, crew), now.outlook
-        limits = posterior.limits(now.ucl.width())
-        goals.append(limits[decision.goal] >= limits[posterior.best])
-        return decision
-
-    monkeypatch.setattr(trial.mission._search, 'next_goal', checked)
+def test_in_a_plain_mission_the_policy_chooses_contenders_and_shows_its_numbers():
+    trial = Sensing(SENSORS['gaussian'][0], grid=floor(16, 9))
     metres = metres_by_reason(trial, 200)
     assert metres['ucl'] > 0.9 * metres.total()
-    assert (len(goals) > 50, all(goals)) == (True, True)
+    decisions = [event_record(event) for event in trial.of(Decided)]
+    assert [each['block'] for each in decisions] == list(range(1, len(decisions) + 1))
+    assert len(decisions) > 50
+    assert all(each['goal']['limit'] >= each['best']['limit'] >= each['best']['estimate']
+               for each in decisions[1:])
+    assert {'type': 'decision', **trial.status['decision']} == decisions[-1]
 
 
 def test_the_status_and_each_goal_name_their_reason():

@@ -32,17 +32,18 @@ def narrow(trial, at):
 
 @pytest.mark.parametrize('seed', seeds(2))
 def test_it_finds_a_peak_behind_a_door_and_is_not_sure_of_the_decoy_in_its_first_bubble(seed):
-    trial = unmapped(narrow, seed=seed, confidence=0.95)
+    trial = unmapped(narrow, seed=seed, confidence=0.95, peak_width=2.9)
     trial.until_in(State.FINISHED, seconds=1200)
     assert trial.never_sure_of_a_wrong_place(HIDDEN)
     assert trial.at(HIDDEN, 1.6)
 
 
-@pytest.mark.parametrize('seed', seeds(2))
-def test_a_mission_that_ends_when_sure_looks_for_peaks_half_as_wide_as_the_best(seed):
-    trial = Sensing(narrow, seed, OFFICES, confidence=0.95)
-    trial.until_in(State.FINISHED, seconds=1200)
-    assert trial.never_sure_of_a_wrong_place(HIDDEN)
+def test_nothing_is_found_while_a_small_room_is_unexplored():
+    trial = unmapped(lambda trial, at: trial.noisy(bump(at, (2.5, 1))), reach=3)
+    while trial.status['verdict'] != 'found':
+        trial.run(2)
+        assert trial.time < 900
+    assert trial.status['areas']['unexplored'] == 0
 
 
 def test_goals_stay_in_the_free_space_that_is_known():

@@ -13,7 +13,7 @@ from support.team import Team
 from support.verdicts import reloaded
 
 from forage_bandit import Grid, Mission
-from forage_bandit._mission.events import BestSpot, Fault, State
+from forage_bandit._mission.events import Fault, State
 from forage_bandit._mission.mission import sources_of
 
 
@@ -154,13 +154,12 @@ def test_no_leak_is_ruled_out_by_its_strength():
 
 
 @pytest.mark.parametrize('seed', seeds(4))
-def test_a_plain_search_is_not_sure_of_one_end_of_a_ridge(seed):
+def test_a_plain_search_names_a_place_on_a_thin_plume_that_no_other_beats(seed):
     def read(trial, at):
         return (1 + at[0] / 50) * math.exp(-(at[1] - 2.5) ** 2 / 0.18) * trial.rng.lognormal(
             0, 0.3) + trial.rng.normal(0, 0.02)
 
     trial = Sensing(read, seed, floor(14, 5), confidence=0.9)
     trial.until_in(State.FINISHED)
-    assert 'along a ridge' in trial.status['detail']
-    assert (trial.status['verdict'], trial.of(BestSpot)[-1].probability < 0.6) == (
-        'incomplete', True)
+    x, y = trial.best
+    assert (trial.status['verdict'], x > 7, abs(y - 2.5) < 0.3) == ('found', True, True)

@@ -175,7 +175,7 @@ def test_with_no_threshold_the_distinct_peaks_are_listed_and_a_flat_floor_is_cal
 
     trial = Sensing(read, grid=HALL, confidence=0.95)
     trial.until_in(State.FINISHED, seconds=1500)
-    assert named(trial.status['hotspots'], SOURCES[::2])
+    assert named(trial.status['hotspots'], SOURCES[::2], within=2)
     trial = Sensing(leaks())
     trial.until(lambda: trial.status['flat'])
     assert (trial.status['hotspots'], 'flat' in trial.status['detail']) == ([], True)

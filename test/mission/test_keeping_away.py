@@ -73,7 +73,8 @@ def carry(trial):
 
 
 @pytest.mark.parametrize(('then', 'settings'), [
-    (lambda trial: trial.until(lambda: 'outdated' in trial.noted()), {}), (carry, {}),
+    (lambda trial: trial.until(lambda: 'outdated' in trial.noted()), {'valid_range': (-5, 100)}),
+    (carry, {}),
     (lambda trial: trial.mission.restart(), {'valid_range': (-5, 100)}),
     (lambda trial: trial.mission.restart(), {'valid_range': (-5, 100), 'threshold': 200}),
     (lambda trial: trial.restart(), {'valid_range': (-5, 100)}),
@@ -140,9 +141,10 @@ def test_a_mission_that_ends_on_high_floor_still_backs_out():
 
 def test_a_team_whose_best_spot_is_closed_stays_outside():
     crew = Team([Member(counts(DRUM), index, floor(10, 6), avoid_above=60) for index in range(2)])
-    crew.run(60)
+    for _ in range(60):
+        crew.run(1)
+        assert all(math.dist(member.robot.pose.point, DRUM[:2]) > 1.5 for member in crew.members)
     for member in crew.members:
-        assert not any(math.dist(goal.pose.point, DRUM[:2]) < 1 for goal in member.of(Goal))
         assert member.status['areas']['avoided'] > 5
 
 

@@ -73,8 +73,8 @@ def test_a_remark_is_worded_and_comes_back_from_a_log(remark, words):
 
 
 @pytest.mark.parametrize('given', [
-    None, 7, ['flat'], [{'reason': 'of_a_later_release'}], [{'reason': 'ridge'}],
-    [{'reason': 'ridge', 'metres': 'seven'}], [{'reason': 'ridge', 'metres': float('nan')}]])
+    None, 7, ['flat'], [{'reason': 'of_a_later_release'}], [{'reason': 'none_as_wide'}],
+    *([{'reason': 'none_as_wide', 'metres': metres}] for metres in ('seven', float('nan')))])
 def test_words_whose_reasons_are_absent_or_damaged_are_quoted(given):
     text = 'the best spot is found; a {new} remark'
     remarks = remarks_in(given, text)

@@ -272,8 +272,8 @@ def test_a_slam_map_that_grows_and_a_keepout_mask(probe, robot, start):
 
 
 def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
-    estimates, doubts = (probe.listen(OccupancyGrid, f'forage/{name}')
-                         for name in ('estimate', 'uncertainty'))
+    estimates, doubts, limits = (probe.listen(OccupancyGrid, f'forage/{name}')
+                                 for name in ('estimate', 'uncertainty', 'limits'))
     graphs, markers = (probe.listen(MarkerArray, f'forage/{name}') for name in ('graph', 'markers'))
     start(display_period=0.2)
     assert finds_peak(probe)
@@ -281,7 +281,7 @@ def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
     estimate, doubt = grid_of(estimates[-1]), grid_of(doubts[-1])
     at_peak, at_start = (estimate.data[cell_at(estimate, *place)] for place in (PEAK, START))
     assert at_peak > 75 > at_start > 0
-    assert doubt.data.max() == 98
+    assert doubt.data.max() == grid_of(limits[-1]).data.max() == 98
     assert len(graphs) == 1
     assert len(graphs[0].markers[0].points) == 2 * 100
     assert {each.ns for each in markers[-1].markers if each.points} - {'hotspots'} == {

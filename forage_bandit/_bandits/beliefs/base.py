@@ -39,15 +39,11 @@ class Belief(Distribution):
         """What each arm's own readings say, as far as the belief keeps that apart."""
         return self.moments()[0]
 
-    def read_above(self, reward: float) -> np.ndarray:
-        """The arms whose own readings are higher, whatever their neighbours' are."""
-        return (self.weights > 0) & (self.own_means() > reward)
-
     def pulls_at(self, arm: int) -> float:
         return float(self.weights[arm])
 
-    def excess_at_top(self) -> float:
-        """By how many times high readings are noisier than the others; at least 1."""
+    def excess_noise(self, arms: np.ndarray) -> float:
+        """By how many times the readings at these arms are noisier than the usual; at least 1."""
         return 1.0
 
     def outlook(self, question: Question) -> Outlook:

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 from scipy.special import ndtr
 
 from .noise import Noise
 
+SURE = 0.9  # The probability from which the best arm counts as found, if none is asked for.
 TOLERANCE = 0.1  # By default, a rival must win by this share of the best peak's height.
 _NO_THREAT = 3.7  # An arm that falls short by so many standard deviations is left out of the draws.
 # A peak stands so many standard deviations above the ground. The highest of many estimates of level
@@ -17,8 +17,16 @@ _NO_THREAT = 3.7  # An arm that falls short by so many standard deviations is le
 _STANDS_OUT = 4.0
 _DRAWS = 400  # So many Monte Carlo draws give a probability with a standard error of 2.5% at worst.
 _MOST_RIVALS = 600  # Only so many of the closest rivals are drawn, which bounds the cost.
-_SHORT_STAY = 4  # The number of readings that a visit to an arm is expected to give.
 _TINY = np.finfo(float).tiny
+
+
+def foot(means: np.ndarray, top: float) -> float:
+    """The level from which a peak's height counts: the average of all but its upper half.
+
+    With that half, a flat top that takes up most of the floor would have next to no height.
+    """
+    lower = means[means <= (means.min(initial=top) + top) / 2]
+    return float(lower.mean()) if len(lower) else top
 
 
 class Distribution(ABC):
@@ -40,15 +48,17 @@ class Distribution(ABC):
 class Question:
     """Is `best` the best of the arms `among`, to within `tolerance`? Each has a default.
 
-    A `wary` question allows for further peaks that are markedly narrower than the best one.
+    A further peak is taken to have the `peak_width`, or with 0 the best one's own. It can be looked
+    for only at the `reachable` arms.
     `estimates` replace the belief's means, where the asker knows better.
     """
 
     among: np.ndarray | bool = True
     best: int | None = None
     tolerance: float | None = None
-    wary: bool = False
     estimates: np.ndarray | None = None
+    peak_width: float = 0.0
+    reachable: np.ndarray | bool = True
 
 
 class Outlook:
@@ -66,8 +76,8 @@ class Outlook:
         candidates = self.read & self.among if (self.read & self.among).any() else self.among
         self.best = (int(np.where(candidates, self.means, -np.inf).argmax())
                      if question.best is None else question.best)
-        known = self.means[np.isfinite(self.deviations)]
-        height = max(0.0, float(self.means[self.best] - known.mean())) if len(known) else 0.0
+        top = float(self.means[self.best])
+        height = top - foot(self.means[np.isfinite(self.deviations)], top)
         self.tolerance = TOLERANCE * height if question.tolerance is None else question.tolerance
 
     @cached_property
@@ -83,27 +93,22 @@ class Outlook:
 
     @property
     def hidden(self) -> np.ndarray:
-        """From 0 to 1, how well a higher peak would go unnoticed at each arm."""
-        return np.zeros(len(self.means))
+        """The unread arms at which a higher peak is not ruled out."""
+        return np.zeros(len(self.means), bool)
 
-    def limits(self, width: float) -> np.ndarray:
+    @property
+    def doubt(self) -> np.ndarray:
+        """How much a reading at each arm would tell, from 0 to 1."""
+        return 1.0 * ~self.read
+
+    @property
+    def ruled_out(self) -> float:
+        """The width of the narrowest peak that can stand at no unread arm, or infinity."""
+        return 0.0
+
+    def limits(self, width: float, rung: int = 0) -> np.ndarray:
         """The upper credible limits. Their level is that of `width` standard deviations."""
         return self.means + width * self.deviations
-
-    def gains(self) -> np.ndarray:
-        """By how much a short stay at each arm is expected to raise the best estimate.
-
-        This is the knowledge gradient, with each arm taken by itself.
-        """
-        known = np.isfinite(self.deviations) & (self.deviations > 0)
-        deviations = self.deviations[known]
-        error = self._belief.noise.std / _SHORT_STAY ** 0.5
-        shifts = np.maximum(deviations * (deviations / np.hypot(deviations, error)), _TINY)
-        gaps = np.clip((self.means - self.means[self.best])[known], -30 * shifts,
-                       30 * shifts) / shifts
-        gains = np.zeros(len(known))
-        gains[known] = shifts * (gaps * ndtr(gaps) + NormalDist().pdf(0) * np.exp(-gaps ** 2 / 2))
-        return gains
 
     def probability(self, unseen: float = 0.0) -> float:
         """The chance that no arm beats the best one by more than the tolerance.

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .decision import GoalBlock
+
 
 @dataclass
 class Memory:
@@ -33,6 +35,8 @@ def marks(**arms: int | None) -> dict[str, int]:
 class Strategy(ABC):
     """A policy over arm indices, which trusts its input. It reads a belief, and changes none."""
 
+    block: GoalBlock | None = None  # Its last choice, if it chooses by credible limits.
+
     @abstractmethod
     def choose(self) -> int:
         """The arm to pull. It stays the same until something is learnt."""
@@ -48,6 +52,9 @@ class Strategy(ABC):
     @abstractmethod
     def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
         """Take the mean reward of `pulls` pulls, each the mean of `weight` readings."""
+
+    def pass_by(self, arm: int, reward: float) -> None:
+        """Take a reward that was read on the way to its choice, which most policies cannot use."""
 
     @abstractmethod
     def memory(self) -> Memory:

@@ -48,6 +48,7 @@ class Batched(GraphStrategy):
 
     def _decide(self) -> None:
         goal = self._choice = self.inner.choose()
+        self.block = self.inner.block
         self._weight = self._total = 0.0
         routes = None
         if self.blocked.any() or not self.wanted[goal]:
@@ -61,7 +62,9 @@ class Batched(GraphStrategy):
     def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
         if self._features:
             self._features.note(arm, reward)
-        if self._count_stay(arm, pulls) and self._choice is not None:
+        if not self._count_stay(arm, pulls):
+            self.inner.pass_by(arm, reward)
+        elif self._choice is not None:
             self._weight += weight * pulls
             self._total += weight * pulls * reward
             if self._goal is None:

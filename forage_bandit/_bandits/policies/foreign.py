@@ -35,11 +35,14 @@ def find_class(name: str) -> Any:
     return found
 
 
+def options_in(name: str) -> dict[str, Any]:
+    return {key: typed_value(text)
+            for key, text in (each.split('=', 1) for each in name.split(':')[2:])}
+
+
 def construct(name: str, arms: Arms, offered: dict[str, Any], options: dict[str, Any]) -> Any:
     """The class is given the graph, those of the `offered` values that it names, and `options`."""
     kind = find_class(name)
-    options = options | {key: typed_value(text) for key, text
-                         in (each.split('=', 1) for each in name.split(':')[2:])}
     signature = inspect.signature(kind)
     named = {key: value for key, value in offered.items()
              if key in signature.parameters and value is not None} | options
@@ -53,10 +56,11 @@ def construct(name: str, arms: Arms, offered: dict[str, Any], options: dict[str,
 
 
 class Foreign(Strategy):
-    def __init__(self, policy: Any, arms: Arms) -> None:
+    def __init__(self, policy: Any, arms: Arms, transit_rewards: bool = True) -> None:
         check_methods(policy)
         self._policy = policy
         self._arms = arms
+        self._transit_rewards = transit_rewards
         self._choice: int | None = None
 
     def choose(self) -> int:
@@ -67,6 +71,10 @@ class Foreign(Strategy):
     def learn(self, arm: int, reward: float, pulls: int = 1, weight: float = 1.0) -> None:
         self._choice = None
         self._policy.observe(self._arms.names[arm], reward)
+
+    def pass_by(self, arm: int, reward: float) -> None:
+        if self._transit_rewards:
+            self._policy.observe(self._arms.names[arm], reward)
 
     def memory(self) -> Memory:
         return Memory()

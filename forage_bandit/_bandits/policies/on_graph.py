@@ -9,8 +9,6 @@ import numpy as np
 from ..arms import Arms, Routes, Turning
 from .base import Memory, Strategy, marks
 
-Choice = tuple[int, Routes | None]  # A goal, and the routes if they were needed to find it.
-
 
 class GraphStrategy(Strategy):
     """Walks a shortest path to a goal, then stays for some pulls; the arrival is the first."""
@@ -26,6 +24,8 @@ class GraphStrategy(Strategy):
         # Only these may be a goal. The others may be passed through.
         self.wanted = np.ones(arms.count, bool)
         self.hops_left = math.inf  # The hops that can be driven before the mission ends.
+        # It settles ties, where rounding would settle them by the readings' units.
+        self.jitter = np.ones(arms.count)
         self.turning: Turning | None = None
         self._goal: int | None = None
         self._stay = 0

@@ -1,7 +1,7 @@
 """A tour of few stops from which a set of doubts can be cleared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -46,6 +46,9 @@ class Drivers:
     # Each mate's distances, by way of its present goal.
     mates: Callable[[], list[np.ndarray]] = list
     hasty: bool = False  # The map grows and more stops will turn up, so the nearest goes first.
+
+    def stopping_at(self, stops: np.ndarray | bool) -> 'Drivers':
+        return replace(self, robot=np.where(stops, self.robot, np.inf))
 
 
 class Tour:

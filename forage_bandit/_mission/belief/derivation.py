@@ -98,7 +98,7 @@ class Believed:
             return Transform()
         single = (self.rows['count'] == 1) & (self.rows['pull'] <= checkpoint)
         steps = np.diff(np.unique(self.rows['value'][single]))
-        return fit_transform(patches.arms.links, *history[~history.spikes].sums(patches.count),
+        return fit_transform(patches.arms.links, history[~history.spikes],
                              float(steps.min()) if len(steps) else 0.0)
 
     def _expected(self, patches: PatchMap) -> tuple[np.ndarray, np.ndarray] | None:

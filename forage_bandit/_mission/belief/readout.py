@@ -1,8 +1,12 @@
 """What is believed, in the sensor's own units."""
 
+from typing import Any
+
 import numpy as np
 
-from ..events import Spot
+from ..._bandits.beliefs.posterior import HIGH_GROUND
+from ..._bandits.policies.decision import GoalBlock, Rated
+from ..events import Decided, Spot
 from ..inputs.robot_state import NEAR
 from .situation import Situation
 
@@ -29,12 +33,35 @@ def intervals(now: Situation) -> tuple[np.ndarray, np.ndarray]:
 def spot_at(now: Situation, patch: int, probability: float) -> Spot:
     means = now.estimates
     deviations = now.belief.moments()[1]
+    high = means >= means.min() + HIGH_GROUND * np.ptp(means)
     # The misfit counts twice, since readings that were taken in one pass share a whiff or an echo.
-    reach = INTERVAL * now.belief.misfit ** 2 * now.belief.excess_at_top() * deviations[patch]
+    reach = INTERVAL * now.belief.misfit ** 2 * now.belief.excess_noise(high) * deviations[patch]
     shift = _shift_at_waypoint(now, patch)
     value, *ends = _as_readings(now, means[patch] + np.array(
         [0, min(shift, 0) - reach, max(shift, 0) + reach])).tolist()
     return Spot(*now.patches.waypoint(patch), value, min(ends), max(ends), probability)
+
+
+def decided(now: Situation, block: GoalBlock) -> Decided:
+    """A number is None where nothing is known, as a flat prior's limit of an unread patch is."""
+    def described(rated: Rated | None) -> dict[str, Any] | None:
+        if rated is None:
+            return None
+        x, y = now.patches.waypoint(rated.arm)
+        known = np.isfinite(rated.limit)
+        estimate, limit = limits_as_readings(now, np.array([rated.estimate, rated.limit])).tolist()
+        return {'x': x, 'y': y, 'estimate': estimate if known else None,
+                'limit': limit if known else None}
+
+    why = block.explained(range(now.patches.count))
+    patches = {name: described(getattr(why, name)) for name in ('goal', 'best', 'runner_up')}
+    return Decided(vars(why) | patches | {'rung': block.scores.rung},
+                   limits_as_readings(now, block.scores.limits))
+
+
+def limits_as_readings(now: Situation, limits: np.ndarray) -> np.ndarray:
+    """They are not held to the sensor's range, which would hide their order."""
+    return np.where(np.isfinite(limits), now.settings.sign * now.transform.undo(limits), np.nan)
 
 
 def _shift_at_waypoint(now: Situation, patch: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._bandits.arms import Routes
 from ..._bandits.beliefs.base import Belief
-from ..._bandits.beliefs.outlook import TOLERANCE, Outlook, Question
+from ..._bandits.beliefs.outlook import TOLERANCE, Outlook, Question, foot
 from ..._bandits.papers.graphical import GraphicalBlockUcl
 from ..._bandits.policies.on_graph import GraphStrategy
 from ..arrays import places
@@ -82,29 +82,22 @@ class Situation:
             return self.settings.tolerance
         best = self.estimates[self.best_patch]
         top = self.transform.undo(best)
-        rest = self.estimates[np.isfinite(self.belief.moments()[1])]
-        height = min(top - self.transform.undo(rest).mean(),
-                     (best - rest.mean()) * self.transform.stretch(top))
+        known = self.estimates[np.isfinite(self.belief.moments()[1])]
+        height = min(top - foot(self.transform.undo(known), top),
+                     (best - foot(known, best)) * self.transform.stretch(top))
         share = TOLERANCE / 2 if self.settings.lags else TOLERANCE
         return share * max(0.0, float(height))
 
     @cached_property
     def outlook(self) -> Outlook:
         """The posterior that both the goals and the claims come from."""
-        return self._outlook(wary=False)
-
-    @cached_property
-    def wary_outlook(self) -> Outlook:
-        """The same, but allowing for further peaks that are markedly narrower than the best."""
-        return self._outlook(wary=True)
-
-    def _outlook(self, wary: bool) -> Outlook:
         tolerance = None
         if self.best_patch is not None:
             top = self.transform.undo(self.estimates[self.best_patch])
             tolerance = float(self.transform(top + self.tolerance) - self.transform(top))
-        return self.belief.outlook(
-            Question(self.floor.candidates, self.best_patch, tolerance, wary, self.estimates))
+        return self.belief.outlook(Question(
+            self.floor.candidates, self.best_patch, tolerance, self.estimates,
+            self.settings.peak_width / 2 / self.settings.patch_size, ~self.floor.shut_off))
 
     def hops_to_goals(self, routes: Routes) -> np.ndarray:
         """The length of each route, or infinity where it ends on a patch that may be no goal."""

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._bandits.beliefs.history import History
+
 _FEWEST_PAIRS = 8  # A logarithmic scale is not considered on fewer pairs of neighbours.
 _LEAST_EVIDENCE = 6.0  # The log likelihood ratio that it needs, so that chance does not choose it.
 # This share of the usual difference between neighbours must be left at the top.
@@ -32,17 +34,20 @@ class Transform:
         return np.hypot(1, (rewards - self.origin) / self.knee) if self.knee else 1.0
 
 
-def fit_transform(links: sparse.csr_matrix, weights: np.ndarray, totals: np.ndarray,
-                  resolution: float) -> Transform:
-    """The one under which neighbours differ alike at every level, if it is clearly the better.
+def fit_transform(links: sparse.csr_matrix, history: History, resolution: float) -> Transform:
+    """The one under which neighbours' readings differ alike at every level, if it is clearly best.
 
     Those differences hold the noise and the slope, and both grow with counts, light and gas.
     """
+    weights, totals = history.sums(links.shape[0])
     read = np.flatnonzero(weights)
     means = totals[read] / weights[read]
+    strays = history.rewards - means[read.searchsorted(history.arms)]
+    squares = np.bincount(history.arms, history.weights * (strays ** 2 + history.scatter ** 2))
+    variances = squares[read] / weights[read]
     a, b = sparse.triu(links[read][:, read]).nonzero()
     levels = (means[a] + means[b]) / 2
-    gaps = abs(means[a] - means[b])
+    gaps = np.sqrt((means[a] - means[b]) ** 2 + variances[a] + variances[b])
     gaps[gaps <= 1e-12 * abs(levels)] = 0  # Such gaps are only rounding errors.
     if np.count_nonzero(gaps) < _FEWEST_PAIRS:
         return Transform()

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.sparse import csgraph
 
+from ..._bandits.policies.goals import NEARBY
 from ..._checks import Point
 from ..arrays import greatest, parts_of, places
 from ..belief.situation import Situation
 from ..cache import cached_by
-from ..floor.patch_map import NEARBY, PatchMap
+from ..floor.patch_map import PatchMap
 from ..records import AtReading, BadSensor, Hazard, Silent, of_kind
 from ..searches.search import Search
 

@@ -7,15 +7,15 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..._bandits.arms import Layout
-from ..._bandits.beliefs.footprints import MOST_PAIRS, REACH, Footprints
+from ..._bandits.beliefs.footprints import MOST_PAIRS, REACH, Footprints, rings_along
 from ..._maps.gaps import Gaps
 from ..._maps.patches import PatchCells
 from ..._maps.sight import Sight
 
-THROUGH_WALL = 3.0  # Radiation or radio shows up to this many patches away through a wall.
 # A route goes up to this many metres farther to keep out of a narrow gap. Nav2 fails in about every
 # other one, and then spends 25 s on its recoveries.
 GAP_COST = 6.0
+_ROUND_A_CORNER = 1  # The hops by which a patch that is out of sight counts as farther away.
 
 
 def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gaps) -> Layout:
@@ -34,13 +34,15 @@ def lay_out(cells: PatchCells, links: sparse.csr_matrix, sight: Sight, gaps: Gap
 
     reach = min(REACH + 0.49, math.sqrt(MOST_PAIRS / math.pi / len(points)))
     pairs = cKDTree(points).query_pairs(reach * size, output_type='ndarray')
-    in_sight = sight.joins(*points[pairs.T])
+    pairs = pairs[sight.joins(*points[pairs.T])]
     rings = np.maximum(np.linalg.norm(np.subtract(*points[pairs.T]), axis=1) / size, 1).round()
-    seen, hidden = (_both_ways(pairs[chosen], rings[chosen].astype(np.int8) + 1, len(points))
-                    for chosen in (in_sight, ~in_sight & (rings <= THROUGH_WALL)))
+    seen = _both_ways(pairs, rings.astype(np.int8) + 1, len(points))
     seen = seen.maximum(2 * adjacent) + sparse.identity(len(points), np.int8)
-    return Layout(ways, Footprints(seen.tocsr(), (hidden - hidden.multiply(adjacent)).tocsr()),
-                  driving)
+    # A peak that is wide does not end at a corner, though it may be fainter behind one.
+    along = rings_along(links, REACH - _ROUND_A_CORNER)
+    along.data += _ROUND_A_CORNER
+    reached = seen + along - along.multiply(seen > 0)
+    return Layout(ways, Footprints(reached.tocsr(), seen.tocsr()), driving)
 
 
 def _both_ways(pairs: np.ndarray, values: np.ndarray, count: int) -> sparse.csr_matrix:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..._bandits.arms import Arms, Layout, Routes
+from ..._bandits.arms import Arms, Layout
 from ..._checks import Point
 from ..._maps.fingerprint import fingerprint
 from ..._maps.frontiers import floor_beyond
@@ -25,7 +25,6 @@ from .probes import Probes
 _SIGHT_GRAIN = 0.15  # Lines of sight are tested on cells of this share of a patch.
 # For each so many patches, a mission reviews its goal and its claims one pull less often.
 PATCHES_A_PULL = 16_000
-NEARBY = 4  # Hops within which a patch is worth a side trip, and counts as part of the same peak.
 
 
 def cut(grid: Grid, settings: PatchSettings, places: Sequence[Point] = (),
@@ -73,9 +72,8 @@ class PatchMap:
     def probes(self) -> Probes:
         return Probes(self.cells, self.sight, self._radius)
 
-    @cached_by(lambda self, patch: patch)
     def hops_from(self, patch: int) -> np.ndarray:
-        return Routes(self.arms, patch).hops
+        return self.arms.hops_from(patch)
 
     def neighbours(self, patch: int) -> list[int]:
         return self.arms.neighbours(patch).tolist()

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from ..._bandits.policies.decision import GoalBlock
 from ..._checks import Point
+from ..belief.readout import decided
 from ..belief.situation import Situation
+from ..events import Decided, Emit
 from ..evidence.log import EvidenceLog
 from ..floor.patch_map import PATCHES_A_PULL
 from ..searches.search import Search
@@ -23,9 +26,12 @@ class Course(NamedTuple):
 
 
 class Planner:
-    """`role` is this robot's part in its team."""
+    """`role` is this robot's part in its team. `decided` is the last choice by the limits."""
 
-    def __init__(self, search: Search, team: Team, log: EvidenceLog) -> None:
+    def __init__(self, search: Search, team: Team, log: EvidenceLog, emit: Emit) -> None:
+        self._emit = emit
+        self.decided: Decided | None = None
+        self._block: GoalBlock | None = None
         self._check = SensorCheck(log)
         self._search = search
         self._team = team
@@ -43,9 +49,14 @@ class Planner:
             if not (self._search.rereads and now.ucl.reread()):
                 self._last = decision = self._decide(now)
                 self.role = decision.role
-                now.ucl.take(decision.goal, decision.routes, decision.chosen_by, decision.tentative)
+                now.ucl.take(decision.goal, decision.routes, decision.chosen_by, decision.scores)
+        goal = policy.goal()
+        if policy.block and policy.block is not self._block:
+            self._block = policy.block
+            self.decided = decided(now, policy.block)
+            self._emit(self.decided)
         last = self._last
-        return Course(policy.goal(), list(policy.route()), policy.chosen_by,
+        return Course(goal, list(policy.route()), policy.chosen_by,
                       last.aim if last and last.chosen_by == policy.chosen_by else None)
 
     def _decide(self, now: Situation) -> Decision:

@@ -8,9 +8,6 @@ from ..belief.readout import spot_at
 from ..belief.situation import Situation
 from ..events import BestSpot
 from ..records import Jump, silent_places
-from .ridge import ridge_length, share_of_one_spot
-
-SURE = 0.85  # The probability from which the best spot counts as found, if none is asked for.
 
 
 def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
@@ -26,8 +23,7 @@ def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
     if (unsettled or now.log.still_open(Jump) or edges[now.patches.endless].any()
             or now.best_is_a_bound or _may_be_swamped(now)):
         unseen = max(unseen, 1.0)
-    share = share_of_one_spot(now, ridge_length(now))
-    return BestSpot(**vars(spot_at(now, patch, share * now.outlook.probability(unseen))),
+    return BestSpot(**vars(spot_at(now, patch, now.outlook.probability(unseen))),
                     tolerance=now.tolerance)
 
 

@@ -9,7 +9,6 @@ from ..belief.situation import Situation
 from ..events import BestSpot, Claim
 from ..team.teammates import Teammates
 from ..touring.decision import Decision
-from .peak.goals import plans_tours
 from .peak.search import PeakSearch
 from .threshold.change import note_change
 from .threshold.claim import alarms
@@ -44,10 +43,12 @@ class PeakPatrol(PeakSearch):
 
     def ends_round(self, now: Situation, claim: Claim) -> bool:
         """The first round ends when the search for the best spot would."""
-        return not self.is_sweeping(now) and (self.is_baseline(now, claim) or not plans_tours(now))
+        if self.is_sweeping(now):
+            return False
+        return self.is_baseline(now, claim) or now.ucl.narrowings > 0
 
     def is_baseline(self, now: Situation, claim: Claim) -> bool:
-        return bool(self.is_sweeping(now) or claim.verdict == 'found' or claim.flat or self._ridge)
+        return bool(self.is_sweeping(now) or claim.verdict == 'found' or claim.flat)
 
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         note_change(knowledge, self._sweep.assessment)

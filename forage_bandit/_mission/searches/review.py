@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from ..._bandits.beliefs.outlook import SURE
 from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..cache import cached_by
@@ -14,7 +15,7 @@ from ..records import Began, Round, is_sound, of_kind
 from ..settings import REVIEW_EVERY
 from ..team.team import Team
 from ..team.teammates import Teammates
-from .best_spot import SURE, best_spot
+from .best_spot import best_spot
 from .reservations import edges
 from .search import Search
 

@@ -75,7 +75,8 @@ class Search(ABC):
         if spot is None:
             return None
         patch = now.patches.closest(spot.point)
-        if mates.team.mates and not (self.steers_by_best and mates.holds(patch, mates.role)):
+        ours = self.steers_by_best and mates.holds(patch, mates.role) and not mates.rests_at(patch)
+        if mates.team.mates and not ours:
             patch = mates.parking(now.policy.routes().hops, patch)
         return now.patches.waypoint(patch)
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ..._bandits.arms import Routes
+from ..._bandits.policies.goals import NEARBY
 from ..._checks import Point
 from ..belief.situation import Situation
-from ..floor.patch_map import NEARBY
 from .team import Team
 from .wire import Message
 
@@ -104,6 +104,11 @@ class Teammates:
         return all((claim(self._patch(mate.at), mate.role), mate.name)
                    > (claim(self.now.policy.position, role), self.team.name)
                    for mate in self._at_work)
+
+    def rests_at(self, patch: int) -> bool:
+        """Whether a mate that has stopped work stands there, or is on its way."""
+        return any(mate.role == 'off' and self._patch(mate.goal) == patch
+                   for mate in self.team.mates)
 
     def apart(self, *patches: int) -> np.ndarray:
         """The patches that are clear of these, of every mate and of its goal."""

@@ -32,8 +32,7 @@ class Touring:
                   drivers: Drivers) -> TourStop | None:
         hops = drivers.robot
         problem = with_frontiers(now, given, hops)
-        drivers = replace(drivers, robot=np.where(problem.stops, hops, np.inf),
-                          hasty=goes_on_without_end(now, hops))
+        drivers = replace(drivers.stopping_at(problem.stops), hasty=goes_on_without_end(now, hops))
         if mates:  # A mate's goal is a reading to come.
             doubts = problem.doubts.copy()
             doubts[problem.covers[mates.goals()].indices] = 0

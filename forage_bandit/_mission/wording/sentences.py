@@ -48,9 +48,8 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.NO_PEAK: 'no peak stands out yet',
     Conclusion.BEST_FOUND: 'the best spot is found',
     Conclusion.BEST_IN_DOUBT: 'a better spot may yet be found',
-    Conclusion.RIDGE:
-        'like readings run along a ridge of {metres:.0f} m, so no one spot is the peak; for the '
-        'source of a plume, set source_kind to gas',
+    Conclusion.NONE_AS_WIDE:
+        'no better peak {metres:.1f} m wide or more can stand on the floor that was not read',
     Conclusion.ALL_CLEAR: 'no region of {radius:g} m radius is {side} {threshold:level}',
     Conclusion.HOT_SPOTS: '{count} hot {count:spot/spots} {side} {threshold:level}',
     Conclusion.NO_HOT_SPOT: 'no hot spot {side} {threshold:level} is proven',

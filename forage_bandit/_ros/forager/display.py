@@ -21,6 +21,7 @@ from ..._maps.raster import PatchRaster
 from ..._mission.events import (
     BestSpot,
     Claim,
+    Decided,
     Event,
     NewPatches,
     NoBest,
@@ -54,12 +55,13 @@ class Display:
         self._alarm = node.create_publisher(Bool, 'forage/alarm', LATCHED)
         self._alarm.publish(Bool(data=False))
         self._found = Claim()
-        self._estimate, self._uncertainty, self._source_map = (
+        self._estimate, self._uncertainty, self._limits, self._source_map = (
             node.create_publisher(OccupancyGrid, f'forage/{name}', LATCHED)
-            for name in ('estimate', 'uncertainty', 'source_map'))
+            for name in ('estimate', 'uncertainty', 'limits', 'source_map'))
         self._graph, self._markers = (node.create_publisher(MarkerArray, f'forage/{name}', LATCHED)
                                       for name in ('graph', 'markers'))
         self._cells: PatchCells | None = None
+        self._limits_now = np.zeros(0)  # Of each patch, at the last decision.
         self._trail: deque[Point] = deque(maxlen=_TRAIL)
         self._blocked: list[Point] = []
         self._best: list[Point] = []
@@ -92,6 +94,9 @@ class Display:
                 self._found = event
             case NewPatches(cells):
                 self._cells = cells
+                self._limits_now = np.full(len(cells.waypoints), np.nan)
+            case Decided(limits=limits):
+                self._limits_now = limits
             case SetAside(points):
                 self._blocked = points
 
@@ -101,22 +106,24 @@ class Display:
             return
         if self._drawing:
             self._drawing.result()  # a fault in drawing must not pass in silence
-        pictures = self._estimate, self._uncertainty, self._source_map, self._graph, self._markers
+        pictures = (self._estimate, self._uncertainty, self._limits, self._source_map, self._graph,
+                    self._markers)
         watched = [publisher for publisher in pictures if publisher.get_subscription_count()]
         self._due = time.monotonic() + self._period
         if watched:
             self._drawing = self._worker.submit(
-                self._draw, watched, self._cells, mission.estimates(), list(self._trail),
-                sources_of(mission), header(self._node, frame))
+                self._draw, watched, self._cells, mission.estimates(), self._limits_now,
+                list(self._trail), sources_of(mission), header(self._node, frame))
 
     def close(self) -> None:
         self._worker.shutdown()
 
     def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
-              trail: list[Point], sources: SourcePosterior | None, head: Header) -> None:
+              limits: np.ndarray, trail: list[Point], sources: SourcePosterior | None,
+              head: Header) -> None:
         began = time.monotonic()
         for publisher, values in ((self._estimate, estimates[:, 2]),
-                                  (self._uncertainty, estimates[:, 3])):
+                                  (self._uncertainty, estimates[:, 3]), (self._limits, limits)):
             if publisher in watched:
                 publisher.publish(grid_to_ros(self._raster_of(cells).shades(values), head))
         if sources and self._source_map in watched:

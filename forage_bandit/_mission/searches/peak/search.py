@@ -8,9 +8,8 @@ from ...events import BestSpot, Claim
 from ...reasons import Conclusion, Ending, Remark
 from ...team.teammates import Teammates
 from ...touring.decision import Decision
-from ..ridge import ridge_length, share_of_one_spot
 from ..search import Search
-from .claim import is_flat, peak_claim
+from .claim import is_flat, is_found, peak_claim
 from .goals import PeakGoals
 
 
@@ -21,8 +20,7 @@ class PeakSearch(Search):
     def __init__(self) -> None:
         super().__init__()
         self._goals = PeakGoals(self.touring)
-        self._ridge = 0.0  # The metres of any ridge through the best spot, at the last review.
-        self._wary_probability = 0.0  # It is worked out only once the mission could end.
+        self._found = False  # The verdict at the last review.
 
     @cached_by(lambda self, now, best: (now, now.log.records_version, best))
     def claim(self, now: Situation, best: BestSpot | None) -> Claim:
@@ -32,17 +30,10 @@ class PeakSearch(Search):
         return [Remark(Conclusion.FLAT)] if self.names_the_best and is_flat(now) else []
 
     def review(self, now: Situation, best: BestSpot | None) -> None:
-        self._ridge = ridge_length(now)
-        share = share_of_one_spot(now, self._ridge)
-        sure = best and 0 < now.settings.confidence <= best.probability / share
-        self._wary_probability = now.wary_outlook.probability() if sure else 0.0
+        self._found = bool(now.settings.confidence) and is_found(now, best)
 
     def ending(self, now: Situation) -> Remark | None:
-        if not 0 < now.settings.confidence <= self._wary_probability:
-            return None
-        if self._ridge:  # Nothing beats it, so more readings cannot help.
-            return Remark(Conclusion.RIDGE, metres=self._ridge)
-        return Remark(Ending.AIM_REACHED, name='confidence')
+        return Remark(Ending.AIM_REACHED, name='confidence') if self._found else None
 
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         return expected_peak(now, mates) or self._goals.decide(now, mates)

@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from ...._bandits.beliefs.noise import SIGNIFICANT
+from ...._bandits.policies.goals import NEARBY
 from ...._checks import Point
 from ...belief.situation import Situation
-from ...floor.patch_map import NEARBY
 from ...records import SPOT, WITNESSES
 from ...sensor.sequential_test import LONGEST_LOOK
 from ..areas import PlaceStatus

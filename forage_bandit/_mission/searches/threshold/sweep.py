@@ -5,12 +5,13 @@ import math
 import numpy as np
 from scipy import sparse
 
+from ...._bandits.policies.goals import NEARBY
 from ...._bandits.policies.tour import Drivers, SetCover
 from ...._checks import Point
 from ...belief.knowledge import Knowledge
 from ...belief.situation import Situation
 from ...cache import cached_by
-from ...floor.patch_map import NEARBY, PatchMap
+from ...floor.patch_map import PatchMap
 from ...inputs.robot_state import PROGRESS
 from ...records import Frozen
 from ...sensor.sequential_test import LONGEST_LOOK
