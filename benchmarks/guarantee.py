@@ -35,7 +35,7 @@ def judged(seed):
 if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--missions', type=int, default=200)
-    parser.add_argument('--first-seed', type=int, default=5000)
+    parser.add_argument('--first-seed', type=int, default=6000)
     options = parser.parse_args()
     seeds = np.arange(options.missions) + options.first_seed
     with ProcessPoolExecutor() as pool:

@@ -26,9 +26,6 @@ LAST_RUNG = len(RUNGS) - 1
 BROAD = -1  # One more rung, which is kept last, is as wide as the first could be.
 _SHARES = np.array([0.7, 0.15, 0.1, 0.04, 0.01, 0])  # The prior chance of each rung.
 _WIDEST = 4.0  # Hops. A very broad peak is no sign that the next is as broad.
-# An estimated top is too low, since it is smoothed. So a profile that is fitted to the flank is at
-# half of the true height this much sooner.
-_TRUE_WIDTH = 0.9
 # The odds of a peak at the one arm where it could best hide, beside the even odds for the floor as
 # a whole. Sources are often in a corner or a dead end, which is a small share of any floor.
 _WORST_PLACE = 0.12
@@ -96,7 +93,6 @@ class FieldPosterior(Outlook):
                    own_profile(rings[seen], self.heights[arms[seen]], smooth_errors[arms[seen]],
                                self.trust))
         width = width_of(profile)
-        self._true_width = 1.0 if question.peak_width else _TRUE_WIDTH
         self.widths = np.r_[np.maximum(min(width, _WIDEST) * RUNGS, NEEDLE), _WIDEST]
         hops = np.arange(self._footprints.rings)[:, None] * width / self.widths
         self._flanks = self._top * np.interp(hops, HOPS, profile)
@@ -148,7 +144,7 @@ class FieldPosterior(Outlook):
     @property
     def ruled_out(self) -> float:
         rungs = np.logical_and.accumulate(self._worst[:BROAD] <= RULED_OUT)
-        return self._true_width * float(self.widths[:BROAD][rungs].min(initial=np.inf))
+        return float(self.widths[:BROAD][rungs].min(initial=np.inf))
 
     @cached_property
     def odds(self) -> float:
