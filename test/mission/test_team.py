@@ -45,7 +45,7 @@ def test_one_holds_the_peak_and_the_others_stand_clear_until_it_falls_silent():
     holder, = crew.at(TOP)
     assert sorted(member.team['role'] for member in crew.members) == ['hold', 'idle', 'idle']
     assert all(member.status['best']['probability'] > 0.85 for member in crew.members)
-    assert crew.crowded < 0.03 * 400
+    assert crew.crowded < 0.05 * 400
     assert max(map(len, crew.sent)) < 2000
     crew.members.remove(holder)
     crew.until(lambda: crew.at(TOP), 60)

@@ -85,7 +85,8 @@ class FieldPosterior(Outlook):
         self._unit = max(float(self.means[self.best]) - self.ground,
                          (1 - self.trust) * _FAINTEST * self._noise / self._per_hop ** 0.5)
         self.heights = (self.means - self.ground) / self._unit
-        self._top = 1 + min(self.tolerance / self._unit, 1.0)
+        # Until the readings vary they have no scale, by which to tell what a tolerance is worth.
+        self._top = 1 + min(self.tolerance / self._unit, 1.0) if belief.has_varied() else 1.0
         smooth_errors = (self.deviations / self._unit).clip(_LEAST_ERROR, 1 / _LEAST_ERROR)
         arms, rings = self._footprints.around(self.best)
         seen = self.read[arms] & (rings > 0)
