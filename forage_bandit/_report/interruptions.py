@@ -38,6 +38,7 @@ class Interruptions:
         self._found: dict[tuple, Interruption] = {}
         self._state: Interruption | None = None  # The one that is going on.
         self._foraging = False
+        self._backed_off = False  # It has gone back to where the sensor was heard, and listens.
         self._read_at: float | None = None
         self._explained = False  # Something since the last pull accounts for a gap.
         self._gaps: deque[float] = deque(maxlen=50)
@@ -59,15 +60,20 @@ class Interruptions:
         starting = kind == 'waiting' and self._read_at is None
         if going and going.kind == kind and not (starting and going.detail != detail):
             return
+        if self._backed_off and kind == 'halted':  # The wait is part of that halt.
+            self._state = None
         self._close(time)
         if kind:
             # A robot halts only after a timeout, and the trouble began with its last reading.
-            late = kind == 'halted' and self._foraging and self._read_at is not None
+            late = (kind == 'halted' and (self._foraging or self._backed_off)
+                    and self._read_at is not None)
             self._state = Interruption(self._read_at or 0.0 if late else time, time, kind, detail,
                                        status['reasons'])
             self._found = {key: each for key, each in self._found.items() if not (
                 each.kind == 'fault' and each.end >= time - _BRIEF
                 and _explains(self._state, each))}
+        self._backed_off = (status.get('chosen_by') == 'silence'
+                            or (self._backed_off and kind == 'waiting'))
         self._foraging = state in FORAGING
         self._explained |= not self._foraging
 
