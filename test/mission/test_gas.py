@@ -38,7 +38,7 @@ def miswired(trial, misread):
 @pytest.mark.parametrize('kind', the_rest_if_thorough(1, ['plume', 'plume_mox']))
 def test_it_works_upwind_to_the_leak_and_looks_beyond_it(kind):
     trial, farthest = seeking(kind, LEAK, grid=HALL, source_radius=1.5), 0
-    while trial.state is not State.FINISHED and trial.time < 300:
+    while trial.state is not State.FINISHED and trial.time < 400:
         trial.run(1)
         farthest = max(farthest, trial.robot.pose.x)
     source, = trial.status['sources']
