@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from ._maps.patches import Patches, build_patches
     from ._mission.mission import Mission
     from ._sim.bandit import Run, simulate
+    from ._storage.logged_mission import LoggedMission
 
 __version__ = '0.1.0'
-__all__ = ['Best', 'Grid', 'MapError', 'MapWarning', 'Mission', 'Patches', 'Policy', 'Rated',
-           'Rationale', 'Run', 'build_patches', 'load_map', 'make_policy', 'simulate']
+__all__ = ['Best', 'Grid', 'LoggedMission', 'MapError', 'MapWarning', 'Mission', 'Patches',
+           'Policy', 'Rated', 'Rationale', 'Run', 'build_patches', 'load_map', 'make_policy',
+           'simulate']
 
 _HOMES = ('_maps.patches', '_maps.loader', '_bandits.policy', '_bandits.policies.decision',
-          '_mission.mission', '_sim.bandit')
+          '_mission.mission', '_sim.bandit', '_storage.logged_mission')
 
 
 def __getattr__(name: str) -> Any:

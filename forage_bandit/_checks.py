@@ -73,8 +73,8 @@ def setting(default: Any, text: str, low: float = -math.inf, high: float = math.
             choices: Sequence[str] = (), live: bool = False, kind: type = float) -> Any:
     """Define a field of a Settings record. The default gives the type.
 
-    A tuple holds numbers, and None is a value of that `kind` that may be left out. A `live` one
-    may be changed while the mission runs.
+    A tuple holds numbers, and None is a value of that `kind` that may be left out. Its record must
+    itself check one of the kind `object`. A `live` one may be changed while the mission runs.
     """
     return dataclasses.field(default=default, metadata={
         'text': text, 'low': low, 'high': high, 'choices': choices, 'live': live,
@@ -139,8 +139,8 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     name = field.name
     kind = field.metadata['kind']
     limits = field.metadata['low'], field.metadata['high']
-    if field.default is None and value is None:
-        return None
+    if (field.default is None and value is None) or kind is object:
+        return value
     if kind is float:
         return number(name, value, *limits)
     if kind is int:

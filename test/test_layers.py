@@ -12,9 +12,10 @@ LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'},
           {'_sim', '_storage', '_source_shapes'}, {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
           {'_checks', '_threads', '__version__'}]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-ROOMS = ['cache', 'stored', 'settings', 'reasons', 'records', 'arrays', 'events', 'inputs', 'floor',
-         'evidence', 'sensor', 'belief', 'mapping', 'team', 'touring', 'searches', 'intake',
-         'planning', 'driving', 'wording', 'storage', 'host', 'mission', '__init__']
+ROOMS = ['cache', 'stored', 'channels', 'settings', 'reasons', 'records', 'arrays', 'events',
+         'inputs', 'floor', 'evidence', 'sensor', 'kriging', 'belief', 'mapping', 'team', 'touring',
+         'searches', 'intake', 'planning', 'driving', 'wording', 'storage', 'host', 'mission',
+         '__init__']
 MISSION = ROOT / 'forage_bandit/_mission'
 SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))
 

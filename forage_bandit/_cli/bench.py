@@ -3,11 +3,14 @@
 With a real sensor, or --minutes, a robot drives, and the score is its minutes away from the peak.
 Otherwise a step is a reading and a move. Its regret is 1 on an average patch, and 0 at the peak.
 With a drum or a beacon, the score is the minutes in which the source is not rightly named.
+With wifi or --map-accuracy, it is the error of the map, beside that of a lawnmower drive.
 
 examples:
   forage bench --field sensors
   forage bench --map depot.yaml --field radio
   forage bench --field drum --minutes 5
+  forage bench --field wifi
+  forage bench --field lux --map-accuracy 50
   forage bench --map flat.yaml --field survey.csv --column rssi_1 --patch-size 0.5
   forage bench --motion switching --policy graphical_block_ucl:half_life=150 --policy exp3s
 """
@@ -28,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--policy', action='append', metavar='NAME[:OPTION=VALUE...]',
                         help='a policy, your own as module:Class, or survey, hill_climbing, g_ucb '
                              'or gp_ucb; may be repeated (default: ours and the baselines)')
+    parser.add_argument('--map-accuracy', type=float, metavar='X',
+                        help='compare maps of the whole field, of which this accuracy is asked')
     length = parser.add_mutually_exclusive_group()
     length.add_argument('--steps', type=int, metavar='N',
                         help='of a run (default: three a patch, and at least 1000)')

@@ -3,7 +3,7 @@
 import argparse
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from .._bandits.factory import POLICIES
 from .._bandits.policies.foreign import find_class, is_foreign
-from .._checks import InputError, number, one_of, typed_value, whole
+from .._checks import InputError, number, one_of, positive, typed_value, whole
 from .._maps.loader import image_of
 from .._maps.patches import PatchCells
 from .._mission.floor.patch_map import cut
@@ -25,6 +25,7 @@ from .._sim.fields import FieldSettings
 from .._sim.floors import sim_floor
 from .._sim.kinds import HIDDEN, REAL_SENSORS
 from .._sim.locating import ASKED_EVERY, BEST_SPOT, SURGE_AND_CAST, LocatingComparison
+from .._sim.mapping import LAWNMOWER, MappingComparison
 from .._sim.plume import PLUMES
 from .._sim.timed import TICK, TimedComparison
 from .common import PICTURES, assignments, output_path, repeater
@@ -32,13 +33,17 @@ from .common import PICTURES, assignments, output_path, repeater
 _IN_STEPS = ['graphical_block_ucl', 'graphical_block_ucl:prior=flat', 'survey', 'hill_climbing',
              'g_ucb', 'gp_ucb']
 _IN_MINUTES = ['graphical_block_ucl', 'gp_ucb', 'hill_climbing', 'survey']
+_MAPPING = ['graphical_block_ucl', LAWNMOWER]
 _LOCATING = ['graphical_block_ucl', BEST_SPOT]
 
 
 def bench(options: argparse.Namespace) -> None:
     kinds = ['gas', *REAL_SENSORS] if options.field == 'sensors' else [options.field or 'gas']
     locating = kinds[0] in HIDDEN
-    timed = options.minutes is not None or kinds[-1] in REAL_SENSORS or locating
+    mapping = kinds == ['wifi'] or options.map_accuracy is not None
+    if mapping and locating:
+        raise InputError('--map-accuracy needs a field that has no sources to locate')
+    timed = options.minutes is not None or kinds[-1] in REAL_SENSORS or locating or mapping
     if timed and options.steps is not None:
         raise InputError('a real sensor is read in time, so give --minutes and not --steps')
     fields = [FieldSettings(field=kind, column=options.column or '', motion=options.motion,
@@ -54,18 +59,16 @@ def bench(options: argparse.Namespace) -> None:
     usual = _LOCATING if locating else _IN_MINUTES if timed else _IN_STEPS
     if locating and kinds[0] in PLUMES:
         usual = [*usual, SURGE_AND_CAST]
-    players = _players(options.policy or usual, patches, locating)
+    rivals = [BEST_SPOT, SURGE_AND_CAST] if locating else [LAWNMOWER] if mapping else [*BASELINES]
+    players = _players(options.policy or (_MAPPING if mapping else usual), patches, rivals)
     runs = whole('--runs', options.runs, 2, 100_000)
     panels = []
     rows = []
     with repeater(options) as repeat:
         for field in fields:
-            comparison = _comparison(options, patches, field, timed)
-            play = (comparison.locate if isinstance(comparison, LocatingComparison)
-                    else comparison.play)
+            play, table = _comparison(options, patches, field, timed, mapping)
             results = {label: repeat(label, partial(play, *player), runs)
                        for label, player in players.items()}
-            table = _in_answers if locating else _in_minutes if timed else _in_steps
             panels.append(table(results, patches, field.field))
             rows += [{'policy': label, 'field': field.field, 'seed': options.seed + index}
                      | result.summary() for label, each in results.items()
@@ -89,9 +92,9 @@ def _points(field: str, panel: Panel) -> Iterator[dict[str, Any]]:
 
 
 def _players(labels: list[str], patches: PatchCells,
-             locating: bool) -> dict[str, tuple[str, dict[str, Any]]]:
+             rivals: list[str]) -> dict[str, tuple[str, dict[str, Any]]]:
     players: dict[str, tuple[str, dict[str, Any]]] = {}
-    known = (*POLICIES, *([BEST_SPOT, SURGE_AND_CAST] if locating else BASELINES))
+    known = (*POLICIES, *rivals)
     for label in labels:
         name, *settings = label.split(':')
         if is_foreign(label) and name not in known:
@@ -111,15 +114,24 @@ def _players(labels: list[str], patches: PatchCells,
 
 
 def _comparison(options: argparse.Namespace, patches: PatchCells, field: FieldSettings,
-                timed: bool) -> Comparison | TimedComparison:
+                timed: bool, mapping: bool) -> tuple[Callable[..., Any], Callable[..., Panel]]:
+    """What plays one run, and what makes a table of the runs."""
     count = len(patches.waypoints)
-    if timed:
-        usual = max(5, count // 50) if field.field in HIDDEN else max(20, count // 10)
-        minutes = usual if options.minutes is None else options.minutes
-        kind = LocatingComparison if field.field in HIDDEN else TimedComparison
-        return kind(patches, field, round(number('--minutes', minutes, 0.1, 100_000) * 60 / TICK))
-    steps = max(1000, 3 * count) if options.steps is None else options.steps
-    return Comparison(patches, field, whole('--steps', steps, 5, 10_000_000))
+    if not timed:
+        steps = max(1000, 3 * count) if options.steps is None else options.steps
+        return Comparison(patches, field, whole('--steps', steps, 5, 10_000_000)).play, _in_steps
+    locating = field.field in HIDDEN
+    usual = (max(1, count // 60) if mapping else max(5, count // 50) if locating
+             else max(20, count // 10))
+    minutes = usual if options.minutes is None else options.minutes
+    ticks = round(number('--minutes', minutes, 0.1, 100_000) * 60 / TICK)
+    if mapping:
+        accuracy = options.map_accuracy
+        return MappingComparison(patches, field, ticks, None if accuracy is None
+                                 else positive('--map-accuracy', accuracy)).chart, _in_errors
+    if locating:
+        return LocatingComparison(patches, field, ticks).locate, _in_answers
+    return TimedComparison(patches, field, ticks).play, _in_minutes
 
 
 def _in_steps(results: dict[str, list], patches: PatchCells, _: str) -> Panel:
@@ -180,6 +192,22 @@ def _in_answers(results: dict[str, list], patches: PatchCells, field: str) -> Pa
               f'{np.mean([run.right[-1] for run in each]):12.0%}'
               f'{np.median([run.errors[-1] for run in each]):19.2f}{claims}', flush=True)
     return Panel(field, 'minutes', 'minutes with a wrong answer', curves)
+
+
+def _in_errors(results: dict[str, list], patches: PatchCells, field: str) -> Panel:
+    runs = next(iter(results.values()))
+    width = max(map(len, results))
+    curves = []
+    print(f'{field}: {len(patches.waypoints):,} patches, {runs[0].minutes[-1]:g} minutes, '
+          f'{len(runs)} runs; ± is a 95% interval')
+    print(f'{"":{width}}  {"error of the map":>19}  intervals hold')
+    for label, each in results.items():
+        curve = measured(label, runs[0].minutes, [run.errors for run in each])
+        curves.append(curve)
+        assert curve.band is not None
+        print(f'{label:{width}}  {curve.y[-1]:9.3g} ± {curve.band[-1]:<7.2g}'
+              f'{np.mean([run.held[-1] for run in each]):16.0%}', flush=True)
+    return Panel(Path(field).name, 'minutes', 'error of the map', curves)
 
 
 def _ending(runs: list) -> str:

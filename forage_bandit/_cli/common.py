@@ -25,7 +25,7 @@ def add_field_arguments(parser: argparse.ArgumentParser, more: str = '') -> None
     parser.add_argument('--field', metavar='KIND',
                         help='gas (default), radio or radiation with Gaussian noise; the real '
                              'sensors geiger, lux, rssi, mox or detector; a drum, beacon, plume '
-                             'or plume_mox to locate; or a survey CSV' + more)
+                             'or plume_mox to locate; wifi to map; or a survey CSV' + more)
     parser.add_argument('--column', metavar='NAME', help="the survey's column of readings")
 
 

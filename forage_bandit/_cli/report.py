@@ -5,6 +5,8 @@ examples:
   forage report run-robot1.jsonl run-robot2.jsonl --out team.gif --out patches.csv
   forage report counts.csv --set source_kind=radiation --out answer.json
   forage report drone.csv --set threshold=1.5 --out site.html --out site.geojson
+  forage report scans.csv --by MAC --column RSSI --set map_accuracy=6
+  forage report june.jsonl --since may.jsonl
   forage report my_bag --reward /lux --reward-field illuminance
   forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
 """
@@ -26,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the mission or of the wind; for a log, site_name, '
                              'sensor_name, sensor_unit or source_kind')
+    parser.add_argument('--since', type=Path, nargs='+', metavar='OLD',
+                        help='an earlier log or survey of this floor, to list what has changed')
     recording = parser.add_argument_group('for a bag or a survey')
     recording.add_argument('--map', metavar='YAML', help="a map file, or a bag's topic (default: "
                            'the only map topic, or else the ground covered)')
@@ -53,6 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help='those are longitude and latitude, though their names do not say so')
     survey.add_argument('--column', metavar='NAME', help='the name or number of the readings '
                         '(default: the only ones, or on a page a choice of all)')
+    survey.add_argument('--by', metavar='NAME',
+                        help='a column such as an address, each of whose values is a channel')
 
 
 def run(options: argparse.Namespace) -> None:
@@ -60,17 +66,23 @@ def run(options: argparse.Namespace) -> None:
     from .._report.page import write_html
     from .._report.pictures import FRAMES, write_gif, write_png
     from .._report.replay import Replay
+    from .._report.since import compare
     from .._report.table import write_csv
     from .sources import inputs_of, read_sources
 
-    sources = list(dict.fromkeys(path.expanduser().resolve() for path in options.log))
-    inputs = inputs_of(sources, options)
+    sources, earlier = (list(dict.fromkeys(path.expanduser().resolve() for path in paths))
+                        for paths in (options.log, options.since or ()))
+    inputs = inputs_of([*sources, *earlier], options)
     outs = [output_path(out, *_FORMS, inputs=inputs)
             for out in options.out or [sources[0].with_suffix('.html')]]
     forms = {out.suffix.lower() for out in outs}
     files = ', '.join(each.name for each in sources)
-    replays = [Replay.of(*logs) for logs in read_sources(sources, options, forms == {'.html'})]
+    with_a_choice = forms == {'.html'} and not earlier
+    replays = [Replay.of(*logs) for logs in read_sources(sources, options, with_a_choice)]
     replay = replays[0]
+    if earlier:
+        compare(replay, Replay.of(*read_sources(earlier, options, False)[0]))
+        files += f', since {", ".join(each.name for each in earlier)}'
     if '.geojson' in forms and not replay.main.log.earth:
         raise InputError('GeoJSON needs places in latitude and longitude, and these are in the '
                          'frame of a map; ask for .csv or .json')

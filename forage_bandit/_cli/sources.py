@@ -21,7 +21,7 @@ from .._storage.wind import WindSettings
 from .common import assignments, progress
 
 _OF_A_BAG = ('pose', 'reward', 'reward_field', 'frame', 'msgs', 'wind')
-_OF_A_SURVEY = ('xy', 'column', 'degrees')
+_OF_A_SURVEY = ('xy', 'column', 'degrees', 'by')
 _LABELS = ('site_name', 'sensor_name', 'sensor_unit')
 _MOST_COLUMNS = 40  # Of a survey, on one page.
 
@@ -97,7 +97,7 @@ def _survey(path: Path, options: argparse.Namespace, premises: Premises, wind: W
             with_a_choice: bool) -> list[RunLog]:
     _warn_of(options, 'a survey', *_OF_A_BAG)
     try:
-        file = SurveyFile(str(path), options.xy, bool(options.degrees))
+        file = SurveyFile(str(path), options.xy, bool(options.degrees), options.by or '')
     except InputError as error:
         raise InputError(f'{error} (it is not a forage_bandit log, so it was read as a survey)'
                          ) from error

@@ -46,6 +46,7 @@ class Survey(NamedTuple):
     date: str
     problems: list[str]
     sides: np.ndarray  # 1 for a reading such as >1000, -1 for one such as <0.1, and else 0.
+    addresses: np.ndarray | None  # What each row is of, if a column tells.
 
 
 def read_survey(name: str, column: str = '') -> np.ndarray:
@@ -61,9 +62,10 @@ def read_survey(name: str, column: str = '') -> np.ndarray:
 
 
 class SurveyFile:
-    """`xy` has the names or the numbers of the position's columns."""
+    """`xy` has the names or the numbers of the position's columns, and `by` of the addresses'."""
 
-    def __init__(self, name: str, xy: Sequence[str] | None = None, degrees: bool = False) -> None:
+    def __init__(self, name: str, xy: Sequence[str] | None = None, degrees: bool = False,
+                 by: str = '') -> None:
         self._path = path = Path(name).expanduser()
         with self._naming_the_file():
             if path.stat().st_size > _MAX_BYTES:
@@ -71,6 +73,9 @@ class SurveyFile:
             self._table = table = read_table(path.read_text(encoding='utf-8-sig').splitlines(), xy)
         self._keys = list(map(key, table.headings))
         self._places = Places(table, degrees)
+        self._by: list[int] = []
+        if by:
+            self._by = self.readings(by)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -85,7 +90,8 @@ class SurveyFile:
         """The index of the column with this name or number; with none, of all that may be meant."""
         keys = self._keys
         table = self._table
-        others = [index for index, name in enumerate(keys) if name and index not in table.position]
+        others = [index for index, name in enumerate(keys)
+                  if name and index not in (*table.position, *self._by)]
         if column or 'value' in (keys[index] for index in others):
             # Two columns may differ only in their units.
             found = ([index for index in others if self.heading(index) == column.strip()]
@@ -176,9 +182,11 @@ class SurveyFile:
         if times is None and (np.diff(seconds[kept]) < 0).any():
             problems.append('The times are not in order, so they are left out.')
         winds = self._winds(kept) if windy else np.full(len(kept), complex(math.nan))
+        addresses = np.array([cells for _, cells in table.columns(*self._by)])[kept]
         return Survey(np.column_stack([points, found[kept, 2]]), times, winds, earth,
                       *name_and_unit(table.headings[column]), date, list(filter(None, problems)),
-                      np.array([bounds.get(line, 0) for line in lines[kept].tolist()]))
+                      np.array([bounds.get(line, 0) for line in lines[kept].tolist()]),
+                      addresses[:, 0] if self._by else None)
 
     def _seconds(self, mark: str) -> tuple[np.ndarray, str]:
         """Those of each row, and the date. That may have a column of its own."""

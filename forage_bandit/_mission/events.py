@@ -114,6 +114,15 @@ class Pull:
 
 
 @dataclass(frozen=True)
+class ChannelPull:
+    """A pull of a further channel. `readings` has the stamp, x, y and value of each."""
+
+    channel: str
+    stamp: float
+    readings: np.ndarray = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
 class Fault:
     """The rooms give the `remarks`, and `Wording` fills in the `text`."""
 
@@ -158,6 +167,27 @@ class BestSpot(Spot):
 
 
 @dataclass(frozen=True)
+class Change(Spot):
+    """Where a channel differs most from what it read `before`, of the floor within `radius`."""
+
+    before: float
+    radius: float
+    channel: str
+
+
+@dataclass(frozen=True)
+class ChannelMap:
+    """The share `known` of the floor is mapped as was asked, and 95% of it is to within `accuracy`
+    or `relative_accuracy`. The share `beyond` is estimated to pass the channel's limit."""
+
+    channel: str
+    known: float
+    accuracy: float | None
+    relative_accuracy: float | None
+    beyond: float | None
+
+
+@dataclass(frozen=True)
 class Exceedance(_Placed):
     """The highest of some readings over the threshold that noise does not explain, and its place.
 
@@ -184,8 +214,8 @@ class Source(_Placed):
 
 
 SPOT_LISTS = {'hotspots': Spot, 'undecided': Spot, 'alarms': Spot, 'exceedances': Exceedance,
-              'refuted': Exceedance, 'sources': Source}
-VERDICTS = 'found', 'clear', 'incomplete'
+              'refuted': Exceedance, 'sources': Source, 'changes': Change}
+VERDICTS = 'found', 'clear', 'mapped', 'incomplete'
 _NEW_PLACE = 0.25  # Metres by which a spot must move before that is news.
 
 
@@ -208,6 +238,8 @@ class Claim:
     refuted: list[Exceedance] = field(default_factory=list)
     grounds: str = ''  # For each patch, the digit of its kind of area. Only the log holds it.
     sources: list[Source] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    maps: list[ChannelMap] = field(default_factory=list)
     summary: str = ''
 
     def __post_init__(self) -> None:
@@ -218,7 +250,7 @@ class Claim:
         status = {'verdict': self.verdict, 'summary': self.summary} | vars(self)
         del status['grounds'], status['remarks']
         status['areas'] = dict(self.areas)
-        for name in SPOT_LISTS:
+        for name in (*SPOT_LISTS, 'maps'):
             status[name] = [dict(vars(spot)) for spot in status[name]]
         return status
 
@@ -279,7 +311,7 @@ class WrongBuilding:
 
 
 Event = (Goal | Stop | Route | Pull | Fault | BestSpot | NoBest | Reset | Changed | NewPatches
-         | SetAside | Noted | WrongBuilding | Claim | TrackPoint | Decided)
+         | SetAside | Noted | WrongBuilding | Claim | TrackPoint | Decided | ChannelPull)
 Emit = Callable[[Event], None]
 
 

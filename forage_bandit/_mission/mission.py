@@ -1,6 +1,7 @@
 """The whole forager, without ROS, a clock, a thread or I/O: what it is given, asked and told."""
 
 import math
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from .._checks import InputError, Point, number, one_of, refuse_unknown
 from .._maps.grid import MAX_METRES, Grid, MapError
 from .belief.knowledge import Knowledge
-from .belief.readout import estimates
+from .channels import checked_name, folded, of_address
 from .driving.halts import Halts
 from .driving.pilot import Pilot
 from .driving.tasks import Activity, GoTo, Tasks
@@ -19,7 +20,9 @@ from .evidence.log import EvidenceLog
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
 from .inputs.clock import LONGEST_GAP, Clock
+from .intake.channels import take_channel
 from .intake.intake import Intake
+from .kriging.field_map import Kriging
 from .mapping.locator import Locator
 from .planning.planner import Course, Planner
 from .planning.rounds import OVEREXPOSED, Rounds
@@ -48,6 +51,7 @@ class Mission:
     """
 
     def __init__(self, _host: Host | None = None, /, **parameters: Any) -> None:
+        parameters = folded(parameters)
         refuse_unknown(parameters, vars(MissionSettings()))
         host = _host or Host()
         self._settings = self._first_settings = settings = MissionSettings(**parameters)
@@ -63,10 +67,10 @@ class Mission:
 
         self._emit = emit
         self._clock = Clock()
-        self._inputs = Inputs(settings, self._clock)
+        self._inputs = Inputs(settings, self._clock, saved.channels)
         self._knowledge = knowledge = Knowledge(
-            settings, EvidenceLog(settings, saved.store, saved.ledger, emit), saved.memory,
-            host.prior)
+            settings, EvidenceLog(settings, saved.store, saved.ledger, emit, saved.channels),
+            saved.memory, host.prior)
         self._locator = Locator(knowledge, saved.fingerprint, saved.position, host.submit, emit)
         self._maps = self._locator.maps
         self._team = team = Team(knowledge, host.sensor, emit)
@@ -105,7 +109,7 @@ class Mission:
             log.store, log.ledger, self._knowledge.field.memory(), self._maps.fingerprint,
             replace(self._progress), self._locator.position, self._pilot.first_pose, paused,
             self._settings.search_polygon, watched_with(self._settings), self._subject,
-            self._inputs.highest_pending(), self._pilot.failures()))
+            self._inputs.highest_pending(), self._pilot.failures(), log.channels))
 
     # Inputs. They are taken in at the next step; `time` is when they were measured.
 
@@ -134,8 +138,22 @@ class Mission:
         """The last pose no longer holds."""
         self._inputs.on_pose_lost()
 
-    def on_reading(self, value: float, time: float) -> None:
-        self._inputs.on_reading(real('value', value), real('time', time))
+    def on_reading(self, value: float, time: float, channel: str = '') -> None:
+        """The search is about the channel with no name. Any other name is a further sensor."""
+        self._inputs.on_reading(real('value', value), real('time', time), checked_name(channel))
+
+    def on_scan(self, readings: Mapping[str, float], time: float, channel: str = '') -> None:
+        """A reading for each address. The channel gets the strongest, and each a channel too."""
+        if not isinstance(readings, Mapping):
+            raise InputError(f'a scan maps each address to its reading, and is not {readings!r}')
+        no_signal = self._knowledge.log.settings_of(checked_name(channel)).no_signal
+        values = {of_address(channel, address): real('value', value)
+                  for address, value in readings.items()}
+        heard = {name: value for name, value in values.items()
+                 if math.isfinite(value) and value not in no_signal}
+        self.on_reading(max(heard.values() or no_signal[:1] or [math.nan]), time, channel)
+        for name in sorted(heard, key=heard.__getitem__, reverse=True):
+            self.on_reading(heard[name], time, name)
 
     def on_wind(self, east: float, north: float, time: float) -> None:
         """The air's own velocity at the sensor, along the map's x and y, in metres a second."""
@@ -187,7 +205,7 @@ class Mission:
         # What it comes to: each pull is judged, the claim is reviewed, and the mission may end.
         if new_map or (self._team.mates and self._state not in _FORAGING):
             self._reviewer.review()
-        self._search.go_on_fitting()
+        self._reviewer.go_on_fitting()
         learns_last = self._on_a_large_floor and not self._unreviewed
         if not self._on_a_large_floor:
             self._learn()
@@ -239,7 +257,8 @@ class Mission:
         new = self._locator.follow_map(self._clock.time, self._pilot.driver.waypoint is None)
         if new:
             self._pilot.follow_map()
-            self._inputs.sampler.relocate(self._knowledge.now.patches.locate)
+            for sampler in self._inputs.samplers:
+                sampler.relocate(self._knowledge.now.patches.locate)
         self._pilot.place()
         return new
 
@@ -258,9 +277,14 @@ class Mission:
                 or self._pilot.driver.is_refused(clock.time)):
             # What was read before the pause took effect still counts.
             muted = tasks.muted and self._state in (State.PAUSED, State.WAITING)
-            sampler.discard(clock.now, keep_high=not (muted or self._maps.foreign))
+            for each in self._inputs.samplers:
+                each.discard(clock.now, keep_high=not (muted or self._maps.foreign))
         if on_the_floor and robot:
             self._take_pulls(resting=clock.time - robot.moved_at > LONGEST_GAP)
+            for channel, other in self._inputs.others.items():
+                take_channel(self._knowledge.log, channel, other,
+                             other.batches(clock.now, self._knowledge.now.patches.locate),
+                             self._emit)
         self._take_strays()
         if passed := sampler.strays.take_passed(clock.now):
             self._intake.watch_for_harm(*passed)
@@ -373,6 +397,10 @@ class Mission:
         self._reviewer.catch_up()
         self._stop_waiting()
 
+    def acknowledge(self) -> None:
+        """End the alarms. What is there now raises none again, unless it changes."""
+        self._rounds.acknowledge()
+
     def _stop_waiting(self) -> None:
         """For a person who has gone, a battery that is silent or a sensor that seems stuck."""
         self._halts.takeover.cut_short()
@@ -384,7 +412,7 @@ class Mission:
         """Change parameters while it runs. A new polygon is a new search."""
         old = self._settings
         self._settings = self._settings.changed(parameters)
-        self._inputs.sampler.settings = self._settings
+        self._inputs.configure(self._settings)
         self._knowledge.configure(self._settings)
         self._emit(Changed({name: getattr(self._settings, name) for name in parameters}))
         if self._settings.search_polygon != old.search_polygon:
@@ -402,8 +430,7 @@ class Mission:
         self._intake.forget()
         self._team.forget()
         self._pilot.failed.rename(lambda _: None)
-        self._inputs.sampler.discard(self._clock.now)
-        self._inputs.sampler.strays.take()
+        self._inputs.forget()
         self._pilot.driver.stop()
         tasks = self._pilot.tasks
         self._progress = Progress()
@@ -455,17 +482,26 @@ class Mission:
                 'patches': floor.patches.count if floor else 0,
                 'set_aside': len(self._pilot.failed.set_aside()),
                 'readings': sampler.accepted, 'dropped': dict(sampler.dropped),
+                'channels': {name: {'readings': each.accepted, 'dropped': dict(each.dropped)}
+                             for name, each in self._inputs.others.items()},
                 'best': best and dict(vars(best)),
                 **self._wording.worded(claim).as_dict(),
                 'oldest_reading': self._reviewer.oldest_reading(self._clock.now),
                 'team': self._team.status(), 'inputs': self._inputs.heard.status()}
 
-    def estimates(self) -> np.ndarray:
+    def estimates(self, channel: str = '') -> np.ndarray:
         """A row for each patch: x, y, the estimated reading and its standard deviation."""
+        one_of('channel', channel, ['', *self._inputs.others])
         if not self._knowledge.ready:
             return np.zeros((0, 4))
-        now = self._knowledge.now
-        return np.column_stack([now.patches.waypoints, *estimates(now)])
+        patches = self._knowledge.now.patches
+        field = self._knowledge.atlas.fresh(patches, channel)
+        return np.column_stack([patches.waypoints, field.values, field.deviations])
+
+
+def drawing_of(mission: Mission) -> Kriging:
+    """The work of `estimates`, for another thread to do."""
+    return mission._knowledge.atlas.drawing(mission._knowledge.now.patches)
 
 
 def state_of(mission: Mission) -> str:

@@ -99,6 +99,14 @@ class Conclusion(Reason):
     RULED_OUT = 'ruled_out'
     NOT_RULED_OUT = 'not_ruled_out'
     CLEAR_OF_SOURCES = 'clear_of_sources'
+    MAPPED = 'mapped'
+    MAPPED_IN_PART = 'mapped_in_part'
+    TOO_LITTLE_READ = 'too_little_read'
+    BEYOND_LIMIT = 'beyond_limit'
+    OVER_LIMIT = 'over_limit'
+    CHANGES = 'changes'
+    COMPARED = 'compared'
+    UNCOMPARED_CHANNELS = 'uncompared_channels'
     QUOTED = 'quoted'  # These are words from a log that does not give their reason.
 
 
@@ -141,6 +149,9 @@ class Reservation(Reason):
     MATES_HOT_SPOTS = 'mates_hot_spots'
     MATES_EXCEEDANCES = 'mates_exceedances'
     LOGS_DISAGREE = 'logs_disagree'
+    CHANNEL_UNHEARD = 'channel_unheard'
+    CHANNEL_CONSTANT = 'channel_constant'
+    TOO_MANY_CHANNELS = 'too_many_channels'
 
 
 class Advice(Reason):
@@ -171,6 +182,7 @@ class Trouble(Reason):
     READINGS_STALE = 'readings_stale'
     READINGS_THINNED = 'readings_thinned'
     MESSAGE_DROPPED = 'message_dropped'
+    CHANNEL_UNSHARED = 'channel_unshared'
     MATE_RESTARTED = 'mate_restarted'
     READINGS_LEFT_OUT = 'readings_left_out'
     GOAL_REFUSED = 'goal_refused'

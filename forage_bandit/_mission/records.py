@@ -9,6 +9,7 @@ import numpy as np
 
 from .._checks import MAX_REWARD, Point, number, whole
 from .._maps.grid import MAX_METRES
+from .channels import checked_name
 from .stored import MOST, counter, flag, origin_id
 
 # A reading that lies this many times as far out as all others is an outlier: no slope within a
@@ -16,7 +17,6 @@ from .stored import MOST, counter, flag, origin_id
 WILD = 10.0
 WITNESSES = 3  # So many pulls at one place outlast a glitch, and can belie or prove a reading.
 SAME_SPOT = 0.5  # Metres within which two readings should agree, though no robot stops exactly.
-CHANGE_REACH = 2.0  # Earlier readings no longer count within this many hot-spot radii of a change.
 SPOT = 0.35  # Metres within which a robot is at the very spot. Nav2 stops up to 0.25 m off.
 # Seconds for which a place must stay unlike an earlier reading to belie it. Whiffs that come more
 # seldom than this are missed.
@@ -42,6 +42,8 @@ def is_sound(rows: np.ndarray) -> np.ndarray:
 _STORED_AS = {'shift_x': 'x', 'shift_y': 'y', 'share_along': 'x', 'share_across': 'y',
               'side': 'value', 'seconds': 'value', 'stamp': 'value', 'gradual': 'value',
               'blamed': 'count', 'mirrored': 'count', 'listed': 'count'}
+_LARGEST = {'x': 2 * MAX_METRES, 'y': 2 * MAX_METRES, 'turn': 1e6, 'probability': 1.0,
+            **dict.fromkeys(('value', 'low', 'high', 'before'), 2 * MAX_REWARD)}
 KINDS: dict[str, type['Record']] = {}  # By the name under which each is stored.
 
 
@@ -52,6 +54,7 @@ class Record:
     kind: ClassVar[str]
     open: bool = False  # What it says still goes on.
     about: int | None = None  # The origin of another robot, if it is not about its author.
+    channel: str = ''
     round: int = 0
     id: int = 0
 
@@ -76,13 +79,13 @@ class Record:
         checked: dict[str, Any] = {'open': flag('open', stored.get('open', False))}
         for key in ('first', 'last', 'count', 'round', 'id'):
             checked[key] = counter(key, stored.get(key, 0))
-        for key, most in (('x', 2 * MAX_METRES), ('y', 2 * MAX_METRES), ('value', 2 * MAX_REWARD),
-                          ('turn', 1e6)):
+        for key, most in _LARGEST.items():
             checked[key] = number(key, stored.get(key, 0), -most, most)
+        checked['channel'] = checked_name(stored.get('channel', ''))
         checked['radius'] = number('radius', stored.get('radius', 0), 0, MAX_METRES)
         checked['about'] = None if stored.get('about') is None else origin_id(stored['about'])
         kind = KINDS[stored['kind']]
-        given = {}
+        given: dict[str, Any] = {}
         for field in fields(kind):
             value = checked[_STORED_AS.get(field.name, field.name)]
             given[field.name] = bool(value) if field.type is bool else value
@@ -161,6 +164,20 @@ class Misplaced(Doubt, kind='misplaced'):
 
 class Outdated(Doubt, kind='outdated'):
     """The field has changed."""
+
+
+@dataclass(frozen=True)
+class Differs(Outdated, kind='differs'):
+    """The place reads `value`, where it read `before` in the round before.
+
+    While the record is open, it is an alarm.
+    """
+
+    value: float = 0.0
+    low: float = 0.0
+    high: float = 0.0
+    before: float = 0.0
+    probability: float = 0.0
 
 
 class Superseded(Doubt, kind='superseded'):
@@ -312,6 +329,10 @@ class Hazard(AtReading, kind='hazard'):
     """The reading was beyond `avoid_above`."""
 
 
+class OverLimit(AtReading, kind='over_limit'):
+    """The round's farthest reading beyond the limit of a channel that is not being swept."""
+
+
 class Silent(AtReading, kind='silent'):
     """The sensor fell silent here, and was heard again when the robot had gone back."""
 
@@ -351,6 +372,8 @@ class DeadEnd(Place, kind='dead_end'):
     """This edge of the map did not open."""
 
 
+# These say where or when a robot was, and so are about the readings of all its channels.
+OF_THE_TRACK = Moved, Misplaced, Superseded, Recheck, Thinned
 AnyRecord = TypeVar('AnyRecord', bound=Record)
 
 

@@ -1,6 +1,7 @@
 """What a mission can be told."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from .._bandits.options import finite_array, interval
 from .._bandits.policies.foreign import find_class, is_foreign
 from .._checks import MAX_REWARD, InputError, Settings, number, positive, refuse_unknown, setting
 from .._maps.grid import MAX_METRES
+from .channels import CONNECTION, PARAMETERS, declared_channels, folded, sensor_of
 
 USUAL_RADIUS = 1.5  # The hotspot_radius in patches, if none is given.
 USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into hops.
@@ -73,6 +75,8 @@ class MissionSettings(PatchSettings):
     valid_range: tuple = setting((), '[low, high]; other readings are counted, and are no values.')
     sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
     sensor_unit: str = setting('', 'Its unit.')
+    channels: Mapping[str, dict[str, Any]] | None = setting(
+        None, 'Names of further sensors, each with `NAME.topic` and the like.', kind=object)
     site_name: str = setting('', 'Where the search takes place, for the report.')
     robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
     max_reading_age: float = live(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
@@ -96,7 +100,12 @@ class MissionSettings(PatchSettings):
     peak_width: float = setting(
         0.0, 'Metres across at half its height; the narrowest peak that must not be missed. 0 is '
         "the best peak's own.", 0, 100)
-    patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at a new hot spot.')
+    map_accuracy: float = setting(
+        0.0, 'Map the floor until 95% of it is known to within this much, and then end.', 0,
+        MAX_REWARD)
+    map_relative_accuracy: float = setting(
+        0.0, 'The same as a share of the reading. The greater of the two holds.', 0, 1)
+    patrol: bool = setting(False, 'Keep checking the floor, and raise an alarm at what is new.')
     explore: bool = setting(False, 'Go to the edges of the map too.')
     source_kind: str = setting('', 'Locate the sources themselves, by the physics of their kind.',
                                choices=('', *SOURCE_KINDS))
@@ -122,8 +131,18 @@ class MissionSettings(PatchSettings):
         'a twentieth if the sensor lags.', 0)
     end_action: str = live('best', 'Where to go at the end.', choices=('stay', 'best', 'home'))
 
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        return super().pick(folded(values))
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, 'channels', declared_channels(self.channels))
+        for channel in self.channels or ():
+            try:
+                self.of_channel(channel)
+            except InputError as error:
+                raise InputError(f'the channel {channel}: {error}') from error
         for name in ('search_polygon', 'no_signal'):
             finite_array(name, getattr(self, name))
         corners = len(self.search_polygon)
@@ -158,6 +177,11 @@ class MissionSettings(PatchSettings):
         for name in ('threshold', 'patrol', 'explore', 'team', 'source_kind', 'avoid_above'):
             if getattr(self, name) != getattr(MissionSettings, name) and not self.is_default_policy:
                 raise InputError(f'{name} needs the default policy and prior')
+        if self.maps and not self.is_default_policy:
+            raise InputError('map_accuracy needs the default policy and prior')
+        if self.maps and self.source_kind:
+            raise InputError('map_accuracy cannot be used with source_kind; give that to the '
+                             'report of the map instead')
         if self.team and (self.patrol or self.half_life):
             raise InputError("a team keeps no ages of its readings, so it cannot be used with "
                              'patrol or half_life')
@@ -191,6 +215,19 @@ class MissionSettings(PatchSettings):
             if field.name in changes and not field.metadata['live']:
                 raise InputError(f'{field.name} can be set only at the start')
         return replace(self, **changes)
+
+    def of_channel(self, channel: str) -> 'MissionSettings':
+        """The settings by which its readings are taken. An address has those of its scan, whose
+        limit is about the strongest address alone."""
+        if not channel:
+            return self
+        sensor = sensor_of(channel)
+        given = (self.channels or {}).get(sensor, {}) if sensor else vars(self)
+        own = {name: given[name] for name in PARAMETERS if name in given
+               and name not in CONNECTION and (name != 'threshold' or sensor == channel)}
+        return MissionSettings(patch_size=self.patch_size, hotspot_radius=self.hotspot_radius,
+                               sample_period=self.sample_period, half_life=self.half_life,
+                               max_reading_age=self.max_reading_age, **own)
 
     def rewards(self, values: np.ndarray) -> np.ndarray:
         """Readings as rewards. One that is only a bound is OFF_SCALE, on the side where it lies."""
@@ -240,7 +277,23 @@ class MissionSettings(PatchSettings):
     @property
     def sweeps(self) -> bool:
         """Whether the mission is asked for an all-clear."""
-        return self.sought_level is not None
+        return self.sought_level is not None and not self.maps
+
+    @property
+    def has_accuracy(self) -> bool:
+        return bool(self.map_accuracy or self.map_relative_accuracy)
+
+    @property
+    def maps(self) -> bool:
+        """Whether the mission is asked for a map of the field, of any channel."""
+        return self.has_accuracy or any(
+            own.get('map_accuracy') or own.get('map_relative_accuracy')
+            for own in (self.channels or {}).values())
+
+    @property
+    def covers_floor(self) -> bool:
+        """Whether its answer is about every place, so that a reading in doubt must not count."""
+        return self.sweeps or self.maps
 
     @property
     def _reads_decibels(self) -> bool:
@@ -257,6 +310,11 @@ class MissionSettings(PatchSettings):
     @property
     def radius(self) -> float:
         return self.hotspot_radius or USUAL_RADIUS * self.patch_size
+
+    @property
+    def map_reach(self) -> float:
+        """The metres from a reading within which a map is trusted."""
+        return self.hotspot_radius or 2 * self.patch_size
 
     @property
     def separation(self) -> float:

@@ -13,6 +13,7 @@ from .._mission.events import SPOT_LISTS
 from .._mission.searches.areas import KINDS
 from .pooling import missing_mates
 from .replay import Replay
+from .table import as_rows, layers
 from .track import Track
 
 _TOTALS = ('steps', 'distance', 'exposure', 'readings')
@@ -55,6 +56,8 @@ def _of_robot(track: Track) -> dict[str, Any]:
         'duration': track.end if track.log.timed else 0.0, 'distance': track.distance(),
         'exposure': track.exposure if track.log.timed else 0.0, 'patches': 0, 'set_aside': 0,
         'readings': track.readings, 'dropped': {}, 'team': None,
+        'channels': {name: {'readings': round(store.rows()['count'].sum()), 'dropped': {}}
+                     for name, store in track.evidence.log.channels.items()},
         'inputs': dict.fromkeys(('map', 'pose', 'reward'))}
     if track.log.source != 'log':
         return status | {'dropped': track.status['dropped']}
@@ -81,10 +84,10 @@ def write_geojson(replay: Replay, path: Path) -> None:
     for tile in tiles:  # One on the date line must not go round the Earth.
         for corner in tile:
             corner[0] += 360 * round((tile[0][0] - corner[0]) / 360)
-    rows = np.column_stack([*replay.estimates(), replay.now.belief.weights]).tolist()
+    rows = as_rows(layers(replay))
     features = [('Polygon', [tile], {'kind': 'patch', 'area': KINDS[kind]} | {
-        name: value if math.isfinite(value) else None
-        for name, value in zip(('value', 'std', 'readings'), row, strict=True)})
+        name: value if isinstance(value, str) or math.isfinite(value) else None
+        for name, value in row.items()})
         for tile, kind, row in zip(tiles, replay.kinds.tolist(), rows, strict=True)]
     features += [('Point', [place['longitude'], place['latitude']], {'kind': kind} | place)
                  for kind, place in _places(status)]

@@ -17,6 +17,7 @@ from PIL import Image
 
 from .._checks import Point
 from .._maps.grid import Grid
+from .contours import Contour
 from .floor import corners
 from .interruptions import Interruption
 from .story import value_range
@@ -29,7 +30,8 @@ AIRFLOW = '#0064c8'
 SHAPES = {'best': '<circle r="9"/>', 'true': '<path d="M-7-7L7 7M-7 7L7-7"/>',
           'spot': '<path d="M0-10L10 0L0 10L-10 0Z"/>', 'undecided': '<path d="M-7-7H7V7H-7Z"/>',
           'exceedance': '<path class="solid" d="M0-6L6 5H-6Z"/>',
-          'refuted': '<path d="M0 6L6-5H-6Z"/>', 'source': '<path d="M-4 0H4M0-4V4"/>'}
+          'refuted': '<path d="M0 6L6-5H-6Z"/>', 'source': '<path d="M-4 0H4M0-4V4"/>',
+          'change': '<path d="M0-9L8 6H-8Z"/>'}
 _GRAIN = 1000  # The width and the height of a chart's inner drawing.
 
 
@@ -85,6 +87,16 @@ class FloorView:
         """It is to scale, unlike a mark."""
         ring = '<circle cx="{:.2f}" cy="{:.2f}" r="{:.2f}"/>'.format(*self.drawn(point), metres)
         return f'<g class="mark"><g class="halo">{ring}</g>{ring}</g>'
+
+    def contours(self, contours: list[Contour]) -> tuple[str, str]:
+        """The lines, which are to scale, and their labels."""
+        lines = labels = ''
+        for level, is_limit, pieces in contours:
+            strokes = ''.join(path(self.drawn(each), np.arange(len(each)) == 0) for each in pieces)
+            lines += f'<path class="contour{" limit" if is_limit else ""}" d="{strokes}"/>'
+            labels += (f'<text {self._placed(pieces[0][len(pieces[0]) // 2])} dy="4" '
+                       f'text-anchor="middle">{level:.12g}</text>')
+        return f'<g class="contours">{lines}</g>', f'<g class="axis contours">{labels}</g>'
 
     def arrows(self, ends: np.ndarray) -> str:
         """`ends` are in pairs, one for each line."""

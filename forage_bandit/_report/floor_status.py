@@ -8,7 +8,7 @@ from .plan import CODE, LOOKS, Plan, plan_of
 from .replay import Replay
 from .wording import plain
 
-_WHY = {'undecided': 'Undecided: too close to the threshold, or the sensor is in doubt',
+_WHY = {'undecided': 'Undecided: a long look did not settle it, or the sensor is in doubt',
         'set_aside': 'Set aside: the robot failed to get there',
         'unreachable': 'Unreachable: no way on the map leads there',
         'tight': 'Too tight for the robot: pockets that it cannot get into'}
@@ -29,6 +29,10 @@ class FloorStatus:
         if replay.search.steers_by_best:
             better = 'lower' if settings.minimize else 'higher'
             self.names['clear'] = f'A {better} spot is unlikely here'
+        if settings.maps:
+            self.names |= {'clear': 'Mapped as accurately as was asked',
+                           'glanced': 'Read, but not accurately enough',
+                           'unchecked': 'Not read, and not estimated accurately enough'}
         if replay.is_recording:
             self.names |= {'tight': 'Too narrow to hold a patch'}
 

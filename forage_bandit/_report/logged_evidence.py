@@ -1,6 +1,7 @@
 """One robot's evidence log, built again from its run log."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -49,12 +50,14 @@ class LoggedEvidence:
         return record
 
     def add(self, pull: Record) -> None:
+        channel = pull.get('channel')
+        add = partial(self.log.add_to, channel) if channel else partial(self.log.add,
+                                                                        wind=pull.get('wind'))
         if 'readings' in pull:
-            self.log.add(pull['readings'], wind=pull['wind'])
+            add(pull['readings'])
         elif 'parts' in pull:
             x, y, counts, *values = pull['parts'].T
-            self.log.add(np.column_stack([np.full(len(x), pull['stamp']), x, y, *values]), counts,
-                         pull.get('wind'))
+            add(np.column_stack([np.full(len(x), pull['stamp']), x, y, *values]), counts)
         else:
             self._add_mean(pull)
 

@@ -37,6 +37,9 @@ function show() {
     one(`#${name} .marks`).innerHTML = marks;
   }
   stage = now;
+  for (const lines of every('#estimate .contours')) {
+    lines.setAttribute('visibility', now === run.stages.at(-1) ? 'visible' : 'hidden');
+  }
   one('#coverage .robots').innerHTML = run.trails.map((rows, robot) => {
     const past = rows.filter(([at], index) => at <= time || !index);
     every('.trail')[robot].setAttribute(

@@ -18,7 +18,7 @@ from .replay import Replay
 from .story import Story
 from .wording import clock, sentence
 
-_GRAVEST_FIRST = ('found', 'incomplete', 'clear')
+_GRAVEST_FIRST = ('found', 'incomplete', 'mapped', 'clear')
 
 
 @cache
@@ -99,7 +99,11 @@ def _spots(story: Story) -> str:
                       for name, spot, chance in story.spots()),
                      '', 'Place (m)', 'Reading (95% interval)', 'Chance')
             + _table(story.exceedances(), '', 'Place (m)', f'{sentence(story.most)} reading',
-                     'Outcome'))
+                     'Outcome')
+            + _table(story.changes(), '', 'Of', 'Place (m)', 'Radius (m)', 'Before',
+                     'Now (95% interval)')
+            + _table(story.maps(), 'Map', 'Estimates', '95% of the floor is known to within',
+                     'Floor beyond the limit'))
 
 
 def _areas(floor: FloorStatus, mapped: bool) -> str:

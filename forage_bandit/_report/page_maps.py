@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._mission.belief import readout
 from .._mission.events import BestSpot, Claim
 from .._source_shapes import airflow_arrows
+from .contours import contours
 from .drawings import ROBOTS, FloorView, outline, path, png, shape
 from .floor_status import FloorStatus
 from .plan import LOOKS, Plan, names_in, readings_scale, swatch
 from .replay import Replay
-from .story import Story, true_peak
+from .story import Story, true_peak, value_range
 from .track import best_in, is_a_claim, names_a_best, told
 
 _MOST_STAGES = 30
@@ -36,6 +36,7 @@ class PageMaps:
         self._has_limits = replay.search.names_the_best and 'decision' in replay.main.latest
         self._stages = []
         count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, replay.main.pulls)
+        count //= 1 if logged else len(replay.channels)  # Each stage's claim maps them all.
         for time, moment in replay.stages(count if replayed else 0):
             self._stages.append(self._stage(time, moment))
             if moment is replay or not logged:
@@ -59,12 +60,14 @@ class PageMaps:
         mark = self._view.mark
         marks = [mark('spot', spot.point, str(number))
                  for number, spot in enumerate(found.hotspots, 1)]
-        if self._replay.settings.threshold is None:
+        if self._replay.settings.threshold is None and not self._replay.settings.maps:
             marks[:1] = [mark('best', best.point)] if best else []
         marks += [mark('undecided', spot.point) for spot in found.undecided]
         marks += [mark('refuted' if each.state == 'refuted' else 'exceedance', each.point,
                        f'E{number}')
                   for number, each in enumerate([*found.exceedances, *found.refuted], 1)]
+        marks += [mark('change', each.point, f'C{number}')
+                  for number, each in enumerate(found.changes, 1)]
         return ''.join(marks)
 
     def _stage(self, time: float, moment: Replay) -> dict[str, Any]:
@@ -73,18 +76,12 @@ class PageMaps:
         coverage = self._floor.coverage(moment)
         known = self._floor.known_at(moment)
         looks = plan.looks(coverage, known)
-        means = moment.estimates()[0]
-        if not any(track.pulls for track in moment.tracks):  # A prior alone is no estimate.
-            means = np.full(len(means), np.nan)
-        lows, highs = readout.intervals(moment.now)
-        if (moment.now.log.rows()['value'] >= 0).all():  # Such as counts.
-            means, lows, highs = (each.clip(0) for each in (means, lows, highs))
-        readings = ['' if not np.isfinite(row).all() else f'about {story.reading(row[0])}'
-                    if moment.at_face_value else story.interval(*row)
-                    for row in np.column_stack([means, lows, highs]).tolist()]
+        field = moment.field()
+        readings = [story.interval(*row) if np.isfinite(row).all() else ''
+                    for row in np.column_stack([field.values, field.lows, field.highs]).tolist()]
         stage = {'time': time, 'looks': coverage.tolist(), 'grown': known is None,
                  'readings': self._as_listed(readings) if moment is self._replay else readings,
-                 'estimate': png(plan.picture(looks, means, story.scale)),
+                 'estimate': png(plan.picture(looks, field.values, story.scale)),
                  'coverage': png(plan.picture(looks))}
         if self._has_limits:
             limits = moment.limits()
@@ -130,14 +127,19 @@ class PageMaps:
         read = plan.looks(np.array(last['looks']))
         moving = f'<g class="marks">{marks}</g>'
         decided = plan.looks(self._floor.decided)
+        lines, labels, key = self._contours('')
+        lines += ''.join(self._view.circle(each.point, each.radius)
+                         for each in replay.claim.changes)
         figures = [
-            self._figure('estimate', f'Estimated {story.label}', last['estimate'], '', moving,
-                         self._ramp() + '<li>White dots: not read, only estimated</li>'
+            self._figure('estimate', f'Estimated {story.label}', last['estimate'], lines,
+                         labels + moving,
+                         f'{self._ramp()}{key}<li>White dots: not read, only estimated</li>'
                          + self._key([name for name in names_in(read)
                                       if name not in ('read', 'unread')])),
+            self._uncertainty('', 0),
             self._figure('coverage', f'Where {story.reader} went and read', last['coverage'],
                          self._lines(), moving, self._key(names_in(read)) + self._robots())]
-        figures.insert(0 if replay.settings.sweeps else 2, self._figure(
+        figures.insert(0 if replay.settings.sweeps else 3, self._figure(
             'decisions', 'What was decided, at the end', png(plan.picture(decided)), '', marks,
             self._key(names_in(decided))))
         if self._has_limits:
@@ -152,8 +154,46 @@ class PageMaps:
                 'truth', 'The true field, which only a simulation knows',
                 png(plan.picture(plan.looks(), replay.truth, story.scale)), '',
                 self._view.mark('true', peak) if peak else '', self._ramp()))
+        if (strongest := replay.strongest()) is not None:
+            figures.append(self._strongest(strongest))
+        for number, channel in enumerate(replay.channels[1:], 1):
+            figures += [self._estimate(channel, number), self._uncertainty(channel, number)]
         return (f'<svg width="0" height="0" aria-hidden="true"><defs><path id="walls" '
                 f'd="{_walls(plan)}"/></defs></svg><div class="maps">{"".join(figures)}</div>')
+
+    def _contours(self, channel: str) -> tuple[str, str, str]:
+        """The lines, their labels and their key."""
+        settings = self._replay.settings_of(channel)
+        found = contours(self._plan, self._replay.field(channel).values, settings.patch_size,
+                         settings.threshold)
+        key = '<li>The red line is the limit</li>' if any(each.is_limit for each in found) else ''
+        return *self._view.contours(found), key
+
+    def _estimate(self, channel: str, number: int) -> str:
+        return self._layer(f'estimate{number}', f'Estimated {self._story.label_of(channel)}',
+                           self._replay.field(channel).values, *self._contours(channel))
+
+    def _uncertainty(self, channel: str, number: int) -> str:
+        field = self._replay.field(channel)
+        return self._layer(f'uncertainty{number or ""}', 'Uncertainty of '
+                           f'{self._story.label_of(channel)}, as half of the 95% interval',
+                           (field.highs - field.lows) / 2)
+
+    def _layer(self, name: str, title: str, values: np.ndarray, lines: str = '', labels: str = '',
+               key: str = '') -> str:
+        scale = value_range(values)
+        return self._figure(name, title, png(self._plan.picture(self._plan.looks(), values, scale)),
+                            lines, labels, _ramp(*(f'{end:.4g}' for end in scale)) + key)
+
+    def _strongest(self, strongest: np.ndarray) -> str:
+        names, indices = np.unique(strongest, return_inverse=True)
+        scale = 0, max(len(names) - 1, 1)
+        colours = readings_scale(*scale).to_rgba(np.arange(len(names)), bytes=True)
+        key = ''.join(f'<li><img alt="" src="{png(np.tile(colour, (18, 18, 1)))}">{escape(name)}'
+                      '</li>' for name, colour in zip(names.tolist(), colours, strict=True))
+        return self._figure('strongest', 'The address that is strongest at each place',
+                            png(self._plan.picture(self._plan.looks(), indices, scale)), '', '',
+                            key)
 
     def _sources(self) -> str:
         replay = self._replay
@@ -176,7 +216,7 @@ class PageMaps:
             'best': 'Best spot', 'undecided': 'Undecided place', 'true': 'True peak',
             'spot': story.plain('Hot spot') if self._replay.settings.threshold is not None
             else f'Lesser {"dip" if self._replay.settings.minimize else "peak"}',
-            'exceedance': 'Exceedance', 'refuted': 'Refuted exceedance',
+            'exceedance': 'Exceedance', 'refuted': 'Refuted exceedance', 'change': 'Change',
             'source': 'Source; its circle holds it with a chance of 95%'}
         key += ''.join(f'<li><svg class="sign"><svg class="mark" x="50%" y="50%">{shape(kind)}'
                        f'</svg></svg>{words}</li>' for kind, words in meanings.items()
@@ -197,15 +237,18 @@ class PageMaps:
                        for index, track in enumerate(self._replay.tracks))
 
     def _ramp(self) -> str:
-        story = self._story
         low, high = self._story.scale
-        ramp = readings_scale(0, 1).to_rgba(np.linspace(0, 1, 64)[None], bytes=True)
-        return (f'<li class="ramp"><img alt="" src="{png(ramp)}"><span>{story.number(low)}</span> '
-                f'<span>{escape(story.reading(high))}</span></li>')
+        return _ramp(self._story.number(low), self._story.reading(high))
 
     def _key(self, names: list[str]) -> str:
         return ''.join(f'<li><img alt="" src="{png(swatch(name))}">{self._floor.names[name]}</li>'
                        for name in names)
+
+
+def _ramp(low: str, high: str) -> str:
+    ramp = readings_scale(0, 1).to_rgba(np.linspace(0, 1, 64)[None], bytes=True)
+    return (f'<li class="ramp"><img alt="" src="{png(ramp)}"><span>{low}</span> '
+            f'<span>{escape(high)}</span></li>')
 
 
 @lru_cache(maxsize=1)

@@ -6,7 +6,7 @@ from .replay import Replay
 from .wording import DEFAULTS, name_of, sentence
 
 _IN_READINGS = ('threshold', 'least_strength', 'avoid_above', 'noise_std', 'tolerance',
-                'valid_range', 'no_signal')
+                'valid_range', 'no_signal', 'map_accuracy')
 _UNITS = dict.fromkeys(('patch_size', 'robot_radius', 'hotspot_radius', 'source_radius',
                         'max_distance', 'pass_radius', 'search_polygon'), 'm') | dict.fromkeys((
     'sample_period', 'settle_time', 'response_time', 'recovery_time', 'averaging_time',
@@ -45,6 +45,8 @@ def settings_in_words(replay: Replay) -> dict[str, str]:
 
 
 def _setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return ', '.join(f'{name_of(name)} ({_setting(each)})' for name, each in value.items())
     if isinstance(value, list | tuple):
         return ', '.join(map(_setting, value))
     if isinstance(value, bool):

@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter
 from PIL import Image
 
 from .._source_shapes import airflow_arrows
+from .contours import Contour, contours
 from .drawings import AIRFLOW, LINES, ROBOTS
 from .floor import aspect, show
 from .floor_status import FloorStatus, area_in_words
@@ -48,7 +49,8 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
     plan = floor.plan
     coverage = plan.looks(floor.coverage(replay))
     decided = plan.looks(floor.decided)
-    layers = [(f'Estimated {story.label}; dotted where not read', coverage, replay.estimates()[0]),
+    layers = [(f'Estimated {story.label}; dotted where not read', coverage,
+               replay.field().values),
               ('What was checked', decided, None)]
     if replay.truth is not None:
         layers.append(('True field', plan.looks(), replay.truth))
@@ -66,11 +68,21 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
         else:
             figure.colorbar(readings_scale(*story.scale), ax=axes, shrink=0.7,
                             format=FuncFormatter(lambda value, _: story.number(value)))
+            _draw_contours(axes, contours(plan, values, replay.settings.patch_size,
+                                          replay.settings.threshold))
         _draw_marks(axes, replay, values is not None and values is replay.truth)
     _draw_readings(figure.add_subplot(cells[1, :-1]), replay, story)
     _write_notes(figure.add_subplot(cells[1, -1]), replay, story, floor, files)
     with rc_context({'axes.unicode_minus': False}):
         figure.savefig(path, dpi=110, format='png')
+
+
+def _draw_contours(axes: Any, found: list[Contour]) -> None:
+    for level, is_limit, lines in found:
+        for line in lines:
+            axes.plot(*line.T, color='r' if is_limit else '0.15', linewidth=2 if is_limit else 0.6)
+        axes.text(*lines[0][len(lines[0]) // 2], f'{level:.12g}', fontsize=7, ha='center',
+                  va='center', bbox={'color': 'white', 'pad': 0.5})
 
 
 def _draw_trails(axes: Any, replay: Replay, key: dict[str, str]) -> None:
@@ -87,7 +99,7 @@ def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
     if truth:
         points = list(filter(None, [true_peak(replay)]))
         marker = 'X'
-    elif replay.settings.threshold is None:
+    elif replay.search.steers_by_best:
         points = [replay.best.point] if replay.best else []
         marker = '*'
     else:
@@ -178,7 +190,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
             best = moment.best
             spots: list[Any] = ([best] if best and replay.settings.threshold is None
                                 else moment.claim.hotspots)
-            images[-1].set_data(plan.picture(looks, moment.estimates()[0], scale))
+            images[-1].set_data(plan.picture(looks, moment.field().values, scale))
             places = [spot.point for spot in spots]
         star.set_data(*np.reshape(places, (-1, 2)).T)
         belief.set_title(f'What it believes after {clock(time)}', fontsize=11)

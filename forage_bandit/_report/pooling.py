@@ -12,7 +12,7 @@ from .._mission.belief.derivation import Believed
 from .._mission.events import Claim, Source
 from .._mission.evidence.ledger import Account, Ledger
 from .._mission.evidence.log import EvidenceLog
-from .._mission.evidence.readings import ROW
+from .._mission.evidence.readings import ROW, ReadingStore
 from .._mission.evidence.sensor_model import SensorModel
 from .._mission.reasons import Remark, Reservation
 from .._mission.records import KINDS, BadSensor, is_sound
@@ -112,7 +112,8 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
                 account.write(replace(shifted(record, tracks[about].evidence.shift), about=about,
                                       round=record.round + rounds))
     ledger.own.held += own.ledger.own.held  # A new record must not take the id of one of these.
-    log = EvidenceLog(replace(settings, team='', robot_name=main.name), own.store, ledger)
+    log = EvidenceLog(replace(settings, team='', robot_name=main.name), own.store, ledger,
+                      channels=_channels(tracks, own))
     log.calibrate(calibrations(ledger.origin, {
         origin: account.squares[is_sound(account.squares)
                                 & (account.squares['round'] == present)]
@@ -122,6 +123,19 @@ def pooled(tracks: list[Track], main: Track, settings: MissionSettings) -> Evide
             log.note(KINDS[found.fault](open=True,
                                         about=None if origin == ledger.origin else origin))
     return log
+
+
+def _channels(tracks: list[Track], main: EvidenceLog) -> dict[str, ReadingStore]:
+    """Each robot's rows of its last round, as if the main one had just taken them."""
+    stores: dict[str, ReadingStore] = {}
+    for log in (track.evidence.log for track in tracks):
+        for channel, store in log.channels.items():
+            rows = store.rows()[store.rows()['pull'] >= log.round_began]
+            rows['pull'] = main.pulls
+            if channel in stores:
+                rows = np.concatenate([stores[channel].rows(), rows])
+            stores[channel] = ReadingStore(store.settings, rows, pulls=main.pulls + 1)
+    return stores
 
 
 def shared_rows(tracks: list[Track], log: EvidenceLog) -> np.ndarray:
@@ -159,7 +173,7 @@ def with_claims(found: Claim, others: list[tuple[str, Claim]],
                 Remark(Reservation.MATES_SOURCE, robot=name, claim=theirs.remarks)])
     for name, theirs in others if settings.source_kind else ():
         found = _with_located(found, name, theirs.sources, settings)
-    for name, theirs in others if settings.threshold is not None else ():
+    for name, theirs in others if settings.sweeps else ():
         new = [spot for spot in theirs.hotspots if all(
             math.dist(spot.point, known.point) > 2 * settings.radius
             for known in found.hotspots)]

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .._bandits.beliefs.noise import FINEST_NOISE
 from .._bandits.beliefs.outlook import SURE
 from .._checks import InputError
 from .._maps.grid import Grid
@@ -21,14 +20,17 @@ from .._mission.arrays import places
 from .._mission.belief import readout
 from .._mission.belief.knowledge import Knowledge
 from .._mission.belief.situation import Situation
+from .._mission.channels import sensor_of
 from .._mission.events import BestSpot, Claim
 from .._mission.floor.failed_patches import Closure
 from .._mission.floor.patch_map import PatchMap
+from .._mission.kriging.field_map import FieldMap
 from .._mission.reasons import Conclusion, Reason, Remark, Reservation
 from .._mission.records import OverRange
 from .._mission.searches.areas import PlaceStatus, kinds_of
 from .._mission.searches.best_spot import best_spot
 from .._mission.searches.choice import choose_search
+from .._mission.searches.riders import with_riders
 from .._mission.searches.search import Search
 from .._mission.searches.sources.candidates import SourcePosterior
 from .._mission.searches.sources.claim import with_sources
@@ -36,6 +38,7 @@ from .._mission.searches.sources.search import posterior_of
 from .._mission.sensor.freeze import FreezeWatch
 from .._mission.sensor.lag import LagWatch
 from .._mission.sensor.wind import misread_wind
+from .._mission.settings import MissionSettings
 from .._mission.wording.wording import Wording
 from .._storage.log_reader import RunLog
 from .._storage.log_records import recorded_grid
@@ -65,11 +68,6 @@ class Replay:
         self.is_recording = self.main.log.source != 'log'
         self.search = search or choose_search(self.settings)
         self.search.recorded = self.is_recording
-        # With one reading a room the noise is not known, and a smooth map would hide each high one.
-        # The map then shows the readings as they are. The verdict does not rest on it.
-        self.at_face_value = (self.is_recording and self.main.log.noise is None
-                              and self.settings.threshold is not None
-                              and not self.settings.noise_std)
 
     @classmethod
     def of(cls, *logs: RunLog) -> 'Replay':
@@ -132,10 +130,6 @@ class Replay:
         settings = replace(self.settings,
                            search_polygon=max(polygons, key=patches.unreachable_area))
         log = pooling.pooled(tracks, self.main, settings) if self.pooled else self.main.evidence.log
-        read = self.main.log.readings
-        if self.at_face_value and read is not None and len(read):
-            settings = replace(settings,
-                               noise_std=FINEST_NOISE * float(np.ptp(read[:, 2])))
         knowledge = Knowledge(settings, log)
         knowledge.adopt(knowledge.field.believed().derive(patches))
         if self.pooled:
@@ -153,8 +147,23 @@ class Replay:
         return np.isin(np.arange(self.patches.count),
                        self.patches.locate_all(points))
 
-    def estimates(self) -> tuple[np.ndarray, np.ndarray]:
-        return readout.estimates(self.now)
+    @property
+    def channels(self) -> list[str]:
+        return self.now.atlas.channels()
+
+    def settings_of(self, channel: str) -> MissionSettings:
+        return self.now.log.settings_of(channel)
+
+    def field(self, channel: str = '') -> FieldMap:
+        return self.now.atlas.fresh(self.patches, channel)
+
+    def strongest(self) -> np.ndarray | None:
+        """For each patch, the channel of the first sensor's address that is strongest there."""
+        addresses = [name for name in self.channels if name and not sensor_of(name)]
+        if not addresses:
+            return None
+        values = np.nan_to_num([self.field(name).values for name in addresses], nan=-np.inf)
+        return np.array(addresses)[values.argmax(axis=0)]
 
     def limits(self) -> np.ndarray:
         """Each patch's credible limit, at the level of the policy's last decision, or nan."""
@@ -167,6 +176,8 @@ class Replay:
     @cached_property
     def _fitted(self) -> Search:
         self.search.refit(self.now, at_once=True)
+        if self.settings.maps:
+            self.now.atlas.go_on(self.settings)
         return self.search
 
     @cached_property
@@ -246,12 +257,11 @@ class Replay:
     @cached_property
     def _judged(self) -> Claim:
         now = self.now
-        if self.at_face_value:
-            now = replace(now, settings=replace(now.settings, noise_std=0.0))
         if not self.search.steers_by_best:
-            return self._fitted.claim(now, None)
+            return with_riders(self._fitted.claim(now, None), now)
         claim = self._fitted.claim(now, self.best)
-        return replace(claim, hotspots=list(map(self._where_read, claim.hotspots)))
+        return with_riders(replace(claim, hotspots=list(map(self._where_read, claim.hotspots))),
+                           now)
 
     @cached_property
     def kinds(self) -> np.ndarray:

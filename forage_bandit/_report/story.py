@@ -10,9 +10,11 @@ from .._bandits.beliefs.outlook import TOLERANCE
 from .._checks import MAX_REWARD, Point
 from .._maps.earth import in_words
 from .._mission.arrays import distances
+from .._mission.channels import sensor_of
 from .._mission.events import BestSpot, Spot
 from .._mission.reasons import Conclusion, Remark
 from .._mission.searches.areas import PlaceStatus
+from .._mission.searches.mapping.accuracy import Accuracy
 from .._mission.wording.sentences import SENTENCES
 from .._mission.wording.wording import Wording
 from .pooling import missing_mates
@@ -51,7 +53,7 @@ class Story(Wording):
         self.label = f'{self.sensor} ({self.unit})' if self.unit else self.sensor
         super().__init__(settings.minimize)
         self.reader = 'the sensor' if replay.is_recording else 'the robot'
-        self.scale = value_range(replay.estimates()[0], replay.truth,
+        self.scale = value_range(replay.field().values, replay.truth,
                                  np.array([settings.threshold], float))
         self.decimals = 2 - math.floor(math.log10(self.scale[1] - self.scale[0]) + 0.3)
 
@@ -127,7 +129,7 @@ class Story(Wording):
         """A share to show as a bar, and its words."""
         replay = self._replay
         best = replay.best
-        if replay.settings.sweeps:
+        if replay.settings.covers_floor:
             return replay.claim.cleared, self.decided()
         if best is None or not replay.search.names_the_best or replay.stray:
             return None
@@ -142,6 +144,8 @@ class Story(Wording):
 
     def decided(self) -> str:
         share = self._replay.claim.cleared
+        if self._replay.settings.maps:
+            return f'{sentence(percent(share))} of the floor is mapped as accurately as was asked.'
         return (f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
                 'searched is decided.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
 
@@ -173,6 +177,40 @@ class Story(Wording):
         return [(f'Source {number}', self.place(each), f'{each.radius:.2f}',
                  self.interval(each.strength, each.low, each.high), percent(each.probability))
                 for number, each in enumerate(self._replay.claim.sources, 1)]
+
+    def label_of(self, channel: str) -> str:
+        if not channel:
+            return self.label
+        settings = self._replay.settings_of(channel)
+        name = channel if channel != sensor_of(channel) else settings.sensor_name or channel
+        return f'{name} ({settings.sensor_unit})' if settings.sensor_unit else name
+
+    def changes(self) -> list[tuple[str, ...]]:
+        """The name, channel, place and radius of each, and its reading before and now."""
+        return [(f'Change {number}', self.label_of(each.channel), self.place(each),
+                 f'{each.radius:.1f}', f'{each.before:.4g}',
+                 f'{each.value:.4g} ({each.low:.4g} to {each.high:.4g})')
+                for number, each in enumerate(self._replay.claim.changes, 1)]
+
+    def maps(self) -> list[tuple[str, str, str, str]]:
+        """For each channel its name, its range, its accuracy and the floor beyond its limit."""
+        replay = self._replay
+        rows = []
+        for channel in replay.channels:
+            settings = replay.settings_of(channel)
+            field = replay.field(channel)
+            made = Accuracy(channel, field, settings).summary(replay.now.floor)
+            accuracy = 'Too little of the floor is read'
+            if made.accuracy is not None:
+                accuracy = self.as_accuracy((made.accuracy, made.relative_accuracy, ''))
+            beyond = ''
+            if made.beyond is not None:
+                way = 'below' if settings.minimize else 'above'
+                beyond = f'{self.as_share(made.beyond)} is {way} {settings.threshold:.12g}'
+            span = '{:.4g} to {:.4g}'.format(*value_range(field.values))
+            rows.append((self.label_of(channel), span if field.readings.any() else '', accuracy,
+                         beyond))
+        return rows
 
     def remarks(self) -> list[tuple[bool, str]]:
         """What a reader must know beside the verdict, and whether each is as it should be."""
@@ -211,7 +249,7 @@ class Story(Wording):
         truth = settings.sign * replay.truth
         points = replay.patches.waypoints
         best = replay.best
-        if settings.threshold is not None:
+        if settings.threshold is not None and settings.sweeps:
             missed = (truth > settings.limit) & (replay.kinds == PlaceStatus.CLEAR)
             for spot in replay.claim.hotspots:
                 missed &= distances(points, spot.point) > 2 * settings.radius
@@ -280,7 +318,7 @@ class Story(Wording):
         noise = replay.now.belief.noise
         if replay.main.log.noise is not None:
             return f'{replay.main.log.noise:.3g} (from one reading to the next)'
-        if not noise.std or replay.at_face_value:
+        if not noise.std:
             return 'not known'
         transform = replay.now.transform
         usual = transform.stretch(transform.undo(np.median(replay.now.estimates)))

@@ -11,13 +11,28 @@ from .replay import Replay
 
 
 def write_csv(replay: Replay, path: Path) -> None:
-    now = replay.now
-    columns = (*now.patches.waypoints.round(3).T, *replay.estimates(), now.belief.weights)
-    table = dict(zip(('x', 'y', 'value', 'std', 'readings'), columns, strict=True))
+    x, y = replay.patches.waypoints.round(3).T
+    table = {'x': x, 'y': y} | layers(replay)
     if earth := replay.main.log.earth:
-        table['longitude'], table['latitude'] = earth.to_degrees(table['x'], table['y'])
-    write_rows([dict(zip(table, row, strict=True))
-                for row in np.column_stack([*table.values()]).tolist()], path)
+        table['longitude'], table['latitude'] = earth.to_degrees(x, y)
+    write_rows(as_rows(table), path)
+
+
+def layers(replay: Replay) -> dict[str, np.ndarray]:
+    """The columns that say what is known of each patch, for every channel."""
+    table: dict[str, np.ndarray] = {}
+    for channel in replay.channels:
+        field = replay.field(channel)
+        suffix = channel and f'_{channel}'
+        table |= {f'value{suffix}': field.values, f'std{suffix}': field.deviations,
+                  f'readings{suffix}': field.readings}
+    strongest = replay.strongest()
+    return table if strongest is None else table | {'strongest': strongest}
+
+
+def as_rows(table: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True))
+            for row in zip(*(column.tolist() for column in table.values()), strict=True)]
 
 
 def write_rows(rows: list[dict[str, Any]], path: Path) -> None:

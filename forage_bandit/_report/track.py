@@ -9,7 +9,7 @@ import numpy as np
 from .._bandits.factory import POLICIES
 from .._maps.sight import Sight
 from .._mission import records
-from .._mission.events import SPOT_LISTS, BestSpot, Claim
+from .._mission.events import SPOT_LISTS, BestSpot, ChannelMap, Claim
 from .._mission.reasons import Ending, Remark
 from .._mission.settings import MissionSettings
 from .._storage.log_reader import RunLog
@@ -82,6 +82,8 @@ class Track:
         match kind:
             case 'pull':
                 self._take_pull(record, time)
+            case 'channel_pull' if record['channel']:
+                self.evidence.add(record)
             case 'record':
                 self._take_record(record, time)
             case 'track':
@@ -129,7 +131,8 @@ class Track:
         top = self.extreme
         # The doubts that only ask for a place to be read again leave its readings as they are.
         if isinstance(record, records.Doubt) and not isinstance(
-                record, records.Recheck | records.Thinned | records.Gone | records.Superseded):
+                record, records.Recheck | records.Thinned | records.Gone | records.Superseded
+                | records.Differs):
             times = self._pulls.doubt(record).tolist()
             if top and record.first <= top.pull <= record.last and record.covers(top.x, top.y):
                 self.extreme = top._replace(doubted=True)
@@ -199,8 +202,10 @@ class Track:
         claim = self.claim
         why = first_clause(ending, self.settings.minimize)
         at_a_limit = any(each.reason is Ending.LIMIT_REACHED for each in ending)
-        if claim and at_a_limit and (claim.cleared < 1 if self.settings.sweeps
-                                     else claim.verdict != 'found'):
+        # A map is as good as its time allows, and its claim says how good that is.
+        cut_short = at_a_limit and not self.settings.maps
+        if claim and cut_short and (claim.cleared < 1 if self.settings.sweeps
+                                    else claim.verdict != 'found'):
             goal = 'all the floor was decided' if self.settings.sweeps else 'the robot was sure'
             return False, f'The run was cut short before {goal}: {why}.'
         return True, f'The run ended by itself: {why}.'
@@ -218,7 +223,7 @@ def _made(kind: type, record: Record) -> Any:
 
 def told(record: Record) -> Claim:
     return _made(Claim, record | {name: [_made(kind, spot) for spot in record[name]]
-                                  for name, kind in SPOT_LISTS.items()})
+                                  for name, kind in (SPOT_LISTS | {'maps': ChannelMap}).items()})
 
 
 def is_a_claim(record: Record) -> bool:

@@ -14,9 +14,11 @@ from .._maps.patches import PatchCells
 from .._maps.sight import Sight
 from .._mission.settings import PatchSettings
 from .geodesic import GeodesicDistances
+from .instruments import Scanner
 from .kinds import HIDDEN, KINDS, FieldPaths
 
 Sensor = Callable[[Point, float], float]  # from a place and a time to the next reading
+Scans = Callable[[Point, float], dict[str, float]]  # The same, to a reading for each address.
 Anemometer = Callable[[Point, float], complex]  # The same, to the air's own velocity as x + iy.
 
 
@@ -70,6 +72,10 @@ class Field(ABC):
 
     def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
         return partial(self.read, rng=rng)
+
+    def scans(self, rng: np.random.Generator, period: float) -> Scans | None:
+        """A field that has these is read by them, and not by its `sensor`."""
+        return None
 
     def anemometer(self, rng: np.random.Generator) -> Anemometer | None:
         return None
@@ -143,7 +149,8 @@ class SourceField(Field):
             trail += nx.shortest_path(self._graph, trail[-1], goal)[1:] or [goal]
         return waypoints[trail[epoch]]
 
-    def levels(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+    def _parts(self, points: np.ndarray, time: float) -> list[np.ndarray]:
+        """The level of each source alone."""
         nodes = self._geodesic.nodes(points) if self._geodesic else np.zeros(0)
         kind = self._kind
         parts = []
@@ -153,6 +160,11 @@ class SourceField(Field):
             paths = FieldPaths(straight / width, np.maximum(around, straight) / width,
                                partial(self._hidden, (x, y), points))
             parts.append(kind.shape(height, paths))
+        return parts
+
+    def levels(self, points: np.ndarray, time: float = 0.0) -> np.ndarray:
+        kind = self._kind
+        parts = self._parts(points, time)
         if not parts:  # the background is what is left of a source far away
             far = np.full(len(points), 1000.0)
             return kind.shape(kind.heights[0], FieldPaths(far, far, lambda: far > 0))
@@ -172,3 +184,10 @@ class SourceField(Field):
     def sensor(self, rng: np.random.Generator, period: float) -> Sensor:
         instrument = self._kind.instrument(rng, period, self.noise_std)
         return lambda point, time: instrument(self.levels(np.array([point]), time).item(), point)
+
+    def scans(self, rng: np.random.Generator, period: float) -> Scans | None:
+        scanner = self._kind.instrument(rng, period, self.noise_std)
+        if not isinstance(scanner, Scanner):
+            return None
+        return lambda point, time: scanner.scan(
+            [each.item() for each in self._parts(np.array([point]), time)], point)

@@ -35,6 +35,7 @@ class InMemoryRun:
         self.scorer = Scorer(self.field, patches.waypoints, settings.sample_period, settings.sign)
         self.rng = np.random.default_rng([field.seed, 2])
         self.sensor = self.field.sensor(self.rng, tick)
+        self.scans = self.field.scans(self.rng, tick)
         self.anemometer = self.field.anemometer(self.rng)
         self.lidar = Lidar(grid, lidar_range) if lidar_range else None
         self._submit = submit
@@ -89,7 +90,11 @@ class InMemoryRun:
             self.mission.on_wind(wind.real, wind.imag, self.time)
 
     def sense(self) -> None:
-        self.mission.on_reading(self.sensor(self.robot.pose.point, self.time), self.time)
+        point = self.robot.pose.point
+        if self.scans:
+            self.mission.on_scan(self.scans(point, self.time), self.time)
+        else:
+            self.mission.on_reading(self.sensor(point, self.time), self.time)
 
     def navigate(self, goal: Goal) -> None:
         self.goal = goal if self.robot.go_to(goal.pose.point) else None

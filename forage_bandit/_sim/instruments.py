@@ -76,6 +76,20 @@ class Receiver(Instrument):
         return float(signal if signal >= self._DEAF_BELOW else 0)
 
 
+class Scanner(Receiver):
+    """It lists each access point that it hears."""
+
+    datasheet: ClassVar[dict[str, Any]] = Receiver.datasheet | {
+        'map_accuracy': 6.0, 'sensor_name': 'signal', 'sensor_unit': 'dBm'}
+
+    def scan(self, levels: list[float], point: Point) -> dict[str, float]:
+        x, y = point
+        # Each has echoes of its own, as if it were heard at another place.
+        heard = {f'ap{number}': self(level, (x + 7.3 * number, y))
+                 for number, level in enumerate(levels, 1)}
+        return {address: level for address, level in heard.items() if level}
+
+
 class Photoionisation(Instrument):
     """Parts per million, at once. Its zero is off, and wanders over minutes."""
 

@@ -14,6 +14,7 @@ from .instruments import (
     MetalOxideInPuffs,
     Photoionisation,
     Receiver,
+    Scanner,
 )
 
 
@@ -74,6 +75,7 @@ KINDS = {
     'geiger': FieldKind(_gamma_rays, np.sum, (150.0, 50.0, 25.0), (0.7, 1.2), 0.0, GeigerTube),
     'lux': FieldKind(_light, np.sum, (6000.0, 2000.0, 700.0), (1.5, 3.0), 0.0, LightMeter),
     'rssi': FieldKind(_indoor_radio, np.max, (-45.0, -56.0), (1.0, 1.5), 2.0, Receiver),
+    'wifi': FieldKind(_indoor_radio, np.max, (-35.0, -35.0, -38.0), (1.0, 1.5), 2.0, Scanner),
     'mox': FieldKind(_leak, np.sum, (30.0, 8.0), (1.2, 2.5), 0.0, MetalOxide),
     'detector': FieldKind(_leak, np.sum, (3.0, 0.6), (1.2, 2.5), 0.0, Detector),
 }
@@ -81,4 +83,5 @@ KINDS = {
 HIDDEN = {'drum': ('radiation', GeigerTube), 'beacon': ('radio', Receiver),
           'plume': ('gas', Photoionisation), 'plume_mox': ('gas', MetalOxideInPuffs)}
 MADE_UP = (*KINDS, *HIDDEN)  # Any other name of a field is the path of a survey.
-REAL_SENSORS = tuple(name for name, kind in KINDS.items() if kind.instrument is not Instrument)
+REAL_SENSORS = tuple(name for name, kind in KINDS.items()
+                     if kind.instrument not in (Instrument, Scanner))

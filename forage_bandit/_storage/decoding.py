@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -93,11 +94,39 @@ def reading_field(message_type: str, fields: Mapping[str, str]) -> str:
 
 def field_reader(path: str) -> Callable[[Any], float]:
     """Follows a path such as `cells[2].ppm`. An index past the end reads as nan."""
+    follow = _follower('reward_field', path, numbers.Real)
+    return lambda message: float(follow(message))
+
+
+def scan_reader(address_path: str, path: str) -> Callable[[Any], dict[str, float]]:
+    """Each path has `[]` for every entry of a list, as in `networks[].bssid` or `levels[]`."""
+    addresses = _list_reader('address_field', address_path, str | int)
+    values = _list_reader('reward_field', path, numbers.Real)
+
+    def read(message: Any) -> dict[str, float]:
+        # An address may be listed for several bands, and the strongest then counts.
+        pairs = zip(map(str, addresses(message)), map(float, values(message)), strict=False)
+        return dict(sorted(pairs, key=lambda pair: pair[1]))
+
+    return read
+
+
+def _list_reader(parameter: str, path: str, kind: Any) -> Callable[[Any], list[Any]]:
+    head, brackets, tail = path.partition('[]')
+    if not brackets:
+        raise InputError(f'for a scan, {parameter} must be a path like `networks[].level`, and is '
+                         f'{path!r}')
+    entries = _follower(parameter, head, list | np.ndarray | array)
+    inner = _follower(parameter, tail[1:], kind) if tail else lambda entry: entry
+    return lambda message: list(map(inner, entries(message)))
+
+
+def _follower(parameter: str, path: str, kind: Any) -> Callable[[Any], Any]:
     if _STEP.sub('', '.' + path):
-        raise InputError(f'reward_field {path!r} is not a path like `data` or `cells[2].ppm`')
+        raise InputError(f'{parameter} {path!r} is not a path like `data` or `cells[2].ppm`')
     steps = [name or int(index or dotted) for name, index, dotted in _STEP.findall('.' + path)]
 
-    def read(message: Any) -> float:
+    def follow(message: Any) -> Any:
         value = message
         try:
             for step in steps:
@@ -107,10 +136,11 @@ def field_reader(path: str) -> Callable[[Any], float]:
         except (AttributeError, TypeError):
             pass
         else:
-            if isinstance(value, numbers.Real):
-                return float(value)
+            if isinstance(value, kind):
+                return value
         names = getattr(value, '_fields_and_field_types', getattr(value, '__annotations__', ()))
         found = ', '.join(name for name in names if name[0] != '_') or type(value).__name__
-        raise InputError(f'reward_field {path!r} does not lead to a number; there it finds {found}')
+        wanted = 'a number' if kind is numbers.Real else 'what a scan lists'
+        raise InputError(f'{parameter} {path!r} does not lead to {wanted}; there it finds {found}')
 
-    return read
+    return follow

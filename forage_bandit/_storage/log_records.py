@@ -11,7 +11,8 @@ from .._bandits.beliefs.posterior import RUNGS
 from .._checks import MAX_REWARD, MAX_WIND, InputError, number, one_of, whole
 from .._maps.grid import MAX_METRES, Grid, check_size
 from .._mission import records as evidence
-from .._mission.events import SPOT_LISTS, VERDICTS, BestSpot, Exceedance, Spot, State
+from .._mission.channels import checked_name
+from .._mission.events import SPOT_LISTS, VERDICTS, BestSpot, Change, Exceedance, Spot, State
 from .._mission.settings import MissionSettings
 from .._mission.stored import MOST, array, coordinates, counter, flag, origin_id
 from .log_remarks import remarks_in
@@ -57,6 +58,11 @@ def checked(record: Record) -> Record:
         recorded_grid(record)
     elif kind == 'pull':
         _check_pull(record)
+    elif kind == 'channel_pull':
+        checked_name(record['channel'])
+        number('stamp', record['stamp'], -MOST, MOST)
+        record.pop('readings', None)
+        _check_parts(record)
     elif kind == 'record':
         record['pulls'] = counter('pulls', record['pulls'])
         evidence.Record.parse(record)
@@ -102,9 +108,13 @@ def _check_pull(pull: Record) -> None:
     if pull.get('wind') is not None:
         pull['wind'] = array('wind', pull['wind'], -MAX_WIND, MAX_WIND, (2,)).tolist()
     if 'parts' in pull:
-        pull['parts'] = parts = np.array(pull['parts'], float)
-        if parts.ndim != 2 or not ((parts >= _LEAST_PART) & (parts <= _MOST_PART)).all():
-            raise InputError('parts are out of range')
+        _check_parts(pull)
+
+
+def _check_parts(pull: Record) -> None:
+    pull['parts'] = parts = np.array(pull['parts'], float)
+    if parts.ndim != 2 or not ((parts >= _LEAST_PART) & (parts <= _MOST_PART)).all():
+        raise InputError('parts are out of range')
 
 
 def _check_decision(decision: Record) -> None:
@@ -161,6 +171,8 @@ def _check_spot(spot: Record, kind: type) -> None:
         number('value', spot['value'])
         one_of('state', spot['state'], ('open', 'hot_spot', 'refuted'))
         return
+    if kind is Change:
+        checked_name(spot['channel'])
     number('probability', spot['probability'], 0, 1)
     for each in fields(kind):
         if each.type is float:
@@ -177,6 +189,10 @@ def _check_findings(record: Record) -> None:
         raise InputError('grounds must be digits')
     for area in record['areas'].values():
         number('an area', area, 0)
+    for each in record.setdefault('maps', []):
+        checked_name(each['channel'])
+        for name in ('known', 'accuracy', 'relative_accuracy', 'beyond'):
+            number(name, each[name] or 0, 0)
     for name, kind in SPOT_LISTS.items():  # Before version 4 there were only lists of spots.
         for spot in record[name] if kind is Spot else record.setdefault(name, []):
             _check_spot(spot, kind)

@@ -6,13 +6,14 @@ import os
 import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from .._checks import InputError
 from .._maps.grid import Grid
-from .._mission.events import Event, NewPatches, Noted, Pull, Reset
+from .._mission.events import ChannelPull, Event, NewPatches, Noted, Pull, Reset
 from .._mission.evidence.readings import ReadingStore
 from .._mission.inputs.clock import Clock
 from .._mission.settings import MissionSettings
@@ -39,7 +40,8 @@ class Recorder:
             self._log_path.parent.mkdir(parents=True, exist_ok=True)
         self.state_file = StateFile(state_path) if state_path else None
         self.problems: dict[str, str] = {}
-        self._merger = ReadingStore(MissionSettings(**MissionSettings.pick(settings)))
+        of_channel = MissionSettings(**MissionSettings.pick(settings)).of_channel
+        self._merger = cache(lambda channel: ReadingStore(of_channel(channel)))
         self._clock = Clock()
         self._run = secrets.token_hex(3)
         resumed = bool(state_path and state_path.exists())
@@ -61,9 +63,13 @@ class Recorder:
         if self._log_path:
             self._new.append(self._stamped(record))
 
+    @property
+    def status_is_due(self) -> bool:
+        return self._clock.time - self._status_at >= _STATUS_PERIOD
+
     def record_status(self, status: Record, news: bool) -> None:
         """Also with no news now and then, so that a log that breaks off shows how long it ran."""
-        if news or self._clock.time - self._status_at >= _STATUS_PERIOD:
+        if news or self.status_is_due:
             self._status_at = self._clock.time
             self.record({'type': 'status', **status})
 
@@ -79,13 +85,14 @@ class Recorder:
         self._changed |= self._owned and isinstance(event, Noted)
         if type(event) in run_log.EVENT_TYPES and self._log_path:
             record = run_log.event_record(event)
-            if isinstance(event, Pull):
-                record['parts'] = self._parts(record.pop('readings'))
+            if isinstance(event, Pull | ChannelPull):
+                record['parts'] = self._parts(record.get('channel', ''), record.pop('readings'))
             self.record(record)
 
-    def _parts(self, readings: Any) -> list[list[float]]:
+    def _parts(self, channel: str, readings: Any) -> list[list[float]]:
         """Places are rounded down to a millimetre, which keeps each in its square."""
-        rows = self._merger.parts(readings)[['x', 'y', 'count', 'value', 'squares', 'top']]
+        rows = self._merger(channel).parts(readings)[
+            ['x', 'y', 'count', 'value', 'squares', 'top']]
         return [[math.floor(1000 * x) / 1000, math.floor(1000 * y) / 1000, round(count), value,
                  float(f'{squares:.5g}'), top]
                 for x, y, count, value, squares, top in rows.tolist()]

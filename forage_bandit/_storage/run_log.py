@@ -17,6 +17,7 @@ from .._maps.survey_times import DATE
 from .._mission.events import (
     BestSpot,
     Changed,
+    ChannelPull,
     Claim,
     Decided,
     Event,
@@ -34,12 +35,12 @@ from .._mission.events import (
 from .log_remarks import stored
 
 FORMAT = 'forage_bandit log'
-VERSION = 5
+VERSION = 6
 OPENING = json.dumps({'type': 'start', 'format': FORMAT})[:-1].encode()
 EVENT_TYPES = {Pull: 'pull', Goal: 'goal', Stop: 'stop', Route: 'route', Fault: 'fault',
                BestSpot: 'best', NoBest: 'no_best', Reset: 'reset', Changed: 'changed',
                Noted: 'record', Claim: 'findings', SetAside: 'set_aside', TrackPoint: 'track',
-               Decided: 'decision'}
+               Decided: 'decision', ChannelPull: 'channel_pull'}
 
 Record = dict[str, Any]
 

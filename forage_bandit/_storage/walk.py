@@ -1,6 +1,6 @@
 """Turns readings that were taken along some walk into a log, as if a forager had taken them."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import NamedTuple
@@ -14,14 +14,16 @@ from .._maps.footprint import footprint, suitable_patch_size
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
 from .._maps.survey_file import Survey
-from .._mission.events import Noted
+from .._mission.arrays import grouped, highest_of_each
+from .._mission.channels import MOST_CHANNELS, of_address
+from .._mission.events import ChannelPull, Noted
 from .._mission.evidence.readings import SIDE
 from .._mission.floor.patch_map import cut
 from .._mission.inputs.sampler import Sampler
 from .._mission.records import Stray
 from .._mission.settings import MissionSettings
 from .log_reader import RunLog
-from .run_log import event_record, grid_record
+from .run_log import Record, event_record, grid_record
 
 _TRIES = 9  # places that are asked which floor the walk was on
 
@@ -35,15 +37,17 @@ class Premises(NamedTuple):
 
 
 def walk_log(rows: np.ndarray, premises: Premises, source: str,
-             winds: Iterable[tuple[float, complex]], earth: Projection | None) -> RunLog:
+             winds: Iterable[tuple[float, complex]], earth: Projection | None,
+             addresses: np.ndarray | None = None) -> RunLog:
     """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered.
 
     A row whose x is nan has no place. It clears no floor, but if it is over the threshold it counts
     as an exceedance, at a place between those of the rows before and after it.
     `winds` are times, in order, and the air's velocities then. `earth` is given if the
-    places were in degrees.
+    places were in degrees. With `addresses`, each is a channel, and the first is the strongest.
     """
     unplaced = rows[np.isnan(rows[:, 1])]
+    addresses = None if addresses is None else addresses[~np.isnan(rows[:, 1])]
     rows = rows[~np.isnan(rows[:, 1])]
     if not len(rows):
         raise InputError(f'the {source} has no reading with a place')
@@ -67,6 +71,10 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
                             f'{len(rows) + len(unplaced):,}.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
+    scans = []
+    if addresses is not None:
+        scans = _of_addresses(rows, addresses, settings, cells, log.problems)
+        rows = rows[_strongest(rows, addresses, settings)]
     sampler = Sampler(settings)
     sound = []
     winds = deque(winds)
@@ -94,6 +102,7 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
             key = record.kind, record.x // SIDE, record.y // SIDE
             strays[key] = max(strays.get(key, record), record,
                               key=lambda each: settings.sign * each.value)
+    log.records[1:] = sorted([*log.records[1:], *scans], key=lambda record: record['time'])
     log.records += [event_record(Noted(record, pulls))
                     | {'time': rows[-1, 0], 'elapsed': rows[-1, 0]} for record in strays.values()]
     if not sampler.accepted:
@@ -111,6 +120,43 @@ def walk_log(rows: np.ndarray, premises: Premises, source: str,
     if pulls < FEWEST_RESIDUALS and log.noise:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
     return log
+
+
+def _of_addresses(rows: np.ndarray, addresses: np.ndarray, settings: MissionSettings,
+                  cells: PatchCells, problems: list[str]) -> list[Record]:
+    """The pulls of each address. Of too many, those with the fewest rows are left out."""
+    names = [name for name, _ in Counter(addresses.tolist()).most_common()]
+    if len(names) > MOST_CHANNELS:
+        problems.append(f'Of {len(names):,} addresses, only the {MOST_CHANNELS} with the most rows '
+                        'have a map of their own.')
+    records = []
+    for name in sorted(names[:MOST_CHANNELS]):
+        channel = of_address('', name)
+        sampler = Sampler(settings.of_channel(channel))
+        batches = []
+        for time, x, y, value in rows[addresses == name].tolist():
+            sampler.track.add(time, (x, y))
+            sampler.add(value, time, 0.0)
+            batches += sampler.batches(time, cells.locate)
+        for _, readings, _ in (*batches, *sampler.close()):
+            time = readings.item(0, 0)
+            records.append(event_record(ChannelPull(channel, time, readings))
+                           | {'time': time, 'elapsed': time})
+    return records
+
+
+def _strongest(rows: np.ndarray, addresses: np.ndarray, settings: MissionSettings) -> np.ndarray:
+    """A mask of the rows of the address that is strongest on average in each tile.
+
+    The rows of one scan need not stand together, nor have one time.
+    """
+    tiles = grouped(*(rows[:, 1:3] // settings.patch_size).T)
+    pairs = grouped(tiles, addresses)
+    heard = np.isfinite(rows[:, 3]) & ~np.isin(rows[:, 3], settings.no_signal)
+    counts = np.bincount(pairs, heard)
+    means = np.divide(np.bincount(pairs, np.where(heard, rows[:, 3], 0)), counts,
+                      out=np.full(len(counts), -np.inf), where=counts > 0)
+    return np.isin(pairs, pairs[highest_of_each(tiles, means[pairs])])
 
 
 def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -> PatchCells:
@@ -137,7 +183,8 @@ def survey_log(survey: Survey, premises: Premises) -> RunLog:
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
     log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
-                   zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth)
+                   zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth,
+                   survey.addresses)
     log.timed = times is not None
     log.date = survey.date
     log.problems[:0] = survey.problems

@@ -192,7 +192,8 @@ def test_the_replay_shows_what_was_claimed_and_mapped_then_and_runs_to_the_end(b
     assert f'{chance} that it is the highest' in page.text('#where')
     assert 'Regret\t209' in page.text('#facts') and 'a miss' not in page.text('header')
     assert page.places('#coverage .robot')[0][0] == pytest.approx(1.5, abs=0.4)  # It is home.
-    assert len(set(page('every(".ramp").map((ramp) => ramp.innerText)'))) == 1
+    ramps = page('every(".map:not(:has(#uncertainty)) .ramp").map((ramp) => ramp.innerText)')
+    assert len(set(ramps)) == 1
     assert page.count('#truth .true') == 1
     mapped = page.colour('coverage', 9.5, 3)
     for time, best in dict(explored[1]).items():

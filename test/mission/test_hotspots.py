@@ -196,9 +196,12 @@ def test_a_patrol_raises_an_alarm_for_a_new_leak_alone(settings):
     trial.run(2)
     assert named(trial.status['alarms'], [new])
     assert named(trial.status['hotspots'], [old, new])
-    assert 'a new hot spot at' in trial.status['detail']
+    assert 'an alarm at' in trial.status['detail']
     trial.mission.restart()
     trial.run(20)
+    assert named(trial.status['alarms'], [new])
+    trial.mission.acknowledge()
+    trial.run(100)
     assert trial.status['alarms'] == []
 
 

@@ -96,7 +96,7 @@ def test_a_lagging_sensors_readings_are_read_again_once_its_constant_is_given():
         again.step(0)
         return np.nanmean([abs(value - bump((x, y))) for x, y, value, _ in again.estimates()])
 
-    mission = Mission()
+    mission = Mission(response_time=6)
     drive(mission, read, 100)
     saved = mission.save()
     assert error(response_time=6) < error() / 2

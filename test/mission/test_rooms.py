@@ -23,8 +23,8 @@ from forage_bandit._mission.wording.sentences import SENTENCES
 from forage_bandit._mission.wording.wording import Wording
 from forage_bandit._storage.log_remarks import remarks_in, stored
 
-VALUES = {int: st.integers(0, 10 ** 6), float: st.floats(0, 1000), bool: st.booleans(),
-          int | None: st.none() | st.integers(0, 2 ** 32 - 1)}
+VALUES = {int: st.integers(0, 10 ** 6), float: st.floats(0, 1), bool: st.booleans(),
+          str: st.text(max_size=100), int | None: st.none() | st.integers(0, 2 ** 32 - 1)}
 RECORDS = st.sampled_from(list(records.KINDS.values())).flatmap(lambda kind: st.builds(
     kind, **{field.name: VALUES[field.type] for field in fields(kind)}))
 

@@ -93,7 +93,7 @@ def test_of_two_foragers_with_one_log_the_later_is_read(tmp_path):
 def test_the_replay_believes_what_the_mission_did(tmp_path):
     estimates = record_run(tmp_path / 'log').mission.estimates()
     replay = Replay.of(read_log(tmp_path / 'log'))
-    assert replay.estimates()[0] == pytest.approx(estimates[:, 2], abs=0.01)
+    assert replay.field().values == pytest.approx(estimates[:, 2], abs=0.01)
 
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
@@ -178,8 +178,8 @@ def test_other_files_and_later_versions_are_refused(tmp_path):
         with pytest.raises(InputError, match='not a forage_bandit log'):
             use(path)
     path.unlink()
-    run_log.append(path, [run_log.start_record({}, False) | {'version': 6}])
-    with pytest.raises(InputError, match='version 6'):
+    run_log.append(path, [run_log.start_record({}, False) | {'version': 7}])
+    with pytest.raises(InputError, match='version 7'):
         read_log(path)
 
 

@@ -126,7 +126,7 @@ def test_version_1_opens_whole(name):
     trial.restart(released(name))
     trial.mission.step(0)
     header, arrays = opened(trial.mission.save())
-    assert header['version'] == 5
+    assert header['version'] == 6
     old_header['progress']['exposure'] = 0
     assert all(header[key] == old_header[key] for key in ('progress', 'home', 'position', 'paused'))
     assert arrays['reading:count'].sum() == sum(old[key].sum() for key in old
@@ -190,8 +190,8 @@ def test_other_settings_or_a_later_version_are_refused(saved):
     with pytest.raises(StateError, match='minimize False, not True'):
         Mission.load(saved, minimize=True)
     header, arrays = opened(saved)
-    with pytest.raises(StateError, match='version 6'):
-        Mission.load(packed(header | {'version': 6}, arrays))
+    with pytest.raises(StateError, match='version 7'):
+        Mission.load(packed(header | {'version': 7}, arrays))
 
 
 def test_a_pickle_is_not_loaded(saved):

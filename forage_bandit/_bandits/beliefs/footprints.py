@@ -34,6 +34,7 @@ class Footprints:
     def __init__(self, pairs: sparse.csr_matrix, in_sight: sparse.csr_matrix | None = None) -> None:
         self._pairs = pairs
         self._in_sight = pairs if in_sight is None else in_sight
+        self._within: dict[int, sparse.csr_matrix] = {}
         count = pairs.shape[0]
         self.rings = rings = int(pairs.data.max())
         self._by_ring = sparse.csr_matrix(
@@ -45,6 +46,20 @@ class Footprints:
         pairs = self._in_sight
         row = slice(*pairs.indptr[arm:arm + 2])
         return pairs.indices[row], pairs.data[row] - 1
+
+    def near(self, arms: np.ndarray, hops: int) -> np.ndarray:
+        """A mask of the arms within so many hops of those in this mask."""
+        if hops not in self._within:
+            self._within[hops] = self.covers(*np.full((2, len(arms)), min(hops, self.rings)))
+        return np.asarray(self._within[hops] @ arms.astype(float) > 0)
+
+    def detours(self, arms: np.ndarray, others: np.ndarray, straight: np.ndarray) -> np.ndarray:
+        """For [arm, other], the hops by which the way to what is out of sight is longer than the
+        `straight` line. A way that is beyond the reach is taken to end there."""
+        pairs = np.repeat(arms, others.shape[1]), others.ravel()
+        rings, seen = (np.asarray(each[pairs]).reshape(others.shape)
+                       for each in (self._pairs, self._in_sight))
+        return (np.where(rings > 0, rings - 1, self.rings) - straight).clip(0) * (seen == 0)
 
     def summed(self, table: np.ndarray) -> np.ndarray:
         """For each arm, the sum of `table[other arm, ring]` over all its pairs."""

@@ -108,7 +108,7 @@ class Tour:
             going = bool(mates and kept and self._own[:1] == stops[:1])
             own = _share(between, [starts, *(each[stops] for each in mates)], going)
         ends = np.zeros(len(stops)) if drivers.end is None else drivers.end[stops]
-        own = own if drivers.hasty else _shortened(own, between, starts, ends)
+        own = own if drivers.hasty else shortened(own, between, starts, ends)
         others = [stops[each] for each in sorted(set(range(len(stops))) - set(own))]
         self._own = [stops[each] for each in own]
         self.stops = self._own + others
@@ -163,8 +163,8 @@ def _share(between: np.ndarray, starts: list[np.ndarray], first_is_ours: bool) -
     return own
 
 
-def _shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
-               ends: np.ndarray) -> list[int]:
+def shortened(order: list[int], between: np.ndarray, starts: np.ndarray,
+              ends: np.ndarray) -> list[int]:
     """2-opt and Or-opt: reverse a stretch or move a stop, for as long as that saves something."""
     count = len(between)
     table = np.zeros((count + 2, count + 2), np.float32)

@@ -133,7 +133,7 @@ class BeliefTracker:
         found = None
         # A whiff of gas that does not come again is no glitch, and a plume that swings no change.
         # A sweep must not pass over a rise that has gone, so it has a second look of its own.
-        if settings.learns_sensor and not (settings.seeks_gas or settings.sweeps or outdated):
+        if settings.learns_sensor and not (settings.seeks_gas or settings.covers_floor or outdated):
             found = self._contradictions.add(pull, batch, reward, resolution)
         if isinstance(found, Outdated):  # It may go on fading, which is like a warm-up.
             self._began = found.last + 1

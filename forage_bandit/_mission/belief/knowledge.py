@@ -10,6 +10,7 @@ from ..evidence.log import EvidenceLog
 from ..floor.failed_patches import Closure
 from ..floor.floor import Floor
 from ..floor.frontiers import open_edges
+from ..kriging.atlas import Atlas
 from ..records import Record
 from ..settings import MissionSettings
 from .derivation import Derived
@@ -30,6 +31,7 @@ class Knowledge:
         self.settings = settings
         self.log = log
         self.field = BeliefTracker(settings, log, memory, prior)
+        self.atlas = Atlas(log, lambda: self.field.shared.rows())
         self.epoch = 0
         self._floor: Floor | None = None
 
@@ -58,7 +60,7 @@ class Knowledge:
         derived = self.field.derived
         assert floor and derived
         return Situation(self.settings, self.log, floor, floor.patches, self.field, derived.belief,
-                         derived.transform, derived.policy)
+                         derived.transform, derived.policy, self.atlas)
 
     def note(self, *records: Record | None) -> None:
         """Put records into the log, and have the belief follow."""
@@ -69,6 +71,7 @@ class Knowledge:
     def adopt(self, derived: Derived) -> None:
         """Move onto new patches, with the belief that was derived for them."""
         self.field.adopt(derived)
+        self.atlas.move_to(derived.patches)
         self._floor = Floor.of(derived.patches, self.settings)
         self.now.policy.wanted = self._floor.searched
 
@@ -106,4 +109,5 @@ class Knowledge:
     def forget(self) -> None:
         self.log.clear()
         self.field.forget()
+        self.atlas.forget()
         self.epoch += 1

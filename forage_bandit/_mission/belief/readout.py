@@ -8,26 +8,8 @@ from ..._bandits.beliefs.posterior import HIGH_GROUND
 from ..._bandits.policies.decision import GoalBlock, Rated
 from ..events import Decided, Spot
 from ..inputs.robot_state import NEAR
+from ..kriging.field_map import INTERVAL
 from .situation import Situation
-
-INTERVAL = 1.959964  # A 95% interval reaches so many standard deviations to each side.
-
-
-def estimates(now: Situation) -> tuple[np.ndarray, np.ndarray]:
-    """Each patch's estimated reading and its standard deviation; nan where nothing is known."""
-    means = now.estimates
-    deviations = now.belief.moments()[1]
-    known = np.isfinite(deviations)
-    return (np.where(known, _as_readings(now, means), np.nan),
-            np.where(known, deviations * now.transform.stretch(now.transform.undo(means)), np.nan))
-
-
-def intervals(now: Situation) -> tuple[np.ndarray, np.ndarray]:
-    """The low and the high end of each patch's 95% interval."""
-    reach = INTERVAL * now.belief.misfit ** 2 * now.belief.moments()[1]
-    reach = np.where(np.isfinite(reach), reach, np.nan)
-    ends = [_as_readings(now, now.estimates + side * reach) for side in (-1, 1)]
-    return np.minimum(*ends), np.maximum(*ends)
 
 
 def spot_at(now: Situation, patch: int, probability: float) -> Spot:

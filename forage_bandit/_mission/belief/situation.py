@@ -14,6 +14,7 @@ from ..arrays import places
 from ..evidence.log import EvidenceLog
 from ..floor.floor import Floor
 from ..floor.patch_map import PatchMap
+from ..kriging.atlas import Atlas
 from ..records import is_sound
 from ..settings import OFF_SCALE, MissionSettings
 from .field import BeliefTracker
@@ -35,6 +36,7 @@ class Situation:
     belief: Belief
     transform: Transform
     policy: GraphStrategy
+    atlas: Atlas
 
     @property
     def pulls(self) -> int:

@@ -9,6 +9,7 @@ from ..._checks import MAX_REWARD, Point
 from ..cache import cached_by
 from ..events import Emit, Noted
 from ..records import (
+    OF_THE_TRACK,
     AnyRecord,
     AtReading,
     Doubt,
@@ -33,11 +34,15 @@ _LOST_RANGES = 4  # The most ranges of unsaved versions that mates are asked to 
 class EvidenceLog:
     """`store` holds this robot's readings, and `ledger` its records and all that mates have sent.
 
-    Others may read both. `version` counts all changes, and `records_version` those of the records.
+    Others may read both, and the stores of the further `channels`, whose rows go by the first one's
+    numbers of pulls. `version` counts all changes but those rows, and `records_version` those of
+    the records.
     """
 
     def __init__(self, settings: MissionSettings, store: ReadingStore | None = None,
-                 ledger: Ledger | None = None, emit: Emit = lambda _: None) -> None:
+                 ledger: Ledger | None = None, emit: Emit = lambda _: None,
+                 channels: dict[str, ReadingStore] | None = None) -> None:
+        self.channels = {} if channels is None else channels
         self.store = store or ReadingStore(settings)
         self.ledger = ledger or Ledger()
         self._settings = settings
@@ -70,6 +75,10 @@ class EvidenceLog:
     def pulls(self) -> int:
         """The number of the next pull."""
         return self.store.pulls
+
+    def settings_of(self, channel: str) -> MissionSettings:
+        store = self.channels.get(channel)
+        return store.settings if store else self._settings.of_channel(channel)
 
     def rows(self) -> np.ndarray:
         """This robot's readings."""
@@ -135,8 +144,19 @@ class EvidenceLog:
             wind: Point | None = None) -> np.ndarray:
         """Take one pull, as rows of stamp, x, y and value; return it as stored."""
         self._count_change(readings=True)
-        return self.store.add(readings, np.ones(len(readings)) if counts is None else counts,
-                              [record.first for record in self.own(Round)[-2:]], wind)
+        return self._add(self.store, readings, counts, wind)
+
+    def add_to(self, channel: str, readings: np.ndarray, counts: np.ndarray | None = None) -> None:
+        """The same for a further channel."""
+        if channel not in self.channels:
+            self.channels[channel] = ReadingStore(self._settings.of_channel(channel), lean=True)
+        self.channels[channel].pulls = max(self.pulls - 1, self.round_began)
+        self._add(self.channels[channel], readings, counts, None)
+
+    def _add(self, store: ReadingStore, readings: np.ndarray, counts: np.ndarray | None,
+             wind: Point | None) -> np.ndarray:
+        return store.add(readings, np.ones(len(readings)) if counts is None else counts,
+                         [record.first for record in self.own(Round)[-2:]], wind)
 
     def note(self, record: Record) -> bool:
         """Take a record, or a new state of one that has its id; return whether a belief changes."""
@@ -145,7 +165,12 @@ class EvidenceLog:
         record = self.ledger.own.write(record if record.id
                                        else replace(record, round=self.ledger.round))
         self._emit(Noted(record, self.pulls))
-        changed = record.about is None and self.store.apply(record, self.round_began)
+        changed = False
+        if record.about is None:
+            changed = not record.channel and self.store.apply(record, self.round_began)
+            for channel, store in self.channels.items():
+                if channel == record.channel or isinstance(record, OF_THE_TRACK):
+                    store.apply(record, self.round_began)
         of_readings = isinstance(record, Doubt | Moved | MisreadWind)
         self._revised |= of_readings
         self._count_change(readings=of_readings or isinstance(record, Round), records=True)
@@ -240,6 +265,7 @@ class EvidenceLog:
     def clear(self) -> None:
         """Withdraw all of this robot's readings and records. The count of the rounds goes on."""
         self.store.clear()
+        self.channels.clear()
         for _, record in list(self.ledger.own.records.values()):
             if not isinstance(record, Round | Withdrawn):
                 self.ledger.own.write(Withdrawn(id=record.id))

@@ -32,6 +32,7 @@ _RAW_ROWS = 2048  # So many of the newest readings stay as they came, which is 1
 # Beyond this many merged rows, the oldest merge across pulls. That keeps the state file near half a
 # megabyte.
 _MERGED_ROWS = 8192
+_LEANER = 16  # A further channel is only mapped, so it needs that many times fewer of both.
 # docs/formats.md describes the columns.
 ROW = np.dtype([(name, float) for name in (
     'robot', 'sequence', 'count', 'pull', 'pulls', 'stamp', 'x', 'y', 'value', 'squares', 'rise',
@@ -51,16 +52,19 @@ class ReadingStore:
     """This robot's readings, as rows of the type ROW.
 
     `robots` names the values of the column `robot`. `pulls` and `sequence` are the numbers that the
-    next pull and the next reading will get.
+    next pull and the next reading will get. A `lean` one merges its rows much sooner.
     """
 
     def __init__(self, settings: MissionSettings, rows: np.ndarray | None = None,
-                 robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0) -> None:
+                 robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0,
+                 lean: bool = False) -> None:
         self.robots = list(dict.fromkeys([*robots, settings.robot_name]))
         self.pulls = pulls
         self.sequence = sequence
         self._robot = self.robots.index(settings.robot_name)
-        self._settings = settings
+        self.settings = settings
+        self._raw_rows = _RAW_ROWS // (_LEANER if lean else 1)
+        self._merged_rows = _MERGED_ROWS // (_LEANER if lean else 1)
         self._rows = np.zeros(0, ROW) if rows is None else rows
         self._size = len(self._rows)
         self._last: tuple[float, float] | None = None  # The last pull's stamp and mean.
@@ -127,22 +131,22 @@ class ReadingStore:
         new['top'] = new['value']
         if readings.shape[1] > 4:
             new['squares'], new['top'] = readings.T[4:]
-        heard = new[~self._settings.is_bound(new['value'])]
+        heard = new[~self.settings.is_bound(new['value'])]
         slope = self._slope(heard)
         new['rise'] = max(slope, 0)
         new['fall'] = max(-slope, 0)
-        if self._last and self._settings.averaging_time:
+        if self._last and self.settings.averaging_time:
             new['correction'] = self._averaging.latest(*self._last) - self._last[1]
         if wind:
             new['windy'], new['wind_east'], new['wind_north'] = 1, *wind
-        if self._last and self._settings.seeks_gas:
-            new['whiffs'] = self._whiffs.shown_by(self._settings.sign * self._last[1]
+        if self._last and self.settings.seeks_gas:
+            new['whiffs'] = self._whiffs.shown_by(self.settings.sign * self._last[1]
                                                   ) / counts.sum()
         self.pulls += 1
         self.sequence += int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
-            self._rows = np.concatenate([kept, np.zeros(len(new) + _RAW_ROWS, ROW)])
+            self._rows = np.concatenate([kept, np.zeros(len(new) + self._raw_rows, ROW)])
             self._size = len(kept)
         self._rows[self._size:self._size + len(new)] = new
         self._size += len(new)
@@ -157,8 +161,8 @@ class ReadingStore:
         rows['stamp'], rows['x'], rows['y'], rows['value'] = readings.T
         rows['count'] = 1
         rows['top'] = rows['value']
-        rewards = self._settings.rewards(rows['value'])
-        highest = (np.arange(len(rows)) == rewards.argmax()) & (rewards > self._settings.limit)
+        rewards = self.settings.rewards(rows['value'])
+        highest = (np.arange(len(rows)) == rewards.argmax()) & (rewards > self.settings.limit)
         return np.sort(self._merged(rows, grouped(self._kinds(rows), highest)), order='stamp')
 
     def _slope(self, rows: np.ndarray) -> float:
@@ -176,23 +180,23 @@ class ReadingStore:
         return (self._last[1] - last[1]) / max(self._last[0] - last[0], _SHORTEST_SLOPE)
 
     def _compacted(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
-        old = rows[:-_RAW_ROWS]
-        recent = rows[-_RAW_ROWS:]
+        old = rows[:-self._raw_rows]
+        recent = rows[-self._raw_rows:]
         if not len(old):
             return rows
         old = self._merged(old, grouped(old['pull'], self._kinds(old), old['spike']))
-        if len(old) > _MERGED_ROWS:
-            oldest = old[:-_MERGED_ROWS // 4]
-            old = old[-_MERGED_ROWS // 4:]
+        if len(old) > self._merged_rows:
+            oldest = old[:-self._merged_rows // 4]
+            old = old[-self._merged_rows // 4:]
             old = np.concatenate([self._across_pulls(oldest, rounds), old])
         return np.concatenate([old, recent])
 
     def _kinds(self, rows: np.ndarray) -> np.ndarray:
         """Rows may merge if they have one robot, square and standing, lie on one side of the
         threshold, and are all values or all one bound."""
-        bound = self._settings.is_bound(rows['value'])
+        bound = self.settings.is_bound(rows['value'])
         return grouped(rows['robot'], rows['x'] // SIDE, rows['y'] // SIDE, rows['standing'],
-                       self._settings.sign * rows['top'] > self._settings.limit, bound,
+                       self.settings.sign * rows['top'] > self.settings.limit, bound,
                        bound * rows['value'])
 
     def _across_pulls(self, rows: np.ndarray, rounds: Sequence[int]) -> np.ndarray:
@@ -203,7 +207,7 @@ class ReadingStore:
         kinds = self._kinds(rows)
         usual = rows['spike'] == 0
         squares = grouped(rows['x'] // SIDE, rows['y'] // SIDE,
-                          self._settings.is_bound(rows['value']))
+                          self.settings.is_bound(rows['value']))
         columns = squares[usual], rows['value'][usual], rows['count'][usual]
         rows['spike'][usual] = LONE * lone_spikes(*columns, usual_size(residuals(*columns)))
         return self._merged(rows, grouped(kinds, rows['spike'],
@@ -212,7 +216,7 @@ class ReadingStore:
     def _merged(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """One row a group, with its mean place and highest reading, so that no verdict changes."""
         result, first = merged(rows, groups, (*_AVERAGED, 'x', 'y'))
-        highest = highest_of_each(groups, self._settings.sign * rows['top'])
+        highest = highest_of_each(groups, self.settings.sign * rows['top'])
         result['top'] = rows['top'][highest[groups[first]]]
         return result
 

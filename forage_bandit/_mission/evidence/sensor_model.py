@@ -31,7 +31,8 @@ class SensorModel:
         if not bounds.any():
             return cls(settings, heard=heard)
         # The team's rows hold stand-ins of their own, so they count only if nothing else does.
-        weakest = no_signal_level(settings, rewards if len(rewards) or settings.sweeps else others)
+        weakest = no_signal_level(settings,
+                                  rewards if len(rewards) or settings.covers_floor else others)
         over_range = (abs(rows['value']) >= MAX_REWARD).any()
         return cls(settings, weakest, over_range_level(settings, rewards) if over_range else None,
                    heard)

@@ -3,12 +3,14 @@
 import math
 import numbers
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..._checks import MAX_REWARD, InputError, Point
 from ..._maps.grid import MAX_METRES
+from ..channels import MOST_CHANNELS
 from ..events import Pose
 from ..settings import MissionSettings
 from .clock import Clock
@@ -64,11 +66,14 @@ class Inputs:
 
     `robot` is None until a pose has come, and `read_at` until a sound reading has. `just_read` says
     whether one came at the last step. `level` is the reading that counts toward the exposure. It
-    holds until the next one, however long the sensor is silent.
+    holds until the next one, however long the sensor is silent. All that is of the first channel,
+    and each of the `others` has a sampler of its own.
     """
 
-    def __init__(self, settings: MissionSettings, clock: Clock) -> None:
+    def __init__(self, settings: MissionSettings, clock: Clock, channels: Iterable[str]) -> None:
         self.sampler = Sampler(settings)
+        self.others: dict[str, Sampler] = {}
+        self._open_channels(channels)
         self.heard = Heard(clock)
         self.robot: RobotState | None = None
         self.first_pose: Pose | None = None
@@ -81,6 +86,7 @@ class Inputs:
         self._poses: deque[tuple[Pose, Point, float, bool, Pose | None]] = deque(
             maxlen=MOST_WAITING)
         self._readings: deque[tuple[float, float]] = deque(maxlen=MOST_WAITING)
+        self._other_readings: deque[tuple[Sampler, float, float]] = deque(maxlen=MOST_WAITING)
 
     def on_pose(self, pose: Pose, sensor: Point, stamp: float, lasting: bool,
                 odometry: Pose | None) -> None:
@@ -94,9 +100,40 @@ class Inputs:
     def on_pose_lost(self) -> None:
         self._lost = True
 
-    def on_reading(self, value: float, stamp: float) -> None:
-        self.heard.note('reward', value)
-        self._readings.append((value, stamp))
+    def on_reading(self, value: float, stamp: float, channel: str) -> None:
+        if not channel:
+            self.heard.note('reward', value)
+            self._readings.append((value, stamp))
+        elif sampler := self._sampler_of(channel):
+            self._other_readings.append((sampler, value, stamp))
+        else:
+            self.sampler.dropped['too_many_channels'] += 1
+
+    @property
+    def samplers(self) -> list[Sampler]:
+        return [self.sampler, *self.others.values()]
+
+    def forget(self) -> None:
+        self.sampler.discard(self.clock.now)
+        self.sampler.strays.take()
+        self.others = {}
+        self._open_channels(())
+
+    def _open_channels(self, stored: Iterable[str]) -> None:
+        """Those that are declared come first, so that no scan can crowd them out."""
+        for channel in (*(self.sampler.settings.channels or ()), *stored):
+            self._sampler_of(channel)
+
+    def _sampler_of(self, channel: str) -> Sampler | None:
+        if channel not in self.others and len(self.others) < MOST_CHANNELS:
+            self.others[channel] = Sampler(self.sampler.settings.of_channel(channel),
+                                           self.sampler.track)
+        return self.others.get(channel)
+
+    def configure(self, settings: MissionSettings) -> None:
+        self.sampler.settings = settings
+        for channel, sampler in self.others.items():
+            sampler.settings = settings.of_channel(channel)
 
     def take_in(self) -> float:
         """Process the queued poses and readings; return the metres that the robot has moved."""
@@ -105,7 +142,9 @@ class Inputs:
         metres = 0.0
         self.heard.take_in()
         if clock.now < clock.before:
-            sampler.shift(clock.now - clock.before)
+            sampler.track.shift(clock.now - clock.before)
+            for each in self.samplers:
+                each.shift(clock.now - clock.before)
         while self._poses:
             pose, sensor, stamp, lasting, odometry = self._poses.popleft()
             robot = self.robot = self.robot or RobotState(pose, clock.time)
@@ -121,11 +160,14 @@ class Inputs:
             value, stamp = self._readings.popleft()
             if (level := self._level_of(value)) is not None:
                 levels.append(level)
-            if sampler.add(value, stamp, clock.age(stamp) if math.isfinite(stamp) else math.inf):
+            if sampler.add(value, stamp, clock.age(stamp)):
                 self.read_at = clock.time
                 self.just_read = True
         if levels:
             self.level = sum(levels) / len(levels)
+        while self._other_readings:
+            other, value, stamp = self._other_readings.popleft()
+            other.add(value, stamp, clock.age(stamp))
         return metres
 
     def highest_pending(self) -> HighReading | None:

@@ -1,5 +1,6 @@
 """The mission's own time, which never goes back and skips over stalls."""
 
+import math
 from collections import deque
 
 LONGEST_GAP = 2.0  # Seconds between two steps or two poses. A longer gap is a stall.
@@ -34,4 +35,6 @@ class Clock:
 
         A stamp in the future counts by how far ahead it is.
         """
+        if not math.isfinite(stamp):
+            return math.inf
         return max(min(self.before, self.now) - stamp, stamp - self.now, 0.0)

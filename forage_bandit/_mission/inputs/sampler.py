@@ -47,13 +47,13 @@ class _Waiting(NamedTuple):
 class Sampler:
     """Gathers readings into pulls. One ends after `sample_period`, or on leaving its patch."""
 
-    def __init__(self, settings: MissionSettings) -> None:
+    def __init__(self, settings: MissionSettings, track: SensorPath | None = None) -> None:
         self.settings = settings
         self.accepted = 0
         self.over_range = 0  # The readings in a row that lay past the sought end of valid_range.
         self.dropped: Counter[str] = Counter()
         self.strays = Strays(settings)
-        self.track = SensorPath()
+        self.track = track or SensorPath()
         self._waiting: deque[_Waiting] = deque(maxlen=MOST_WAITING)
         self._open: list[tuple[float, float, float, float]] = []
         self._winds: deque[tuple[float, complex]] = deque(maxlen=_MOST_WINDS)
@@ -62,8 +62,7 @@ class Sampler:
         self._entered = self._delay = 0.0
 
     def shift(self, seconds: float) -> None:
-        """Carry what has gathered over a jump of the clock."""
-        self.track.shift(seconds)
+        """Carry the readings that have gathered over a jump of the clock."""
         self._waiting = deque((each._replace(stamp=each.stamp + seconds) for each in self._waiting),
                               MOST_WAITING)
         self._open = [(stamp + seconds, x, y, value) for stamp, x, y, value in self._open]
@@ -73,7 +72,7 @@ class Sampler:
         """Queue a reading; return whether it is a sound one.
 
         One beyond the sought end of the range is a bound, and is kept as MAX_REWARD. It may be a
-        driver's error code, so only a sweep, which must follow it up, takes it into a pull.
+        driver's error code, so only a search that answers for every place takes it into a pull.
         """
         settings = self.settings
         low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
@@ -91,9 +90,9 @@ class Sampler:
             stamp = max(self.track.oldest(), min(self.track.newest(), stamp))
         elif beyond and (math.isfinite(value) or settings.avoid_above is not None):
             self.over_range += 1
-        if (beyond or in_range) if settings.sweeps else (beyond and self.over_range > 1):
-            self._waiting.append(_Waiting(stamp, self._bounded(value),
-                                          sound=settings.sweeps and not stale))
+        kept = settings.covers_floor
+        if (beyond or in_range) if kept else (beyond and self.over_range > 1):
+            self._waiting.append(_Waiting(stamp, self._bounded(value), sound=kept and not stale))
         return False
 
     def _bounded(self, value: float) -> float:
@@ -145,7 +144,7 @@ class Sampler:
         `queued` are the places and values of any that have not been added.
         """
         settings = self.settings
-        if not settings.sweeps:
+        if not settings.covers_floor:
             return None
         pending = [*queued, *(((x, y), value) for _, x, y, value in self._open),
                    *((self.track.at(each.stamp), each.value) for each in self._waiting)]
@@ -162,7 +161,7 @@ class Sampler:
     def set_aside(self, point: Point, value: float, why: str) -> None:
         """Drop a reading whose place is only a guess, unless it is high."""
         self.dropped[why] += 1
-        if self.settings.sweeps:
+        if self.settings.covers_floor:
             self.strays.keep_if_high(point, self._bounded(value), sound=False)
 
     def refuse(self, batch: Batch, why: str) -> None:

@@ -50,7 +50,7 @@ class Strays:
         settings = self._settings
         reward = settings.rewards(np.array([value])).item()
         if reward == OFF_SCALE:
-            if point and (settings.sweeps or value not in settings.no_signal):
+            if point and (settings.covers_floor or value not in settings.no_signal):
                 self._strays.append(HighReading(point, settings.sign * MAX_REWARD))
             return
         excess = reward - settings.never_dropped

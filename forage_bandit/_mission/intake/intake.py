@@ -33,6 +33,7 @@ from ..sensor.freeze import FreezeWatch
 from ..sensor.hints import Hints
 from ..sensor.wind import misread_wind, wind_doubt
 from ..settings import OFF_SCALE, REVIEW_EVERY
+from .channels import highest, watch_the_limit
 from .hazards import hazards
 
 _COVERED = 0.9  # One value all over this share of the floor is suspect.
@@ -108,7 +109,7 @@ class Intake:
             # A round that an earlier release began is checked only if its sweep goes on.
             fresh = self._log.pulls == self._log.round_began
             self._log.note(Began(batch.readings.item(0, 0),
-                                 open=fresh and self._knowledge.settings.sweeps))
+                                 open=fresh and self._knowledge.settings.covers_floor))
         self._learn(batch, resting)
         if frozen:
             last = self._log.pulls - 1 if values[0] == frozen.value else frozen.last
@@ -145,16 +146,15 @@ class Intake:
     def _watch_for_a_dead_sensor(self) -> None:
         """Write a record for any frozen stretch.
 
-        An all-clear must not rest on a doubtful stretch. A search for the peak keeps such readings
-        unless it is sure, since it would otherwise wait at a place where no others come.
+        An all-clear or a map must not rest on a doubtful stretch. A search for the peak keeps such
+        readings unless it is sure, since it would otherwise wait at a place where no others come.
         """
         settings = self._knowledge.settings
-        sweeps = settings.sweeps
         self._knowledge.note(*self._freeze.constancy())
         if found := self._freeze.frozen():
             record, certain = found
             dropout = settings.is_bound(np.array([record.value])).all() and not record.open
-            if sweeps or dropout or (certain and self._has_lasted(record)):
+            if settings.covers_floor or dropout or (certain and self._has_lasted(record)):
                 self._stuck_beyond_doubt = certain
                 self._knowledge.note(record)
 
@@ -167,6 +167,7 @@ class Intake:
         if knowledge.settings.rewards(values).max() == OFF_SCALE:
             reward = MAX_REWARD  # It may be of any size.
         self.watch_for_harm((x, y), reward)
+        watch_the_limit(self._log, '', knowledge.settings, *highest(batch, knowledge.settings))
         self._search.after_pull(knowledge, values, rows)
         knowledge.note(*self._lag.review(stamps, values, resting))
         self._tell_of(found)
@@ -202,6 +203,7 @@ class Intake:
         """
         settings = self._knowledge.settings
         pull = self._log.pulls
+        watch_the_limit(self._log, '', settings, stray.point, stray.value)
         new = stray.record(pull)
         if stray.run > 1 and stray.run_mean > self._fit().highest_mean(
                 np.array([float(stray.run)]), STRAY_CHANCE):

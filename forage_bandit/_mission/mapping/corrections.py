@@ -17,7 +17,7 @@ from ..floor.frontiers import MAP_WAIT
 from ..inputs.clock import LONGEST_GAP
 from ..inputs.robot_state import LEAST_JUMP
 from ..reasons import Remark, Trouble
-from ..records import CHANGE_REACH, WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
+from ..records import WITNESSES, Jump, Misplaced, Moved, Recheck, Thinned
 
 _LARGEST_CLOSURE = 3.5  # Metres. A longer jump is of a robot that was carried or lost.
 
@@ -130,8 +130,8 @@ class Corrections:
         knowledge.note(Thinned(0 if closure or not jump else self._sound_from, last,
                                side=settings.patch_size))
         reason = Trouble.READINGS_THINNED
-        if settings.sweeps and (not closure
-                                or max(abs(jump), self._match.metres) > settings.radius):
+        if settings.covers_floor and (not closure
+                                      or max(abs(jump), self._match.metres) > settings.radius):
             knowledge.note(Recheck(0, last))
             reason = Trouble.READINGS_STALE
         self._emit(Fault(remarks=[
@@ -150,7 +150,7 @@ class Corrections:
             return False
         self._old_top = None
         knowledge.note(Misplaced(0, self._sound_from - 1, *top,
-                                 CHANGE_REACH * knowledge.settings.radius))
+                                 2 * knowledge.settings.radius))
         return True
 
     def _loop_start(self, position: complex, last: int) -> int:

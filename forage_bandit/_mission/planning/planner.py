@@ -66,7 +66,7 @@ class Planner:
         decision = self._look_under_way(now)
         if decision is None:
             decision = self._search.next_goal(now, mates)
-            if decision and now.settings.sweeps:
+            if decision and now.settings.covers_floor:
                 self._check.sweep_goes_on()
         if decision := decision or self._check.next_goal(now):
             self._standby.idle_from = now.pulls

@@ -1,6 +1,7 @@
 """Says when the mission ends, and begins a patrol's next round when nothing is left to read."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..records import (
     STUCK_AFTER,
     BaselineSet,
     Constant,
+    Differs,
     Frozen,
     Jump,
     Known,
@@ -71,10 +73,7 @@ class Rounds:
         self._planner.start_afresh()
 
     def restart(self) -> None:
-        """Every claim must be earned again, and a patrol takes its alarms as heard."""
-        settings = self._knowledge.settings
-        if settings.patrol:
-            self._acknowledge(self._reviewer.claim.hotspots)
+        """Every claim must be earned again. The alarms stay."""
         self._log.begin_round()
         self._knowledge.note(Superseded(0, self._log.pulls - 1))
         for kind in self._search.lapsing:
@@ -82,6 +81,13 @@ class Rounds:
                 self._log.note(Withdrawn(id=record.id))
         self._knowledge.epoch += 1
         self.reopen()
+
+    def acknowledge(self) -> None:
+        if self._knowledge.settings.patrol:
+            self._take_as_known(self._reviewer.claim.hotspots)
+        self._knowledge.note(*(replace(each, open=False) for each in self._log.own(Differs)
+                               if each.open))
+        self._reviewer.conclude()
 
     def update(self) -> None:
         if not self._knowledge.ready:
@@ -111,6 +117,9 @@ class Rounds:
         waited = idle * now.settings.sample_period
         if log.still_open(Jump) or now.floor.unexplored.any():
             return True
+        compared = now.settings.patrol and log.round_began
+        if compared and now.atlas.lacks_pulls_before(self._idle_from):
+            return True  # The end of this round is yet to be compared with the last.
         lag = log.still_open(Lag)
         frozen = log.still_open(Frozen)
         if lag and not (frozen or log.still_open(Constant)) and idle < AT_REST + REVIEW_EVERY:
@@ -135,12 +144,12 @@ class Rounds:
                    for spot in (*claim.hotspots, *claim.undecided)):
                 log.note(Withdrawn(id=known.id))
         if baseline and not log.own(BaselineSet):
-            self._acknowledge(claim.hotspots)
+            self._take_as_known(claim.hotspots)
             log.note(BaselineSet())
         log.begin_round()
         self.reopen()
 
-    def _acknowledge(self, spots: list[Spot]) -> None:
+    def _take_as_known(self, spots: list[Spot]) -> None:
         for spot in spots:
             if all(math.dist(spot.point, known.point) > NEAR
                    for known in self._log.own(Known)):

@@ -68,7 +68,7 @@ def _nooks(floor: Floor, unread: np.ndarray, settings: MissionSettings) -> np.nd
     """A mask of the nooks: tight, unread parts with less floor than the robot's own footprint."""
     patches = floor.patches
     nooks = np.zeros(len(unread), bool)
-    if settings.sweeps and unread.any():
+    if settings.covers_floor and unread.any():
         parts = parts_of(patches.layout.ways, unread)
         small = np.bincount(parts, patches.areas[unread]) < math.pi * settings.robot_radius ** 2
         roomy = np.bincount(parts, patches.gaps.tightness[unread] == 0) > 0

@@ -1,6 +1,7 @@
 """Chooses the kind of search that the settings call for, once for each mission."""
 
 from ..settings import MissionSettings
+from .mapping.search import MappingSearch
 from .patrol import PeakPatrol
 from .peak.search import PeakSearch
 from .search import Search
@@ -10,6 +11,8 @@ from .threshold.search import ThresholdSearch
 
 
 def choose_search(settings: MissionSettings) -> Search:
+    if settings.maps:
+        return MappingSearch()
     if settings.least_strength is not None:
         return RulingOutSearch()
     if settings.threshold is not None:

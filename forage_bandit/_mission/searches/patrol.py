@@ -2,15 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ..belief.knowledge import Knowledge
 from ..belief.situation import Situation
 from ..events import BestSpot, Claim
 from ..team.teammates import Teammates
 from ..touring.decision import Decision
 from .peak.search import PeakSearch
-from .threshold.change import note_change
 from .threshold.claim import alarms
 from .threshold.sweep import Sweep
 
@@ -49,6 +45,3 @@ class PeakPatrol(PeakSearch):
 
     def is_baseline(self, now: Situation, claim: Claim) -> bool:
         return bool(self.is_sweeping(now) or claim.verdict == 'found' or claim.flat)
-
-    def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
-        note_change(knowledge, self._sweep.assessment)

@@ -58,7 +58,7 @@ def weigh_all_clear(evidence: Evidence, floor: Floor, settings: MissionSettings,
     if clear and (statuses_by(usable & ~evidence.unrepeated) > statuses)[floor.searched].any():
         against.append(Remark(Reservation.NOT_REPEATED_YET))
     remarks = [*floor_left(areas), *not_covered(areas, settings), *against,
-               *(_doubts(evidence) if left else ()), *edges(floor)]
+               *(doubts(evidence) if left else ()), *edges(floor)]
     if evidence.uncompared:
         remarks.append(Remark(Reservation.UNCOMPARED, names=evidence.uncompared))
     if len(evidence.squares) and unheard(evidence.squares).all():
@@ -88,7 +88,7 @@ def ceiling(top: Top, settings: MissionSettings) -> Remark:
                   place=top.points[0].tolist())
 
 
-def _doubts(evidence: Evidence) -> list[Remark]:
+def doubts(evidence: Evidence) -> list[Remark]:
     """Why some floor that was read is not clear."""
     frozen = sorted(evidence.of_kind(Frozen, this_round=True), key=lambda each: each.count)
     longest = {record.about: record for record in frozen}

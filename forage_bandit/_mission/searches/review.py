@@ -16,7 +16,9 @@ from ..settings import REVIEW_EVERY
 from ..team.team import Team
 from ..team.teammates import Teammates
 from .best_spot import best_spot
+from .changes import note_changes
 from .reservations import edges
+from .riders import with_riders
 from .search import Search
 
 _REVIEW_AT_REST = 30  # The number of pulls between two reviews once the robot is sure.
@@ -58,14 +60,26 @@ class Reviewer:
     def claim(self) -> Claim:
         if not self._knowledge.ready:
             return self._search.claim_without_a_map(self._knowledge)
-        return self._search.claim(self._knowledge.now, self.best)
+        now = self._knowledge.now
+        return with_riders(self._search.claim(now, self.best), now)
+
+    def go_on_fitting(self) -> None:
+        """Do one step's share of what is too dear for one."""
+        self._search.go_on_fitting()
+        if self._knowledge.ready:
+            self._knowledge.atlas.go_on(self._knowledge.settings)
+            self._compare_rounds()
+
+    @cached_by(lambda self: self._knowledge.atlas.version)
+    def _compare_rounds(self) -> None:
+        note_changes(self._knowledge)
 
     def oldest_reading(self, time: float) -> float | None:
         """The age of the oldest reading on which the claim rests, unless the clock has lost it."""
         log = self._knowledge.log
         settings = self._knowledge.settings
         rows = log.rows()[is_sound(log.rows())]
-        if settings.patrol and settings.sweeps:  # It rests on this round and the one before.
+        if settings.patrol and settings.covers_floor:  # It rests on this round and the one before.
             rows = rows[rows['pull'] >= [0, 0, *(each.first for each in log.own(Round))][-2]]
         stamps = [each.stamp for each in of_kind(Began, log.records())
                   if each.round == log.ledger.round and each.about != log.ledger.origin]

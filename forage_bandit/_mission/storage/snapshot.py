@@ -12,6 +12,7 @@ import numpy as np
 from ..._checks import MAX_REWARD, MAX_WIND, InputError, Point, number, one_of, whole
 from ..._maps.grid import MAX_METRES, Grid
 from ..belief.placed_memory import PlacedMemory
+from ..channels import MOST_CHANNELS, checked_name
 from ..events import Pose, Progress
 from ..evidence.ledger import Account, Calibration, Ledger
 from ..evidence.readings import FORMER, ROW, ReadingStore
@@ -24,7 +25,7 @@ from ..stored import MOST, array, coordinates, counter, flag, origin_id
 from . import snapshot_v1, snapshot_v3, snapshot_v4
 
 _FORMAT = 'forage_bandit state'
-_VERSION = 5
+_VERSION = 6
 # The most that a state file may unpack to, which bounds the memory it takes.
 _MOST_BYTES = 1_000_000_000
 _COLUMN_RANGES = {
@@ -60,6 +61,7 @@ class Snapshot:
     subject: dict[str, Any] = field(default_factory=dict)
     pending: HighReading | None = None  # The highest reading that had not yet made a pull, if high.
     failures: list[tuple[Point, Failure]] = field(default_factory=list)  # Each with its waypoint.
+    channels: dict[str, ReadingStore] = field(default_factory=dict)
 
     @classmethod
     def empty(cls, settings: MissionSettings) -> 'Snapshot':
@@ -80,6 +82,8 @@ def encode(snapshot: Snapshot) -> bytes:
     header = {
         'format': _FORMAT, 'version': _VERSION, 'subject': snapshot.subject,
         'robots': store.robots, 'pulls': store.pulls, 'sequence': store.sequence,
+        'channels': [[name, each.robots, each.pulls, each.sequence, _used_columns(each)]
+                     for name, each in snapshot.channels.items()],
         'progress': asdict(snapshot.progress), 'position': snapshot.position,
         'home': snapshot.home, 'paused': snapshot.paused, 'polygon': snapshot.polygon,
         'watched': snapshot.watched, 'pending': snapshot.pending and snapshot.pending[:2],
@@ -97,6 +101,8 @@ def encode(snapshot: Snapshot) -> bytes:
               **{f'squares:{origin}': each.squares for origin, each in ledger.accounts.items()},
               'points': memory.points, **({'fingerprint': grid.data} if grid else {}),
               **{f'reading:{name}': store.rows()[name] for name in ROW.names or ()},
+              **{f'channel:{index}': np.array([each.rows()[name] for name in _used_columns(each)])
+                 for index, each in enumerate(snapshot.channels.values())},
               **{f'policy:{name}': column for name, column in memory.columns.items()}}
     content = io.BytesIO()
     with zipfile.ZipFile(content, 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -104,6 +110,10 @@ def encode(snapshot: Snapshot) -> bytes:
             with archive.open(f'{name}.npy', 'w') as member:
                 np.save(member, values)
     return content.getvalue()
+
+
+def _used_columns(store: ReadingStore) -> list[str]:
+    return [name for name in ROW.names or () if store.rows()[name].any()]
 
 
 def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -> Snapshot:
@@ -122,7 +132,7 @@ def decode(content: bytes, settings: MissionSettings, subject: dict[str, Any]) -
             header, arrays = snapshot_v3.migrate(header, arrays, settings, Ledger().origin)
         if header['version'] <= 4:
             header = snapshot_v4.migrate(header, settings)
-        return _snapshot(header, arrays, settings)
+        return _snapshot({'channels': []} | header, arrays, settings)
     except StateError:
         raise
     except _DAMAGE as error:
@@ -146,8 +156,10 @@ def check_subject(saved: dict[str, Any], subject: dict[str, Any]) -> None:
 def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
               settings: MissionSettings) -> Snapshot:
     totals, grid, position, home = (header[key] for key in ('progress', 'map', 'position', 'home'))
+    columns = {name: arrays[f'reading:{name}'] for name in ROW.names or ()}
     return Snapshot(
-        _store(header, arrays, settings), _ledger(header['ledger'], arrays),
+        _store(settings, columns, header['robots'], header['pulls'], header['sequence']),
+        _ledger(header['ledger'], arrays),
         _memory(header['policy'], arrays),
         Grid(array('fingerprint', arrays['fingerprint'], -1, 100), **grid) if grid else None,
         Progress(counter('steps', totals['steps']),
@@ -161,7 +173,21 @@ def _snapshot(header: dict[str, Any], arrays: dict[str, np.ndarray],
         None if header['watched'] is None else _watched(*header['watched']),
         dict(header['subject']),
         None if header['pending'] is None else _stray(*header['pending']),
-        [(_point(point), _failure(*failure)) for point, *failure in header['failures']])
+        [(_point(point), _failure(*failure)) for point, *failure in header['failures']],
+        _channels(header['channels'], arrays, settings))
+
+
+def _channels(listed: list[Any], arrays: dict[str, np.ndarray],
+              settings: MissionSettings) -> dict[str, ReadingStore]:
+    whole('the number of channels', len(listed), 0, MOST_CHANNELS)
+    stores = {}
+    for index, (channel, robots, pulls, sequence, used) in enumerate(listed):
+        table = arrays[f'channel:{index}']
+        columns = dict.fromkeys(ROW.names or (), np.zeros(table.shape[1]))
+        stores[channel] = _store(settings.of_channel(checked_name(channel)),
+                                 columns | dict(zip(used, table, strict=True)), robots, pulls,
+                                 sequence, lean=True)
+    return stores
 
 
 def _failure(strikes: Any, failed_leaps: Any, closure: Any, until: Any, wait: Any,
@@ -206,15 +232,15 @@ def _point(value: Any) -> Point:
     return x, y
 
 
-def _store(header: dict[str, Any], arrays: dict[str, np.ndarray],
-           settings: MissionSettings) -> ReadingStore:
-    robots = [str(name) for name in header['robots']]
-    pulls, sequence = (counter(name, header[name]) for name in ('pulls', 'sequence'))
-    rows = np.zeros(len(arrays['reading:value']), ROW)
+def _store(settings: MissionSettings, columns: dict[str, np.ndarray], robots: list[Any], pulls: Any,
+           sequence: Any, lean: bool = False) -> ReadingStore:
+    pulls = counter('pulls', pulls)
+    rows = np.zeros(len(columns['value']), ROW)
     ranges = _COLUMN_RANGES | {'robot': (0, len(robots) - 1), 'pull': (0, pulls - 1)}
     for name, (low, high) in ranges.items():
-        rows[name] = array(name, arrays[f'reading:{name}'], low, high, rows.shape)
-    return ReadingStore(settings, rows, robots, pulls, sequence)
+        rows[name] = array(name, columns[name], low, high, rows.shape)
+    return ReadingStore(settings, rows, list(map(str, robots)), pulls,
+                        counter('sequence', sequence), lean)
 
 
 def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemory:

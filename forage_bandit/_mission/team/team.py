@@ -59,6 +59,8 @@ class Team:
         self._serial = 0
         self._sent_at = self._revised_at = -np.inf
         self._round = self._ledger.round  # The round that the belief has followed.
+        if self.on and knowledge.settings.channels:
+            emit(Fault.of(Trouble.CHANNEL_UNSHARED, names=list(knowledge.settings.channels)))
 
     @property
     def fault(self) -> str:

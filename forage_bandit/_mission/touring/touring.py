@@ -41,7 +41,7 @@ class Touring:
         tour = self._tour(now.patches)
         rows = now.log.rows()
         # The sensor is checked where the round began.
-        if now.settings.sweeps and now.pulls > now.log.round_began and len(rows):
+        if now.settings.covers_floor and now.pulls > now.log.round_began and len(rows):
             first = rows[(rows['pull'] >= now.log.round_began).argmax()]
             back = tour.distances_from(now.patches.closest((first['x'], first['y'])))
             drivers = replace(drivers, end=np.where(np.isfinite(back), back, 0))

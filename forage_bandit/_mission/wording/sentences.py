@@ -70,7 +70,7 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.CLEAR_OF_HOT_SPOTS:
         '{area:.0f} m2 are clear of any such region of {radius:g} m radius or more, at '
         '{confidence:percent} confidence',
-    Conclusion.ALARMS: 'a new hot spot at {places:places}',
+    Conclusion.ALARMS: 'an alarm at {places:places}',
     Conclusion.NOTHING_HEARD: 'nothing has been heard',
     Conclusion.NO_SOURCE: 'no source shows in the readings',
     Conclusion.NO_SOURCE_YET: 'no source shows in the readings, but one is not ruled out',
@@ -85,6 +85,19 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.CLEAR_OF_SOURCES:
         '{area:.0f} m2 are clear of one, with the first metre of the obstacles beside them, at '
         '{confidence:percent} confidence',
+    Conclusion.MAPPED: '95% of the floor is mapped to within {accuracy:accuracy}{channels:for}',
+    Conclusion.MAPPED_IN_PART:
+        '{known:share} of the floor is mapped as asked{channels:for}, and 95% to within about '
+        '{accuracy:accuracy}',
+    Conclusion.TOO_LITTLE_READ: 'too little of the floor is read to state an accuracy',
+    Conclusion.BEYOND_LIMIT:
+        'about {share:share} of the floor is {way} {limit:amount}{channels:for}',
+    Conclusion.OVER_LIMIT:
+        '{name} read {reading:amount} at {place:place}, which is {way} its limit of {limit:amount}',
+    Conclusion.CHANGES: '{count} {count:place has/places have} changed: {changes:changes}',
+    Conclusion.COMPARED:
+        '{area:.0f} m2 were read in both surveys{changed:unchanged}',
+    Conclusion.UNCOMPARED_CHANNELS: 'only one of the surveys has readings{channels:for}',
     Conclusion.QUOTED: '{text}',
 
     Reservation.FLOOR_LEFT: '{areas:areas}',
@@ -153,6 +166,10 @@ SENTENCES: dict[Reason, str] = {
     Reservation.LOGS_DISAGREE:
         'the logs disagree: {robot} has located a source at {places:places}, which may have come '
         'or gone between their readings; all together they say: {claim:remarks}',
+    Reservation.CHANNEL_UNHEARD: 'nothing has been read{channels:for}',
+    Reservation.CHANNEL_CONSTANT:
+        'the readings have never varied{channels:for}, so the sensor may be dead',
+    Reservation.TOO_MANY_CHANNELS: 'any channel after the first {count} is left out',
 
     Advice.ERROR_CODE:
         'readings of {value:g} lie far from all others: if they are no measurements, set '
@@ -185,6 +202,9 @@ SENTENCES: dict[Reason, str] = {
     Trouble.READINGS_THINNED:
         'earlier readings {moved:moved}count once a patch until it is read again',
     Trouble.MESSAGE_DROPPED: 'a message of the team was dropped: {error}',
+    Trouble.CHANNEL_UNSHARED:
+        'the team shares only its first channel, so each robot maps {names:list} only where it '
+        'drives itself',
     Trouble.MATE_RESTARTED: 'a mate has begun afresh, so the floor is checked again',
     Trouble.READINGS_LEFT_OUT: 'the sensor of {robot} is {fault}, and its readings are left out',
     Trouble.GOAL_REFUSED: 'the goal ({x:.2f}, {y:.2f}) was refused, though another was taken',

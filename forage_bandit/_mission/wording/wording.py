@@ -96,6 +96,37 @@ class Wording(Formatter):
     def as_percent(self, share: float) -> str:
         return f'{100 * share:g}%'
 
+    def as_share(self, share: float) -> str:
+        return 'under 1%' if 0 < share < 0.01 else f'{math.floor(100 * share + 1e-9)}%'
+
+    def as_amount(self, amount: Sequence[Any]) -> str:
+        """A reading of any channel, with its unit."""
+        value, unit = amount
+        if value is None:
+            return 'no signal'
+        return 'off the scale' if abs(value) >= MAX_REWARD else f'{value:.6g} {unit}'.rstrip()
+
+    def as_accuracy(self, accuracy: Sequence[Any]) -> str:
+        absolute, relative, unit = accuracy
+        parts = [f'{float(f"{absolute:.2g}"):g} {unit}'.rstrip()] if absolute else []
+        if relative:
+            parts.append(f'{math.ceil(100 * relative)}% of the reading')
+        return ' or '.join(parts) or '0'
+
+    def as_for(self, channels: list[str]) -> str:
+        """The first channel alone needs no name."""
+        names = [name or 'the first channel' for name in channels]
+        more = self.as_more(max(len(names) - _MOST_NAMED, 0))
+        return f' for {self.as_list(names[:_MOST_NAMED])}{more}' if any(channels) else ''
+
+    def as_changes(self, changes: list[Sequence[Any]]) -> str:
+        named = [f'{self.as_place((x, y))} from {before:.3g} to {value:.3g}{self.as_for([channel])}'
+                 for x, y, before, value, channel in changes[:_MOST_NAMED]]
+        return ', '.join(named) + (' and others' if len(changes) > _MOST_NAMED else '')
+
+    def as_unchanged(self, changed: bool) -> str:
+        return '' if changed else ', and differ by no more than their errors'
+
     def as_radius(self, metres: float) -> str:
         return f'{math.ceil(10 * metres) / 10:.1f}'
 

@@ -46,9 +46,10 @@ class _Overheard(Mission):
         self.poses.append((self.now, time, x, y, more.get('lasting', False)))
         super().on_pose(x, y, yaw, time, **more)
 
-    def on_reading(self, value: float, time: float) -> None:
-        self.readings.append((self.now, time, value))
-        super().on_reading(value, time)
+    def on_reading(self, value: float, time: float, channel: str = '') -> None:
+        if not channel:
+            self.readings.append((self.now, time, value))
+        super().on_reading(value, time, channel)
 
     def on_wind(self, east: float, north: float, time: float) -> None:
         self.winds.append((self.now, time, east, north))

@@ -59,6 +59,10 @@ def _listen(node: Node, seconds: float, has_file: bool) -> tuple[list[Finding], 
         findings.append(Finding(Level.NOTE, 'parameters', ignored))
     values = vars(settings) | {'use_sim_time': node.get_parameter('use_sim_time').value}
     given = {name: value for name, value in values.items() if name in given_names(node)}
+    if settings.channels:
+        given['channels'] = list(settings.channels)
+        given |= {f'{channel}.{name}': value for channel, own in settings.channels.items()
+                  for name, value in own.items()}
     spin(_DISCOVERY)
     chosen = {} if has_file else {
         name: value for name, value in connections(node, node.resolve_topic_name('pose')).items()

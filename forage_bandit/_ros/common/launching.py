@@ -12,6 +12,7 @@ from launch.logging import get_logger
 from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 
 from ..._checks import InputError, from_text, refuse_misspelt, with_nearest
+from ..._mission.channels import PARAMETERS
 from ..._mission.settings import MissionSettings
 
 # A flag that may be left out has no default to show its type.
@@ -55,6 +56,7 @@ def further_parameters(context: LaunchContext, declared: Collection[str],
                        known: Collection[str]) -> list[str]:
     """Any `known` parameter may be given as an argument. launch would ignore it in silence."""
     names = sorted(own_arguments(context) - set(declared))
+    known = [*known, *(name for name in names if name.partition('.')[2] in PARAMETERS)]
     everything = [*declared, *known]
     for name in refuse_misspelt(names, everything):
         get_logger('forage_bandit').warning(

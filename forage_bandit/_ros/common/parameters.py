@@ -10,6 +10,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 
 from ..._checks import InputError, Settings, describe_range, refuse_misspelt, with_nearest
+from ..._mission.channels import PARAMETERS
 from .names import SIM_PARAMETERS
 
 _S = TypeVar('_S', bound=Settings)
@@ -23,14 +24,22 @@ def declare(node: Node, kind: type[_S]) -> _S:
         node.undeclare_parameter(field.name)
         if loose.value is not None:
             given[field.name] = loose.value
+    dotted = {name: each.value for name, each in node._parameter_overrides.items()
+              if '.' in name and hasattr(kind, 'channels')}
     try:
-        settings = kind(**given)
+        settings = kind(**kind.pick(given | dotted))
     except InputError as error:
         raise InputError(f'bad parameter: {error}') from error
     for field in dataclasses.fields(kind):
         value = getattr(settings, field.name)
-        node.declare_parameter(field.name, (list(value) or None) if type(value) is tuple else value,
-                               _descriptor(field), ignore_override=True)
+        value = (list(value) or None) if isinstance(value, tuple | dict) else value
+        node.declare_parameter(field.name, value, _descriptor(field), ignore_override=True)
+    for name, value in dotted.items():
+        channel, _, parameter = name.partition('.')
+        if channel in (vars(settings)['channels'] or ()):
+            node.declare_parameter(name, value, ParameterDescriptor(read_only=True))
+        elif parameter in PARAMETERS:
+            node.get_logger().warning(f'{name} is ignored, since channels does not list {channel}')
     return settings
 
 

@@ -31,7 +31,8 @@ from ..._mission.events import (
     SetAside,
     Source,
 )
-from ..._mission.mission import Mission, sources_of
+from ..._mission.kriging.field_map import Kriging, finished
+from ..._mission.mission import Mission, drawing_of, sources_of
 from ..._mission.searches.sources.candidates import SourcePosterior
 from ..._source_shapes import airflow_arrows, whereabouts
 from ..common.markers import marker
@@ -112,18 +113,21 @@ class Display:
         self._due = time.monotonic() + self._period
         if watched:
             self._drawing = self._worker.submit(
-                self._draw, watched, self._cells, mission.estimates(), self._limits_now,
+                self._draw, watched, self._cells, drawing_of(mission), self._limits_now,
                 list(self._trail), sources_of(mission), header(self._node, frame))
 
     def close(self) -> None:
         self._worker.shutdown()
 
-    def _draw(self, watched: list[Any], cells: PatchCells, estimates: np.ndarray,
+    def _draw(self, watched: list[Any], cells: PatchCells, drawing: Kriging,
               limits: np.ndarray, trail: list[Point], sources: SourcePosterior | None,
               head: Header) -> None:
         began = time.monotonic()
-        for publisher, values in ((self._estimate, estimates[:, 2]),
-                                  (self._uncertainty, estimates[:, 3]), (self._limits, limits)):
+        layers = [(self._limits, limits)]
+        if self._estimate in watched or self._uncertainty in watched:
+            field = finished(drawing)
+            layers += [(self._estimate, field.values), (self._uncertainty, field.deviations)]
+        for publisher, values in layers:
             if publisher in watched:
                 publisher.publish(grid_to_ros(self._raster_of(cells).shades(values), head))
         if sources and self._source_map in watched:
@@ -146,6 +150,7 @@ class Display:
                 *(marker(name, Marker.SPHERE_LIST, [(spot.x, spot.y) for spot in spots],
                          cells.patch_size * 1.5, colour, head) for name, spots, colour in (
                     ('hotspots', self._found.hotspots, (1.0, 0.0, 0.0, 0.5)),
+                    ('changes', self._found.changes, (1.0, 0.6, 0.0, 0.5)),
                     ('undecided', self._found.undecided, (0.6, 0.3, 1.0, 0.5)))),
                 marker('sources', Marker.LINE_LIST,
                        [point for each in self._found.sources for point in _crosshair(each)], 0.06,

@@ -22,6 +22,9 @@ class InputSources:
         wake: Callable[[], None] = turn.wake if turn else lambda: None
         self._mission = mission
         self.readings = readings
+        self.channels = [ReadingSource(node, settings, None, channel)
+                         for channel in settings.channels or ()]
+        self._now = 0.0
         self.maps = MapSource(node, settings, mission, wake)
         self.poses = POSE_SOURCES[settings.pose_source](node, settings, mission, turn)
         self.wind = WindSource(node, settings, self.poses, turn) if settings.wind_topic else None
@@ -33,9 +36,14 @@ class InputSources:
         if self.wind:
             self.wind.poll(self._mission, self.maps.frame, now)
         self.readings.poll(self._mission, since, now)
+        self._now = now
+        for channel in self.channels:
+            channel.look_for_sensor()
+            channel.poll(self._mission, since, now)
         if self.battery:
             self.battery.poll(self._mission, now)
 
     def problems(self) -> list[str]:
-        return [each.problem for each in (self.maps, self.poses, self.readings, self.battery,
-                                          self.wind) if each]
+        sources = self.maps, self.poses, self.readings, self.battery, self.wind
+        return [*(each.problem for each in sources if each),
+                *(each.problem or each.silence(self._now) for each in self.channels)]

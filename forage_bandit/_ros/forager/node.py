@@ -67,7 +67,8 @@ class Forager(ProcessNode):
         self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
         for name, request in (('pause', mission.pause), ('resume', mission.resume),
                               ('restart', mission.restart), ('reset', mission.reset),
-                              ('home', mission.go_home), ('save', self._save)):
+                              ('home', mission.go_home), ('acknowledge', mission.acknowledge),
+                              ('save', self._save)):
             self.create_service(Trigger, f'forage/{name}', partial(self._serve, request))
         self.add_on_set_parameters_callback(self._on_parameters)
         self._action = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..._checks import InputError, Settings, setting
+from ..._mission.channels import CONNECTION
 from ..._mission.settings import MissionSettings
 from ..._storage.decoding import POSE_TYPES
 from ..._storage.wind import WindSettings
@@ -25,6 +26,8 @@ class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
     reward_type: str = setting('', "Type of the `reward` topic; empty is its publisher's.")
     reward_field: str = setting('', 'Its field, such as `raw` or `cells[2].ppm`; empty is its only '
                                 'number.')
+    address_field: str = setting('', 'For a scan, the list of its addresses, such as '
+                                 '`networks[].bssid`; `reward_field` is then a list too.')
     wind_topic: str = setting('', "An anemometer's topic, for `source_kind` gas.")
     map_latched: bool = setting(True, 'False for a map whose publisher is volatile.')
     use_keepout: bool = setting(False, 'Wait for a mask on `keepout_filter_mask`, and respect it.')
@@ -38,5 +41,9 @@ class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for channel, own in (self.channels or {}).items():
+            for name in CONNECTION:
+                if not isinstance(own.get(name, ''), str):
+                    raise InputError(f'{channel}.{name} must be text, not {own[name]!r}')
         if self.lockstep and (self.navigation, self.pose_source) != ('topic', 'topic'):
             raise InputError('lockstep needs navigation and pose_source to be topic')

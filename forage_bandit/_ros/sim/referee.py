@@ -123,7 +123,7 @@ class Referee(FieldNode):
             return
         best = status['best'] and (status['best']['x'], status['best']['y'])
         lines = scorer.summary(best, self.position, status['steps'], status['distance'])
-        if self._settings.threshold is not None:
+        if self._settings.threshold is not None or status['maps']:
             lines = [f'verdict: {status["verdict"]}', status['summary'], *(
                 f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
                 for spot in status['hotspots']), lines[-1]]

@@ -34,6 +34,9 @@ _EXIT_TIMEOUT = 10.0
 
 def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     """One set for all the nodes, checked before any of them starts."""
+    if given.get('channels'):
+        raise InputError('the simulator has one sensor, so it takes no channels; the field wifi '
+                         'gives one for each access point')
     refuse_unknown(given, DEFAULTS)
     kind = given.get('field', 'gas')
     demo: dict[str, Any] = {} if given.get('map') or kind not in MADE_UP else dict(DEMO_PARAMETERS)
@@ -41,16 +44,20 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
         demo.pop('sources', None)
     if kind in PLUMES:
         demo['wind_topic'] = 'wind'
-    sweeps = any(given.get(name) is not None for name in ('threshold', 'least_strength'))
-    if (sweeps or given.get('source_radius')) and not given.get('patrol'):  # it ends by itself
+    if kind == 'wifi':  # No common message is a scan, but this one lists names with numbers.
+        demo |= {'reward_type': 'sensor_msgs/msg/JointState', 'address_field': 'name[]',
+                 'reward_field': 'position[]'}
+    asked = FieldSettings(field=kind).datasheet | given
+    sweeps = any(asked.get(name) is not None for name in ('threshold', 'least_strength'))
+    aims = any(map(asked.get, ('source_radius', 'map_accuracy', 'map_relative_accuracy')))
+    if (sweeps or aims) and not given.get('patrol'):  # It ends by itself.
         demo['max_steps'] = 0
     demo['site_name'] = site_of(given['map']) if given.get('map') else 'a simulated floor'
     if given.get('explore') is True:
         demo['lidar_range'] = LIDAR_RANGE
     if given.get('robots', 1) != 1:
         demo['team'] = 'sim'
-    parameters: dict[str, Any] = (_SIMULATED | demo | FieldSettings(field=kind).datasheet
-                                  | given)
+    parameters: dict[str, Any] = _SIMULATED | demo | asked
     settings: dict[str, Any] = {node: record(**record.pick(parameters))
                                 for node, record in NODES.items()}
     sensor = settings['sim_sensor']

@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 from geometry_msgs.msg import Vector3, Vector3Stamped
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from ..._sim.fields import Anemometer
+from ..._sim.fields import Anemometer, Scans
 from ..._sim.fields import Sensor as SensorModel
 from ..common.lockstep import LOSSLESS, Baton
 from ..common.messages import header_at, message_type, now
@@ -26,11 +27,13 @@ class Sensor(FieldNode):
         self._rng = np.random.default_rng([settings.seed, 2 + 8 * settings.noise_seed])
         self._rate = settings.rate
         self._sensor: SensorModel | None = None
+        self._scans: Scans | None = None
         self._anemometer: Anemometer | None = None
         self._was: tuple[float, complex] | None = None  # A time, and where the robot was then.
         self._winds_sent = 0
         qos = LOSSLESS if settings.lockstep else 10
-        self._readings = self.create_publisher(Float64, 'reward', qos)
+        self._readings = self.create_publisher(JointState if settings.field == 'wifi' else Float64,
+                                               'reward', qos)
         self._winds = (self.create_publisher(Vector3Stamped, settings.wind_topic, qos)
                        if settings.wind_topic else None)
         if not settings.lockstep:
@@ -46,7 +49,12 @@ class Sensor(FieldNode):
     def _read(self, time: float) -> None:
         if self.field and self.position:
             self._sensor = self._sensor or self.field.sensor(self._rng, 1 / self._rate)
-            self._readings.publish(Float64(data=self._sensor(self.position, time)))
+            self._scans = self._scans or self.field.scans(self._rng, 1 / self._rate)
+            if self._scans:
+                scan = self._scans(self.position, time)
+                self._readings.publish(JointState(name=list(scan), position=list(scan.values())))
+            else:
+                self._readings.publish(Float64(data=self._sensor(self.position, time)))
             self._feel_the_wind(time)
         else:
             self.get_logger().info(f'waiting for {"map" if self.position else "pose"}',

@@ -30,6 +30,7 @@ Spot best
 
 string FOUND=found
 string CLEAR=clear
+string MAPPED=mapped
 string INCOMPLETE=incomplete
 
 string verdict

@@ -8,9 +8,10 @@ from scipy.special import ndtr
 from ...._bandits.beliefs.outlook import SURE, TOLERANCE
 from ...._bandits.beliefs.summits import summits
 from ...arrays import distances
-from ...belief.readout import INTERVAL, spot_at
+from ...belief.readout import spot_at
 from ...belief.situation import Situation
 from ...events import BestSpot, Claim, Spot
+from ...kriging.field_map import INTERVAL
 from ...reasons import Conclusion, Remark
 from ..areas import MOST_LISTED, PlaceStatus, cut_short, floor_claim, not_covered
 from ..reservations import edges, lagging, over_range, silences

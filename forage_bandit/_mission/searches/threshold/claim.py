@@ -9,9 +9,9 @@ from scipy import ndimage
 from scipy.special import ndtr
 
 from ...arrays import parts_of, places
-from ...belief.readout import INTERVAL
 from ...events import Claim, Exceedance, Spot
 from ...evidence.squares import beyond_range, readings_of
+from ...kriging.field_map import INTERVAL
 from ...reasons import Conclusion, Remark
 from ...records import BaselineSet, Known, Record, Refuted, is_sound, of_kind
 from ...settings import MissionSettings

@@ -12,7 +12,6 @@ from ...team.teammates import Teammates
 from ...touring.decision import Decision
 from ..search import Search
 from .assessment import Assessment
-from .change import note_change
 from .claim import threshold_claim
 from .second_look import SecondLook
 from .sweep import Sweep
@@ -58,4 +57,3 @@ class ThresholdSearch(Search):
     def after_pull(self, knowledge: Knowledge, values: np.ndarray, rows: np.ndarray) -> None:
         rewards = knowledge.settings.rewards(values)
         knowledge.note(*self._look.review(self._before, rewards, rows))
-        note_change(knowledge, self._sweep.assessment)

@@ -1,0 +1,1 @@
+"""The search for a map of the whole field."""
