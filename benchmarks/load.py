@@ -1,6 +1,8 @@
 """The node's share of a core beside that of a bare subscriber to the same topics. Needs Linux.
 
-    python benchmarks/load.py MAP.yaml [READINGS_A_SECOND [SECONDS [FIELD]]]
+    python benchmarks/load.py MAP.yaml [READINGS_A_SECOND [SECONDS [FIELD [CHANNELS]]]]
+
+Each further channel has a topic of its own at the same rate, and an accuracy to be mapped to.
 """
 
 import json
@@ -76,7 +78,7 @@ def forager(folder, *parameters):
 class Robot:
     """A map, a robot that follows `goal_pose`, and a sensor."""
 
-    def __init__(self, path, qos=100, kind='gas'):
+    def __init__(self, path, qos=100, kind='gas', channels=()):
         os.environ.update(loopback_only(), ROS_DOMAIN_ID=str(random.randint(1, 101)))
         rclpy.init()
         self.node, grid = rclpy.create_node('robot'), load_map(path)
@@ -92,6 +94,7 @@ class Robot:
             grid_to_ros(grid, header(self.node, 'map')))
         self._poses = self.node.create_publisher(PoseStamped, 'pose', qos)
         self._readings = self.node.create_publisher(Float64, 'reward', qos)
+        self._channels = [self.node.create_publisher(Float64, name, qos) for name in channels]
         self.node.create_subscription(PoseStamped, 'goal_pose', self._on_goal, qos)
         self.node.create_subscription(String, 'forage/status', self._on_status, LATCHED)
 
@@ -113,14 +116,17 @@ class Robot:
                                                vector=Vector3(x=wind.real, y=wind.imag)))
 
     def read(self):
-        self._readings.publish(Float64(data=self._rng.normal(self._mean, self.field.noise_std)))
+        for each in (self._readings, *self._channels):
+            each.publish(Float64(data=self._rng.normal(self._mean, self.field.noise_std)))
         self.readings += 1
 
 
-def main(path, rate='100', seconds='60', kind='gas'):
-    robot, rate, seconds = Robot(path, kind=kind), float(rate), float(seconds)
+def main(path, rate='100', seconds='60', kind='gas', channels='0'):
+    names = [f'channel{index}' for index in range(int(channels))]
+    robot, rate, seconds = Robot(path, kind=kind, channels=names), float(rate), float(seconds)
     told = [f'{name}:={value}' for name, value in FieldSettings(field=kind).datasheet.items()]
     told += ['wind_topic:=wind'] * bool(robot.anemometer)
+    told += [f'channels:={names}', *(f'{name}.map_accuracy:=0.2' for name in names)] * bool(names)
     robot.node.create_timer(POSE_PERIOD, lambda: robot.move(POSE_PERIOD, header(robot.node, 'map')))
 
     def wait(seconds, rate=rate):
@@ -131,7 +137,8 @@ def main(path, rate='100', seconds='60', kind='gas'):
             rclpy.spin_once(robot.node, timeout_sec=0)
             time.sleep(0.5 / max(rate, 100))
 
-    topics = 'std_msgs/msg/Float64=reward', 'geometry_msgs/msg/PoseStamped=pose'
+    topics = ('geometry_msgs/msg/PoseStamped=pose',
+              *(f'std_msgs/msg/Float64={name}' for name in ('reward', *names)))
     with tempfile.TemporaryDirectory() as folder, forager(folder, *told) as ours, running(
             *BARE, *topics) as bare:
         wait(15)

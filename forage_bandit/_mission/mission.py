@@ -205,7 +205,7 @@ class Mission:
         # What it comes to: each pull is judged, the claim is reviewed, and the mission may end.
         if new_map or (self._team.mates and self._state not in _FORAGING):
             self._reviewer.review()
-        self._reviewer.go_on_fitting()
+        self._reviewer.go_on_fitting(self._clock.time)
         learns_last = self._on_a_large_floor and not self._unreviewed
         if not self._on_a_large_floor:
             self._learn()

@@ -194,3 +194,9 @@ def test_verdict(seed, tmp_path):
     """Sweeps, patrols, growing maps and teams; support/campaign.py has what must hold of them."""
     world = campaign.play(seed, tmp_path)
     assert len(world.history) == 6
+
+
+def test_map(seed, tmp_path):
+    """The same mishaps meet a search for a map."""
+    world = campaign.play(seed, tmp_path, map_accuracy=0.3)
+    assert len(world.history) == 6

@@ -33,10 +33,15 @@ def test_a_patrol_publishes_the_hot_spots_and_an_alarm_at_a_new_one(probe, robot
     assert [alarm.data for alarm in alarms] == [False]
     leaking.append(True)
     probe.until(lambda: alarms[-1].data and len(spots[-1].poses) == 2
-                and 'a new hot spot' in diagnostics[-1].status[0].message)
+                and 'an alarm at' in diagnostics[-1].status[0].message)
     assert diagnostics[-1].status[0].level == DiagnosticStatus.ERROR
     probe.until(lambda: any(len(marker.points) == 2 for marker in markers[-1].markers
                             if marker.ns == 'hotspots'))
+    assert probe.call('forage/restart').success
+    probe.more_steps(5)
+    assert alarms[-1].data
+    assert probe.call('forage/acknowledge').success
+    probe.until(lambda: not alarms[-1].data)
 
 
 def test_two_nodes_share_their_readings_and_drop_what_is_no_message(probe, new_probe, robot, start):

@@ -46,6 +46,7 @@ class Robot(Sensing):
     def __init__(self, world, index, settings):
         self.world, self.index, self.fault = world, index, ''
         self.held, self.once, self.way = 0.0, None, deque(maxlen=5)
+        self.riding = np.random.default_rng([world.seed, index, 2])
         super().__init__(None, world.seed + index, ROOMS, **settings)
         self.robot.pose = self.robot.pose._replace(y=0.8 + 1.2 * index)
         self.faults = ({'goal_tolerance'}, {'slow_turns', 'needs_leeway'}, set())[world.seed % 3]
@@ -73,6 +74,7 @@ class Robot(Sensing):
         self.held, self.once = self.held if self.fault else value, None
         if self.fault != 'silent' and not world.is_dead(place):
             self.mission.on_reading(value, self.time - 6 * (self.fault == 'stale'))
+            self.mission.on_reading(self.riding.normal(place[0] / 10, NOISE), self.time, 'slope')
             if state_of(self.mission) != 'paused':
                 world.readings.append(Reading(world.time, place, value, not self.fault, self.index))
 
@@ -80,7 +82,7 @@ class Robot(Sensing):
 class World:
     """Each method that takes a generator is a mishap."""
 
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, **settings):
         rng = np.random.default_rng(seed)
         self.seed, self.time, self.sources, self.readings = seed, 0.0, [], []
         self.round_began, self.ever_high, self.history = 0.0, False, []
@@ -89,6 +91,7 @@ class World:
         self.settings = {
             'threshold': THRESHOLD, 'valid_range': [-5, 5], 'retry_after': 5, 'goal_timeout': 8,
             'explore': bool(rng.random() < 0.25), 'patrol': bool(size == 1 and rng.random() < 0.4)}
+        self.settings |= settings
         if seed % 4 == 1:  # Closed floor outlasts its leak, so these are not asked to recover.
             self.settings['avoid_above'] = 2 * THRESHOLD
         self.robots = [Robot(self, index, self.settings | (
@@ -111,6 +114,7 @@ class World:
             self.crew.run(1)
             for robot in self.crew.members:
                 self.check_all_clear(robot)
+                self.check_map(robot)
 
     def one(self, rng):
         return self.crew.members[rng.integers(len(self.crew.members))]
@@ -143,6 +147,9 @@ class World:
         robot.mission.restart()
         if not self.settings['patrol']:
             robot.restarted_at = self.time
+
+    def acknowledge(self, rng):
+        self.one(rng).mission.acknowledge()
 
     def resume(self, rng):
         with contextlib.suppress(InputError):  # A mission that has ended refuses.
@@ -212,7 +219,7 @@ class World:
     MISHAPS = (leak_begins, leak_begins, leaks_end, glitch, sensor_fails, sensors_are_repaired,
                restart, restart, resume, pause, go_home, reload, reload, reload_an_old_file,
                reload_an_old_file, boot_afresh, mate_leaves_or_returns, radio_fails_or_mends,
-               door_shuts_or_opens, fence, pose_jumps_and_returns, dead_zone_opens)
+               door_shuts_or_opens, fence, pose_jumps_and_returns, dead_zone_opens, acknowledge)
 
     # What must hold.
 
@@ -233,6 +240,15 @@ class World:
                     and getattr(robot, 'forgot_at', -1) < high.time < self.time - LATEST):
                 assert self._was_looked_at(high), f'{high} is neither named nor refuted'
 
+    def check_map(self, robot):
+        """What is mapped is near sound readings of this round."""
+        if robot.status['verdict'] != 'mapped':
+            return
+        since = getattr(robot, 'restarted_at', 0.0)
+        sound = [each.place for each in self.readings if each.sound and each.time >= since - LATEST]
+        gaps, _ = cKDTree(sound).query(robot.mission.estimates()[:, :2])
+        assert np.mean(gaps <= 2 + SLACK) >= 0.9
+
     def _was_looked_at(self, high):
         """A broad leak of an earlier round is refuted from its top, which may lie a way off."""
         quiet = [each.place for each in self.readings
@@ -240,13 +256,18 @@ class World:
         return len(quiet) > 0 and cKDTree(quiet).query_ball_point(
             quiet, 0.35, return_length=True).max() >= 40
 
+    def gist(self, status):
+        """A map lags some seconds behind the readings, and a mate's glitch is merged into a square
+        that widens its intervals. So two maps need not have one verdict."""
+        return gist(status)[2:] if 'map_accuracy' in self.settings else gist(status)
+
     def check_reload(self, robot):
         """A save and a load give the same verdict, unless they cut a high reading's pull short."""
         mission = robot.mission
         if robot.status['patches'] and not (mission._maps.behind
                                             or mission._inputs.highest_pending()):
             before, after = robot.status, reloaded(robot)
-            assert gist(before) == gist(after), f'a reload made {gist(after)} of {gist(before)}'
+            assert self.gist(before) == self.gist(after), f'a reload made {after} of {before}'
 
     def check_mates(self):
         """Once they have heard the same, and have the same map, they agree."""
@@ -261,7 +282,7 @@ class World:
         statuses = [robot.status for robot in self.robots]
         if all((mate['gain'], mate['offset']) == (1, 0)
                for status in statuses for mate in status['team']['mates'].values()):
-            assert all(gist(status) == gist(statuses[0]) for status in statuses), (
+            assert all(self.gist(status) == self.gist(statuses[0]) for status in statuses), (
                 f'mates disagree: {list(map(gist, statuses))}')
 
     def check_reports(self):
@@ -278,7 +299,7 @@ class World:
             assert len(pooled['exceedances']) == len(statuses[0]['exceedances'])
 
     def check_recovery(self):
-        """With all faults mended, a new search of an empty floor ends in an all-clear."""
+        """With all faults mended, a new search of an empty floor ends in an all-clear or a map."""
         self.crew.members, self.crew.hears = list(self.robots), self._hears
         self.sensors_are_repaired(None)
         self.leaks_end(None)
@@ -290,7 +311,7 @@ class World:
             robot.mission.restart()
         for _ in range(150):
             self.run(10)
-            if all(robot.status['verdict'] == 'clear' for robot in self.robots):
+            if all(robot.status['verdict'] in ('clear', 'mapped') for robot in self.robots):
                 return
             assert not all(robot.state is State.FINISHED for robot in self.robots), (
                 f'it has ended so: {self.robots[0].status["summary"]}')
@@ -303,8 +324,8 @@ def gist(status):
                for spot in status[name]) for name in ('hotspots', 'exceedances', 'alarms')))
 
 
-def play(seed, folder):
-    world, rng = World(seed, folder), np.random.default_rng([seed, 1])
+def play(seed, folder, **settings):
+    world, rng = World(seed, folder, **settings), np.random.default_rng([seed, 1])
     world.run(rng.uniform(2, 25))
     for mishap in rng.choice(World.MISHAPS, 6):
         world.history.append((world.time, mishap.__name__))

@@ -149,7 +149,8 @@ class EvidenceLog:
     def add_to(self, channel: str, readings: np.ndarray, counts: np.ndarray | None = None) -> None:
         """The same for a further channel."""
         if channel not in self.channels:
-            self.channels[channel] = ReadingStore(self._settings.of_channel(channel), lean=True)
+            self.channels[channel] = ReadingStore(self._settings.of_channel(channel),
+                                                  channel=channel)
         self.channels[channel].pulls = max(self.pulls - 1, self.round_began)
         self._add(self.channels[channel], readings, counts, None)
 

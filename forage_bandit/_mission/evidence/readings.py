@@ -4,6 +4,7 @@ The newest are kept one by one. Older ones merge, first within a pull and a smal
 across pulls, so the store is bounded by the floor's area and not by time.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,21 +53,25 @@ class ReadingStore:
     """This robot's readings, as rows of the type ROW.
 
     `robots` names the values of the column `robot`. `pulls` and `sequence` are the numbers that the
-    next pull and the next reading will get. A `lean` one merges its rows much sooner.
+    next pull and the next reading will get. That of a further `channel` merges much sooner.
     """
 
     def __init__(self, settings: MissionSettings, rows: np.ndarray | None = None,
                  robots: Sequence[str] = (), pulls: int = 0, sequence: int = 0,
-                 lean: bool = False) -> None:
+                 channel: str = '') -> None:
         self.robots = list(dict.fromkeys([*robots, settings.robot_name]))
         self.pulls = pulls
         self.sequence = sequence
         self._robot = self.robots.index(settings.robot_name)
         self.settings = settings
-        self._raw_rows = _RAW_ROWS // (_LEANER if lean else 1)
-        self._merged_rows = _MERGED_ROWS // (_LEANER if lean else 1)
+        self._raw_rows = _RAW_ROWS // (_LEANER if channel else 1)
+        self._merged_rows = _MERGED_ROWS // (_LEANER if channel else 1)
         self._rows = np.zeros(0, ROW) if rows is None else rows
         self._size = len(self._rows)
+        # Each channel has room for another number of rows, or all would merge in one long step.
+        self._spare = zlib.crc32(channel.encode(errors='replace')) % self._raw_rows
+        if channel:
+            self._rows = np.concatenate([self._rows, np.zeros(self._spare, ROW)])
         self._last: tuple[float, float] | None = None  # The last pull's stamp and mean.
         self._averaging = Unaveraging(settings.averaging_time)
         self._whiffs = Whiffs(in_ohms=settings.minimize)
@@ -146,7 +151,8 @@ class ReadingStore:
         self.sequence += int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
-            self._rows = np.concatenate([kept, np.zeros(len(new) + self._raw_rows, ROW)])
+            room = len(new) + self._raw_rows + self._spare
+            self._rows = np.concatenate([kept, np.zeros(room, ROW)])
             self._size = len(kept)
         self._rows[self._size:self._size + len(new)] = new
         self._size += len(new)

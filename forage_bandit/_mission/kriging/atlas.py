@@ -10,8 +10,10 @@ from ..settings import MissionSettings
 from .field_map import FieldMap, Kriging, finished, kriging
 from .samples import samples_of
 
-_NEW_PULLS = 8  # The maps are made again after so many pulls,
-_QUIET_STEPS = 10  # or once the evidence has stayed the same for so many steps.
+# The maps are made again after so many pulls, or two for each channel if that is more. They are
+# also made once the evidence has stayed the same for so many sample periods.
+_NEW_PULLS = 8
+_QUIET = 2.0
 
 
 class Atlas:
@@ -31,8 +33,9 @@ class Atlas:
         self._round: int | None = None
         self._work: Iterator[None] = iter(())
         self._begun_from: object = None  # The evidence when the work in hand began.
-        self._begun_at = self._quiet = 0
+        self._begun_at = 0
         self._seen: object = None
+        self._seen_at = 0.0
         self._fresh: dict[str, tuple[object, FieldMap]] = {}
 
     def channels(self) -> list[str]:
@@ -75,7 +78,7 @@ class Atlas:
         self._begun_from = None
         self.version += 1
 
-    def go_on(self, settings: MissionSettings) -> None:
+    def go_on(self, settings: MissionSettings, time: float = 0.0) -> None:
         """Do one step's share. The first call does all, so that a reload gives the same answer."""
         log = self._log
         first = self._round is None
@@ -85,9 +88,11 @@ class Atlas:
         if not (settings.maps or log.round_began):
             return
         evidence = self._evidence()
-        self._quiet = self._quiet + 1 if evidence == self._seen else 0
-        self._seen = evidence
-        due = (abs(log.pulls - self._begun_at) >= _NEW_PULLS or self._quiet >= _QUIET_STEPS
+        if evidence != self._seen:
+            self._seen = evidence
+            self._seen_at = time
+        due = (abs(log.pulls - self._begun_at) >= max(_NEW_PULLS, 2 * len(log.channels))
+               or abs(time - self._seen_at) >= _QUIET * settings.sample_period
                or self._begun_from is None)
         if next(self._work, True) and due and evidence != self._begun_from:
             self._begun_from = evidence

@@ -19,6 +19,9 @@ _NEIGHBOURS = 32  # The patches from which each is estimated. Half as many serve
 _FITTED = 150  # The fit predicts no more patches than this.
 _AT_ONCE = 500  # The patches that are estimated between two pauses.
 _CENTRAL = 0.1  # In patches.
+# The model is fitted and not known, and real fields have steps. Without this factor the 95%
+# intervals of eight kinds of field held 88 to 98% of the floor.
+_WIDER = 1.1
 _NEARBY = 2.0  # The patches over which the field's roughness is taken to be alike.
 _USUALLY = 3.0  # The roughness of the whole floor weighs as much as that of so many patches nearby.
 
@@ -116,7 +119,7 @@ def _predict(means: PatchMeans, patches: PatchMap) -> Generator[None, None, np.n
     local = ((weights * surprises[means.patches][nearest]).sum(axis=1) + _USUALLY * scale) / (
         weights.sum(axis=1) + _USUALLY)
     # Few patches tell the field's variance only roughly, so the interval is Student's.
-    reach = stdtrit(len(means.values) - 1, 0.975) * np.sqrt(local * variances)
+    reach = _WIDER * stdtrit(len(means.values) - 1, 0.975) * np.sqrt(local * variances)
     values, lows, highs = model.unwarped(warped.centre + centres + np.outer([0, -1, 1], reach))
     return np.array([values, lows, highs, (highs - lows) / (2 * INTERVAL * np.sqrt(variances))])
 

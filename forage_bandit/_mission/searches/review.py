@@ -63,11 +63,11 @@ class Reviewer:
         now = self._knowledge.now
         return with_riders(self._search.claim(now, self.best), now)
 
-    def go_on_fitting(self) -> None:
+    def go_on_fitting(self, time: float) -> None:
         """Do one step's share of what is too dear for one."""
         self._search.go_on_fitting()
         if self._knowledge.ready:
-            self._knowledge.atlas.go_on(self._knowledge.settings)
+            self._knowledge.atlas.go_on(self._knowledge.settings, time)
             self._compare_rounds()
 
     @cached_by(lambda self: self._knowledge.atlas.version)

@@ -186,7 +186,7 @@ def _channels(listed: list[Any], arrays: dict[str, np.ndarray],
         columns = dict.fromkeys(ROW.names or (), np.zeros(table.shape[1]))
         stores[channel] = _store(settings.of_channel(checked_name(channel)),
                                  columns | dict(zip(used, table, strict=True)), robots, pulls,
-                                 sequence, lean=True)
+                                 sequence, channel)
     return stores
 
 
@@ -233,14 +233,14 @@ def _point(value: Any) -> Point:
 
 
 def _store(settings: MissionSettings, columns: dict[str, np.ndarray], robots: list[Any], pulls: Any,
-           sequence: Any, lean: bool = False) -> ReadingStore:
+           sequence: Any, channel: str = '') -> ReadingStore:
     pulls = counter('pulls', pulls)
     rows = np.zeros(len(columns['value']), ROW)
     ranges = _COLUMN_RANGES | {'robot': (0, len(robots) - 1), 'pull': (0, pulls - 1)}
     for name, (low, high) in ranges.items():
         rows[name] = array(name, columns[name], low, high, rows.shape)
     return ReadingStore(settings, rows, list(map(str, robots)), pulls,
-                        counter('sequence', sequence), lean)
+                        counter('sequence', sequence), channel)
 
 
 def _memory(policy: dict[str, Any], arrays: dict[str, np.ndarray]) -> PlacedMemory:
