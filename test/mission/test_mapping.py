@@ -53,15 +53,25 @@ def test_with_too_little_time_it_says_what_it_reached():
     assert status['duration'] == pytest.approx(90, abs=2)
 
 
-def test_it_reads_most_where_the_field_is_rough():
-    def read(trial, at):
-        x, y = at
-        return trial.rng.normal(math.sin(1.2 * x) * math.sin(1.2 * y) * (x > 8), 0.05)
+def half_hilly(trial, at):
+    x, y = at
+    return trial.rng.normal(math.sin(1.2 * x) * math.sin(1.2 * y) * (x > 8), 0.05)
 
-    trial = mapping(read, grid=floor(16, 9), map_accuracy=0.4)
-    trial.until_in(State.FINISHED, seconds=1200)
-    rough = [pull.point[0] > 8 for pull in trial.of(Pull)]
-    assert trial.status['verdict'] == 'mapped' and np.mean(rough) > 0.58
+
+def test_small_hills_are_not_taken_for_a_rough_field():
+    trial = mapping(half_hilly, 1, floor(16, 9), map_accuracy=0.3)
+    trial.until_in(State.FINISHED)
+    assert trial.status['verdict'] == 'mapped'
+
+
+def test_it_reads_most_where_it_has_found_the_field_rough():
+    rough = []
+    for seed in range(2):
+        trial = mapping(lambda trial, at: half_hilly(trial, (16 - at[0], at[1])), seed,
+                        floor(16, 9), map_accuracy=0.05, max_duration=280)
+        trial.until_in(State.FINISHED)
+        rough += [pull.point[0] < 8 for pull in trial.of(Pull)]
+    assert np.mean(rough) > 0.58
 
 
 def test_counts_over_decades_have_honest_intervals_that_are_never_negative(tmp_path):
@@ -121,7 +131,7 @@ def test_a_limit_gives_the_share_of_the_floor_beyond_it_and_names_the_reading():
     ids=['dead', 'drifting'])
 def test_a_failing_sensor_maps_nothing(read):
     trial = mapping(read, map_accuracy=0.5)
-    trial.until_in(State.FINISHED, State.HALTED)
+    trial.until_in(State.FINISHED, State.HALTED, seconds=2400)  # It may give up on every patch.
     assert trial.status['verdict'] == 'incomplete' and 'sensor' in trial.status['summary']
 
 

@@ -46,6 +46,8 @@ class Model(NamedTuple):
 
 
 _USUAL = np.array(Model())
+# From the usual model alone, the search takes a smooth field of small hills for a rough one.
+_SHORT = np.array(Model(length=-0.25, noise=-3.5, rough=-4.0))
 _SPREADS = np.array(Model(2.0, 3.0, 0.7, 0.7, 1.5, 0.4))  # Of the prior about the usual model.
 _STEPS = np.array(Model(1.0, 1.0, 0.5, 0.7, 1.5, 0.3))
 
@@ -133,7 +135,7 @@ def fit(means: PatchMeans, targets: np.ndarray,
             cost += (excess / _NOISE_SPREADS[int(excess > 0)]) ** 2
         return float(cost), scale
 
-    best = _USUAL
+    best = min(_USUAL, _SHORT, key=lambda start: misfit(start)[0])
     least, scale = misfit(best)
     for size in _SWEEPS:
         for step in np.diag(size * _STEPS):
