@@ -173,7 +173,8 @@ def test_a_patrol_that_is_restarted_is_not_clear_by_old_readings():
     assert trial.status['oldest_reading'] < 0.7 * trial.time
     trial.mission.restart()
     trial.run(2)
-    assert (trial.status['verdict'], trial.status['oldest_reading'] <= 2) == ('incomplete', True)
+    # The pull that was open at the restart began up to a second before it.
+    assert (trial.status['verdict'], trial.status['oldest_reading'] <= 3) == ('incomplete', True)
 
 
 @pytest.mark.parametrize('valid_range', [[], [-10, 1]], ids=['on the scale', 'beyond it'])

@@ -93,7 +93,8 @@ def test_of_two_foragers_with_one_log_the_later_is_read(tmp_path):
 def test_the_replay_believes_what_the_mission_did(tmp_path):
     estimates = record_run(tmp_path / 'log').mission.estimates()
     replay = Replay.of(read_log(tmp_path / 'log'))
-    assert replay.field().values == pytest.approx(estimates[:, 2], abs=0.01)
+    # The log merges the readings of a pull in each square, so their weights differ a little.
+    assert (abs(replay.field().values - estimates[:, 2]) < estimates[:, 3]).all()
 
 
 def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
