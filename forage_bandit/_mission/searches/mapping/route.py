@@ -23,7 +23,7 @@ _SHIFT = 2.3  # The farthest that a stop moves at once.
 _MOVES = 8000  # The stops that are added or moved at one decision, times the patches.
 
 
-class Route:
+class MapRoute:
     """It is planned on one map. `left` is the length that it may still have."""
 
     def __init__(self, patches: PatchMap) -> None:

@@ -13,8 +13,8 @@ from ...touring.decision import Decision
 from ..search import Search
 from .accuracy import Accuracy, reach_in_hops
 from .claim import map_claim
-from .route import MOST_PATCHES, Route
-from .to_do import ToDo
+from .route import MOST_PATCHES, MapRoute
+from .to_do import Unmapped
 
 _PASS = 0.7  # With no limit on the time, a pass drives so many hops for each patch that is unknown.
 _LAST_SHARE = 0.1  # With less of the floor unknown, a tour of just that is shorter than a pass.
@@ -30,7 +30,7 @@ class MappingSearch(Search):
 
     @cached_by(lambda self, now, best: (now.atlas, now.atlas.version, now.log.version, now.floor))
     def claim(self, now: Situation, best: BestSpot | None) -> Claim:
-        return map_claim(now, self._accuracies(now), ToDo(now, []).given_up)
+        return map_claim(now, self._accuracies(now), Unmapped(now, []).given_up)
 
     @cached_by(lambda self, now: (now.atlas, now.atlas.version))
     def _accuracies(self, now: Situation) -> list[Accuracy]:
@@ -41,14 +41,14 @@ class MappingSearch(Search):
         self._starts += 1
 
     @cached_by(lambda self, patches: (patches, self._starts))
-    def _route(self, patches: PatchMap) -> Route:
-        return Route(patches)
+    def _route(self, patches: PatchMap) -> MapRoute:
+        return MapRoute(patches)
 
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
         routes = now.policy.routes()
         hops = now.hops_to_goals(routes)
         open_ = np.isfinite(hops)
-        to_do = ToDo(now, self._accuracies(now))
+        to_do = Unmapped(now, self._accuracies(now))
         unread = int(np.count_nonzero(open_ & (to_do.pulls == 0)))
         hops_left = now.policy.hops_left * (1 + len(mates.on_tour))
         reaches = [reach_in_hops(now.settings)]
@@ -66,7 +66,7 @@ class MappingSearch(Search):
         self.touring.left_to_mates = bool(problem.doubts.sum() > problem.slack)
         return Decision(now.policy.position, routes, 'map') if pending else None
 
-    def _on_route(self, now: Situation, to_do: ToDo, problem: SetCover, open_: np.ndarray,
+    def _on_route(self, now: Situation, to_do: Unmapped, problem: SetCover, open_: np.ndarray,
                   hurried: bool) -> int | None:
         route = self._route(now.patches)
         weights = to_do.weights()

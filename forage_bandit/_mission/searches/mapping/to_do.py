@@ -19,7 +19,7 @@ _ROUGHNESS_POWER = 1.2
 _MOST_ROUGHNESS = 3.0  # It counts up to this many times the usual, and down to as few.
 
 
-class ToDo:
+class Unmapped:
     """`pulls` has those of the whole team in each patch, in this round."""
 
     def __init__(self, now: Situation, accuracies: list[Accuracy]) -> None:
