@@ -23,6 +23,7 @@ class Air:
 
     def __init__(self, grid: Grid, free: np.ndarray, on_the_floor: np.ndarray) -> None:
         self._grid = grid
+        self._walls = ~free & (grid.data >= 0)
         parts = ndimage.label(free)[0]
         rows, columns = np.floor(to_cells(grid, *on_the_floor.T)).astype(int)
         free = parts == np.bincount(parts[rows, columns]).argmax()
@@ -51,6 +52,13 @@ class Air:
         cells = self._labels[rows, columns]
         cells[cells < 0] = self._tree.query(points[cells < 0])[1]
         return cells
+
+    def is_open(self, start: complex, bearings: np.ndarray) -> np.ndarray:
+        """Whether each ray leaves the map without meeting a wall. Places are x + iy."""
+        steps = np.arange(0, np.hypot(*self._walls.shape), 0.5) * self._grid.resolution
+        rays = start + np.outer(bearings, steps)
+        cells = np.floor(to_cells(self._grid, rays.real, rays.imag))
+        return ~ndimage.map_coordinates(self._walls, cells, order=0).any(axis=1)
 
     def _incidence(self, cells: np.ndarray) -> sparse.csr_matrix:
         return sparse.csr_matrix((np.ones(len(cells)), (np.arange(len(cells)), cells)),

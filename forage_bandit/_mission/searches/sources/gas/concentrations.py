@@ -26,6 +26,7 @@ class Concentrations:
     """The gas at each probe, as the level log(1 + gas / `least`). `least` is the detection limit.
 
     `weights[cell, probe]` is the share of a probe's readings that were taken in a cell of the air.
+    `wind` is the mean where gas was met, as x + iy. Its `steadiness` is 1 if it never turned.
     """
 
     def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
@@ -44,6 +45,10 @@ class Concentrations:
         top = np.sort(gas)[-3:].min() * (_OF_THE_TOP if self.whiffs else 1.0)
         self.least = max(_NOISES * _noise_of(gas, squares), top, 1e-6 * gas.max()) or 1.0
         gas /= self.least
+        winds = squares['wind_east'].astype(float) + 1j * squares['wind_north']
+        carried = squares['windy'] * np.log1p(gas.clip(1e-6))
+        self.wind = carried @ winds / (carried.sum() or 1.0)
+        self.steadiness = abs(carried @ winds) / (carried @ abs(winds) or 1.0)
         probes = quadtree_cells(points, np.log1p(gas.clip(0)), _MOST_PROBES)
         seconds /= 1 + seconds / _LONG_STAY
         self.seconds = np.bincount(probes, seconds)

@@ -16,6 +16,7 @@ from .air import Air
 from .airflow import Airflow
 from .concentrations import Concentrations
 from .likelihood import LeakFits, LeakLikelihood
+from .open_ground import OpenGround
 from .transport import PROFILE_CHANCES, PROFILES, Transport
 
 # The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
@@ -48,6 +49,7 @@ class LeakMap(Whereabouts):
     fits: LeakFits
     joint: np.ndarray
     blur: float
+    units: np.ndarray  # What each leak's log strength lacks of the one that is stated.
 
     @property
     def least_radius(self) -> float:
@@ -60,7 +62,8 @@ class LeakMap(Whereabouts):
     @cached_property
     def strength(self) -> tuple[float, float, float]:
         readings = self.seen.readings(np.exp(mixture_quantiles(
-            self.fits.strengths.ravel(), self.fits.errors.ravel(), self.joint.ravel())))
+            (self.fits.strengths + self.units).ravel(), self.fits.errors.ravel(),
+            self.joint.ravel())))
         return float(readings[0]), float(readings.min()), float(readings.max())
 
 
@@ -94,15 +97,20 @@ class LeakPosterior(SourcePosterior):
         yield from if_large
         self._young = self._transport.to(seen.weights, young=True)
         yield
+        self._open = beyond = OpenGround(air, seen)
         each = []
-        for whole, young in PROFILES:
-            each.append(self._likelihood.fit((whole * self._all + young * self._young).clip(1e-6)))
+        for profile, (whole, young) in enumerate(PROFILES):
+            responses = np.r_[whole * self._all + young * self._young,
+                              beyond.to(seen.points, profile)]
+            each.append(self._likelihood.fit(responses.clip(1e-6)))
             yield from if_large
         fits = LeakFits(*np.transpose(each, (1, 0, 2)))
-        prior = np.log(PROFILE_CHANCES[:, None] * air.areas / air.areas.sum())
+        chances = np.r_[air.areas / air.areas.sum(), beyond.chances]
+        prior = np.log(PROFILE_CHANCES[:, None] * chances / chances.sum())
         joint = softmax(prior - self._shortfalls(fits.evidence))
-        where = LeakMap(air.places, np.full(air.count, air.side), joint.sum(axis=0), seen, fits,
-                        joint, self._blur)
+        where = LeakMap(np.r_[air.places, beyond.places],
+                        np.r_[np.full(air.count, air.side), beyond.sides], joint.sum(axis=0), seen,
+                        fits, joint, self._blur, np.r_[np.zeros(air.count), beyond.units])
         # A drifting sensor can look like a plume, so only whiffs make a leak more likely than not.
         nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(
             float(logsumexp(prior + fits.evidence)) - self._likelihood.with_no_leak(), 0)
@@ -118,7 +126,8 @@ class LeakPosterior(SourcePosterior):
         whiffs = self.seen.whiffs
         if whiffs:
             nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
-        return nats - self.flow.unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
+        unknown = np.pad(self.flow.unknown, (0, len(self._open.places)))
+        return nats - unknown * np.minimum(_EXCUSED * nats, _MOST_EXCUSED)
 
     def caveats(self) -> list[Remark]:
         remarks = [Remark(Reservation.ONE_LEAK if self.found else Reservation.PLUME_MAY_PASS)]
@@ -131,18 +140,25 @@ class LeakPosterior(SourcePosterior):
         seen = self.seen
         cells, shares = where.draws(_DRAWS)
         best = where.joint[:, cells].argmax(axis=0)
-        profiles = PROFILES[best]
         strengths = np.exp(where.fits.strengths[best, cells, None])
-        at_probes = profiles[:, :1] * self._all[cells] + profiles[:, 1:] * self._young[cells]
-        at_places = self._transport.from_cells(cells, profiles)[:, self._air.cells_at(places)]
-        at_probes, at_places = (np.log1p(np.r_[strengths * each.clip(0), 0 * each[:1]])
-                                for each in (at_probes, at_places))
+        gas = self._gas(cells, best, np.r_[seen.points, places])
+        at_probes, at_places = np.split(np.log1p(np.r_[strengths * gas, 0 * gas[:1]]),
+                                        [len(seen.points)], axis=1)
         weights, variances = self._likelihood.kriging(places, _VISIT)
         return Forecast(np.r_[candidate.probability * shares, 1 - candidate.probability],
                         (at_places + (seen.levels - at_probes) @ weights.T).clip(0),
                         variances * where.misfit ** 2,
                         lambda levels: self._settings.sign * seen.readings(np.expm1(levels)),
                         candidate.probability * _chance_close_by(where, places))
+
+    def _gas(self, leaks: np.ndarray, profiles: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """For [leak, point], what a unit leak gives. The leaks must be in order."""
+        air = self._air
+        inside = leaks < air.count
+        return np.r_[
+            self._transport.from_cells(leaks[inside], PROFILES[profiles[inside]])[
+                :, air.cells_at(points)],
+            self._open.to(points, profiles[~inside], leaks[~inside] - air.count)]
 
 
 def _chance_close_by(where: LeakMap, places: np.ndarray) -> np.ndarray:
