@@ -80,6 +80,27 @@ def test_a_surveys_wind_that_is_unclear_is_refused_only_for_gas(forage, headings
     assert forage('report', 'walk.csv', '--out', 'plain.json')[0] == 0
 
 
+@pytest.mark.parametrize(('leak', 'heading', 'windy', 'most'), [
+    (-15 + 5j, 0, True, 15), (-50 - 50j, 0.8, True, 200), (70j, -1.57, False, 200)],
+    ids=['inside', 'beyond', 'windless'])
+def test_with_no_map_the_radius_holds_a_leak_on_or_beyond_the_ground(forage, leak, heading, windy,
+                                                                     most):
+    rng = np.random.default_rng(0)
+    places = np.concatenate([np.arange(-30, 31)[::(-1) ** abs(row)] + 10j * row
+                             for row in range(-2, 3)])
+    ways = (places - leak) * cmath.exp(-1j * heading)
+    ppm = 2e3 / (1 + abs(ways)) ** 1.7 * np.exp(-np.angle(ways) ** 2 / 2 / 0.12 ** 2)
+    ppm = ppm * rng.lognormal(0, 0.5, len(ppm)) + rng.normal(2, 0.02, len(ppm))
+    winds = 3 * np.exp(1j * rng.normal(heading, 0.15, len(ppm)))
+    columns = [np.arange(len(ppm)), places.real, places.imag, ppm] + [winds.real,
+                                                                      winds.imag] * windy
+    np.savetxt('walk.csv', np.transpose(columns), '%.3f', ',', comments='',
+               header='time,x,y,ppm' + ',wind_x,wind_y' * windy)
+    assert forage('report', 'walk.csv', *GAS, '--out', 'answer.json')[0] == 0
+    source, = json.loads(Path('answer.json').read_text())['sources']
+    assert (holds(source, (leak.real, leak.imag)), source['radius'] < most) == (True, True)
+
+
 def bag(tmp_path, mounted, sign=1, frame='vane'):
     """`mounted` is the yaw of an anemometer that has a frame in TF, or None for the robot's own."""
     bags = pytest.importorskip('support.bags')

@@ -64,11 +64,48 @@ def test_the_airflow_turns_a_corner_that_the_robot_has_not_reached():
     assert beyond.imag > max(0.03, 2 * abs(beyond.real))
 
 
+def chances(trial, seconds):
+    """The chance of a leak after each five seconds, or 0 where none is listed."""
+    for _ in range(seconds // 5):
+        trial.run(5)
+        yield sum(source['probability'] for source in trial.status['sources'])
+
+
+@pytest.mark.parametrize(('began', 'drift'), the_rest_if_thorough(1, [(2, 0), (30, 0), (30, 0.01)]))
+def test_one_glitch_is_no_leak(began, drift):
+    def read(trial, _):
+        return 2 * (began < trial.time <= began + 2) + trial.rng.normal(drift * trial.time, 0.02)
+
+    trial = Sensing(read, grid=HALL, source_kind='gas')
+    trial.anemometer = lambda *_: -0.2 + 0j
+    *earlier, last = chances(trial, began + 200)
+    assert (max(earlier) < 0.5, last < 0.15) == (True, True)
+
+
 def test_a_plume_that_was_met_in_the_first_seconds_is_not_forgotten():
-    trial = Sensing(lambda t, _: 2 * (2 < t.time < 5) + t.rng.normal(0, 0.02), grid=HALL,
-                    source_kind='gas')
-    trial.run(25)
-    assert trial.status['sources'][0]['probability'] > 0.9
+    trial = seeking('plume', LEAK, grid=HALL, start=(7.5, 2.5))
+    assert max(chances(trial, 90)) > 0.95
+    assert holds(trial.status['sources'][0], LEAK)
+
+
+@pytest.mark.parametrize(('kind', 'ppm', 'height'), the_rest_if_thorough(1, [
+    ('plume', 3.0, 0.05), ('plume', 3.0, 0.4), ('plume_mox', 30.0, 0.1)]))
+def test_the_interval_holds_the_strength(kind, ppm, height):
+    trial = seeking(kind, (*LEAK[:2], ppm, height), grid=HALL)
+    trial.run(90)
+    source, = trial.status['sources']
+    assert source['low'] < trial.field.sources[0, 2] < source['high']
+
+
+def test_a_robot_on_open_ground_does_not_put_a_leak_from_afar_on_its_edge():
+    def read(trial, at):
+        gas = 5 * math.exp(-((at[1] - 6) / (at[0] + 15) / 0.08) ** 2 / 2)
+        return gas * trial.rng.lognormal(0, 0.7) + trial.rng.normal(0, 0.02)
+
+    trial = Sensing(read, grid=Grid(np.zeros((120, 80)), 0.1), source_kind='gas')
+    trial.anemometer = lambda *_: 1 + 0j
+    trial.run(120)
+    assert holds(trial.status['sources'][0], (-15, 6))
 
 
 def test_a_map_that_is_turned_gives_the_same_leak():

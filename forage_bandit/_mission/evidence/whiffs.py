@@ -1,21 +1,22 @@
 """Tells a whiff of gas from a sensor's noise and drift, as the pulls come.
 
-A whiff rises and falls again within some seconds. A smooth drift does not. Noise does so by about
-the median second difference of the pulls, and a random walk by that times the root of the span.
+A whiff begins with a rise that is much steeper than those some seconds before and after it. That
+shows even while a slow sensor recovers from the last whiff. A drift has no such rise, but a glitch
+does.
 """
 
 from collections import deque
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-_SPANS = 1, 2, 4, 8, 16  # The numbers of pulls over which a whiff may rise, and again fall.
+_SPANS = 1, 2, 4, 8  # The numbers of pulls before and after a rise, with which it is compared.
 # The most and the fewest pulls from which the noise is estimated.
 _KEPT = 300
 _FEWEST = 15
 # A whiff must be this many times the median second difference, which leaves a margin while few
 # pulls are known.
 _TIMES = 5.0
-_BEYOND_DRIFT = 0.05  # No resistance drifts by this share and back within those spans.
 
 
 class Whiffs:
@@ -25,26 +26,26 @@ class Whiffs:
         self._counted: deque[bool] = deque(maxlen=_KEPT)
 
     def shown_by(self, reward: float) -> int:
-        """Take the mean of the next pull; return how many earlier ones it shows to be whiffs.
+        """Take the mean of the next pull; return how many earlier ones it shows to begin a whiff.
 
         All are looked at again, since a robot that starts in gas learns its noise only later.
         """
         self._rewards.append(reward)
         self._counted.append(False)
         rewards = np.array(self._rewards)
+        # A resistance answers to gas, and is noisy, in proportion to itself.
+        rises = np.diff(-np.log(-rewards) if self._in_ohms and rewards.max() < 0 else rewards)
         # Zeros are left out, or each step of a sensor that rests at one value would be a whiff.
-        bends = abs(np.diff(rewards, 2))
+        bends = abs(np.diff(rises))
         bends = bends[bends > 0]
         if len(rewards) < _FEWEST or not len(bends):
             return 0
         least = _TIMES * np.median(bends)
         whiffs = np.zeros(len(rewards), bool)
-        for span in (each for each in _SPANS if 2 * each < len(rewards)):
-            tops = rewards[span:-span]
-            heights = tops - np.maximum(rewards[:-2 * span], rewards[2 * span:])
-            beyond_drift = (heights > least * span ** 0.5) | (
-                self._in_ohms & (tops < 0) & (heights > _BEYOND_DRIFT * -tops))
-            whiffs[span:-span] |= (heights > least) & beyond_drift
+        for span in (each for each in _SPANS if 2 * each < len(rises)):
+            windows = sliding_window_view(rises, 2 * span + 1)
+            heights = windows[:, span] - windows[:, [0, -1]].max(axis=1).clip(0)
+            whiffs[span + 1:-span] |= (heights > least) & (windows.argmax(axis=1) == span)
         new = whiffs & ~np.array(self._counted)
         self._counted = deque(whiffs | self._counted, _KEPT)
         return int(new.sum())

@@ -26,13 +26,13 @@ class Concentrations:
     """The gas at each probe, as the level log(1 + gas / `least`). `least` is the detection limit.
 
     `weights[cell, probe]` is the share of a probe's readings that were taken in a cell of the air.
+    `whiffs` are the number at each probe, in the seconds of its `stays`.
     `wind` is the mean where gas was met, as x + iy. Its `steadiness` is 1 if it never turned.
     """
 
     def __init__(self, squares: np.ndarray, air: Air, settings: MissionSettings) -> None:
         points = places(squares)
         seconds = squares['pulls'] * settings.sample_period + 1e-6
-        self.whiffs = float(squares['whiffs'].sum())
         self._sign = settings.sign
         gas = self._gas(squares)
         self._clean = float(np.quantile(gas, _CLEAN))
@@ -42,7 +42,7 @@ class Concentrations:
             clean = np.quantile(own, _CLEAN)
             gas[read] = self._clean * (own / clean - 1) if self._ohms else own - clean
         # With no whiff, all that the readings do may be the sensor's drift.
-        top = np.sort(gas)[-3:].min() * (_OF_THE_TOP if self.whiffs else 1.0)
+        top = np.sort(gas)[-3:].min() * (_OF_THE_TOP if squares['whiffs'].any() else 1.0)
         self.least = max(_NOISES * _noise_of(gas, squares), top, 1e-6 * gas.max()) or 1.0
         gas /= self.least
         winds = squares['wind_east'].astype(float) + 1j * squares['wind_north']
@@ -50,6 +50,8 @@ class Concentrations:
         self.wind = carried @ winds / (carried.sum() or 1.0)
         self.steadiness = abs(carried @ winds) / (carried @ abs(winds) or 1.0)
         probes = quadtree_cells(points, np.log1p(gas.clip(0)), _MOST_PROBES)
+        self.whiffs = np.bincount(probes, squares['whiffs'])
+        self.stays = np.bincount(probes, seconds)
         seconds /= 1 + seconds / _LONG_STAY
         self.seconds = np.bincount(probes, seconds)
         shares = seconds / self.seconds[probes]

@@ -19,8 +19,9 @@ from .likelihood import LeakFits, LeakLikelihood
 from .open_ground import OpenGround
 from .transport import PROFILE_CHANCES, PROFILES, Transport
 
-# The log odds of a leak that each whiff after the first adds. One alone may be a glitch.
-_A_WHIFF = 3.0
+# The standard deviation of the log strength that no fit sees. The sensor samples one height of a
+# plume whose depth is unknown, and an error in that scales all the readings alike.
+_UNKNOWN_DEPTH = 1.3
 # The draws of the leak's cell for a forecast, and for the chance that the leak is close by.
 _DRAWS = 32
 _FINE_DRAWS = 200
@@ -33,8 +34,8 @@ _EXCUSED = 0.6
 _MOST_EXCUSED = 3.0
 # One stray puff can look like a small leak, but only a leak gives whiffs again and again. So the
 # log likelihood of a place is scaled by (whiffs + _HEAD_START) / (whiffs + _CONVINCING).
-_HEAD_START = 5.0
-_CONVINCING = 25.0
+_HEAD_START = 2.0
+_CONVINCING = 9.0
 _VISIT = 2.0  # The seconds of readings that a visit is expected to give.
 # A fit on this many cells of air counts as one more scan, so that a large floor is fitted less
 # often and with more pauses.
@@ -43,17 +44,18 @@ _CELLS_A_SCAN = 1500
 
 @dataclass(frozen=True, eq=False)
 class LeakMap(Whereabouts):
-    """The posterior of the leak's cell. `joint` and the `fits` are for [plume's profile, cell]."""
+    """The posterior of the leak's place. `joint` and the `fits` are for [profile, place]."""
 
     seen: Concentrations
     fits: LeakFits
     joint: np.ndarray
-    blur: float
+    smear: float
     units: np.ndarray  # What each leak's log strength lacks of the one that is stated.
 
     @property
     def least_radius(self) -> float:
-        return self.blur
+        # The transport knows nothing finer than a square, and a lag is never wholly undone.
+        return math.hypot(self.chances @ self.sides, self.smear)
 
     @property
     def misfit(self) -> float:
@@ -62,8 +64,8 @@ class LeakMap(Whereabouts):
     @cached_property
     def strength(self) -> tuple[float, float, float]:
         readings = self.seen.readings(np.exp(mixture_quantiles(
-            (self.fits.strengths + self.units).ravel(), self.fits.errors.ravel(),
-            self.joint.ravel())))
+            (self.fits.strengths + self.units).ravel(),
+            np.hypot(self.fits.errors, _UNKNOWN_DEPTH).ravel(), self.joint.ravel())))
         return float(readings[0]), float(readings.min()), float(readings.max())
 
 
@@ -78,10 +80,9 @@ class LeakPosterior(SourcePosterior):
         super().__init__(squares)
         self._air = air
         self._settings = settings
-        # The transport knows nothing finer than a cell, and a lag is never wholly undone.
-        self._blur = math.hypot(air.side, _SMEAR * settings.response_time)
+        self._smear = _SMEAR * settings.response_time
         self.scans = 1 + air.count // _CELLS_A_SCAN
-        self.near_enough = math.hypot(self._blur, 1.5 * air.side)
+        self.near_enough = math.hypot(air.side, self._smear, 1.5 * air.side)
 
     def work(self) -> Iterator[None]:
         air = self._air
@@ -93,15 +94,14 @@ class LeakPosterior(SourcePosterior):
         self._transport = Transport(self.flow)
         self._likelihood = LeakLikelihood(seen)
         yield
-        self._all = self._transport.to(seen.weights)
+        gas = self._transport.to(seen.weights)
         yield from if_large
-        self._young = self._transport.to(seen.weights, young=True)
+        young_gas = self._transport.to(seen.weights, young=True)
         yield
         self._open = beyond = OpenGround(air, seen)
         each = []
         for profile, (whole, young) in enumerate(PROFILES):
-            responses = np.r_[whole * self._all + young * self._young,
-                              beyond.to(seen.points, profile)]
+            responses = np.r_[whole * gas + young * young_gas, beyond.to(seen.points, profile)]
             each.append(self._likelihood.fit(responses.clip(1e-6)))
             yield from if_large
         fits = LeakFits(*np.transpose(each, (1, 0, 2)))
@@ -110,10 +110,8 @@ class LeakPosterior(SourcePosterior):
         joint = softmax(prior - self._shortfalls(fits.evidence))
         where = LeakMap(np.r_[air.places, beyond.places],
                         np.r_[np.full(air.count, air.side), beyond.sides], joint.sum(axis=0), seen,
-                        fits, joint, self._blur, np.r_[np.zeros(air.count), beyond.units])
-        # A drifting sensor can look like a plume, so only whiffs make a leak more likely than not.
-        nats = _A_WHIFF * max(seen.whiffs - 1, 0) or min(
-            float(logsumexp(prior + fits.evidence)) - self._likelihood.with_no_leak(), 0)
+                        fits, joint, self._smear, np.r_[np.zeros(air.count), beyond.units])
+        nats = float(logsumexp(prior + fits.support))
         leak = Candidate(where, float(expit(nats)), 1.0)
         self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
 
@@ -123,7 +121,7 @@ class LeakPosterior(SourcePosterior):
         The gap is reduced while there have been few whiffs, and where the wind was not measured.
         """
         nats = evidence.max() - evidence
-        whiffs = self.seen.whiffs
+        whiffs = self.seen.whiffs.sum()
         if whiffs:
             nats = nats * (whiffs + _HEAD_START) / (whiffs + _CONVINCING)
         unknown = np.pad(self.flow.unknown, (0, len(self._open.places)))

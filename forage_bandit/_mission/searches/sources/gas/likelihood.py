@@ -33,6 +33,9 @@ _MORE_STEPS = 2
 # Clean air fits any leak that is far enough away, so it says little of the misfit's size. A probe
 # without gas counts as this share of a degree of freedom.
 _CLEAN_DEGREE = 0.2
+# The usual seconds between two glitches of a sensor, and how many times as often a plume whiffs.
+_GLITCH_TIME = 1000.0
+_IN_A_PLUME = 100.0
 
 
 class LeakFits(NamedTuple):
@@ -42,6 +45,7 @@ class LeakFits(NamedTuple):
     strengths: np.ndarray
     errors: np.ndarray
     misfits: np.ndarray  # As multiples of the usual one.
+    support: np.ndarray  # The log Bayes factor of the leak against none.
 
 
 class LeakLikelihood:
@@ -66,12 +70,29 @@ class LeakLikelihood:
         best, strengths = self._step(responses, strengths)
         # Only the likelier leaks are worth more steps.
         kept = np.argsort(-best[0])[:_REFINED]
-        responses = responses[kept]
         strengths = strengths[kept]
         for _ in range(_MORE_STEPS):
-            new, strengths = self._step(responses, strengths)
+            new, strengths = self._step(responses[kept], strengths)
             best[:, kept] = np.where(new[0] > best[0, kept], new, best[:, kept])
-        return LeakFits(*best)
+        evidence, strengths, errors, misfits = best
+        return LeakFits(evidence, strengths, errors, misfits, self._support(
+            evidence, responses * np.exp(strengths).astype('f4')[:, None]))
+
+    def _support(self, evidence: np.ndarray, foretold: np.ndarray) -> np.ndarray:
+        """The log Bayes factor of each leak against a sensor that only drifts and glitches.
+
+        A drift can give any levels, so those may speak against a leak but never for it. Whiffs are
+        a Poisson process: glitches come alike everywhere, and a leak adds to them in its plume.
+        The rate is unknown, with an exponential prior, and is integrated out.
+        """
+        seen = self.seen
+        clean = self._evidence(_DEGREES + ((seen.levels @ self._whitening) ** 2).sum())
+        rates = 1 + _IN_A_PLUME * foretold / (1 + foretold)
+        exposures = (_GLITCH_TIME + rates @ seen.stays) / (_GLITCH_TIME + seen.stays.sum())
+        # One whiff is left out, since it would fit some leak wherever it came.
+        whiffs = seen.whiffs * (1 - 1 / max(seen.whiffs.sum(), 1))
+        return (np.minimum(evidence - clean, 0) + np.log(rates) @ whiffs.astype('f4')
+                - (1 + whiffs.sum()) * np.log(exposures))
 
     def _step(self, responses: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One Gauss-Newton step. Return the rows of the fit at these strengths, and better ones.
@@ -96,9 +117,6 @@ class LeakLikelihood:
 
     def _evidence(self, squares: np.ndarray) -> np.ndarray:
         return -_TEMPERING * self._degrees / 2 * np.log(squares)
-
-    def with_no_leak(self) -> float:
-        return float(self._evidence(_DEGREES + ((self.seen.levels @ self._whitening) ** 2).sum()))
 
     def kriging(self, places: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """The weights that carry the residuals to some places, and the variance of a stay there."""
