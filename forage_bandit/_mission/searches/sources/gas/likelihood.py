@@ -87,7 +87,8 @@ class LeakLikelihood:
         """
         seen = self.seen
         clean = self._evidence(_DEGREES + ((seen.levels @ self._whitening) ** 2).sum())
-        rates = 1 + _IN_A_PLUME * foretold / (1 + foretold)
+        # Gas that is well under the detection limit gives hardly any whiffs.
+        rates = 1 + _IN_A_PLUME * (1 - 1 / (1 + foretold ** 2))
         exposures = (_GLITCH_TIME + rates @ seen.stays) / (_GLITCH_TIME + seen.stays.sum())
         # One whiff is left out, since it would fit some leak wherever it came.
         whiffs = seen.whiffs * (1 - 1 / max(seen.whiffs.sum(), 1))
