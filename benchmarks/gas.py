@@ -1,6 +1,6 @@
 """Missions in the simulator's plume, on the demo floor or on given maps.
 
-    python benchmarks/gas.py none [MAP.yaml...]      # no leak, and a sensor that drifts
+    python benchmarks/gas.py none [MAP.yaml...]      # no leak, but a drift and a glitch
     python benchmarks/gas.py windless [MAP.yaml...]  # a leak, and no anemometer
     python benchmarks/gas.py steps [MAP.yaml...]     # how long a step of the mission takes
 """
@@ -28,12 +28,13 @@ def started(kind, case, **field):
 
 
 def drifting(kind, case):
-    """A warm-up, a ramp, a swing and a random walk. Each is up to 50 times the noise in size."""
+    """A warm-up, a ramp, a swing, a random walk and a glitch, each up to 50 times the noise."""
     run, rng = started(kind, case, source_count=0), np.random.default_rng(case[1])
     sensor, seconds = run.sensor, np.arange(0, 301, TICK)
     shapes = [np.exp(-seconds / 60), seconds / 300, np.sin(seconds / rng.uniform(10, 60)),
               rng.standard_normal(len(seconds)).cumsum() / len(seconds) ** 0.5]
-    drift = rng.uniform(-1, 1, len(shapes)) @ shapes
+    glitch = (abs(seconds - rng.uniform(2, 100)) < 1) * (1 if kind == 'plume' else -1)
+    drift = rng.uniform(-1, 1, len(shapes)) @ shapes + glitch
 
     def read(point, time):
         reading, off = sensor(point, time), drift[round(time / TICK)]
