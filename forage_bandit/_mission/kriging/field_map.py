@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from ..arrays import places
 from ..floor.patch_map import PatchMap
-from .model import Model, Neighbourhoods, Warped, fit
+from .model import FieldModel, Neighbourhoods, Warped, fit
 from .patch_means import PatchMeans, patch_means
 from .samples import Samples
 
@@ -124,7 +124,8 @@ def _predict(means: PatchMeans, patches: PatchMap) -> Generator[None, None, np.n
     return np.array([values, lows, highs, (highs - lows) / (2 * INTERVAL * np.sqrt(variances))])
 
 
-def _fitted(means: PatchMeans, patches: PatchMap) -> Generator[None, None, tuple[Model, float]]:
+def _fitted(means: PatchMeans,
+            patches: PatchMap) -> Generator[None, None, tuple[FieldModel, float]]:
     count = len(means.values)
     order = np.random.default_rng(0).permutation(count)
     ranks = np.unique(np.linspace(1, count - 1, _FITTED).astype(int))

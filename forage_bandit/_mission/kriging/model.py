@@ -21,7 +21,7 @@ _MOST_MOVES = 8  # Along one axis, in one sweep.
 _NOISE_SPREADS = 1.0, 0.3
 
 
-class Model(NamedTuple):
+class FieldModel(NamedTuple):
     """Each field is on the scale on which the search for the best model steps."""
 
     warp: float = 0.0  # The logarithm of the stretch at the highest level over that at the lowest.
@@ -45,11 +45,11 @@ class Model(NamedTuple):
         return (1 + rise * values) * (self.warp / rise if rise else 1.0)
 
 
-_USUAL = np.array(Model())
+_USUAL = np.array(FieldModel())
 # From the usual model alone, the search takes a smooth field of small hills for a rough one.
-_SHORT = np.array(Model(length=-0.25, noise=-3.5, rough=-4.0))
-_SPREADS = np.array(Model(2.0, 3.0, 0.7, 0.7, 1.5, 0.4))  # Of the prior about the usual model.
-_STEPS = np.array(Model(1.0, 1.0, 0.5, 0.7, 1.5, 0.3))
+_SHORT = np.array(FieldModel(length=-0.25, noise=-3.5, rough=-4.0))
+_SPREADS = np.array(FieldModel(2.0, 3.0, 0.7, 0.7, 1.5, 0.4))  # Of the prior about the usual model.
+_STEPS = np.array(FieldModel(1.0, 1.0, 0.5, 0.7, 1.5, 0.3))
 
 
 class Neighbourhoods:
@@ -69,7 +69,7 @@ class Neighbourhoods:
         self._level = (x[:, :, None] - x[:, None]) ** 2 + (y[:, :, None] - y[:, None]) ** 2
         self._lifted = (z[:, :, None] - z[:, None]) ** 2
 
-    def solve(self, model: Model, values: np.ndarray, noise: np.ndarray
+    def solve(self, model: FieldModel, values: np.ndarray, noise: np.ndarray
               ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each target's mean and variance, and the squared z-score of its first neighbour by the
         others. `values` and `noise` are of all patches that were read, on the warped scale."""
@@ -94,7 +94,7 @@ class Neighbourhoods:
 class Warped:
     """The patches' means under one model. `noise` is in units of the field's variance."""
 
-    def __init__(self, model: Model, means: PatchMeans) -> None:
+    def __init__(self, model: FieldModel, means: PatchMeans) -> None:
         warped = model.warped(means.values)
         self.centre = float(warped.mean())
         self.values = warped - self.centre
@@ -108,7 +108,7 @@ class Warped:
 
 
 def fit(means: PatchMeans, targets: np.ndarray,
-        earlier: Neighbourhoods) -> Generator[None, None, tuple[Model, float]]:
+        earlier: Neighbourhoods) -> Generator[None, None, tuple[FieldModel, float]]:
     """The most probable model, and the field's variance under it. It pauses after each sweep.
 
     The likelihood is Vecchia's: each of the `targets` is predicted from patches that come `earlier`
@@ -121,7 +121,7 @@ def fit(means: PatchMeans, targets: np.ndarray,
         for sign, end in ((-1, means.values >= high), (1, means.values <= low)))
 
     def misfit(point: np.ndarray) -> tuple[float, float]:
-        model = Model(*point.tolist())
+        model = FieldModel(*point.tolist())
         if not (least_warp <= model.warp <= most_warp and 0 <= model.growth <= 2):
             return np.inf, 0.0
         warped = Warped(model, means)
@@ -149,4 +149,4 @@ def fit(means: PatchMeans, targets: np.ndarray,
                 if best is not start:
                     break
         yield
-    return Model(*best.tolist()), scale
+    return FieldModel(*best.tolist()), scale
