@@ -29,10 +29,8 @@ _SURE = 3.0  # The standard errors by which a fault must show.
 # scale. A right one has 1.
 _TOO_WEAK = 0.5
 _TOO_STRONG = 1.6
-# The angles in radians under which its frame counts as right, and over which as reversed. They
-# leave room for the error of the fit.
+# Within so many radians its frame counts as right, or as reversed, since the fit errs as much.
 _ALIGNED = 0.3
-_REVERSED = 2.6
 
 
 def misread_wind(rows: np.ndarray, sample_period: float) -> MisreadWind | None:
@@ -98,5 +96,6 @@ def wind_doubt(records: Iterable[Record]) -> list[Remark]:
         return [Remark(Advice.WIND_TOO_WEAK)]
     if abs(angle) < _ALIGNED or gain > _TOO_STRONG:
         return [Remark(Advice.WIND_TOO_STRONG, gain=gain)]
-    return [Remark(Advice.WIND_REVERSED if abs(angle) > _REVERSED else Advice.WIND_TURNED,
-                   angle=-angle)]
+    if abs(angle) > cmath.pi - _ALIGNED:
+        return [Remark(Advice.WIND_REVERSED)]
+    return [Remark(Advice.WIND_TURNED, angle=-angle)]
