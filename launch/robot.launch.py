@@ -24,7 +24,7 @@ PARAMETERS = ('reward_type', 'reward_field', 'noise_std', 'minimize', 'navigatio
               'explore', 'team', 'robot_name', 'sensor_name', 'sensor_unit', 'prior_file',
               'averaging_time', 'source_kind', 'source_radius', 'least_strength', 'avoid_above',
               'max_exposure', 'wind_topic', 'wind_yaw', 'wind_is_apparent', 'response_time',
-              'recovery_time', 'map_accuracy', 'map_relative_accuracy')
+              'recovery_time', 'map_accuracy', 'map_relative_accuracy', 'most_sources')
 TOPICS = ('reward', 'map', 'pose')
 ARGUMENTS = {
     'namespace': ('', "The robot's namespace."),

@@ -30,6 +30,7 @@ ARGUMENTS = {
     'threshold': 'Find every place above this reading, and end then.',
     'hotspot_radius': 'Metres; the smallest hot region that must not be missed.',
     'source_radius': 'With a drum, beacon or plume, end when it is located within so many metres.',
+    'most_sources': 'There are no more sources than this, so no further one is looked for.',
     'map_accuracy': 'Map the floor until it is known to within this much, and end then.',
     'patrol': 'Keep checking the floor.',
     'explore': 'Start with no map, and make it by lidar.',

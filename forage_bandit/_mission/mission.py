@@ -329,15 +329,17 @@ class Mission:
             # The readings that have not yet made a pull may hold one that calls for a look.
             self._inputs.sampler.discard(self._clock.now, keep_high=True)
             self._take_strays()
+            # A fit lags behind the readings, so the reason must hold once it has seen them all.
+            self._reviewer.conclude()
             why = self._rounds.ending(self._progress)
         # The dose counts after another end too, which may have left the robot at the very peak.
         if why == OVEREXPOSED and ended != why:
+            self._reviewer.conclude()
             self._end(OVEREXPOSED, 'home')
         elif why and not ended:
             self._end(why, self._settings.end_action)
 
     def _end(self, why: Remark, action: str) -> None:
-        self._reviewer.conclude()
         now = self._knowledge.now
         place = None
         if action == 'best':

@@ -22,6 +22,7 @@ USUAL_SPEED = 0.5  # Metres a second, by which pulls and seconds are turned into
 _USUAL_SURENESS = 0.95  # How sure each clear place must be, if no confidence is given.
 REVIEW_EVERY = 10  # Pulls between two runs of the checks that are too dear for every pull.
 OFF_SCALE = 2 * MAX_REWARD  # As a reward, it marks a reading that is only a bound.
+MOST_SOURCES = 6  # The most that are told apart.
 SOURCE_KINDS = 'radiation', 'radio', 'gas'
 # It is made once, so that its kernel is not worked out again for every change of the settings.
 _TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
@@ -112,6 +113,8 @@ class MissionSettings(PatchSettings):
     least_strength: float | None = setting(
         None, 'Rule out every source that would give this reading at 1 m, and then end.',
         -MAX_REWARD, MAX_REWARD)
+    most_sources: int = setting(0, 'There are no more sources than this; 0 is unknown.', 0,
+                                MOST_SOURCES)
     avoid_above: float | None = setting(None, 'Keep off floor that is expected to read higher.',
                                         -MAX_REWARD, MAX_REWARD)
     team: str = setting('', 'Share readings with the robots of this team.')
@@ -121,7 +124,7 @@ class MissionSettings(PatchSettings):
     max_duration: float = live(0.0, 'End after this many seconds of foraging; 0 never.', 0)
     max_distance: float = live(0.0, 'End after this many metres; 0 never.', 0)
     max_exposure: float = live(0.0, 'Go home at this sum of the reading over seconds; 0 never.', 0)
-    source_radius: float = live(0.0, 'End when each source is located within so many metres; 0 '
+    source_radius: float = live(0.0, 'End when all sources are located within so many metres; 0 '
                                 'never.', 0)
     confidence: float = live(0.0, 'End when the best patch is this certain; 0 never. With a '
                              '`threshold`, how certain each clear place must be, where 0 means '
@@ -193,7 +196,7 @@ class MissionSettings(PatchSettings):
                                number('hotspot_radius', self.hotspot_radius, 0.05))
 
     def _check_sources(self) -> None:
-        for name in ('source_radius', 'least_strength'):
+        for name in ('source_radius', 'least_strength', 'most_sources'):
             if getattr(self, name) != getattr(MissionSettings, name) and not self.source_kind:
                 raise InputError(f'{name} needs a source_kind: {", ".join(SOURCE_KINDS)}')
         if self.source_kind and not self.seeks_gas and self.minimize:

@@ -196,17 +196,20 @@ def with_claims(found: Claim, others: list[tuple[str, Claim]],
 
 def _with_located(found: Claim, name: str, sources: list[Source],
                   settings: MissionSettings) -> Claim:
-    """With each source that one robot has located, and that the pooled readings put elsewhere.
+    """With each source that one robot has located, and that the pooled readings do not.
 
     If a source came between two runs, their readings contradict each other and may fit a far place.
     """
-    new = [source for source in sources if is_located([source], settings) and all(
-        math.dist(source.point, known.point) > source.radius + known.radius
-        for known in found.sources)]
+    def overlap(one: Source, other: Source) -> bool:
+        return math.dist(one.point, other.point) <= one.radius + other.radius
+
+    new = [source for source in sources if is_located([source], settings) and not any(
+        overlap(source, known) and is_located([known], settings) for known in found.sources)]
     if not new:
         return found
+    kept = [known for known in found.sources if not any(overlap(known, each) for each in new)]
     return replace(
-        found, sources=sorted(found.sources + new, key=lambda source: -source.strength),
-        verdict='incomplete' if found.verdict == 'clear' else found.verdict,
+        found, sources=sorted(kept + new, key=lambda source: -source.strength),
+        verdict=found.verdict if settings.sweeps and found.verdict != 'clear' else 'incomplete',
         remarks=[Remark(Reservation.LOGS_DISAGREE, robot=name, claim=found.remarks,
                         places=[source.point for source in new])])

@@ -33,8 +33,7 @@ from .._mission.searches.choice import choose_search
 from .._mission.searches.riders import with_riders
 from .._mission.searches.search import Search
 from .._mission.searches.sources.candidates import SourcePosterior
-from .._mission.searches.sources.claim import with_sources
-from .._mission.searches.sources.search import posterior_of
+from .._mission.searches.sources.search import NamingSources, posterior_of
 from .._mission.sensor.freeze import FreezeWatch
 from .._mission.sensor.lag import LagWatch
 from .._mission.sensor.wind import misread_wind
@@ -217,8 +216,8 @@ class Replay:
         claim = self.main.claim
         settings = self.settings
         if claim and not self.pooled:
-            if self.main.log.added.get('source_kind'):
-                return with_sources(claim, self.posterior, self.now)
+            if self.main.log.added.get('source_kind') and isinstance(self._fitted, NamingSources):
+                return self._fitted.with_sources(self.now, claim)
             return self._in_step(claim) if self.search.names_the_best else claim
         found = self._judged
         if self.search.names_the_best and self.is_recording and (

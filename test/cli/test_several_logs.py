@@ -48,7 +48,7 @@ def test_an_all_clear_answers_the_question_of_every_robot(forage, tmp_path):
 
 def test_a_source_that_came_between_two_visits_is_named_where_it_is(tmp_path):
     paths = []
-    for name, strength, seconds in (('before', 1e-6, 60), ('after', DRUM[2], 30)):
+    for name, strength, seconds in (('before', 1e-6, 60), ('after', DRUM[2], 70)):
         trial = seeking('drum', (*DRUM[:2], strength, *DRUM[3:]), least_strength=100,
                         robot_name=name)
         log = Logged(trial, tmp_path / f'{name}.jsonl')

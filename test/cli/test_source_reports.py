@@ -90,10 +90,52 @@ def test_the_radius_holds_five_of_six_measured_bluetooth_receivers(forage):
                for number, *place in anchors.tolist()) >= 5
 
 
+def test_a_dense_survey_lists_its_one_source_once(forage):
+    rng = np.random.default_rng(0)
+    points = np.array([(x, y) for y in np.arange(0, 8, 0.25) for x in np.arange(0, 10, 0.25)])
+    east, north = (points - (4.1, 3.3)).T
+    means = 5 + 900 * np.exp(0.4 * np.cos(2 * np.arctan2(north, east))) / (east ** 2 + north ** 2
+                                                                          + 0.25)
+    np.savetxt('counts.csv', np.c_[points, rng.poisson(means)], '%g', ',', header='x,y,cps',
+               comments='')
+    source, = answer(forage, 'counts.csv', *RADIATION)['sources']
+    assert (holds(source, (4.1, 3.3)), source['radius'] < 0.5) == (True, True)
+
+
+def outdoors(forage, path, kind, latitude, longitude):
+    """The status, and whether the radius of its one source holds this place."""
+    status = answer(forage, published(path), '--set', f'source_kind={kind}')
+    source, = status['sources']
+    degrees = math.hypot(source['latitude'] - latitude,
+                         (source['longitude'] - longitude) * math.cos(math.radians(latitude)))
+    return status, 111_200 * degrees <= source['radius']
+
+
+@pytest.mark.parametrize(('name', 'kind', 'east', 'north'), [
+    ('outside_gamma', 'radiation', 70, 20), ('outside_radio', 'radio', 200, 50),
+    ('streets', 'radio', 170, 130)])
+def test_the_radius_holds_outdoors_and_a_mere_direction_is_called_so(forage, name, kind, east,
+                                                                     north):
+    status, held = outdoors(forage, f'inputs/{name}.csv', kind, 47 + north / 111_171,
+                            8 + east / 76_056)
+    assert (held, status['verdict']) == (True, 'incomplete')
+    assert ('only its direction' in status['summary']) == name.startswith('outside')
+
+
+@pytest.mark.thorough
+def test_the_radius_holds_three_of_four_measured_campus_surveys(forage):
+    places = {'honors': (40.76440, -111.83699), 'bookstore': (40.76414, -111.84759),
+              'ebc': (40.76770, -111.83816), 'garage': (40.76148, -111.84201)}
+    statuses, held = zip(*(outdoors(forage, f'fields/powder/{name}.csv', 'radio', *place)
+                           for name, place in places.items()), strict=True)
+    assert sum(held) >= 3
+    assert np.median([each['sources'][0]['radius'] for each in statuses]) < 100
+
+
 @pytest.mark.thorough
 def test_the_bench_scores_the_answer_beside_the_best_spot(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(STORE, tmp_path), '--field', 'drum',
-                          '--minutes', 1, '--runs', 2, '--jobs', 1, '--out', 'runs.csv')
+                          '--minutes', 2, '--runs', 2, '--jobs', 1, '--out', 'runs.csv')
     rows = list(csv.DictReader(Path('runs.csv').read_text().splitlines()))
     assert (code, 'minutes wrong' in out) == (0, True)
     assert [(row['policy'], bool(row['radius_held'])) for row in rows] == [

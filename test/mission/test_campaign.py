@@ -142,7 +142,7 @@ def test_sources(seed):
     """No fault gives an all-clear beside a source, or leaves a sure answer at a wrong place."""
     rng = np.random.default_rng([seed, 5])
     more = rng.choice([{}, {'least_strength': 150}, {'avoid_above': 150}, {'threshold': 100},
-                       {'least_strength': 150, 'avoid_above': 150}])
+                       {'least_strength': 150, 'avoid_above': 150}, {'most_sources': 1}])
     trial = seeking('drum', DRUM, seed=seed, grid=two_rooms(), retry_after=10, goal_timeout=10,
                     sensor_timeout=5, end_action='stay', **more)
     for mishap in rng.choice(MISHAPS, 5):

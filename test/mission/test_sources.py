@@ -1,6 +1,7 @@
 """Where the source is and how strong, without standing in it."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -21,7 +22,8 @@ SOURCES = {'drum': DRUM, 'beacon': BEACON}
 @pytest.mark.parametrize(('kind', 'radius'),
                          the_rest_if_thorough(1, [('drum', 0.5), ('beacon', 2.5)]))
 def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius):
-    trial = seeking(kind, SOURCES[kind], grid=floor(16, 9, SHELF), source_radius=radius)
+    trial = seeking(kind, SOURCES[kind], grid=floor(16, 9, SHELF), source_radius=radius,
+                    most_sources=1)
     status = finished(trial)
     source, = status['sources']
     assert (status['verdict'], status['detail'].split(':')[0]) == ('found', 'source_radius reached')
@@ -37,8 +39,9 @@ def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius):
 @pytest.mark.thorough
 def test_the_radius_at_which_it_ends_mostly_holds_a_drum_in_a_shelf_of_any_material():
     answers = [finished(seeking('drum', DRUM, seed=seed, grid=floor(16, 9, SHELF),
-                                source_radius=0.5))['sources'][0] for seed in range(12)]
-    assert sum(holds(each, DRUM) for each in answers) >= 10
+                                source_radius=0.5, most_sources=1))['sources'][0]
+               for seed in range(12)]
+    assert sum(holds(each, DRUM) for each in answers) >= 11
     assert sum(each['low'] <= DRUM[2] <= each['high'] for each in answers) >= 11
     assert max(math.dist((each['x'], each['y']), DRUM[:2]) for each in answers) < 0.75
 
@@ -51,23 +54,90 @@ def test_a_young_search_names_the_likeliest_place_with_a_wide_radius():
     assert trial.status['verdict'] == 'incomplete'
 
 
-@pytest.mark.thorough
-def test_two_sources_are_told_apart_the_strongest_first():
-    weak, strong = (3.5, 4.5, 150.0, 0.4), (7.5, 4.5, 400.0, 0.4)
-    trial = Sensing(counts(weak, strong), grid=floor(10, 6), source_kind='radiation')
-    trial.run(90)
-    first, second = trial.status['sources']
-    assert (holds(first, strong), holds(second, weak)) == (True, True)
-    assert max(first['radius'], second['radius']) < 0.6
+def test_a_few_counts_that_agree_by_chance_make_no_sure_source():
+    mission = Mission(source_kind='radiation')
+    mission.on_map(floor(16, 9))
+    for tick in range(20):
+        time = tick / 2
+        mission.on_pose(3 + 0.3 * time, 3.0, 0.0, time)
+        if tick % 2 == 0:
+            mission.on_reading([2, 1, 0, 0, 1, 1, 0, 2, 1, 2][tick // 2], time)
+        mission.step(time)
+        assert all(each['probability'] < 0.6 for each in mission.status()['sources'])
+
+
+@pytest.mark.parametrize('seed', the_rest_if_thorough(1, range(12, 16)))
+def test_two_drums_close_together_are_told_apart_the_strongest_first(seed):
+    """In three of these the tour is over before any fit has seen the second drum."""
+    weak, strong = (3.5, 3.5, 150.0, 0.4), (6.0, 3.5, 400.0, 0.4)
+    trial = Sensing(counts(weak, strong), seed, floor(9, 5), source_kind='radiation',
+                    source_radius=0.6)
+    first, second = finished(trial)['sources']
+    assert (trial.status['verdict'], holds(first, strong), holds(second, weak)) == (
+        'found', True, True)
 
 
 @pytest.mark.thorough
 def test_two_sources_in_a_thick_wall_are_not_taken_for_one_far_behind_it():
     pair = (3.0, 3.9, 450.0, 0.5), (7.0, 3.9, 450.0, 0.5)
-    trial = seeking('drum', *pair, grid=floor(10, 7, (0, 3, 10, 7)))
-    trial.run(60)
-    assert [sum(holds(each, source) for each in trial.status['sources'])
-            for source in pair] == [1, 1]
+    status = finished(seeking('drum', *pair, grid=floor(10, 7, (0, 3, 10, 7)), source_radius=1.5))
+    assert [sum(holds(each, source) for each in status['sources']) for source in pair] == [1, 1]
+
+
+def in_two_rooms(**settings):
+    """One source is beside the start. No reading passes the wall to the other's room."""
+    near, hidden = counts((2.5, 2.5, 600.0, 0.5)), counts((13.0, 3.2, 200.0, 0.5))
+    return Sensing(lambda t, at: (near if at[0] < 9 else hidden)(t, at), 0,
+                   floor(14, 4, (8.8, 1.4, 9.2, 4)), source_kind='radiation', source_radius=0.8,
+                   **settings)
+
+
+def test_found_waits_for_a_look_into_every_room_and_states_the_strength():
+    trial = in_two_rooms()
+    trial.until(lambda: 'is not ruled out in' in trial.status['summary'])
+    assert trial.status['verdict'] == 'incomplete'
+    trial.until(lambda: trial.status['verdict'] == 'found', seconds=400)
+    assert [round(each['x']) for each in trial.status['sources']] in ([2, 13], [3, 13])
+    assert re.search(r'no other gives \d+ or more at 1 m', trial.status['summary'])
+    assert reloaded(trial)['verdict'] == 'found'
+
+
+def test_a_user_who_knows_the_number_is_spared_that_look():
+    status = finished(in_two_rooms(most_sources=1))
+    assert (status['verdict'], len(status['sources'])) == ('found', 1)
+    assert (status['duration'] < 40, 'other' in status['summary']) == (True, False)
+
+
+@pytest.mark.parametrize('seed', seeds(4))
+def test_a_room_with_three_times_the_background_is_no_source(seed):
+    trial = Sensing(lambda t, at: counts(background=12 if at[0] > 7 else 4)(t, at), seed,
+                    floor(12, 5, (6.8, 0, 7.2, 3.5)), source_kind='radiation', source_radius=1.0)
+    status = finished(trial)
+    assert [each for each in status['sources'] if each['probability'] > 0.5] == []
+
+
+@pytest.mark.parametrize('seed', seeds(4))
+def test_a_spill_is_said_to_be_no_point_and_the_radius_covers_it(seed):
+    spill = [(5 + x, 3 + y, 400 / 70, 0.3) for x in np.linspace(-1.35, 1.35, 10)
+             for y in np.linspace(-0.85, 0.85, 7)]
+    status = finished(Sensing(counts(*spill), seed, floor(10, 6), source_kind='radiation',
+                              source_radius=0.5))
+    source, = status['sources']
+    assert (status['verdict'], 'is no point' in status['summary']) == ('incomplete', True)
+    assert (holds(source, (3.8, 3)), holds(source, (6.2, 3))) == (True, True)
+
+
+@pytest.mark.parametrize('seed', seeds(6))
+def test_the_radius_holds_behind_a_screen_and_the_robots_own_body(seed):
+    def read(trial, at):
+        outward = math.atan2(at[1] - DRUM[1], at[0] - DRUM[0])
+        passed = ((0.1 if math.cos(outward - 3 - seed) > 0.5 else 1)
+                  * (0.5 if math.cos(outward - trial.robot.pose.yaw) > 0.7 else 1))
+        return counts((*DRUM[:2], passed * DRUM[2], DRUM[3]))(trial, at)
+
+    source, = finished(Sensing(read, seed, floor(10, 6), source_kind='radiation',
+                               source_radius=1.0))['sources']
+    assert holds(source, DRUM)
 
 
 @pytest.mark.thorough
@@ -119,6 +189,7 @@ def test_a_team_locates_it_from_the_readings_of_all():
     for member in crew.members:
         source, = member.status['sources']
         assert (holds(source, DRUM), source['radius'] <= 0.6) == (True, True)
+        assert member.status['detail'].startswith('source_radius reached')
     assert math.dist(*(each.robot.pose.point for each in crew.members)) > 1
 
 
@@ -148,7 +219,8 @@ def test_a_source_of_the_least_strength_is_never_ruled_out(seed):
     trial = Sensing(counts((x, y, 100.0, 1.0), background=20), seed, floor(10, 6),
                     source_kind='radiation', least_strength=100)
     trial.until(lambda: trial.status['verdict'] != 'incomplete')
-    assert (trial.status['verdict'], holds(trial.status['sources'][0], (x, y))) == ('found', True)
+    assert trial.status['verdict'] == 'found'
+    assert holds(finished(trial)['sources'][0], (x, y))
 
 
 @pytest.mark.parametrize('fault', ['none', 'dead', 'dies', 'averages'])
@@ -201,6 +273,8 @@ def test_a_plain_mission_lists_no_source():
 @pytest.mark.parametrize(('settings', 'words'), [
     ({'source_kind': 'sound'}, 'source_kind must be'),
     ({'source_radius': 1}, 'needs a source_kind'), ({'least_strength': 5}, 'needs a source_kind'),
+    ({'most_sources': 1}, 'needs a source_kind'),
+    ({'source_kind': 'radio', 'most_sources': 7}, 'most_sources must be'),
     ({'source_kind': 'radio', 'minimize': True}, 'cannot be used with minimize'),
     ({'source_kind': 'radiation', 'least_strength': 0}, 'least_strength must be'),
     ({'source_kind': 'radio', 'least_strength': -50, 'threshold': -40}, 'cannot be used with'),

@@ -77,6 +77,7 @@ SENTENCES: dict[Reason, str] = {
     Conclusion.NOT_PLACED: 'no source can be placed',
     Conclusion.SOURCE: 'a source lies within {radius:radius} m of {place:place}',
     Conclusion.LIKELY_SOURCE: 'a source may lie within {radius:radius} m of {place:place}',
+    Conclusion.NO_OTHER_SOURCE: 'no other gives {strength:reading} or more at 1 m',
     Conclusion.STRONG_SOURCE: 'there is a source that may give {strength:level} or more at 1 m',
     Conclusion.LIKELY_STRONG_SOURCE:
         'there may be a source that may give {strength:level} or more at 1 m',
@@ -148,6 +149,18 @@ SENTENCES: dict[Reason, str] = {
         'the radius is wider and may still be too small',
     Reservation.TOO_MANY_SOURCES: 'no more than {count} sources are told apart',
     Reservation.FURTHER_SOURCE: 'a further source is not ruled out',
+    Reservation.OTHER_NOT_RULED_OUT:
+        'another of {strength:reading} or more at 1 m is not ruled out in {area:area} m2',
+    Reservation.OUTSHONE:
+        'in {area:area} m2 the reading is so high that one of that strength could hide in it',
+    Reservation.NO_POINT:
+        'the source at {place:place} is no point, but spread over about {radius:radius} m',
+    Reservation.DIRECTION_ONLY:
+        'the source at {place:place} seems to lie beyond the readings, which give only its '
+        'direction: from {middle:place} toward that place, likely within {degrees:.0f} degrees',
+    Reservation.RAISED_GROUND:
+        'the reading is about {times:.1f} times the background within {radius:radius} m of '
+        '{place:place}, which is taken for the ground and not for a source',
     Reservation.ASSUMPTIONS:
         'this assumes that a source is within {rise:g} m of the height of the sensor, that its '
         'container lets {share:.0%} through, and that the sensor does not '

@@ -130,6 +130,9 @@ class Wording(Formatter):
     def as_radius(self, metres: float) -> str:
         return f'{math.ceil(10 * metres) / 10:.1f}'
 
+    def as_area(self, area: float) -> str:
+        return _square_metres(area)
+
     def as_areas(self, areas: dict[str, float]) -> str:
         return ', '.join(f'{_square_metres(area)} m2 {self.area_names.get(kind, kind)}'
                          for kind, area in areas.items())

@@ -15,6 +15,10 @@ from ...reasons import Remark
 from .physics import squared_metres
 
 _POSE_ERROR = 0.15  # Metres by which the robot's own position may be off. No radius is smaller.
+_NO_DISTANCE = 0.2  # A distance is not known if it is in doubt by this share.
+# A direction is given with the degrees to either side that hold this chance, up to a right angle.
+_DIRECTION_CHANCE = 0.8
+_NO_DIRECTION = 90.0
 _WORTH_NAMING = 0.1  # The chance that a source is on the floor, from which its place is named.
 
 
@@ -57,8 +61,28 @@ class Whereabouts(ABC):
                               self.least_radius))
 
     @property
+    def extent(self) -> float:
+        """The radius over which the source itself is spread, or 0 for a point."""
+        return 0.0
+
+    @property
     def least_radius(self) -> float:
         return _POSE_ERROR
+
+    def direction_only(self, points: np.ndarray) -> tuple[Point, float] | None:
+        """The middle of some readings, and the degrees to either side of the line from there to
+        `place` that likely hold it. It is None unless they tell no more than that direction."""
+        middle = points.mean(axis=0)
+        way = complex(*(self.place - middle))
+        if not way:
+            return None
+        beyond = abs(way) - ((points - middle) @ [1, 1j] * abs(way) / way).real.max()
+        angles = abs(np.angle((self.places - middle) @ [1, 1j] / way, deg=True))
+        order = np.argsort(angles)
+        degrees = float(angles[order][self.chances[order].cumsum().searchsorted(_DIRECTION_CHANCE)])
+        if beyond > 0 and self.radius > _NO_DISTANCE * abs(way) and degrees < _NO_DIRECTION:
+            return (float(middle[0]), float(middle[1])), degrees
+        return None
 
     def draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """A systematic sample of the squares, and the share of each. It uses no random numbers."""
@@ -90,12 +114,11 @@ Where = TypeVar('Where', bound=Whereabouts)
 
 @dataclass(frozen=True, eq=False)
 class Candidate(Generic[Where]):
-    """A source that may exist, given the `others`."""
+    """A source that may exist."""
 
     where: Where
     probability: float
-    prior_odds: float
-    others: tuple[Where, ...] = ()
+    unsettled: bool = False  # It may yet prove to be two sources, or to have another form.
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +164,7 @@ class SourcePosterior(ABC):
 
     harmful: bool  # Nobody wants the robot to rest beside such a source.
     patience = 1.0  # A visit is still worth making for this many times less information than usual.
+    negligible = 0.001  # The chance under which a source that has not shown earns no visit.
     # The radius in metres at which the search stops narrowing a source down, unless `source_radius`
     # is set. A smaller one is not worth a further dose.
     near_enough = 0.3
@@ -150,6 +174,9 @@ class SourcePosterior(ABC):
         self.sensor_doubts: list[Remark] = []  # Why the readings may not be in proportion.
         self.found: list[Candidate] = []
         self.further: Candidate | None = None
+        self.is_whole = True  # The readings that there are suggest no source beyond those found.
+        # The list must be complete down to this strength, unless no search of the floor is due.
+        self.least_strength: float | None = None
         # The scans of the floor that it took. A dearer posterior is renewed less often.
         self.scans = 0
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...arrays import places
 from ...belief.situation import Situation
 from ...events import Claim, Source
 from ...evidence.squares import on_scale
@@ -25,7 +26,8 @@ def listed(posterior: SourcePosterior | None) -> list[Source]:
 def _source(candidate: Candidate) -> Source:
     x, y = candidate.where.place
     strengths = candidate.where.strength
-    return Source(x, y, candidate.where.radius, candidate.probability, *strengths)
+    return Source(x, y, candidate.where.radius + candidate.where.extent, candidate.probability,
+                  *strengths)
 
 
 def is_located(sources: list[Source], settings: MissionSettings) -> bool:
@@ -80,6 +82,12 @@ def _findings(posterior: SourcePosterior | None, sources: list[Source],
                       else Conclusion.LIKELY_SOURCE, radius=source.radius,
                       place=source.point)
                for source in sources]
+    for where in (each.where for each in posterior.found):
+        if where.extent:
+            remarks.append(Remark(Reservation.NO_POINT, place=where.place, radius=2 * where.extent))
+        elif direction := where.direction_only(places(posterior.squares)):
+            remarks.append(Remark(Reservation.DIRECTION_ONLY, place=where.place,
+                                  middle=direction[0], degrees=max(1, direction[1])))
     if (misfit := max(each.where.misfit for each in posterior.found)) >= _BAD_FIT:
         remarks.append(Remark(Reservation.BAD_FIT, kind=settings.source_kind, misfit=misfit))
     return remarks + posterior.caveats()

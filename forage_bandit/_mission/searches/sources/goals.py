@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...._checks import Point
+from ...arrays import distances
 from ...belief.situation import Situation
 from ...settings import MissionSettings
 from ...team.teammates import Teammates
@@ -25,6 +26,7 @@ _FOR_A_DOUBT = 10
 _FOR_A_FURTHER = 20
 # The factor on the score of a patch near a mate or its goal, which spreads the team out.
 _BESIDE_A_MATE = 0.1
+_CLOSE_LOOK = 2.5  # Metres from a source within which a visit may show that it is two, or no point.
 
 
 class SourceGoals:
@@ -39,33 +41,36 @@ class SourceGoals:
         self._goal: Point | None = None
 
     def pin_down(self, now: Situation, mates: Teammates) -> Decision | None:
-        """A goal that helps to locate a source that a sweep has found, or None if none is due."""
+        """A goal that helps to locate a source that has shown, or None if none is due."""
         posterior = self._tracker.posterior
-        if not (posterior and posterior.found) or is_located(listed(posterior), now.settings):
+        if not (posterior and posterior.found):
             return None
-        return self._most_telling(now, mates, posterior, posterior.found)[0]
+        if is_located(listed(posterior), now.settings):
+            return None
+        return self.most_telling(now, mates, posterior.found)
 
-    def decide(self, now: Situation, mates: Teammates) -> Decision | None:
-        """The next goal, or None until the sensor has given some signal."""
-        self.exhausted = False
-        if (posterior := self._tracker.posterior) is None:
-            return None
-        decision, hops = self._most_telling(now, mates, posterior, posterior.candidates)
-        routes = decision.routes if decision else now.policy.routes()
-        assert routes is not None
-        decision = decision or nearest_frontier(now, np.isfinite(hops), hops, routes)
+    def decide(self, now: Situation, mates: Teammates) -> Decision:
+        """A goal that tells of any candidate, or an edge of the map, or else a place to rest."""
+        assert self._tracker.posterior is not None
+        if decision := self.most_telling(now, mates, self._tracker.posterior.candidates):
+            return decision
+        routes = now.policy.routes()
+        hops = now.hops_to_open_goals(routes)
+        decision = nearest_frontier(now, np.isfinite(hops), hops, routes)
         self.exhausted = decision is None
         return decision or Decision(self.resting_patch(now, mates, hops), routes, 'source',
                                     role='idle')
 
-    def _most_telling(self, now: Situation, mates: Teammates, posterior: SourcePosterior,
-                      candidates: list[Candidate]) -> tuple[Decision | None, np.ndarray]:
-        """The goal with the most information for its travel, if any, and the hops to each patch.
+    def most_telling(self, now: Situation, mates: Teammates, candidates: list[Candidate],
+                     hurried: bool = False) -> Decision | None:
+        """The goal with the most information on these candidates for its travel, if any.
 
-        The hops are infinite for a patch that cannot be a goal.
+        It is `hurried` while other work waits, and then leaves out the visits that tell little.
         """
-        gains = self._gains(now, posterior, candidates)
-        routes = now.policy.routes(1 - gains / (gains.max() or 1.0))
+        gains = self._gains(now, candidates, hurried)
+        if not gains.any():
+            return None
+        routes = now.policy.routes(1 - gains / gains.max())
         hops = now.hops_to_open_goals(routes)
         scores = gains / (_SETTING_OUT + hops)
         if mates:
@@ -73,21 +78,31 @@ class SourceGoals:
         if self._goal and (kept := now.patches.locate(self._goal)) is not None:
             scores[kept] *= _LOYALTY if hops[kept] else 1
         if not scores.any():
-            return None, hops
+            return None
         goal = int(scores.argmax())
         self._goal = now.patches.waypoint(goal)
-        return Decision(goal, routes, 'source'), hops
+        return Decision(goal, routes, 'source')
 
-    def _gains(self, now: Situation, posterior: SourcePosterior,
-               candidates: list[Candidate]) -> np.ndarray:
+    def _gains(self, now: Situation, candidates: list[Candidate], hurried: bool) -> np.ndarray:
+        posterior = self._tracker.posterior
+        assert posterior is not None
         weights = now.belief.weights
         pulls = weights * now.belief.steps / (weights.sum() or 1)
+        seconds = pulls * now.settings.sample_period
         gains = np.zeros(len(weights))
         for candidate, nats in zip(candidates, self._tracker.information(now.patches),
                                    strict=False):
-            nats = nats / (1 + (pulls * now.settings.sample_period / _LONG_STAY) ** 2)
+            nats = nats / (1 + (seconds / _LONG_STAY) ** 2)
             least = _least_worth(now.settings, posterior, candidate)
+            if hurried and not posterior.found:
+                # However unlikely a first source has become, a tour would come upon it later.
+                least = _WORTH_A_VISIT
+            elif hurried and candidate is not posterior.further:
+                least = max(least, _WORTH_A_VISIT)
             gains += np.where(nats * posterior.patience > least, nats, 0)
+            if candidate.unsettled:
+                close = distances(now.patches.waypoints, candidate.where.place) < _CLOSE_LOOK
+                gains[close & (seconds < _LONG_STAY / 2)] += _WORTH_A_VISIT
         return gains
 
     @property
@@ -118,8 +133,7 @@ def _least_worth(settings: MissionSettings, posterior: SourcePosterior,
     A source that may not be there is looked for until it would hardly have been missed.
     """
     if candidate is posterior.further:
-        unlikely = (posterior.chance_on_the_floor(candidate) * posterior.patience
-                    < (1 - settings.sureness) * candidate.prior_odds)
+        unlikely = posterior.chance_on_the_floor(candidate) < posterior.negligible
         return np.inf if unlikely else _WORTH_A_VISIT / _FOR_A_FURTHER
     if candidate.probability < settings.sureness:
         return _WORTH_A_VISIT / _FOR_A_DOUBT

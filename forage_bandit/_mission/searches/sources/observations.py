@@ -9,7 +9,7 @@ from ...evidence.squares import unheard
 from ...sensor.fit import SensorFit
 from .physics import DECIBELS, Physics
 
-_MOST_CELLS = 96  # The most cells. The cost of a fit grows with the square of their number.
+_MOST_CELLS = 128  # The most cells. The cost of a fit grows with the square of their number.
 _SMALLEST = 0.5  # The side of the smallest cell, in metres.
 _FINER_AT_THE_TOP = 6.0  # A cell at the highest level is so many times smaller than one far away.
 # Readings at one spot share its misfit, so more than this many add little to its weight in a cell.
@@ -20,6 +20,7 @@ _ENOUGH_DECIBELS = 1.0
 _USUAL_NOISE = 3.0
 # That guess counts as this many degrees of freedom, so a short stay outweighs it.
 _USUAL_NOISE_WEIGHT = 3
+_FEW_COUNTS = 8  # So many readings of a counter say little of its noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class Observations:
     noise: float  # The standard deviation of a receiver's level.
     deaf: bool  # The lowest levels only stand for "no signal".
 
+    @property
+    def lowest(self) -> float:
+        """A level that is about the background's."""
+        return float(np.quantile(self.levels, 0.2))
+
     def variance_at(self, power: np.ndarray, count: float) -> np.ndarray:
         """The variance of the level of `count` future readings, where the power is `power`."""
         return (self.click / (power + self.click / count) + self.noise ** 2) / count
@@ -57,7 +63,8 @@ def observations(squares: np.ndarray, physics: Physics, fit: SensorFit) -> Obser
             freedom * bool(measured), _USUAL_NOISE_WEIGHT])) ** 0.5 / DECIBELS
     else:
         values = squares['mean'].clip(0)
-        click = fit.click
+        # A few counts may agree by chance, so at first the step between them stands for a click.
+        click = max(fit.click, fit.step * min(1.0, _FEW_COUNTS / float(counts.sum())))
         noise = 0.0
     weights = counts / (1 + counts / (_ENOUGH_DECIBELS if physics.in_decibels else _ENOUGH_COUNTS))
     cells = quadtree_cells(points, values if physics.in_decibels else np.log(values + click),

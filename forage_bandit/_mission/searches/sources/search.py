@@ -1,5 +1,7 @@
 """The searches that name the sources themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...._checks import Point
@@ -15,6 +17,7 @@ from ..threshold.search import ThresholdSearch
 from .candidates import SourcePosterior
 from .claim import is_located, is_smeared, listed, with_sources
 from .goals import SourceGoals
+from .ruling_out.goals import RulingOut
 from .tracker import SourceTracker
 
 
@@ -28,8 +31,14 @@ class NamingSources(Search):
         super().__init__()
         self.tracker = SourceTracker()
         self._source_goals = SourceGoals(self.tracker)
+        self._ruling_out = RulingOut(self.touring, self.tracker)
 
-    def _with_sources(self, now: Situation, claim: Claim) -> Claim:
+    def start_afresh(self) -> None:
+        super().start_afresh()
+        self._source_goals.exhausted = False
+        self._ruling_out.start_afresh()
+
+    def with_sources(self, now: Situation, claim: Claim) -> Claim:
         return with_sources(claim, self.tracker.posterior, now, self.recorded)
 
     def refit(self, now: Situation, at_once: bool) -> None:
@@ -58,26 +67,60 @@ class NamingSources(Search):
 
 
 class SourceSearch(NamingSources, PeakSearch):
-    """Until the sensor has given some signal, it searches as for a peak."""
+    """It locates the sources that show, and then looks wherever a further one could hide.
+
+    Until the sensor has given some signal, it searches as for a peak.
+    """
 
     def claim(self, now: Situation, best: BestSpot | None) -> Claim:
-        return self._with_sources(now, super().claim(now, best))
+        return self.with_sources(now, super().claim(now, best))
+
+    def with_sources(self, now: Situation, claim: Claim) -> Claim:
+        """The verdict is `found` only if the list is complete too."""
+        claim = super().with_sources(now, claim)
+        if claim.verdict != 'found':
+            return claim
+        whole, remarks = self._completeness(now)
+        # The sources' own remarks come first, one for each.
+        count = len(claim.sources)
+        return replace(claim, verdict='found' if whole else 'incomplete',
+                       remarks=[*claim.remarks[:count], *remarks, *claim.remarks[count:]])
+
+    def _completeness(self, now: Situation) -> tuple[bool, list[Remark]]:
+        posterior = self.tracker.posterior
+        assert posterior is not None
+        if posterior.least_strength is None:
+            return posterior.is_whole, []
+        whole, remarks = self._ruling_out.assessment(now, posterior.least_strength).completeness
+        if whole and not posterior.is_whole:
+            return False, []
+        return whole, remarks
 
     def ending(self, now: Situation) -> Remark | None:
         # With no source_radius, a confidence ends the search at the usual radius.
         name = 'source_radius' if now.settings.source_radius else 'confidence'
         if not getattr(now.settings, name):
             return None
-        if is_located(listed(self.tracker.posterior), now.settings) and not is_smeared(now):
+        located = is_located(listed(self.tracker.posterior), now.settings) and not is_smeared(now)
+        if located and self._completeness(now)[0]:
             return Remark(Ending.AIM_REACHED, name=name)
         return Remark(Ending.NOTHING_TO_LEARN) if self._source_goals.exhausted else None
 
     def next_goal(self, now: Situation, mates: Teammates) -> Decision | None:
-        return (expected_peak(now, mates) or self._source_goals.decide(now, mates)
-                or self._goals.decide(now, mates))
-
-    def start_afresh(self) -> None:
         self._source_goals.exhausted = False
+        posterior = self.tracker.posterior
+        if posterior is None:
+            return super().next_goal(now, mates)
+        decision = expected_peak(now, mates)
+        self.touring.left_to_mates = False
+        if posterior.least_strength is not None:
+            shown = posterior.found or posterior.candidates
+            decision = (decision or self._source_goals.most_telling(now, mates, shown, hurried=True)
+                        or self._ruling_out.decide(now, mates, posterior.least_strength))
+        decision = decision or self._source_goals.decide(now, mates)
+        if mates and self.touring.left_to_mates:  # Their readings may yet complete the list.
+            self._source_goals.exhausted = False
+        return decision
 
 
 class SourcePatrol(PeakPatrol, SourceSearch):
@@ -88,7 +131,7 @@ class ThresholdAndSourceSearch(NamingSources, ThresholdSearch):
     """The verdict is on the threshold."""
 
     def claim(self, now: Situation, best: BestSpot | None) -> Claim:
-        return self._with_sources(now, super().claim(now, best))
+        return self.with_sources(now, super().claim(now, best))
 
 
 def posterior_of(search: Search) -> SourcePosterior | None:

@@ -29,8 +29,9 @@ class Shielding:
 
     def __init__(self, grid: Grid, free: np.ndarray) -> None:
         solid = ~free & (grid.data >= 0)
+        self.has_walls = bool(solid.any())
         density = _PARTS * solid.astype(np.uint8)
-        density[grid.data < 0] = _PARTS // 2 if solid.any() else 0
+        density[grid.data < 0] = _PARTS // 2 if self.has_walls else 0
         # Each cell is spread over a step, so that no ray steps over a thin wall.
         spread = ndimage.uniform_filter(50 * density, math.ceil(_GRAIN / grid.resolution - 1e-6))
         self._grid = grid
@@ -48,9 +49,14 @@ class Shielding:
         totals = self._density.take(rows * self._density.shape[1] + columns).cumsum(1, np.uint16)
         return np.minimum(totals, 255).astype(np.uint8)
 
+    def is_open(self, point: np.ndarray, metres: float) -> bool:
+        """Whether no obstacle lies within so many metres."""
+        key = (point / _GRAIN).round().astype(np.int64).tolist()
+        return not self._traced(*key)[:, round(metres / _GRAIN)].any()
+
     def rays_from(self, points: np.ndarray) -> 'Rays':
         keys = (points / _GRAIN).round().astype(np.int64).tolist()
-        return Rays(points, np.array([self._traced(*key) for key in keys]))
+        return Rays(points, np.array([self._traced(*key) for key in keys], np.uint8))
 
 
 class Rays:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from .candidates import Whereabouts, mixture_quantiles
 from .likelihood import Fits, Likelihood
-from .physics import STRENGTH
+from .model import NO_EXTENT, Emitter, Form
+from .physics import STRENGTH, UNKNOWNS
+from .terrain import quartered
 
-_BESIDE = 2.0  # Metres from a waypoint within which all places are alike to the prior.
-_FIRST_SQUARES = 250  # About so many cover the floor before any is split.
 # So many of the likeliest squares are split, so many times.
 _SPLIT = 32
 _ROUNDS = 6
@@ -20,46 +19,9 @@ _FINEST = 0.08  # The side, in metres, at which a square is split no further.
 # The multiple of the usual misfit at which the first fits are made. It is generous, since the
 # squares are still coarse.
 _FIRST_MISFIT = 1.5
-_QUARTERS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) / 4
-
-
-class Terrain:
-    """The prior of a source's place. It is even on and beside the floor, and thins out beyond."""
-
-    def __init__(self, waypoints: np.ndarray, patch_size: float) -> None:
-        self._tree = cKDTree(waypoints)
-        self._beside = max(_BESIDE, patch_size)
-        low = waypoints.min(axis=0)
-        high = waypoints.max(axis=0)
-        extent = float((high - low).max()) + 2 * self._beside
-        area = min(len(waypoints) * patch_size ** 2 * 2 + 20, extent ** 2)
-        finest = (area / _FIRST_SQUARES) ** 0.5
-        side = finest * 2 ** np.ceil(np.log2(max(2 * extent, 40) / finest))
-        places = ((low + high) / 2)[None]
-        kept = []
-        sides = []
-        while len(places):
-            far = (self._tree.query(places)[0] - self._beside >= 1.5 * side) | (side < 1.5 * finest)
-            kept.append(places[far])
-            sides.append(np.full(far.sum(), side))
-            places = _quartered(places[~far], np.full((~far).sum(), side))
-            side = side / 2
-        self.places = np.concatenate(kept)
-        self.sides = np.concatenate(sides)
-        self._total = 0.0
-        self._total = float(logsumexp(self.prior(self.places, self.sides)))
-
-    def beyond(self, places: np.ndarray) -> np.ndarray:
-        """The distance of places from the floor, scaled so that up to 1 is on or beside it."""
-        return self._tree.query(places)[0] / self._beside
-
-    def prior(self, places: np.ndarray, sides: np.ndarray) -> np.ndarray:
-        """The logarithm of each square's chance."""
-        return 2 * np.log(sides) - 4 * np.log(np.maximum(self.beyond(places), 1)) - self._total
-
-
-def _quartered(places: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    return (places[:, None] + sides[:, None, None] * _QUARTERS).reshape(-1, 2)
+# Outdoors the shadows are few and deep, and no Gaussian describes them well. So the likelihood of a
+# place is raised to a power that falls with the terrain's scale, to 0.6 for patches of 20 m.
+_TEMPERING = 0.22
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +37,15 @@ class SourceMap(Whereabouts):
     def likeliest(self) -> int:
         return int((self.chances / self.sides ** 2).argmax())
 
+    def emitter(self, square: int) -> Emitter:
+        return Emitter(Form.POINT, np.r_[self.places[square], NO_EXTENT],
+                       self.fits.unknowns[square, :UNKNOWNS], self.likelihood.expected_strength,
+                       min(self.likelihood.physics.screenings))
+
+    @property
+    def extent(self) -> float:
+        return self.likelihood.extent
+
     @property
     def misfit(self) -> float:
         return float(np.exp(self.chances @ np.log(self.fits.misfits)))
@@ -87,29 +58,32 @@ class SourceMap(Whereabouts):
         return middle, low, high
 
 
-def scan(likelihood: Likelihood, terrain: Terrain, beside: np.ndarray | None = None) -> SourceMap:
-    """Fit one source over the whole terrain, or only in the squares `beside` a point."""
+def scan(likelihood: Likelihood) -> SourceMap:
+    """Fit one source over the whole terrain."""
+    terrain = likelihood.joint.priors.terrain
     places = terrain.places
     sides = terrain.sides
-    if beside is not None:
-        near = abs(places - beside).max(axis=1) <= _BESIDE / 2 + sides / 2
-        places = places[near]
-        sides = sides[near]
     paths = likelihood.paths(places, sides)
-    fits = likelihood.fit(paths, likelihood.first_guess(paths), _FIRST_MISFIT, steps=3)
+    priors = likelihood.priors(places)
+    fits = likelihood.fit(paths, priors, likelihood.first_guess(paths, priors), _FIRST_MISFIT,
+                          steps=4)
     scores = terrain.prior(places, sides) + fits.evidence
     for _ in range(_ROUNDS):
-        split = np.argsort(-np.where(sides > _FINEST, scores, -np.inf), kind='stable')[:_SPLIT]
-        new = _quartered(places[split], sides[split])
+        # A coarse square fits badly beside a sharp peak, so those round the joint fit go first.
+        ranks = np.where(likelihood.is_beside(places, sides), np.inf, scores)
+        split = np.argsort(-np.where(sides > _FINEST, ranks, -np.inf), kind='stable')[:_SPLIT]
+        new = quartered(places[split], sides[split])
         halves = np.repeat(sides[split] / 2, 4)
-        found = likelihood.fit(likelihood.paths(new, halves), np.repeat(fits.unknowns[split], 4, 0),
-                               float(fits.misfits[scores.argmax()]), steps=1)
+        found = likelihood.fit(likelihood.paths(new, halves), likelihood.priors(new),
+                               np.repeat(fits.unknowns[split], 4, 0),
+                               float(fits.misfits[scores.argmax()]), steps=2)
         places, sides, scores, *columns = (
             np.concatenate([np.delete(old, split, 0), more]) for old, more in zip(
                 (places, sides, scores, *fits),
                 (new, halves, terrain.prior(new, halves) + found.evidence, *found), strict=True))
         fits = Fits(*columns)
     total = float(logsumexp(scores))
+    scores -= (1 - terrain.scale ** -_TEMPERING) * fits.evidence
     without = likelihood.with_no_source()
-    return SourceMap(places, sides, np.exp(scores - total), likelihood, fits,
+    return SourceMap(places, sides, softmax(scores), likelihood, fits,
                      total - float(without.evidence[0]), without)

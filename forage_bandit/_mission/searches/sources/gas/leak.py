@@ -112,7 +112,7 @@ class LeakPosterior(SourcePosterior):
                         np.r_[np.full(air.count, air.side), beyond.sides], joint.sum(axis=0), seen,
                         fits, joint, self._smear, np.r_[np.zeros(air.count), beyond.units])
         nats = float(logsumexp(prior + fits.support))
-        leak = Candidate(where, float(expit(nats)), 1.0)
+        leak = Candidate(where, float(expit(nats)))
         self.found, self.further = ([leak], None) if nats > 0 else ([], leak)
 
     def _shortfalls(self, evidence: np.ndarray) -> np.ndarray:

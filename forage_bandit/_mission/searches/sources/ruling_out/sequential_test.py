@@ -1,4 +1,4 @@
-"""Tests each place against a source of `least_strength`, by what the sensor would then have read.
+"""Tests each place against a source of some strength, by what the sensor would then have read.
 
 A map does not say what its obstacles are made of. So a reading counts for a place only if nothing
 stands between them but the obstacle in which that place lies.
@@ -24,8 +24,9 @@ from ..posterior import Surroundings
 DEPTH = 1.25  # Metres from a waypoint within which places are tested, also inside obstacles.
 RISE = 1.0  # Metres that a source may lie above or below the sensor.
 DEAF_BELOW = -85.0  # In dBm. A receiver that has heard nothing is taken to hear so much.
+_CLOSE = 1.2  # Within so many depths of a place, the robot passes close by it.
 _FARTHEST = 10.0  # Metres. Beyond that, some obstacle that the map lacks is too likely.
-_SPACING = 0.6  # Metres between the places that are tested.
+_SPACING = 0.6  # Metres between the places that are tested, for patches of up to a metre.
 # The most that one reading adds to a log likelihood ratio, so that no lone dropout clears a place.
 _MOST_NATS = 1.5
 _NEVER_SWAMPED = 50.0  # Clicks a second, of which even a dead time of 1 ms loses only 5%.
@@ -47,17 +48,19 @@ class SourceProbes:
         self._physics = PHYSICS[settings.source_kind]
         waypoints = surroundings.patches.waypoints
         depth = max(DEPTH, settings.patch_size)
-        steps = np.arange(-math.ceil(depth / _SPACING), math.ceil(depth / _SPACING) + 1)
-        keys = (waypoints / _SPACING).round() @ [1, 1j]
+        self._spacing = spacing = _SPACING * depth / DEPTH
+        steps = np.arange(-math.ceil(DEPTH / _SPACING), math.ceil(DEPTH / _SPACING) + 1)
+        keys = (waypoints / spacing).round() @ [1, 1j]
         keys = np.unique(keys[:, None] + (steps[:, None] + 1j * steps).ravel())
-        points = np.column_stack([keys.real, keys.imag]) * _SPACING
+        points = np.column_stack([keys.real, keys.imag]) * spacing
         metres, nearest = cKDTree(waypoints).query(points)
         self.points = points[metres <= depth]
         self.patch = nearest[metres <= depth]
         self._tree = cKDTree(self.points)
+        self.close_share = self._share_at(_CLOSE * depth)
         self.near_share = self._share_at(2 * depth)
         self._reach = max(2 * depth, min(
-            _FARTHEST, _SPACING * math.sqrt(MOST_PAIRS / math.pi / len(waypoints))))
+            _FARTHEST, spacing * math.sqrt(MOST_PAIRS / math.pi / len(waypoints))))
         self._rows: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
 
     def shares(self, points: np.ndarray) -> sparse.csr_matrix:
@@ -73,7 +76,8 @@ class SourceProbes:
 
     def _share_at(self, metres: Any) -> Any:
         exponent = self._physics.exponent.mean + self._physics.exponent.deviation
-        return self._physics.let_through * np.hypot(metres + _SPACING / 2 ** 0.5, RISE) ** -exponent
+        farthest = np.hypot(metres + self._spacing / 2 ** 0.5, RISE)
+        return self._physics.let_through * farthest ** -exponent
 
     def _row(self, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
         if (column, row) not in self._rows:
@@ -95,10 +99,9 @@ class SourceTest:
     """A sequential probability ratio test for each probe, scaled by some sound squares."""
 
     def __init__(self, squares: np.ndarray, fit: SensorFit, probes: SourceProbes,
-                 settings: MissionSettings) -> None:
-        assert settings.least_strength is not None
+                 settings: MissionSettings, strength: float) -> None:
         self.probes = probes
-        self._strength = settings.least_strength
+        self._strength = strength
         self._in_decibels = PHYSICS[settings.source_kind].in_decibels
         self.needed = -math.log(1 - settings.sureness)
         self._usual = 0.0
@@ -130,9 +133,11 @@ class SourceTest:
         self._usual = max(float(np.median(levels)), self._click / readings.sum())
         self._lowest = max(0.0, _USUAL_DIP * lowest - self._strength / (RISE ** 2 + span ** 2 / 4))
 
-    def evidence(self, squares: np.ndarray) -> np.ndarray:
-        """For each probe, the log likelihood ratio of no such source there against one."""
-        shares = self.probes.shares(places(squares))
+    def evidence(self, squares: np.ndarray, shares: sparse.csr_matrix) -> np.ndarray:
+        """For each probe, the log likelihood ratio of no such source there against one.
+
+        `shares` are those of the probes at the squares.
+        """
         rows = np.repeat(np.arange(len(squares)), np.diff(shares.indptr))
         means = np.where(unheard(squares), -np.inf, squares['mean'])
         return np.bincount(shares.indices, self._nats(shares.data, means[rows],
