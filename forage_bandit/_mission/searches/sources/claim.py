@@ -16,6 +16,8 @@ from ..reservations import lagging, silences
 from .candidates import Candidate, SourcePosterior
 
 _BAD_FIT = 1.5  # The user is warned once the misfit is this many times the usual one.
+# A spill is fitted as a disc. One of 3 by 2 with that area has its corners this much farther out.
+_CORNERS = 1.3
 
 
 def listed(posterior: SourcePosterior | None) -> list[Source]:
@@ -25,9 +27,8 @@ def listed(posterior: SourcePosterior | None) -> list[Source]:
 
 def _source(candidate: Candidate) -> Source:
     x, y = candidate.where.place
-    strengths = candidate.where.strength
-    return Source(x, y, candidate.where.radius + candidate.where.extent, candidate.probability,
-                  *strengths)
+    radius = candidate.where.radius + _CORNERS * candidate.where.extent
+    return Source(x, y, radius, candidate.probability, *candidate.where.strength)
 
 
 def is_located(sources: list[Source], settings: MissionSettings) -> bool:
