@@ -40,8 +40,8 @@ def test_it_locates_a_source_in_the_furniture_and_ends(kind, radius):
 def test_the_radius_at_which_it_ends_mostly_holds_a_drum_in_a_shelf_of_any_material():
     answers = [finished(seeking('drum', DRUM, seed=seed, grid=floor(16, 9, SHELF),
                                 source_radius=0.5, most_sources=1))['sources'][0]
-               for seed in range(12)]
-    assert sum(holds(each, DRUM) for each in answers) >= 11
+               for seed in range(30)]
+    assert sum(holds(each, DRUM) for each in answers) >= 27
     assert sum(each['low'] <= DRUM[2] <= each['high'] for each in answers) >= 11
     assert max(math.dist((each['x'], each['y']), DRUM[:2]) for each in answers) < 0.75
 

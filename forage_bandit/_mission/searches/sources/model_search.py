@@ -26,6 +26,9 @@ _PEAK_HEIGHT = 1.5  # It lies this far above the background's level.
 _MOST_GROUND = 8  # What gives more than so many times the background is never tried as ground.
 _SETTLED = math.log(100)  # Nats by which a model must beat its variants.
 _LEAST_GAIN = 0.1  # Nats. A model that gains less has only been fitted a little longer.
+# A source is placed with at least this screening. A smaller one was fitted for the likeliest place,
+# and would rule out a place deeper in an obstacle whose contents are uneven.
+_LEAST_SCREENING = 0.3
 
 
 class ModelSearch:
@@ -94,7 +97,9 @@ class ModelSearch:
     def _placed(self, index: int) -> Candidate[SourceMap]:
         model = self.model
         variants = self._variants_of[index]
-        where = scan(Likelihood(self._joint, model, index))
+        emitter = model.emitters[index]
+        doubted = emitter._replace(screening=max(emitter.screening, _LEAST_SCREENING))
+        where = scan(Likelihood(self._joint, model.with_emitter(index, doubted), index))
         without = max(each.evidence for each in variants if len(each.sources) < len(model.sources))
         unsettled = any(each.evidence > model.evidence - _SETTLED and self._is_discernible(each)
                         for each in variants)
