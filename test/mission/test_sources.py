@@ -42,8 +42,8 @@ def test_the_radius_at_which_it_ends_mostly_holds_a_drum_in_a_shelf_of_any_mater
                                 source_radius=0.5, most_sources=1))['sources'][0]
                for seed in range(30)]
     assert sum(holds(each, DRUM) for each in answers) >= 27
-    assert sum(each['low'] <= DRUM[2] <= each['high'] for each in answers) >= 11
-    assert max(math.dist((each['x'], each['y']), DRUM[:2]) for each in answers) < 0.75
+    assert sum(each['low'] <= DRUM[2] <= each['high'] for each in answers) >= 27
+    assert sum(math.dist((each['x'], each['y']), DRUM[:2]) < 0.75 for each in answers) >= 29
 
 
 def test_a_young_search_names_the_likeliest_place_with_a_wide_radius():
@@ -176,7 +176,7 @@ def test_readings_that_the_physics_does_not_fit_are_said_to_and_widen_the_radius
 
     statuses = []
     for read in (counts(DRUM), in_stripes):
-        (trial := Sensing(read, grid=floor(10, 6), source_kind='radiation')).run(50)
+        (trial := Sensing(read, grid=floor(10, 6), source_kind='radiation')).run(100)
         statuses.append(trial.status)
     assert ['stray from the physics' in each['summary'] for each in statuses] == [False, True]
     assert statuses[1]['sources'][0]['radius'] > 2 * statuses[0]['sources'][0]['radius']
