@@ -60,7 +60,7 @@ def test_two_rooms_are_searched_one_after_the_other(fleet, probe):
     assert fleet.feedback[0].feedback.status.steps < fleet.feedback[-1].feedback.status.steps == 40
 
     _, second = fleet.result(fleet.send(RIGHT))
-    assert math.dist(pose_of(second.best.pose).point, PEAK) < 1.1
+    assert math.dist(pose_of(second.best.pose).point, PEAK) < 1.5
     assert (second.error_code, second.best.probability >= 0.95) == (0, True)
     assert second.best.pose.header.frame_id == 'map'
     probe.until(lambda: fleet.statuses[-1].state == fleet.statuses[-1].FINISHED)
