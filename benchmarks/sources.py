@@ -1,6 +1,6 @@
 """Missions among the simulator's drums and beacons, on the demo floor or on given maps.
 
-    python benchmarks/sources.py pairs [MAP.yaml...]     # two sources 2.5 m apart
+    python benchmarks/sources.py pairs [MAP.yaml...]     # two drums 2.5 m apart
     python benchmarks/sources.py none [MAP.yaml...]      # a floor with no source
     python benchmarks/sources.py avoiding [MAP.yaml...]  # the exposure with avoid_above
     python benchmarks/sources.py clearing [MAP.yaml...]  # the all-clear with least_strength
@@ -49,18 +49,17 @@ def error(listed, source):
     return min((math.dist((each['x'], each['y']), source[:2]) for each in listed), default=math.inf)
 
 
-def told_apart(kind, case):
+def told_apart(case):
     path, seed = case
-    pairs = (each for more in count(seed, 1000) for each in [drawn(path, kind, more, 2).sources]
+    pairs = (each for more in count(seed, 1000) for each in [drawn(path, 'drum', more, 2).sources]
              if abs(math.dist(*each[:, :2]) - 2.5) < 0.15)
-    listed = mission(path, kind, seed, sources := next(pairs), 5)['sources']
+    listed = mission(path, 'drum', seed, sources := next(pairs), 5)['sources']
     return len(listed) == 2 and all(error(listed, each) < 1 for each in sources)
 
 
 def pairs(pool, cases):
-    for kind in ('drum',):
-        right = list(pool.map(partial(told_apart, kind), cases))
-        print(f'{kind}: both were listed, each within 1 m, in {sum(right)} of {len(right)}')
+    right = list(pool.map(told_apart, cases))
+    print(f'both drums were listed, each within 1 m, in {sum(right)} of {len(right)}')
 
 
 def listed_on_an_empty_floor(kind, case):

@@ -50,6 +50,12 @@ def distances(points: np.ndarray, point: np.ndarray | Point) -> np.ndarray:
     return np.hypot(*(points - point).T)
 
 
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    """The weights sum to 1. A value that is nan counts as the highest."""
+    order = np.argsort(values)
+    return float(values[order[weights[order].cumsum().searchsorted(share)]])
+
+
 def components(count: int, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """For each of `count` nodes, the number of its connected part under these links."""
     links = sparse.csr_matrix((np.ones(len(starts)), (starts, ends)), (count, count))

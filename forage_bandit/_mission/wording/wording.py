@@ -131,10 +131,12 @@ class Wording(Formatter):
         return f'{math.ceil(10 * metres) / 10:.1f}'
 
     def as_area(self, area: float) -> str:
-        return _square_metres(area)
+        """It is rounded up, so that floor which is left never reads as 0."""
+        digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
+        return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'
 
     def as_areas(self, areas: dict[str, float]) -> str:
-        return ', '.join(f'{_square_metres(area)} m2 {self.area_names.get(kind, kind)}'
+        return ', '.join(f'{self.as_area(area)} m2 {self.area_names.get(kind, kind)}'
                          for kind, area in areas.items())
 
     def as_of(self, robot: str | None) -> str:
@@ -149,9 +151,3 @@ class Wording(Formatter):
 
     def as_moved(self, moved: bool) -> str:
         return 'were moved with it, and ' if moved else ''
-
-
-def _square_metres(area: float) -> str:
-    """An area as text, rounded up so that floor which is left never reads as 0."""
-    digits = 0 if area >= 9.9 else 1 if area >= 0.99 else 2
-    return f'{math.ceil(round(area * 10 ** digits, 6) or 1) / 10 ** digits:.10g}'

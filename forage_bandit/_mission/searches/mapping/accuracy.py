@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...arrays import weighted_quantile
 from ...events import ChannelMap
 from ...floor.floor import Floor
 from ...kriging.field_map import INTERVAL, FieldMap
@@ -59,5 +60,4 @@ def reach_in_hops(settings: MissionSettings) -> int:
 
 
 def _quantile(errors: np.ndarray, shares: np.ndarray) -> float:
-    order = np.argsort(errors)  # What is not known comes last.
-    return float(errors[order[shares[order].cumsum().searchsorted(MAPPED_SHARE - 1e-9)]])
+    return weighted_quantile(errors, shares, MAPPED_SHARE - 1e-9)

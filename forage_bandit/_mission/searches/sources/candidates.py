@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...._checks import Point
-from ...arrays import distances
+from ...arrays import distances, weighted_quantile
 from ...reasons import Remark
 from .physics import squared_metres
 
@@ -56,9 +56,7 @@ class Whereabouts(ABC):
     def radius(self) -> float:
         """The radius in metres round `place` that holds the source with a chance of 95%."""
         metres = distances(self.places, self.place) + self.sides / 4
-        order = np.argsort(metres)
-        return float(np.hypot(metres[order][self.chances[order].cumsum().searchsorted(0.95)],
-                              self.least_radius))
+        return float(np.hypot(weighted_quantile(metres, self.chances, 0.95), self.least_radius))
 
     @property
     def extent(self) -> float:
@@ -78,8 +76,7 @@ class Whereabouts(ABC):
             return None
         beyond = abs(way) - ((points - middle) @ [1, 1j] * abs(way) / way).real.max()
         angles = abs(np.angle((self.places - middle) @ [1, 1j] / way, deg=True))
-        order = np.argsort(angles)
-        degrees = float(angles[order][self.chances[order].cumsum().searchsorted(_DIRECTION_CHANCE)])
+        degrees = weighted_quantile(angles, self.chances, _DIRECTION_CHANCE)
         if beyond > 0 and self.radius > _NO_DISTANCE * abs(way) and degrees < _NO_DIRECTION:
             return (float(middle[0]), float(middle[1])), degrees
         return None

@@ -76,14 +76,18 @@ class JointFit:
         return replace(model, evidence=evidence + self.priors.of_places(model)
                        + self.priors.of_errors(model))
 
-    def linearised(self, model: Model) -> Linearised:
-        geometry, unknowns = model.table()
+    def _at_the_cells(self, model: Model) -> tuple[Paths, View]:
+        geometry = model.table()[0]
         paths = self.paths(geometry[:, :EXTENT], np.exp(geometry[:, EXTENT]))
-        view = model.view(self.seen.points, paths, self.seen.offsets, self.seen.spreads ** 0.5)
+        return paths, model.view(self.seen.points, paths, self.seen.offsets,
+                                 self.seen.spreads ** 0.5)
+
+    def linearised(self, model: Model) -> Linearised:
+        paths, view = self._at_the_cells(model)
         slopes = [np.exp(model.background) + 0 * view.total]
         gaps = [[model.background - self.priors.background.mean]]
         spreads = [[self.priors.background.deviation]]
-        by_unknown = powers(unknowns, paths)[1]
+        by_unknown = powers(model.table()[1], paths)[1]
         by_geometry = self._geometry_slopes(model, paths)
         for index, emitter in enumerate(model.emitters):
             power = view.powers[index]
@@ -99,7 +103,8 @@ class JointFit:
 
     def rise(self, model: Model, index: int) -> float:
         """The most that an emitter gives in any cell, in backgrounds."""
-        return float(self.linearised(model).view.powers[index].max() / np.exp(model.background))
+        _, view = self._at_the_cells(model)
+        return float(view.powers[index].max() / np.exp(model.background))
 
     def leeway(self, model: Model, linear: Linearised, but: int) -> np.ndarray:
         """The covariance of the levels by the errors that all emitters but one may have."""
