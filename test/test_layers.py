@@ -9,8 +9,8 @@ import pytest
 from support import ROOT
 
 LAYERS = [{'__main__', '__init__'}, {'_cli'}, {'_report'}, {'_ros'},
-          {'_sim', '_storage', '_source_shapes'}, {'_mission'}, {'bounds'}, {'_maps', '_bandits'},
-          {'_checks', '_threads', '__version__'}]
+          {'_sim', '_source_shapes'}, {'_storage'}, {'_mission'}, {'bounds'},
+          {'_maps', '_bandits'}, {'_checks', '_threads', '__version__'}]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 ROOMS = ['cache', 'stored', 'channels', 'settings', 'reasons', 'records', 'arrays', 'events',
          'inputs', 'floor', 'evidence', 'sensor', 'kriging', 'belief', 'mapping', 'team', 'touring',

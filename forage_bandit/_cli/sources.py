@@ -10,12 +10,12 @@ from typing import Any
 
 from .._checks import InputError, from_text, refuse_unknown
 from .._maps.loader import image_of, load_map, site_of
-from .._maps.survey_file import SurveyFile
 from .._mission.settings import MissionSettings
 from .._storage.bag import BagTopics, read_bag
 from .._storage.bag_files import is_bag
 from .._storage.log_reader import RunLog, read_log
 from .._storage.run_log import opens_as_log
+from .._storage.survey.reader import SurveyFile
 from .._storage.walk import Premises, survey_log
 from .._storage.wind import WindSettings
 from .common import assignments, progress

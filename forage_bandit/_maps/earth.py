@@ -1,20 +1,13 @@
 """Latitude and longitude, and the flat frame in metres that stands in for them near one place."""
 
 import math
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .number_text import to_number
-
 # Of WGS 84, which GPS uses.
 _EQUATOR = 6_378_137.0
 _ECCENTRICITY_SQUARED = 6.694379990141e-3
-_ANGLE = re.compile(r"""([NSEW]?)\s*([-+\N{MINUS SIGN}]?)([\d.,]+)
-                        (?:\s*°(?:\s*([\d.,]+)\s*['\N{PRIME}]
-                        (?:\s*([\d.,]+)\s*(?:"|''|\N{DOUBLE PRIME}))?)?)?\s*([NSEW]?)""",
-                    re.VERBOSE | re.IGNORECASE)
 
 
 class Projection(NamedTuple):
@@ -48,15 +41,6 @@ class Projection(NamedTuple):
 
 def _wrapped(degrees: Any) -> Any:
     return (degrees + 180) % 360 - 180
-
-
-def to_angle(cell: str, mark: str) -> float:
-    """Reads -7.5, 7.5 W and 7°30'00"W alike. It gives nan for what is none of these."""
-    if not (found := _ANGLE.fullmatch(cell)):
-        return to_number(cell, mark)
-    before, sign, *parts, after = found.groups('')
-    size = sum(to_number(part, mark) / 60 ** place for place, part in enumerate(parts) if part)
-    return -size if sign not in '+' or (before + after).upper() in ('S', 'W') else size
 
 
 def in_words(longitude: float, latitude: float) -> str:

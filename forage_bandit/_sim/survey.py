@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from .._checks import InputError, Point
 from .._maps.patches import PatchCells
-from .._maps.survey_file import read_survey
+from .._storage.survey.reader import read_survey
 from .emitters import EMITTERS
 from .fields import Field, FieldSettings, SourceField
 from .kinds import KINDS, MADE_UP

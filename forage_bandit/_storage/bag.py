@@ -11,10 +11,10 @@ from scipy.spatial.transform import Rotation
 
 from .._checks import InputError, Point
 from .._maps.earth import Projection
-from .._maps.survey_times import date_of
 from .._mission.events import Pose
 from .._mission.settings import MissionSettings
 from .bag_files import Bag, open_bag
+from .dates import date_of
 from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of, transform_of
 from .log_reader import RunLog
 from .walk import Premises, walk_log

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._checks import InputError
 from .._maps.earth import Projection
-from .._maps.survey_times import date_of
+from .dates import date_of
 from .log_records import DAMAGE, LaterVersionError, checked
 from .run_log import OPENING, VERSION, Record, opens_as_log
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from .._checks import InputError
 from .._maps.grid import Grid
-from .._maps.survey_times import DATE
 from .._mission.events import (
     BestSpot,
     Changed,
@@ -32,6 +31,7 @@ from .._mission.events import (
     Stop,
     TrackPoint,
 )
+from .dates import DATE
 from .log_remarks import stored
 
 FORMAT = 'forage_bandit log'

@@ -13,7 +13,6 @@ from .._maps.earth import Projection
 from .._maps.footprint import footprint, suitable_patch_size
 from .._maps.grid import Grid
 from .._maps.patches import PatchCells
-from .._maps.survey_file import Survey
 from .._mission.arrays import grouped, highest_of_each
 from .._mission.channels import MOST_CHANNELS, of_address
 from .._mission.events import ChannelPull, Noted
@@ -24,6 +23,7 @@ from .._mission.records import Stray
 from .._mission.settings import MissionSettings
 from .log_reader import RunLog
 from .run_log import Record, event_record, grid_record
+from .survey.reader import Survey
 
 _TRIES = 9  # places that are asked which floor the walk was on
 

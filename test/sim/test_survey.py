@@ -3,10 +3,10 @@ import pytest
 from support import published
 
 from forage_bandit import build_patches
-from forage_bandit._maps.survey_file import read_survey
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.floors import sim_floor
 from forage_bandit._sim.survey import SurveyField, make_field
+from forage_bandit._storage.survey.reader import read_survey
 
 CLEAN = 'x,y,rssi,note\n0.5,1.25,-60,a\n1.5,2,,b\n2.5,3,-71.5,c\n'
 

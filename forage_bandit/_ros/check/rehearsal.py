@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from rclpy.node import Node
 
-from ..._maps.survey_file import read_survey
 from ..._mission.events import State
 from ..._mission.host import Host
 from ..._mission.inputs.robot_state import NEAR
@@ -19,6 +18,7 @@ from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import POSE_TYPES
 from ..._storage.run_log import check_appendable
 from ..._storage.state_file import refusal
+from ..._storage.survey.reader import read_survey
 from ..._storage.wind import WIND_TYPES
 from ..common.messages import now, published_types
 from ..forager.inputs import InputSources

@@ -14,7 +14,6 @@ from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
 from ..._checks import InputError
-from ..._maps.survey_file import read_survey
 from ..._mission.events import Changed, Event, Fault, Goal, Stop, WrongBuilding
 from ..._mission.host import Host
 from ..._mission.mapping.map_tracker import AtOnce
@@ -23,6 +22,7 @@ from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import frame_of
 from ..._storage.recorder import Recorder
+from ..._storage.survey.reader import read_survey
 from ..common.lockstep import Baton, Turn
 from ..common.messages import header_at, now
 from ..common.parameters import declare, ignored_parameters

@@ -3,14 +3,14 @@
 import contextlib
 import math
 import re
-from datetime import date, datetime, timezone
+from datetime import date
 
 import numpy as np
 
-from .number_text import to_number
-from .survey_table import name_and_unit
+from ..dates import date_of
+from .numbers import to_number
+from .table import name_and_unit
 
-DATE = '%Y-%m-%d %H:%M UTC'
 TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
          'utc', 'date')
 _DAY = 86_400
@@ -45,13 +45,6 @@ def read_times(heading: str, cells: list[str], mark: str) -> tuple[np.ndarray, s
             seconds /= scale
             return seconds, date_of(seconds[seconds > _EPOCH[0]].min())
     return seconds, next((cell[:40] for cell in cells[:1] if _ISO_DATE.match(cell)), '')
-
-
-def date_of(seconds: float) -> str:
-    """It is '' for the time of a simulation, or of a clock that was never set."""
-    if not _EPOCH[0] < seconds < _EPOCH[1]:
-        return ''
-    return datetime.fromtimestamp(seconds, timezone.utc).strftime(DATE)
 
 
 def _on_the_clock(cell: str) -> float:

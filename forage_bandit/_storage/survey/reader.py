@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import MAX_REWARD, InputError
-from .earth import Projection
-from .grid import MAX_METRES
-from .number_text import decimal_mark, to_number
-from .survey_places import Places
-from .survey_table import (
+from ..._checks import MAX_REWARD, InputError
+from ..._maps.earth import Projection
+from ..._maps.grid import MAX_METRES
+from .numbers import decimal_mark, to_number
+from .places import Places
+from .table import (
     SPREADSHEET_ERROR,
     Rows,
     axis_of,
@@ -25,8 +25,8 @@ from .survey_table import (
     name_and_unit,
     read_table,
 )
-from .survey_times import TIMES, in_order, read_times
-from .wind_columns import is_wind, wind_columns, wind_vectors
+from .times import TIMES, in_order, read_times
+from .wind import is_wind, wind_columns, wind_vectors
 
 _MAX_BYTES = 200_000_000
 _EMPTY = {'', 'na', 'n/a', 'nan', 'null', 'none', '-'}

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from .._checks import InputError
+from ..._checks import InputError
 
 _COMPONENTS = (('windx', 'windy'), ('windeast', 'windnorth'), ('windu', 'windv'))
 _POLAR = (('windspeed', 'winddirection'), ('windspeed', 'winddir'))

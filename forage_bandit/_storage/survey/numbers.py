@@ -3,7 +3,7 @@
 import math
 import re
 
-from .._checks import InputError
+from ..._checks import InputError
 
 _EITHER = re.compile(r'[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}')
 _SPACES = (" '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from .._checks import InputError
+from ..._checks import InputError
 
 _BLANKS = ' '  # As a separator, it means any run of spaces and tabs.
 _SEPARATORS = ',;\t|' + _BLANKS

@@ -6,11 +6,11 @@ import warnings
 
 import numpy as np
 
-from .._checks import InputError
-from .earth import Projection, to_angle
-from .grid import MAX_METRES
-from .number_text import to_number
-from .survey_table import Rows, Table, axis_of, name_and_unit
+from ..._checks import InputError
+from ..._maps.earth import Projection
+from ..._maps.grid import MAX_METRES
+from .numbers import to_number
+from .table import Rows, Table, axis_of, name_and_unit
 
 _METRES = {name: metres for metres, names in {
     1.0: 'm meter meters metre metres', 0.01: 'cm', 0.001: 'mm', 1000.0: 'km',
@@ -19,6 +19,19 @@ _METRES = {name: metres for metres, names in {
 _DEGREES = ('°', 'deg', 'degree', 'degrees')
 # No walk in metres stays within so small a span, and in degrees it is some 20 km.
 _SPAN_OF_DEGREES = 0.2
+_ANGLE = re.compile(r"""([NSEW]?)\s*([-+\N{MINUS SIGN}]?)([\d.,]+)
+                        (?:\s*°(?:\s*([\d.,]+)\s*['\N{PRIME}]
+                        (?:\s*([\d.,]+)\s*(?:"|''|\N{DOUBLE PRIME}))?)?)?\s*([NSEW]?)""",
+                    re.VERBOSE | re.IGNORECASE)
+
+
+def to_angle(cell: str, mark: str) -> float:
+    """Reads -7.5, 7.5 W and 7°30'00"W alike. It gives nan for what is none of these."""
+    if not (found := _ANGLE.fullmatch(cell)):
+        return to_number(cell, mark)
+    before, sign, *parts, after = found.groups('')
+    size = sum(to_number(part, mark) / 60 ** place for place, part in enumerate(parts) if part)
+    return -size if sign not in '+' or (before + after).upper() in ('S', 'W') else size
 
 
 def _unit(heading: str) -> str:
