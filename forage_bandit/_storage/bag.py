@@ -23,6 +23,8 @@ from .wind import ANEMOMETER, WIND_TYPES, TrueWind, WindSettings, mount_at, moun
 _TF = 'tf2_msgs/msg/TFMessage'
 _MAP = 'nav_msgs/msg/OccupancyGrid'
 _FIX = 'sensor_msgs/msg/NavSatFix'
+_ANEMOMETERS = ANEMOMETER, ANEMOMETER.lower()  # The second is ROS 1's.
+_WINDS = *WIND_TYPES, *_ANEMOMETERS
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose', 'tf_static')
 _TICK = 0.1  # seconds
 
@@ -106,14 +108,14 @@ def _choose(bag: Bag, role: str, name: str, *kinds: str, among: list[str] | None
 def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
     """A pose topic, a GPS fix, or one robot's TF with its static part.
 
-    With no map, a fix is preferred to odometry, which drifts and names no place on the Earth.
+    With no map, a fix goes before a local pose, which may drift and names no place on the Earth.
     """
     stamped = _of_type(bag, *POSE_TYPES)
     in_frame = [topic for topic in stamped if frame_of(next(bag.messages(topic))[2]) == frame]
     fixes = [topic for topic in _of_type(bag, _FIX) if not mapped
              and any(_has_a_fix(message) for *_, message in bag.messages(topic))]
     topic = _choose(bag, 'pose', name, *POSE_TYPES, _TF, _FIX,
-                    among=in_frame or fixes or _of_type(bag, _TF) or ([] if mapped else stamped))
+                    among=fixes or in_frame or _of_type(bag, _TF) or ([] if mapped else stamped))
     if bag.types[topic] != _TF:
         return [topic]
     topic = topic.removesuffix('_static')
@@ -122,16 +124,19 @@ def _pose_topics(bag: Bag, name: str, frame: str, mapped: bool) -> list[str]:
 
 
 def _has_a_fix(message: Any) -> bool:
-    """A receiver that has none gives a negative status, or no numbers, or two zeros."""
-    return bool(message.status.status >= 0 and math.isfinite(message.longitude)
+    """A receiver that has none gives the status -1, or no numbers, or two zeros.
+
+    The status -2 only says that its driver has not set one.
+    """
+    return bool(message.status.status != -1 and math.isfinite(message.longitude)
                 and 0 < abs(message.latitude) <= 90)
 
 
 def _wind_topics(bag: Bag, name: str) -> list[str]:
     """A type alone is not enough to guess by, since a robot's own velocity has the same."""
-    likely = [topic for topic in _of_type(bag, *WIND_TYPES) if bag.types[topic] == ANEMOMETER
+    likely = [topic for topic in _of_type(bag, *_WINDS) if bag.types[topic] in _ANEMOMETERS
               or any(part.startswith(('wind', 'anemo')) for part in topic.lower().split('/'))]
-    return [_choose(bag, 'wind', name, *WIND_TYPES, among=likely)] if name or likely else []
+    return [_choose(bag, 'wind', name, *_WINDS, among=likely)] if name or likely else []
 
 
 def _any_frame(bag: Bag, poses: list[str], mapped: bool) -> str:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from .._checks import InputError
 from . import mcap_file
 
@@ -37,6 +39,7 @@ class Bag:
     _definitions: dict[str, str] = field(default_factory=dict)
     _reader: Any = None  # of a whole bag
     _store: Any = None
+    _standard: Any = None  # Humble's types, for those that the bag does not define.
 
     def use(self, reader: Any) -> None:
         self._reader = reader
@@ -130,6 +133,8 @@ class Bag:
         if kind not in self._store.fielddefs and self._definitions.get(kind):
             with contextlib.suppress(TypesysError):  # such as one in IDL
                 self._register(self._definitions[kind], kind)
+        if kind not in self._store.fielddefs and kind in self._standard.fielddefs:
+            self._store.register({kind: self._standard.fielddefs[kind]})
         if kind not in self._store.fielddefs:
             package = kind.partition('/')[0]
             name = kind.rpartition('/')[2] + '.msg'
@@ -182,6 +187,17 @@ def _in_recorded_order(file: Path) -> tuple[int, str]:
     return len(name), name
 
 
+def _is_all_there(folder: Path, messages: int) -> bool:
+    """Whether a bag has the files and as many messages as its metadata lists."""
+    try:
+        listed = yaml.safe_load((folder / 'metadata.yaml').read_bytes()
+                                )['rosbag2_bagfile_information']
+        return messages >= listed['message_count'] and all(
+            (folder / Path(name).name).exists() for name in listed['relative_file_paths'])
+    except (yaml.YAMLError, KeyError, TypeError):
+        return False
+
+
 @contextlib.contextmanager
 def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
     files = sorted((each for each in (path.iterdir() if path.is_dir() else [path])
@@ -197,27 +213,28 @@ def open_bag(path: Path, message_folders: Sequence[Path]) -> Iterator[Bag]:
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
         raise InputError("a bag needs the rosbags library: pip install '.[bag]'") from None
-    bag = Bag(files, message_folders, _store=get_typestore(Stores.ROS2_HUMBLE))
+    bag = Bag(files, message_folders, _store=get_typestore(Stores.EMPTY),
+              _standard=get_typestore(Stores.ROS2_HUMBLE))
     with contextlib.ExitStack() as stack:
         # The library would pass over a write-ahead log in silence.
         whole = not any(_write_ahead_log(file).exists() for file in files)
         try:
-            reader = stack.enter_context(AnyReader([path], default_typestore=bag._store))
-        except Exception as error:  # of YAML, SQLite, MCAP or a decompressor
+            reader = stack.enter_context(AnyReader([path], default_typestore=bag._standard))
+        except Exception as error:  # of damage, or only of a definition such as a service event's
             if of_ros_1:
                 raise InputError(f'{path} cannot be read as a ROS 1 bag; if its recorder did not '
                                  f'end in order, run `rosbag reindex` on it ({error})') from error
             if not files:
                 raise InputError(f'{path} cannot be read as a rosbag2 recording: '
                                  f'{error}') from error
-            if described:
-                bag.problems.append('Some of the files that its metadata.yaml lists are missing or '
-                                    'damaged, and their readings with them.')
             whole = False
         if whole:
             bag.use(reader)
         else:
             bag.salvage(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            if described and not _is_all_there(path, sum(bag.counts.values())):
+                bag.problems.append('Some of the files that its metadata.yaml lists are missing or '
+                                    'damaged, and their readings with them.')
         if path.is_dir() and not described:
             bag.problems.append('It has no metadata.yaml, so its recorder did not end in order, '
                                 'and its last seconds may be missing.')

@@ -165,14 +165,19 @@ def test_compressed_splits_with_no_metadata_are_all_read_and_each_once(forage, t
 
 
 def test_a_bag_of_ros_1(forage, tmp_path):
-    store = get_typestore(Stores.ROS1_NOETIC)
+    store, vane = get_typestore(Stores.ROS1_NOETIC), 'olfaction_msgs/msg/anemometer'
+    store.register(get_types_from_msg('Header header\nfloat32 wind_speed\nfloat32 wind_direction',
+                                      vane))
     with rosbag1.Writer(tmp_path / 'bag.bag') as writer:
         connections = {topic: writer.add_connection(topic, kind, typestore=store) for topic, kind
                        in (
-            ('/pose', 'geometry_msgs/msg/PoseStamped'), ('/reward', 'std_msgs/msg/Float64'))}
+            ('/pose', 'geometry_msgs/msg/PoseStamped'), ('/reward', 'std_msgs/msg/Float64'),
+            ('/vane', vane))}
         for time, topic, each in sweep():
             if topic == '/pose':
                 each.header.seq = 0
+                writer.write(connections['/vane'], round((1.7e9 + time) * 1e9),
+                             store.serialize_ros1(store.types[vane](each.header, 0.5, 0.0), vane))
             if topic in connections:
                 writer.write(connections[topic], round((1.7e9 + time) * 1e9),
                              store.serialize_ros1(each, each.__msgtype__))
@@ -181,7 +186,8 @@ def test_a_bag_of_ros_1(forage, tmp_path):
     assert 'rosbag reindex' in forage('report', 'cut.bag')[2]
 
 
-def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path):
+@pytest.mark.parametrize(('fix', 'local'), [(0, '/wheels'), (-2, '/wheels'), (0, '/pose')])
+def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path, fix, local):
     """A metre of the room is 5e-5 degrees. At both ends the receiver has no fix."""
     def messages():
         for time, topic, each in sweep():
@@ -189,9 +195,9 @@ def test_a_gps_fix_is_the_pose_of_a_bag_with_no_map(forage, tmp_path):
                 at, fixed = each.pose.position, 2 < time < 140
                 yield time, '/fix', message(
                     'sensor_msgs/NavSatFix', header(time, 'gps'),
-                    message('sensor_msgs/NavSatStatus', fixed - 1, 1), -33 * fixed + 5e-5 * at.y,
-                    151 + 5e-5 * at.x, 0.0, np.zeros(9), 0)
-            elif topic in ('/reward', '/wheels'):
+                    message('sensor_msgs/NavSatStatus', fix if fixed else -1, 1),
+                    -33 * fixed + 5e-5 * at.y, 151 + 5e-5 * at.x, 0.0, np.zeros(9), 0)
+            if topic in ('/reward', local):
                 yield time, topic, each
 
     bag = record(tmp_path / 'bag', StoragePlugin.MCAP, messages=messages)
@@ -227,6 +233,19 @@ def test_messages_that_are_still_in_the_write_ahead_log_are_read(forage, tmp_pat
     assert forage('report', named, '--out', 'bag.html')[0] == 0
     assert facts()['Readings'].startswith('399 ')
     assert {file: file.read_bytes() for file in Path('left').iterdir()} == before
+
+
+@pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_a_service_event_is_no_damage(forage, tmp_path, storage):
+    """The distance is a Range of Jazzy's, which has one field more than Humble's."""
+    def messages():
+        for time, topic, each in sweep():
+            yield time, topic, each if topic != '/reward' else message(
+                'sensor_msgs/Range', header(time, 'eye'), 0, 1.0, 0.0, 1e3, each.data, 0.0)
+
+    bag = bags.record(tmp_path / 'bag', messages, storage, with_a_service=True)
+    code, _, errors = forage('report', bag, '--reward', 'reward', '--reward-field', 'range')
+    assert (code, 'damaged' in errors, finds_peak()) == (0, False, True)
 
 
 def test_a_split_that_was_not_copied_is_missed(forage, tmp_path):

@@ -28,12 +28,18 @@ def link(time, parent, child, *at):
         pose(*at, kind='Transform', place='Vector3'))])
 
 
-def record(path, messages, storage=StoragePlugin.MCAP, without=(), compressed=False):
+def record(path, messages, storage=StoragePlugin.MCAP, without=(), compressed=False,
+           with_a_service=False):
     writer = Writer(path, version=9, storage_plugin=storage)
     if compressed:
         writer.set_compression(CompressionMode.MESSAGE, CompressionFormat.ZSTD)
     with writer:
         connections = {}
+        if with_a_service:
+            writer.write(writer.add_connection(
+                '/pause/_service_event', 'std_srvs/srv/SetBool_Event',
+                msgdef='bool data\n---\nbool success\n', rihs01='RIHS01_' + '0' * 64),
+                round(1.7e18), bytes(8))
         for time, topic, each in messages():
             if topic not in without:
                 if topic not in connections:
