@@ -31,7 +31,8 @@ setup(
         (f'share/{NAME}/launch', glob('launch/*.launch.py')),
         (f'share/{NAME}/config', glob('config/*')),
     ],
-    install_requires=['matplotlib', 'networkx', 'numpy', 'pillow', 'psutil', 'pyyaml', 'scipy'],
+    install_requires=['matplotlib', 'networkx', 'numpy', 'openpyxl', 'pillow', 'psutil', 'pynmea2',
+                      'pyproj', 'python-dateutil', 'pyyaml', 'scipy', 'tqdm'],
     extras_require={
         'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),

@@ -3,19 +3,16 @@
 import argparse
 import os
 import signal
-import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .._checks import InputError, whole
+from .progress import progress, show_warnings_plainly
 
-_T = TypeVar('_T')
-_BAR = 30
 PICTURES = ('.png', '.svg', '.pdf')
 
 
@@ -59,23 +56,6 @@ def output_path(path: Path, *suffixes: str, inputs: Iterable[Path] = ()) -> Path
         raise InputError(f'{path} is an input, and is not overwritten')
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
-
-
-def show_warnings_plainly() -> None:
-    warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)
-
-
-def progress(items: Iterable[_T], total: int, label: str) -> Iterator[_T]:
-    """Pass items on behind a bar, which is redrawn in a terminal and printed once elsewhere."""
-    terminal = sys.stderr.isatty()
-    shown = -1
-    for done, item in enumerate(items, 1):
-        filled = _BAR * done // total
-        if done == total or (terminal and filled > shown):
-            print(f'[{"#" * filled:.<{_BAR}}] {done}/{total} {label}', file=sys.stderr, flush=True,
-                  end='\r' if done < total else '\n')
-        shown = filled
-        yield item
 
 
 def _start_worker() -> None:

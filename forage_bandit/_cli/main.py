@@ -10,7 +10,7 @@ from .. import __version__
 from .._checks import InputError
 from .._threads import limit_blas_threads
 from . import bench, check, graph, report, reproduce, sim, watch
-from .common import show_warnings_plainly
+from .progress import show_warnings_plainly
 
 _COMMANDS = (sim, check, graph, report, watch, bench, reproduce)
 

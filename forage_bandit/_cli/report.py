@@ -6,6 +6,7 @@ examples:
   forage report counts.csv --set source_kind=radiation --out answer.json
   forage report drone.csv --set threshold=1.5 --out site.html --out site.geojson
   forage report scans.csv --by MAC --column RSSI --set map_accuracy=6
+  forage report scans.csv --where MAC=02:00:00:00:00:01 --set source_kind=radio
   forage report june.jsonl --since may.jsonl
   forage report my_bag --reward /lux --reward-field illuminance
   forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
@@ -13,9 +14,14 @@ examples:
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .._checks import InputError
-from .common import output_path, progress
+from .common import output_path
+from .progress import progress, say, steps
+
+if TYPE_CHECKING:
+    from .._report.replay import Replay
 
 _FORMS = ('.html', '.png', '.gif', '.csv', '.json', '.geojson')
 
@@ -55,19 +61,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         "position's columns (default: x y, or longitude latitude)")
     survey.add_argument('--degrees', action='store_const', const=True,
                         help='those are longitude and latitude, though their names do not say so')
-    survey.add_argument('--column', metavar='NAME', help='the name or number of the readings '
-                        '(default: the only ones, or on a page a choice of all)')
+    survey.add_argument('--column', metavar='NAME', help='the name or number of the readings, or '
+                        "a pattern such as 'rssi_*' (default: the only ones, or on a page all)")
     survey.add_argument('--by', metavar='NAME',
                         help='a column such as an address, each of whose values is a channel')
+    survey.add_argument('--where', action='append', metavar='COLUMN=VALUE',
+                        help='only those rows; the value may be a pattern, and this be repeated')
+    survey.add_argument('--sheet', metavar='NAME',
+                        help="a workbook's (default: the only one with a position)")
 
 
 def run(options: argparse.Namespace) -> None:
-    from .._report.answer import write_geojson, write_json
-    from .._report.page import write_html
-    from .._report.pictures import FRAMES, write_gif, write_png
+    from .._report.areas import weigh_together
     from .._report.replay import Replay
     from .._report.since import compare
-    from .._report.table import write_csv
     from .sources import inputs_of, read_sources
 
     sources, earlier = (list(dict.fromkeys(path.expanduser().resolve() for path in paths))
@@ -78,27 +85,47 @@ def run(options: argparse.Namespace) -> None:
     forms = {out.suffix.lower() for out in outs}
     files = ', '.join(each.name for each in sources)
     with_a_choice = forms == {'.html'} and not earlier
-    replays = [Replay.of(*logs) for logs in read_sources(sources, options, with_a_choice)]
-    replay = replays[0]
-    if earlier:
-        compare(replay, Replay.of(*read_sources(earlier, options, False)[0]))
-        files += f', since {", ".join(each.name for each in earlier)}'
-    if '.geojson' in forms and not replay.main.log.earth:
-        raise InputError('GeoJSON needs places in latitude and longitude, and these are in the '
-                         'frame of a map; ask for .csv or .json')
-    for out in outs:
-        match out.suffix.lower():
-            case '.html':
-                write_html(replays, out, files)
-            case '.png':
-                write_png(replay, out, files)
-            case '.gif':
-                frames = min(FRAMES, replay.main.pulls)
-                write_gif(replay, out, progress(replay.stages(frames), frames + 1, 'drawing'))
-            case '.csv':
-                write_csv(replay, out)
-            case '.json':
-                write_json(replay, out)
-            case '.geojson':
-                write_geojson(replay, out)
-        print(f'report: {out}')
+    with steps(2 + bool(earlier) + len(outs)) as begin:
+        begin('reading')
+        logs = read_sources(sources, options, with_a_choice)
+        if '.geojson' in forms and not logs[0][0][0].earth:
+            raise InputError('GeoJSON needs places in latitude and longitude, and these are in the '
+                             'frame of a map; ask for .csv or .json')
+        begin('weighing the readings')
+        columns = [[Replay.of(*area) for area in areas] for areas in logs]
+        for areas in columns:
+            weigh_together(areas)
+        if earlier:
+            begin('comparing')
+            compare(columns[0], [Replay.of(*area)
+                                 for area in read_sources(earlier, options, False)[0]])
+            files += f', since {", ".join(each.name for each in earlier)}'
+        for out in outs:
+            begin(f'writing {out.name}')
+            _write(columns, out, files)
+            say(f'report: {out}')
+
+
+def _write(columns: list[list['Replay']], out: Path, files: str) -> None:
+    from .._report.answer import write_geojson, write_json
+    from .._report.areas import leading
+    from .._report.page import write_html
+    from .._report.pictures import FRAMES, write_gif, write_png
+    from .._report.table import write_csv
+
+    areas = columns[0]
+    replay = leading(areas)
+    match out.suffix.lower():
+        case '.html':
+            write_html(columns, out, files)
+        case '.png':
+            write_png(replay, out, files)
+        case '.gif':
+            frames = min(FRAMES, replay.main.pulls)
+            write_gif(replay, out, progress(replay.stages(frames), frames + 1, 'drawing'))
+        case '.csv':
+            write_csv(areas, out)
+        case '.json':
+            write_json(areas, out)
+        case '.geojson':
+            write_geojson(areas, out)

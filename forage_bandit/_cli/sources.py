@@ -2,6 +2,7 @@
 
 import argparse
 import cmath
+import re
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -15,13 +16,14 @@ from .._storage.bag import BagTopics, read_bag
 from .._storage.bag_files import is_bag
 from .._storage.log_reader import RunLog, read_log
 from .._storage.run_log import opens_as_log
-from .._storage.survey.reader import SurveyFile
-from .._storage.walk import Premises, survey_log
+from .._storage.survey.reader import SurveyFile, SurveyOptions
+from .._storage.walk import Premises, survey_logs
 from .._storage.wind import WindSettings
-from .common import assignments, progress
+from .common import assignments
+from .progress import progress, say
 
 _OF_A_BAG = ('pose', 'reward', 'reward_field', 'frame', 'msgs', 'wind')
-_OF_A_SURVEY = ('xy', 'column', 'degrees', 'by')
+_OF_A_SURVEY = SurveyOptions._fields
 _LABELS = ('site_name', 'sensor_name', 'sensor_unit')
 _MOST_COLUMNS = 40  # Of a survey, on one page.
 
@@ -31,8 +33,11 @@ def inputs_of(sources: list[Path], options: argparse.Namespace) -> list[Path]:
 
 
 def read_sources(sources: list[Path], options: argparse.Namespace,
-                 with_a_choice: bool) -> list[list[RunLog]]:
-    """The logs of one report, or `with_a_choice` perhaps those of one for each column."""
+                 with_a_choice: bool) -> list[list[list[RunLog]]]:
+    """For each column, and each of its areas, the logs that are shown together.
+
+    There are several columns only `with_a_choice`, and several logs only of a team.
+    """
     defaults = vars(MissionSettings()) | vars(WindSettings())
     given = from_text(assignments(options.set), defaults)
     for name in ('minimize', 'patch_size', 'robot_radius'):
@@ -42,7 +47,7 @@ def read_sources(sources: list[Path], options: argparse.Namespace,
     refuse_unknown(given, defaults)
     if all(not is_bag(source) and opens_as_log(source) for source in sources):
         _warn_of(options, 'a log', 'map', *_OF_A_BAG, *_OF_A_SURVEY)
-        return [[_log(source, given) for source in sources]]
+        return [[[_log(source, given) for source in sources]]]
     if len(sources) > 1:
         raise InputError("only a team's logs can be shown together; give one bag or survey")
     grid = load_map(options.map) if _names_a_file(options.map) else None
@@ -50,11 +55,14 @@ def read_sources(sources: list[Path], options: argparse.Namespace,
         given.setdefault('site_name', site_of(options.map))
     premises = Premises(grid, MissionSettings(**MissionSettings.pick(given)), 'patch_size' in given)
     wind = WindSettings(**WindSettings.pick(given))
-    logs = ([_bag(sources[0], options, premises, wind)] if is_bag(sources[0])
-            else _survey(sources[0], options, premises, wind, with_a_choice))
-    for problem in dict.fromkeys(problem for log in logs for problem in log.problems):
+    columns = ([_bag(sources[0], options, premises, wind)] if is_bag(sources[0])
+               else _survey(sources[0], options, premises, wind, with_a_choice))
+    others = ', '.join(logs[0].settings['sensor_name'] for logs in columns[1:])
+    say(columns[0][0].understood + (f' Read likewise: {others}.' if others else ''))
+    for problem in dict.fromkeys(problem for logs in columns for log in logs
+                                 for problem in log.problems):
         warnings.warn(problem, stacklevel=1)
-    return [[log] for log in logs]
+    return [[[log] for log in logs] for logs in columns]
 
 
 def _names_a_file(name: str | None) -> bool:
@@ -83,7 +91,8 @@ def _log(path: Path, given: dict[str, Any]) -> RunLog:
     return log
 
 
-def _bag(path: Path, options: argparse.Namespace, premises: Premises, wind: WindSettings) -> RunLog:
+def _bag(path: Path, options: argparse.Namespace, premises: Premises,
+         wind: WindSettings) -> list[RunLog]:
     _warn_of(options, 'a bag', *_OF_A_SURVEY)
     if not premises.settings.seeks_gas:
         _warn_of(options, 'any source_kind but gas', 'wind')
@@ -94,16 +103,17 @@ def _bag(path: Path, options: argparse.Namespace, premises: Premises, wind: Wind
 
 
 def _survey(path: Path, options: argparse.Namespace, premises: Premises, wind: WindSettings,
-            with_a_choice: bool) -> list[RunLog]:
+            with_a_choice: bool) -> list[list[RunLog]]:
     _warn_of(options, 'a survey', *_OF_A_BAG)
-    try:
-        file = SurveyFile(str(path), options.xy, bool(options.degrees), options.by or '')
-    except InputError as error:
-        raise InputError(f'{error} (it is not a forage_bandit log, so it was read as a survey)'
-                         ) from error
-    columns = file.readings(options.column or '')
+    given = {name: value for name in _OF_A_SURVEY if (value := getattr(options, name))}
+    file = SurveyFile(path, SurveyOptions(**given), premises.settings)
+    columns = file.columns
+    # Only the levels of several senders are alike enough to share a limit unasked.
+    if premises.settings.sweeps and not options.column and not all(
+            re.search('dbm|rss', file.heading(column), re.IGNORECASE) for column in columns):
+        columns = [file.only('name the column that the limit is for with --column')]
     if not with_a_choice or len(columns) > _MOST_COLUMNS:
-        columns = [file.only(options.column or '')]
+        columns = [file.only('the column must be named with --column')]
     if options.map and not premises.grid:
         premises = premises._replace(grid=load_map(options.map))
     if len(columns) > 1:  # Only its heading tells one column from another.
@@ -112,14 +122,14 @@ def _survey(path: Path, options: argparse.Namespace, premises: Premises, wind: W
     refusals = []
     for column in columns:
         try:
-            survey = file.survey(column, premises.settings.seeks_gas)
-            logs.append(survey_log(
+            survey = file.survey(column, mapped=bool(premises.grid))
+            logs.append(survey_logs(
                 survey._replace(winds=survey.winds * cmath.exp(1j * wind.wind_yaw)), premises))
         except InputError as error:
             refusals.append((file.heading(column), error))
     if refusals and (premises.settings.sweeps or not logs):  # The others might be called clear.
         raise refusals[0][1]
-    for log in logs:
+    for log in (log for areas in logs for log in areas):
         log.problems += [f'The column {heading} is left out: {str(why).removeprefix(f"{path}: ")}.'
                          for heading, why in refusals]
     return logs

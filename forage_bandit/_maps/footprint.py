@@ -12,14 +12,14 @@ _MOST_ACROSS = 200  # Patches along the longer side of a survey.
 _MOST_POINTS = 5_000_000
 
 
-def _spacing(places: np.ndarray) -> float:
+def spacing(places: np.ndarray) -> float:
     return float(np.median(cKDTree(places).query(places, [2])[0])) if len(places) > 1 else 0.0
 
 
 def suitable_patch_size(rows: np.ndarray) -> float:
     """For a survey by GPS. Most patches along its way should hold a reading."""
     places = np.unique(rows[:, :2], axis=0)
-    least = max(0.95 * _spacing(places), np.ptp(places, axis=0).max() / _MOST_ACROSS)
+    least = max(0.95 * spacing(places), np.ptp(places, axis=0).max() / _MOST_ACROSS)
     return float(next((size for size in _PATCH_SIZES if size >= least), _PATCH_SIZES[-1]))
 
 
@@ -28,7 +28,7 @@ def footprint(rows: np.ndarray, scale: float = 1.0) -> Grid:
     `scale`, in metres."""
     places = np.unique(rows[:, :2], axis=0)
     cell = scale / 10
-    reach = scale / 2 + _spacing(places)
+    reach = scale / 2 + spacing(places)
     # Places on a grid of whole metres lie on the borders of patches. With the cells in line with
     # those borders, and a hair lower, all of them fall to the same side.
     corner = (np.floor((places.min(axis=0) - reach) / cell) - 1 - 1e-4) * cell

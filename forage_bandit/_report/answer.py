@@ -11,18 +11,48 @@ import numpy as np
 from .._maps.earth import Projection
 from .._mission.events import SPOT_LISTS
 from .._mission.searches.areas import KINDS
+from .areas import leading
 from .pooling import missing_mates
 from .replay import Replay
 from .table import as_rows, layers
 from .track import Track
 
 _TOTALS = ('steps', 'distance', 'exposure', 'readings')
+_TOTALS_OF_AREAS = (*_TOTALS, 'duration', 'patches')
 _DECIMALS = 8  # Of a degree, which is about a millimetre.
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 
-def write_json(replay: Replay, path: Path) -> None:
-    path.write_text(json.dumps(_status(replay), indent=2) + '\n', encoding='utf-8')
+def write_json(areas: list[Replay], path: Path) -> None:
+    path.write_text(json.dumps(_of_areas(areas), indent=2) + '\n', encoding='utf-8')
+
+
+def _of_areas(areas: list[Replay]) -> dict[str, Any]:
+    """It has the verdict and the best spot of the leading area, and the lists and sums of all."""
+    first = leading(areas)
+    status = _status(first)
+    others = [_status(area) for area in areas if area is not first]
+    if others:
+        parts = [status, *others]
+        numbers = [area.main.log.area for area in sorted(areas, key=lambda each: each is not first)]
+        status = status | {
+            'summary': '; '.join([*(f'in area {number}: {part["summary"]}'
+                                    for number, part in zip(numbers, parts, strict=True)),
+                                  'nothing is claimed of the ground between the areas']),
+            'cleared': np.average([area.claim.cleared for area in areas],
+                                  weights=[area.patches.area for area in areas]).item(),
+            **{name: sum(part[name] for part in parts) for name in _TOTALS_OF_AREAS},
+            **{name: [each for part in parts for each in part[name]]
+               for name in (*SPOT_LISTS, 'maps')},
+            **{name: {key: sum(part[name].get(key, 0) for part in parts)
+                      for part in parts for key in part[name]} for name in ('areas', 'dropped')}}
+        if first.main.log.timed:
+            times = [area.main.log.records[end]['time'] for area in areas for end in (0, -1)]
+            status['oldest_reading'] = float(np.ptp(times))
+    problems = dict.fromkeys(each for area in areas for each in area.main.log.problems)
+    status['summary'] = '; '.join([status['summary'], *(
+        each[0].lower() + each[1:].removesuffix('.') for each in problems)])
+    return status
 
 
 def _status(replay: Replay) -> dict[str, Any]:
@@ -42,7 +72,6 @@ def _status(replay: Replay) -> dict[str, Any]:
     missing = missing_mates(replay.tracks) if replay.pooled else []
     status['summary'] = '; '.join([
         *stray, status['summary'],
-        *(each[0].lower() + each[1:].removesuffix('.') for each in log.problems),
         *(f'the log of {name} is missing' for name in missing)])
     for _, place in _places(status) if log.earth else ():
         place['longitude'], place['latitude'] = _degrees(log.earth, [place['x'], place['y']])
@@ -75,25 +104,30 @@ def _degrees(earth: Projection | None, points: Any) -> Any:
     return np.stack(earth.to_degrees(*np.moveaxis(points, -1, 0)), -1).round(_DECIMALS).tolist()
 
 
-def write_geojson(replay: Replay, path: Path) -> None:
-    """Each feature's `kind` is `patch`, or the field of the status that lists it."""
+def _patches(replay: Replay) -> list[tuple[str, Any, dict[str, Any]]]:
     earth = replay.main.log.earth
     size = replay.settings.patch_size
-    status = _status(replay)
     tiles = _degrees(earth, (np.floor(replay.patches.waypoints / size)[:, None] + _SQUARE) * size)
     for tile in tiles:  # One on the date line must not go round the Earth.
         for corner in tile:
             corner[0] += 360 * round((tile[0][0] - corner[0]) / 360)
     rows = as_rows(layers(replay))
-    features = [('Polygon', [tile], {'kind': 'patch', 'area': KINDS[kind]} | {
+    return [('Polygon', [tile], {'kind': 'patch', 'area': KINDS[kind]} | {
         name: value if isinstance(value, str) or math.isfinite(value) else None
         for name, value in row.items()})
         for tile, kind, row in zip(tiles, replay.kinds.tolist(), rows, strict=True)]
+
+
+def write_geojson(areas: list[Replay], path: Path) -> None:
+    """Each feature's `kind` is `patch`, or the field of the status that lists it."""
+    status = _of_areas(areas)
+    settings = areas[0].settings
+    features = [feature for area in areas for feature in _patches(area)]
     features += [('Point', [place['longitude'], place['latitude']], {'kind': kind} | place)
                  for kind, place in _places(status)]
     path.write_text(json.dumps({
         'type': 'FeatureCollection', 'verdict': status['verdict'], 'summary': status['summary'],
-        'sensor_name': replay.settings.sensor_name, 'sensor_unit': replay.settings.sensor_unit,
+        'sensor_name': settings.sensor_name, 'sensor_unit': settings.sensor_unit,
         'features': [{'type': 'Feature', 'geometry': {'type': shape, 'coordinates': coordinates},
                       'properties': properties} for shape, coordinates, properties in features]})
                     + '\n', encoding='utf-8')

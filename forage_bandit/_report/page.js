@@ -56,9 +56,11 @@ function show() {
 }
 
 function onEarth(x, y) {
-  const [longitude, latitude, left, bottom, east, north] = run.earth;
-  const up = latitude + (y - bottom) / north;
-  const along = (longitude + (x - left) / east / Math.cos(up * Math.PI / 180) + 540) % 360 - 180;
+  const [across, high] = [x, y].map((metres, axis) => (
+    (metres - run.origin[axis]) / run.resolution / run.shape[1 - axis]));
+  const [east, up] = run.earth.map(([a, b, c, d]) => (
+    (a + (b - a) * across) * (1 - high) + (c + (d - c) * across) * high));
+  const along = (east + 540) % 360 - 180;
   return ` = ${Math.abs(up).toFixed(6)} ${up < 0 ? 'S' : 'N'}, `
     + `${Math.abs(along).toFixed(6)} ${along < 0 ? 'W' : 'E'}`;
 }

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .areas import gravity, leading
 from .drawings import LINES, TimeView
 from .floor_status import FloorStatus, area_in_words
 from .page_maps import PageMaps
@@ -17,8 +18,6 @@ from .particulars import particulars, settings_in_words
 from .replay import Replay
 from .story import Story
 from .wording import clock, sentence
-
-_GRAVEST_FIRST = ('found', 'incomplete', 'mapped', 'clear')
 
 
 @cache
@@ -32,22 +31,24 @@ def page(files: str, main: str, above: str = '', scripts: Iterable[str] = ()) ->
         script='\n'.join(map(_part, ('page.js', *scripts)))).encode(errors='replace')
 
 
-def write_html(replays: list[Replay], path: Path, files: str) -> None:
-    """Several replays are of the columns of one survey. The page opens at the gravest of them."""
+def write_html(columns: list[list[Replay]], path: Path, files: str) -> None:
+    """A survey has a replay for each of its columns and areas. The page opens at the gravest."""
+    replays = [replay for areas in columns for replay in areas]
     if len(replays) == 1:
         path.write_bytes(page(files, main_part(replays[0], files, replayed=True)))
         return
-    stories = list(map(Story, replays))
-    shown = min(replays, key=lambda replay: _GRAVEST_FIRST.index(replay.claim.verdict))
+    names = [Story(replay).label + (f', area {replay.main.log.area}' if len(areas) > 1 else '')
+             for areas in columns for replay in areas]
+    shown = min(map(leading, columns), key=gravity)
     rows = ''.join(
         f'<tr><th><label><input type="radio" name="column" value="{index}" autocomplete="off"'
-        f'{" checked" if replay is shown else ""}> {escape(story.label)}</label></th><td class="'
+        f'{" checked" if replay is shown else ""}> {escape(name)}</label></th><td class="'
         f'{replay.claim.verdict}"><span class="verdict">{replay.claim.verdict}</span></td>'
         '</tr>'
-        for index, (replay, story) in enumerate(zip(replays, stories, strict=True)))
+        for index, (replay, name) in enumerate(zip(replays, names, strict=True)))
     parts = [main_part(replay, files, replayed=False) for replay in replays]
-    above = (f'<nav id="columns"><p>This survey has {len(replays)} columns of readings. All below '
-             f'is about the one that is chosen.</p><table>{rows}</table></nav>') + ''.join(
+    above = (f'<nav id="columns"><p>This survey has {len(replays)} columns or areas. All below is '
+             f'about the one that is chosen.</p><table>{rows}</table></nav>') + ''.join(
                  f'<template>{"" if replay is shown else part}</template>'
                  for replay, part in zip(replays, parts, strict=True))
     path.write_bytes(page(files, parts[replays.index(shown)], above, ['page_columns.js']))

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._maps.earth import Projection
+from .._maps.grid import Grid, to_world
 from .._mission.events import BestSpot, Claim
 from .._source_shapes import airflow_arrows
 from .contours import contours
@@ -116,7 +118,7 @@ class PageMaps:
             'trails': [np.column_stack([rows[:, 0], view.drawn(rows[:, 1:3]), rows[:, 3]]
                                        ).round(2).tolist() for rows in self._trails],
             'start': start.point if start else replay.patches.waypoint(0),
-            'earth': earth and [*earth, *earth.metres_a_degree(0)]}
+            'earth': earth and _corners_in_degrees(earth, frame)}
 
     def html(self) -> str:
         replay = self._replay
@@ -252,6 +254,13 @@ def _ramp(low: str, high: str) -> str:
 
 
 @lru_cache(maxsize=1)
+def _corners_in_degrees(earth: Projection, frame: Grid) -> list[list[float]]:
+    """The longitudes and the latitudes of the corners, between which the page interpolates."""
+    rows, columns = np.multiply([(0, 0), (0, 1), (1, 0), (1, 1)], frame.data.shape).T - 0.5
+    longitudes, latitudes = earth.to_degrees(*to_world(frame, rows, columns))
+    return [np.unwrap(longitudes, period=360).tolist(), latitudes.tolist()]
+
+
 def _runs(plan: Plan) -> list[int]:
     """The plan's pixels in pairs of a value and a length. A value is a patch, or -1 - a look."""
     pixels = np.where(plan.patch >= 0, plan.patch, -1 - plan.looks()).ravel()

@@ -16,8 +16,17 @@ from .._mission.wording.wording import Wording
 from .replay import Replay
 
 
-def compare(new: Replay, old: Replay) -> None:
-    """Give the new replay's claim the changes since the old one, in place of its own."""
+def compare(new: list[Replay], old: list[Replay]) -> None:
+    """Give each new area's claim the changes since the old area there, in place of its own."""
+    compared = [any(_compare(area, earlier) for earlier in old) for area in new]
+    if not any(compared):
+        raise InputError('the two have read no floor in common; are they of one floor and frame?')
+    for area, done in zip(new, compared, strict=True):
+        if not done:
+            area.main.log.problems.append(f'Area {area.main.log.area} was not read before.')
+
+
+def _compare(new: Replay, old: Replay) -> bool:
     _check_alike(new, old)
     channels = [name for name in new.channels if name in old.channels]
     changes = []
@@ -27,7 +36,7 @@ def compare(new: Replay, old: Replay) -> None:
         both |= comparable(*maps)
         changes += differences(*maps, channel, len(channels))
     if not both.any():
-        raise InputError('the two have read no floor in common; are they of one floor and frame?')
+        return False
     remarks = [each for each in new.claim.remarks if each.reason is not Conclusion.CHANGES]
     claim: Claim = listing(replace(new.claim, remarks=remarks), changes)
     remarks = [Remark(Conclusion.COMPARED, area=float(new.patches.areas[both].sum()),
@@ -36,6 +45,7 @@ def compare(new: Replay, old: Replay) -> None:
         remarks.append(Remark(Conclusion.UNCOMPARED_CHANNELS, channels=only))
     new.claim = Wording(new.settings.minimize).worded(
         replace(claim, remarks=[*claim.remarks, *remarks]))
+    return True
 
 
 def _check_alike(new: Replay, old: Replay) -> None:

@@ -215,7 +215,8 @@ class Story(Wording):
     def remarks(self) -> list[tuple[bool, str]]:
         """What a reader must know beside the verdict, and whether each is as it should be."""
         replay = self._replay
-        remarks = [(False, self._still_open()), (False, self._missed())]
+        remarks = [(False, self._still_open()), (False, self._missed()),
+                   (True, replay.main.log.understood)]
         for track in replay.tracks:
             well, words = track.ending()
             of = replay.naming(track, '{}: ')

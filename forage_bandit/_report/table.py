@@ -10,12 +10,15 @@ import numpy as np
 from .replay import Replay
 
 
-def write_csv(replay: Replay, path: Path) -> None:
-    x, y = replay.patches.waypoints.round(3).T
-    table = {'x': x, 'y': y} | layers(replay)
-    if earth := replay.main.log.earth:
-        table['longitude'], table['latitude'] = earth.to_degrees(x, y)
-    write_rows(as_rows(table), path)
+def write_csv(areas: list[Replay], path: Path) -> None:
+    rows = []
+    for replay in areas:
+        x, y = replay.patches.waypoints.round(3).T
+        table = {'x': x, 'y': y} | layers(replay)
+        if earth := replay.main.log.earth:
+            table['longitude'], table['latitude'] = earth.to_degrees(x, y)
+        rows += as_rows(table)
+    write_rows(rows, path)
 
 
 def layers(replay: Replay) -> dict[str, np.ndarray]:
@@ -37,9 +40,9 @@ def as_rows(table: dict[str, np.ndarray]) -> list[dict[str, Any]]:
 
 def write_rows(rows: list[dict[str, Any]], path: Path) -> None:
     with path.open('w', newline='', encoding='utf-8') as file:
-        writer = csv.writer(file)
-        writer.writerow(rows[0])
-        writer.writerows(map(_cell, row.values()) for row in rows)
+        writer = csv.DictWriter(file, list({name: 0 for row in rows for name in row}))
+        writer.writeheader()
+        writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
 
 
 def _cell(value: Any) -> str:

@@ -16,8 +16,10 @@ from .._mission.settings import MissionSettings
 from .bag_files import Bag, open_bag
 from .dates import date_of
 from .decoding import POSE_TYPES, field_reader, frame_of, grid_of, pose_of, stamp_of, transform_of
+from .extent import in_words
 from .log_reader import RunLog
-from .walk import Premises, walk_log
+from .walk import Premises, walk_logs
+from .wild_fixes import wild_fixes
 from .wind import ANEMOMETER, WIND_TYPES, TrueWind, WindSettings, mount_at, mount_of
 
 _TF = 'tf2_msgs/msg/TFMessage'
@@ -45,7 +47,7 @@ class BagTopics:
 
 
 def read_bag(path: Path, topics: BagTopics, premises: Premises, wind_settings: WindSettings,
-             watch: Watch) -> RunLog:
+             watch: Watch) -> list[RunLog]:
     """A given grid takes the place of a map topic. `watch(messages, count)` may show progress."""
     grid, settings, _ = premises
     with open_bag(path, topics.message_folders) as bag:
@@ -76,14 +78,27 @@ def read_bag(path: Path, topics: BagTopics, premises: Premises, wind_settings: W
             else:
                 playback.on_pose(topic, message, time)
     rows = playback.finish()
-    log = walk_log(rows, premises._replace(grid=grid), 'bag',
-                   sorted(playback.winds, key=lambda each: each[0]), playback.earth)
+    problems = list(bag.problems)
+    if unplaced := np.isnan(rows[:, 1]).sum():
+        problems.append(f'Readings that have no place clear no floor: {unplaced:,} of '
+                        f'{len(rows):,}.')
     if winds and not playback.winds:
-        log.problems.append('The wind is left out: the bag does not say where the frame of '
-                            f'{winds[0]} lies.')
-    log.problems += bag.problems
-    log.date = date_of(rows[0, 0])
-    return log
+        problems.append('The wind is left out: the bag does not say where the frame of '
+                        f'{winds[0]} lies.')
+    if playback.wild_fixes:
+        problems.append('GPS fixes that are out of reach of the others are left out: '
+                        f'{playback.wild_fixes:,}.')
+    logs = walk_logs(rows, premises._replace(grid=grid), 'bag',
+                     sorted(playback.winds, key=lambda each: each[0]), playback.earth)
+    for log in logs:
+        log.problems += problems
+        log.date = date_of(rows[0, 0])
+        log.understood = (
+            f'Read {len(rows):,} messages: {topics.reward_field} of {reward}, at {poses[0]} '
+            f'({"degrees" if playback.earth else "m"}), '
+            + ''.join(f'with the wind from {topic}, ' for topic in winds)
+            + in_words(rows[:, 1:3], rows[:, 0], 'as received', log.date) + '.')
+    return logs
 
 
 def _of_type(bag: Bag, *kinds: str) -> list[str]:
@@ -168,6 +183,7 @@ class _Playback:
         self._readings: list[tuple[float, float]] = []
         self._lag = self._placed_at = 0.0
         self.earth: Projection | None = None
+        self.wild_fixes = 0
         self._lasting = False  # A pose holds until the next, as AMCL's does.
 
     def on_transforms(self, message: Any, time: float) -> None:
@@ -241,8 +257,14 @@ class _Playback:
         if not self._positions:
             raise InputError(f'the bag has no pose of {self._sensor!r} in {self._frame!r}, and no '
                              'GPS fix; name a topic with --pose, or the frame with --frame')
-        (times, x, y), (stamps, values) = (np.transpose(sorted(rows, key=lambda row: row[0]))
-                                           for rows in (self._positions, self._readings))
+        positions, readings = (np.array(sorted(rows, key=lambda row: row[0]))
+                               for rows in (self._positions, self._readings))
+        if self.earth:  # A localiser's leaps are corrections, but a receiver's are faults.
+            wild = wild_fixes(positions[:, 1:], positions[:, 0], mapped=False)
+            self.wild_fixes = int(wild.sum())
+            positions = positions[~wild]
+        times, x, y = positions.T
+        stamps, values = readings.T
         # A localiser may be silent while the robot stands. Where it has moved on, the way is lost.
         after = times.searchsorted(stamps).clip(0, len(times) - 1)
         before = (after - 1).clip(0)

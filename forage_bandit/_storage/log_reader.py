@@ -34,6 +34,8 @@ class RunLog:
     added: dict[str, Any] = field(default_factory=dict)  # Settings given only for the report.
     mapped: bool = True  # If not, the floor is only the ground near a recording's readings.
     timed: bool = True  # If not, the times count rows.
+    understood: str = ''  # What was taken from a recording, in one sentence.
+    area: int = 0  # Its number, if a recording is of several that lie far apart.
     problems: list[str] = field(default_factory=list)  # What the source lacks.
     notes: list[str] = field(default_factory=list)
     readings: np.ndarray | None = None  # Of a recording: x, y and value of each that is sound.

@@ -1,7 +1,7 @@
 """Turns readings that were taken along some walk into a log, as if a forager had taken them."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
@@ -21,11 +21,14 @@ from .._mission.floor.patch_map import cut
 from .._mission.inputs.sampler import Sampler
 from .._mission.records import Stray
 from .._mission.settings import MissionSettings
+from .extent import NEAR, areas_of
 from .log_reader import RunLog
 from .run_log import Record, event_record, grid_record
 from .survey.reader import Survey
 
 _TRIES = 9  # places that are asked which floor the walk was on
+_MOST_AREAS = 8  # More are the stations of one survey.
+_SOURCE_REACH = 500.0  # Metres. Fields that lie nearer may have heard one source.
 
 
 class Premises(NamedTuple):
@@ -36,39 +39,55 @@ class Premises(NamedTuple):
     sized: bool
 
 
-def walk_log(rows: np.ndarray, premises: Premises, source: str,
-             winds: Iterable[tuple[float, complex]], earth: Projection | None,
-             addresses: np.ndarray | None = None) -> RunLog:
-    """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered.
+def walk_logs(rows: np.ndarray, premises: Premises, source: str,
+              winds: Sequence[tuple[float, complex]], earth: Projection | None,
+              addresses: np.ndarray | None = None) -> list[RunLog]:
+    """`rows` are time, x, y and reading, in order. With no map, the floor is the ground covered,
+    and each area that lies far from the others has a log of its own.
 
     A row whose x is nan has no place. It clears no floor, but if it is over the threshold it counts
     as an exceedance, at a place between those of the rows before and after it.
     `winds` are times, in order, and the air's velocities then. `earth` is given if the
     places were in degrees. With `addresses`, each is a channel, and the first is the strongest.
     """
-    unplaced = rows[np.isnan(rows[:, 1])]
-    addresses = None if addresses is None else addresses[~np.isnan(rows[:, 1])]
-    rows = rows[~np.isnan(rows[:, 1])]
-    if not len(rows):
-        raise InputError(f'the {source} has no reading with a place')
     grid, settings, sized = premises
+    placed = ~np.isnan(rows[:, 1])
+    if not placed.any():
+        raise InputError(f'the {source} has no reading with a place')
+    if earth and grid:
+        raise InputError(f'the {source} is in degrees, and nothing says where on the Earth the '
+                         'map lies; leave the map out')
+    areas = np.zeros(len(rows), int)
+    if not grid:
+        areas = areas_of(rows[placed, 1:3], _SOURCE_REACH if settings.source_kind else NEAR,
+                         _MOST_AREAS)[(placed.cumsum() - 1).clip(0)]
+    parts = [areas == area for area in dict.fromkeys(areas.tolist())]
+    sizes = [suitable_patch_size(rows[part & placed, 1:3]) if earth and not sized
+             else settings.patch_size for part in parts]
     if earth:
-        if grid:
-            raise InputError(f'the {source} is in degrees, and nothing says where on the Earth the '
-                             'map lies; leave the map out')
-        if not sized:
-            settings = replace(settings, patch_size=suitable_patch_size(rows[:, 1:3]))
         # The frame then starts at the south-west, and a regular grid of places lies mid-patch.
-        x, y = (settings.patch_size / 2 - rows[:, 1:3].min(axis=0)).tolist()
+        x, y = (sizes[0] / 2 - rows[placed, 1:3].min(axis=0)).tolist()
         rows[:, 1:3] += x, y
         earth = earth._replace(x=x, y=y)
+    logs = [_walk_log(rows[part], grid, replace(settings, patch_size=size), source, winds, earth,
+                      None if addresses is None else addresses[part & placed])
+            for part, size in zip(parts, sizes, strict=True)]
+    for number, log in enumerate(logs if len(logs) > 1 else (), 1):
+        log.area = number
+        log.notes.append(f'This is area {number} of {len(logs)}. They lie far apart, and nothing '
+                         'is claimed of the ground between them.')
+    return logs
+
+
+def _walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str,
+              winds: Iterable[tuple[float, complex]], earth: Projection | None,
+              addresses: np.ndarray | None) -> RunLog:
+    unplaced = rows[np.isnan(rows[:, 1]) & ~np.isnan(rows[:, 3])]
+    rows = rows[~np.isnan(rows[:, 1])]
     log = RunLog(asdict(settings), source=source, mapped=grid is not None, earth=earth)
     if grid is None:
         grid = footprint(rows[:, 1:3], settings.patch_size if earth else 1.0)
         log.notes.append('There is no map, so the floor is the ground near the readings.')
-    if len(unplaced):
-        log.problems.append(f'Readings that have no place clear no floor: {len(unplaced):,} of '
-                            f'{len(rows) + len(unplaced):,}.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     scans = []
@@ -166,29 +185,32 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
     return cut(grid, settings, elsewhere) if 2 * len(elsewhere) > len(places) else cells
 
 
-def survey_log(survey: Survey, premises: Premises) -> RunLog:
+def survey_logs(survey: Survey, premises: Premises) -> list[RunLog]:
     """With no times, each row is a pull."""
     rows = survey.rows.copy()
     times = survey.times
     winds = survey.winds
-    settings = premises.settings
+    settings = replace(premises.settings,
+                       averaging_time=premises.settings.averaging_time or survey.averaging_time)
     # A cell such as >1000 may stand for any higher reading, so the valid range ends there.
     beyond = survey.sides == settings.sign
     end = float((settings.sign * rows[beyond, 2]).min(initial=settings.ceiling))
     if end < settings.ceiling:
         low, high = settings.valid_range or (-MAX_REWARD, MAX_REWARD)
         ends = (-end, high) if settings.minimize else (low, end)
-        premises = premises._replace(settings=replace(settings, valid_range=ends))
+        settings = replace(settings, valid_range=ends)
     rows[beyond, 2] = settings.sign * MAX_REWARD
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
     known = np.isfinite(winds)
-    log = walk_log(np.column_stack([steps, rows]), premises, 'survey',
-                   zip(steps[known].tolist(), winds[known].tolist(), strict=True), survey.earth,
-                   survey.addresses)
-    log.timed = times is not None
-    log.date = survey.date
-    log.problems[:0] = survey.problems
+    logs = walk_logs(np.column_stack([steps, rows]), premises._replace(settings=settings), 'survey',
+                     list(zip(steps[known].tolist(), winds[known].tolist(), strict=True)),
+                     survey.earth, survey.addresses)
     name = '' if survey.name == 'value' else survey.name
-    log.settings |= {'sensor_name': settings.sensor_name or name,
-                     'sensor_unit': settings.sensor_unit or survey.unit}
-    return log
+    for log in logs:
+        log.timed = times is not None
+        log.date = survey.date
+        log.understood = survey.understood
+        log.problems[:0] = survey.problems
+        log.settings |= {'sensor_name': settings.sensor_name or name,
+                         'sensor_unit': settings.sensor_unit or survey.unit}
+    return logs

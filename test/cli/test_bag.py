@@ -182,6 +182,7 @@ def test_a_bag_of_ros_1(forage, tmp_path):
                 writer.write(connections[topic], round((1.7e9 + time) * 1e9),
                              store.serialize_ros1(each, each.__msgtype__))
     assert (forage('report', 'bag.bag')[0], finds_peak()) == (0, True)
+    assert 'wind from /vane' in forage('report', 'bag.bag', '--set', 'source_kind=gas')[1]
     Path('cut.bag').write_bytes(Path('bag.bag').read_bytes()[:9000])
     assert 'rosbag reindex' in forage('report', 'cut.bag')[2]
 

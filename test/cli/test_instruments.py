@@ -132,7 +132,7 @@ def test_the_unit_comes_from_the_heading_and_the_date_from_the_times(forage, hea
     ('oops,5,0,1', 'time is missing or out of order', 30), ('0,5,0,1', 'time is missing', 30),
     ('#REF!,5,0,1', 'time is missing', 30), ('10,5,0,#DIV/0!', 'reading is a spreadsheet', 29),
     ('10,5,0,#N/A', 'reading is a spreadsheet', 29),
-    ('10,#VALUE!,0,1', 'position is a spread', 29)])
+    ('10,#VALUE!,0,1', 'position is missing', 29)])
 def test_one_bad_cell_is_named_and_spoils_no_other(forage, line, words, readings):
     write_walk('time', lambda step: 2 * step, _5=line)
     code, _, errors = forage('report', 'walk.csv', '--out', 'a.html', '--out', 'a.json')
@@ -152,11 +152,9 @@ def write_site(heading, row):
 
 
 @pytest.mark.parametrize(('heading', 'row', 'words'), [
-    ('lat,lon,altitude,CO', '{1},{2},7,400 ppm'.format, "'400 ppm' is not a number"),
+    ('lat,lon,altitude,CO', '{1},{2},7,400?'.format, "CO '400?'"),
     ('lat,lon,altitude,CO', '{1},{2},7,'.format, 'no row has'),
-    ('lat,lon,CO,temp', lambda step, *at: '{},{},{},7'.format(*at, 'ERR' if step == 9 else 1),
-     "'ERR'"),
-    ('lat,lon,CO', lambda step, *at: ',,ERR' if step == 9 else '{},{},1'.format(*at), "'ERR'"),
+    ('lat,lon,CO,temp', '{1},{2},1,7'.format, 'with --column; it has CO, temp'),
     ('home_lat,home_lon,gps_lat,gps_lon,CO', '1,1,{1},{2},1'.format, 'name two with --xy'),
     ('x,y,CO', lambda step, *at: '{},{},1'.format(*at) if step else '0,0,1', 'look like degrees')])
 def test_no_all_clear_is_given_of_the_wrong_columns(forage, heading, row, words):

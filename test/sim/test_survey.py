@@ -40,12 +40,13 @@ def test_grouped_thousands_and_runs_of_blanks(read, content):
 @pytest.mark.parametrize(('content', 'column', 'words'), [
     ('x,y,a,b,note\n1,2,3,4,c\n', '', 'the column must be named; it has a, b$'),
     (CLEAN, 'lux', "no column 'lux'"), ('lat,lon,v\n45,7,1\n', '', 'is in degrees'),
-    (CLEAN, 'note', "line 2: 'a' is not"), ('a,b\n1,2\n', '', 'no header row'),
-    ('x,y,rssi\n', '', 'no row has'),
+    (CLEAN, 'note', "Line 2 has x '0.5', y '1.25', note 'a'"), ('a,b\n1,2\n', '', 'no header row'),
+    ('x,y,rssi\n', '', 'a header and no rows'),
+    ('x,y,rssi\n1,2,\n', '', 'no row has'),
     (CLEAN.replace('.', ','), 'rssi', 'more cells than the header'),
     ('x y v\n0 5 2 3\n1 5 3 3\n2 5 4 3\n', '', 'give that column a heading'),
-    ('x y v\n1 2 3\n1 3\n1 2 3\n', '', 'line 3 has 2 cells'),
-    ('x;y;v\n1,5;2;12.34\n', '', "'12.34' is not a number"),
+    ('x y v\n1 2 3\n1 3\n1 2 3\n', '', 'Line 3 has .* among 2 cells'),
+    ('x;y;v\n1,5;2;12.34\n', '', "'12.34' among 3 cells, where numbers with ','"),
     ('x;y;v\n1;2;1.234\n', '', 'decimals or thousands'),
     (CLEAN.encode('utf-16'), 'rssi', 'CSV UTF-8')])
 def test_what_cannot_be_read_is_named(read, content, column, words):

@@ -23,7 +23,7 @@ CLAIMED = ('verdict', 'summary', 'best', 'hotspots', 'undecided', 'exceedances',
 def report(*paths):
     """The status that some logs come to, once it is checked that their page says the same."""
     replay, out = Replay.of(*map(read_log, paths)), paths[0].with_suffix('.json')
-    write_json(replay, out)
+    write_json([replay], out)
     status, page = json.loads(out.read_text()), main_part(replay, '', replayed=False)
     assert f'class="verdict">{status["verdict"]}<' in page
     first_map = page[page.index('id="estimate"'):].partition('</figure>')[0]

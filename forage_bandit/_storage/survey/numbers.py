@@ -2,34 +2,42 @@
 
 import math
 import re
+from itertools import chain, islice
+from statistics import mode
 
 from ..._checks import InputError
 
-_EITHER = re.compile(r'[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}')
-_SPACES = (" '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
-           '\N{RIGHT SINGLE QUOTATION MARK}')
+SPREADSHEET_ERROR = re.compile(r'#[A-Z/0]+[!?]|#N/A|#NV|#{3,}|Err:\d+', re.IGNORECASE)
+_EMPTY = {'', 'na', 'n/a', 'nan', 'null', 'none', '-'}
+_EITHER = re.compile(r'[<>]?[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}( \D.*)?')
+SPACES = (" '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+          '\N{RIGHT SINGLE QUOTATION MARK}')
 
 
-def decimal_mark(cells: list[tuple[int, str]], separator: str) -> str:
-    """That of the first number that leaves no doubt. Each cell comes with its line's number."""
-    marked = [(line, cell) for line, cell in cells if {*cell} & {*'.,'}]
-    for _, cell in marked:
-        if not _EITHER.fullmatch(cell):
-            last, other = ',.' if cell.rfind(',') > cell.rfind('.') else '.,'
-            return other if cell.count(last) > 1 else last
-    for line, cell in marked:
+def is_empty(cell: str) -> bool:
+    return cell.casefold() in _EMPTY or bool(SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def decimal_mark(separator: str, *columns: list[str]) -> str:
+    """That of most of the first numbers that leave no doubt."""
+    marked = [cell for cell in chain(*zip(*columns, strict=True)) if '.' in cell or ',' in cell]
+    marks = []
+    for cell in islice((cell for cell in marked if not _EITHER.fullmatch(cell)), 99):
+        last, other = ',.' if cell.rfind(',') > cell.rfind('.') else '.,'
+        marks.append(other if cell.count(last) > 1 else last)
+    for cell in () if marks else marked:
         if ',' in cell or separator == ';':
-            raise InputError(f'line {line}: {cell!r} may have decimals or thousands; save the '
-                             'numbers without a thousands separator, or as 1.2340')
-    return '.'
+            raise InputError(f'{cell!r} may have decimals or thousands; save the numbers without a '
+                             'thousands separator, or as 1.2340')
+    return mode(marks or '.')
 
 
 def to_number(cell: str, mark: str) -> float:
     """nan for what is none."""
-    text = cell.replace('\N{MINUS SIGN}', '-')
     other = '.' if mark == ',' else ','
-    if grouped := re.fullmatch(rf'([-+]?[1-9]\d{{0,2}}([{other}{_SPACES}])\d{{3}}(?:\2\d{{3}})*)'
-                               rf'([{mark}]\d*)?', text):
+    text = cell.replace('\N{MINUS SIGN}', '-')
+    if not text.replace(mark, '').lstrip('-').isdecimal() and (grouped := re.fullmatch(
+            rf'([-+]?[1-9]\d{{0,2}}([{other}{SPACES}])\d{{3}}(?:\2\d{{3}})*)([{mark}]\d*)?', text)):
         text = grouped[1].replace(grouped[2], '') + (grouped[3] or '')
     try:
         return math.nan if other in text else float(text.replace(',', '.'))

@@ -1,102 +1,135 @@
-"""Finds the header, the rows and the position's columns in the text of a survey."""
+"""Finds the header, the rows and the position's columns in the lines of a survey."""
 
 import csv
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from statistics import mode
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._checks import InputError
+from .headings import axis_of, key, name_and_unit
+from .numbers import SPREADSHEET_ERROR, is_empty
 
 _BLANKS = ' '  # As a separator, it means any run of spaces and tabs.
 _SEPARATORS = ',;\t|' + _BLANKS
-_TOP = 100  # The lines in which the header is sought.
-_NUMBER = re.compile(r'[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*(°.*|[NSEW])?',
+TOP = 100  # The lines in which the header is sought.
+_NUMBER = re.compile(r'\s*[NSEW]?\s*[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*(°.*|[NSEW])?',
                      re.IGNORECASE)
-_UNIT = re.compile(r'\s*[(\[\N{FULLWIDTH LEFT PARENTHESIS}](.*)'
-                   r'[)\]\N{FULLWIDTH RIGHT PARENTHESIS}]$')
-_SUMMARY = re.compile(r'(total|sum|average|mean|min(imum)?|max(imum)?):?', re.IGNORECASE)
-_AXES = {'longitude': re.compile(r'longitude|(^|[\W_])(lon|long|lng)($|[\W_])'),
-         'latitude': re.compile(r'latitude|(^|[\W_])lat($|[\W_])')}
+_SUMMARY = re.compile(r'\s*(total|sum|average|mean|min(imum)?|max(imum)?):?\s*', re.IGNORECASE)
 _PLAIN_AXES = ('longitude', 'lon', 'long', 'lng', 'latitude', 'lat')
-SPREADSHEET_ERROR = re.compile(r'#[A-Z/0]+[!?]|#N/A|#NV|#{3,}|Err:\d+', re.IGNORECASE)
 
-Rows = list[tuple[int, list[str]]]  # The number of each line, and its cells.
-_Locate = Callable[[list[str]], list[int]]
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    garbled: bool = False  # Its cells may not stand in their columns.
 
 
 class Table(NamedTuple):
     headings: list[str]
-    rows: Rows
     separator: str
     position: list[int]  # The indices of its two columns.
+    rows: Sequence[Row] = ()
+    width: int = 0  # The cells of a usual row.
 
-    def columns(self, *indices: int) -> Rows:
-        return [(line, [row[index].strip() if index < len(row) else '' for index in indices])
-                for line, row in self.rows]
-
-    def filled(self, index: int) -> Iterator[str]:
-        return filter(None, (row[index].strip() for _, row in self.rows if index < len(row)))
+    def column(self, index: int) -> list[str]:
+        return [cells[index].strip() if index < len(cells) else '' for _, cells, _ in self.rows]
 
     def holds_words(self, index: int) -> bool:
         """A column that is empty, or has cells such as `400 ppm`, may still be the readings."""
-        return any(self.filled(index)) and not any(re.match(r'\W*\d', cell)
-                                                   for cell in self.filled(index))
+        cells = set(self.column(index)) - {''}
+        return bool(cells) and not any(re.match(r'\W*\d', cell) for cell in cells)
+
+    def lines(self) -> np.ndarray:
+        return np.array([row.line for row in self.rows])
 
 
-def name_and_unit(heading: str) -> tuple[str, str]:
-    """They lose their padding, their quotes and a comment's mark."""
-    text = heading.strip().lstrip('#% ').strip('"\' ')
-    unit = _UNIT.search(text)
-    return _UNIT.sub('', text), unit[1].strip() if unit else ''
-
-
-def key(heading: str) -> str:
-    return name_and_unit(heading)[0].casefold()
-
-
-def axis_of(heading: str) -> str:
-    """'longitude' or 'latitude', if it is named like one."""
-    return next((axis for axis, named in _AXES.items() if named.search(key(heading))), '')
-
-
-def read_table(lines: list[str], xy: Sequence[str] | None) -> Table:
+def read_table(lines: list[str], xy: Sequence[str]) -> Table:
     """With no `xy`, the position is in the columns x and y, or else in longitude and latitude."""
-    found: tuple[int, Table] | None
-    if xy and all(name.isdecimal() for name in xy) and not _has_numbers_for_headings(lines):
+    if xy and all(map(str.isdecimal, xy)) and not _has_numbers_for_headings(lines):
         found = _by_number(lines, [int(name) - 1 for name in xy])
+        if not found:
+            raise InputError(f'no row has numbers in the columns {" and ".join(xy)}, where the '
+                             'first column is 1')
     else:
-        found = _by_name(lines, partial(_named, list(map(key, xy or 'xy')))) or (
-            None if xy else _by_name(lines, _on_earth))
+        found = _by_name(lines, xy or 'xy') or (None if xy else _by_name(lines, ()))
     if not found:
-        headings = _likely_headings(lines)
+        top, likely = _by_number(lines, []) or (0, Table([], '', []))
+        headings = ', '.join(name_and_unit(each)[0][:40] for each in likely.headings[:40] if each)
         raise InputError(
-            f'no header row names the columns {" and ".join(xy or "xy")}'
-            + (f'; its headings are {", ".join(headings)}' if headings else '; it has no headings')
+            'it is not a forage_bandit log, and no header row names the columns '
+            f'{" and ".join(xy or "xy")}; '
+            + (f'its headings are {headings}' if top else 'it has no headings')
             + '; `forage report` takes other names with --xy, or the numbers of the columns')
-    top, table = found
-    rows = [(top + line, row) for line, row in _rows([*lines[top:], ''], table.separator)
-            if row != table.headings and _holds_something(row) and not _is_comment(row)]
-    while rows and _SUMMARY.fullmatch(rows[-1][1][0].strip()):
-        warnings.warn(f'line {rows.pop()[0]} sums up the table, and is left out', stacklevel=1)
-    _check_widths(rows, len(table.headings), table.separator)
-    return table._replace(rows=rows)
+    return with_rows(lines, *found)
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def with_rows(lines: list[str], top: int, table: Table) -> Table:
+    """The rows are the lines after the first `top`."""
+    rows = [Row(top + line, cells) for line, cells in _split(lines[top:], table.separator)
+            if cells != table.headings and _holds_something(cells) and not _is_comment(cells)]
+    if rows and _holds_units(rows[0].cells, table):
+        table = table._replace(headings=[
+            f'{heading} ({unit.strip(" ()[]")})' if unit.strip() else heading
+            for heading, unit in zip(table.headings, rows.pop(0).cells, strict=True)])
+    while rows and _SUMMARY.fullmatch(rows[-1].cells[0]):
+        warnings.warn(f'line {rows.pop().line} sums up the table, and is left out', stacklevel=1)
+    if not rows:
+        raise InputError('it has a header and no rows; was anything recorded?')
+    usual = mode(len(row.cells) for row in rows)
+    width = max(usual, len(table.headings))
+    if table.separator == _BLANKS:  # Blanks cannot show which cell is empty.
+        rows = [row._replace(garbled=True) if len(row.cells) != usual else row for row in rows]
+    for index, row in enumerate(rows):
+        extra = [cell for cell in row.cells[width:] if cell.strip()]
+        if extra and (table.separator == ',' or _NUMBER.fullmatch(extra[0])):
+            rows[index] = row._replace(garbled=True)
+    table = table._replace(rows=rows, width=usual)
+    if width > len(table.headings) and any(table.column(len(table.headings))):
+        _check_unheaded_cells(table)
+    return table
+
+
+def _holds_units(cells: list[str], table: Table) -> bool:
+    return (len(cells) == len(table.headings) and not any(map(_NUMBER.fullmatch, cells))
+            and not any(is_empty(cells[index].strip()) for index in table.position)
+            and all(len(cell) < 12 for cell in cells))
+
+
+def _check_unheaded_cells(table: Table) -> None:
+    if table.separator == ',' and not any('.' in cell for row in table.rows for cell in row.cells):
+        raise InputError('rows have more cells than the header; do their numbers hold commas, with '
+                         'no quotes round them?')
+    # That is how pandas and R write a table.
+    counting = [str(count) for count in range(len(table.rows) + 1)]
+    if table.column(0) in (counting[:-1], counting[1:]) and len(table.rows) > 2 and (
+            not re.fullmatch('|seq|i|n|no|id|index|row|t|time', key(table.headings[0]))):
+        raise InputError('each row has more cells than the header, and the first counts them; '
+                         'give that column a heading')
+    warnings.warn('rows have more cells than the header; the headings are taken to be those of the '
+                  'first cells', stacklevel=1)
+
+
+def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """The number of each row's line, and its cells."""
     if separator == _BLANKS:
-        yield from enumerate((re.findall(r'[^ \t]+', line) for line in lines), 1)
-        return
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=len(lines) > 1)
-    for row in reader:
-        yield reader.line_num, row
+        return list(enumerate((re.findall(r'[^ \t]+', line) for line in lines), 1))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    with suppress(csv.Error):
+        return [(reader.line_num, cells) for cells in reader]
+    # A stray quote must not swallow the lines after its own.
+    return list(enumerate((_cells(line, separator) for line in lines), 1))
 
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator == _BLANKS:  # A unit stays with its name, and a comment's mark is no heading.
         return re.findall(r'[^ \t(\[]+(?:\s*[(\[].*?[)\]])?', re.sub(r'^\s*[#%]', '', line))
-    return next(_rows([line], separator), (0, []))[1]
+    return next(csv.reader([line[:csv.field_size_limit()]], delimiter=separator,
+                           skipinitialspace=True), [])
 
 
 def _holds_something(row: Sequence[str]) -> bool:
@@ -104,55 +137,42 @@ def _holds_something(row: Sequence[str]) -> bool:
 
 
 def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith('#') and not (SPREADSHEET_ERROR.fullmatch(row[0].strip()) and any(
-        _NUMBER.fullmatch(cell.strip()) for cell in row[1:3]))
+    return row[0].startswith('#') and not (SPREADSHEET_ERROR.fullmatch(row[0].strip())
+                                           and any(map(_NUMBER.fullmatch, row[1:3])))
 
 
-def _named(wanted: list[str], headings: list[str]) -> list[int]:
-    keys = list(map(key, headings))
-    if not set(wanted) <= set(keys):
-        return []
-    for name in wanted:
-        if keys.count(name) > 1:
-            raise InputError(f'two columns are named {name!r}')
-    return [keys.index(name) for name in wanted]
-
-
-def _on_earth(headings: list[str]) -> list[int]:
-    """A plain name comes before one such as `home_lat` or `lat_err`."""
-    found = [[index for index, heading in enumerate(headings) if axis_of(heading) == axis]
-             for axis in _AXES]
+def _position(headings: list[str], names: Sequence[str]) -> list[int]:
+    """With no names it is longitude and latitude, where `lat` goes before `home_lat`."""
+    found = []
+    for name in names or ('longitude', 'latitude'):
+        fitting = [index for index, heading in enumerate(headings)
+                   if (key(heading) if names else axis_of(heading)) == key(name)]
+        found.append([index for index in fitting if key(headings[index]) in _PLAIN_AXES] or fitting)
     if not all(found):
         return []
-    found = [[index for index in each if key(headings[index]) in _PLAIN_AXES] or each
-             for each in found]
     if max(map(len, found)) > 1:
         raise InputError('several columns may be the position: ' + ', '.join(
             headings[index].strip() for each in found for index in each) + '; name two with --xy')
     return [index for index, in found]
 
 
-def _by_name(lines: list[str], locate: _Locate) -> tuple[int, Table] | None:
+def _by_name(lines: list[str], names: Sequence[str]) -> tuple[int, Table] | None:
     """The number of the header's line, and the table without its rows."""
-    for number, line in enumerate(lines[:_TOP], 1):
-        below = next((each for each in lines[number:number + 9] if _holds_something(each)), '')
+    for number, line in enumerate(lines[:TOP], 1):
+        below = next(filter(_holds_something, lines[number:number + 9]), '')
         tables = []
         for separator in _SEPARATORS:
             headings = _cells(line, separator)
-            if separator == _BLANKS and not _heads(below, headings):
+            # A title may have the words x and y in it too, but no row of numbers beneath it.
+            if separator == _BLANKS and below and not (
+                    len(below.split()) >= len(headings)
+                    and any(map(_NUMBER.fullmatch, below.split()))):
                 continue
-            if position := locate(headings):
-                tables.append(Table(headings, [], separator, position))
+            if position := _position(headings, names):
+                tables.append(Table(headings, separator, position))
         if tables:  # The header may have tabs where the rows have blanks.
-            return number, next((table for table in tables
-                                 if len(_cells(below, table.separator)) > 1), tables[0])
+            return number, max(tables, key=lambda table: len(_cells(below, table.separator)) > 1)
     return None
-
-
-def _heads(line: str, headings: list[str]) -> bool:
-    """A title may have the words x and y in it too, but no row of numbers beneath it."""
-    cells = line.split()
-    return len(cells) >= len(headings) and any(map(_NUMBER.fullmatch, cells))
 
 
 def _has_numbers_for_headings(lines: list[str]) -> bool:
@@ -161,65 +181,23 @@ def _has_numbers_for_headings(lines: list[str]) -> bool:
     return len(cells) > 2 and cells == [str(index) for index in range(len(cells))]
 
 
-def _by_number(lines: list[str], position: list[int]) -> tuple[int, Table]:
-    def placed(separator: str) -> list[int]:
-        numbers = []
-        for number, line in enumerate(lines[:_TOP]):
-            cells = _cells(line, separator)
-            if (len(cells) > max(position) and line[0] != '#'
-                    and all(_NUMBER.fullmatch(cells[index].strip()) for index in position)):
-                numbers.append(number)
-        return numbers
+def _by_number(lines: list[str], position: list[int]) -> tuple[int, Table] | None:
+    """The same for the rows that have two numbers or more, of which some are in these columns."""
+    def placed(separator: str) -> Iterator[int]:
+        for number, line in enumerate(lines[:TOP]):
+            numeric = {index for index, cell in enumerate(_cells(line, separator))
+                       if _NUMBER.fullmatch(cell)}
+            if len(numeric) > 1 and numeric >= set(position) and line[0] != '#':
+                yield number
 
-    separator = max(_SEPARATORS, key=lambda each: len(placed(each)))
-    if min(position) < 0 or not placed(separator):
-        raise InputError(f'no row has numbers in the columns {position[0] + 1} and '
-                         f'{position[1] + 1}, where the first column is 1')
-    top = placed(separator)[0]
+    separator = max(_SEPARATORS, key=lambda each: len(list(placed(each))))
+    if (top := next(placed(separator), None)) is None:
+        return None
     width = len(_cells(lines[top], separator))
     above = _cells(next(filter(_holds_something, lines[:top][::-1]), ''), separator)
-    if len(above) == width and not any(_NUMBER.fullmatch(cell.strip()) for cell in above):
-        return top, Table(above, [], separator, position)
+    if above and (len(above) == width or not position) and not any(map(_NUMBER.fullmatch, above)):
+        return top, Table(above, separator, position)
     # Rows with no position may come first, as while a receiver waits for its fix.
     while top and len(_cells(lines[top - 1], separator)) == width:
         top -= 1
-    return top, Table([f'column {index + 1}' for index in range(width)], [], separator, position)
-
-
-def _likely_headings(lines: list[str]) -> list[str]:
-    """The widest row of words that stands on a row with numbers."""
-    filled = list(filter(_holds_something, lines[:_TOP]))
-    found = []
-    for separator in _SEPARATORS:
-        rows = [[cell.strip() for cell in _cells(line, separator)] for line in filled]
-        numeric = [len(row) > 1 and any(map(_NUMBER.fullmatch, row)) for row in rows]
-        found.append(rows[numeric.index(True) - 1] if any(numeric) and not numeric[0] else [])
-    return [name_and_unit(cell)[0][:40] for cell in max(found, key=len)[:40] if cell]
-
-
-def _check_widths(rows: Rows, width: int, separator: str) -> None:
-    """Cells with no heading are left out, unless they may mean that the columns have slipped."""
-    if separator == _BLANKS:
-        for line, row in rows[:-1]:  # The last may have been cut short.
-            if len(row) != len(rows[0][1]):
-                raise InputError(f'line {line} has {len(row)} cells, and line {rows[0][0]} has '
-                                 f'{len(rows[0][1])}; blanks cannot show which is empty')
-        if rows and len(rows[-1][1]) != len(rows[0][1]):
-            warnings.warn(f'line {rows.pop()[0]} is incomplete, and is left out', stacklevel=1)
-    wide = [line for line, row in rows if any(cell.strip() for cell in row[width:])]
-    if wide and separator == ',' and (len({len(row) for _, row in rows}) > 1
-                                      or not any('.' in cell for _, row in rows for cell in row)):
-        raise InputError(f'line {wide[0]} has more cells than the header; do its numbers hold '
-                         'commas, with no quotes round them?')
-    if wide:
-        warnings.warn('rows have more cells than the header; the headings are taken to be those of '
-                      'the first cells', stacklevel=1)
-
-
-def has_an_unheaded_index(table: Table) -> bool:
-    """As pandas and R write a table, with no heading over the column that counts its rows."""
-    rows = table.rows
-    width = len(table.headings)
-    firsts = [row[0].strip() for _, row in rows if len(row) == width + 1 and row[-1].strip()]
-    return len(firsts) == len(rows) > 2 and any(
-        firsts == [str(start + count) for count in range(len(rows))] for start in (0, 1))
+    return top, Table([f'column {index + 1}' for index in range(width)], separator, position)

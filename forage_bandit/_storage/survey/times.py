@@ -1,50 +1,91 @@
 """A survey's times: seconds, or a clock's time with or without a date."""
 
-import contextlib
 import math
 import re
-from datetime import date
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import datetime, timezone
+from typing import NamedTuple
 
 import numpy as np
 
 from ..dates import date_of
+from .headings import key, name_and_unit
 from .numbers import to_number
-from .table import name_and_unit
+from .table import Table
 
 TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
-         'utc', 'date')
+         'utc', 'firstseen', 'captured time', 'date')
 _DAY = 86_400
 _DAYS_TO_1970 = 25_569  # From the day at which a spreadsheet's dates begin.
 _LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
+_LONGEST = 1000 * _DAY  # A time that lies farther from the others is of a clock that was not set.
 _SECONDS = {'ms': 1e-3, 'us': 1e-6, 'ns': 1e-9, 'min': 60.0, 'h': 3600.0}
-_EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
 _CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
-_ISO_DATE = re.compile(r'(\d{4})[-/.](\d\d?)[-/.](\d\d?)')
 
 
-def read_times(heading: str, cells: list[str], mark: str) -> tuple[np.ndarray, str]:
-    """Each cell's seconds or nan, and the date of the first, or '' if they hold none."""
+class Times(NamedTuple):
+    seconds: np.ndarray  # Of each row, or nan.
+    name: str = ''  # Of their column.
+    cells: Sequence[str] = ()
+
+    def date(self, row: int) -> str:
+        """It is given as it was written, since 03/04 may be in March or in April."""
+        if self.cells and re.search(r'\d[-/.]\w+[-/.]\d|\d{4}\b.*:', self.cells[row]):
+            return self.cells[row][:40]
+        return date_of(self.seconds[row])
+
+
+def read_times(table: Table, mark: str) -> Times:
+    keys = list(map(key, table.headings))
+    names = [name for name in TIMES if name in keys]
+    if not names:
+        return Times(np.full(len(table.rows), math.nan))
+    name, unit = name_and_unit(table.headings[keys.index(names[0])])
+    cells = table.column(keys.index(names[0]))
     if 2 * sum(':' in cell for cell in cells) > sum(map(bool, cells)):
-        seconds = np.array(list(map(_on_the_clock, cells)))
-        known = np.flatnonzero(np.isfinite(seconds))
-        if len(known) and seconds[known].max() < _DAY:  # It may go on past midnight.
-            seconds[known] = np.unwrap(seconds[known], period=_DAY)
-        # It is given as it was written, since 03/04 may be in March or in April.
-        first = cells[known[seconds[known].argmin()]] if len(known) else ''
-        return seconds, first[:40] if re.search(r'\d[-/.]\d+[-/.]\d|\d{4}\b.*:', first) else ''
-    seconds = np.array([to_number(cell, mark) for cell in cells])
-    seconds *= _SECONDS.get(name_and_unit(heading)[1].casefold(), 1.0)
+        if 'date' in names[1:]:  # A workbook gives a date the time of midnight.
+            cells = [f'{day.removesuffix(" 00:00:00")} {clock}'
+                     for day, clock in zip(table.column(keys.index('date')), cells, strict=True)]
+        return Times(_on_the_calendar(cells), name, cells)
+    seconds = np.array([to_number(cell, mark) for cell in cells]) * _SECONDS.get(unit.casefold(), 1)
     known = seconds[np.isfinite(seconds)]
-    usual = float(np.median(known)) if len(known) else math.nan
+    if not len(known):
+        return Times(seconds, name, cells)
+    early, usual, late = np.percentile(known, (10, 50, 90))
     # A spreadsheet counts days. No walk is over within a few seconds, so these cannot be seconds.
-    if date_of((usual - _DAYS_TO_1970) * _DAY) and 0 < np.ptp(np.percentile(known, (10, 90))) < 1:
+    if date_of((usual - _DAYS_TO_1970) * _DAY) and 0 < late - early < 1:
         seconds = ((seconds - _DAYS_TO_1970) * _DAY).round(3)
-        usual = (usual - _DAYS_TO_1970) * _DAY
-    for scale in (1, 1e3, 1e6, 1e9):
-        if _EPOCH[0] < usual / scale < _EPOCH[1]:
-            seconds /= scale
-            return seconds, date_of(seconds[seconds > _EPOCH[0]].min())
-    return seconds, next((cell[:40] for cell in cells[:1] if _ISO_DATE.match(cell)), '')
+    else:
+        seconds /= next((scale for scale in (1e3, 1e6, 1e9) if date_of(usual / scale)), 1)
+    return Times(seconds, name)
+
+
+def _on_the_calendar(cells: list[str]) -> np.ndarray:
+    """The day or the month comes first, whichever leaves fewer dates unread and makes the walk
+    shorter. Where most dates cannot be read, the clock alone serves."""
+    clocks = np.array(list(map(_on_the_clock, cells)))
+    days, which = np.unique([_CLOCK.sub('00:00 ', cell[:60], 1) for cell in cells],
+                            return_inverse=True)
+    readings = [np.array([_midnight(day, day_first) for day in days.tolist()])
+                for day_first in (False, True)]
+    midnights = min(readings, key=lambda each: (np.isnan(each).sum(),
+                                                np.nansum(abs(np.diff(each)))))[which]
+    if np.mean(abs(midnights) > _DAY) > 0.5:
+        return clocks + midnights
+    known = np.isfinite(clocks)
+    clocks[known] = np.unwrap(clocks[known], period=_DAY)  # It may go on past midnight.
+    return clocks
+
+
+def _midnight(day: str, day_first: bool) -> float:
+    from dateutil import parser
+    try:
+        date = parser.parse(day, default=datetime(1970, 1, 1), dayfirst=day_first,
+                            tzinfos=lambda _, offset: offset or 0)
+        return date.replace(tzinfo=date.tzinfo or timezone.utc).timestamp()
+    except (ValueError, OverflowError):
+        return math.nan
 
 
 def _on_the_clock(cell: str) -> float:
@@ -52,33 +93,40 @@ def _on_the_clock(cell: str) -> float:
         return math.nan
     hours, minutes, seconds, fraction, half = found.groups('')
     if fraction and not seconds:  # It is a stopwatch's, such as 12:30.5.
-        seconds = minutes
-        minutes = hours
-        hours = '0'
+        hours, minutes, seconds = '0', hours, minutes
     hour = int(hours) % 12 + (12 if half.lower() == 'pm' else 0) if half else int(hours)
-    time = 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')
-    if day := _ISO_DATE.search(cell):
-        with contextlib.suppress(ValueError):
-            return time + _DAY * date(*map(int, day.groups())).toordinal()
-        return math.nan
-    return time
+    return 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')
+
+
+def _longest_rise(values: list[float]) -> list[int]:
+    """The indices of the longest subsequence that never falls."""
+    ends: list[float] = []  # The lowest value at which a subsequence of each length ends.
+    lengths = []
+    for value in values:
+        length = bisect_right(ends, value)
+        ends[length:length + 1] = [value]
+        lengths.append(length)
+    chosen: list[int] = []
+    for index in reversed(range(len(values))):
+        if lengths[index] == len(ends) - 1 - len(chosen):
+            chosen.append(index)
+    return chosen[::-1]
 
 
 def in_order(seconds: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
     """The times with the bad ones mended, and which those were; or None if they are no walk's.
 
-    A time is bad if it cannot be read, or is out of order though its two neighbours are in order.
+    A time is bad if it cannot be read, is of a clock that was not set, or breaks the order.
+    Rows that share a time, as those of a scan or of a coarse clock do, are spread over one step.
     """
-    known = np.flatnonzero(np.isfinite(seconds))
-    if len(known) > 3:
-        times = seconds[known]
-        steps = np.diff(times)
-        alone = np.r_[steps[0] < 0 <= steps[1], (times[:-2] <= times[2:]) & (
-            (steps[:-1] < 0) | (steps[1:] < 0)), steps[-2] >= 0 > steps[-1]]
-        known = known[~alone]
-    steps = np.diff(seconds[known])
-    rows = np.arange(len(seconds))
-    if not (len(steps) and (steps >= 0).all() and 0 < np.median(steps) <= _LONGEST_STEP):
+    read = np.flatnonzero(np.isfinite(seconds))
+    read = read[abs(seconds[read] - np.median(seconds[read] if len(read) else 0)) < _LONGEST]
+    known = read[_longest_rise(seconds[read].tolist())]
+    times, first, which, counts = np.unique(seconds[known], True, True, True)
+    steps = np.diff(times)
+    if not len(steps) or len(known) < 0.9 * len(read) - 1 or np.median(steps) > _LONGEST_STEP:
         return None, np.zeros(len(seconds), bool)
-    mended = np.interp(rows, known, seconds[known])
-    return mended, ~np.isin(rows, known)
+    spreads = np.append(steps, math.inf).clip(max=np.median(steps)) / counts
+    times = times[which] + (np.arange(len(known)) - first[which]) * spreads[which]
+    rows = np.arange(len(seconds))
+    return np.interp(rows, known, times), ~np.isin(rows, known)

@@ -5,6 +5,9 @@ import re
 import numpy as np
 
 from ..._checks import InputError
+from ..wild_fixes import MOST_BAD
+from .numbers import decimal_mark, is_empty, to_number
+from .table import Table
 
 _COMPONENTS = (('windx', 'windy'), ('windeast', 'windnorth'), ('windu', 'windv'))
 _POLAR = (('windspeed', 'winddirection'), ('windspeed', 'winddir'))
@@ -24,7 +27,7 @@ def is_wind(heading: str) -> bool:
     return any(_name_and_unit(heading)[0] in pair for pair in (*_COMPONENTS, *_POLAR))
 
 
-def wind_columns(headings: list[str]) -> list[int]:
+def _wind_columns(headings: list[str]) -> list[int]:
     """The indices of both, or of none if the survey has no wind."""
     names = [_name_and_unit(heading)[0] for heading in headings]
     for pair in (*_COMPONENTS, *_POLAR):
@@ -36,14 +39,23 @@ def wind_columns(headings: list[str]) -> list[int]:
     return []
 
 
-def wind_vectors(headings: list[str], cells: np.ndarray) -> np.ndarray:
-    """Where the air goes, as x + iy, from rows of those two columns.
+def read_winds(table: Table) -> np.ndarray:
+    """Where the air goes in each row, as x + iy or nan.
 
     A direction is as a weather station gives it: where the wind comes from, in degrees clockwise
     from north, which is the map's y.
     """
+    if not (pair := _wind_columns(table.headings)):
+        return np.full(len(table.rows), np.nan)
+    headings = [table.headings[index] for index in pair]
     names, units = zip(*map(_name_and_unit, headings), strict=True)
-    first, second = cells.T
+    columns = list(map(table.column, pair))
+    mark = decimal_mark(table.separator, *columns)
+    first, second = np.array([[to_number(cell, mark) for cell in each] for each in columns])
+    garbled = [cell for each in columns for cell in each
+               if np.isnan(to_number(cell, mark)) and not is_empty(cell)]
+    if len(garbled) > MOST_BAD * len(first):
+        raise InputError(f'over a fifth of its winds are garbled: {garbled[0]!r} is not a number')
     for heading, unit in zip(headings, units[:1] if names in _POLAR else units, strict=False):
         if unit not in _METRES_A_SECOND:
             raise InputError(f'{heading.strip()} must be in m/s')

@@ -1,0 +1,105 @@
+"""Which of a table's columns hold readings, and which tell one sensor or sender from another."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from fnmatch import fnmatchcase
+from statistics import mode
+
+from ..._checks import InputError
+from .headings import axis_of, key
+from .table import Table
+from .times import TIMES
+from .wind import is_wind
+
+# Instruments log these beside their readings.
+_ANCILLARY = {'alt', 'altitude', 'elevation', 'accuracy', 'hdop', 'sats', 'satellites', 'fix',
+              'speed', 'heading', 'yaw', 'z', 'id', 'index', 'seq'}
+_NAMING = re.compile(r'(.*[\W_])?(mac|b?e?ssid|addr(ess)?|uuid|name|id|ap|beacon|device|sensor|'
+                     r'channel|gas|species|analyte|parameter|quantity|nuclide|isotope)')
+_ADDRESS = re.compile(r'([\da-f]{2}[:-]){5}[\da-f]{2}', re.IGNORECASE)
+
+
+def named(table: Table, name: str) -> list[int]:
+    """The columns with this heading, name or number, or that fit a pattern such as `rssi_*`."""
+    tests: list[Callable[[int, str], bool]] = [
+        lambda _, heading: heading.strip() == name.strip(),  # Two may differ only in their units.
+        lambda _, heading: key(heading) == key(name),
+        lambda index, _: str(index + 1) == name,
+        lambda index, heading: index in of_readings(table) and fnmatchcase(key(heading), key(name))]
+    for test in tests:
+        if found := [index for index, each in enumerate(table.headings) if test(index, each)]:
+            return found
+    raise refusal(table, f'there is no column {name!r}', _others(table))
+
+
+def refusal(table: Table, problem: str, columns: list[int]) -> InputError:
+    names = ', '.join(table.headings[index].strip() for index in columns)
+    return InputError(f'{problem}; it has {names or "only the position"}')
+
+
+def _others(table: Table) -> list[int]:
+    return [index for index, heading in enumerate(table.headings)
+            if key(heading) and index not in table.position]
+
+
+def of_readings(table: Table, taken: Collection[int] = ()) -> list[int]:
+    """All the columns that may be meant, if none is named."""
+    keys = list(map(key, table.headings))
+    found = [index for index in _others(table) if index not in taken]
+    tests: list[Callable[[int], bool]] = [
+        lambda index: keys[index] == 'value', lambda index: keys[index] not in TIMES,
+        lambda index: not (is_wind(keys[index]) or axis_of(keys[index])),
+        lambda index: keys[index] not in _ANCILLARY, lambda index: not table.holds_words(index),
+        lambda index: not _ADDRESS.fullmatch(table.column(index)[0])]
+    for test in tests:
+        found = list(filter(test, found)) or found
+    if not found:
+        raise refusal(table, 'there is no column of readings', found)
+    return found
+
+
+def chosen_rows(table: Table, column: int, pattern: str) -> Table:
+    """A garbled row stays, since it may be one of them."""
+    cells = table.column(column)
+    wanted = {cell for cell in set(cells) if cell.casefold() == pattern.casefold()
+              or fnmatchcase(cell.casefold(), pattern.casefold())}
+    if not wanted:
+        raise InputError(f'no row has the {table.headings[column].strip()} {pattern!r}; they have '
+                         + _commonest(cells))
+    return table._replace(rows=[row for row, cell in zip(table.rows, cells, strict=True)
+                                if cell in wanted or row.garbled])
+
+
+def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:
+    """Ask which is meant, if some column says that the rows are of several things.
+
+    Names that each stay at one place are only those of fixed detectors, or of the places.
+    """
+    table = table._replace(rows=[row for row in table.rows if not row.garbled])
+    places = list(zip(*map(table.column, table.position), strict=True))
+    for index in set(_others(table)) - set(taken):
+        name = key(table.headings[index])
+        cells = table.column(index)
+        kinds = set(cells) - {''}
+        if len(kinds) < 2:
+            continue
+        pairs = {(cell, place) for cell, place in zip(cells, places, strict=True) if cell}
+        words = table.holds_words(index)
+        is_named = _NAMING.fullmatch(name) and (words or name.endswith('id'))
+        # In a long table, each place has a row for each thing that was measured there.
+        is_long = (words and len(pairs) > 1.5 * len(set(places))
+                   and cells.count(mode(cells)) < 0.6 * len(cells))
+        roams = len(pairs) > 2 * len(kinds)
+        if _ADDRESS.fullmatch(min(kinds)) or ((is_named or is_long) and roams):
+            heading = table.headings[index].strip()
+            raise InputError(
+                f'the rows are of {len(kinds):,} different values of {heading}: '
+                f'{_commonest(cells)}; choose one with --where {heading}=VALUE, map each with --by '
+                f"{heading}, or take them as one with --where '{heading}=*'")
+
+
+def _commonest(cells: list[str]) -> str:
+    counts = Counter(filter(None, cells))
+    return ', '.join(f'{cell[:40]} ({count:,} rows)' for cell, count in counts.most_common(8)
+                     ) + (' and others' if len(counts) > 8 else '')

@@ -1,0 +1,106 @@
+"""The cells of a column of readings, as numbers in one unit."""
+
+import math
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import InputError
+from .headings import key, name_and_unit
+from .numbers import SPACES, is_empty, to_number
+from .table import Table
+
+_OVERLOAD = re.compile(r'o\.?l\.?|ovl|over([ _-]?(load|range|flow))?|hi(gh)?|sat(urated)?|\+?inf',
+                       re.IGNORECASE)
+_READING = re.compile(rf'(\D*?)([-+\N{{MINUS SIGN}}]?[.,]?\d(?:[\d.,]|[{SPACES}]\d)*'
+                      r'(?:[eE][-+]?\d+)?)\s*(.*)')
+_BOUNDS = {'': 0, '>': 1, '>=': 1, '≥': 1, '<': -1, '<=': -1, '≤': -1}
+# Casefolding turns the sign for micro into this Greek letter.
+_PREFIXES = {'': 1.0, 'n': 1e-9, 'u': 1e-6, '\N{GREEK SMALL LETTER MU}': 1e-6, 'm': 1e-3, 'k': 1e3}
+# Each unit's base, and how many of those it is.
+_UNITS = {prefix + base: (base, factor) for prefix, factor in _PREFIXES.items()
+          for base in ('sv/h', 'gy/h', 'r/h', 'rem/h', 'g/m3', 'w', 'w/m2', 'v', 'v/m', 't', 'lx',
+                       'lux', 'cps', 'cpm', 'ohm', 'dbm', 'db')}
+_UNITS |= {name: ('cps', factor / 60) for name, (base, factor) in _UNITS.items() if base == 'cpm'}
+_UNITS |= {'ppb': ('ppm', 1e-3), 'ppm': ('ppm', 1.0), 'vol%': ('ppm', 1e4), '%vol': ('ppm', 1e4)}
+
+
+class Readings(NamedTuple):
+    values: np.ndarray  # An empty cell is nan, and an overload is infinite.
+    sides: np.ndarray  # 1 for a reading such as >1000, -1 for one such as <0.1, and else 0.
+    garbled: np.ndarray  # The value of such a cell is a guess, or nan.
+    unit: str
+    others: list[str]  # The units that were converted to it.
+
+
+def read_cell(cell: str, mark: str) -> tuple[float, int, bool, str]:
+    """Its value, its side, whether it is garbled, and any unit after the number."""
+    if math.isfinite(value := to_number(cell, mark)):
+        return value, 0, False, ''
+    if _OVERLOAD.fullmatch(cell):
+        return math.inf, 1, False, ''
+    if is_empty(cell) or not (found := _READING.fullmatch(cell[:100])):
+        return math.nan, 0, not is_empty(cell), ''
+    before, number, after = found.groups()
+    value = to_number(number, mark)
+    if before.strip() in _BOUNDS and math.isfinite(value) and (not after or _base(after)):
+        return value, _BOUNDS[before.strip()], False, after
+    guess = np.fmax(to_number(number, '.'), to_number(number, ','))
+    return math.nan if re.search(r'\d', after) else guess, 0, True, ''
+
+
+def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> Readings:
+    """They are in the `wanted_unit` if that can be, else in the heading's, else in most rows'."""
+    values, sides, garbled, suffixes = zip(*(read_cell(cell, mark)
+                                             for cell in table.column(column)), strict=True)
+    unit = name_and_unit(table.headings[column])[1]
+    named = _unit_column(table, column)
+    units = [suffix or each for suffix, each in zip(suffixes, named, strict=True)]
+    counts = Counter(each for each, value, row in zip(units, values, table.rows, strict=True)
+                     if each and not math.isnan(value) and not row.garbled)
+    factors = {}
+    if counts:
+        usual = counts.most_common(1)[0][0]
+        unit = next((each for each in (wanted_unit, unit) if _factor(usual, each)), unit or usual)
+        factors = {each: _factor(each, unit) for each in counts}
+    if len(set(map(_plain, counts))) > 1 and not all(factors.values()):
+        raise InputError(f'the readings are in {", ".join(list(counts)[:9])}, which cannot all be '
+                         f'converted to {unit}; choose one with --where, or give each its file')
+    # A row that does not say its unit may have any of those in the column, and the worst is taken.
+    worst = max(filter(None, factors.values()), default=1.0) if any(named) else 1.0
+    unsaid = [not each and len(set(factors.values())) > 1 for each in units] & ~np.isnan(values)
+    return Readings(np.multiply(values, [factors.get(each) or worst for each in units]),
+                    np.array(sides), garbled | unsaid, unit,
+                    [each for each, factor in factors.items() if factor not in (0, 1)])
+
+
+def _unit_column(table: Table, column: int) -> list[str]:
+    """That which is named after the readings goes first, and then the nearest after them."""
+    found = []
+    for index, heading in enumerate(table.headings):
+        of_what, is_named = re.subn(r'[\W_]*units?(?![a-z])[\W_]*', '', key(heading))
+        cells = table._replace(rows=table.rows[:99]).column(index)
+        holds_units = 2 * sum(bool(_base(cell)) and len(cell) > 1 for cell in cells) > len(cells)
+        is_anothers = of_what in map(key, table.headings) and of_what != key(table.headings[column])
+        if (holds_units or (is_named and table.holds_words(index))) and not (
+                of_what and is_named and is_anothers):
+            found.append((of_what != key(table.headings[column]), index < column,
+                          abs(index - column), index))
+    return table.column(min(found)[-1]) if found else [''] * len(table.rows)
+
+
+def _plain(unit: str) -> str:
+    return re.sub(r'[\s^]|(?<=/h)r', '', unit.casefold().replace('³', '3').replace('²', '2'))
+
+
+def _base(unit: str) -> str:
+    return _UNITS.get(_plain(unit), ('', 0))[0]
+
+
+def _factor(unit: str, target: str) -> float:
+    """It is 0 if they measure different things."""
+    (base, size), (other, other_size) = (_UNITS.get(_plain(each), (_plain(each), 1.0))
+                                         for each in (unit, target))
+    return size / other_size if base == other else 0.0
