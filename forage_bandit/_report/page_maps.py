@@ -37,7 +37,9 @@ class PageMaps:
         self._marks: list[tuple[float, str]] = self._logged_marks() if logged else []
         self._has_limits = replay.search.names_the_best and 'decision' in replay.main.latest
         self._stages = []
-        count = min(_MOST_STAGES, _MOST_VALUES // replay.patches.count, replay.main.pulls)
+        # Each stage of a recording judges its readings again.
+        work = replay.patches.count + (replay.main.readings if replay.is_recording else 0)
+        count = min(_MOST_STAGES, _MOST_VALUES // work, replay.main.pulls)
         count //= 1 if logged else len(replay.channels)  # Each stage's claim maps them all.
         for time, moment in replay.stages(count if replayed else 0):
             self._stages.append(self._stage(time, moment))
