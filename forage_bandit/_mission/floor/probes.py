@@ -13,6 +13,7 @@ from ..._maps.sight import Sight
 from ..settings import USUAL_RADIUS
 
 _FARTHEST = 5  # Patches. No reading clears floor that is farther off, whatever the radius.
+_AT_ONCE = 2000  # Points whose lines of sight are held in memory together.
 
 
 class Probes:
@@ -63,6 +64,9 @@ class Probes:
         A reading needs no line of sight within its own patch, where a robot never stands exactly on
         the waypoint.
         """
+        if len(points) > _AT_ONCE:
+            return sparse.vstack([self._gaps(points[at:at + _AT_ONCE])
+                                  for at in range(0, len(points), _AT_ONCE)], 'csr')
         near = cKDTree(points).sparse_distance_matrix(self._tree, self.reach, output_type='ndarray')
         near = near[(self._cells.locate_all(points)[near['i']] == self.patch[near['j']])
                     | self._sight.joins(points[near['i']], self.points[near['j']])]

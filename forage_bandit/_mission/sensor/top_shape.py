@@ -38,11 +38,14 @@ def is_flat_or_hollow(points: np.ndarray, values: np.ndarray, weights: np.ndarra
     values = values - np.average(values, weights=weights)
 
     def misfit(profiles: np.ndarray, stretch: np.ndarray) -> float:
-        steps = cdist(_CENTRES @ stretch, points @ stretch) / _STEP / _WIDTHS[:, None, None]
-        shapes = profiles.take(steps.round().astype(int), axis=1, mode='clip')
-        spreads = shapes ** 2 @ weights - (shapes @ weights) ** 2 / weights.sum()
-        agreements = np.maximum(shapes @ (weights * values), 0)
-        return float(weights @ values ** 2 - (agreements ** 2 / np.maximum(spreads, 1e-3)).max())
+        gaps = cdist(_CENTRES @ stretch, points @ stretch) / _STEP
+        explained = 0.0
+        for width in _WIDTHS:  # One at a time, since there may be thousands of points.
+            shapes = profiles.take((gaps / width).round().astype(int), axis=1, mode='clip')
+            spreads = shapes ** 2 @ weights - (shapes @ weights) ** 2 / weights.sum()
+            agreements = np.maximum(shapes @ (weights * values), 0)
+            explained = max(explained, (agreements ** 2 / np.maximum(spreads, 1e-3)).max())
+        return float(weights @ values ** 2 - explained)
 
     left = misfit(_CEILINGS, np.eye(2))
     least = left + max(_DECISIVE * max(noise ** 2, left / len(values)),
