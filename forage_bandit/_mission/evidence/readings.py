@@ -151,7 +151,8 @@ class ReadingStore:
         self.sequence += int(counts.sum())
         if self._size + len(new) > len(self._rows):
             kept = self._compacted(self.rows(), rounds)
-            room = len(new) + self._raw_rows + self._spare
+            # On a vast floor little merges, and each try takes longer, so the tries get rarer.
+            room = len(new) + max(self._raw_rows, len(kept) // 2 - _MERGED_ROWS) + self._spare
             self._rows = np.concatenate([kept, np.zeros(room, ROW)])
             self._size = len(kept)
         self._rows[self._size:self._size + len(new)] = new

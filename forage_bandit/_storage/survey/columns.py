@@ -77,21 +77,21 @@ def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:
     Names that each stay at one place are only those of fixed detectors, or of the places.
     """
     table = table._replace(rows=[row for row in table.rows if not row.garbled])
-    places = list(zip(*map(table.column, table.position), strict=True))
-    for index in set(_others(table)) - set(taken):
+    for index in sorted(set(_others(table)) - set(taken)):
         name = key(table.headings[index])
         cells = table.column(index)
         kinds = set(cells) - {''}
-        if len(kinds) < 2:
-            continue
-        pairs = {(cell, place) for cell, place in zip(cells, places, strict=True) if cell}
         words = table.holds_words(index)
         is_named = _NAMING.fullmatch(name) and (words or name.endswith('id'))
+        is_address = _ADDRESS.fullmatch(mode(cells or ['']))
+        if len(kinds) < 2 or not (words or is_named or is_address):
+            continue
+        places = list(zip(*map(table.column, table.position), strict=True))
+        pairs = {(cell, place) for cell, place in zip(cells, places, strict=True) if cell}
         # In a long table, each place has a row for each thing that was measured there.
         is_long = (words and len(pairs) > 1.5 * len(set(places))
                    and cells.count(mode(cells)) < 0.6 * len(cells))
-        roams = len(pairs) > 2 * len(kinds)
-        if _ADDRESS.fullmatch(min(kinds)) or ((is_named or is_long) and roams):
+        if is_address or ((is_named or is_long) and len(pairs) > 2 * len(kinds)):
             heading = table.headings[index].strip()
             raise InputError(
                 f'the rows are of {len(kinds):,} different values of {heading}: '

@@ -65,9 +65,9 @@ def _on_the_calendar(cells: list[str]) -> np.ndarray:
     """The day or the month comes first, whichever leaves fewer dates unread and makes the walk
     shorter. Where most dates cannot be read, the clock alone serves."""
     clocks = np.array(list(map(_on_the_clock, cells)))
-    days, which = np.unique([_CLOCK.sub('00:00 ', cell[:60], 1) for cell in cells],
-                            return_inverse=True)
-    readings = [np.array([_midnight(day, day_first) for day in days.tolist()])
+    days: dict[str, int] = {}
+    which = [days.setdefault(_CLOCK.sub('00:00 ', cell[:60], 1), len(days)) for cell in cells]
+    readings = [np.array([_midnight(day, day_first) for day in days])
                 for day_first in (False, True)]
     midnights = min(readings, key=lambda each: (np.isnan(each).sum(),
                                                 np.nansum(abs(np.diff(each)))))[which]
