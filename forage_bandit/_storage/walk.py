@@ -1,5 +1,6 @@
 """Turns readings that were taken along some walk into a log, as if a forager had taken them."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -27,6 +28,7 @@ from .run_log import Record, event_record, grid_record
 from .survey.reader import Survey
 
 _TRIES = 9  # places that are asked which floor the walk was on
+_MOST_PULLS = 20_000  # Each costs time and memory.
 _MOST_AREAS = 8  # More are the stations of one survey.
 _SOURCE_REACH = 500.0  # Metres. Fields that lie nearer may have heard one source.
 
@@ -186,7 +188,7 @@ def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -
 
 
 def survey_logs(survey: Survey, premises: Premises) -> list[RunLog]:
-    """With no times, each row is a pull."""
+    """With no times, each row is a pull, or in a long survey a few rows in one patch are."""
     rows = survey.rows.copy()
     times = survey.times
     winds = survey.winds
@@ -201,6 +203,9 @@ def survey_logs(survey: Survey, premises: Premises) -> list[RunLog]:
         settings = replace(settings, valid_range=ends)
     rows[beyond, 2] = settings.sign * MAX_REWARD
     steps = np.arange(len(rows)) * settings.sample_period if times is None else times - times[0]
+    if times is None and len(rows) > _MOST_PULLS:
+        period = settings.sample_period * math.ceil(len(rows) / _MOST_PULLS)
+        settings = replace(settings, sample_period=period)
     known = np.isfinite(winds)
     logs = walk_logs(np.column_stack([steps, rows]), premises._replace(settings=settings), 'survey',
                      list(zip(steps[known].tolist(), winds[known].tolist(), strict=True)),
