@@ -179,7 +179,8 @@ def test_a_reading_beyond_the_meters_range_is_an_exceedance_of_any_threshold(
 
 @pytest.mark.parametrize(('heading', 'row'), [
     ('lat_err,lon_err,latitude,longitude,CO', '1.5,1.5,-{1},-{2},{0}'.format),
-    ('lat,NS,lon,EW,CO', '{1},S,{2},W,{0}'.format),
+    ('lat,NS,lon,EW,CO', lambda step, *at: '{},S,{},W,1'.format(*at) if step > 60 else '0,,0,,1'),
+    ('lat,lon,facing,CO', lambda step, *at: '-{},-{},{},1'.format(*at, 'NESW'[step % 4])),
     ('Latitude (°S),Longitude (°W),CO', '{1},{2},{0}'.format)])
 def test_the_hemisphere_is_taken_wherever_it_is_written(forage, heading, row):
     write_site(heading, row)

@@ -174,6 +174,11 @@ def test_units_of_different_things_are_refused_or_chosen(forage):
     assert answer(forage, name, '--where', 'unit=CPM')['readings'] == 240
 
 
+def test_the_unit_of_another_column_converts_nothing(forage):
+    name = save(walk(peak=90), 'time,x,y,CO (ppm),NO2,unit', '{},{},{},{},7,ppb'.format)
+    assert answer(forage, name, *LIMIT, '--column', 'CO')['verdict'] == 'found'
+
+
 def test_a_row_of_units_beneath_the_header(forage):
     name = save(walk(), 'time,x,y,CO\ns,ft,ft,ppm')
     assert 'CO (ppm), at x and y (ft), over 5.94 x' in answer(forage, name)['said']
@@ -271,6 +276,7 @@ def test_a_workbook(forage):
     ('a.json', b'[\n {"x": 1, "y": 2}]', 'this is JSON; export'),
     ('a.gpx', b'<?xml version="1.0"?>\n<gpx version="1.1">', 'this is a GPX track; export'),
     ('a.csv', b'x,y,value\n\n', 'a header and no rows'), ('a.txt', b'x y v', 'a header and no'),
+    ('a.csv', b'time,x,y\n9:00,1,2', 'no column of readings'),
     ('a.xls', bytes.fromhex('d0cf11e0a1b11ae1'), 'a workbook of another kind'),
     ('a.xlsx', b'x,y,value\n1,2,3', 'cannot be read as a workbook'),
     ('a.csv', 'x,y,µ\n1,2,3'.encode('latin-1'), 'not UTF-8')])

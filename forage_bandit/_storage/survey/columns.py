@@ -22,11 +22,12 @@ _ADDRESS = re.compile(r'([\da-f]{2}[:-]){5}[\da-f]{2}', re.IGNORECASE)
 
 def named(table: Table, name: str) -> list[int]:
     """The columns with this heading, name or number, or that fit a pattern such as `rssi_*`."""
+    readings = of_readings(table) if '*' in name else []
     tests: list[Callable[[int, str], bool]] = [
         lambda _, heading: heading.strip() == name.strip(),  # Two may differ only in their units.
         lambda _, heading: key(heading) == key(name),
         lambda index, _: str(index + 1) == name,
-        lambda index, heading: index in of_readings(table) and fnmatchcase(key(heading), key(name))]
+        lambda index, heading: index in readings and fnmatchcase(key(heading), key(name))]
     for test in tests:
         if found := [index for index, each in enumerate(table.headings) if test(index, each)]:
             return found
@@ -46,29 +47,31 @@ def _others(table: Table) -> list[int]:
 def of_readings(table: Table, taken: Collection[int] = ()) -> list[int]:
     """All the columns that may be meant, if none is named."""
     keys = list(map(key, table.headings))
-    found = [index for index in _others(table) if index not in taken]
+    found = [index for index in _others(table) if index not in taken
+             and ':' not in mode(table.head().column(index))]  # That is a time or an address.
     tests: list[Callable[[int], bool]] = [
         lambda index: keys[index] == 'value', lambda index: keys[index] not in TIMES,
         lambda index: not (is_wind(keys[index]) or axis_of(keys[index])),
-        lambda index: keys[index] not in _ANCILLARY, lambda index: not table.holds_words(index),
-        lambda index: not _ADDRESS.fullmatch(table.column(index)[0])]
+        lambda index: keys[index] not in _ANCILLARY, lambda index: not table.holds_words(index)]
     for test in tests:
         found = list(filter(test, found)) or found
     if not found:
-        raise refusal(table, 'there is no column of readings', found)
+        raise refusal(table, 'there is no column of readings', _others(table))
     return found
 
 
 def chosen_rows(table: Table, column: int, pattern: str) -> Table:
-    """A garbled row stays, since it may be one of them."""
+    """A garbled row stays, unless it shows that it is of another."""
     cells = table.column(column)
     wanted = {cell for cell in set(cells) if cell.casefold() == pattern.casefold()
               or fnmatchcase(cell.casefold(), pattern.casefold())}
     if not wanted:
         raise InputError(f'no row has the {table.headings[column].strip()} {pattern!r}; they have '
                          + _commonest(cells))
-    return table._replace(rows=[row for row, cell in zip(table.rows, cells, strict=True)
-                                if cell in wanted or row.garbled])
+    rows = list(zip(table.rows, cells, strict=True))
+    others = {cell for row, cell in rows if cell and not row.garbled} - wanted
+    return table._replace(rows=[row for row, cell in rows if cell in wanted
+                                or (row.garbled and others.isdisjoint(row.cells))])
 
 
 def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:

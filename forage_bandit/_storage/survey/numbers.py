@@ -10,6 +10,7 @@ from ..._checks import InputError
 SPREADSHEET_ERROR = re.compile(r'#[A-Z/0]+[!?]|#N/A|#NV|#{3,}|Err:\d+', re.IGNORECASE)
 _EMPTY = {'', 'na', 'n/a', 'nan', 'null', 'none', '-'}
 _EITHER = re.compile(r'[<>]?[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}( \D.*)?')
+_SIGNS = str.maketrans('\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}', '--.')
 SPACES = (" '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
           '\N{RIGHT SINGLE QUOTATION MARK}')
 
@@ -35,7 +36,7 @@ def decimal_mark(separator: str, *columns: list[str]) -> str:
 def to_number(cell: str, mark: str) -> float:
     """nan for what is none."""
     other = '.' if mark == ',' else ','
-    text = cell.replace('\N{MINUS SIGN}', '-')
+    text = cell if cell.isascii() else cell.translate(_SIGNS)
     if not text.replace(mark, '').lstrip('-').isdecimal() and (grouped := re.fullmatch(
             rf'([-+]?[1-9]\d{{0,2}}([{other}{SPACES}])\d{{3}}(?:\2\d{{3}})*)([{mark}]\d*)?', text)):
         text = grouped[1].replace(grouped[2], '') + (grouped[3] or '')

@@ -67,12 +67,13 @@ def _unit(heading: str) -> str:
 def _with_hemispheres(table: Table, index: int) -> list[str]:
     """The cells, with any hemisphere that stands in the next column or in the heading's unit."""
     sides = [cell.upper() for cell in table.column(index + 1)]
-    if mode(list(filter(None, sides)) or ['']) not in ('N', 'S', 'E', 'W'):
+    # A compass in the next column has all four letters.
+    if max(sum(map(sides.count, pair)) for pair in ('NS', 'EW')) <= 0.8 * sum(map(bool, sides)):
         unit = re.fullmatch(r'(?:°|deg\w*)? ?(s|w)(?:outh|est)?', _unit(table.headings[index]))
         sides = [unit[1].upper() if unit else ''] * len(sides)
     # A row that lacks its hemisphere may lie in either, so a question mark makes it unreadable.
     lacking = '?' if any(sides) else ''
-    return [cell + (side or lacking) if cell[-1:].isdigit() else cell.upper()
+    return [cell + (side or lacking) if cell[-1:].isdigit() and cell.strip('0.,') else cell.upper()
             for cell, side in zip(table.column(index), sides, strict=True)]
 
 

@@ -77,17 +77,22 @@ def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> Rea
 
 
 def _unit_column(table: Table, column: int) -> list[str]:
-    """That which is named after the readings goes first, and then the nearest after them."""
+    """That which is named after the readings goes first, and then the nearest after them.
+
+    Readings whose heading has a unit take another only from their own or the very next column.
+    """
+    keys = list(map(key, table.headings))
+    has_a_unit = name_and_unit(table.headings[column])[1]
     found = []
-    for index, heading in enumerate(table.headings):
-        of_what, is_named = re.subn(r'[\W_]*units?(?![a-z])[\W_]*', '', key(heading))
-        cells = table._replace(rows=table.rows[:99]).column(index)
+    for index, name in enumerate(keys):
+        of_what, is_named = re.subn(r'[\W_]*units?(?![a-z])[\W_]*', '', name)
+        cells = table.head().column(index)
         holds_units = 2 * sum(bool(_base(cell)) and len(cell) > 1 for cell in cells) > len(cells)
-        is_anothers = of_what in map(key, table.headings) and of_what != key(table.headings[column])
-        if (holds_units or (is_named and table.holds_words(index))) and not (
-                of_what and is_named and is_anothers):
-            found.append((of_what != key(table.headings[column]), index < column,
-                          abs(index - column), index))
+        is_own = of_what == keys[column]
+        is_anothers = (is_named and of_what and of_what in keys) or (has_a_unit
+                                                                     and index != column + 1)
+        if (holds_units or (is_named and table.holds_words(index))) and (is_own or not is_anothers):
+            found.append((not is_own, index < column, abs(index - column), index))
     return table.column(min(found)[-1]) if found else [''] * len(table.rows)
 
 

@@ -20,6 +20,7 @@ TOP = 100  # The lines in which the header is sought.
 _NUMBER = re.compile(r'\s*[NSEW]?\s*[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*(°.*|[NSEW])?',
                      re.IGNORECASE)
 _SUMMARY = re.compile(r'\s*(total|sum|average|mean|min(imum)?|max(imum)?):?\s*', re.IGNORECASE)
+_COUNTER = re.compile('|i|n[or]?|id|(seq|num|index|row|sample|step).*')
 _PLAIN_AXES = ('longitude', 'lon', 'long', 'lng', 'latitude', 'lat')
 
 
@@ -43,6 +44,9 @@ class Table(NamedTuple):
         """A column that is empty, or has cells such as `400 ppm`, may still be the readings."""
         cells = set(self.column(index)) - {''}
         return bool(cells) and not any(re.match(r'\W*\d', cell) for cell in cells)
+
+    def head(self) -> 'Table':
+        return self._replace(rows=self.rows[:TOP])
 
     def lines(self) -> np.ndarray:
         return np.array([row.line for row in self.rows])
@@ -107,7 +111,7 @@ def _check_unheaded_cells(table: Table) -> None:
     # That is how pandas and R write a table.
     counting = [str(count) for count in range(len(table.rows) + 1)]
     if table.column(0) in (counting[:-1], counting[1:]) and len(table.rows) > 2 and (
-            not re.fullmatch('|seq|i|n|no|id|index|row|t|time', key(table.headings[0]))):
+            not _COUNTER.fullmatch(key(table.headings[0]))):
         raise InputError('each row has more cells than the header, and the first counts them; '
                          'give that column a heading')
     warnings.warn('rows have more cells than the header; the headings are taken to be those of the '
