@@ -25,7 +25,7 @@ from .._mission.settings import MissionSettings
 from .extent import NEAR, areas_of
 from .log_reader import RunLog
 from .run_log import Record, event_record, grid_record
-from .survey.reader import Survey
+from .survey.rows import Survey
 
 _TRIES = 9  # places that are asked which floor the walk was on
 _MOST_PULLS = 20_000  # Each costs time and memory.

@@ -35,7 +35,7 @@ def named(table: Table, name: str) -> list[int]:
 
 
 def refusal(table: Table, problem: str, columns: list[int]) -> InputError:
-    names = ', '.join(table.headings[index].strip() for index in columns)
+    names = ', '.join(table.heading(index) for index in columns)
     return InputError(f'{problem}; it has {names or "only the position"}')
 
 
@@ -66,7 +66,7 @@ def chosen_rows(table: Table, column: int, pattern: str) -> Table:
     wanted = {cell for cell in set(cells) if cell.casefold() == pattern.casefold()
               or fnmatchcase(cell.casefold(), pattern.casefold())}
     if not wanted:
-        raise InputError(f'no row has the {table.headings[column].strip()} {pattern!r}; they have '
+        raise InputError(f'no row has the {table.heading(column)} {pattern!r}; they have '
                          + _commonest(cells))
     rows = list(zip(table.rows, cells, strict=True))
     others = {cell for row, cell in rows if cell and not row.garbled} - wanted
@@ -95,7 +95,7 @@ def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:
         is_long = (words and len(pairs) > 1.5 * len(set(places))
                    and cells.count(mode(cells)) < 0.6 * len(cells))
         if is_address or ((is_named or is_long) and len(pairs) > 2 * len(kinds)):
-            heading = table.headings[index].strip()
+            heading = table.heading(index)
             raise InputError(
                 f'the rows are of {len(kinds):,} different values of {heading}: '
                 f'{_commonest(cells)}; choose one with --where {heading}=VALUE, map each with --by '

@@ -8,8 +8,6 @@ from contextlib import suppress
 from statistics import mode
 from typing import NamedTuple
 
-import numpy as np
-
 from ..._checks import InputError
 from .headings import axis_of, key, name_and_unit
 from .numbers import SPREADSHEET_ERROR, is_empty
@@ -45,11 +43,11 @@ class Table(NamedTuple):
         cells = set(self.column(index)) - {''}
         return bool(cells) and not any(re.match(r'\W*\d', cell) for cell in cells)
 
+    def heading(self, index: int) -> str:
+        return self.headings[index].strip()
+
     def head(self) -> 'Table':
         return self._replace(rows=self.rows[:TOP])
-
-    def lines(self) -> np.ndarray:
-        return np.array([row.line for row in self.rows])
 
 
 def read_table(lines: list[str], xy: Sequence[str]) -> Table:
