@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 _T = TypeVar('_T')
-_PATIENCE = 2.0  # Seconds before a bar appears.
+_PATIENCE = 2.0  # Seconds before the bar of the steps appears.
 
 
 def _bar(*items: Any, **options: Any) -> Any:
     from tqdm import tqdm
-    return tqdm(*items, disable=None, leave=False, delay=_PATIENCE, **options)
+    return tqdm(*items, disable=None, leave=False, **options)
 
 
 def say(text: str, stream: Any = None) -> None:
@@ -33,20 +33,21 @@ def progress(items: Iterable[_T], total: int, label: str) -> Iterable[_T]:
 def steps(count: int) -> Iterator[Callable[[str], None]]:
     """Gives `begin(name)` for each step. The bar's clock goes on within one, however long."""
     over = threading.Event()
-    with _bar(total=count, initial=-1, miniters=0,
-              bar_format='{desc} |{bar}| {n} of {total} steps done, {elapsed}') as bar:
-        def tick() -> None:
+    begun: list[str] = []
+
+    def show() -> None:
+        if over.wait(_PATIENCE):
+            return
+        with _bar(total=count, bar_format='{desc} |{bar}| {n} of {total} steps done, {elapsed}',
+                  desc=begun[-1], initial=len(begun) - 1) as bar:
             while not over.wait(0.5):
-                bar.update(0)
+                bar.n = len(begun) - 1
+                bar.set_description_str(begun[-1])
 
-        def begin(name: str) -> None:
-            bar.set_description_str(name, refresh=False)
-            bar.update()
-
-        ticker = threading.Thread(target=tick)
-        ticker.start()
-        try:
-            yield begin
-        finally:
-            over.set()
-            ticker.join()
+    shower = threading.Thread(target=show)
+    shower.start()
+    try:
+        yield begun.append
+    finally:
+        over.set()
+        shower.join()

@@ -35,8 +35,8 @@ def footprint(rows: np.ndarray, scale: float = 1.0) -> Grid:
     columns, count = ((places.max(axis=0) + reach + 2 * cell - corner) / cell).tolist()
     if count * columns > MAX_CELLS:
         raise InputError(f'the readings span {columns * cell:,.0f} x {count * cell:,.0f} m, '
-                         'which is too large a floor; are x and y in metres? A heading '
-                         'such as "x (cm)" gives another unit')
+                         'which is too large a floor; report it in parts, or are x and y in '
+                         'metres? A heading such as "x (cm)" gives another unit')
     unread = np.ones((int(count), int(columns)), bool)
     unread[tuple(((places - corner) / cell).astype(int).T[::-1])] = False
     near = ndimage.distance_transform_edt(unread) * cell <= reach

@@ -71,24 +71,27 @@ def walk_logs(rows: np.ndarray, premises: Premises, source: str,
         x, y = (sizes[0] / 2 - rows[placed, 1:3].min(axis=0)).tolist()
         rows[:, 1:3] += x, y
         earth = earth._replace(x=x, y=y)
-    logs = [_walk_log(rows[part], grid, replace(settings, patch_size=size), source, winds, earth,
-                      None if addresses is None else addresses[part & placed])
-            for part, size in zip(parts, sizes, strict=True)]
-    for number, log in enumerate(logs if len(logs) > 1 else (), 1):
-        log.area = number
-        log.notes.append(f'This is area {number} of {len(logs)}. They lie far apart, and nothing '
-                         'is claimed of the ground between them.')
+    logs = []
+    for number, (part, size) in enumerate(zip(parts, sizes, strict=True), 1):
+        log = RunLog(source=source, mapped=grid is not None, earth=earth)
+        if len(parts) > 1:
+            log.area = number
+            log.notes.append(f'This is area {number} of {len(parts)}. They lie far apart, and '
+                             'nothing is claimed of the ground between them.')
+        _walk(log, rows[part], grid, replace(settings, patch_size=size), winds,
+              None if addresses is None else addresses[part & placed])
+        logs.append(log)
     return logs
 
 
-def _walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, source: str,
-              winds: Iterable[tuple[float, complex]], earth: Projection | None,
-              addresses: np.ndarray | None) -> RunLog:
+def _walk(log: RunLog, rows: np.ndarray, grid: Grid | None, settings: MissionSettings,
+          winds: Iterable[tuple[float, complex]], addresses: np.ndarray | None) -> None:
+    """Give the log of one area its settings and its records."""
     unplaced = rows[np.isnan(rows[:, 1]) & ~np.isnan(rows[:, 3])]
     rows = rows[~np.isnan(rows[:, 1])]
-    log = RunLog(asdict(settings), source=source, mapped=grid is not None, earth=earth)
+    log.settings = asdict(settings)
     if grid is None:
-        grid = footprint(rows[:, 1:3], settings.patch_size if earth else 1.0)
+        grid = footprint(rows[:, 1:3], settings.patch_size if log.earth else 1.0)
         log.notes.append('There is no map, so the floor is the ground near the readings.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
@@ -127,7 +130,8 @@ def _walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, so
     log.records += [event_record(Noted(record, pulls))
                     | {'time': rows[-1, 0], 'elapsed': rows[-1, 0]} for record in strays.values()]
     if not sampler.accepted:
-        raise InputError(f'no reading of the {source} is sound and lies on the floor: '
+        of = f'the area round ({rows[0, 1]:.0f}, {rows[0, 2]:.0f}) of ' if log.area else ''
+        raise InputError(f'no reading of {of}the {log.source} is sound and lies on the floor: '
                          + ', '.join(f'{count} {why}' for why, count in sampler.dropped.items())
                          + '; are x and y metres in the frame of the map?')
     log.records.append({'type': 'status', 'time': rows[-1, 0], 'elapsed': rows[-1, 0],
@@ -140,7 +144,6 @@ def _walk_log(rows: np.ndarray, grid: Grid | None, settings: MissionSettings, so
     log.noise = usual_size(abs(steps[:, 2]) / 2 ** 0.5) if len(steps) else None
     if pulls < FEWEST_RESIDUALS and log.noise:
         log.settings['noise_std'] = settings.noise_std or log.noise  # too few pulls to learn it
-    return log
 
 
 def _of_addresses(rows: np.ndarray, addresses: np.ndarray, settings: MissionSettings,
