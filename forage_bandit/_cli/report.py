@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     survey.add_argument('--where', action='append', metavar='COLUMN=VALUE',
                         help='only those rows; the value may be a pattern, and this be repeated')
     survey.add_argument('--sheet', metavar='NAME',
-                        help="a workbook's (default: the only one with a position)")
+                        help="a workbook's (default: the only one with data)")
 
 
 def run(options: argparse.Namespace) -> None:

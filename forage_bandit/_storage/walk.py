@@ -63,6 +63,9 @@ def walk_logs(rows: np.ndarray, premises: Premises, source: str,
     if not grid:
         areas = areas_of(rows[placed, 1:3], _SOURCE_REACH if settings.source_kind else NEAR,
                          _MOST_AREAS)[(placed.cumsum() - 1).clip(0)]
+        # An area with only empty readings cannot be judged, so it is unchecked ground of another.
+        read = areas[placed & ~np.isnan(rows[:, 3])]
+        areas = np.where(np.isin(areas, read), areas, read.min(initial=_MOST_AREAS))
     parts = [areas == area for area in dict.fromkeys(areas.tolist())]
     sizes = [suitable_patch_size(rows[part & placed, 1:3]) if earth and not sized
              else settings.patch_size for part in parts]
@@ -170,7 +173,8 @@ def _of_addresses(rows: np.ndarray, addresses: np.ndarray, settings: MissionSett
 
 
 def _strongest(rows: np.ndarray, addresses: np.ndarray, settings: MissionSettings) -> np.ndarray:
-    """A mask of the rows of the address that is strongest on average in each tile.
+    """A mask of the rows of the address that is strongest on average in each tile, and of any row
+    that is over the threshold.
 
     The rows of one scan need not stand together, nor have one time.
     """
@@ -180,7 +184,8 @@ def _strongest(rows: np.ndarray, addresses: np.ndarray, settings: MissionSetting
     counts = np.bincount(pairs, heard)
     means = np.divide(np.bincount(pairs, np.where(heard, rows[:, 3], 0)), counts,
                       out=np.full(len(counts), -np.inf), where=counts > 0)
-    return np.isin(pairs, pairs[highest_of_each(tiles, means[pairs])])
+    over = (rows[:, 3] > settings.limit) & (not settings.minimize)
+    return over | np.isin(pairs, pairs[highest_of_each(tiles, means[pairs])])
 
 
 def _busiest_floor(grid: Grid, settings: MissionSettings, places: list[Point]) -> PatchCells:

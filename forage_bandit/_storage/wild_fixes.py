@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 from scipy import ndimage
 
-from .._mission.arrays import distances
+from .._mission.arrays import distances, grouped
 from .extent import NEAR, areas_of
 
 MOST_BAD = 0.2  # The share of a file's rows that may be left out.
@@ -63,4 +63,8 @@ def _out_of_reach(points: np.ndarray, times: np.ndarray) -> np.ndarray:
                     reach, *np.ptp(fixes[piece], axis=0))
             wild[piece] = is_wild
             good = good if is_wild else piece[-1]
+    places = grouped(*fixes.T)
+    visits = np.bincount(places)[places]
+    if np.median(visits) > _FEW:  # They are fixed detectors, of which one may stand far off.
+        wild &= visits <= _FEW
     return wild[moved.cumsum() - 1]

@@ -122,8 +122,10 @@ def test_no_fix_of_a_drive_with_stops_and_turns_is_wild(legs, period, seed):
 
 @pytest.mark.parametrize('places', [
     [(100 * (step % 2), 0) for step in range(99)],
+    [((0, 2, 4, 6, 8, 100)[step % 6], 0) for step in range(99)],
     [(step % 50, step // 50 * 20) for step in range(400)],
-    np.random.default_rng(0).uniform(0, (900, 20), (400, 2))], ids=['turns', 'lanes', 'scattered'])
+    np.random.default_rng(0).uniform(0, (900, 20), (400, 2))],
+    ids=['turns', 'one far off', 'lanes', 'scattered'])
 def test_no_place_of_a_table_that_is_no_walk_is_wild(places):
     for times in (None, np.arange(len(places)) / 10):
         assert not wild_fixes(np.array(places, float), times, mapped=False).any()
@@ -177,6 +179,45 @@ def test_units_of_different_things_are_refused_or_chosen(forage):
 def test_the_unit_of_another_column_converts_nothing(forage):
     name = save(walk(peak=90), 'time,x,y,CO (ppm),NO2,unit', '{},{},{},{},7,ppb'.format)
     assert answer(forage, name, *LIMIT, '--column', 'CO')['verdict'] == 'found'
+
+
+def test_the_headings_unit_is_converted_to_the_one_that_is_asked_for(forage):
+    name = save(walk(peak=90), 'time,x,y,dose (mSv/h)', lambda *row: '{},{},{},{}e-3'.format(*row))
+    assert answer(forage, name, *LIMIT, '--set', 'sensor_unit=uSv/h')['verdict'] == 'found'
+    assert 'cannot all be converted to cpm' in refusal(forage, name, '--set', 'sensor_unit=cpm')
+
+
+@pytest.mark.parametrize(('heading', 'line', 'words'), [
+    ('dose', '100,9.25,2,1.2 mSv/h', 'most have no unit'),
+    ('CH4 (ppm)', '100,9.25,2,2.5 %', 'cannot all be converted'),
+    ('dose (uSv/h)', 'time,x,y,dose (mSv/h)', 'line 102 is another header')])
+def test_a_change_of_unit_that_cannot_be_followed_is_refused(forage, heading, line, words):
+    assert words in refusal(forage, save(walk(), f'time,x,y,{heading}', _102=line), *LIMIT)
+
+
+@pytest.mark.parametrize('lines', [
+    {'_102': '9.25,2,OVER LIMIT'}, {'_102': '9.25,2,500 (alarm 2)'}, {'_281': '0,0,500'},
+    {f'_{line}': ',,500' for line in range(275, 282)},
+    {'_101': '9.75,2,10,"', '_102': '9.25,2,500,"'}], ids=str)
+def test_no_high_reading_is_lost(forage, lines):
+    in_degrees = '_281' in lines
+    name = save(walk(), 'lat,lon,v' if in_degrees else 'x,y,v,note', lambda *row: (
+        on_earth(*row) if in_degrees else '{},{},{},{},'.format(*row)).partition(',')[2], **lines)
+    status = answer(forage, name, *LIMIT)
+    assert (status['verdict'] != 'clear', len(status['exceedances']) > 0) == (True, True)
+
+
+def test_a_high_reading_of_an_address_that_is_weaker_on_the_whole_is_not_lost(forage):
+    rows = [row for time, x, y, value in walk() for row in (
+        (time, x, y, value + 30, 'a'), (time, x, y, 55 if time == 100 else value - 9, 'b'))]
+    status = answer(forage, save(rows, 'time,x,y,v,id', '{},{},{},{},{}'.format), *LIMIT, '--by=id')
+    assert [each['value'] for each in status['exceedances']] == [55]
+
+
+def test_an_area_of_empty_readings_is_unchecked(forage):
+    empty = [(*row[:3], '') for row in walk(100, 500)[:5]]
+    status = answer(forage, save(walk() + empty), *LIMIT)
+    assert (status['verdict'], status['areas']['unchecked'] > 0) == ('incomplete', True)
 
 
 def test_a_row_of_units_beneath_the_header(forage):
@@ -246,12 +287,13 @@ def test_a_wigle_log_needs_no_options(forage):
                 'WigleWifi-1.4,appRelease=2.26\nMAC,SSID,AuthMode,FirstSeen,Channel,RSSI,'
                 'CurrentLatitude,CurrentLongitude,AltitudeMeters,AccuracyMeters,Type',
                 lambda time, x, y, value, mac, kind: (
-                    f'{mac},net,[ESS],{"1970" if time == 9 else "2017"}-11-01 11:{time // 60:02}:'
+                    f'{mac},n{mac[-1]},,{"1970" if time == 9 else "2017"}-11-01 11:{time // 60:02}:'
                     f'{time % 60:02},6,{value - 80:.0f},{47 + y / NORTH},{8 + x / EAST},7,4,'
                     + kind))
     status = answer(forage, name)
     assert list(status['channels']) == ['scan/02:00:00:00:00:01', 'scan/02:00:00:00:00:02']
     assert 'for 0:04:40 from 2017-11-01 11:00:00' in status['said']
+    assert answer(forage, name, '--where', 'mac=02*')['readings'] == 560
 
 
 def test_a_workbook(forage):
@@ -267,6 +309,7 @@ def test_a_workbook(forage):
     assert status['hotspots'] == answer(forage, save(walk(peak=90)), *LIMIT)['hotspots']
     assert 'for 0:04:39 from 2024-05-01 09:00:00' in status['said']
     book.copy_worksheet(sheet).title = 'June'
+    sheet['C3'] = 'east'
     book.save('walk.xlsx')
     assert 'with --sheet; it has May, June' in refusal(forage, 'walk.xlsx')
     assert answer(forage, 'walk.xlsx', '--sheet', 'june')['readings'] == 280

@@ -14,7 +14,7 @@ from .wind import is_wind
 
 # Instruments log these beside their readings.
 _ANCILLARY = {'alt', 'altitude', 'elevation', 'accuracy', 'hdop', 'sats', 'satellites', 'fix',
-              'speed', 'heading', 'yaw', 'z', 'id', 'index', 'seq'}
+              'speed', 'heading', 'yaw', 'z', 'id', 'index', 'seq', 'note', 'notes', 'comment'}
 _NAMING = re.compile(r'(.*[\W_])?(mac|b?e?ssid|addr(ess)?|uuid|name|id|ap|beacon|device|sensor|'
                      r'channel|gas|species|analyte|parameter|quantity|nuclide|isotope)')
 _ADDRESS = re.compile(r'([\da-f]{2}[:-]){5}[\da-f]{2}', re.IGNORECASE)
@@ -74,13 +74,14 @@ def chosen_rows(table: Table, column: int, pattern: str) -> Table:
                                 or (row.garbled and others.isdisjoint(row.cells))])
 
 
-def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:
+def refuse_a_mixture(table: Table, chosen: Collection[int], readings: Collection[int]) -> None:
     """Ask which is meant, if some column says that the rows are of several things.
 
-    Names that each stay at one place are only those of fixed detectors, or of the places.
+    Names that each stay at one place are only those of fixed detectors, or of the places. A column
+    that only follows one by which the rows were `chosen`, as SSID follows MAC, is settled too.
     """
     table = table._replace(rows=[row for row in table.rows if not row.garbled])
-    for index in sorted(set(_others(table)) - set(taken)):
+    for index in sorted(set(_others(table)) - {*chosen, *readings}):
         name = key(table.headings[index])
         cells = table.column(index)
         kinds = set(cells) - {''}
@@ -88,6 +89,9 @@ def refuse_a_mixture(table: Table, taken: Collection[int]) -> None:
         is_named = _NAMING.fullmatch(name) and (words or name.endswith('id'))
         is_address = _ADDRESS.fullmatch(mode(cells or ['']))
         if len(kinds) < 2 or not (words or is_named or is_address):
+            continue
+        if any(len(set(zip(each, cells, strict=True))) == len(set(each))
+               for each in map(table.column, chosen)):
             continue
         places = list(zip(*map(table.column, table.position), strict=True))
         pairs = {(cell, place) for cell, place in zip(cells, places, strict=True) if cell}

@@ -1,5 +1,6 @@
 """Opens a survey, and settles which of its sheets, columns and rows are meant."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from .loggers import bgeigie_table, defaults_of
 from .rows import Request, Survey, survey_of
 from .sheets import NOT_UTF_8, UNDECODED, WORKBOOKS, read_sheets
 from .table import Table, read_table
+
+_CELL_OF_DIGITS = re.compile(r'(?:^|\t)-?\d')
 
 
 class SurveyOptions(NamedTuple):
@@ -64,7 +67,7 @@ class SurveyFile:
             self.columns = (columns.named(self._table, name) if name
                             else columns.of_readings(self._table, [*taken, *self._by]))
             if not by:
-                columns.refuse_a_mixture(self._table, [*taken, *self.columns[:bool(name)]])
+                columns.refuse_a_mixture(self._table, taken, self.columns if name else ())
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -107,8 +110,11 @@ def _table(sheets: dict[str, list[str]], options: SurveyOptions) -> Table:
                 refusals.append(error)
     if refusals and not tables:
         raise refusals[0]
-    if len(tables) != 1:
-        raise InputError(f'name its sheet with --sheet; it has {", ".join(tables or sheets)}')
+    # A sheet that is full of numbers may be a survey under other headings.
+    likely = [name for name, lines in sheets.items() if name in tables or (
+        not options.sheet and sum(len(_CELL_OF_DIGITS.findall(line)) > 2 for line in lines) > 10)]
+    if len(likely) != 1:
+        raise InputError(f'name its sheet with --sheet; it has {", ".join(likely or sheets)}')
     table, = tables.values()
     if UNDECODED in ''.join(table.headings):
         raise InputError(NOT_UTF_8)

@@ -12,8 +12,8 @@ from .headings import key, name_and_unit
 from .numbers import SPACES, is_empty, to_number
 from .table import Table
 
-_OVERLOAD = re.compile(r'o\.?l\.?|ovl|over([ _-]?(load|range|flow))?|hi(gh)?|sat(urated)?|\+?inf',
-                       re.IGNORECASE)
+_OVERLOAD = re.compile(r'o\.?l\.?|ovl|over([ _-]?(load|range|flow|limit))?|hi(gh)?|'
+                       r'sat(urated)?|\+?inf', re.IGNORECASE)
 _READING = re.compile(rf'(\D*?)([-+\N{{MINUS SIGN}}]?[.,]?\d(?:[\d.,]|[{SPACES}]\d)*'
                       r'(?:[eE][-+]?\d+)?)\s*(.*)')
 _BOUNDS = {'': 0, '>': 1, '>=': 1, '≥': 1, '<': -1, '<=': -1, '≤': -1}
@@ -22,7 +22,7 @@ _PREFIXES = {'': 1.0, 'n': 1e-9, 'u': 1e-6, '\N{GREEK SMALL LETTER MU}': 1e-6, '
 # Each unit's base, and how many of those it is.
 _UNITS = {prefix + base: (base, factor) for prefix, factor in _PREFIXES.items()
           for base in ('sv/h', 'gy/h', 'r/h', 'rem/h', 'g/m3', 'w', 'w/m2', 'v', 'v/m', 't', 'lx',
-                       'lux', 'cps', 'cpm', 'ohm', 'dbm', 'db')}
+                       'lux', 'cps', 'cpm', 'ohm', 'dbm', 'db', '%', '%lel')}
 _UNITS |= {name: ('cps', factor / 60) for name, (base, factor) in _UNITS.items() if base == 'cpm'}
 _UNITS |= {'ppb': ('ppm', 1e-3), 'ppm': ('ppm', 1.0), 'vol%': ('ppm', 1e4), '%vol': ('ppm', 1e4)}
 
@@ -47,32 +47,38 @@ def read_cell(cell: str, mark: str) -> tuple[float, int, bool, str]:
     value = to_number(number, mark)
     if before.strip() in _BOUNDS and math.isfinite(value) and (not after or _base(after)):
         return value, _BOUNDS[before.strip()], False, after
+    if re.match(r'-\d\d-\d\d', after):  # The next line, which begins with a year, has run into it.
+        number, after = number[:-4], ''
     guess = np.fmax(to_number(number, '.'), to_number(number, ','))
-    return math.nan if re.search(r'\d', after) else guess, 0, True, ''
+    return math.nan if re.match(r'\S*\d', after) else guess, 0, True, ''
 
 
 def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> Readings:
     """They are in the `wanted_unit` if that can be, else in the heading's, else in most rows'."""
     values, sides, garbled, suffixes = zip(*(read_cell(cell, mark)
                                              for cell in table.column(column)), strict=True)
-    unit = name_and_unit(table.headings[column])[1]
+    heading_unit = name_and_unit(table.headings[column])[1]
     named = _unit_column(table, column)
-    units = [suffix or each for suffix, each in zip(suffixes, named, strict=True)]
+    # In a column of units, an empty cell may stand for any of them.
+    plain = '' if any(named) else heading_unit or wanted_unit
+    units = [suffix or each or plain for suffix, each in zip(suffixes, named, strict=True)]
     counts = Counter(each for each, value, row in zip(units, values, table.rows, strict=True)
-                     if each and not math.isnan(value) and not row.garbled)
-    factors = {}
-    if counts:
-        usual = counts.most_common(1)[0][0]
-        unit = next((each for each in (wanted_unit, unit) if _factor(usual, each)), unit or usual)
-        factors = {each: _factor(each, unit) for each in counts}
-    if len(set(map(_plain, counts))) > 1 and not all(factors.values()):
+                     if not (math.isnan(value) or row.garbled))
+    unsaid = counts.pop('', 0)
+    usual = max(counts, key=counts.__getitem__, default='')
+    asked = [wanted_unit, heading_unit] if _base(usual) else [heading_unit]
+    unit = next(filter(_base, asked), usual or heading_unit)
+    factors = {each: _factor(each, unit) for each in counts}
+    if not all(factors.values()) and (len(set(map(_plain, counts))) > 1 or _base(usual)):
         raise InputError(f'the readings are in {", ".join(list(counts)[:9])}, which cannot all be '
                          f'converted to {unit}; choose one with --where, or give each its file')
-    # A row that does not say its unit may have any of those in the column, and the worst is taken.
-    worst = max(filter(None, factors.values()), default=1.0) if any(named) else 1.0
-    unsaid = [not each and len(set(factors.values())) > 1 for each in units] & ~np.isnan(values)
+    if any(suffixes) and unsaid > counts.total():
+        raise InputError(f'some readings are in {usual}, and most have no unit; give theirs in the '
+                         'heading, in brackets, or with --set sensor_unit')
+    worst = max(filter(None, factors.values()), default=1.0)
+    in_doubt = [not each for each in units] & ~np.isnan(values) & (len(set(factors.values())) > 1)
     return Readings(np.multiply(values, [factors.get(each) or worst for each in units]),
-                    np.array(sides), garbled | unsaid, unit,
+                    np.array(sides), garbled | in_doubt, unit,
                     [each for each, factor in factors.items() if factor not in (0, 1)])
 
 

@@ -20,6 +20,8 @@ from .table import Row, Table
 from .times import in_order, read_times
 from .wind import read_winds
 
+_MOST_TOTALS = 3
+
 
 class Request(NamedTuple):
     column: int
@@ -58,6 +60,9 @@ def survey_of(table: Table, request: Request, settings: MissionSettings) -> Surv
     garbled |= readings.garbled
 
     kept = _of_the_walk(table, rows, clock.seconds, garbled)
+    totals = ~np.isnan(rows[:, 2])
+    totals[kept] = False
+    problems = _named(table, {'A number beneath the table is taken for a total on': totals})
     table = table._replace(rows=[table.rows[index] for index in kept.tolist()])
     rows, garbled, sides = rows[kept], garbled[kept], readings.sides[kept]
     times, mended = in_order(clock.seconds[kept])
@@ -68,7 +73,7 @@ def survey_of(table: Table, request: Request, settings: MissionSettings) -> Surv
         rows[index, 2] = settings.sign * np.fmax(settings.sign * rows[index, 2],
                                                  settings.sign * other)
 
-    problems = _left_out(table, garbled, wild, column, mark)
+    problems += _left_out(table, garbled, wild, column, mark)
     if np.isnan(rows).any(axis=1).all():
         raise InputError('no row has {}, {} and {}'.format(
             *map(table.heading, (*table.position, column))))
@@ -98,13 +103,17 @@ def survey_of(table: Table, request: Request, settings: MissionSettings) -> Surv
 
 def _of_the_walk(table: Table, rows: np.ndarray, seconds: np.ndarray,
                  garbled: np.ndarray) -> np.ndarray:
-    """Their indices, the oldest first. A row that stands beneath the last whole one and has no time
-    is more likely a note or a spreadsheet's total, unless it is garbled and full of numbers."""
+    """Their indices, the oldest first. The few rows that may stand beneath the last whole one with
+    no time are more likely notes or a spreadsheet's totals, unless they had a position."""
     whole = np.flatnonzero(~np.isnan(rows).any(axis=1))
     kept = np.isfinite(seconds)
     kept[:whole[-1] + 1 if len(whole) else None] = True
-    for index in np.flatnonzero(garbled).tolist():
-        kept[index] |= sum(any(map(str.isdigit, cell)) for cell in table.rows[index].cells) > 2
+    beneath = np.flatnonzero(~kept & (garbled | ~np.isnan(rows[:, 2]))).tolist()
+    for index in beneath:
+        cells = table.rows[index].cells
+        numeric = {place for place, cell in enumerate(cells) if any(map(str.isdigit, cell))}
+        kept[index] = numeric >= set(table.position) or (
+            len(beneath) > _MOST_TOTALS and not garbled[index])
     indices = np.flatnonzero(kept)
     steps = np.diff(seconds[kept])
     return indices[::-1] if np.sum(steps < 0) > 3 * np.sum(steps > 0) else indices

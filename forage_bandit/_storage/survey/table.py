@@ -72,13 +72,16 @@ def read_table(lines: list[str], xy: Sequence[str]) -> Table:
 
 def with_rows(lines: list[str], top: int, table: Table) -> Table:
     """The rows are the lines after the first `top`."""
+    names = {table.heading(index).casefold() for index in table.position}
     rows = [Row(top + line, cells) for line, cells in _split(lines[top:], table.separator)
-            if cells != table.headings and _holds_something(cells) and not _is_comment(cells)]
+            if _holds_something(cells) and not _is_comment(cells)]
+    rows = [row for row in rows if not _repeats_the_header(row, table, names)]
     if rows and _holds_units(rows[0].cells, table):
         table = table._replace(headings=[
             f'{heading} ({unit.strip(" ()[]")})' if unit.strip() else heading
             for heading, unit in zip(table.headings, rows.pop(0).cells, strict=True)])
-    while rows and _SUMMARY.fullmatch(rows[-1].cells[0]):
+    while len(rows) > 1 and _SUMMARY.fullmatch(rows[-1].cells[0]) and (
+            rows[-1].cells[0] != rows[-2].cells[0]):  # Max may be who walked.
         warnings.warn(f'line {rows.pop().line} sums up the table, and is left out', stacklevel=1)
     if not rows:
         raise InputError('it has a header and no rows; was anything recorded?')
@@ -94,6 +97,17 @@ def with_rows(lines: list[str], top: int, table: Table) -> Table:
     if width > len(table.headings) and any(table.column(len(table.headings))):
         _check_unheaded_cells(table)
     return table
+
+
+def _repeats_the_header(row: Row, table: Table, position: set[str]) -> bool:
+    """A logger that is started again may write other columns, or another unit."""
+    cells = [cell.strip().casefold() for cell in row.cells]
+    if not position.issubset(cells) or _NUMBER.fullmatch(min(position)):
+        return False
+    if ''.join(cells).replace(' ', '') != ''.join(''.join(table.headings).casefold().split()):
+        raise InputError(f'line {row.line} is another header than the first; give each table its '
+                         'own file')
+    return True
 
 
 def _holds_units(cells: list[str], table: Table) -> bool:
@@ -122,8 +136,11 @@ def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
         return list(enumerate((re.findall(r'[^ \t]+', line) for line in lines), 1))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     with suppress(csv.Error):
-        return [(reader.line_num, cells) for cells in reader]
-    # A stray quote must not swallow the lines after its own.
+        rows = [(reader.line_num, cells) for cells in reader]
+        # A note may run over several lines, but a stray quote must not swallow whole rows.
+        if len(rows) == len(lines) or not any(cell.count(separator) >= max(2, len(cells) - 1)
+                                              for _, cells in rows for cell in cells):
+            return rows
     return list(enumerate((_cells(line, separator) for line in lines), 1))
 
 

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .numbers import to_number
 from .table import Table
 
 TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
-         'utc', 'firstseen', 'captured time', 'date')
+         'utc', 'date')
 _DAY = 86_400
 _DAYS_TO_1970 = 25_569  # From the day at which a spreadsheet's dates begin.
 _LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
@@ -38,13 +39,18 @@ class Times(NamedTuple):
 
 def read_times(table: Table, mark: str) -> Times:
     keys = list(map(key, table.headings))
-    names = [name for name in TIMES if name in keys]
-    if not names:
+    named = [keys.index(name) for name in TIMES if name in keys and (  # T (°C) is a temperature.
+        name != 't' or name_and_unit(table.headings[keys.index(name)])[1] in ('', 's', *_SECONDS))]
+    clocks = [index for index in range(len(keys)) if re.fullmatch(
+        rf'[^:]*{_CLOCK.pattern}[^:]*(:\d\d)?', mode(table.head().column(index) or ['']))]
+    if not named + clocks:
         return Times(np.full(len(table.rows), math.nan))
-    name, unit = name_and_unit(table.headings[keys.index(names[0])])
-    cells = table.column(keys.index(names[0]))
+    column = min(named + clocks, key=lambda index: keys[index] == 'date' and index not in clocks)
+    name, unit = name_and_unit(table.headings[column])
+    cells = table.column(column)
     if 2 * sum(':' in cell for cell in cells) > sum(map(bool, cells)):
-        if 'date' in names[1:]:  # A workbook gives a date the time of midnight.
+        # A workbook gives a date the time of midnight.
+        if 'date' in keys and keys[column] != 'date':
             cells = [f'{day.removesuffix(" 00:00:00")} {clock}'
                      for day, clock in zip(table.column(keys.index('date')), cells, strict=True)]
         return Times(_on_the_calendar(cells), name, cells)
