@@ -114,13 +114,13 @@ def _write(columns: list[list['Replay']], out: Path, files: str) -> None:
     from .._report.table import write_csv
 
     areas = columns[0]
-    replay = leading(areas)
     match out.suffix.lower():
         case '.html':
             write_html(columns, out, files)
         case '.png':
-            write_png(replay, out, files)
+            write_png(leading(areas), out, files)
         case '.gif':
+            replay = leading(areas)
             frames = min(FRAMES, replay.main.pulls)
             write_gif(replay, out, progress(replay.stages(frames), frames + 1, 'drawing'))
         case '.csv':

@@ -22,6 +22,8 @@ def leading(areas: Sequence[Replay]) -> Replay:
 
 def weigh_together(areas: Sequence[Replay]) -> None:
     """A hot spot is found whatever lies elsewhere, but a best spot or a whole list is not."""
+    if len(areas) == 1:
+        return
     first = leading(areas)
     if first.claim.verdict != 'found' or not (first.search.names_the_best
                                               or first.settings.source_kind):

@@ -255,7 +255,6 @@ def _ramp(low: str, high: str) -> str:
             f'<span>{escape(high)}</span></li>')
 
 
-@lru_cache(maxsize=1)
 def _corners_in_degrees(earth: Projection, frame: Grid) -> list[list[float]]:
     """The longitudes and the latitudes of the corners, between which the page interpolates."""
     rows, columns = np.multiply([(0, 0), (0, 1), (1, 0), (1, 1)], frame.data.shape).T - 0.5
@@ -263,6 +262,7 @@ def _corners_in_degrees(earth: Projection, frame: Grid) -> list[list[float]]:
     return [np.unwrap(longitudes, period=360).tolist(), latitudes.tolist()]
 
 
+@lru_cache(maxsize=1)
 def _runs(plan: Plan) -> list[int]:
     """The plan's pixels in pairs of a value and a length. A value is a patch, or -1 - a look."""
     pixels = np.where(plan.patch >= 0, plan.patch, -1 - plan.looks()).ravel()
