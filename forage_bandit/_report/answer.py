@@ -30,14 +30,13 @@ def write_json(areas: list[Replay], path: Path) -> None:
 def _of_areas(areas: list[Replay]) -> dict[str, Any]:
     """It has the verdict and the best spot of the leading area, and the lists and sums of all."""
     first = leading(areas)
-    status = _status(first)
-    others = [_status(area) for area in areas if area is not first]
-    if others:
-        parts = [status, *others]
-        numbers = [area.main.log.area for area in sorted(areas, key=lambda each: each is not first)]
+    areas = [first, *(area for area in areas if area is not first)]
+    parts = list(map(_status, areas))
+    status = parts[0]
+    if len(areas) > 1:
         status = status | {
-            'summary': '; '.join([*(f'in area {number}: {part["summary"]}'
-                                    for number, part in zip(numbers, parts, strict=True)),
+            'summary': '; '.join([*(f'in area {area.main.log.area}: {part["summary"]}'
+                                    for area, part in zip(areas, parts, strict=True)),
                                   'nothing is claimed of the ground between the areas']),
             'cleared': np.average([area.claim.cleared for area in areas],
                                   weights=[area.patches.area for area in areas]).item(),

@@ -26,7 +26,7 @@ _TF = 'tf2_msgs/msg/TFMessage'
 _MAP = 'nav_msgs/msg/OccupancyGrid'
 _FIX = 'sensor_msgs/msg/NavSatFix'
 _ANEMOMETERS = ANEMOMETER, ANEMOMETER.lower()  # The second is ROS 1's.
-_WINDS = *WIND_TYPES, *_ANEMOMETERS
+_WINDS = {*WIND_TYPES, *_ANEMOMETERS}
 _NOT_THE_ROBOT = ('goal_pose', 'best_pose', 'initialpose', 'tf_static')
 _TICK = 0.1  # seconds
 

@@ -3,12 +3,10 @@
 from datetime import timedelta
 
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.sparse import csgraph
 from scipy.spatial import cKDTree
 
 from .._maps.footprint import spacing
-from .._mission.arrays import grouped
+from .._mission.arrays import components, greatest, grouped
 
 NEAR = 10.0  # Metres. Places that are no farther apart are of one area.
 _GRAIN = 4  # Gaps are measured on cells of which so many make the widest that an area may have.
@@ -34,13 +32,12 @@ def areas_of(points: np.ndarray, least_gap: float, most: int) -> np.ndarray:
         cells = grouped(*corners.T)
         first = np.unique(cells, return_index=True)[1]
         pairs = cKDTree(corners[first]).query_pairs(_GRAIN, output_type='ndarray')
-        count, labels = csgraph.connected_components(sparse.coo_matrix(
-            (np.ones(len(pairs), bool), pairs.T), (len(first), len(first))), directed=False)
-        labels = labels[cells]
+        labels = components(len(first), *pairs.T)[cells]
+        count = labels.max() + 1
         if count == 1:
             return labels
-        widest = max(np.max(ndimage.maximum(axis, labels, range(count))
-                            - ndimage.minimum(axis, labels, range(count))) for axis in points.T)
+        widest = max(np.max(greatest(labels, axis, count) + greatest(labels, -axis, count))
+                     for axis in points.T)
         if widest <= gap and count <= most:
             return labels
         gap = max(widest, 1.25 * gap)

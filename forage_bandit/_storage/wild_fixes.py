@@ -35,9 +35,8 @@ def _out_of_reach(points: np.ndarray, times: np.ndarray) -> np.ndarray:
     moved = np.r_[True, np.diff(points, axis=0).any(axis=1)]  # A receiver repeats its last fix.
     fixes = points[moved]
     stamps = times[moved]
-    wild = np.zeros(len(fixes), bool)
     if len(fixes) <= _FEW:
-        return wild[moved.cumsum() - 1]
+        return np.zeros(len(points), bool)
     # The nearest of the next three fixes gives a stride that a wild one does not lengthen.
     strides = np.min([np.pad(np.hypot(*(fixes[ahead:] - fixes[:-ahead]).T), (0, ahead), 'edge')
                       for ahead in (1, 2, 3)], axis=0)
@@ -47,7 +46,8 @@ def _out_of_reach(points: np.ndarray, times: np.ndarray) -> np.ndarray:
     pauses = (np.diff(times)[moved[1:]] - usual_wait).clip(0)
     leaps = np.hypot(*np.diff(fixes, axis=0).T) > slack[:-1] + _FASTEST * pauses
     if leaps.mean() > 0.75:  # These are detectors that take turns, and no walk.
-        return wild[moved.cumsum() - 1]
+        return np.zeros(len(points), bool)
+    wild = np.zeros(len(fixes), bool)
     pieces = np.split(np.arange(len(fixes)), np.flatnonzero(leaps) + 1)
     longest = int(np.argmax(list(map(len, pieces))))
     for outward in (pieces[longest:], [piece[::-1] for piece in pieces[longest::-1]]):

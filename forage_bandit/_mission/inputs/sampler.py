@@ -29,12 +29,12 @@ class Batch(NamedTuple):
     wind: Point | None = None
 
     def summary(self, settings: MissionSettings) -> Pull:
-        stamp, x, y, _ = (self.readings.sum(axis=0) / len(self.readings)).tolist()
+        stamp, x, y, _ = self.readings.mean(axis=0).tolist()
         values = self.readings[:, 3]
         heard = self.readings[~settings.is_bound(values)]
         shown = heard if len(heard) else self.readings[:1]
         _, top_x, top_y, top = shown[(settings.sign * shown[:, 3]).argmax()].tolist()
-        return Pull(self.patch, (x, y), float(shown[:, 3].sum()) / len(shown), len(values), stamp,
+        return Pull(self.patch, (x, y), float(shown[:, 3].mean()), len(values), stamp,
                     len(values) - len(heard), (top_x, top_y, top), self.wind, self.readings)
 
 

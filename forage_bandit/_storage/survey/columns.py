@@ -48,7 +48,7 @@ def of_readings(table: Table, taken: Collection[int] = ()) -> list[int]:
     """All the columns that may be meant, if none is named."""
     keys = list(map(key, table.headings))
     found = [index for index in _others(table) if index not in taken
-             and ':' not in mode(table.head().column(index))]  # That is a time or an address.
+             and ':' not in mode(table.first_cells(index))]  # That is a time or an address.
     tests: list[Callable[[int], bool]] = [
         lambda index: keys[index] == 'value', lambda index: keys[index] not in TIMES,
         lambda index: not (is_wind(keys[index]) or axis_of(keys[index])),

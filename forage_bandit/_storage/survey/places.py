@@ -51,7 +51,7 @@ def read_places(table: Table, mark: str, in_degrees: bool) -> Places:
         if unit and unit not in _METRES:
             warnings.warn(f'{heading.strip()} is taken to be in metres', stacklevel=1)
     points *= [_METRES.get(unit, 1.0) for unit in units]
-    garbled = _left_out(points, columns, (MAX_METRES, MAX_METRES))
+    garbled = _drop_unreadable(points, columns, (MAX_METRES, MAX_METRES))
     if not any(units):
         _refuse_degrees(points[~np.isnan(points[:, 0]) & points.any(axis=1)])
     return Places(points, garbled, units[0] if units[0] in _METRES else 'm')
@@ -92,7 +92,7 @@ def _on_earth(columns: list[list[str]], mark: str) -> Places:
     if in_minutes:
         degrees, minutes = np.divmod(abs(points), 100)
         points = np.sign(points) * np.where(minutes < 60, degrees + minutes / 60, math.nan)
-    garbled = _left_out(points, columns, (360, 90))
+    garbled = _drop_unreadable(points, columns, (360, 90))
     points[(points == 0).all(axis=1)] = math.nan  # A receiver that has no fix writes two zeros.
     placed = points[~np.isnan(points[:, 0])]
     if not len(placed):
@@ -114,8 +114,8 @@ def _to_angle(cell: str, mark: str) -> float:
     return -size if sign not in '+' or before + after in ('S', 'W') else size
 
 
-def _left_out(points: np.ndarray, columns: list[list[str]], most: tuple[float, float]
-              ) -> np.ndarray:
+def _drop_unreadable(points: np.ndarray, columns: list[list[str]],
+                     most: tuple[float, float]) -> np.ndarray:
     """Make nan of each point that is not whole and within bounds; return which were not empty."""
     garbled = np.zeros(len(points), bool)
     wrong = ~(abs(points) <= most)

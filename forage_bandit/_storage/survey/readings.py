@@ -27,7 +27,7 @@ _UNITS |= {name: ('cps', factor / 60) for name, (base, factor) in _UNITS.items()
 _UNITS |= {'ppb': ('ppm', 1e-3), 'ppm': ('ppm', 1.0), 'vol%': ('ppm', 1e4), '%vol': ('ppm', 1e4)}
 
 
-class Readings(NamedTuple):
+class ReadingColumn(NamedTuple):
     values: np.ndarray  # An empty cell is nan, and an overload is infinite.
     sides: np.ndarray  # 1 for a reading such as >1000, -1 for one such as <0.1, and else 0.
     garbled: np.ndarray  # The value of such a cell is a guess, or nan.
@@ -53,7 +53,7 @@ def read_cell(cell: str, mark: str) -> tuple[float, int, bool, str]:
     return math.nan if re.match(r'\S*\d', after) else guess, 0, True, ''
 
 
-def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> Readings:
+def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> ReadingColumn:
     """They are in the `wanted_unit` if that can be, else in the heading's, else in most rows'."""
     values, sides, garbled, suffixes = zip(*(read_cell(cell, mark)
                                              for cell in table.column(column)), strict=True)
@@ -77,9 +77,9 @@ def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> Rea
                          'heading, in brackets, or with --set sensor_unit')
     worst = max(filter(None, factors.values()), default=1.0)
     in_doubt = [not each for each in units] & ~np.isnan(values) & (len(set(factors.values())) > 1)
-    return Readings(np.multiply(values, [factors.get(each) or worst for each in units]),
-                    np.array(sides), garbled | in_doubt, unit,
-                    [each for each, factor in factors.items() if factor not in (0, 1)])
+    converted = np.multiply(values, [factors.get(each) or worst for each in units])
+    return ReadingColumn(converted, np.array(sides), garbled | in_doubt, unit,
+                         [each for each, factor in factors.items() if factor not in (0, 1)])
 
 
 def _unit_column(table: Table, column: int) -> list[str]:
@@ -92,7 +92,7 @@ def _unit_column(table: Table, column: int) -> list[str]:
     found = []
     for index, name in enumerate(keys):
         of_what, is_named = re.subn(r'[\W_]*units?(?![a-z])[\W_]*', '', name)
-        cells = table.head().column(index)
+        cells = table.first_cells(index)
         holds_units = 2 * sum(bool(_base(cell)) and len(cell) > 1 for cell in cells) > len(cells)
         is_own = of_what == keys[column]
         is_anothers = (is_named and of_what and of_what in keys) or (has_a_unit

@@ -15,9 +15,9 @@ from .headings import name_and_unit
 from .loggers import ROLLING_MINUTE
 from .numbers import decimal_mark
 from .places import read_places
-from .readings import Readings, read_cell, read_readings
+from .readings import ReadingColumn, read_cell, read_readings
 from .table import Row, Table
-from .times import in_order, read_times
+from .times import Times, in_order, read_times
 from .wind import read_winds
 
 _MOST_TOTALS = 3
@@ -52,7 +52,7 @@ def survey_of(table: Table, request: Request, settings: MissionSettings) -> Surv
     mark = decimal_mark(table.separator, *map(table.column, (*table.position, column)))
     places = read_places(table, mark, request.in_degrees)
     readings = read_readings(table, column, mark, settings.sensor_unit)
-    clock = read_times(table if request.timed else table._replace(headings=[]), mark)
+    clock = read_times(table, mark) if request.timed else Times(np.full(len(table.rows), math.nan))
     rows = np.column_stack([places.points, readings.values])
     garbled = places.garbled | [row.garbled for row in table.rows]
     # A garbled reading with no number in it is as good as an empty one, and keeps its place.
@@ -160,7 +160,7 @@ def _named(table: Table, flaws: dict[str, np.ndarray]) -> list[str]:
     return sentences
 
 
-def _of_columns(table: Table, request: Request, readings: Readings) -> str:
+def _of_columns(table: Table, request: Request, readings: ReadingColumn) -> str:
     x, y, name = (name_and_unit(table.heading(index))[0]
                   for index in (*table.position, request.column))
     return ''.join([

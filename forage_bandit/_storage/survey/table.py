@@ -46,8 +46,9 @@ class Table(NamedTuple):
     def heading(self, index: int) -> str:
         return self.headings[index].strip()
 
-    def head(self) -> 'Table':
-        return self._replace(rows=self.rows[:TOP])
+    def first_cells(self, index: int) -> list[str]:
+        """Enough of a column to tell what it holds."""
+        return self._replace(rows=self.rows[:TOP]).column(index)
 
 
 def read_table(lines: list[str], xy: Sequence[str]) -> Table:

@@ -42,7 +42,7 @@ def read_times(table: Table, mark: str) -> Times:
     named = [keys.index(name) for name in TIMES if name in keys and (  # T (°C) is a temperature.
         name != 't' or name_and_unit(table.headings[keys.index(name)])[1] in ('', 's', *_SECONDS))]
     clocks = [index for index in range(len(keys)) if re.fullmatch(
-        rf'[^:]*{_CLOCK.pattern}[^:]*(:\d\d)?', mode(table.head().column(index) or ['']))]
+        rf'[^:]*{_CLOCK.pattern}[^:]*(:\d\d)?', mode(table.first_cells(index)))]
     if not named + clocks:
         return Times(np.full(len(table.rows), math.nan))
     column = min(named + clocks, key=lambda index: keys[index] == 'date' and index not in clocks)

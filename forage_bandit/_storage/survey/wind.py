@@ -51,9 +51,10 @@ def read_winds(table: Table) -> np.ndarray:
     names, units = zip(*map(_name_and_unit, headings), strict=True)
     columns = list(map(table.column, pair))
     mark = decimal_mark(table.separator, *columns)
-    first, second = np.array([[to_number(cell, mark) for cell in each] for each in columns])
-    garbled = [cell for each in columns for cell in each
-               if np.isnan(to_number(cell, mark)) and not is_empty(cell)]
+    numbers = np.array([[to_number(cell, mark) for cell in each] for each in columns])
+    first, second = numbers
+    unread = (columns[axis][row] for axis, row in np.argwhere(np.isnan(numbers)).tolist())
+    garbled = [cell for cell in unread if not is_empty(cell)]
     if len(garbled) > MOST_BAD * len(first):
         raise InputError(f'over a fifth of its winds are garbled: {garbled[0]!r} is not a number')
     for heading, unit in zip(headings, units[:1] if names in _POLAR else units, strict=False):
