@@ -239,6 +239,22 @@ def test_rows_of_different_things_are_not_pooled_unasked(forage, heading, names)
     assert 'no row has the' in refusal(forage, name, '--where', f'{heading}=none')
 
 
+@pytest.mark.parametrize('spoilt', ['99,10,2,500,', '99,10,2,5O0,CO', '99,10,2,5#0,CO',
+                                    '99,10,2,5OO,CO'])
+def test_a_high_reading_with_a_slip_of_the_pen_prevents_an_all_clear(forage, spoilt):
+    name = save(walk(), 'time,x,y,value,gas', '{},{},{},{},CO'.format, _101=spoilt)
+    status = answer(forage, name, *LIMIT, '--where', 'gas=CO')
+    assert (status['verdict'], status['exceedances'][0]['value']) == ('incomplete', 500)
+    assert 'on line 101' in status['summary']
+
+
+def test_many_rows_with_no_name_are_left_out_and_counted(forage):
+    rows = [(*row, name) for row in walk() for name in ('office', '')]
+    name = save(rows, 'time,x,y,value,ssid', '{},{},{},{},{}'.format)
+    status = answer(forage, name, '--where', 'ssid=office')
+    assert (status['readings'], 'ssid is empty in 280 rows' in status['summary']) == (280, True)
+
+
 def test_fixed_detectors_and_notes_need_no_choice(forage):
     rows = [(step, 5 * (step % 4), 0, 10 + step % 7, f'd{step % 4}', 'low' if step % 9 else 'ok')
             for step in range(80)]

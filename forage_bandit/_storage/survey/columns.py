@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from statistics import mode
 
 from ..._checks import InputError
+from ..wild_fixes import MOST_BAD
 from .headings import axis_of, key
 from .table import Table
 from .times import TIMES
@@ -60,8 +61,10 @@ def of_readings(table: Table, taken: Collection[int] = ()) -> list[int]:
     return found
 
 
-def chosen_rows(table: Table, column: int, pattern: str) -> Table:
-    """A garbled row stays, unless it shows that it is of another."""
+def chosen_rows(table: Table, column: int, pattern: str) -> tuple[Table, list[str]]:
+    """Also what must be said of the choice. A garbled row stays, unless it shows that it is of
+    another. A few empty cells are slips, so their rows are garbled; many are a value of their own.
+    """
     cells = table.column(column)
     wanted = {cell for cell in set(cells) if cell.casefold() == pattern.casefold()
               or fnmatchcase(cell.casefold(), pattern.casefold())}
@@ -70,8 +73,15 @@ def chosen_rows(table: Table, column: int, pattern: str) -> Table:
                          + _commonest(cells))
     rows = list(zip(table.rows, cells, strict=True))
     others = {cell for row, cell in rows if cell and not row.garbled} - wanted
+    empty = 0 if '' in wanted else cells.count('')
+    problems = []
+    if empty > MOST_BAD * sum(cell in wanted for cell in cells):
+        problems.append(f'The {table.heading(column)} is empty in {empty:,} rows, which are left '
+                        'out.')
+    elif empty:
+        rows = [(row._replace(garbled=row.garbled or not cell), cell) for row, cell in rows]
     return table._replace(rows=[row for row, cell in rows if cell in wanted
-                                or (row.garbled and others.isdisjoint(row.cells))])
+                                or (row.garbled and others.isdisjoint(row.cells))]), problems
 
 
 def refuse_a_mixture(table: Table, chosen: Collection[int], readings: Collection[int]) -> None:

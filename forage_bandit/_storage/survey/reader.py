@@ -56,6 +56,7 @@ class SurveyFile:
         self._path = path
         self._settings = settings
         self._in_degrees = options.degrees
+        self._problems: list[str] = []
         with self._naming_the_file():
             self._table = _table(read_sheets(path), options)
             defaults = defaults_of(self._table, settings)
@@ -81,7 +82,8 @@ class SurveyFile:
         if not equals:
             raise InputError(f'--where takes COLUMN=VALUE, not {condition!r}')
         column = columns.named(self._table, name)[0]
-        self._table = columns.chosen_rows(self._table, column, pattern.strip())
+        self._table, problems = columns.chosen_rows(self._table, column, pattern.strip())
+        self._problems += problems
         return column
 
     def heading(self, column: int) -> str:
@@ -95,7 +97,8 @@ class SurveyFile:
     def survey(self, column: int, mapped: bool, timed: bool = True) -> Survey:
         request = Request(column, self._by, self._where, self._in_degrees, mapped, timed)
         with self._naming_the_file():
-            return survey_of(self._table, request, self._settings)
+            survey = survey_of(self._table, request, self._settings)
+        return survey._replace(problems=self._problems + survey.problems)
 
 
 def _table(sheets: dict[str, list[str]], options: SurveyOptions) -> Table:

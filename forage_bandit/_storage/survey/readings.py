@@ -16,6 +16,8 @@ _OVERLOAD = re.compile(r'o\.?l\.?|ovl|over([ _-]?(load|range|flow|limit))?|hi(gh
                        r'sat(urated)?|\+?inf', re.IGNORECASE)
 _READING = re.compile(rf'(\D*?)([-+\N{{MINUS SIGN}}]?[.,]?\d(?:[\d.,]|[{SPACES}]\d)*'
                       r'(?:[eE][-+]?\d+)?)\s*(.*)')
+# What may stand in place of a digit, as in 5O0. With a 0 there, the reading keeps its size.
+_FOR_A_DIGIT = re.compile(r'[oO]|(?<=\d)[^\d\s.,:/+-](?=\d)')
 _BOUNDS = {'': 0, '>': 1, '>=': 1, '≥': 1, '<': -1, '<=': -1, '≤': -1}
 # Casefolding turns the sign for micro into this Greek letter.
 _PREFIXES = {'': 1.0, 'n': 1e-9, 'u': 1e-6, '\N{GREEK SMALL LETTER MU}': 1e-6, 'm': 1e-3, 'k': 1e3}
@@ -49,8 +51,9 @@ def read_cell(cell: str, mark: str) -> tuple[float, int, bool, str]:
         return value, _BOUNDS[before.strip()], False, after
     if re.match(r'-\d\d-\d\d', after):  # The next line, which begins with a year, has run into it.
         number, after = number[:-4], ''
-    guess = np.fmax(to_number(number, '.'), to_number(number, ','))
-    return math.nan if re.match(r'\S*\d', after) else guess, 0, True, ''
+    guesses = [_FOR_A_DIGIT.sub('0', cell[:100]), '' if re.match(r'\S*\d', after) else number]
+    guess = np.fmax.reduce([to_number(each, either) for each in guesses for either in '.,'])
+    return guess, 0, True, ''
 
 
 def read_readings(table: Table, column: int, mark: str, wanted_unit: str) -> ReadingColumn:
