@@ -64,9 +64,12 @@ def typed_value(text: str) -> Any:
 
 
 def from_text(texts: Mapping[str, str], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Parameters as typed on a command line; their record checks them later."""
-    return {name: text if isinstance(defaults.get(name), str) else typed_value(text)
-            for name, text in texts.items()}
+    """Parameters as typed on a command line; their record checks them later.
+
+    That of a channel, such as `co.serial_number`, has the type of the first sensor's.
+    """
+    return {name: text if isinstance(defaults.get(name.rpartition('.')[2]), str)
+            else typed_value(text) for name, text in texts.items()}
 
 
 def setting(default: Any, text: str, low: float = -math.inf, high: float = math.inf, *,
@@ -150,6 +153,6 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
             raise InputError(f'{name} must be a list of numbers, not {value!r}')
         return tuple(number(name, item, *limits) for item in value)
     if not isinstance(value, kind):
-        wanted = 'true or false' if kind is bool else 'text (in quotes, if it looks like a flag)'
+        wanted = 'true or false' if kind is bool else 'text (in quotes, if it is not a word)'
         raise InputError(f'{name} must be {wanted}, not {value!r}')
     return one_of(name, value, field.metadata['choices']) if field.metadata['choices'] else value

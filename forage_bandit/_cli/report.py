@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
                         help=f'{", ".join(_FORMS)}; may be repeated (default: LOG as .html)')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
-                        help='any parameter of the mission or of the wind; for a log, site_name, '
-                             'sensor_name, sensor_unit or source_kind')
+                        help='any parameter of the mission or of the wind; for a log, source_kind '
+                             'or a label, such as site_name, operator or serial_number')
     parser.add_argument('--since', type=Path, nargs='+', metavar='OLD',
                         help='an earlier log or survey of this floor, to list what has changed')
     recording = parser.add_argument_group('for a bag or a survey')

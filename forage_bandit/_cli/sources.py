@@ -11,6 +11,7 @@ from typing import Any
 
 from .._checks import InputError, from_text, refuse_unknown
 from .._maps.loader import image_of, load_map, site_of
+from .._mission.channels import LABELS
 from .._mission.settings import MissionSettings
 from .._storage.bag import BagTopics, read_bag
 from .._storage.bag_files import is_bag
@@ -24,7 +25,7 @@ from .progress import progress, say
 
 _OF_A_BAG = ('pose', 'reward', 'reward_field', 'frame', 'msgs', 'wind')
 _OF_A_SURVEY = SurveyOptions._fields
-_LABELS = ('site_name', 'sensor_name', 'sensor_unit')
+_LABELS = ('site_name', 'operator', *LABELS)
 _MOST_COLUMNS = 40  # Of a survey, on one page.
 
 
@@ -44,10 +45,16 @@ def read_sources(sources: list[Path], options: argparse.Namespace,
         value = getattr(options, name)
         if value is not None:
             given[name] = value
-    refuse_unknown(given, defaults)
     if all(not is_bag(source) and opens_as_log(source) for source in sources):
         _warn_of(options, 'a log', 'map', *_OF_A_BAG, *_OF_A_SURVEY)
-        return [[[_log(source, given) for source in sources]]]
+        logs = list(map(read_log, sources))
+        of_channels = [f'{channel}.{label}' for log in logs for label in LABELS
+                       for channel in log.settings.get('channels') or ()]
+        refuse_unknown(given, [*defaults, *of_channels])
+        for log in logs:
+            _add_to(log, given)
+        return [[logs]]
+    refuse_unknown(given, defaults)
     if len(sources) > 1:
         raise InputError("only a team's logs can be shown together; give one bag or survey")
     grid = load_map(options.map) if _names_a_file(options.map) else None
@@ -75,20 +82,19 @@ def _warn_of(options: argparse.Namespace, source: str, *names: str) -> None:
             warnings.warn(f'--{name.replace("_", "-")} does not apply to {source}', stacklevel=1)
 
 
-def _log(path: Path, given: dict[str, Any]) -> RunLog:
-    log = read_log(path)
+def _add_to(log: RunLog, given: dict[str, Any]) -> None:
+    """Only labels and a kind of source can be given afterwards."""
     used = vars(MissionSettings(**MissionSettings.pick(log.settings)))
-    for name in WindSettings.pick(given):
-        warnings.warn(f'{name} is not changed: a log holds the wind as the robot took it',
-                      stacklevel=1)
-    for name, value in MissionSettings.pick(given).items():
-        if name in _LABELS or (name == 'source_kind' and not used[name]):
+    for name, value in given.items():
+        if name.rpartition('.')[2] in _LABELS or (name == 'source_kind' and not used[name]):
             log.added[name] = value
+        elif name not in used:
+            warnings.warn(f'{name} is not changed: a log holds the wind as the robot took it',
+                          stacklevel=1)
         elif getattr(MissionSettings(**{'source_kind': used['source_kind'], name: value}),
                      name) != used[name]:
             warnings.warn(f'{name} is not changed: the report shows what the robot did, with '
                           f'{name} {used[name]}', stacklevel=1)
-    return log
 
 
 def _bag(path: Path, options: argparse.Namespace, premises: Premises,

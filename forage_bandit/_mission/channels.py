@@ -11,7 +11,9 @@ LONGEST_NAME = 100
 FIRST_SCAN = 'scan'  # The addresses that the first sensor lists are named under this.
 # These say where the node finds a channel's readings, and mean nothing to a mission.
 CONNECTION = 'topic', 'reward_type', 'reward_field', 'address_field'
-PARAMETERS = (*CONNECTION, 'sensor_name', 'sensor_unit', 'threshold', 'minimize', 'map_accuracy',
+# These only name a sensor for the report.
+LABELS = 'sensor_name', 'sensor_unit', 'instrument', 'serial_number', 'calibration_date'
+PARAMETERS = (*CONNECTION, *LABELS, 'threshold', 'minimize', 'map_accuracy',
               'map_relative_accuracy', 'noise_std', 'response_time', 'recovery_time',
               'averaging_time', 'no_signal', 'valid_range')
 

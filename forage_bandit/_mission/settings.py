@@ -76,9 +76,13 @@ class MissionSettings(PatchSettings):
     valid_range: tuple = setting((), '[low, high]; other readings are counted, and are no values.')
     sensor_name: str = setting('', 'What is read, such as "dose rate", for the report.')
     sensor_unit: str = setting('', 'Its unit.')
+    instrument: str = setting('', "The sensor's make and model, for the report.")
+    serial_number: str = setting('', "The instrument's.")
+    calibration_date: str = setting('', 'When the instrument was last calibrated.')
     channels: Mapping[str, dict[str, Any]] | None = setting(
         None, 'Names of further sensors, each with `NAME.topic` and the like.', kind=object)
     site_name: str = setting('', 'Where the search takes place, for the report.')
+    operator: str = setting('', 'Who is in charge of the search, for the report.')
     robot_name: str = setting('', "Names this robot's readings; empty is the node's namespace.")
     max_reading_age: float = live(5.0, 'Seconds after which a reading is stale.', 0.01, 60)
     sensor_timeout: float = live(15.0, 'Seconds without a reading before the robot halts.', 0.1)

@@ -212,7 +212,14 @@ class Track:
 
 
 def settings_of(log: RunLog) -> MissionSettings:
-    settings = MissionSettings(**MissionSettings.pick(log.settings | log.added))
+    given = log.settings | log.added
+    if log.added.get('source_kind') and MissionSettings(**MissionSettings.pick(log.settings)).maps:
+        # The report of a map is then about the sources in its readings.
+        of_a_map = 'map_accuracy', 'map_relative_accuracy', 'threshold'
+        given = {name: value for name, value in given.items() if name not in of_a_map}
+        given['channels'] = {channel: {name: own[name] for name in own if name not in of_a_map[:2]}
+                             for channel, own in (given.get('channels') or {}).items()}
+    settings = MissionSettings(**MissionSettings.pick(given))
     # A log must never make us import its author's code.
     return settings if settings.policy in POLICIES else replace(settings, policy='ucb')
 

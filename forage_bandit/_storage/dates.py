@@ -1,8 +1,11 @@
-"""The date that a log or a recording is shown with."""
+"""The date and the time of day that a log or a recording is shown with."""
 
+import math
+import re
 from datetime import datetime, timezone
 
-DATE = '%Y-%m-%d %H:%M UTC'
+DATE = '%Y-%m-%d %H:%M:%S UTC'
+CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
 _EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
 
 
@@ -11,3 +14,14 @@ def date_of(seconds: float) -> str:
     if not _EPOCH[0] < seconds < _EPOCH[1]:
         return ''
     return datetime.fromtimestamp(seconds, timezone.utc).strftime(DATE)
+
+
+def time_of_day(text: str) -> float:
+    """In seconds since midnight, or nan if the text holds none."""
+    if not (found := CLOCK.search(text)):
+        return math.nan
+    hours, minutes, seconds, fraction, half = found.groups('')
+    if fraction and not seconds:  # It is a stopwatch's, such as 12:30.5.
+        hours, minutes, seconds = '0', hours, minutes
+    hour = int(hours) % 12 + (12 if half.lower() == 'pm' else 0) if half else int(hours)
+    return 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')

@@ -23,13 +23,15 @@ class RunLog:
     """The records of the last run, with those of the runs that it resumed.
 
     Each has `elapsed`: seconds since the first run began, whatever the clock did. Between two runs
-    stands a record of the type `restart`, with the `seconds` for which the program did not run.
+    stands a record of the type `restart`, with the `seconds` for which the program did not run
+    and the `date` at which it began again.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     damaged_lines: int = 0
     date: str = ''
+    software: str = ''  # The version that wrote it, if the log tells.
     source: str = 'log'  # Or bag, or survey.
     added: dict[str, Any] = field(default_factory=dict)  # Settings given only for the report.
     mapped: bool = True  # If not, the floor is only the ground near a recording's readings.
@@ -153,7 +155,7 @@ class _Runs:
         if record['type'] == 'reset':
             grids = [each | {'elapsed': self._elapsed} for each in self._grids.values()]
             self.log = RunLog(self.log.settings, grids, self.log.damaged_lines,
-                              date_of(self._clock) or self.log.date,
+                              date_of(self._clock) or self.log.date, self.log.software,
                               notes=['What was read before a reset is left out.'])
         else:
             self.log.records.append(record)
@@ -166,7 +168,8 @@ class _Runs:
             seconds = 0.0
         self._base = self._elapsed = self._elapsed + min(seconds, _LONGEST_OUTAGE)
         self.log.records.append({'type': 'restart', 'time': first['time'], 'seconds': seconds,
-                                 'elapsed': self._elapsed})
+                                 'elapsed': self._elapsed,
+                                 'date': str(self._start.get('date', ''))})
         self._resuming = False
 
     def _of_another_run(self, record: Record, cut_start: bool | None) -> bool:
@@ -189,6 +192,7 @@ class _Runs:
             self._elapsed = 0.0
             self._grids = {}
         self.log.settings = start['settings']
+        self.log.software = str(start.get('software', ''))
         self._start = start
         self.headless_from = 0
         self._base = self._elapsed

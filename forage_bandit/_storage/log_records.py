@@ -92,6 +92,8 @@ def checked(record: Record) -> Record:
         array('values', record['values'], -MAX_REWARD, MAX_REWARD, (count,))
         if len(record['regret']):
             array('regret', record['regret'], -MOST, MOST, (len(record['regret']), 2))
+        for source in record.get('sources') or ():
+            coordinates('a source', source, 2)
     return record
 
 
@@ -109,12 +111,17 @@ def _check_pull(pull: Record) -> None:
         pull['wind'] = array('wind', pull['wind'], -MAX_WIND, MAX_WIND, (2,)).tolist()
     if 'parts' in pull:
         _check_parts(pull)
+    else:
+        pull.pop('singles', None)
 
 
 def _check_parts(pull: Record) -> None:
     pull['parts'] = parts = np.array(pull['parts'], float)
     if parts.ndim != 2 or not ((parts >= _LEAST_PART) & (parts <= _MOST_PART)).all():
         raise InputError('parts are out of range')
+    if 'singles' in pull:
+        pull['singles'] = array('singles', pull['singles'], -MAX_REWARD, MAX_REWARD,
+                                (len(pull['singles']), 4))
 
 
 def _check_decision(decision: Record) -> None:

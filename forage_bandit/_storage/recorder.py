@@ -24,6 +24,9 @@ from .state_file import StateFile
 _MAP_PERIODS = 5.0, 60.0  # seconds between the maps of a SLAM run in the log, early and late
 _MOST_UNWRITTEN = 20_000  # records kept in memory while the disk is full
 _STATUS_PERIOD = 20.0  # seconds
+# The readings of a sensor that gives more than so many a second are logged only as means, since
+# they would fill the disk.
+_FASTEST_KEPT = 25
 _SAVE_RATE = 150_000  # bytes a second; a large state is saved less often, to spare flash memory
 
 
@@ -40,8 +43,9 @@ class Recorder:
             self._log_path.parent.mkdir(parents=True, exist_ok=True)
         self.state_file = StateFile(state_path) if state_path else None
         self.problems: dict[str, str] = {}
-        of_channel = MissionSettings(**MissionSettings.pick(settings)).of_channel
-        self._merger = cache(lambda channel: ReadingStore(of_channel(channel)))
+        mission = MissionSettings(**MissionSettings.pick(settings))
+        self._merger = cache(lambda channel: ReadingStore(mission.of_channel(channel)))
+        self._most_singles = _FASTEST_KEPT * mission.sample_period
         self._clock = Clock()
         self._run = secrets.token_hex(3)
         resumed = bool(state_path and state_path.exists())
@@ -87,6 +91,10 @@ class Recorder:
             record = run_log.event_record(event)
             if isinstance(event, Pull | ChannelPull):
                 record['parts'] = self._parts(record.get('channel', ''), record.pop('readings'))
+                if 1 < len(event.readings) <= self._most_singles:
+                    record['singles'] = [
+                        [round(stamp - event.stamp, 3), round(x, 3), round(y, 3), value]
+                        for stamp, x, y, value in event.readings.tolist()]
             self.record(record)
 
     def _parts(self, channel: str, readings: Any) -> list[list[float]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import __version__
 from .._checks import InputError
 from .._maps.grid import Grid
 from .._mission.events import (
@@ -47,7 +48,8 @@ Record = dict[str, Any]
 
 def start_record(settings: dict[str, Any], resumed: bool) -> Record:
     return {'type': 'start', 'format': FORMAT, 'version': VERSION, 'resumed': resumed,
-            'date': datetime.now(timezone.utc).strftime(DATE), 'settings': settings}
+            'software': __version__, 'date': datetime.now(timezone.utc).strftime(DATE),
+            'settings': settings}
 
 
 def event_record(event: Event) -> Record:
@@ -60,9 +62,11 @@ def event_record(event: Event) -> Record:
 
 
 def truth_record(points: np.ndarray, values: np.ndarray, regret: list[tuple[float, float]],
-                 time: float) -> Record:
+                 time: float, sources: np.ndarray | None = None) -> Record:
+    """`sources` has rows that begin with x and y, if the field is that of hidden sources."""
     return {'type': 'truth', 'time': time, 'points': points.round(3).tolist(),
-            'values': values.tolist(), 'regret': np.round(regret, 3).tolist()}
+            'values': values.tolist(), 'regret': np.round(regret, 3).tolist(),
+            'sources': None if sources is None else sources[:, :2].round(3).tolist()}
 
 
 def grid_record(kind: str, grid: Grid) -> Record:

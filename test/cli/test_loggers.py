@@ -69,7 +69,7 @@ def test_what_was_understood_is_printed_and_on_the_page(forage):
     name = save(walk(), 'time,x (cm),y (cm),CO (ppm)', lambda time, x, y, value: (
         f'{1_700_000_000 + time},{100 * x},{100 * y},{value}'), _9='1700000007,,,3')
     said = ('Read 279 of 280 rows: CO (ppm), at x and y (cm), over 19.5 x 6 m, for 0:04:39 from '
-            '2023-11-14 22:13 UTC (time).')
+            '2023-11-14 22:13:20 UTC (time).')
     assert forage('report', name)[1].splitlines()[0] == said
     assert said in Path('walk.html').read_text()
 

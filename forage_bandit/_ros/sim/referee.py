@@ -127,9 +127,10 @@ class Referee(FieldNode):
             lines = [f'verdict: {status["verdict"]}', status['summary'], *(
                 f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
                 for spot in status['hotspots']), lines[-1]]
-        if isinstance(self.field, HiddenSources):
+        sources = self.field.sources if isinstance(self.field, HiddenSources) else None
+        if sources is not None:
             lines = [f'verdict: {status["verdict"]}', status['summary'],
-                     *compared(status['sources'], self.field.sources), lines[-1]]
+                     *compared(status['sources'], sources), lines[-1]]
         if self._mates:  # where the first robot stands says nothing of a team
             lines = [line for line in lines if not line.startswith(('robot', 'regret', 'distance'))]
             lines += [f'{space[1:]}: {each.get("distance", 0):.1f} m driven' for space, each
@@ -137,8 +138,8 @@ class Referee(FieldNode):
         print('\n  '.join(['summary', *lines]), flush=True)
         if self._settings.log_file:
             run_log.append(Path(self._settings.log_file).expanduser(), [run_log.truth_record(
-                scorer.waypoints, scorer.truth,
-                [] if self._mates else self._scores, self._time)])
+                scorer.waypoints, scorer.truth, [] if self._mates else self._scores, self._time,
+                sources)])
 
 
 def main() -> int:

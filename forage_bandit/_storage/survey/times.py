@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dates import date_of
+from ..dates import CLOCK, date_of, time_of_day
 from .headings import key, name_and_unit
 from .numbers import to_number
 from .table import Table
@@ -22,7 +22,6 @@ _DAYS_TO_1970 = 25_569  # From the day at which a spreadsheet's dates begin.
 _LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
 _LONGEST = 1000 * _DAY  # A time that lies farther from the others is of a clock that was not set.
 _SECONDS = {'ms': 1e-3, 'us': 1e-6, 'ns': 1e-9, 'min': 60.0, 'h': 3600.0}
-_CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
 
 
 class Times(NamedTuple):
@@ -32,7 +31,7 @@ class Times(NamedTuple):
 
     def date(self, row: int) -> str:
         """It is given as it was written, since 03/04 may be in March or in April."""
-        if self.cells and re.search(r'\d[-/.]\w+[-/.]\d|\d{4}\b.*:', self.cells[row]):
+        if self.cells and re.search(r'\d[-/.]\w+[-/.]\d|:\d\d:|\d{4}\b.*:', self.cells[row]):
             return self.cells[row][:40]
         return date_of(self.seconds[row])
 
@@ -42,7 +41,7 @@ def read_times(table: Table, mark: str) -> Times:
     named = [keys.index(name) for name in TIMES if name in keys and (  # T (°C) is a temperature.
         name != 't' or name_and_unit(table.headings[keys.index(name)])[1] in ('', 's', *_SECONDS))]
     clocks = [index for index in range(len(keys)) if re.fullmatch(
-        rf'[^:]*{_CLOCK.pattern}[^:]*(:\d\d)?', mode(table.first_cells(index)))]
+        rf'[^:]*{CLOCK.pattern}[^:]*(:\d\d)?', mode(table.first_cells(index)))]
     if not named + clocks:
         return Times(np.full(len(table.rows), math.nan))
     column = min(named + clocks, key=lambda index: keys[index] == 'date' and index not in clocks)
@@ -70,9 +69,9 @@ def read_times(table: Table, mark: str) -> Times:
 def _on_the_calendar(cells: list[str]) -> np.ndarray:
     """The day or the month comes first, whichever leaves fewer dates unread and makes the walk
     shorter. Where most dates cannot be read, the clock alone serves."""
-    clocks = np.array(list(map(_on_the_clock, cells)))
+    clocks = np.array(list(map(time_of_day, cells)))
     days: dict[str, int] = {}
-    which = [days.setdefault(_CLOCK.sub('00:00 ', cell[:60], 1), len(days)) for cell in cells]
+    which = [days.setdefault(CLOCK.sub('00:00 ', cell[:60], 1), len(days)) for cell in cells]
     readings = [np.array([_midnight(day, day_first) for day in days])
                 for day_first in (False, True)]
     midnights = min(readings, key=lambda each: (np.isnan(each).sum(),
@@ -92,16 +91,6 @@ def _midnight(day: str, day_first: bool) -> float:
         return date.replace(tzinfo=date.tzinfo or timezone.utc).timestamp()
     except (ValueError, OverflowError):
         return math.nan
-
-
-def _on_the_clock(cell: str) -> float:
-    if not (found := _CLOCK.search(cell)):
-        return math.nan
-    hours, minutes, seconds, fraction, half = found.groups('')
-    if fraction and not seconds:  # It is a stopwatch's, such as 12:30.5.
-        hours, minutes, seconds = '0', hours, minutes
-    hour = int(hours) % 12 + (12 if half.lower() == 'pm' else 0) if half else int(hours)
-    return 3600 * hour + 60 * int(minutes) + float(f'0{seconds}{fraction.replace(",", ".")}')
 
 
 def _longest_rise(values: list[float]) -> list[int]:
