@@ -24,15 +24,15 @@ setup(
     maintainer_email='maintainers@forage-bandit.example',
     license='Apache-2.0',
     packages=find_packages(include=[NAME, f'{NAME}.*']),
-    package_data={NAME: ['py.typed'], f'{NAME}._report': ['page*.*']},
+    package_data={NAME: ['py.typed'], f'{NAME}._report': ['templates/*']},
     data_files=[
         ('share/ament_index/resource_index/packages', [f'resource/{NAME}']),
         (f'share/{NAME}', ['package.xml']),
         (f'share/{NAME}/launch', glob('launch/*.launch.py')),
         (f'share/{NAME}/config', glob('config/*')),
     ],
-    install_requires=['matplotlib', 'networkx', 'numpy', 'openpyxl', 'pillow', 'psutil', 'pynmea2',
-                      'pyproj', 'python-dateutil', 'pyyaml', 'scipy', 'tqdm'],
+    install_requires=['jinja2', 'matplotlib', 'networkx', 'numpy', 'openpyxl', 'pillow', 'psutil',
+                      'pynmea2', 'pyproj', 'python-dateutil', 'pyyaml', 'scipy', 'tqdm'],
     extras_require={
         'ros': ros_wheels('7.1.6', '5.3.6'),  # Jazzy
         'ros-kilted': ros_wheels('9.1.2', '5.5.1'),

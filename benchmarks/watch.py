@@ -56,7 +56,7 @@ def main(path):
             asked = wait(rng.uniform(3, 4))
             clients['pause'].call_async(Trigger.Request())
             lags.append([until(lambda: 'paused' in page.text('#states')) - asked,
-                         until(lambda: page.text('#troubles table').count('\tpaused') == count  # noqa: B023
+                         until(lambda: page.text('.troubles table').count('\tpaused') == count  # noqa: B023
                                ) - asked])
             clients['resume'].call_async(Trigger.Request())
     for name, seconds in zip(('the state', 'the whole report'), np.transpose(lags), strict=True):

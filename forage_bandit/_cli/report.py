@@ -7,6 +7,7 @@ examples:
   forage report drone.csv --set threshold=1.5 --out site.html --out site.geojson
   forage report scans.csv --by MAC --column RSSI --set map_accuracy=6
   forage report scans.csv --where MAC=02:00:00:00:00:01 --set source_kind=radio
+  forage report run.jsonl --set operator='Night shift' --readings readings.csv
   forage report june.jsonl --since may.jsonl
   forage report my_bag --reward /lux --reward-field illuminance
   forage report walk.txt --xy base_east base_north --column signal --set no_signal=[-200]
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="the forager's log_file, one for each of a team, a bag or a survey")
     parser.add_argument('--out', type=Path, action='append', metavar='FILE',
                         help=f'{", ".join(_FORMS)}; may be repeated (default: LOG as .html)')
+    parser.add_argument('--readings', type=Path, metavar='FILE',
+                        help='a .csv with a row for each single reading')
     parser.add_argument('--set', action='append', default=[], metavar='NAME=VALUE',
                         help='any parameter of the mission or of the wind; for a log, source_kind '
                              'or a label, such as site_name, operator or serial_number')
@@ -75,6 +78,7 @@ def run(options: argparse.Namespace) -> None:
     from .._report.areas import weigh_together
     from .._report.replay import Replay
     from .._report.since import compare
+    from .._report.single_readings import write_readings
     from .sources import inputs_of, read_sources
 
     sources, earlier = (list(dict.fromkeys(path.expanduser().resolve() for path in paths))
@@ -82,10 +86,11 @@ def run(options: argparse.Namespace) -> None:
     inputs = inputs_of([*sources, *earlier], options)
     outs = [output_path(out, *_FORMS, inputs=inputs)
             for out in options.out or [sources[0].with_suffix('.html')]]
+    readings = options.readings and output_path(options.readings, '.csv', inputs=[*inputs, *outs])
     forms = {out.suffix.lower() for out in outs}
     files = ', '.join(each.name for each in sources)
     with_a_choice = forms == {'.html'} and not earlier
-    with steps(2 + bool(earlier) + len(outs)) as begin:
+    with steps(2 + bool(earlier) + len(outs) + bool(readings)) as begin:
         begin('reading')
         logs = read_sources(sources, options, with_a_choice)
         if '.geojson' in forms and not logs[0][0][0].earth:
@@ -104,6 +109,10 @@ def run(options: argparse.Namespace) -> None:
             begin(f'writing {out.name}')
             _write(columns, out, files)
             say(f'report: {out}')
+        if readings:
+            begin(f'writing {readings.name}')
+            write_readings(columns, readings)
+            say(f'readings: {readings}')
 
 
 def _write(columns: list[list['Replay']], out: Path, files: str) -> None:

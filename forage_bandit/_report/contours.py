@@ -32,8 +32,8 @@ def contours(plan: Plan, values: np.ndarray, patch_size: float,
         decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
         levels = np.outer(decades, (1, 3) if len(decades) < 5 else 1).ravel().tolist()
     levels = sorted(each for each in {*levels, limit} if each is not None and low < each < high)
-    stride = 1 + max(plan.patch.shape) // _MOST_SAMPLES
-    painted = np.r_[values, np.nan][plan.patch[::stride, ::stride]]
+    stride = 1 + max(plan.part.shape) // _MOST_SAMPLES
+    painted = np.r_[values, np.nan][plan.part[::stride, ::stride].clip(max=plan.count)]
     on_floor = np.isfinite(painted)
     # The steps between patches are blurred, but not so much that a small peak is lost.
     blur = 0.35 * patch_size / plan.frame.resolution / stride

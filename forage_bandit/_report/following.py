@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import InputError
+from .._mission.reasons import Conclusion
 from .._mission.wording.wording import Wording
 from .._storage.log_reader import LogReader, RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, FORAGING
 from .track import Track, is_a_claim, settings_of
-from .wording import clock, first_clause, plain, sentence
+from .wording import alarm_at, clock, first_clause, plain, sentence
 
 _STALE_AFTER = 3.0  # Seconds. The node writes to its log, or touches it, once a second.
 
@@ -95,6 +96,10 @@ class Pulse(_Follower):
                  'on its way to ({:.1f}, {:.1f})'.format(*goal['pose']) if on_its_way else '',
                  'it says: ' + first_clause(latest['claim']['remarks'], minimize)
                  if 'claim' in latest else '']
+        claim = latest.get('claim', {})
+        alarms = [each for each in claim.get('remarks', ()) if each.reason is Conclusion.OVER_LIMIT]
+        if claim.get('alarms'):
+            alarms.insert(0, alarm_at([(each['x'], each['y']) for each in claim['alarms']]))
         silence = (f'Nothing has come from {name} for {clock(time.monotonic() - self._heard_at)}. '
                    'It may have been killed, or lost power or its link.')
         if self.running or ended:
@@ -106,7 +111,11 @@ class Pulse(_Follower):
                               for each in words if each),
             'place': latest.get('track', {}).get('point'), 'ended': ended,
             'goal': goal['pose'][:2] if on_its_way else None,
-            'stale': f'{self.problem}.' if self.problem else silence}
+            'stale': f'{self.problem}.' if self.problem else silence,
+            'halt': f'{name}: {plain(status["detail"], minimize)}.'
+                    if state in ('halted', 'all_blocked') else '',
+            'alarm': ' '.join(f'{name}: {plain(each, minimize)}.'
+                              for each in Wording(minimize).clauses(alarms))}
 
 
 class TrackFollower(_Follower):

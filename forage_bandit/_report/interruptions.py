@@ -75,7 +75,8 @@ class Interruptions:
         self._backed_off = (status.get('chosen_by') == 'silence'
                             or (self._backed_off and kind == 'waiting'))
         self._foraging = state in FORAGING
-        self._explained |= not self._foraging
+        # Going back to where the sensor was heard is not listed, so the silence itself must be.
+        self._explained |= bool(kind) or not (self._foraging or self._backed_off)
 
     def _close(self, time: float) -> None:
         if ended := self._state_until(time):

@@ -5,7 +5,6 @@ import json
 import threading
 import time
 from collections.abc import Iterator
-from html import escape
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -14,13 +13,12 @@ from typing import Any
 from .._checks import InputError
 from .access import Access
 from .following import Pulse, TrackFollower
-from .page import main_part, page
+from .page import page
 from .replay import Replay, line_up
 from .wording import sentence
 
 _POLL = 0.2  # Seconds.
 _REST = 2.0  # After drawing the page, it rests for so many times as long, to spare the robot.
-_ABOVE = '<p id="freshness" role="status"></p><ul id="states"></ul>'
 
 
 class _Robots:
@@ -73,13 +71,14 @@ class _Report:
             edition, running, _ = robots.now()
             if edition != self._edition:
                 began = time.thread_time()
-                main = self._main(running) + f'<span id="edition" hidden>{edition}</span>'
-                self._page = page(self._files, main, _ABOVE, ['page_live.js'])
+                replays, problems = self._replay(running)
+                self._page = page(replays, self._files, edition=edition, problems=problems)
                 self._edition = edition
                 self._rested_at = time.monotonic() + _REST * (time.thread_time() - began)
             return self._page
 
-    def _main(self, running: list[bool]) -> str:
+    def _replay(self, running: list[bool]) -> tuple[list[Replay], list[str]]:
+        """One if there is something to show, and why any log is not part of it."""
         tracks = []
         unread = []
         for follower, runs in zip(self._followers, running, strict=True):
@@ -90,7 +89,6 @@ class _Report:
             else:
                 why = follower.problem or f'{follower.path.name} is empty'
                 unread.append(f'{why}, so it is not part of this report.')
-        warnings = ''.join(f'<p class="bad">{escape(each)}</p>' for each in unread)
         cut_from = [(track.latest.get('map'), track.latest.get('keepout'), track.settings)
                     for track in tracks]
         last = self._last if cut_from == self._cut_from else None
@@ -102,9 +100,9 @@ class _Report:
                 replay = Replay(tracks)
             self._last = replay
             self._cut_from = cut_from
-            return warnings + main_part(replay, self._files, replayed=False)
+            return [replay], unread
         except InputError as error:
-            return f'{warnings}<p>{escape(sentence(str(error)))}.</p>'
+            return [], [*unread, f'{sentence(str(error))}.']
 
 
 class _Server(ThreadingHTTPServer):

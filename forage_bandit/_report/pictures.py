@@ -1,4 +1,4 @@
-"""A run as one picture, or as an animation."""
+"""A run as one picture, or as an animation. Both paint the page's own layers."""
 
 import textwrap
 from collections.abc import Iterable
@@ -6,28 +6,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Patch
-from matplotlib.ticker import FuncFormatter
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from PIL import Image
 
-from .._source_shapes import airflow_arrows
-from .contours import Contour, contours
-from .drawings import AIRFLOW, LINES, ROBOTS
-from .floor import aspect, show
-from .floor_status import FloorStatus, area_in_words
-from .particulars import particulars
-from .plan import LOOKS, names_in, readings_scale
+from .floor import corners
+from .layers import Drawing, Layers
+from .marks import SIGNS, Line, Sign
+from .particulars import site_and_date
+from .plan import Plan
 from .replay import Replay
-from .story import Story, true_peak
+from .simulation import against_the_truth
+from .stories import story_of
 from .wording import clock
 
 FRAMES = 70
+TONES = {'found': '#9c1420', 'mapped': '#174e8c', 'clear': '#17692d', 'incomplete': '#8a5a00'}
 _FRAME_MS = 130
 _LAST_FRAME_MS = 2500
-_MARK = {'linestyle': '', 'markersize': 13, 'color': 'white', 'markeredgecolor': 'black'}
+_DPI = 72  # A point is then one of the page's pixels.
+_MAP = 560  # The width of a map, in points.
+_MARGIN = 20
+_MOST_PLACES = 12
 
 
 def _plain(text: str) -> str:
@@ -35,167 +38,147 @@ def _plain(text: str) -> str:
     return text.replace('$', r'\$')
 
 
-def _with_gaps(rows: np.ndarray, breaks: np.ndarray) -> np.ndarray:
-    return np.insert(rows, np.flatnonzero(breaks), np.nan, axis=0).T
+def _pen(line: Line) -> dict[str, Any]:
+    dashes = (0, [each / line.width for each in line.dashes]) if line.dashes else '-'
+    return {'color': line.colour, 'linewidth': line.width, 'linestyle': dashes,
+            'dash_capstyle': 'round', 'solid_capstyle': 'round'}
 
 
-def _lines(ends: np.ndarray) -> np.ndarray:
-    return _with_gaps(ends, np.arange(len(ends)) % 2 == 0)
+def _stamp(sign: Sign, size: float = 1.0) -> dict[str, Any]:
+    return {'marker': np.r_[sign.outline, sign.outline[:2]], 'linestyle': '', 'color': sign.fill,
+            'markersize': 2 * size * abs(sign.outline).max(), 'markeredgecolor': sign.edge}
+
+
+def _paint(axes: Any, drawing: Drawing, plan: Plan) -> None:
+    (left, bottom), (right, top) = corners(plan.frame)
+    axes.imshow(np.array(drawing.layer.picture.convert('RGB')), extent=(left, right, bottom, top))
+    for line in (*drawing.layer.lines, *drawing.rings):
+        axes.plot(*line.points.T, **_pen(line))
+    for mark, size, text, offset, leader in (*drawing.own, *drawing.places):
+        if mark.kind:
+            axes.plot(*mark.point, **_stamp(SIGNS[mark.kind], size))
+        if text:
+            axes.annotate(text, mark.point, offset, textcoords='offset points', ha='center',
+                          va='center', fontsize=11.5 if mark.kind else 10,
+                          fontweight='bold' if mark.kind else 'normal',
+                          arrowprops={'arrowstyle': '-'} if leader else None,
+                          path_effects=[withStroke(linewidth=3, foreground='white')])
+    axes.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
+    axes.set_title(_plain(drawing.layer.title), fontsize=13, loc='left')
+
+
+class _Canvas:
+    """It is filled from the top down, in points, and then cut to its length."""
+
+    def __init__(self, maps: int, plan: Plan, room_for_text: float) -> None:
+        rows, columns = plan.frame.data.shape
+        self.map_height = _MAP * rows / columns
+        self._size = np.array([maps * (_MAP + _MARGIN) + _MARGIN,
+                               self.map_height + 2 * _MARGIN + room_for_text])
+        self.figure = Figure(self._size / _DPI, dpi=_DPI)
+        self.depth: float = _MARGIN
+
+    def axes(self, column: int, depth: float, height: float) -> Any:
+        box = np.array([(_MARGIN + column * (_MAP + _MARGIN), self._size[1] - depth - height),
+                        (_MAP, height)])
+        return self.figure.add_axes((box / self._size).ravel())
+
+    def write(self, text: str, size: float, **style: Any) -> None:
+        lines = textwrap.wrap(text, int(1.65 * self._size[0] / size), max_lines=4)
+        self.figure.text(_MARGIN / self._size[0], 1 - self.depth / self._size[1],
+                         _plain('\n'.join(lines)), fontsize=size, va='top', **style)
+        self.depth += size * (1.25 * len(lines) + 0.45)
+
+    def image(self, magnified: float = 1.0) -> Image.Image:
+        self.figure.set_dpi(_DPI * magnified)
+        canvas = FigureCanvasAgg(self.figure)
+        canvas.draw()
+        pixels = np.array(canvas.buffer_rgba())
+        return Image.fromarray(pixels[:round(self.depth * magnified), :, :3])
+
+
+def _write_key(canvas: _Canvas, column: int, drawing: Drawing, plain: Any) -> float:
+    """Return the depth at which it ends."""
+    layer = drawing.layer
+    depth = canvas.depth
+    if layer.ramp:
+        axes = canvas.axes(column, depth, 10)
+        axes.imshow(layer.ramp.colours[None], aspect='auto', extent=(0, 1, 0, 1))
+        axes.set(xticks=(0, 0.5, 1), xticklabels=layer.ramp.labels(), yticks=[])
+        for label, side in zip(axes.get_xticklabels(), ('left', 'center', 'right'), strict=True):
+            label.set_horizontalalignment(side)
+        depth += 32
+    entries = [*(Line2D([], [], label=plain(sign.meaning), **_stamp(sign, 0.7))
+                 for sign in drawing.signs),
+               *(Line2D([], [], label=_plain(line.meaning), **_pen(line))
+                 for line in layer.lines if line.meaning),
+               *(Patch(facecolor=np.divide(look.colour, 255), edgecolor='grey',
+                       label=_plain(look.name)) for look in layer.looks)]
+    axes = canvas.axes(column, depth, 1)
+    axes.axis('off')
+    axes.legend(handles=entries, loc='upper left', ncol=2, fontsize=10.5, frameon=False,
+                borderaxespad=0, borderpad=0, handlelength=2.6)
+    return depth + 8.5 * (len(entries) + 1) + 10
 
 
 def write_png(replay: Replay, path: Path, files: str) -> None:
-    story = Story(replay)
-    floor = FloorStatus(replay)
-    plan = floor.plan
-    coverage = plan.looks(floor.coverage(replay))
-    decided = plan.looks(floor.decided)
-    layers = [(f'Estimated {story.label}; dotted where not read', coverage,
-               replay.field().values),
-              ('What was checked', decided, None)]
-    if replay.truth is not None:
-        layers.append(('True field', plan.looks(), replay.truth))
-    height = 4.4 * aspect(plan.frame) + 1.2
-    figure = Figure((5.6 * len(layers), height + 4.4), constrained_layout=True)
-    figure.suptitle(_plain(textwrap.fill(f'{replay.claim.verdict.upper()}. {story.headline()}',
-                                         55 * len(layers))), fontweight='bold')
-    cells = figure.add_gridspec(2, len(layers), height_ratios=[height, 3.2])
-    for column, (title, looks, values) in enumerate(layers):
-        axes = figure.add_subplot(cells[0, column], title=_plain(title), xlabel='x (m)',
-                                  ylabel='y (m)')
-        show(axes, plan.frame, plan.picture(looks, values, story.scale))
-        if values is None:
-            _draw_trails(axes, replay, {name: floor.names[name] for name in names_in(looks)})
-        else:
-            figure.colorbar(readings_scale(*story.scale), ax=axes, shrink=0.7,
-                            format=FuncFormatter(lambda value, _: story.number(value)))
-            _draw_contours(axes, contours(plan, values, replay.settings.patch_size,
-                                          replay.settings.threshold))
-        _draw_marks(axes, replay, values is not None and values is replay.truth)
-    _draw_readings(figure.add_subplot(cells[1, :-1]), replay, story)
-    _write_notes(figure.add_subplot(cells[1, -1]), replay, story, floor, files)
-    with rc_context({'axes.unicode_minus': False}):
-        figure.savefig(path, dpi=110, format='png')
+    story = story_of(replay)
+    layers = Layers(story)
+    first, *others = layers.at_the_end()
+    second = next(each for each in others if each.name in ('estimate', 'trail'))
+    drawings = [layers.drawing(first), layers.drawing(second)]
+    canvas = _Canvas(len(drawings), layers.plan, 2400)
+    canvas.write('{}: {}, {}'.format(story.title, *site_and_date(replay, files)), 15)
+    canvas.write(f'{story.claim.verdict.upper()}. {story.finding()}', 19, fontweight='bold',
+                 color=TONES[story.claim.verdict])
+    canvas.write(story.next_step(), 16)
+    for _, text in filter(None, (story.progress(), against_the_truth(story))):
+        canvas.write(text, 13)
+    canvas.depth += 28
+    for column, drawing in enumerate(drawings):
+        axes = canvas.axes(column, canvas.depth, canvas.map_height)
+        _paint(axes, drawing, layers.plan)
+        if replay.main.log.earth:
+            _draw_compass(axes, layers.scale_bar)
+    canvas.depth += canvas.map_height + 10
+    canvas.depth = max(_write_key(canvas, column, drawing, story.words.plain)
+                       for column, drawing in enumerate(drawings))
+    for mark, level, note, _ in story.places[:_MOST_PLACES]:
+        canvas.write(f'{mark.name} at {story.words.as_place(mark.point)}: {level}. {note}', 12)
+    if len(story.places) > _MOST_PLACES:
+        canvas.write(f'The page lists {len(story.places) - _MOST_PLACES} more places.', 12)
+    for text in [*story.warnings(), *story.limits()][:_MOST_PLACES]:
+        canvas.write(text, 12, color='0.25')
+    canvas.depth += _MARGIN / 2
+    canvas.image(1.25).save(path, 'PNG')
 
 
-def _draw_contours(axes: Any, found: list[Contour]) -> None:
-    for level, is_limit, lines in found:
-        for line in lines:
-            axes.plot(*line.T, color='r' if is_limit else '0.15', linewidth=2 if is_limit else 0.6)
-        axes.text(*lines[0][len(lines[0]) // 2], f'{level:.12g}', fontsize=7, ha='center',
-                  va='center', bbox={'color': 'white', 'pad': 0.5})
-
-
-def _draw_trails(axes: Any, replay: Replay, key: dict[str, str]) -> None:
-    for index, track in enumerate(replay.tracks):
-        rows = track.trail(replay.patches.sight)
-        axes.plot(*_with_gaps(rows[:, 1:3], rows[:, 3] > 0), color=ROBOTS[index % len(ROBOTS)],
-                  linewidth=1)
-    axes.legend(handles=[Patch(color=np.divide(LOOKS[name].colour, 255), label=words)
-                         for name, words in key.items()], fontsize=8, ncol=2, frameon=False,
-                loc='upper center', bbox_to_anchor=(0.5, -0.16))
-
-
-def _draw_marks(axes: Any, replay: Replay, truth: bool) -> None:
-    if truth:
-        points = list(filter(None, [true_peak(replay)]))
-        marker = 'X'
-    elif replay.search.steers_by_best:
-        points = [replay.best.point] if replay.best else []
-        marker = '*'
-    else:
-        points = [spot.point for spot in replay.claim.hotspots]
-        marker = 'D'
-    axes.plot(*np.reshape(points, (-1, 2)).T, marker=marker, **_MARK)
-    axes.plot(*np.reshape([each.point for each in replay.claim.exceedances], (-1, 2)).T,
-              '^', color='black', markeredgecolor='white')
-    for source in replay.claim.sources:
-        axes.add_patch(Circle(source.point, source.radius, fill=False, color='m', lw=2))
-    axes.plot(*_lines(airflow_arrows(replay.posterior)), color=AIRFLOW, linewidth=0.6)
-
-
-def _draw_readings(axes: Any, replay: Replay, story: Story) -> None:
-    timed = replay.main.log.timed
-    axes.set(xlabel='minutes; interruptions are shaded, and readings that were set aside are rings'
-             if timed else 'row',
-             ylabel=_plain(story.label))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: story.number(value)))
-    if replay.settings.threshold is not None:
-        axes.axhline(replay.settings.threshold, color='black', linestyle='--', linewidth=0.8)
-    for index, track in enumerate(replay.tracks):
-        rows = track.series()
-        points = np.c_[rows['time'] / 60 if timed else rows['time'] + 1, rows['value']]
-        doubted = rows['doubted']
-        breaks = np.diff(rows['stretch'], prepend=0) + np.r_[0, doubted[:-1]][:len(rows)] > 0
-        axes.plot(*_with_gaps(points[doubted == 0], breaks[doubted == 0]), linewidth=0.8,
-                  color=LINES[index % len(LINES)])
-        axes.plot(*points[doubted > 0].T, 'o', color='0.4', markersize=3, markerfacecolor='none')
-        for start, end, *_ in track.interruptions() if timed else ():
-            axes.axvspan(start / 60, end / 60, color='0.8')
-
-
-def _write_notes(axes: Any, replay: Replay, story: Story, floor: FloorStatus, files: str) -> None:
-    certainty = story.certainty()
-    areas = {words.partition(':')[0]: area_in_words(area) for words, area in floor.areas().items()}
-    lines = [', '.join(f'{name}: {text}' for name, text in particulars(replay, files).items()),
-             *(words for _, words in story.remarks()[:4]), *(certainty[1:] if certainty else ()),
-             story.extreme(),
-             *(f'{name}: within {radius} m of {at}, {strength} at 1 m'
-               for name, at, radius, strength, _ in story.sources()),
-             *(f'{name}: {story.place(spot)}, {story.of_spot(spot)}'
-               for name, spot, _ in story.spots()[:4]),
-             *('{} (triangle): {}, {}. {}'.format(*row) for row in story.exceedances()[:3]),
-             *(f'{name}: {text}' for name, text in (areas | story.facts()).items()),
-             f'Interruptions: {sum(len(track.interruptions()) for track in replay.tracks)}']
-    axes.axis('off')
-    axes.text(0, 1, _plain('\n'.join(textwrap.fill(str(line), 72) for line in lines)), va='top',
-              fontsize=8.5, linespacing=1.35).set_in_layout(False)
+def _draw_compass(axes: Any, metres: float) -> None:
+    """With a scale bar."""
+    share = metres / np.ptp(axes.get_xlim())
+    axes.plot((0.02, 0.02 + share), (0.02, 0.02), 'k', linewidth=3, transform=axes.transAxes,
+              solid_capstyle='butt')
+    axes.text(0.02, 0.035, f'{metres:,.12g} m', transform=axes.transAxes)
+    axes.text(0.99, 0.015, '↑ N', ha='right', fontsize=14, transform=axes.transAxes)
 
 
 def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]) -> None:
     """`stages` is `replay.stages(FRAMES)`, perhaps behind a progress bar."""
-    floor = FloorStatus(replay)
-    scale = Story(replay).scale
-    truth = replay.truth
-    plan = floor.plan
-    panels = 1 if truth is None else 2
-    width = 4.6 if panels == 2 else 6.4
-    figure = Figure((width * panels, width * aspect(plan.frame) + 0.35), dpi=100)
-    canvas = FigureCanvasAgg(figure)
-    figure.subplots_adjust(0.005, 0.005, 0.995, 1 - 0.35 / figure.get_figheight(), 0.02)
-    all_axes = figure.subplots(1, panels, squeeze=False)[0]
-    images = [show(axes, plan.frame, plan.picture(plan.looks(), truth, scale))
-              for axes in all_axes]
-    for axes in all_axes:
-        axes.axis('off')
-    all_axes[0].set_title('True field, hidden from the robot', fontsize=11)
-    belief = all_axes[-1]
-    trails = [track.trail(replay.patches.sight) for track in replay.tracks]
-    lines = [belief.plot([], [], color=ROBOTS[index % len(ROBOTS)], linewidth=1.3, marker='o',
-                         markeredgecolor='white', markersize=8, markevery=[-1])[0]
-             for index in range(len(trails))]
-    star, = belief.plot([], [], marker='*', **_MARK)
-    arrows, = belief.plot([], [], color=AIRFLOW, linewidth=0.7)
+    story = story_of(replay)
+    layers = Layers(story)
+    truth = [] if replay.truth is None else [layers.drawing(layers.truth(), [])]
     frames: list[Any] = []
     for time, moment in stages:
-        for line, trail in zip(lines, trails, strict=True):
-            past = trail[:max(1, trail[:, 0].searchsorted(time, 'right'))]
-            line.set_data(*_with_gaps(past[:, 1:3], past[:, 3] > 0))
-        if replay.settings.source_kind and not replay.settings.sweeps:
-            posterior = moment.posterior
-            images[-1].set_data(plan.tinted(posterior))
-            arrows.set_data(*_lines(airflow_arrows(moment.posterior)))
-            places = [each.where.place for each in (posterior.found if posterior else ())]
-        else:
-            looks = plan.looks(known=floor.known_at(moment))
-            best = moment.best
-            spots: list[Any] = ([best] if best and replay.settings.threshold is None
-                                else moment.claim.hotspots)
-            images[-1].set_data(plan.picture(looks, moment.field().values, scale))
-            places = [spot.point for spot in spots]
-        star.set_data(*np.reshape(places, (-1, 2)).T)
-        belief.set_title(f'What it believes after {clock(time)}', fontsize=11)
-        canvas.draw()
-        frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert('RGB'))
+        layer = layers.estimate(moment)
+        layer = layer._replace(title=f'{layer.title} after {clock(time)}', lines=[
+            *layer.lines, *layers.airflow(moment), *layers.trail_lines(time)])
+        marks = [place.mark for place in story.places_of(moment.claim, moment.best)]
+        canvas = _Canvas(len(truth) + 1, layers.plan, 0)
+        canvas.depth += 8
+        for column, drawing in enumerate([*truth, layers.drawing(layer, marks)]):
+            _paint(canvas.axes(column, canvas.depth, canvas.map_height), drawing, layers.plan)
+        canvas.depth += canvas.map_height + _MARGIN / 2
+        frames.append(canvas.image(0.8))
     # All frames have one palette, so that only their changes are stored.
     palette = Image.fromarray(np.vstack(frames[::-1][::len(frames) // 4 or 1])).quantize(128)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)

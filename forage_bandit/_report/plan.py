@@ -1,25 +1,26 @@
 """The floor as pixels, with every part that holds no estimate shown for what it is."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
+from PIL import Image
 from scipy import ndimage
 
-from .._maps.grid import Grid, resample
+from .._maps.grid import Grid, resample, to_cells, to_world
 from .._maps.polygon import inside
 from .._maps.raster import PatchRaster
 from .._mission.floor.patch_map import PatchMap
-from .._mission.searches.sources.candidates import SourcePosterior
-from .._source_shapes import whereabouts
-from .floor import UNKNOWN, WALL, colour_scale
+from .floor import UNKNOWN, WALL, corners
 
-# Viridis has no white, and prints in grey as it looks. Its dark end would hide the walls.
-_COLOURS = ListedColormap(colour_scale('viridis', 0, 1).to_rgba(np.linspace(0.25, 1, 192)))
-_SOURCE = (230, 0, 130)
+Box = tuple[float, float, float, float]  # The least x and y, and the greatest.
+SHADES = 100  # The colours of a scale. With the looks, plain and darkened, they fill a palette.
+_MARGIN = 0.035  # Of the picture's longer side, so that no mark is cut at its edge.
+_ASPECTS = 0.85, 2.2  # The least and the greatest width over height.
+_FEWEST_ACROSS = 450  # Pixels. With fewer the patterns would be coarse.
+_MOST_PIXELS = 700_000
 
 
 class Look(NamedTuple):
@@ -39,50 +40,49 @@ LOOKS = {
     'set_aside': Look('Set aside: not reached', (240, 170, 160), 'upright'),
     'nooks': Look('A nook that the robot could not enter', (150, 110, 100), 'upright'),
     'avoided': Look('Avoided: too high, or the sensor falls silent', (230, 110, 60), 'cross'),
-    'unread': Look('Not read, only estimated', (253, 240, 190), 'dots'),
-    'read': Look('Read', (112, 170, 214)),
-    'clear': Look('Clear', (128, 196, 140)),
-    'hot': Look('Hot spot, or its slope', (250, 80, 80), 'chequer'),
+    'unread': Look('Not read, only estimated', (255, 255, 255), 'dots'),
+    'read': Look('Read', (200, 222, 240)),
+    'clear': Look('Clear', (150, 208, 160)),
+    'known': Look('Known', (150, 188, 222)),
+    'hot': Look('Hot spot, or its slope', (240, 84, 74), 'chequer'),
+    'source': Look('Beside a source', (236, 130, 190), 'falling'),
     'undecided': Look('Undecided', (200, 160, 240), 'rising'),
     'glanced': Look('Read, but too little to decide', (250, 200, 90), 'grid'),
     'unchecked': Look('Not checked', (253, 240, 190), 'dots')}
 CODE = {name: code for code, name in enumerate(LOOKS)}
+_PATTERNS = '', 'rising', 'falling', 'cross', 'level', 'upright', 'grid', 'chequer', 'dots'
+_DARKENED = 0.72
 
 
-def pattern(name: str, shape: tuple[int, ...], size: int) -> np.ndarray:
+def _patterns(shape: tuple[int, ...], size: int) -> np.ndarray:
+    """For each pixel, a bit for each of _PATTERNS that darkens it."""
     rows, columns = (each // size for each in np.ogrid[:shape[0], :shape[1]])
     rising = (rows - columns) % 6 == 0
     falling = (rows + columns) % 6 == 0
-    return np.broadcast_to({
-        '': rows < 0, 'rising': rising, 'falling': falling, 'cross': rising | falling,
-        'level': rows % 5 == 0, 'upright': columns % 4 == 0,
-        'grid': (rows % 6 == 0) | (columns % 6 == 0),
-        'chequer': (rows // 2 + columns // 2) % 2 == 0,
-        'dots': (rows % 4 == 1) & (columns % 4 == 1)}[name], shape[:2])
+    masks = (rising, falling, rising | falling, rows % 5 == 0, columns % 4 == 0,
+             (rows % 6 == 0) | (columns % 6 == 0), (rows // 2 + columns // 2) % 2 == 0,
+             (rows % 5 == 1) & (columns % 5 == 1))
+    return np.array(sum(mask << bit for bit, mask in enumerate(masks, 1)), np.uint16)
 
 
-def swatch(name: str) -> np.ndarray:
-    pixels = np.full((18, 18, 3), LOOKS[name].colour, np.uint8)
-    pixels[pattern(LOOKS[name].pattern, pixels.shape, 1)] //= 2
-    return pixels
-
-
-def readings_scale(low: float, high: float) -> Any:
-    return ScalarMappable(Normalize(low, high), _COLOURS)
+def swatch(look: Look) -> Image.Image:
+    darkened = _patterns((16, 16), 1) >> _PATTERNS.index(look.pattern) & 1
+    return Image.fromarray((np.where(darkened, _DARKENED, 1)[::-1, :, None] * look.colour
+                            ).astype(np.uint8))
 
 
 class Plan:
-    """Pictures have the bottom row first. A picture of `looks` holds an index into LOOKS.
+    """Its `frame` is upright, and holds all the free floor and any further `box`.
 
+    `part` has for each pixel its patch, or else the number of patches plus the code of its look.
     `off_the_patches` has the square metres of the free floor that is part of no patch, by its look.
     """
 
-    def __init__(self, patches: PatchMap, polygons: Sequence[Sequence[float]]) -> None:
+    def __init__(self, patches: PatchMap, polygons: Sequence[Sequence[float]],
+                 box: Box | None) -> None:
         cells = patches.cells
-        self._count = patches.count
-        self.raster = PatchRaster(cells, whole=True)
-        self.frame = self.raster.frame
-        raster = self.raster
+        self.count = patches.count
+        raster = PatchRaster(cells, whole=True)
         points = cells.other_floors()[0]
         pieces = np.full(len(cells.node_of_label), CODE['tight'])
         pieces[cells.other_rooms] = np.where(
@@ -99,54 +99,63 @@ class Plan:
             base[ndimage.binary_dilation(base == CODE[name], iterations=raster.fringe,
                                          mask=free & (labels == 0))] = CODE[name]
         kept_out = free & ~room & (patches.keepout is not None)
-        self.walls = self.frame.data >= cells.threshold
-        self._base = np.select([self.walls, kept_out, free],
-                               [CODE['wall'], CODE['keepout'], base], CODE['unknown'])
-        self.patch = np.where(self.walls | kept_out, -1, raster.patch)
+        walls = raster.frame.data >= cells.threshold
+        part = self.count + np.select([walls, kept_out, free],
+                                      [CODE['wall'], CODE['keepout'], base], CODE['unknown'])
+        part = np.where(walls | kept_out | (raster.patch < 0), part, raster.patch)
 
-    @cached_property
-    def _patterns(self) -> np.ndarray:
-        size = max(1, round(max(self.patch.shape) / 300))
-        return np.array([pattern(look.pattern, self.patch.shape, size) for look in LOOKS.values()])
+        self.frame = _upright(raster.frame, box)
+        shape = self.frame.data.shape
+        self.part = ndimage.map_coordinates(
+            part, np.floor(to_cells(raster.frame, *to_world(self.frame, *np.indices(shape)))),
+            np.int32, order=0, cval=self.count + CODE['unknown'])
+        # A wall that is thinner than a pixel must still show.
+        rows, columns = to_cells(self.frame, *to_world(raster.frame, *np.nonzero(walls)))
+        self.part[rows.astype(int), columns.astype(int)] = self.count + CODE['wall']
+        self._patterns = _patterns(shape, max(1, round(max(shape) / 450)))
+        self._shown = np.bincount(self.part.ravel(), minlength=self.count + len(LOOKS)) > 0
 
-    def looks(self, of_patches: np.ndarray | None = None, known: Grid | None = None) -> np.ndarray:
-        """By default all patches look read. What an earlier, `known` map lacks is left out."""
-        if of_patches is None:
-            of_patches = np.full(self._count, CODE['read'])
-        looks = np.where(self.patch >= 0, of_patches[self.patch], self._base)
-        return looks if known is None else np.where(resample(known, self.frame) < 0,
-                                                    CODE['unknown'], looks)
+    def _of_parts(self, looks: np.ndarray) -> np.ndarray:
+        return np.r_[looks, np.arange(len(LOOKS))]
 
-    def picture(self, looks: np.ndarray, values: np.ndarray | None = None,
-                scale: Any = (0, 1)) -> np.ndarray:
-        """With `values`, those colour the floor that was read or estimated."""
-        pixels = np.array([look.colour for look in LOOKS.values()], np.uint8)[looks]
-        coloured = np.zeros(looks.shape, bool)
-        if values is not None:
-            coloured = ((looks == CODE['read']) | (looks == CODE['unread'])) & np.isfinite(
-                values)[self.patch]
-            colours = readings_scale(*scale).to_rgba(np.nan_to_num(values), bytes=True)
-            pixels[coloured] = colours[self.patch[coloured], :3]
-        marked = np.take_along_axis(self._patterns, looks[None], 0)[0]
-        pixels[marked & ~coloured] //= 2
-        pixels[marked & coloured] = 255
-        return pixels
+    def looks_in(self, looks: np.ndarray) -> list[str]:
+        """The names of those in a picture whose patches have these looks."""
+        return [list(LOOKS)[code] for code in np.unique(self._of_parts(looks)[self._shown])]
 
-    def tinted(self, posterior: SourcePosterior | None) -> np.ndarray:
-        """Where the sources may be, as a tint over the walls and the floor."""
-        looks = self.looks()
-        pixels = self.picture(looks)
-        pixels[looks == CODE['read']] = 255
-        if posterior is None:
-            return pixels
-        shares = whereabouts(posterior, self.frame)[:, :, None]
-        tint = np.where(shares > 0, 0.2 + 0.8 * shares, 0)
-        return (pixels * (1 - tint) + np.multiply(_SOURCE, tint)).astype(np.uint8)
+    def picture(self, looks: np.ndarray, known: Grid | None, shares: np.ndarray | None = None,
+                colours: np.ndarray | None = None) -> Image.Image:
+        """`looks` has the code of each patch. Where one was read or estimated, its share picks one
+        of the SHADES `colours`. What an earlier, `known` map lacks is left out."""
+        looks = self._of_parts(looks)
+        palette = np.array([look.colour for look in LOOKS.values()])
+        shades = looks
+        if shares is not None and colours is not None:
+            shares = np.r_[shares, np.full(len(LOOKS), np.nan)]
+            shades = np.where(np.isin(looks, (CODE['read'], CODE['unread'])) & np.isfinite(shares),
+                              len(LOOKS) + np.nan_to_num(shares).clip(0, 1) * (SHADES - 0.5), looks)
+            palette = np.r_[palette, colours]
+        bits = np.array([1 << _PATTERNS.index(look.pattern) for look in LOOKS.values()], np.uint16)
+        pixels = (2 * shades.astype(np.uint8))[self.part] + (
+            self._patterns & bits[looks][self.part] > 0)
+        if known is not None:
+            pixels[resample(known, self.frame) < 0] = 2 * CODE['unknown']
+        picture = Image.fromarray(pixels[::-1])
+        picture.putpalette(np.c_[palette, _DARKENED * palette].astype(np.uint8).tobytes())
+        return picture
+
+
+def _upright(floor: Grid, box: Box | None) -> Grid:
+    """Its pixels lie in line with those of the floor, unless that is turned or is too small."""
+    points = np.r_[corners(floor), np.reshape(box or (), (-1, 2))]
+    size = np.ptp(points, axis=0)
+    size += 2 * _MARGIN * size.max()
+    size = np.maximum(size, size[::-1] * (_ASPECTS[0], 1 / _ASPECTS[1]))
+    resolution = max(floor.resolution / math.ceil(_FEWEST_ACROSS * floor.resolution / size.max()),
+                     math.sqrt(size.prod() / _MOST_PIXELS))
+    low = (points.min(axis=0) + points.max(axis=0) - size) / 2
+    x, y = (low - (low - floor.origin[:2]) % resolution).tolist()
+    return Grid(np.zeros(np.ceil(size[::-1] / resolution).astype(int) + 1), resolution, (x, y, 0.0))
 
 
 # A live page is drawn again and again on one floor.
 plan_of = lru_cache(maxsize=1)(Plan)
-
-
-def names_in(looks: np.ndarray) -> list[str]:
-    return [name for name, count in zip(LOOKS, np.bincount(looks.ravel()), strict=False) if count]

@@ -294,8 +294,8 @@ class Replay:
 
     @cached_property
     def regret(self) -> np.ndarray | None:
-        """Rows of time and regret."""
-        for track in self.tracks:
+        """Rows of time and regret. Only a search for the best spot is out to keep that low."""
+        for track in self.tracks if self.search.names_the_best else ():
             rows = np.reshape(track.latest.get('truth', {}).get('regret', []), (-1, 2))
             if len(rows):
                 pull = track.latest['pull']

@@ -1,7 +1,9 @@
 """One robot's run as its log tells it, taken in record by record and kept in a bounded size."""
 
 import math
+from bisect import bisect_right
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from .._mission import records
 from .._mission.events import SPOT_LISTS, BestSpot, ChannelMap, Claim
 from .._mission.reasons import Ending, Remark
 from .._mission.settings import MissionSettings
+from .._storage.dates import EPOCH, time_of_day
 from .._storage.log_reader import RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, Interruption, Interruptions
@@ -20,6 +23,8 @@ from .series import Pulls, Trail
 from .wording import clock, first_clause
 
 _LONGEST_STRIDE = 2.0  # Metres, or patches if those are larger, between two points of a trail.
+_CLOCK_STEP = 2.0  # Seconds. A clock that differs by so much from the time elapsed has been set.
+_DAY = 86_400
 
 
 class Extreme(NamedTuple):
@@ -42,6 +47,7 @@ class Track:
     def __init__(self, log: RunLog) -> None:
         self.log = log
         self.settings = settings_of(log)
+        self.settings_of = cache(self.settings.of_channel)
         self.name = self.settings.robot_name
         self.delay = 0.0
         self.running = False
@@ -55,6 +61,8 @@ class Track:
         self.pulls = self.readings = 0
         self.exposure = self._end = self._read_at = 0.0
         self._began: float | None = None
+        # From each of these times on, so many seconds must be added to give the time of day.
+        self._offsets: list[tuple[float, float]] = []
         self._stopped = False  # The node has ended in order.
         stride = _LONGEST_STRIDE * max(1.0, self.settings.patch_size)
         self._pulls = Pulls()
@@ -73,6 +81,7 @@ class Track:
         self.latest[kind] = record
         last_heard = self._end
         self._end = max(self._end, time)
+        self._follow_the_clock(record, time)
         self._stopped = kind == 'end' or (self._stopped and kind not in ('status', 'pull'))
         if is_a_claim(record):
             self.claim = told(record)
@@ -98,6 +107,31 @@ class Track:
                 down = f', after {clock(seconds)} by its clock' if seconds >= 1 else ''
                 self._interruptions.on_restart(last_heard, time,
                                                f'the program was started again{down}')
+
+    def _follow_the_clock(self, record: Record, time: float) -> None:
+        """A simulation's clock tells no date, so it is counted on from the one in the log."""
+        if record['type'] in ('truth', 'map', 'keepout'):  # Those are written out of turn.
+            return
+        if record['time'] > EPOCH[0]:
+            offset = record['time'] - time
+        elif record['type'] == 'restart':
+            offset = time_of_day(record['date']) - time
+        elif not self._offsets:
+            offset = time_of_day(self.log.date) + record['elapsed'] - time
+        else:
+            return
+        if not (self._offsets and abs(offset - self._offsets[-1][1]) < _CLOCK_STEP):
+            self._offsets.append((time, offset))
+
+    def time_of_day(self, time: float) -> str:
+        """It is '' if neither the log nor its clock tells."""
+        time -= self.delay
+        index = bisect_right(self._offsets, (time, math.inf))
+        seconds = time + self._offsets[max(index - 1, 0)][1] if self._offsets else math.nan
+        if math.isnan(seconds) or not self.log.timed:
+            return ''
+        return clock(round(seconds) % _DAY).zfill(8) + (
+            ' UTC' if self.log.source != 'survey' or self.log.date.endswith(('UTC', 'Z')) else '')
 
     def _take_pull(self, pull: Record, time: float) -> None:
         heard = pull['unheard'] < pull['count']
@@ -129,10 +163,7 @@ class Track:
     def show_doubt(self, record: records.Record, time: float) -> None:
         times = []
         top = self.extreme
-        # The doubts that only ask for a place to be read again leave its readings as they are.
-        if isinstance(record, records.Doubt) and not isinstance(
-                record, records.Recheck | records.Thinned | records.Gone | records.Superseded
-                | records.Differs):
+        if isinstance(record, records.Doubt) and sets_aside(record):
             times = self._pulls.doubt(record).tolist()
             if top and record.first <= top.pull <= record.last and record.covers(top.x, top.y):
                 self.extreme = top._replace(doubted=True)
@@ -172,10 +203,14 @@ class Track:
         """An end that came too soon is one of them."""
         found = self._interruptions.until(self._end)
         well, words = self.ending()
-        if not well and self.log.source == 'log':
+        if not well:
             found.append(Interruption(self._end, self._end, 'ended early', words))
         return [each._replace(start=each.start + self.delay, end=each.end + self.delay)
                 for each in found]
+
+    @property
+    def has_ended(self) -> bool:
+        return self._stopped or self.status.get('state') == 'finished'
 
     @property
     def unlisted(self) -> int:
@@ -184,8 +219,7 @@ class Track:
     def ending(self) -> tuple[bool, str]:
         """Whether the run ended as it should, and how."""
         if self.log.source != 'log':
-            return not self.log.problems, ' '.join([f'This is a {self.log.source}, and not a run '
-                                                    'of the forager.', *self.log.problems])
+            return True, f'This is a {self.log.source}, and not a run of the forager.'
         state = self.status.get('state', 'driving')
         detail = self.status.get('detail', '')
         if state == 'finished':
@@ -209,6 +243,12 @@ class Track:
             goal = 'all the floor was decided' if self.settings.sweeps else 'the robot was sure'
             return False, f'The run was cut short before {goal}: {why}.'
         return True, f'The run ended by itself: {why}.'
+
+
+def sets_aside(doubt: records.Doubt) -> bool:
+    """The doubts that only ask for a place to be read again leave its readings as they are."""
+    return not isinstance(doubt, records.Recheck | records.Thinned | records.Gone
+                          | records.Superseded | records.Differs)
 
 
 def settings_of(log: RunLog) -> MissionSettings:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import fields
 
-from .._mission.reasons import Remark
+from .._checks import Point
+from .._mission.reasons import Conclusion, Remark
 from .._mission.wording.wording import Wording
 from .._ros.forager.settings import ForagerSettings
 
@@ -28,8 +29,8 @@ def percent(share: float) -> str:
     return 'over 99%' if share > 0.99 else f'{math.floor(100 * share + 1e-9)}%'
 
 
-def point(x: float, y: float) -> str:
-    return f'({round(x, 2) + 0:.2f}, {round(y, 2) + 0:.2f})'
+def square_metres(area: float) -> str:
+    return 'under 0.1 m²' if 0 < area < 0.05 else f'{area:,.1f} m²'
 
 
 def sentence(text: str) -> str:
@@ -44,9 +45,15 @@ def plain(text: str, minimize: bool = False) -> str:
     text = re.sub(r'\b[a-z]+(?:_[a-z]+)+\b',
                   lambda found: name_of(found[0]) if found[0] in DEFAULTS else found[0], text)
     text = re.sub(r'(?<=\d )m2\b', 'm²', text)
+    text = re.sub(r'(?<=\d )pulls\b', 'sets of readings', text)
     if minimize:
         text = text.replace('hot spot', 'low spot').replace('Hot spot', 'Low spot')
     return text
+
+
+def alarm_at(places: list[Point]) -> Remark:
+    """It names only the first few, since it heads a page."""
+    return Remark(Conclusion.ALARMS, places=places[:3])
 
 
 def first_clause(remarks: Iterable[Remark], minimize: bool) -> str:

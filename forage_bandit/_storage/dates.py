@@ -6,12 +6,12 @@ from datetime import datetime, timezone
 
 DATE = '%Y-%m-%d %H:%M:%S UTC'
 CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
-_EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
+EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.
 
 
 def date_of(seconds: float) -> str:
     """It is '' for the time of a simulation, or of a clock that was never set."""
-    if not _EPOCH[0] < seconds < _EPOCH[1]:
+    if not EPOCH[0] < seconds < EPOCH[1]:
         return ''
     return datetime.fromtimestamp(seconds, timezone.utc).strftime(DATE)
 

@@ -1,4 +1,5 @@
 import pytest
+from support.browser import PHONE
 
 from forage_bandit._cli.main import main
 
@@ -19,8 +20,8 @@ def forage(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def browse(forage, tmp_path, chromium):
-    """Opens the report of some files, on a phone."""
-    def browse(*arguments):
+    """Opens the report of some files, by default on a phone."""
+    def browse(*arguments, screen=PHONE):
         assert forage('report', *arguments, '--out', 'page.html')[0] == 0
-        return chromium.open((tmp_path / 'page.html').as_uri())
+        return chromium.open((tmp_path / 'page.html').as_uri(), screen)
     return browse

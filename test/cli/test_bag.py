@@ -1,7 +1,6 @@
 import contextlib
 import json
 import math
-import re
 import shutil
 import sqlite3
 import sys
@@ -19,6 +18,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import bags
 from support.bags import STORE, header, link, message, pose
 from support.floors import floor, save_map
+from support.logs import facts_in, places_in
 
 PEAK, NOISE = (6.5, 2.5), 3.0
 
@@ -47,11 +47,12 @@ def record(path, storage, without=(), messages=sweep, compressed=False):
 
 
 def facts():
-    return dict(re.findall('<tr><th>([^<]*)</th><td>([^<]*)<', Path('bag.html').read_text()))
+    return facts_in(Path('bag.html').read_text())
 
 
 def finds_peak(within=0.8):
-    return math.dist(map(float, facts()['Best spot'][1:-1].split(',')), PEAK) < within
+    place = places_in(Path('bag.html').read_text())['Best spot'][0]
+    return math.dist(map(float, place[1:-1].split(',')), PEAK) < within
 
 
 @pytest.mark.parametrize(('storage', 'without', 'arguments'), [
@@ -60,7 +61,7 @@ def finds_peak(within=0.8):
 def test_a_bag_shows_the_field_and_its_noise(forage, tmp_path, storage, without, arguments):
     assert forage('report', record(tmp_path / 'bag', storage, without), *arguments.split())[0] == 0
     assert finds_peak(within=0.1)
-    assert facts()['Readings'].startswith('399 in')
+    assert facts()['Readings'] == '399'
     assert float(facts()['Sensor noise'].split()[0]) == pytest.approx(NOISE, rel=0.25)
 
 
@@ -161,7 +162,7 @@ def test_compressed_splits_with_no_metadata_are_all_read_and_each_once(forage, t
         if split > 0:
             file.rename(bag / file.name)
     assert forage('report', bag)[0] == 0
-    assert (facts()['Readings'].startswith('399 in'), finds_peak()) == (True, True)
+    assert (facts()['Readings'], finds_peak()) == ('399', True)
 
 
 def test_a_bag_of_ros_1(forage, tmp_path):
@@ -232,7 +233,7 @@ def test_messages_that_are_still_in_the_write_ahead_log_are_read(forage, tmp_pat
             '*-shm', *([] if described else ['*.yaml'])))
     before = {file: file.read_bytes() for file in Path('left').iterdir()}
     assert forage('report', named, '--out', 'bag.html')[0] == 0
-    assert facts()['Readings'].startswith('399 ')
+    assert facts()['Readings'] == '399'
     assert {file: file.read_bytes() for file in Path('left').iterdir()} == before
 
 

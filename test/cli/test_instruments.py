@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -113,9 +114,9 @@ def write_walk(heading, time, **spoilt):
 
 
 @pytest.mark.parametrize(('heading', 'time', 'date'), [
-    ('time', lambda step: 1_700_000_000 + 2 * step, '2023-11-14 22:13 UTC'),
-    ('timestamp', lambda step: 1_700_000_000_000 + 2000 * step, '2023-11-14 22:13 UTC'),
-    ('time', lambda step: 45_355.5 + 2 * step / 86_400, '2024-03-04 12:00 UTC'),
+    ('time', lambda step: 1_700_000_000 + 2 * step, '2023-11-14 22:13:20 UTC'),
+    ('timestamp', lambda step: 1_700_000_000_000 + 2000 * step, '2023-11-14 22:13:20 UTC'),
+    ('time', lambda step: 45_355.5 + 2 * step / 86_400, '2024-03-04 12:00:00 UTC'),
     ('time (ms)', lambda step: 2000 * step, 'not recorded'),
     ('Time', lambda step: f'2024-03-04T10:00:{2 * step:02}Z', '2024-03-04T10:00:00Z'),
     ('date,time', lambda step: f'03/04/2024,11:59:{40 + 2 * step} PM' if step < 10
@@ -124,8 +125,8 @@ def write_walk(heading, time, **spoilt):
 def test_the_unit_comes_from_the_heading_and_the_date_from_the_times(forage, heading, time, date):
     write_walk(heading, time)
     assert answer(forage, 'walk.csv', '--out', 'a.html')['duration'] == pytest.approx(58)
-    assert (f'Began: <b>{date}</b></span> <span>Sensor: <b>CO</b></span> <span>Unit: <b>ppm<'
-            in Path('a.html').read_text())
+    assert re.search(rf'class="date">[^<]*, CO \(ppm\) · (date )?{date}<',
+                     Path('a.html').read_text())
 
 
 @pytest.mark.parametrize(('line', 'words', 'readings'), [

@@ -147,7 +147,7 @@ def test_two_fields_are_two_areas(forage, line, east, pause):
     for place in (spot, best):
         assert math.dist(in_metres(place) if line is on_earth else (place['x'], place['y']),
                          (east + 14, 3)) < 2
-    assert 'checked> v, area 2' in Path('a.html').read_text()
+    assert 'checked> v, area 2 ' in Path('a.html').read_text()
 
 
 def test_a_best_spot_is_not_found_if_another_area_has_its_like(forage):

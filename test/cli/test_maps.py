@@ -49,8 +49,8 @@ def test_a_survey_by_address_has_a_map_of_each_and_of_the_strongest(forage):
         assert float(row[f'value_scan/{address}']) == pytest.approx(float(row['value']), abs=2)
         assert float(row['value']) > -50
     page = Path('a.html').read_text()
-    assert page.count('id="uncertainty') == 3 and page.count('class="contour limit"') == 1
-    assert '<b>' not in page.partition('id="strongest"')[2].partition('</figure>')[0]
+    assert (page.count('data-layer="uncertainty"'), page.count('"line contour limit"')) == (3, 1)
+    assert '<b>' not in page.partition('data-layer="strongest"')[2].partition('</figure>')[0]
     assert 'is below -62</td>' in page
 
 

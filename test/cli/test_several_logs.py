@@ -90,13 +90,18 @@ def test_a_teams_page_is_its_verdict_and_names_a_log_that_is_missing(browse, for
     assert math.dist((spots[0]['x'], spots[0]['y']), TOP) < 1
     assert report(*paths)['hotspots'] == [pytest.approx(spot, abs=0.02) for spot in spots]
     page = browse(*paths)
-    assert re.match(f'FOUND {len(spots)} hot spots? above 0.5;', page.text('header'))
-    assert all(f'r{index}: The run ended' in page.text('header') for index in range(3))
-    assert (page.count('.trail'), page.count('#decisions .spot')) == (3, len(spots))
-    assert f'{sum(member.status["steps"] for member in crew.members)} pulls' in page.text('#facts')
-    assert 'is missing' not in page.text('header')
+    assert re.match(f'FOUND {len(spots)} hot spots? (is|are) above 0.5,', page.text('.finding'))
+    assert all(f'r{index}: The run ended' in page.text('aside') for index in range(3))
+    assert len(page.places('.spot')) == len(spots)
+    assert f'Pulls\t{sum(each.status["steps"] for each in crew.members)},' in page.text('.appendix')
+    assert 'is missing' not in page.text('aside')
+    page.send('Emulation.setEmulatedMedia', media='print')
+    pens = page('every(".trail").map((each) => getComputedStyle(each))'
+                '.map((pen) => [pen.stroke, pen.strokeDasharray])')
+    page.send('Emulation.setEmulatedMedia', media='')
+    assert [len(set(each)) for each in zip(*pens, strict=True)] == [3, 3]
     for missing in range(3):
         given = paths[:missing] + paths[missing + 1:]
         assert report(*given)['verdict'] == 'found'
-    assert 'The log of r2 is missing' in browse(*given).text('header')
+    assert 'The log of r2 is missing' in browse(*given).text('aside')
     assert forage('report', *paths, '--out', 'team.png')[0] == 0

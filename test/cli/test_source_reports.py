@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import published
 from support.floors import save_map
-from support.logs import Logged
+from support.logs import Logged, places_in
 from support.sources import DRUM, STORE, holds, seeking
 
 from forage_bandit import Grid, Mission
@@ -77,8 +77,17 @@ def test_a_log_gives_the_sources_and_a_map_of_them(forage, tmp_path, told):
     assert not told or status['sources'] == trial.status['sources']
     assert status['exposure'] == trial.status['exposure']
     page = Path('r.html').read_text()
-    assert f'<th>Source 1</th><td>({source["x"]:.2f}, {source["y"]:.2f})' in page
-    assert 'id="sources"' in page
+    assert places_in(page)['Source 1'][0] == f'({source["x"]:.2f}, {source["y"]:.2f})'
+    assert 'data-layer="sources"' in page
+
+
+@pytest.mark.parametrize('more', [{}, {'threshold': 1e4}])
+def test_the_log_of_a_map_gives_the_sources_when_asked_afterwards(forage, tmp_path, more):
+    trial = seeking('drum', DRUM, source_kind='', map_relative_accuracy=0.5, max_steps=80, **more)
+    log = Logged(trial, tmp_path / 'r.jsonl')
+    trial.until(lambda: trial.status['state'] == 'finished')
+    status = answer(forage, log.close(), *RADIATION, '--out', 'r.html')
+    assert holds(status['sources'][0], DRUM) and status['verdict'] != 'mapped'
 
 
 @pytest.mark.thorough

@@ -145,7 +145,7 @@ def test_a_log_holds_the_wind_and_its_report_shows_the_airflow(forage, tmp_path)
     log = Logged(trial, tmp_path / 'r.jsonl')
     trial.until(lambda: trial.status['state'] == 'finished')
     code, _, errors = forage('report', log.close(), '--out', 'r.html', '--out', 'r.gif')
-    assert (code, 'class="airflow"' in Path('r.html').read_text()) == (0, True), errors
+    assert (code, '"line airflow"' in Path('r.html').read_text()) == (0, True), errors
 
 
 @pytest.mark.thorough

@@ -23,7 +23,6 @@ from visualization_msgs.msg import MarkerArray
 
 from forage_bandit import build_patches
 from forage_bandit._report.replay import Replay
-from forage_bandit._report.story import Story
 from forage_bandit._storage.log_reader import read_log
 
 
@@ -48,7 +47,7 @@ def test_the_demo(probe, sim, tmp_path):
     scenario.check()
     for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
         assert words in run.output
-    assert 'Regret' in Story(Replay.of(read_log(log))).facts()
+    assert Replay.of(read_log(log)).regret is not None
 
 
 def test_the_papers_parameter_file_needs_no_launch_system(sim, tmp_path):

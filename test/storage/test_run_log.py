@@ -13,7 +13,7 @@ from forage_bandit._checks import InputError
 from forage_bandit._cli.main import main
 from forage_bandit._mission.events import Fault
 from forage_bandit._report.replay import Replay
-from forage_bandit._report.story import Story
+from forage_bandit._report.stories import story_of
 from forage_bandit._storage import run_log
 from forage_bandit._storage.log_reader import read_log
 from forage_bandit._storage.recorder import Recorder
@@ -101,7 +101,7 @@ def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
     replay = replay_of(RELEASED, tmp_path)
     track = replay.main
     assert (track.pulls, np.ptp(track.series()['time']), track.log.damaged_lines) == (120, 113, 0)
-    assert Story(replay).facts()['Best spot'] == '(8.45, 4.45)'
+    assert story_of(replay).finding().endswith('at (8.45, 4.45).')
     resumed = logs[5][0].replace('"resumed": false', '"resumed": true')
     both = replay_of([*RELEASED, resumed, *logs[5][1:]], tmp_path)
     assert both.end == pytest.approx(113 + 60, abs=2)
@@ -110,13 +110,16 @@ def test_version_1_opens_and_can_be_resumed(logs, tmp_path):
 def test_version_2_opens(logs, tmp_path):
     replay = replay_of(logs[2], tmp_path)
     assert (replay.main.pulls, replay.main.log.damaged_lines) == (54, 0)
-    assert Story(replay).facts()['Best spot'] == '(7.45, 4.45)'
+    assert story_of(replay).finding().endswith('at (7.45, 4.45).')
 
 
 def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
     replay = replay_of(logs[3], tmp_path)
     assert (replay.main.pulls, replay.main.log.damaged_lines) == (219, 0)
-    assert [name for name, *_ in Story(replay).spots()] == ['Hot spot 1', 'Hot spot 2 (new: alarm)']
+    story = story_of(replay)
+    assert [(place.mark.name, place.note.startswith('Alarm')) for place in story.places] == [
+        ('Hot spot 1', False), ('Hot spot 2', True)]
+    assert story.next_step().startswith('Act now: there is an alarm at')
     assert 0 < replay.now.log.store.rows()['spike'].astype(bool).mean() < 0.5
 
 

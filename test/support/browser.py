@@ -12,7 +12,8 @@ from contextlib import contextmanager
 import pytest
 
 PROGRAM = shutil.which('chromium') or shutil.which('google-chrome')
-PHONE, DESK = (390, 800), (1300, 900)
+SHOWN = '.layer:not([hidden])'
+PHONE, DESK = (390, 800), (1280, 800)
 
 
 class Browser:
@@ -68,53 +69,75 @@ class Browser:
     def count(self, selector):
         return self(f'document.querySelectorAll({selector!r}).length')
 
-    def _pixel(self, x, y, floor):
+    def layers(self):
+        return self('every(".layers button").map((button) => button.value)')
+
+    def choose(self, layer):
+        self(f'one(".layers [value={layer}]").click()')
+        return self
+
+    def _pixel(self, x, y):
         return self(f"""{{
-            const floor = document.getElementById({floor!r});
+            const floor = shown().querySelector('.floor');
             floor.scrollIntoView({{block: 'end'}});
             const box = floor.firstElementChild.getBoundingClientRect();
             const [across, down] = shares({x}, {y});
             ({{x: box.left + across * box.width, y: box.top + down * box.height}})}}""")
 
-    def point(self, x, y, floor='estimate'):
-        """At a place on a map; gives what the page then says of it."""
-        self.send('Input.dispatchMouseEvent', type='mouseMoved', **self._pixel(x, y, floor))
-        return self.text('#readout')
+    def point(self, x, y):
+        """At a place on the map; gives what the page then says of it."""
+        self.send('Input.dispatchMouseEvent', type='mouseMoved', **self._pixel(x, y))
+        return self.text('.readout')
 
-    def click(self, x, y, floor='estimate'):
+    def click(self, x, y):
         for kind in ('mousePressed', 'mouseReleased'):
             self.send('Input.dispatchMouseEvent', type=kind, button='left', clickCount=1,
-                      **self._pixel(x, y, floor))
-        return self.text('#readout')
+                      **self._pixel(x, y))
+        return self.text('.readout')
 
-    def press(self, key):
-        self(f'one("#estimate").dispatchEvent(new KeyboardEvent("keydown", {{key: {key!r}}}))')
-        return self.text('#readout')
+    def press(self, key, on=f'{SHOWN} .floor'):
+        self(f'one({on!r}).focus()')
+        for kind in ('keyDown', 'keyUp'):
+            self.send('Input.dispatchKeyEvent', type=kind, key=key)
+        return self.text('.readout')
 
     def seek(self, seconds):
-        self(f'one("#time").value = {seconds}; one("#time").dispatchEvent(new Event("input"))')
+        self(f'one(".time").value = {seconds}; one(".time").dispatchEvent(new Event("input"))')
 
     def places(self, selector):
-        """The x and y on the floor of each such mark."""
-        return self(f"""every({selector!r}).map((mark) => ['x', 'y'].map((axis, index) =>
-            run.corner[index] + (index ? -1 : 1) * run.size[index]
+        """The x and y of each such mark on the layer that is shown."""
+        return self(f"""every({f'{SHOWN} {selector}'!r}).map((mark) => ['x', 'y'].map(
+            (axis, index) => run.corner[index] + (index ? -1 : 1) * run.size[index]
               * parseFloat(mark.getAttribute(axis) ?? mark.getAttribute('c' + axis)) / 100))""")
 
-    def colour(self, floor, x, y):
+    def boxes(self, selector):
+        """The left, top, right and bottom of each such thing, in pixels."""
+        return self(f"""every({selector!r}).map((each) => each.getBoundingClientRect()).map(
+            (box) => [box.left, box.top, box.right, box.bottom])""")
+
+    def colour(self, x, y):
         return self(f"""(async () => {{
             const image = new Image();
-            image.src = one('#{floor} image').getAttribute('href');
+            image.src = shown().querySelector('image').getAttribute('href');
             await image.decode();
             const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
             canvas.drawImage(image, 0, 0);
-            return [...canvas.getImageData(({x} - run.origin[0]) / run.resolution,
-              image.height - ({y} - run.origin[1]) / run.resolution, 1, 1).data].slice(0, 3)
-            }})()""")
+            const [across, down] = shares({x}, {y});
+            return [...canvas.getImageData(across * image.width, down * image.height, 1, 1).data
+                    ].slice(0, 3)}})()""")
 
     def printed(self):
         """As a PDF, on A4."""
         return base64.b64decode(self.send('Page.printToPDF', paperWidth=8.27,
                                           paperHeight=11.69)['data'])
+
+    def sheets(self):
+        """The words on each sheet of paper."""
+        if not shutil.which('pdftotext'):
+            pytest.skip('pdftotext is not installed')
+        text = subprocess.run(['pdftotext', '-layout', '-', '-'], input=self.printed(), check=True,
+                              capture_output=True).stdout.decode()
+        return [' '.join(sheet.split()) for sheet in text.split('\f')[:-1]]
 
 
 @contextmanager

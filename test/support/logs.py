@@ -9,7 +9,7 @@ import pytest
 
 from forage_bandit._mission.mission import for_the_log
 from forage_bandit._report.answer import write_json
-from forage_bandit._report.page import main_part
+from forage_bandit._report.page import page
 from forage_bandit._report.replay import Replay
 from forage_bandit._storage import run_log
 from forage_bandit._storage.log_reader import read_log
@@ -24,21 +24,49 @@ def report(*paths):
     """The status that some logs come to, once it is checked that their page says the same."""
     replay, out = Replay.of(*map(read_log, paths)), paths[0].with_suffix('.json')
     write_json([replay], out)
-    status, page = json.loads(out.read_text()), main_part(replay, '', replayed=False)
-    assert f'class="verdict">{status["verdict"]}<' in page
-    first_map = page[page.index('id="estimate"'):].partition('</figure>')[0]
-    assert [first_map.count(f'<svg class="mark {kind}"') for kind in ('exceedance', 'refuted')] == [
-        len(status['exceedances']), len(status['refuted'])]
-    assert len(re.findall(r'<th>(Hot spot|Low spot|Peak|Dip) \d', page)) == len(status['hotspots'])
+    status, markup = json.loads(out.read_text()), page([replay], 'run.jsonl').decode()
+    assert f'class="verdict">{status["verdict"]}<' in markup
+    settings = replay.settings
+    opened = sum(each['state'] == 'open' for each in status['exceedances'])
+    expected = {'Source': len(status['sources']), 'Exceedance': opened,
+                '(?:Hot|Low) spot': len(status['hotspots']) if settings.sweeps else 0,
+                'Refuted': len(status['refuted'])}
+    assert {name: len(re.findall(rf'</svg>{name} \d+</th>', markup))
+            for name in expected} == expected
+    first_map = markup.partition('<figure')[2].partition('</figure>')[0]
+    assert first_map.count('<svg class="mark ') == len(places_in(markup))
     *areas, whole = (float(area.replace(',', '')) for area in re.findall(
-        r'<td>(?:under )?([\d,.]+) m²', page))
+        r'<td>(?:under )?([\d,.]+) m²', markup))
     assert sum(areas) == pytest.approx(whole, abs=0.1 * len(areas))
-    if 'lacks the map' not in page and replay.settings.sweeps:
-        assert ('<th>Clear</th><td>{clear:,.1f} m²'.format(**status['areas']) in page) == bool(
+    if 'lacks the map' not in markup and settings.sweeps and not status['sources']:
+        assert ('<th>Clear</th><td>{clear:,.1f} m²'.format(**status['areas']) in markup) == bool(
             status['areas']['clear'])
-    words = html.unescape(re.sub(r'<script.*|<[^>]*>', ' ', page, flags=re.DOTALL))
-    assert not re.search(r'\d m2|max_|valid_range|no_signal|_time\b', words)
+    # The head is a sentence on what was found, and one on what to do.
+    assert [len(re.findall(r'\.( |$)', each)) for each in head_of(markup)] == [1, 1]
+    assert status['verdict'] != 'incomplete' or 'No action' not in head_of(markup)[1]
+    words = text_of(markup.partition('<main')[2].partition('<h2>Appendix')[0])
+    assert not re.search(r'\d m2|max_|valid_range|no_signal|_time\b|\bpulls?\b|egret', words)
     return status
+
+
+def text_of(markup):
+    return ' '.join(html.unescape(re.sub(r'<[^>]*>', ' ', markup)).split())
+
+
+def head_of(markup):
+    """The verdict with the finding, and the next step."""
+    return [text_of(re.search(f'<p class="{name}">(.*?)</p>', markup, re.DOTALL)[1])
+            for name in ('finding', 'next')]
+
+
+def places_in(markup):
+    """The position, the level and the note of each listed place, by its name."""
+    return {name: list(map(html.unescape, cells)) for name, *cells in re.findall(
+        '</svg>([^<]*)</th><td>(.*?)</td><td>(.*?)</td><td>(.*?)</td>', markup)}
+
+
+def facts_in(markup):
+    return dict(re.findall('<tr><th>([^<]*)</th><td>([^<]*)<', markup))
 
 
 class Logged:
@@ -97,7 +125,7 @@ class Logged:
         self._shut()
         return self.path
 
-    def add_truth(self, field, regret):
+    def add_truth(self, field, regret, sources=None):
         points = self.trial.scorer.waypoints
         run_log.append(self.path, [run_log.truth_record(points, field(points), regret,
-                                                        self.trial.time)])
+                                                        self.trial.time, sources)])

@@ -12,6 +12,8 @@ from ..records import OverLimit, of_kind
 from ..settings import MissionSettings
 from .changes import with_changes
 
+FIRST_SENSOR = 'the sensor'  # What a remark calls the channel that has no name.
+
 
 def with_riders(claim: Claim, now: Situation) -> Claim:
     remarks = [*claim.remarks, *_over_limits(now)]
@@ -32,7 +34,7 @@ def _over_limits(now: Situation) -> list[Remark]:
         if rewards.max() > settings.limit:
             record = own[rewards.argmax()]
             remarks.append(Remark(
-                Conclusion.OVER_LIMIT, name=channel or 'the sensor', place=record.point,
+                Conclusion.OVER_LIMIT, name=channel or FIRST_SENSOR, place=record.point,
                 reading=(None if record.value in settings.no_signal else record.value,
                          settings.sensor_unit), **limit_of(settings)))
     return remarks

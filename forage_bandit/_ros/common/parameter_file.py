@@ -5,6 +5,7 @@ import math
 import os
 import tempfile
 from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,8 @@ def for_the_simulator(file: Path) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for _, section in _sections(_compose(file)):
         values |= yaml.safe_load(yaml.serialize(section))
+    # ROS takes a date for text, and PyYAML does not.
+    values |= {name: str(value) for name, value in values.items() if isinstance(value, date)}
     return values | {'navigation': 'topic', 'pose_source': 'topic'}
 
 

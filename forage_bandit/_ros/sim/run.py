@@ -26,6 +26,11 @@ from ..common.names import robot_namespaces
 from ..common.parameter_file import for_every_node
 from .settings import DEFAULTS, MODULES, NODES, RobotSettings
 
+# What the report calls the readings of each field.
+_SENSORS = {kind: labels for labels, kinds in {
+    ('count rate', 'cps'): ('drum', 'geiger', 'radiation'), ('illuminance', 'lx'): ('lux',),
+    ('signal', 'dBm'): ('beacon', 'rssi', 'radio'), ('concentration', 'ppm'): ('plume',)}.items()
+    for kind in kinds}
 # The long timeouts suit a slow sensor, and a hiccup of the machine if lockstep is turned off.
 _SIMULATED = {'max_steps': 400, 'sample_period': 2.0, 'lockstep': True, 'pose_timeout': 60.0,
               'sensor_timeout': 60.0, 'max_reading_age': 30.0}
@@ -42,6 +47,8 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     demo: dict[str, Any] = {} if given.get('map') or kind not in MADE_UP else dict(DEMO_PARAMETERS)
     if kind != 'gas':  # the demo's sources are in the units of gas
         demo.pop('sources', None)
+    if kind in _SENSORS:
+        demo['sensor_name'], demo['sensor_unit'] = _SENSORS[kind]
     if kind in PLUMES:
         demo['wind_topic'] = 'wind'
     if kind == 'wifi':  # No common message is a scan, but this one lists names with numbers.

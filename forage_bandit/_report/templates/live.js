@@ -2,7 +2,7 @@ const PERIOD = 250;  // Milliseconds between two questions to the server.
 const PATIENCE = 3000;  // Milliseconds without an answer, after which the page says so.
 const SLOWEST = 20_000;  // The same for the report, which takes long on a large floor.
 let robots = [];
-let edition = Number(one('#edition')?.textContent);
+let edition = Number(one('main').dataset.edition);
 let latest = edition;
 let answeredAt = performance.now();
 let behindSince = null;  // When the report that is shown was first known to be out of date.
@@ -17,8 +17,8 @@ function element(name, text, look = '') {
 }
 
 function showRobots() {
-  for (const layer of run ? every('.robots') : []) {
-    layer.innerHTML = robots.map(({place, goal}, index) => {
+  for (const group of every('.robots')) {
+    group.innerHTML = robots.map(({place, goal}, index) => {
       const colour = run.colours[index % run.colours.length];
       if (!place) return '';
       const [[x1, y1], [x2, y2]] = [shares(...place), shares(...goal ?? place)];
@@ -36,9 +36,17 @@ function showState() {
   if (!lost && behindSince && performance.now() - behindSince > SLOWEST) {
     warnings.push('The report below could not be brought up to date.');
   }
-  document.body.classList.toggle('stale', warnings.length > 0);
-  one('#freshness').textContent = warnings.length ? `STALE. ${warnings.join(' ')}`
-    : robots.length && robots.every((robot) => robot.ended) ? 'The run is over.' : 'LIVE';
+  const news = Object.entries({
+    alarm: robots.map((robot) => robot.alarm), stale: warnings,
+    halted: robots.map((robot) => robot.halt),
+  }).map(([kind, sentences]) => [kind, sentences.join(' ').trim()]).filter(([, words]) => words);
+  const calm = robots.length && robots.every((robot) => robot.ended) ? 'The run is over.' : 'LIVE';
+  const bar = news.map(([kind, words]) => `${kind.toUpperCase()}. ${words}`).join(' ') || calm;
+  document.body.className = news.map(([kind]) => kind).join(' ');
+  // A screen reader would read the bar out again if it were set to the same words.
+  if (one('#freshness').textContent !== bar) one('#freshness').textContent = bar;
+  document.title = [...news.map(([kind]) => `⚠ ${kind.toUpperCase()}`),
+                    one('article')?.dataset.title ?? 'forage watch'].join(' · ');
   one('#states').replaceChildren(...robots.map((robot) => {
     const row = element('li', '');
     row.append(element('b', robot.state), ` ${robot.words}`);
@@ -65,14 +73,17 @@ async function followReport() {
     if (latest === edition) continue;
     try {
       const fresh = new DOMParser().parseFromString(await (await ask('.')).text(), 'text/html');
-      const number = Number(fresh.querySelector('#edition').textContent);
+      const number = Number(fresh.querySelector('main').dataset.edition);
       if (performance.now() < untouchedAt || number === edition) continue;
       const focused = document.activeElement.id;
+      const onTheMap = document.activeElement.matches('.floor');
       [edition, behindSince] = [number, null];
       one('main').replaceChildren(...fresh.querySelector('main').childNodes);
       load();
       showRobots();
-      document.getElementById(focused)?.focus({preventScroll: true});
+      showState();
+      (onTheMap ? shown()?.querySelector('.floor') : document.getElementById(focused))
+        ?.focus({preventScroll: true});
     } catch {
       // It is asked for again.
     }

@@ -1,0 +1,230 @@
+"""What the report says for each kind of search, from the typed claim."""
+
+from typing import ClassVar
+
+from .._bandits.beliefs.outlook import SURE
+from .._mission.events import BestSpot, Claim
+from .._mission.reasons import Conclusion, Reservation
+from .._mission.searches.mapping.accuracy import MAPPED_SHARE
+from .._mission.searches.riders import FIRST_SENSOR
+from .marks import Mark
+from .places import Place, beyond_the_threshold, peaks
+from .replay import Replay
+from .story import Story
+from .wording import percent, sentence
+
+
+def story_of(replay: Replay) -> Story:
+    settings = replay.settings
+    if settings.maps:
+        return MapStory(replay)
+    if settings.sweeps:
+        return RulingOutStory(replay) if settings.threshold is None else SweepStory(replay)
+    if settings.source_kind:
+        return SourceStory(replay)
+    return PeakStory(replay) if replay.search.names_the_best else Story(replay)
+
+
+class PeakStory(Story):
+    title = 'Search for the best spot'
+    decides: ClassVar[dict[str, str]] = {'known': 'A better spot is unlikely here'}
+
+    def found(self) -> str:
+        words = self.words
+        best = self.replay.best
+        if stray := self.replay.stray:
+            return (f'a reading of {words.as_reading(stray[2])} at {words.as_place(stray[:2])} '
+                    'stands alone or lies off the floor')
+        if self.claim.flat:
+            return 'the floor is flat within the noise, so there is no best spot'
+        if best is None:
+            return ('there are too few readings to tell anything' if self.replay.now.field.heard()
+                    else 'nothing was heard')
+        so_far = '' if self.claim.verdict == 'found' else ' so far'
+        return (f'the {words.most} {words.sensor}{so_far} is {words.about(best)}, at '
+                f'{words.as_place(best.point)}')
+
+    def act(self) -> str:
+        return 'go to the best spot on the map' if self.claim.verdict == 'found' else ''
+
+    def lack(self) -> str:
+        best = self.replay.best
+        needed = self.settings.confidence or SURE
+        if self.claim.verdict == 'found':
+            return ''
+        if self.replay.stray:
+            return 'measure there again, since it may be the true peak'
+        if self.claim.flat or best is None:
+            return f'check that the sensor works, and {self.go_on}'
+        if best.probability < needed:
+            return (f'{self.go_on}: the chance that this is the best spot is '
+                    f'{percent(best.probability)}, of the {self.words.as_percent(needed)} needed')
+        if area := self.claim.areas.get('unchecked'):
+            return f'{self.go_on}: {self.words.as_area(area)} m² may still hide a better spot'
+        return ''
+
+    def progress(self) -> tuple[float, str] | None:
+        best = self.replay.best
+        if best is None or self.claim.flat or self.replay.stray:
+            return None
+        sureness = ('Sure' if best.probability >= 0.9 else 'Likely' if best.probability >= 0.6
+                    else 'Not sure')
+        asked = ''
+        if self.claim.verdict == 'found' and 0 < self.settings.confidence < 0.9:
+            asked = f' The run was asked for no more than {self.settings.confidence:.0%}.'
+        return best.probability, (f'{sureness}: the chance is {percent(best.probability)} that no '
+                                  'searched place beats it by more than '
+                                  f'{self.words.as_reading(best.tolerance)}.{asked}')
+
+    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+        places = peaks(claim, best, self.words)
+        if claim is self.claim and (stray := self.replay.stray):
+            places.insert(0, Place(Mark('exceedance', stray[:2], 'Lone reading'),
+                                   self.words.as_reading(stray[2]), 'No estimate explains it.'))
+        return places
+
+
+class SweepStory(Story):
+    title = 'Sweep'
+    opens_with = 'decided'
+
+    @property
+    def _opened(self) -> int:
+        return sum(each.state == 'open' for each in self.claim.exceedances)
+
+    @property
+    def _level(self) -> str:
+        return self.words.as_level(self.settings.sought_level or 0.0)
+
+    def _all_clear(self, of_what: str) -> str:
+        words = self.words
+        but = f', but {self.of_the_source()}' if self.claim.sources else ''
+        return (f'the {self.claim.areas["clear"]:,.0f} m² that were searched have no {of_what}, at '
+                f'{words.as_percent(self.settings.sureness)} confidence{but}')
+
+    def found(self) -> str:
+        words = self.words
+        claim = self.claim
+        beyond = f'{words.side} {self._level}'
+        if claim.verdict == 'clear':
+            radius = self.settings.radius
+            return self._all_clear(f'hot spot {beyond} of {radius:g} m radius or more')
+        if not claim.hotspots:
+            if not self._opened:
+                return f'no hot spot {beyond} is proven, and none is ruled out everywhere'
+            top = claim.exceedances[0]
+            return (f'no hot spot {beyond} is proven, but the sensor read '
+                    f'{words.bounded(top.value, top.bound)} at {words.as_place(top.point)}')
+        first, *others = claim.hotspots
+        count = f'{len(others) + 1} hot spots are' if others else '1 hot spot is'
+        if claim.verdict != 'found':
+            count = count.replace(' are', ' were').replace(' is', ' was')
+            beyond += ' in an earlier search'
+        elif claim.cleared <= 0.99:
+            beyond += ' so far'
+        if claim.sources:
+            return f'{count} {beyond}, and {self.of_the_source()}'
+        return (f'{count} {beyond}, and {f"the {words.most}" if others else "it"} reads '
+                f'{words.about(first)} at {words.as_place(first.point)}')
+
+    def act(self) -> str:
+        count = len(self.claim.hotspots)
+        if count:
+            return f'inspect the {f"{count} hot spots" if count > 1 else "hot spot"} on the map'
+        return self._measure_again()
+
+    def _measure_again(self) -> str:
+        if self._opened > 1:
+            return f'measure again at the {self._opened} open exceedances'
+        return 'measure again at the open exceedance' if self._opened else ''
+
+    def lack(self) -> str:
+        if self.claim.hotspots and self._opened:
+            return self._measure_again()
+        area = sum(self.claim.areas.get(kind, 0) for kind in ('undecided', 'unchecked'))
+        return f'{self.go_on}: {self.words.as_area(area)} m² are not yet decided' if area else ''
+
+    def progress(self) -> tuple[float, str]:
+        share = self.claim.cleared
+        return share, self.words.plain(
+            f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
+            'searched is decided.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
+
+    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+        return beyond_the_threshold(claim, self.settings, self.words)
+
+
+class RulingOutStory(SweepStory):
+    title = 'Sweep for sources'
+
+    def found(self) -> str:
+        source = f'source of {self._level} or more at 1 m'
+        if self.claim.verdict == 'clear':
+            return self._all_clear(source)
+        return self.of_the_source() if self.claim.sources else f'a {source} is not ruled out'
+
+
+class SourceStory(Story):
+    """It clears no floor. The peaks and the areas in its claim are only those that it steers by."""
+
+    title = 'Search for sources'
+    decides: ClassVar[dict[str, str]] = {}
+
+    def found(self) -> str:
+        return self.of_the_source() if self.claim.sources else super().found()
+
+    def lack(self) -> str:
+        words = self.words
+        settings = self.settings
+        if not self.claim.sources:
+            return f'{self.go_on}, and do not take this for an all-clear'
+        for number, source in enumerate(self.claim.sources, 1):
+            if source.probability < settings.sureness:
+                return (f'{self.go_on}: the chance that source {number} exists is '
+                        f'{percent(source.probability)}, of the '
+                        f'{words.as_percent(settings.sureness)} needed')
+            if source.radius > (settings.source_radius or settings.radius):
+                return (f'{self.go_on}: source {number} is located to '
+                        f'{words.as_radius(source.radius)} m, of the '
+                        f'{settings.source_radius or settings.radius:g} m '
+                        f'{"asked" if settings.source_radius else "needed"}')
+        if self.remarks_of(Reservation.TOO_MANY_SOURCES):
+            return 'search again once these sources are gone, since there may be more'
+        return ''
+
+
+class MapStory(Story):
+    title = 'Map'
+    decides: ClassVar[dict[str, str]] = {
+        'known': 'Mapped as accurately as was asked', 'glanced': 'Read, but not accurately enough',
+        'unchecked': 'Not read, and not estimated accurately enough'}
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self._beyond = [each.facts for each in self.remarks_of(Conclusion.BEYOND_LIMIT)
+                        if each.facts['share']]
+        if self._beyond and self._beyond[0]['channels'] == ['']:
+            # All the floor beyond the limit says more than one reading on it.
+            self._remarks = [each for each in self._remarks
+                             if each.facts.get('name') != FIRST_SENSOR]
+
+    def found(self) -> str:
+        beyond = self.remarks_of(Conclusion.BEYOND_LIMIT)[:1]
+        return '; '.join([super().found(), *self.words.clauses(beyond)])
+
+    def act(self) -> str:
+        if self._beyond:
+            return self.words.format('attend to the floor that is {way} {limit:amount}'
+                                     '{channels:for}, which a thick line bounds', **self._beyond[0])
+        return 'use the map, and mind its uncertainty' if self.claim.verdict == 'mapped' else ''
+
+    def lack(self) -> str:
+        if self.claim.cleared >= MAPPED_SHARE:
+            return ''
+        return (f'{self.go_on}: {percent(self.claim.cleared)} of the floor is mapped as asked, of '
+                f'the {self.words.as_percent(MAPPED_SHARE)} needed')
+
+    def progress(self) -> tuple[float, str]:
+        return self.claim.cleared, self.words.plain(
+            f'{sentence(percent(self.claim.cleared))} of the floor is mapped as accurately as was '
+            'asked.')
