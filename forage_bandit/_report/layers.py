@@ -24,6 +24,7 @@ from .wording import sentence
 ROBOTS = (('#0b3d91', ()), ('#d94f00', (6, 4)), ('#b3106f', (1, 4)), ('#00707f', (12, 4, 1, 4)),
           ('#000000', (14, 6)), ('#6b7a00', (3, 3)), ('#7b3fd1', (8, 4, 1, 4, 1, 4)),
           ('#8d5524', (1, 8)))
+_LOW = 0.06  # The share of a scale whose colours are hard to tell apart.
 _AIRFLOW = '#00707f'
 
 
@@ -44,13 +45,23 @@ def _round_values(low: float, high: float) -> list[float]:
 class Ramp(NamedTuple):
     colours: np.ndarray
     scale: tuple[float, float]
+    power: int = 1  # With 2, more of the colours go to the low values.
+
+    @classmethod
+    def of(cls, values: np.ndarray, colours: np.ndarray, scale: tuple[float, float]) -> 'Ramp':
+        """Beside one high peak, the rest of the floor would otherwise have a single colour."""
+        low = cls(colours, scale).shares(values[np.isfinite(values)]) < _LOW
+        return cls(colours, scale, 2 if low.sum() > 0.75 * len(low) else 1)
 
     def shares(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.scale[0]) / (self.scale[1] - self.scale[0])
+        low, high = self.scale
+        return ((values - low) / (high - low)).clip(0, 1) ** (1 / self.power)
 
     def labels(self) -> list[str]:
-        """They are evenly spaced from one end to the other."""
-        return [rounded(value, self.scale) for value in np.linspace(*self.scale, 3).tolist()]
+        """For its ends and its middle."""
+        low, high = self.scale
+        return [rounded(low + (high - low) * share ** self.power, self.scale)
+                for share in (0, 0.5, 1)]
 
 
 class Layer(NamedTuple):
@@ -164,7 +175,8 @@ class Layers:
     def _ramp(self, channel: str) -> Ramp:
         """What is sought is dark."""
         words = self._story.phrasings[channel]
-        return Ramp(_READINGS if words.most == 'highest' else _READINGS[::-1], words.scale)
+        return Ramp.of(self._replay.field(channel).values,
+                       _READINGS if words.most == 'highest' else _READINGS[::-1], words.scale)
 
     def estimate(self, moment: Replay, channel: str = '') -> Layer:
         values = moment.field(channel).values
@@ -188,10 +200,10 @@ class Layers:
     def _uncertainty(self, channel: str) -> Layer:
         field = self._replay.field(channel)
         errors = (field.highs - field.lows) / 2
-        return self._of_values(
-            'uncertainty', f'Uncertainty of {self._story.phrasings[channel].label} at the end, as '
-            'half of the 95% interval', errors, Ramp(_DOUBTS, value_range(errors, np.zeros(1)))
-        )._replace(channel=channel)
+        title = (f'Uncertainty of {self._story.phrasings[channel].label} at the end, as half of '
+                 'the 95% interval')
+        ramp = Ramp.of(errors, _DOUBTS, value_range(errors, np.zeros(1)))
+        return self._of_values('uncertainty', title, errors, ramp)._replace(channel=channel)
 
     def truth(self) -> Layer:
         assert self._replay.truth is not None

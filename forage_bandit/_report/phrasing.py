@@ -64,9 +64,11 @@ class Phrasing(Wording):
                                  np.array([settings.threshold], float))
 
     def plain(self, text: str) -> str:
-        """A recording with no map may well be of the open air, where there is no floor."""
+        """A recording with no map may well be of the open air, where there is no floor, and
+        says nothing of where else a person could stand."""
         if not self._log.mapped:
             text = re.sub(r'\b(the|all|on|no|that|free) floor', r'\1 ground', text)
+            text = text.replace('place to stand', 'surveyed place')
         return plain(text, self._minimize)
 
     def clauses(self, remarks: Iterable[Remark]) -> list[str]:

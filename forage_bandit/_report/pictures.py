@@ -31,6 +31,7 @@ _DPI = 72  # A point is then one of the page's pixels.
 _MAP = 560  # The width of a map, in points.
 _MARGIN = 20
 _MOST_PLACES = 12
+_WIDEST_COVERAGE = 1  # Pillow's way to choose a palette that keeps the rare colours.
 
 
 def _plain(text: str) -> str:
@@ -170,17 +171,23 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
     frames: list[Any] = []
     for time, moment in stages:
         layer = layers.estimate(moment)
-        layer = layer._replace(title=f'{layer.title} after {clock(time)}', lines=[
-            *layer.lines, *layers.airflow(moment), *layers.trail_lines(time)])
+        trails = layers.trail_lines(time)
+        layer = layer._replace(title=f'{layer.title} after {clock(time)}',
+                               lines=[*layer.lines, *layers.airflow(moment), *trails])
         marks = [place.mark for place in story.places_of(moment.claim, moment.best)]
         canvas = _Canvas(len(truth) + 1, layers.plan, 0)
         canvas.depth += 8
         for column, drawing in enumerate([*truth, layers.drawing(layer, marks)]):
-            _paint(canvas.axes(column, canvas.depth, canvas.map_height), drawing, layers.plan)
+            axes = canvas.axes(column, canvas.depth, canvas.map_height)
+            _paint(axes, drawing, layers.plan)
+        for trail in trails:  # A line ends with a gap, so the robot is at the point before.
+            axes.plot(*trail.points[-2:].T, 'o', color=trail.colour, markersize=11,
+                      markeredgecolor='white')
         canvas.depth += canvas.map_height + _MARGIN / 2
         frames.append(canvas.image(0.8))
     # All frames have one palette, so that only their changes are stored.
-    palette = Image.fromarray(np.vstack(frames[::-1][::len(frames) // 4 or 1])).quantize(128)
+    palette = Image.fromarray(np.vstack(frames[::-1][::len(frames) // 4 or 1])).quantize(
+        256, _WIDEST_COVERAGE)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)
     first.save(path, 'GIF', save_all=True, append_images=rest, loop=0,
                duration=[_FRAME_MS] * len(rest) + [_LAST_FRAME_MS] if rest else _LAST_FRAME_MS)

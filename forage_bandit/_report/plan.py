@@ -132,7 +132,7 @@ class Plan:
         if shares is not None and colours is not None:
             shares = np.r_[shares, np.full(len(LOOKS), np.nan)]
             shades = np.where(np.isin(looks, (CODE['read'], CODE['unread'])) & np.isfinite(shares),
-                              len(LOOKS) + np.nan_to_num(shares).clip(0, 1) * (SHADES - 0.5), looks)
+                              len(LOOKS) + np.nan_to_num(shares) * (SHADES - 0.5), looks)
             palette = np.r_[palette, colours]
         bits = np.array([1 << _PATTERNS.index(look.pattern) for look in LOOKS.values()], np.uint16)
         pixels = (2 * shades.astype(np.uint8))[self.part] + (

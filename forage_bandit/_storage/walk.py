@@ -95,7 +95,7 @@ def _walk(log: RunLog, rows: np.ndarray, grid: Grid | None, settings: MissionSet
     log.settings = asdict(settings)
     if grid is None:
         grid = footprint(rows[:, 1:3], settings.patch_size if log.earth else 1.0)
-        log.notes.append('There is no map, so the floor is the ground near the readings.')
+        log.notes.append('There is no map, so only the ground near the readings is judged.')
     cells = _busiest_floor(grid, settings, rows[::-(-len(rows) // _TRIES), 1:3].tolist())
     log.records.append(grid_record('map', grid) | {'time': rows[0, 0], 'elapsed': rows[0, 0]})
     scans = []

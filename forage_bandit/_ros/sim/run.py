@@ -59,7 +59,7 @@ def sim_parameters(given: dict[str, Any]) -> dict[str, Any]:
     aims = any(map(asked.get, ('source_radius', 'map_accuracy', 'map_relative_accuracy')))
     if (sweeps or aims) and not given.get('patrol'):  # It ends by itself.
         demo['max_steps'] = 0
-    demo['site_name'] = site_of(given['map']) if given.get('map') else 'a simulated floor'
+    demo['site_name'] = site_of(given['map']) if given.get('map') else 'A simulated floor'
     if given.get('explore') is True:
         demo['lidar_range'] = LIDAR_RANGE
     if given.get('robots', 1) != 1:
