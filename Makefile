@@ -27,7 +27,7 @@ sim: $(VENV)/for-sim
 animation: sim
 	$(BIN)/python -m forage_bandit report out/sim.jsonl --out docs/images/demo.gif
 	rm -f out/plume.jsonl
-	$(BIN)/python -m forage_bandit sim --field plume --steps 70 --log out/plume.jsonl
+	$(BIN)/python -m forage_bandit sim --field plume --set source_radius=0.8 --log out/plume.jsonl
 	$(BIN)/python -m forage_bandit report out/plume.jsonl --out docs/images/plume.gif
 
 # The nodes' tests mostly wait, so four run side by side.

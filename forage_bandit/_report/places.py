@@ -9,30 +9,32 @@ from .._mission.searches.riders import FIRST_SENSOR
 from .._mission.settings import MissionSettings
 from .marks import Mark
 from .phrasing import Phrasing
-from .standing import Stand
+from .standing import Standpoint
 from .wording import percent, sentence
 
 
-class Place(NamedTuple):
+class Entry(NamedTuple):
+    """A place in the list."""
+
     mark: Mark
     level: str
     note: str = ''
     channel: str = ''
 
 
-def peaks(claim: Claim, best: BestSpot | None, words: Phrasing) -> list[Place]:
+def peaks(claim: Claim, best: BestSpot | None, words: Phrasing) -> list[Entry]:
     """The first of the claim's peaks is the best spot itself."""
     if best is None or claim.flat:
         return []
     name = 'peak' if words.most == 'highest' else 'dip'
-    return [Place(Mark('best', best.point, 'Best spot'), words.of_spot(best),
+    return [Entry(Mark('best', best.point, 'Best spot'), words.of_spot(best),
                   f'The chance that it is the {words.most} is {percent(best.probability)}.'),
-            *(Place(Mark('peak', spot.point, f'{sentence(name)} {number}'), words.of_spot(spot),
+            *(Entry(Mark('peak', spot.point, f'{sentence(name)} {number}'), words.of_spot(spot),
                     f'The chance that it is a {name} of its own is {percent(spot.probability)}.')
               for number, spot in enumerate(claim.hotspots[1:], 2))]
 
 
-def beyond_the_threshold(claim: Claim, settings: MissionSettings, words: Phrasing) -> list[Place]:
+def beyond_the_threshold(claim: Claim, settings: MissionSettings, words: Phrasing) -> list[Entry]:
     """The claim lists a hot spot's highest reading as an exceedance too, and the place of an open
     exceedance as undecided too."""
     opened = [each for each in claim.exceedances if each.state == 'open']
@@ -40,35 +42,35 @@ def beyond_the_threshold(claim: Claim, settings: MissionSettings, words: Phrasin
         math.dist(spot.point, each.point) > settings.separation for each in opened)]
     chance = f'The chance that it is {words.side} the threshold is {{}}.'.format
     return [
-        *(Place(Mark('spot', spot.point, words.plain(f'Hot spot {number}')), words.of_spot(spot),
+        *(Entry(Mark('spot', spot.point, words.plain(f'Hot spot {number}')), words.of_spot(spot),
                 chance(percent(spot.probability)))
           for number, spot in enumerate(claim.hotspots, 1)),
-        *(Place(Mark('exceedance', each.point, f'Exceedance {number}'),
+        *(Entry(Mark('exceedance', each.point, f'Exceedance {number}'),
                 words.bounded(each.value, each.bound), 'It is open: measure there again.')
           for number, each in enumerate(opened, 1)),
-        *(Place(Mark('undecided', spot.point, f'Undecided {number}'), words.of_spot(spot),
+        *(Entry(Mark('undecided', spot.point, f'Undecided {number}'), words.of_spot(spot),
                 chance(percent(spot.probability))) for number, spot in enumerate(undecided, 1)),
-        *(Place(Mark('refuted', each.point, f'Refuted {number}'), words.as_reading(each.value),
+        *(Entry(Mark('refuted', each.point, f'Refuted {number}'), words.as_reading(each.value),
                 'A longer look found nothing there.')
           for number, each in enumerate(claim.refuted, 1))]
 
 
-def source_place(number: int, source: Source, words: Phrasing) -> Place:
-    return Place(
+def source_place(number: int, source: Source, words: Phrasing) -> Entry:
+    return Entry(
         Mark('source', source.point, f'Source {number}', source.radius),
         f'{words.interval(source.strength, source.low, source.high)} at 1 m',
         f'It lies within {words.as_radius(source.radius)} m. The chance that it exists is '
         f'{percent(source.probability)}.')
 
 
-def stand_place(number: int, stand: Stand, words: Phrasing) -> Place:
+def stand_place(number: int, stand: Standpoint, words: Phrasing) -> Entry:
     cover = stand.cover and f', {stand.cover}'
-    return Place(Mark('stand', stand.point, f'Standpoint {number}'),
+    return Entry(Mark('stand', stand.point, f'Standpoint {number}'),
                  f'{words.interval(*stand.reading)} expected' if stand.reading else 'not known',
                  f'It is the nearest place to stand. Source {number} lies {stand.way}{cover}.')
 
 
-def with_riders(places: list[Place], claim: Claim, phrasings: dict[str, Phrasing]) -> list[Place]:
+def with_riders(places: list[Entry], claim: Claim, phrasings: dict[str, Phrasing]) -> list[Entry]:
     """Add what any search may name: changes, readings beyond a channel's limit, and alarms.
 
     A change at a place that is listed already is a note of that place.
@@ -85,12 +87,12 @@ def with_riders(places: list[Place], claim: Claim, phrasings: dict[str, Phrasing
         if same:
             places[same[0]] = places[same[0]]._replace(note=f'{places[same[0]].note} {note}')
         else:
-            places.append(Place(Mark('change', change.point, f'Change {number}', change.radius),
+            places.append(Entry(Mark('change', change.point, f'Change {number}', change.radius),
                                 words.of_spot(change), note, change.channel))
     over = [each.facts for each in claim.remarks if each.reason is Conclusion.OVER_LIMIT]
-    places += [Place(Mark('exceedance', facts['place'], f'Beyond limit {number}'),
+    places += [Entry(Mark('exceedance', facts['place'], f'Beyond limit {number}'),
                      first.as_amount(facts['reading']),
-                     'The limit of {name} is {}.'.format(first.as_amount(facts['limit']), **facts),
+                     'The limit is {} for {name}.'.format(first.as_amount(facts['limit']), **facts),
                      '' if facts['name'] == FIRST_SENSOR else facts['name'])
                for number, facts in enumerate(over, 1)]
     alarms = {spot.point for spot in claim.alarms}

@@ -22,14 +22,14 @@ _ON_THE_EARTH = ('east', 'north-east', 'north', 'north-west', 'west', 'south-wes
                  'south-east')
 
 
-class Stand(NamedTuple):
+class Standpoint(NamedTuple):
     point: Point
     way: str  # From here to the source, in words.
     cover: str  # What the source lies in or behind, in words, if it is not on the open floor.
     reading: tuple[float, float, float] | None  # With the ends of its 95% interval.
 
 
-def stands_of(replay: Replay) -> list[Stand]:
+def stands_of(replay: Replay) -> list[Standpoint]:
     """One for each source. A person is taken to fit wherever the robot does."""
     if not replay.claim.sources:
         return []
@@ -41,7 +41,7 @@ def stands_of(replay: Replay) -> list[Stand]:
     return [_stand(replay, points, source) for source in replay.claim.sources]
 
 
-def _stand(replay: Replay, points: np.ndarray, source: Source) -> Stand:
+def _stand(replay: Replay, points: np.ndarray, source: Source) -> Standpoint:
     """Of the places that are as good as equally near, it is the one that would read highest. The
     windward side of a leak must not stand for all."""
     metres = distances(points, source.point)
@@ -56,9 +56,9 @@ def _stand(replay: Replay, points: np.ndarray, source: Source) -> Stand:
     turn = math.atan2(source.y - y, source.x - x) / math.tau
     way = f'{math.dist((x, y), source.point):,.1f} m {ways[round(turn * len(ways)) % len(ways)]}'
     if rewards is None:
-        return Stand((x, y), way, cover, None)
+        return Standpoint((x, y), way, cover, None)
     value, *ends = (replay.settings.sign * rewards[:, chosen]).tolist()
-    return Stand((x, y), way, cover, (value, min(ends), max(ends)))
+    return Standpoint((x, y), way, cover, (value, min(ends), max(ends)))
 
 
 def _cover(replay: Replay, nearest: np.ndarray, source: Source) -> str:

@@ -8,7 +8,7 @@ from .._mission.reasons import Conclusion, Reservation
 from .._mission.searches.mapping.accuracy import MAPPED_SHARE
 from .._mission.searches.riders import FIRST_SENSOR
 from .marks import Mark
-from .places import Place, beyond_the_threshold, peaks
+from .places import Entry, beyond_the_threshold, peaks
 from .replay import Replay
 from .story import Story
 from .wording import percent, sentence
@@ -76,10 +76,10 @@ class PeakStory(Story):
                                   'searched place beats it by more than '
                                   f'{self.words.as_reading(best.tolerance)}.{asked}')
 
-    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         places = peaks(claim, best, self.words)
         if claim is self.claim and (stray := self.replay.stray):
-            places.insert(0, Place(Mark('exceedance', stray[:2], 'Lone reading'),
+            places.insert(0, Entry(Mark('exceedance', stray[:2], 'Lone reading'),
                                    self.words.as_reading(stray[2]), 'No estimate explains it.'))
         return places
 
@@ -150,7 +150,7 @@ class SweepStory(Story):
             f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
             'searched is decided.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
 
-    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         return beyond_the_threshold(claim, self.settings, self.words)
 
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from .._mission.events import BestSpot, Claim
-from .._mission.reasons import Advice, Conclusion, Reason, Remark, Reservation
+from .._mission.reasons import Advice, Conclusion, Ending, Reason, Remark, Reservation
 from .phrasing import Phrasing
-from .places import Place, source_place, stand_place, with_riders
+from .places import Entry, source_place, stand_place, with_riders
 from .pooling import missing_mates
 from .replay import Replay
 from .standing import stands_of
@@ -49,6 +49,16 @@ def _with_those_quoted(remarks: Iterable[Remark]) -> Iterator[Remark]:
         yield from _with_those_quoted(remark.facts.get('claim', ()))
 
 
+def _how_to_go_on(replay: Replay) -> str:
+    if replay.is_recording:
+        return 'take more readings'
+    if any(track.running and not track.has_ended for track in replay.tracks):
+        return 'let the search go on'
+    reasons = replay.main.status.get('reasons', ())
+    exhausted = any(each.reason is Ending.NOTHING_TO_LEARN for each in reasons)
+    return 'go on by other means than this robot' if exhausted else 'search on'
+
+
 class Story:
     """By itself it suits a search of which the report knows nothing but the claim."""
 
@@ -67,9 +77,7 @@ class Story:
         self._remarks = list(_with_those_quoted(self.claim.remarks))
         if self.claim.alarms:
             self._remarks.append(alarm_at([spot.point for spot in self.claim.alarms]))
-        self.go_on = ('let the search go on' if any(track.running and not track.has_ended
-                                                    for track in replay.tracks)
-                      else 'take more readings' if replay.is_recording else 'search on')
+        self.go_on = _how_to_go_on(replay)
 
     # What each search says in its own way. All are clauses.
 
@@ -88,7 +96,7 @@ class Story:
         """A share to show as a bar, and its sentence."""
         return None
 
-    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+    def own_places(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         return []
 
     # What they share.
@@ -141,14 +149,14 @@ class Story:
             return step
         return f'{step}, which should read about {self.words.as_reading(reading[0])}'
 
-    def places_of(self, claim: Claim, best: BestSpot | None) -> list[Place]:
+    def places_of(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         """By the claim of any moment."""
         sources = [source_place(number, source, self.words)
                    for number, source in enumerate(claim.sources, 1)]
         return with_riders([*sources, *self.own_places(claim, best)], claim, self.phrasings)
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[Entry]:
         places = self.places_of(self.claim, self.replay.best)
         for index, stand in enumerate(self.stands):  # Each follows its source.
             places.insert(2 * index + 1, stand_place(index + 1, stand, self.words))

@@ -125,7 +125,7 @@ def write_walk(heading, time, **spoilt):
 def test_the_unit_comes_from_the_heading_and_the_date_from_the_times(forage, heading, time, date):
     write_walk(heading, time)
     assert answer(forage, 'walk.csv', '--out', 'a.html')['duration'] == pytest.approx(58)
-    assert re.search(rf'class="date">[^<]*, CO \(ppm\) · (date )?{date}<',
+    assert re.search(rf'class="date">[^<]*, CO \(ppm\) · <time>(date )?{date}<',
                      Path('a.html').read_text())
 
 
