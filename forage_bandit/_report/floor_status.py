@@ -15,6 +15,7 @@ _WHY = {'undecided': 'Undecided: a long look did not settle it, or the sensor is
         'set_aside': 'Set aside: the robot failed to get there',
         'unreachable': 'Unreachable: no way on the map leads there',
         'tight': 'Too tight for the robot: pockets that it cannot get into'}
+_OF_KINDS = np.array([CODE[name] for name in KINDS])
 _ROUNDING = 0.01  # The share of the floor by which the map may differ from the verdict unremarked.
 _BESIDE = 1.2  # The patches from a source's circle within which no floor is drawn as clear.
 
@@ -42,13 +43,15 @@ class FloorStatus:
     def coverage(self, moment: Replay) -> np.ndarray:
         """The look of each patch by whether it had been read, at that moment of the run."""
         read = moment.now.read
-        return np.select([~moment.now.floor.searched, moment.set_aside() & ~read, read],
-                         [CODE['outside_polygon'], CODE['set_aside'], CODE['read']], CODE['unread'])
+        shut = (moment.kinds > PlaceStatus.UNCHECKED) & ~read
+        return np.select([~moment.now.floor.searched, shut, moment.set_aside() & ~read, read],
+                         [CODE['outside_polygon'], _OF_KINDS[moment.kinds], CODE['set_aside'],
+                          CODE['read']], CODE['unread'])
 
     def decided(self, moment: Replay) -> np.ndarray:
         """The look of each patch by what was decided of it. A search that decides nothing of the
         floor has only that which was shut off."""
-        looks = np.array([CODE[name] for name in KINDS])[moment.kinds]
+        looks = _OF_KINDS[moment.kinds]
         if not self._story.decides:
             return np.where(moment.kinds > PlaceStatus.UNCHECKED, looks, self.coverage(moment))
         looks[(looks == CODE['unchecked']) & moment.now.read] = CODE['glanced']
@@ -58,6 +61,11 @@ class FloorStatus:
             beside = distances(moment.patches.waypoints, source.point) <= (
                 source.radius + _BESIDE * moment.settings.patch_size)
             looks[beside & (looks == CODE['clear']) & (source.probability >= 0.5)] = CODE['source']
+        for channel in moment.channels[1:]:
+            settings = moment.settings_of(channel)
+            if settings.threshold is not None:
+                beyond = settings.sign * moment.field(channel).values > settings.limit
+                looks[beyond & (looks == CODE['clear'])] = CODE['beyond']
         return looks
 
     def known_at(self, moment: Replay | None) -> Grid | None:

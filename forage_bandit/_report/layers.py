@@ -149,8 +149,7 @@ class Layers:
             layers.append(self._of_looks('decided', 'What was decided', floor.decided(moment),
                                          moment))
         trail = self._of_looks('trail', f'Where {story.words.reader} went and read',
-                               floor.coverage(moment) if story.decides else floor.decided(moment),
-                               moment)
+                               floor.coverage(moment), moment)
         layers.append(trail._replace(lines=self.trail_lines(np.inf)))
         if self.has_limits:
             layers.append(self._of_values(

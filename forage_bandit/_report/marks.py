@@ -22,6 +22,7 @@ _FIGURE = np.array([7.4, 14.0])
 _MARK = 8.0  # Pixels from its middle to its edge.
 _WIDEST_RING = 28.0  # Pixels. A label keeps off a circle of up to this radius, lest it hide it.
 _MOST_LABELS = 40
+_SLIGHT = 'source', 'stand', 'true'  # These hide so little that they keep their size in a crowd.
 
 
 class Mark(NamedTuple):
@@ -86,7 +87,7 @@ class Placed(NamedTuple):
     size: float  # It is less than 1 for a mark that would cover another.
     text: str  # It is the name, or in a crowd its number, or nothing.
     offset: Point  # Of the text's middle, in pixels, with y upward.
-    leader: bool
+    leader: Point | None  # Where a line from the mark meets the text, if that lies far off.
 
 
 def placed(marks: Sequence[Mark], frame: Grid) -> list[Placed]:
@@ -99,13 +100,12 @@ def placed(marks: Sequence[Mark], frame: Grid) -> list[Placed]:
     reaches = np.where(reaches > _WIDEST_RING, _MARK, reaches).repeat(2, axis=2)
     shaped = np.array([bool(mark.kind) for mark in marks], bool)
     middles, halves = at[shaped], reaches[shaped]
-    solid = [index for index, mark in enumerate(marks) if mark.kind in SIGNS.keys() - {
-        'true', 'source', 'stand'}]
+    solid = at[[mark.kind not in ('', 'true') for mark in marks], 0]
     result = []
     for index, mark in enumerate(marks):
-        crowded = index in solid and np.sum(
-            (abs(at[solid, 0] - at[index, 0]) < 1.6 * _MARK).all(axis=1)) > 1
-        found = Placed(mark, 0.55 if crowded else 1.0, '', (0.0, 0.0), False)
+        crowded = mark.kind not in _SLIGHT and np.sum(
+            (abs(solid - at[index, 0]) < 1.6 * _MARK).all(axis=1)) > 1
+        found = Placed(mark, 0.55 if crowded else 1.0, '', (0.0, 0.0), None)
         texts = [mark.name, *re.findall(r'(?<= )\d+$', mark.name)]
         labelled = mark.kind != 'stand' and (not mark.kind or index < _MOST_LABELS)
         for text in texts if labelled else ():
@@ -117,8 +117,9 @@ def placed(marks: Sequence[Mark], frame: Grid) -> list[Placed]:
             free = (abs(tried[:, None] - middles) >= halves + half).any(axis=3).all(axis=(1, 2))
             if (inside & free).any():
                 first = int((inside & free).argmax())
-                found = found._replace(text=text, offset=tuple(offsets[first].tolist()),
-                                       leader=first >= len(_SIDES))
+                offset = offsets[first]
+                leader = tuple(offset - offset.clip(-half, half)) if first >= len(_SIDES) else None
+                found = found._replace(text=text, offset=tuple(offset.tolist()), leader=leader)
                 middles = np.r_[middles, tried[[first]]]
                 halves = np.r_[halves, np.broadcast_to(half, halves.shape[1:])[None]]
                 break

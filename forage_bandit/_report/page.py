@@ -62,7 +62,7 @@ def _report(replay: Replay, files: str, number: int, replayed: bool) -> dict[str
     site, date = particulars.site_and_date(replay, files)
     return {
         'number': number, 'replay': replay, 'story': story, 'site': site, 'date': date,
-        'replayed': replayed, 'truth': against_the_truth(story),
+        'files': files, 'replayed': replayed, 'truth': against_the_truth(story),
         'sheet': sheet, 'drawings': list(map(layers.drawing, layers.at_the_end())),
         'bar': layers.scale_bar,
         'data': script_data(story, layers, sheet, replayed, partial(macros.marks, sheet)),

@@ -22,6 +22,7 @@ from .track import best_in, is_a_claim, names_a_best, told
 
 _MOST_STAGES = 30
 _MOST_VALUES = 150_000
+_OF_A_PATCH = 'best', 'peak', 'spot'  # The level of such a place is that of its whole patch.
 
 
 def png(picture: Image.Image) -> str:
@@ -108,8 +109,9 @@ def script_data(story: Story, layers: Layers, sheet: Sheet, replayed: bool,
         'stages': stages, 'end': replay.end, 'timed': replay.main.log.timed,
         'marks': [(time, str(draw(rings(marks), placed(marks, plan.frame))))
                   for time, marks in moments],
-        'places': [{'point': list(place.mark.point), 'radius': place.mark.radius,
-                    'patch': replay.patches.locate(place.mark.point), 'channel': place.channel,
+        'places': [{'point': list(place.mark.point), 'channel': place.channel,
+                    'patch': replay.patches.locate(place.mark.point)
+                    if place.mark.kind in _OF_A_PATCH else None,
                     'words': f'{place.mark.name}: {place.level}'} for place in story.places],
         'channels': {channel: _readings(story, replay, channel) for channel in replay.channels[1:]
                      if replay.patches.count * len(replay.channels) <= _MOST_VALUES},

@@ -77,7 +77,7 @@ def extreme(story: Story) -> str:
     replay = story.replay
     words = story.words
     top = max(filter(None, (track.extreme for track in replay.tracks)), default=None,
-              key=lambda each: replay.settings.sign * each.value)
+              key=lambda each: each.reward)
     if top is None:
         return ''
     single = any('top' in track.latest.get('pull', ()) for track in replay.tracks)
@@ -85,8 +85,11 @@ def extreme(story: Story) -> str:
                         for place in story.places if not place.channel), default=(math.inf, ''))
     where = (f'at {words.as_place(top[:2])}' if metres > replay.settings.separation
              else f'{metres:.1f} m from “{name}”')
-    return (f'The {words.most} {"single reading" if single else "mean of some readings"} was '
-            f'{words.as_reading(top.value)}, {where}.'
+    what = 'single reading' if single else 'mean of some readings'
+    if replay.settings.channels:
+        what += f' of {replay.settings.sensor_name or "the first sensor"}'
+    return (f'The {words.most} {what} in {"these files" if replay.pooled else "this file"} was '
+            f'{words.single(top.value)}, {where}.'
             + (' It was later set aside.' if top.doubted else ''))
 
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class Phrasing(Wording):
 
     sentences = SENTENCES | {
         Conclusion.ALARMS: 'there is an alarm at {places:places}',
+        Conclusion.CHANGES: '{count} {count:place has/places have} changed',
+        Conclusion.COMPARED: '{area:.0f} m2 could be compared with the earlier survey'
+                             '{changed:unchanged}',
         Conclusion.NO_OTHER_SOURCE: 'no other source gives {strength:reading} or more at 1 m',
         Reservation.OTHER_NOT_RULED_OUT:
             'another source of {strength:reading} or more at 1 m is not ruled out in '
@@ -48,13 +52,14 @@ class Phrasing(Wording):
         Conclusion.CLEAR_OF_SOURCES:
             '{area:.0f} m2 are clear of a source of that strength, with the first metre of the '
             'obstacles beside them, at {confidence:percent} confidence'}
-    area_names = Wording.area_names | {'unchecked': 'not checked enough'}
+    area_names = Wording.area_names | {'unchecked': 'not checked enough',
+                                       'too_high': 'avoided as too high'}
 
     def __init__(self, replay: Replay, channel: str = '') -> None:
         settings = replay.settings_of(channel) if channel else replay.settings
         super().__init__(settings.minimize)
         self._log = replay.main.log
-        self._minimize = settings.minimize
+        self._settings = settings
         self.sensor = (channel if channel != sensor_of(channel)
                        else settings.sensor_name or channel or 'reading')
         self.unit = settings.sensor_unit
@@ -69,7 +74,7 @@ class Phrasing(Wording):
         if not self._log.mapped:
             text = re.sub(r'\b(the|all|on|no|that|free) floor', r'\1 ground', text)
             text = text.replace('place to stand', 'surveyed place')
-        return plain(text, self._minimize)
+        return plain(text, self._settings.minimize)
 
     def clauses(self, remarks: Iterable[Remark]) -> list[str]:
         return list(map(self.plain, super().clauses(remarks)))
@@ -78,7 +83,22 @@ class Phrasing(Wording):
         return rounded(value, self.scale)
 
     def interval(self, value: float, low: float, high: float) -> str:
+        """One that reaches the end of the sensor's range is open on that side."""
+        settings = self._settings
+        near, far = (high, low) if settings.minimize else (low, high)
+        if settings.sign * far >= settings.ceiling:
+            return (f'{self.as_reading(value)} ({self.number(near)} or '
+                    f'{"less" if settings.minimize else "more"})')
         return f'{self.as_reading(value)} ({self.number(low)} to {self.number(high)})'
+
+    def single(self, value: float) -> str:
+        """A reading as it was logged, which may be only a bound."""
+        settings = self._settings
+        if value in settings.no_signal:
+            return self.bounded(value, 'no_signal')
+        if settings.sign * value >= MAX_REWARD and settings.valid_range:
+            return self.bounded(settings.sign * settings.ceiling, 'range')
+        return self.as_reading(value)
 
     def of_spot(self, spot: Spot) -> str:
         if spot.bound:
@@ -86,7 +106,13 @@ class Phrasing(Wording):
         return self.interval(spot.value, spot.low, spot.high)
 
     def about(self, spot: Spot) -> str:
-        return ('' if spot.bound else 'about ') + self.bounded(spot.value, spot.bound)
+        if spot.bound or self._settings.sign * spot.value >= self._settings.ceiling:
+            return self.bounded(spot.value, spot.bound or 'range')
+        return f'about {self.as_reading(spot.value)}'
+
+    def as_amount(self, amount: Sequence[Any]) -> str:
+        value, unit = amount
+        return super().as_amount((value and float(f'{value:.4g}'), unit))
 
     def as_level(self, level: float) -> str:
         return f'{super().as_level(level)} {self.unit}'.rstrip()

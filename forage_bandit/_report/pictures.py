@@ -131,7 +131,7 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
     canvas = _Canvas(len(drawings), layers.plan, 2400)
     canvas.write('{}: {}, {}'.format(story.title, *site_and_date(replay, files)), 15)
     canvas.write(f'{story.claim.verdict.upper()}. {story.finding()}', 19, fontweight='bold',
-                 color=TONES[story.claim.verdict])
+                 color=TONES[story.tone])
     canvas.write(story.next_step(), 16)
     for _, text in filter(None, (story.progress(), against_the_truth(story))):
         canvas.write(text, 13)
@@ -148,7 +148,7 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
         canvas.write(f'{mark.name} at {story.words.as_place(mark.point)}: {level}. {note}', 12)
     if len(story.places) > _MOST_PLACES:
         canvas.write(f'The page lists {len(story.places) - _MOST_PLACES} more places.', 12)
-    for text in [*story.warnings(), *story.limits()][:_MOST_PLACES]:
+    for text in [*story.further_steps(), *story.warnings(), *story.limits()][:_MOST_PLACES]:
         canvas.write(text, 12, color='0.25')
     canvas.depth += _MARGIN / 2
     canvas.image(1.25).save(path, 'PNG')

@@ -67,7 +67,8 @@ def stand_place(number: int, stand: Standpoint, words: Phrasing) -> Entry:
     cover = stand.cover and f', {stand.cover}'
     return Entry(Mark('stand', stand.point, f'Standpoint {number}'),
                  f'{words.interval(*stand.reading)} expected' if stand.reading else 'not known',
-                 f'It is the nearest place to stand. Source {number} lies {stand.way}{cover}.')
+                 words.plain(f'It is the nearest place to stand. Source {number} lies {stand.way}'
+                             f'{cover}.'))
 
 
 def with_riders(places: list[Entry], claim: Claim, phrasings: dict[str, Phrasing]) -> list[Entry]:

@@ -46,6 +46,7 @@ LOOKS = {
     'known': Look('Known', (150, 188, 222)),
     'hot': Look('Hot spot, or its slope', (240, 84, 74), 'chequer'),
     'source': Look('Beside a source', (236, 130, 190), 'falling'),
+    'beyond': Look('Another channel is beyond its limit', (245, 140, 70), 'rising'),
     'undecided': Look('Undecided', (200, 160, 240), 'rising'),
     'glanced': Look('Read, but too little to decide', (250, 200, 90), 'grid'),
     'unchecked': Look('Not checked', (253, 240, 190), 'dots')}

@@ -8,10 +8,9 @@ import numpy as np
 
 from .._checks import MAX_REWARD
 from .._mission.records import Doubt, Stray
-from .._storage.run_log import Record
 from .replay import Replay
 from .table import write_rows
-from .track import Track, sets_aside
+from .track import Track, readings_in, sets_aside
 
 
 def write_readings(columns: list[list[Replay]], path: Path) -> None:
@@ -24,17 +23,18 @@ def _rows(track: Track) -> Iterator[dict[str, Any]]:
     earth = track.log.earth
     for time, channel, x, y, value, count, top, note in _readings(track):
         settings = track.settings_of(channel)
-        if value in settings.no_signal:
-            note = f'no signal; {note}' if note else 'no signal'
+        notes = ['no signal'] if value in settings.no_signal else []
         if abs(value) >= MAX_REWARD:
+            end = f'{settings.sign * settings.ceiling:.12g}' if settings.valid_range else 'range'
+            notes = [f'{"under" if settings.minimize else "over"} {end}']
             value = top = np.nan
-            note = f'beyond the range; {note}' if note else 'beyond the range'
         degrees = dict(zip(('longitude', 'latitude'), earth.to_degrees(x, y), strict=True)
                        ) if earth else {}
         yield {'seconds': round(time, 3) + 0, 'time_of_day': track.time_of_day(time),
                'robot': track.name, 'channel': channel or settings.sensor_name,
                'x': round(x, 3), 'y': round(y, 3), **degrees, 'value': value,
-               'unit': settings.sensor_unit, 'count': count, 'top': top, 'note': note}
+               'unit': settings.sensor_unit, 'count': count, 'top': top,
+               'note': '; '.join(filter(None, [*notes, note]))}
 
 
 def _readings(track: Track) -> Iterator[tuple]:
@@ -49,7 +49,7 @@ def _readings(track: Track) -> Iterator[tuple]:
         began = track.time_of(record) - record['time']
         pull = len(times)
         named = [each for each in doubts if each.first <= pull <= each.last and not channel]
-        for stamp, x, y, *rest in _of_a_pull(record).tolist():
+        for stamp, x, y, *rest in readings_in(record).tolist():
             doubted = any(each.covers(x, y) for each in named)
             yield began + stamp, channel, x, y, *rest, 'set aside' if doubted else ''
         if not channel:
@@ -58,14 +58,3 @@ def _readings(track: Track) -> Iterator[tuple]:
         if isinstance(each, Stray):
             time = times[each.last] if each.last < len(times) else track.end
             yield time, '', *each.point, each.value, 1, each.value, 'time and place are approximate'
-
-
-def _of_a_pull(pull: Record) -> np.ndarray:
-    """Rows of stamp, x, y, value, count and top. Where the log has only means, so have they."""
-    rows = pull['singles'] + (pull['stamp'], 0, 0, 0) if 'singles' in pull else pull.get('readings')
-    if rows is not None:
-        return np.column_stack([rows, np.ones(len(rows)), rows[:, 3]])
-    if 'parts' in pull:
-        return np.column_stack([np.full(len(pull['parts']), pull['stamp']),
-                                pull['parts'][:, [0, 1, 3, 2, 5]]])
-    return np.array([[pull['stamp'], *pull['point'], pull['value'], pull['count'], np.nan]])

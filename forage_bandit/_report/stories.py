@@ -13,6 +13,9 @@ from .replay import Replay
 from .story import Story
 from .wording import percent, sentence
 
+# The report cannot tell a level that is dangerous from one that is only unwanted.
+_IF_HARMFUL = 'and keep people away if that level is harmful'
+
 
 def story_of(replay: Replay) -> Story:
     settings = replay.settings
@@ -26,7 +29,7 @@ def story_of(replay: Replay) -> Story:
 
 
 class PeakStory(Story):
-    title = 'Search for the best spot'
+    name = 'Search for the best spot'
     decides: ClassVar[dict[str, str]] = {'known': 'A better spot is unlikely here'}
 
     def found(self) -> str:
@@ -45,7 +48,9 @@ class PeakStory(Story):
                 f'{words.as_place(best.point)}')
 
     def act(self) -> str:
-        return 'go to the best spot on the map' if self.claim.verdict == 'found' else ''
+        if self.claim.verdict != 'found':
+            return ''
+        return 'go to the best spot on the map, unless that level is harmful'
 
     def lack(self) -> str:
         best = self.replay.best
@@ -59,9 +64,7 @@ class PeakStory(Story):
         if best.probability < needed:
             return (f'{self.go_on}: the chance that this is the best spot is '
                     f'{percent(best.probability)}, of the {self.words.as_percent(needed)} needed')
-        if area := self.claim.areas.get('unchecked'):
-            return f'{self.go_on}: {self.words.as_area(area)} m² may still hide a better spot'
-        return ''
+        return self._of_floor(self.go_on + ': {} m² may still hide a better spot', 'unchecked')
 
     def progress(self) -> tuple[float, str] | None:
         best = self.replay.best
@@ -85,7 +88,7 @@ class PeakStory(Story):
 
 
 class SweepStory(Story):
-    title = 'Sweep'
+    name = 'Sweep'
     opens_with = 'decided'
 
     @property
@@ -95,6 +98,12 @@ class SweepStory(Story):
     @property
     def _level(self) -> str:
         return self.words.as_level(self.settings.sought_level or 0.0)
+
+    @property
+    def _of_sensor(self) -> str:
+        """With several sensors, the verdict must say which it is about."""
+        name = self.settings.sensor_name or 'the first sensor'
+        return f' of {name}' if self.settings.channels else ''
 
     def _all_clear(self, of_what: str) -> str:
         words = self.words
@@ -107,11 +116,11 @@ class SweepStory(Story):
         claim = self.claim
         beyond = f'{words.side} {self._level}'
         if claim.verdict == 'clear':
-            radius = self.settings.radius
-            return self._all_clear(f'hot spot {beyond} of {radius:g} m radius or more')
+            return self._all_clear(f'hot spot{self._of_sensor} {beyond} of '
+                                   f'{self.settings.radius:g} m radius or more')
         if not claim.hotspots:
             if not self._opened:
-                return f'no hot spot {beyond} is proven, and none is ruled out everywhere'
+                return f'no hot spot {beyond} is proven, but this is no all-clear'
             top = claim.exceedances[0]
             return (f'no hot spot {beyond} is proven, but the sensor read '
                     f'{words.bounded(top.value, top.bound)} at {words.as_place(top.point)}')
@@ -129,45 +138,54 @@ class SweepStory(Story):
 
     def act(self) -> str:
         count = len(self.claim.hotspots)
-        if count:
-            return f'inspect the {f"{count} hot spots" if count > 1 else "hot spot"} on the map'
-        return self._measure_again()
-
-    def _measure_again(self) -> str:
-        if self._opened > 1:
-            return f'measure again at the {self._opened} open exceedances'
-        return 'measure again at the open exceedance' if self._opened else ''
+        spots = f'{count} hot spots' if count > 1 else 'hot spot'
+        return f'have the {spots} examined, {_IF_HARMFUL}' if count else ''
 
     def lack(self) -> str:
-        if self.claim.hotspots and self._opened:
-            return self._measure_again()
-        area = sum(self.claim.areas.get(kind, 0) for kind in ('undecided', 'unchecked'))
-        return f'{self.go_on}: {self.words.as_area(area)} m² are not yet decided' if area else ''
+        if not self._opened:
+            return self._of_floor(self.go_on + ': {} m² are not yet decided', 'undecided',
+                                  'unchecked')
+        places = f'{self._opened} open exceedances' if self._opened > 1 else 'open exceedance'
+        step = f'measure again at the {places}'
+        return step if self.claim.hotspots else f'{step}, {_IF_HARMFUL}'
 
     def progress(self) -> tuple[float, str]:
-        share = self.claim.cleared
-        return share, self.words.plain(
+        return self.claim.cleared, self._of_all(self.claim.cleared, 'decided')
+
+    def _of_all(self, share: float, what: str) -> str:
+        return self.words.plain(
             f'{sentence("all" if share == 1 else percent(share))} of the floor that was to be '
-            'searched is decided.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
+            f'searched is {what}.' + (' Nothing is claimed of the rest.' if share < 1 else ''))
 
     def own_places(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         return beyond_the_threshold(claim, self.settings, self.words)
 
 
 class RulingOutStory(SweepStory):
-    title = 'Sweep for sources'
+    name = 'Sweep for sources'
+    decides: ClassVar[dict[str, str]] = {
+        'clear': 'Clear', 'hot': 'Not clear: the reading could hide such a source'}
 
     def found(self) -> str:
-        source = f'source of {self._level} or more at 1 m'
         if self.claim.verdict == 'clear':
-            return self._all_clear(source)
-        return self.of_the_source() if self.claim.sources else f'a {source} is not ruled out'
+            return self._all_clear(f'source of {self._level} or more at 1 m')
+        return self.of_the_source() if self.claim.sources else Story.found(self)
+
+    def lack(self) -> str:
+        return super().lack() or self._of_floor(
+            'check by other means the {} m² where the reading could hide such a source', 'hot')
+
+    def progress(self) -> tuple[float, str]:
+        areas = self.claim.areas
+        share = self.claim.cleared * areas.get('clear', 0) / (
+            areas.get('clear', 0) + areas.get('hot', 0) or 1)
+        return share, self._of_all(share, 'clear of such a source')
 
 
 class SourceStory(Story):
     """It clears no floor. The peaks and the areas in its claim are only those that it steers by."""
 
-    title = 'Search for sources'
+    name = 'Search for sources'
     decides: ClassVar[dict[str, str]] = {}
 
     def found(self) -> str:
@@ -194,7 +212,7 @@ class SourceStory(Story):
 
 
 class MapStory(Story):
-    title = 'Map'
+    name = 'Map'
     decides: ClassVar[dict[str, str]] = {
         'known': 'Mapped as accurately as was asked', 'glanced': 'Read, but not accurately enough',
         'unchecked': 'Not read, and not estimated accurately enough'}
@@ -225,6 +243,9 @@ class MapStory(Story):
                 f'the {self.words.as_percent(MAPPED_SHARE)} needed')
 
     def progress(self) -> tuple[float, str]:
+        settings = self.settings
+        asked = self.words.as_accuracy((settings.map_accuracy, settings.map_relative_accuracy,
+                                        settings.sensor_unit))
         return self.claim.cleared, self.words.plain(
             f'{sentence(percent(self.claim.cleared))} of the floor is mapped as accurately as was '
-            'asked.')
+            f'asked{f", which is {asked}" if settings.has_accuracy else ""}.')

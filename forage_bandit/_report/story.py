@@ -16,25 +16,32 @@ from .replay import Replay
 from .standing import stands_of
 from .wording import alarm_at, sentence
 
-# What to do about a remark, with the gravest first. The remark itself is given as the reason.
+# What any search may find beside its own answer, with the gravest first, and what to do about it.
 _URGENT: dict[Reason, str] = {
-    Conclusion.ALARMS: 'act now', Conclusion.OVER_LIMIT: 'check this now',
-    Conclusion.HIGH_OUTSIDE: 'check outside the search area too',
+    Conclusion.ALARMS: 'attend to the alarm now',
+    Conclusion.OVER_LIMIT: 'attend to the reading that is beyond its limit now',
+    Conclusion.HIGH_OUTSIDE: 'search outside the polygon too',
     Conclusion.CHANGES: 'look at what has changed'}
+# Why the readings cannot be taken as they are. The limits of the answer have each in full.
 _DOUBTS: dict[Reason, str] = {
     **dict.fromkeys((Reservation.OVER_RANGE, Reservation.SILENT_PLACES, Reservation.SATURATION),
-                    'keep back until an instrument with a wider range has been used'),
-    **dict.fromkeys((Reservation.NOT_FOLLOWED_UP, Reservation.LOGS_DISAGREE,
-                     Conclusion.OF_AN_EARLIER_SEARCH), 'measure again'),
+                    'use a sensor with a wider range, since this one may have reached its limit, '
+                    'and keep back if that level is harmful'),
+    Reservation.NOT_FOLLOWED_UP: 'measure again at a high reading that was not followed up',
+    Reservation.LOGS_DISAGREE: 'measure again, since the logs disagree',
+    Conclusion.OF_AN_EARLIER_SEARCH: 'measure again where an earlier search found a hot spot',
     **dict.fromkeys((Reservation.FAULTY, Reservation.FROZEN, Reservation.CONSTANT,
-                     Reservation.UNREPEATED, Reservation.LAGGING, Reservation.ONLY_NO_SIGNAL,
-                     Reservation.NEGATIVE_COUNTS, Reservation.CHANNEL_CONSTANT,
-                     Reservation.CHANNEL_UNHEARD, Reservation.NEVER_CROSSED),
-                    'test the sensor before you rely on this'),
-    Reservation.JUST_JUMPED: 'check where the robot takes itself to be'}
+                     Reservation.ONLY_NO_SIGNAL, Reservation.CHANNEL_CONSTANT,
+                     Reservation.CHANNEL_UNHEARD), 'test the sensor, which may have failed'),
+    Reservation.UNREPEATED: 'test the sensor, which no longer reads a place as it did',
+    Reservation.LAGGING: 'find out how slow the sensor is, since it seems to average or to lag',
+    Reservation.NEGATIVE_COUNTS: 'test the sensor, which gave counts below zero',
+    Reservation.NEVER_CROSSED: 'test the sensor, since nothing shows that it worked to the end',
+    Reservation.JUST_JUMPED: 'check where the robot takes itself to be, since that has jumped'}
 # These keep a verdict incomplete, and more readings would lift them.
 _LACKS = (Reservation.NOT_REPEATED_YET, Reservation.OTHER_NOT_RULED_OUT,
-          Reservation.FURTHER_SOURCE, Reservation.MAP_GOES_ON, Reservation.UNMAPPED)
+          Reservation.FURTHER_SOURCE, Conclusion.LIKELY_STRONG_SOURCE, Reservation.MAP_GOES_ON,
+          Reservation.UNMAPPED)
 # The head and the list of places say all that these do.
 _TOLD = (Conclusion.BEST_FOUND, Conclusion.BEST_IN_DOUBT, Conclusion.FLAT, Conclusion.ALL_CLEAR,
          Conclusion.HOT_SPOTS, Conclusion.NO_HOT_SPOT, Conclusion.UNPROVEN,
@@ -62,7 +69,7 @@ def _how_to_go_on(replay: Replay) -> str:
 class Story:
     """By itself it suits a search of which the report knows nothing but the claim."""
 
-    title = 'Search'
+    name = 'Search'
     opens_with = 'estimate'  # The layer that the reader sees first.
     # The words for each kind of floor that the search decides. Only an all-clear's is `clear`.
     decides: ClassVar[dict[str, str]] = {'clear': 'Clear'}
@@ -101,34 +108,56 @@ class Story:
 
     # What they share.
 
+    @property
+    def title(self) -> str:
+        return 'Patrol' if self.settings.patrol else self.name
+
+    @property
+    def tone(self) -> str:
+        """The verdict whose colour the head has. An all-clear must not outshine an alarm."""
+        alarmed = self.remarks_of(Conclusion.ALARMS, Conclusion.OVER_LIMIT, Conclusion.HIGH_OUTSIDE)
+        return 'found' if alarmed or (self.claim.sources and self.claim.verdict == 'clear'
+                                      ) else self.claim.verdict
+
+    def aside(self) -> str:
+        """The gravest thing that was found beside the search's own answer, as a clause."""
+        remark = next(iter(self.remarks_of(*_URGENT)), None)
+        return self.words.clauses([remark])[0] if remark else ''
+
     def finding(self) -> str:
-        return self.words.plain(f'{sentence(self.found())}.')
+        clauses = '; also, '.join(filter(None, (self.found(), self.aside())))
+        return self.words.plain(f'{sentence(clauses)}.')
+
+    @cached_property
+    def _steps(self) -> tuple[list[str], list[str]]:
+        """Those about what was found, and those about what is not known, the gravest first."""
+        found = [self._at_the_source(),
+                 self._of_floor('keep people off the {} m² that the robot had to avoid', 'avoided'),
+                 *(_URGENT[each.reason] for each in self.remarks_of(*_URGENT)), self.act()]
+        unknown = [
+            *(_DOUBTS[each.reason] for each in self.remarks_of(*_DOUBTS)), self.lack(),
+            *(f'{self.go_on}, since {self.words.clauses([each])[0]}'
+              for each in self.remarks_of(*_LACKS)),
+            self._of_floor('open a way to the {} m² that were not reached', 'unreachable',
+                           'set_aside'),
+            self._of_floor('check by other means the {} m² that were left out', 'keepout', 'nooks')]
+        if self.claim.verdict == 'incomplete' and not any(unknown):
+            unknown = [f'{self.go_on}, since the answer is not yet sure']
+        return list(filter(None, dict.fromkeys(found))), list(filter(None, dict.fromkeys(unknown)))
 
     def next_step(self) -> str:
-        """At most two things: one about what was found, and one about what is not known."""
-        first = self._because(_URGENT, '{}: {}') or self._at_the_source() or self.act()
-        second = (self._because(_DOUBTS) or self.lack()
-                  or self._because(dict.fromkeys(_LACKS, self.go_on)) or self._left_out())
-        if not second and self.claim.verdict == 'incomplete':
-            second = f'{self.go_on}, since the answer is not yet sure'
-        steps = '; then '.join(filter(None, (first, second)))
+        steps = '; then '.join(each[0] for each in self._steps if each)
         return self.words.plain(f'{sentence(steps or "no action is needed on that floor")}.')
+
+    def further_steps(self) -> list[str]:
+        return [self.words.plain(f'{sentence(step)}.') for each in self._steps for step in each[1:]]
 
     def remarks_of(self, *reasons: Reason) -> list[Remark]:
         return [each for reason in reasons for each in self._remarks if each.reason is reason]
 
-    def _because(self, steps: dict[Reason, str], form: str = '{}, since {}') -> str:
-        return next((form.format(steps[each.reason], self.words.clauses([each])[0])
-                     for each in self.remarks_of(*steps)), '')
-
-    def _left_out(self) -> str:
-        for kinds, step in (
-                (['avoided'], 'keep people off the {} m² that the robot had to avoid'),
-                (['unreachable', 'set_aside'], 'open a way to the {} m² that were not reached'),
-                (['keepout', 'nooks'], 'check by other means the {} m² that were left out')):
-            if area := sum(self.claim.areas.get(kind, 0) for kind in kinds):
-                return step.format(self.words.as_area(area))
-        return ''
+    def _of_floor(self, step: str, *kinds: str) -> str:
+        area = sum(self.claim.areas.get(kind, 0) for kind in kinds)
+        return step.format(self.words.as_area(area)) if area else ''
 
     def of_the_source(self) -> str:
         """Where the strongest lies."""
@@ -140,14 +169,18 @@ class Story:
                 f'{self.words.as_place(source.point)}{cover and ", " + cover}')
 
     def _at_the_source(self) -> str:
-        if not (self.stands and self.claim.sources[0].probability >= 0.5):
+        likely = [stand for stand, source in zip(self.stands, self.claim.sources, strict=True)
+                  if source.probability >= 0.5]
+        if not likely:
             return ''
-        point, *_, reading = self.stands[0]
-        do = 'go to' if self.settings.source_kind == 'radio' else 'keep people back from'
-        step = f'{do} {self.words.as_place(point)}, the nearest place to stand'
-        if reading is None:
-            return step
-        return f'{step}, which should read about {self.words.as_reading(reading[0])}'
+        do = 'look in' if self.settings.source_kind == 'radio' else 'keep people away from'
+        whose = f"the {len(likely)} sources' circles" if likely[1:] else "the source's circle"
+        readings = [stand.reading[0] for stand in likely if stand.reading]
+        if not readings:
+            return f'{do} {whose}'
+        reading = self.words.as_reading(max(readings, key=lambda each: self.settings.sign * each))
+        return (f'{do} {whose}, and expect about {reading} at the nearest place to stand'
+                + (' by the strongest' if likely[1:] else ''))
 
     def places_of(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         """By the claim of any moment."""
@@ -164,13 +197,13 @@ class Story:
 
     def limits(self) -> list[str]:
         """The rest of the claim. That next to no floor is clear goes without saying."""
-        clauses = self.words.clauses(
-            each for each in self.claim.remarks if each.reason not in _TOLD
-            and not isinstance(each.reason, Advice) and not (
+        limits = [
+            '; '.join(self.words.clauses([each])) for each in self.claim.remarks
+            if each.reason not in _TOLD and not isinstance(each.reason, Advice) and not (
                 each.reason in (Conclusion.CLEAR_OF_HOT_SPOTS, Conclusion.CLEAR_OF_SOURCES)
-                and each.facts['area'] <= 0.5))
-        head = f'{self.finding()} {self.next_step()}'.casefold()
-        return [f'{sentence(each)}.' for each in clauses if each.casefold() not in head]
+                and each.facts['area'] <= 0.5)]
+        said = ' '.join([self.finding(), self.next_step(), *self.further_steps()]).casefold()
+        return [f'{sentence(each)}.' for each in limits if each.casefold() not in said]
 
     def warnings(self) -> list[str]:
         """What is not as it should be, about the run or its files."""

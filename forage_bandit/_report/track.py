@@ -33,6 +33,7 @@ class Extreme(NamedTuple):
     x: float
     y: float
     value: float
+    reward: float
     pull: int
     doubted: bool = False
 
@@ -139,6 +140,8 @@ class Track:
                         self._interruptions.on_pull(heard, time))
         self._read_along.add(time, pull['point'])
         self.evidence.add(pull)
+        if pull['unheard']:
+            self._compare_bounds(pull)
         if heard:
             self._compare(*pull.get('top') or (*pull['point'], pull['value']))
             if self.pulls:
@@ -148,10 +151,15 @@ class Track:
         self.readings += pull['count']
         self._read_at = time
 
+    def _compare_bounds(self, pull: Record) -> None:
+        """A pull's `top` leaves out the readings that are only bounds."""
+        rows = readings_in(pull)
+        self._compare(*rows[self.settings.rewards(rows[:, 3]).argmax(), 1:4].tolist())
+
     def _compare(self, x: float, y: float, value: float) -> None:
-        sign = self.settings.sign
-        if self.extreme is None or sign * value > sign * self.extreme.value:
-            self.extreme = Extreme(x, y, value, self.pulls)
+        reward = self.settings.rewards(np.array([value], float)).item()
+        if self.extreme is None or reward > self.extreme.reward:
+            self.extreme = Extreme(x, y, value, reward, self.pulls)
 
     def _take_record(self, line: Record, time: float) -> None:
         record = self.evidence.note(records.Record.parse(line), line['pulls'])
@@ -243,6 +251,17 @@ class Track:
             goal = 'all the floor was decided' if self.settings.sweeps else 'the robot was sure'
             return False, f'The run was cut short before {goal}: {why}.'
         return True, f'The run ended by itself: {why}.'
+
+
+def readings_in(pull: Record) -> np.ndarray:
+    """Rows of stamp, x, y, value, count and top. Where the log has only means, so have they."""
+    rows = pull['singles'] + (pull['stamp'], 0, 0, 0) if 'singles' in pull else pull.get('readings')
+    if rows is not None:
+        return np.column_stack([rows, np.ones(len(rows)), rows[:, 3]])
+    if 'parts' in pull:
+        return np.column_stack([np.full(len(pull['parts']), pull['stamp']),
+                                pull['parts'][:, [0, 1, 3, 2, 5]]])
+    return np.array([[pull['stamp'], *pull['point'], pull['value'], pull['count'], np.nan]])
 
 
 def sets_aside(doubt: records.Doubt) -> bool:

@@ -9,7 +9,7 @@ from support.browser import DESK, PHONE, SHOWN
 from support.floors import floor
 from support.logs import Logged
 from support.sensing import Sensing, bump
-from support.sources import HALL, LEAK, seeking
+from support.sources import HALL, LEAK, counts, seeking
 
 from forage_bandit._mission.events import State
 
@@ -54,11 +54,11 @@ def is_green(colour):
 
 @pytest.mark.parametrize(('kind', 'finding', 'step'), [
     ('peak', r'FOUND The highest reading is about', 'Go to the best spot'),
-    ('sweep', r'FOUND 1 hot spot is above 0.5, and it reads', 'Inspect the hot spot'),
+    ('sweep', r'FOUND 1 hot spot is above 0.5, and it reads', 'Have the hot spot examined'),
     ('clear', r'CLEAR The \d+ m² that were searched have no hot spot above 0.5', 'No action'),
     ('map', r'MAPPED 95% of the floor is mapped .*above 0.5', 'Attend to the floor that is above'),
-    ('drum', r'INCOMPLETE A source lies within', 'Keep people back'),
-    ('leak', r'[A-Z]+ A source lies within', 'Keep people back')])
+    ('drum', r'INCOMPLETE A source lies within', 'Keep people away'),
+    ('leak', r'[A-Z]+ A source lies within', 'Keep people away')])
 def test_it_has_the_site_the_verdict_two_sentences_and_the_map(browse, run_of, kind, finding, step):
     for screen in (PHONE, DESK):
         page = browse(run_of(kind).path, '--set', 'site_name=Hall 3', screen=screen)
@@ -123,5 +123,41 @@ def test_a_search_for_gas_decides_nothing_and_has_no_green(browse, run_of):
 def test_floor_that_is_clear_of_hot_spots_is_not_green_under_a_source(browse, run_of):
     page = browse(run_of('store').path)
     assert re.match('CLEAR .*but a source lies within', page.text('.finding'))
-    assert page.text('.next').startswith('Next: Keep people back')
+    assert page.text('.next').startswith('Next: Keep people away')
     assert [is_green(page.colour(x, 3.1)) for x in (1, 5)] == [True, False]
+
+
+def test_a_channel_over_its_limit_is_not_hidden_by_an_all_clear(browse, tmp_path):
+    def read(trial, at):
+        trial.mission.on_reading(trial.rng.normal(2400 if at[0] > 5 else 400, 20), trial.time,
+                                 channel='co2')
+        return trial.noisy(0)
+
+    trial = Sensing(read, threshold=0.5, sensor_name='CO', channels={'co2': {'threshold': 900}})
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.until_in(State.FINISHED)
+    page = browse(logged.close())
+    assert re.match(r'CLEAR .* no hot spot of CO .*; also, co2 read 24', page.text('.finding'))
+    assert page('one("article").className') == 'found'
+    assert [is_green(page.colour(x, 3.1)) for x in (1, 8)] == [True, False]
+    assert 'Beyond limit 1: 24' in page.point(*page.places('.exceedance')[0])
+
+
+def test_keeping_away_comes_before_all_else_and_no_step_is_lost(browse, tmp_path):
+    trial = Sensing(counts((7, 3, 2000, 0.3)), grid=OPEN_FLOOR, source_kind='radiation',
+                    avoid_above=300, max_steps=80)
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.until_in(State.FINISHED)
+    page = browse(logged.close())
+    assert page.text('.next').startswith("Next: Keep people away from the source's circle")
+    assert re.search(r'Keep people off the \d+ m² that the robot had to avoid', page.text('aside'))
+    assert 'Avoided' in page.text(f'{SHOWN} .key')
+
+
+def test_floor_where_a_weak_source_could_hide_is_not_called_a_hot_spot(browse, tmp_path):
+    trial = Sensing(counts(), grid=OPEN_FLOOR, source_kind='radiation', least_strength=100)
+    logged = Logged(trial, tmp_path / 'run.jsonl')
+    trial.until_in(State.FINISHED)
+    page = browse(logged.close())
+    assert trial.status['areas']['hot'] and 'Hot spot' not in page.text('main')
+    assert 'where the reading could hide such a source' in page.text('.next')

@@ -124,4 +124,4 @@ def test_a_channel_over_its_limit_heads_the_report_and_the_live_page(forage, chr
         assert page('document.title').startswith('⚠ ALARM · ')
         page.open('about:blank')
     assert forage('report', 'run.jsonl')[0] == 0
-    assert head_of(Path('run.html').read_text())[1].startswith('Next: Check this now: co read 80')
+    assert '; also, co read 80' in head_of(Path('run.html').read_text())[0]

@@ -103,11 +103,12 @@ def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
 
 
 @pytest.mark.parametrize(('more', 'words'), [
-    ([], 'incomplete .*off the scale'),
+    ([], 'incomplete .*a wider range'),
     (['threshold=100'], 'found 1 hot spot is above 100, and it reads over 1000')])
 def test_readings_beyond_the_range_are_a_bound(forage, more, words):
     assert re.match(words, mown(forage, lambda *at: 2000 if math.dist(at, (6, 4.5)) < 0.9 else 10,
                                 'valid_range=[0,1000]', *more))
+    assert 'single reading in this file was over 1000' in page()
 
 
 def test_a_walk_of_a_few_rows_has_a_best_spot_and_no_certainty(forage, walk):
@@ -129,7 +130,7 @@ def reported(forage, name, *more):
 def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
     (place, _), = reported(forage, 'small_leak.csv', '--set', 'threshold=35')[0]
     assert re.match(f'found 1 hot spot is above 35 ppm.* at {re.escape(place)}', head())
-    assert re.search('The highest single reading was 56.5 ppm, 0.. m from “Hot spot 1”', page())
+    assert re.search('single reading in this file was 56.5 ppm, 0.. m from “Hot spot 1”', page())
 
 
 def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
@@ -184,8 +185,8 @@ def test_a_walk_with_a_driver_that_averages_gets_no_all_clear(forage):
     np.savetxt('walk.txt', np.column_stack([np.arange(960), places, counts]), header='t x y value')
     assert counts.max() < 90
     assert forage('report', 'walk.txt', '--set', 'threshold=90')[0] == 0
-    assert re.match('incomplete .*est the sensor.*seems to average', head())
-    assert 'Set averaging time' in page()
+    assert re.match('incomplete .*seems to average', head())
+    assert 'set averaging time' in page()
 
 
 @pytest.mark.thorough

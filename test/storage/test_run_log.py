@@ -119,7 +119,8 @@ def test_version_3_opens_with_its_alarm_and_its_voided_readings(logs, tmp_path):
     story = story_of(replay)
     assert [(place.mark.name, place.note.startswith('Alarm')) for place in story.places] == [
         ('Hot spot 1', False), ('Hot spot 2', True)]
-    assert story.next_step().startswith('Act now: there is an alarm at')
+    assert 'there is an alarm at' in story.finding()
+    assert story.next_step().startswith('Attend to the alarm')
     assert 0 < replay.now.log.store.rows()['spike'].astype(bool).mean() < 0.5
 
 

@@ -1,5 +1,6 @@
 """Logs of missions in memory, written as the node writes them, and what must hold of each."""
 
+import csv
 import html
 import json
 import re
@@ -11,6 +12,7 @@ from forage_bandit._mission.mission import for_the_log
 from forage_bandit._report.answer import write_json
 from forage_bandit._report.page import page
 from forage_bandit._report.replay import Replay
+from forage_bandit._report.single_readings import write_readings
 from forage_bandit._storage import run_log
 from forage_bandit._storage.log_reader import read_log
 from forage_bandit._storage.recorder import Recorder
@@ -38,7 +40,7 @@ def report(*paths):
     *areas, whole = (float(area.replace(',', '')) for area in re.findall(
         r'<td>(?:under )?([\d,.]+) m²', markup))
     assert sum(areas) == pytest.approx(whole, abs=0.1 * len(areas))
-    if 'lacks the map' not in markup and settings.sweeps and not status['sources']:
+    if settings.sweeps and not re.search('lacks the map|Beside a source|Another channel', markup):
         assert ('<th>Clear</th><td>{clear:,.1f} m²'.format(**status['areas']) in markup) == bool(
             status['areas']['clear'])
     # The head is a sentence on what was found, and one on what to do.
@@ -46,6 +48,10 @@ def report(*paths):
     assert status['verdict'] != 'incomplete' or 'No action' not in head_of(markup)[1]
     words = text_of(markup.partition('<main')[2].partition('<h2>Appendix')[0])
     assert not re.search(r'\d m2|max_|valid_range|no_signal|_time\b|\bpulls?\b|egret', words)
+    write_readings([[replay]], table := out.with_suffix('.readings.csv'))
+    rows = list(csv.DictReader(table.read_text().splitlines()))
+    assert sum(int(row['count']) for row in rows if row['channel'] == settings.sensor_name
+               and 'approximate' not in row['note']) == sum(each.readings for each in replay.tracks)
     return status
 
 

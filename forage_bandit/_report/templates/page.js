@@ -99,7 +99,7 @@ function position(x, y) {
 function listedAt(x, y, part, of) {
   const reach = NEAR * run.size[0] / shown().querySelector('.sheet').clientWidth;
   const metres = ({point}) => Math.hypot(point[0] - x, point[1] - y);
-  return run.places.filter((place) => place.channel === of
+  return run.places.filter((place) => (!of || place.channel === of)
                            && (place.patch === part || metres(place) <= reach))
     .sort((a, b) => metres(a) - metres(b))[0];
 }
