@@ -99,12 +99,6 @@ class SweepStory(Story):
     def _level(self) -> str:
         return self.words.as_level(self.settings.sought_level or 0.0)
 
-    @property
-    def _of_sensor(self) -> str:
-        """With several sensors, the verdict must say which it is about."""
-        name = self.settings.sensor_name or 'the first sensor'
-        return f' of {name}' if self.settings.channels else ''
-
     def _all_clear(self, of_what: str) -> str:
         words = self.words
         but = f', but {self.of_the_source()}' if self.claim.sources else ''
@@ -116,8 +110,10 @@ class SweepStory(Story):
         claim = self.claim
         beyond = f'{words.side} {self._level}'
         if claim.verdict == 'clear':
-            return self._all_clear(f'hot spot{self._of_sensor} {beyond} of '
-                                   f'{self.settings.radius:g} m radius or more')
+            # With several sensors, the verdict must say which it is about.
+            unnamed = "the first sensor's readings" if self.settings.channels else 'readings'
+            return self._all_clear(f'hot spot of {self.settings.radius:g} m radius or more with '
+                                   f'{self.settings.sensor_name or unnamed} {beyond}')
         if not claim.hotspots:
             if not self._opened:
                 return f'no hot spot {beyond} is proven, but this is no all-clear'

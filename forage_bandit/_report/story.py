@@ -114,7 +114,7 @@ class Story:
 
     @property
     def tone(self) -> str:
-        """The verdict whose colour the head has. An all-clear must not outshine an alarm."""
+        """The verdict what colour the head has. An all-clear must not outshine an alarm."""
         alarmed = self.remarks_of(Conclusion.ALARMS, Conclusion.OVER_LIMIT, Conclusion.HIGH_OUTSIDE)
         return 'found' if alarmed or (self.claim.sources and self.claim.verdict == 'clear'
                                       ) else self.claim.verdict
@@ -173,13 +173,13 @@ class Story:
                   if source.probability >= 0.5]
         if not likely:
             return ''
-        do = 'look in' if self.settings.source_kind == 'radio' else 'keep people away from'
-        whose = f"the {len(likely)} sources' circles" if likely[1:] else "the source's circle"
+        do = 'look for' if self.settings.source_kind == 'radio' else 'keep people well away from'
+        what = f'the {len(likely)} sources' if likely[1:] else 'the source'
         readings = [stand.reading[0] for stand in likely if stand.reading]
         if not readings:
-            return f'{do} {whose}'
+            return f'{do} {what}'
         reading = self.words.as_reading(max(readings, key=lambda each: self.settings.sign * each))
-        return (f'{do} {whose}, and expect about {reading} at the nearest place to stand'
+        return (f'{do} {what}, and expect about {reading} at the nearest place to stand'
                 + (' by the strongest' if likely[1:] else ''))
 
     def places_of(self, claim: Claim, best: BestSpot | None) -> list[Entry]:

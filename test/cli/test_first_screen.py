@@ -55,10 +55,10 @@ def is_green(colour):
 @pytest.mark.parametrize(('kind', 'finding', 'step'), [
     ('peak', r'FOUND The highest reading is about', 'Go to the best spot'),
     ('sweep', r'FOUND 1 hot spot is above 0.5, and it reads', 'Have the hot spot examined'),
-    ('clear', r'CLEAR The \d+ m² that were searched have no hot spot above 0.5', 'No action'),
+    ('clear', r'CLEAR The \d+ m² that were searched have no hot spot .* above 0.5', 'No action'),
     ('map', r'MAPPED 95% of the floor is mapped .*above 0.5', 'Attend to the floor that is above'),
-    ('drum', r'INCOMPLETE A source lies within', 'Keep people away'),
-    ('leak', r'[A-Z]+ A source lies within', 'Keep people away')])
+    ('drum', r'INCOMPLETE A source lies within', 'Keep people well away'),
+    ('leak', r'[A-Z]+ A source lies within', 'Keep people well away')])
 def test_it_has_the_site_the_verdict_two_sentences_and_the_map(browse, run_of, kind, finding, step):
     for screen in (PHONE, DESK):
         page = browse(run_of(kind).path, '--set', 'site_name=Hall 3', screen=screen)
@@ -123,7 +123,7 @@ def test_a_search_for_gas_decides_nothing_and_has_no_green(browse, run_of):
 def test_floor_that_is_clear_of_hot_spots_is_not_green_under_a_source(browse, run_of):
     page = browse(run_of('store').path)
     assert re.match('CLEAR .*but a source lies within', page.text('.finding'))
-    assert page.text('.next').startswith('Next: Keep people away')
+    assert page.text('.next').startswith('Next: Keep people well away')
     assert [is_green(page.colour(x, 3.1)) for x in (1, 5)] == [True, False]
 
 
@@ -137,7 +137,8 @@ def test_a_channel_over_its_limit_is_not_hidden_by_an_all_clear(browse, tmp_path
     logged = Logged(trial, tmp_path / 'run.jsonl')
     trial.until_in(State.FINISHED)
     page = browse(logged.close())
-    assert re.match(r'CLEAR .* no hot spot of CO .*; also, co2 read 24', page.text('.finding'))
+    assert re.match(r'CLEAR .* no hot spot .* with CO above .*; also, co2 read 24',
+                    page.text('.finding'))
     assert page('one("article").className') == 'found'
     assert [is_green(page.colour(x, 3.1)) for x in (1, 8)] == [True, False]
     assert 'Beyond limit 1: 24' in page.point(*page.places('.exceedance')[0])
@@ -149,7 +150,7 @@ def test_keeping_away_comes_before_all_else_and_no_step_is_lost(browse, tmp_path
     logged = Logged(trial, tmp_path / 'run.jsonl')
     trial.until_in(State.FINISHED)
     page = browse(logged.close())
-    assert page.text('.next').startswith("Next: Keep people away from the source's circle")
+    assert page.text('.next').startswith("Next: Keep people well away from the source")
     assert re.search(r'Keep people off the \d+ m² that the robot had to avoid', page.text('aside'))
     assert 'Avoided' in page.text(f'{SHOWN} .key')
 

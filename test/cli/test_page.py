@@ -258,7 +258,7 @@ def test_a_survey_with_several_columns_opens_at_the_gravest_and_offers_the_other
     assert page.text('#columns').split() == ['hall', '(dBm)', 'CLEAR', 'lab', '(dBm)', 'FOUND']
     assert page.text('.finding').startswith('FOUND 1 low spot is below -75 dBm')
     assert not re.search('hot spot|robot', page.text('main'), re.IGNORECASE)
-    for column, words in ((0, 'CLEAR .* no low spot below -75 dBm of 1.5 m radius'), (1, 'FOUND')):
+    for column, words in ((0, 'CLEAR .* no low spot of 1.5 m .* below -75 dBm'), (1, 'FOUND')):
         page(f'document.getElementsByName("column")[{column}].click()')
         assert re.match(words, page.text('.finding'))
         assert ('Low spot' in page.point(7, 4)) == bool(column)

@@ -165,7 +165,7 @@ def test_counts_that_are_too_high_only_together_are_an_exceedance(forage):
 
 
 @pytest.mark.parametrize(('row', 'words'), [(200, 'but the sensor read 500.0 at (5.2'),
-                                            (400, 'no hot spot above 35 of 1.5 m radius')],
+                                            (400, 'have no hot spot of 1.5 m radius')],
                          ids=['within', 'a total'])
 def test_a_high_reading_with_no_place_counts_if_it_is_part_of_the_walk(forage, row, words):
     rng = np.random.default_rng(0)
