@@ -12,6 +12,7 @@ from PIL import Image
 from . import particulars
 from .areas import gravity, leading
 from .charts import GRAIN, Charts
+from .circumstances import circumstances, warnings
 from .layers import ROBOTS, Layers
 from .marks import SIGNS
 from .page_map import Sheet, path, png, script_data
@@ -63,6 +64,7 @@ def _report(replay: Replay, files: str, number: int, replayed: bool) -> dict[str
     return {
         'number': number, 'replay': replay, 'story': story, 'site': site, 'date': date,
         'files': files, 'replayed': replayed, 'truth': against_the_truth(story),
+        'warnings': warnings(story), 'circumstances': circumstances(story),
         'sheet': sheet, 'drawings': list(map(layers.drawing, layers.at_the_end())),
         'bar': layers.scale_bar,
         'data': script_data(story, layers, sheet, replayed, partial(macros.marks, sheet)),

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
+from .circumstances import warnings
 from .floor import corners
 from .layers import Drawing, Layers
 from .marks import SIGNS, Line, Sign
@@ -148,7 +149,7 @@ def write_png(replay: Replay, path: Path, files: str) -> None:
         canvas.write(f'{mark.name} at {story.words.as_place(mark.point)}: {level}. {note}', 12)
     if len(story.places) > _MOST_PLACES:
         canvas.write(f'The page lists {len(story.places) - _MOST_PLACES} more places.', 12)
-    for text in [*story.further_steps(), *story.warnings(), *story.limits()][:_MOST_PLACES]:
+    for text in [*story.further_steps(), *warnings(story), *story.limits()][:_MOST_PLACES]:
         canvas.write(text, 12, color='0.25')
     canvas.depth += _MARGIN / 2
     canvas.image(1.25).save(path, 'PNG')

@@ -11,7 +11,6 @@ from .._mission.events import BestSpot, Claim
 from .._mission.reasons import Advice, Conclusion, Ending, Reason, Remark, Reservation
 from .phrasing import Phrasing
 from .places import Entry, source_place, stand_place, with_riders
-from .pooling import missing_mates
 from .replay import Replay
 from .standing import stands_of
 from .wording import alarm_at, sentence
@@ -114,7 +113,7 @@ class Story:
 
     @property
     def tone(self) -> str:
-        """The verdict what colour the head has. An all-clear must not outshine an alarm."""
+        """The verdict whose colour the head has. An all-clear must not outshine an alarm."""
         alarmed = self.remarks_of(Conclusion.ALARMS, Conclusion.OVER_LIMIT, Conclusion.HIGH_OUTSIDE)
         return 'found' if alarmed or (self.claim.sources and self.claim.verdict == 'clear'
                                       ) else self.claim.verdict
@@ -204,38 +203,3 @@ class Story:
                 and each.facts['area'] <= 0.5)]
         said = ' '.join([self.finding(), self.next_step(), *self.further_steps()]).casefold()
         return [f'{sentence(each)}.' for each in limits if each.casefold() not in said]
-
-    def warnings(self) -> list[str]:
-        """What is not as it should be, about the run or its files."""
-        replay = self.replay
-        warnings = [f'{sentence(each)}.' for each in self.words.clauses(
-            each for each in self.claim.remarks if isinstance(each.reason, Advice))]
-        for track in replay.tracks:
-            of = replay.naming(track, '{}: ')
-            well, words = track.ending()
-            if not well:
-                warnings.append(of + self.words.plain(words))
-            warnings += track.log.problems
-            if track.log.damaged_lines:
-                warnings.append(f'{of}{track.log.damaged_lines:,} lines of the log are damaged, '
-                                'and were skipped.')
-            if replay.pooled and all(map(replay.patches.on_another_floor,
-                                         track.way.places() or [replay.patches.waypoint(0)])):
-                warnings.append(f'{of}No way on the map joins its floor to that of the others, so '
-                                'that floor counts as unreachable. Report its log alone too.')
-        if missing := missing_mates(replay.tracks):
-            warnings.append(f'The log of {" and of ".join(missing)} is missing. ' + (
-                'The verdict rests only on the logs that were given.' if replay.pooled else
-                "The verdict is this robot's, with all that it heard from its mates. The estimate, "
-                'the trail and the chart have only its own readings.'))
-        return warnings
-
-    def circumstances(self) -> list[str]:
-        """Where the readings come from, and how each run that went well has ended."""
-        replay = self.replay
-        sentences = [replay.main.log.understood]
-        for track in replay.tracks:
-            well, words = track.ending()
-            sentences += [replay.naming(track, '{}: ') + self.words.plain(each)
-                          for each in (words if well else '', *track.log.notes) if each]
-        return list(filter(None, sentences))
