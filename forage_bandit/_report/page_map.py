@@ -22,6 +22,7 @@ from .track import best_in, is_a_claim, names_a_best, told
 
 _MOST_STAGES = 30
 _MOST_VALUES = 150_000
+_MOST_MOMENTS = 400  # At which the places are drawn anew. A long patrol has many more.
 _OF_A_PATCH = 'best', 'peak', 'spot'  # The level of such a place is that of its whole patch.
 
 
@@ -141,7 +142,7 @@ def _logged_marks(story: Story) -> list[tuple[float, list[Mark]]]:
             claim = told(record) if is_a_claim(record) else claim
             if (marks := _marks(story, claim, best)) != moments[-1][1]:
                 moments.append((track.time_of(record), marks))
-    return moments
+    return moments[::1 + len(moments) // _MOST_MOMENTS]
 
 
 def _readings(story: Story, moment: Replay, channel: str) -> list[str]:

@@ -102,7 +102,8 @@ class SweepStory(Story):
     def _all_clear(self, of_what: str) -> str:
         words = self.words
         but = f', but {self.of_the_source()}' if self.claim.sources else ''
-        return (f'the {self.claim.areas["clear"]:,.0f} m² that were searched have no {of_what}, at '
+        area = self.claim.areas.get('clear', 0)
+        return (f'the {area:,.0f} m² that were searched have no {of_what}, at '
                 f'{words.as_percent(self.settings.sureness)} confidence{but}')
 
     def found(self) -> str:

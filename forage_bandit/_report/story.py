@@ -88,7 +88,7 @@ class Story:
     # What each search says in its own way. All are clauses.
 
     def found(self) -> str:
-        return self.words.clauses(self.claim.remarks)[0]
+        return next(iter(self.words.clauses(self.claim.remarks)), 'nothing is claimed')
 
     def act(self) -> str:
         """What to do about that which was found, if anything."""
