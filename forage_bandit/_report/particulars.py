@@ -86,10 +86,10 @@ def extreme(story: Story) -> str:
     where = (f'at {words.as_place(top[:2])}' if metres > replay.settings.separation
              else f'{metres:.1f} m from “{name}”')
     what = 'single reading' if single else 'mean of some readings'
-    if replay.settings.channels:
+    if replay.settings.sensor_name or replay.settings.channels:
         what += f' of {replay.settings.sensor_name or "the first sensor"}'
-    return (f'The {words.most} {what} in {"these files" if replay.pooled else "this file"} was '
-            f'{words.single(top.value)}, {where}.'
+    scope = 'this area' if replay.main.log.area else 'these files' if replay.pooled else 'this file'
+    return (f'The {words.most} {what} in {scope} was {words.single(top.value)}, {where}.'
             + (' It was later set aside.' if top.doubted else ''))
 
 

@@ -14,12 +14,16 @@ from .track import Track, readings_in, sets_aside
 
 
 def write_readings(columns: list[list[Replay]], path: Path) -> None:
-    rows = [row for areas in columns for replay in areas for track in replay.tracks
-            for row in _rows(track)]
+    rows = []
+    for areas in columns:
+        # The time of each area of a recording begins with its own first reading.
+        starts = np.array([area.main.log.records[0]['elapsed'] for area in areas])
+        for area, later in zip(areas, (starts - starts.min()).tolist(), strict=True):
+            rows += [row for track in area.tracks for row in _rows(track, later)]
     write_rows(sorted(rows, key=lambda row: row['seconds']), path)
 
 
-def _rows(track: Track) -> Iterator[dict[str, Any]]:
+def _rows(track: Track, later: float) -> Iterator[dict[str, Any]]:
     earth = track.log.earth
     for time, channel, x, y, value, count, top, note in _readings(track):
         settings = track.settings_of(channel)
@@ -30,7 +34,7 @@ def _rows(track: Track) -> Iterator[dict[str, Any]]:
             value = top = np.nan
         degrees = dict(zip(('longitude', 'latitude'), earth.to_degrees(x, y), strict=True)
                        ) if earth else {}
-        yield {'seconds': round(time, 3) + 0, 'time_of_day': track.time_of_day(time),
+        yield {'seconds': round(time + later, 3) + 0, 'time_of_day': track.time_of_day(time),
                'robot': track.name, 'channel': channel or settings.sensor_name,
                'x': round(x, 3), 'y': round(y, 3), **degrees, 'value': value,
                'unit': settings.sensor_unit, 'count': count, 'top': top,

@@ -91,9 +91,18 @@ class SweepStory(Story):
     name = 'Sweep'
     opens_with = 'decided'
 
+    def _count(self, reason: Conclusion, listed: int) -> int:
+        """A long list is cut short, but its remark counts all."""
+        return max([listed, *(each.facts['count'] for each in self.remarks_of(reason))])
+
+    @property
+    def _spots(self) -> int:
+        return self._count(Conclusion.HOT_SPOTS, len(self.claim.hotspots))
+
     @property
     def _opened(self) -> int:
-        return sum(each.state == 'open' for each in self.claim.exceedances)
+        return self._count(Conclusion.OPEN_EXCEEDANCES,
+                           sum(each.state == 'open' for each in self.claim.exceedances))
 
     @property
     def _level(self) -> str:
@@ -116,13 +125,13 @@ class SweepStory(Story):
             return self._all_clear(f'hot spot of {self.settings.radius:g} m radius or more with '
                                    f'{self.settings.sensor_name or unnamed} {beyond}')
         if not claim.hotspots:
-            if not self._opened:
+            if not claim.exceedances:
                 return f'no hot spot {beyond} is proven, but this is no all-clear'
             top = claim.exceedances[0]
             return (f'no hot spot {beyond} is proven, but the sensor read '
                     f'{words.bounded(top.value, top.bound)} at {words.as_place(top.point)}')
         first, *others = claim.hotspots
-        count = f'{len(others) + 1} hot spots are' if others else '1 hot spot is'
+        count = f'{self._spots} hot spots are' if others else '1 hot spot is'
         if claim.verdict != 'found':
             count = count.replace(' are', ' were').replace(' is', ' was')
             beyond += ' in an earlier search'
@@ -134,9 +143,8 @@ class SweepStory(Story):
                 f'{words.about(first)} at {words.as_place(first.point)}')
 
     def act(self) -> str:
-        count = len(self.claim.hotspots)
-        spots = f'{count} hot spots' if count > 1 else 'hot spot'
-        return f'have the {spots} examined, {_IF_HARMFUL}' if count else ''
+        spots = f'{self._spots} hot spots' if self._spots > 1 else 'hot spot'
+        return f'have the {spots} examined, {_IF_HARMFUL}' if self._spots else ''
 
     def lack(self) -> str:
         if not self._opened:

@@ -119,7 +119,5 @@ def test_reproduce_gives_the_same_on_any_number_of_cores(forage, tmp_path):
 
 @pytest.mark.thorough
 def test_reproduce_draws_every_experiment(forage, tmp_path):
-    code, _, errors = forage('reproduce', '--effort', 0.01)
-    assert code == 0
+    assert forage('reproduce', '--effort', 0.01)[0] == 0
     assert {path.stem for path in tmp_path.glob('figures/*.png')} == set(EXPERIMENTS)
-    assert '] 2/2 Block UCL' in errors

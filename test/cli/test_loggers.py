@@ -142,12 +142,14 @@ def test_two_fields_are_two_areas(forage, line, east, pause):
     assert (status['verdict'], status['readings'], status['cleared']) == ('clear', 560, 1)
     assert status['areas']['clear'] < 600 and not status['areas']['unchecked']
     assert len(Path('a.csv').read_text().splitlines()) == status['patches'] + 1
-    spot, = both(90, *LIMIT, '--out', 'a.html')['hotspots']
+    spot, = both(90, *LIMIT, '--out', 'a.html', '--readings', 'r.csv')['hotspots']
     best = both(90)['best']
     for place in (spot, best):
         assert math.dist(in_metres(place) if line is on_earth else (place['x'], place['y']),
                          (east + 14, 3)) < 2
     assert 'checked> v, area 2 ' in Path('a.html').read_text()
+    assert Path('a.html').read_text().count('single reading of v in this area was') == 2
+    assert (np.diff(np.loadtxt('r.csv', delimiter=',', skiprows=1, usecols=0)) > 0).all()
 
 
 def test_a_best_spot_is_not_found_if_another_area_has_its_like(forage):

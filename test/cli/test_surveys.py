@@ -130,7 +130,7 @@ def reported(forage, name, *more):
 def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
     (place, _), = reported(forage, 'small_leak.csv', '--set', 'threshold=35')[0]
     assert re.match(f'found 1 hot spot is above 35 ppm.* at {re.escape(place)}', head())
-    assert re.search('single reading in this file was 56.5 ppm, 0.. m from “Hot spot 1”', page())
+    assert re.search(' in this file was 56.5 ppm, 0.. m from “Hot spot 1”', page())
 
 
 def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
