@@ -4,19 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
+from .floor import round_values
 from .page_map import path
 from .phrasing import value_range
 from .replay import Replay
 from .wording import clock
 
 GRAIN = 1000  # The width and the height of a chart's inner drawing.
-
-
-def _ticks(low: float, high: float, count: int, steps: Any = (1, 2, 5, 10)) -> list[float]:
-    ticks = MaxNLocator(count, steps=steps).tick_values(low, high)
-    return [tick + 0.0 for tick in ticks if low <= tick <= high]
 
 
 class Charts:
@@ -36,7 +31,8 @@ class Charts:
 
     def ticks(self) -> list[float]:
         steps = [1, 1.2, 1.8, 3, 6] if self._timed else [1, 2, 5]
-        return [tick for tick in _ticks(0, self.end, 4, steps) if tick % 1 == 0]
+        return [tick for tick in round_values(0, self.end, 4, steps)
+                if 0 <= tick <= self.end and tick % 1 == 0]
 
     def chart(self, series: list[np.ndarray], number: Callable[[float], str],
               level: float | None = None) -> dict[str, Any]:
@@ -55,4 +51,5 @@ class Charts:
             dots = np.insert(points[doubted], np.arange(doubted.sum()), np.nan, axis=0)
             lines.append([path(each) if len(each) else '' for each in (sound, dots)])
         return {'lines': lines, 'level': None if level is None else depth(level),
-                'rules': {depth(tick): number(tick) for tick in _ticks(low, high, 5)}}
+                'rules': {depth(tick): number(tick) for tick in round_values(low, high, 5)
+                          if low <= tick <= high}}

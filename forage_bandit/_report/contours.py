@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from scipy import ndimage
 
 from .._maps.grid import to_world
+from .floor import round_values
 from .plan import Plan
 
 _LEVELS = 6
@@ -27,7 +27,7 @@ def contours(plan: Plan, values: np.ndarray, patch_size: float,
     if not (len(known) and np.ptp(known)):
         return []
     low, high = known.min(), known.max()
-    levels = MaxNLocator(_LEVELS, steps=(1, 2, 5, 10)).tick_values(low, high).tolist()
+    levels = round_values(low, high, _LEVELS)
     if 0 < 30 * low < high:  # Even steps would show nothing of the lower decades.
         decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
         levels = np.outer(decades, (1, 3) if len(decades) < 5 else 1).ravel().tolist()

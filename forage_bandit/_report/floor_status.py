@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from .._maps.grid import Grid, same_grid
+from .._maps.grid import resample, same_grid
 from .._mission.arrays import distances
+from .._mission.cache import cached_by
 from .._mission.searches.areas import KINDS, PlaceStatus
+from .places import is_likely
 from .plan import CODE, LOOKS, Plan, plan_of
 from .replay import Replay
 from .simulation import true_marks
@@ -40,6 +42,7 @@ class FloorStatus:
         self.looks = {name: look._replace(name=story.words.plain(names.get(name, look.name)))
                       for name, look in LOOKS.items()}
 
+    @cached_by(lambda self, moment: moment)
     def coverage(self, moment: Replay) -> np.ndarray:
         """The look of each patch by whether it had been read, at that moment of the run."""
         read = moment.now.read
@@ -48,6 +51,7 @@ class FloorStatus:
                          [CODE['outside_polygon'], _OF_KINDS[moment.kinds], CODE['set_aside'],
                           CODE['read']], CODE['unread'])
 
+    @cached_by(lambda self, moment: moment)
     def decided(self, moment: Replay) -> np.ndarray:
         """The look of each patch by what was decided of it. A search that decides nothing of the
         floor has only that which was shut off."""
@@ -57,10 +61,10 @@ class FloorStatus:
         looks[(looks == CODE['unchecked']) & moment.now.read] = CODE['glanced']
         if 'known' in self._story.decides:
             looks[looks == CODE['clear']] = CODE['known']
-        for source in moment.claim.sources:
+        for source in filter(is_likely, moment.claim.sources):
             beside = distances(moment.patches.waypoints, source.point) <= (
                 source.radius + _BESIDE * moment.settings.patch_size)
-            looks[beside & (looks == CODE['clear']) & (source.probability >= 0.5)] = CODE['source']
+            looks[beside & (looks == CODE['clear'])] = CODE['source']
         for channel in moment.channels[1:]:
             settings = moment.settings_of(channel)
             if settings.threshold is not None:
@@ -68,12 +72,16 @@ class FloorStatus:
                 looks[beyond & (looks == CODE['clear'])] = CODE['beyond']
         return looks
 
-    def known_at(self, moment: Replay | None) -> Grid | None:
-        """The map of that moment, if it is an earlier one. A run's first comes a little late."""
+    @cached_by(lambda self, moment: moment)
+    def unmapped_at(self, moment: Replay | None) -> np.ndarray | None:
+        """The plan's pixels that the map of that moment lacked, if that is an earlier one. A run's
+        first comes a little late."""
         if moment is None or moment is self._replay:
             return None
         grid = moment.grid() or self._replay.first_grid()
-        return None if same_grid(grid, self._replay.patches.grid) else grid
+        if same_grid(grid, self._replay.patches.grid):
+            return None
+        return resample(grid, self.plan.frame) < 0
 
     def areas(self) -> dict[str, str]:
         """Square metres by their words. The last is the sum of the others."""

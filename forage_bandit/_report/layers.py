@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from PIL import Image
 
 from .._source_shapes import airflow_arrows, whereabouts
 from .contours import contours
-from .floor import colour_scale, corners
+from .floor import corners, round_values
 from .floor_status import FloorStatus
-from .marks import SIGNS, SOURCE, Line, Mark, Placed, Sign, joined, placed, rings
+from .marks import LEAST_WIDTH, SIGNS, SOURCE, Line, Mark, Placed, Sign, joined, placed, rings
 from .phrasing import rounded, value_range
 from .plan import CODE, SHADES, Look
 from .replay import Replay
@@ -25,21 +26,19 @@ ROBOTS = (('#0b3d91', ()), ('#d94f00', (6, 4)), ('#b3106f', (1, 4)), ('#00707f',
           ('#000000', (14, 6)), ('#6b7a00', (3, 3)), ('#7b3fd1', (8, 4, 1, 4, 1, 4)),
           ('#8d5524', (1, 8)))
 _LOW = 0.06  # The share of a scale whose colours are hard to tell apart.
+_TICKS = 7  # The most steps of an axis.
 _AIRFLOW = '#00707f'
 
 
 def _colours(name: str, first: float, last: float) -> np.ndarray:
-    return colour_scale(name, 0, 1).to_rgba(np.linspace(first, last, SHADES), bytes=True)[:, :3]
+    scale = ScalarMappable(Normalize(0, 1), name)
+    return scale.to_rgba(np.linspace(first, last, SHADES), bytes=True)[:, :3]
 
 
 # It has no green, which would be read as safe, and it darkens evenly, so it prints in grey.
 _READINGS = _colours('YlOrRd', 0.03, 0.9)
 _DOUBTS = _colours('Purples', 0.1, 0.9)
 _NAMES = _colours('turbo', 0.1, 0.9)
-
-
-def _round_values(low: float, high: float) -> list[float]:
-    return list(MaxNLocator(7, steps=(1, 2, 5, 10)).tick_values(low, high).tolist())
 
 
 class Ramp(NamedTuple):
@@ -97,7 +96,7 @@ class Layers:
         self.plan = self.floor.plan
         self.has_limits = replay.search.names_the_best and 'decision' in replay.main.latest
         # A round number of metres, of up to a third of the map's width.
-        self.scale_bar = float(_round_values(0, np.ptp(corners(self.plan.frame)[:, 0]))[1])
+        self.scale_bar = round_values(0, np.ptp(corners(self.plan.frame)[:, 0]), _TICKS)[1]
         # Rows of time, x, y, and 1 where no line may be drawn from the row before.
         self.trails = [track.trail(replay.patches.sight) for track in replay.tracks]
 
@@ -115,16 +114,17 @@ class Layers:
         if self._replay.main.log.earth:
             return []
         (left, bottom), (right, top) = corners(self.plan.frame).tolist()
-        pixel = (right - left) / 340
-        xs, ys = ([(tick, f'{tick + 0.0:.10g}') for tick in _round_values(*ends)]
-                  for ends in ((left, right), (bottom, top)))
+        pixel = (right - left) / LEAST_WIDTH
+        xs, ys = ([(tick, f'{tick:.10g}') for tick in round_values(low, high, _TICKS)]
+                  for low, high in ((left, right), (bottom, top)))
         return [*(Mark('', (x, bottom + 8.5 * pixel), text) for x, text in xs),
                 *(Mark('', (left + 4 * len(text) * pixel, y), text) for y, text in ys)]
 
     def at_the_end(self) -> list[Layer]:
         """The first is the one that the reader sees first."""
         replay = self._replay
-        layers = self.at(replay)
+        layers = [layer._replace(lines=self.trail_lines(np.inf)) if layer.name == 'trail' else layer
+                  for layer in self.at(replay)]
         layers.insert(1, self._uncertainty(''))
         if replay.claim.sources and replay.posterior:
             layers.append(self._whereabouts())
@@ -141,32 +141,31 @@ class Layers:
                       != (self._story.opens_with, ''))
 
     def at(self, moment: Replay) -> list[Layer]:
-        """Those that change as the run goes on."""
+        """Those that change as the run goes on. The trail's lines are drawn apart from these."""
         story = self._story
         floor = self.floor
         layers = [self.estimate(moment)]
         if story.decides:
             layers.append(self._of_looks('decided', 'What was decided', floor.decided(moment),
                                          moment))
-        trail = self._of_looks('trail', f'Where {story.words.reader} went and read',
-                               floor.coverage(moment), moment)
-        layers.append(trail._replace(lines=self.trail_lines(np.inf)))
+        layers.append(self._of_looks('trail', f'Where {story.words.reader} went and read',
+                                     floor.coverage(moment), moment))
         if self.has_limits:
             layers.append(self._of_values(
                 'limits', 'The credible limits, by which the robot chose where to go',
-                moment.limits(), self._ramp(''), moment))
+                moment.limits, self._ramp(''), moment))
         return layers
 
     def _of_looks(self, name: str, title: str, looks: np.ndarray,
                   moment: Replay | None = None) -> Layer:
-        return Layer(name, title, self.plan.picture(looks, self.floor.known_at(moment)),
+        return Layer(name, title, self.plan.picture(looks, self.floor.unmapped_at(moment)),
                      [self.floor.looks[each] for each in self.plan.looks_in(looks)])
 
     def _of_values(self, name: str, title: str, values: np.ndarray, ramp: Ramp,
                    moment: Replay | None = None) -> Layer:
         """At some `moment`, the floor that was not read by then is dotted."""
         looks = self.floor.coverage(moment) if moment else np.full(len(values), CODE['read'])
-        picture = self.plan.picture(looks, self.floor.known_at(moment), ramp.shares(values),
+        picture = self.plan.picture(looks, self.floor.unmapped_at(moment), ramp.shares(values),
                                     ramp.colours)
         return Layer(name, title, picture, [self.floor.looks[each] for each
                                             in self.plan.looks_in(looks) if each != 'read'], ramp)

@@ -11,8 +11,10 @@ from .._maps.grid import Grid
 from .floor import corners
 
 SOURCE = '#2a16b8'
+LEAST_WIDTH = 340  # Of a map, in pixels.
+OF_A_PATCH = 'best', 'peak', 'spot'  # The level of such a place is that of its whole patch.
 # The labels are placed so that they are free at each of these widths of the map, in pixels.
-_WIDTHS = np.array([340, 440, 580, 760, 1000])
+_WIDTHS = np.array([LEAST_WIDTH, 440, 580, 760, 1000])
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (0.5, 1), (-0.5, 1), (0.5, -1), (-0.5, -1),
                    (1, 1), (-1, 1), (1, -1), (-1, -1)])
 _GAPS = 9, 18, 29, 44  # The pixels between a mark and its label. All but the first need a leader.

@@ -11,10 +11,10 @@ from PIL import Image
 
 from .._checks import Point
 from .._maps.grid import to_world
-from .._mission.events import BestSpot, Claim
+from .._mission.events import Claim
 from .floor import corners
 from .layers import ROBOTS, Layers
-from .marks import Mark, Placed, placed, rings
+from .marks import OF_A_PATCH, Mark, Placed, placed, rings
 from .plan import CODE, Plan
 from .replay import Replay
 from .story import Story
@@ -23,7 +23,6 @@ from .track import best_in, is_a_claim, names_a_best, told
 _MOST_STAGES = 30
 _MOST_VALUES = 150_000
 _MOST_MOMENTS = 400  # At which the places are drawn anew. A long patrol has many more.
-_OF_A_PATCH = 'best', 'peak', 'spot'  # The level of such a place is that of its whole patch.
 
 
 def png(picture: Image.Image) -> str:
@@ -101,7 +100,7 @@ def script_data(story: Story, layers: Layers, sheet: Sheet, replayed: bool,
     for time, moment in replay.stages(count):
         stages.append(_stage(story, layers, moment) | {'time': time})
         if not (logged or moment is replay):
-            moments.append((time, _marks(story, moment.claim, moment.best)))
+            moments.append((time, story.marks_of(moment.claim, moment.best)))
     earth = replay.main.log.earth
     rows, columns = np.multiply([(1, 0), (1, 1), (0, 0), (0, 1)], plan.frame.data.shape).T - 0.5
     longitudes, latitudes = earth.to_degrees(*to_world(plan.frame, rows, columns)) if earth else (
@@ -112,7 +111,7 @@ def script_data(story: Story, layers: Layers, sheet: Sheet, replayed: bool,
                   for time, marks in moments],
         'places': [{'point': list(place.mark.point), 'channel': place.channel,
                     'patch': replay.patches.locate(place.mark.point)
-                    if place.mark.kind in _OF_A_PATCH else None,
+                    if place.mark.kind in OF_A_PATCH else None,
                     'words': f'{place.mark.name}: {place.level}'} for place in story.places],
         'channels': {channel: _readings(story, replay, channel) for channel in replay.channels[1:]
                      if replay.patches.count * len(replay.channels) <= _MOST_VALUES},
@@ -127,10 +126,6 @@ def script_data(story: Story, layers: Layers, sheet: Sheet, replayed: bool,
         'earth': earth and [np.unwrap(longitudes, period=360).tolist(), latitudes.tolist()]}
 
 
-def _marks(story: Story, claim: Claim, best: BestSpot | None) -> list[Mark]:
-    return [place.mark for place in story.places_of(claim, best)]
-
-
 def _logged_marks(story: Story) -> list[tuple[float, list[Mark]]]:
     track = story.replay.main
     moments: list[tuple[float, list[Mark]]] = [(0.0, [])]
@@ -140,7 +135,7 @@ def _logged_marks(story: Story) -> list[tuple[float, list[Mark]]]:
         if is_a_claim(record) or names_a_best(record):
             best = best_in(record) if names_a_best(record) else best
             claim = told(record) if is_a_claim(record) else claim
-            if (marks := _marks(story, claim, best)) != moments[-1][1]:
+            if (marks := story.marks_of(claim, best)) != moments[-1][1]:
                 moments.append((track.time_of(record), marks))
     return moments[::1 + len(moments) // _MOST_MOMENTS]
 
@@ -157,8 +152,8 @@ def _stage(story: Story, layers: Layers, moment: Replay) -> dict[str, Any]:
     shown = [] if moment is story.replay else layers.at(moment)
     stage = {'pictures': {layer.name: png(layer.picture) for layer in shown},
              'read': floor.coverage(moment).tolist(), 'decided': floor.decided(moment).tolist(),
-             'grown': floor.known_at(moment) is None, 'readings': _readings(story, moment, '')}
+             'grown': floor.unmapped_at(moment) is None, 'readings': _readings(story, moment, '')}
     if layers.has_limits:
         stage['limits'] = [story.words.as_reading(each) if np.isfinite(each) else ''
-                           for each in moment.limits().tolist()]
+                           for each in moment.limits.tolist()]
     return stage

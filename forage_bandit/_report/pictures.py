@@ -175,7 +175,7 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
         trails = layers.trail_lines(time)
         layer = layer._replace(title=f'{layer.title} after {clock(time)}',
                                lines=[*layer.lines, *layers.airflow(moment), *trails])
-        marks = [place.mark for place in story.places_of(moment.claim, moment.best)]
+        marks = story.marks_of(moment.claim, moment.best)
         canvas = _Canvas(len(truth) + 1, layers.plan, 0)
         canvas.depth += 8
         for column, drawing in enumerate([*truth, layers.drawing(layer, marks)]):

@@ -7,7 +7,7 @@ from .._mission.events import BestSpot, Claim, Source
 from .._mission.reasons import Conclusion
 from .._mission.searches.riders import FIRST_SENSOR
 from .._mission.settings import MissionSettings
-from .marks import Mark
+from .marks import OF_A_PATCH, Mark
 from .phrasing import Phrasing
 from .standing import Standpoint
 from .wording import percent, sentence
@@ -20,6 +20,11 @@ class Entry(NamedTuple):
     level: str
     note: str = ''
     channel: str = ''
+
+
+def is_likely(source: Source) -> bool:
+    """One that is not is only the best guess so far."""
+    return source.probability >= 0.5
 
 
 def peaks(claim: Claim, best: BestSpot | None, words: Phrasing) -> list[Entry]:
@@ -83,7 +88,7 @@ def with_riders(places: list[Entry], claim: Claim, phrasings: dict[str, Phrasing
         note = (f'The {words.sensor} has changed from {words.as_reading(change.before)}, within '
                 f'{words.as_radius(change.radius)} m.')
         same = [index for index, place in enumerate(places) if not change.channel
-                and place.mark.kind in ('best', 'peak', 'spot')
+                and place.mark.kind in OF_A_PATCH
                 and math.dist(place.mark.point, change.point) <= change.radius]
         if same:
             places[same[0]] = places[same[0]]._replace(note=f'{places[same[0]].note} {note}')

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from .._maps.grid import Grid, resample, to_cells, to_world
+from .._maps.grid import Grid, to_cells, to_world
 from .._maps.polygon import inside
 from .._maps.raster import PatchRaster
 from .._mission.floor.patch_map import PatchMap
@@ -73,14 +73,13 @@ def swatch(look: Look) -> Image.Image:
 
 
 class Plan:
-    """Its `frame` is upright, and holds all the free floor and any further `box`.
+    """Its `frame` is upright, and holds all the free floor and the `box`.
 
     `part` has for each pixel its patch, or else the number of patches plus the code of its look.
     `off_the_patches` has the square metres of the free floor that is part of no patch, by its look.
     """
 
-    def __init__(self, patches: PatchMap, polygons: Sequence[Sequence[float]],
-                 box: Box | None) -> None:
+    def __init__(self, patches: PatchMap, polygons: Sequence[Sequence[float]], box: Box) -> None:
         cells = patches.cells
         self.count = patches.count
         raster = PatchRaster(cells, whole=True)
@@ -123,10 +122,10 @@ class Plan:
         """The names of those in a picture whose patches have these looks."""
         return [list(LOOKS)[code] for code in np.unique(self._of_parts(looks)[self._shown])]
 
-    def picture(self, looks: np.ndarray, known: Grid | None, shares: np.ndarray | None = None,
-                colours: np.ndarray | None = None) -> Image.Image:
+    def picture(self, looks: np.ndarray, unmapped: np.ndarray | None,
+                shares: np.ndarray | None = None, colours: np.ndarray | None = None) -> Image.Image:
         """`looks` has the code of each patch. Where one was read or estimated, its share picks one
-        of the SHADES `colours`. What an earlier, `known` map lacks is left out."""
+        of the SHADES `colours`. The `unmapped` pixels are left out."""
         looks = self._of_parts(looks)
         palette = np.array([look.colour for look in LOOKS.values()])
         shades = looks
@@ -138,16 +137,16 @@ class Plan:
         bits = np.array([1 << _PATTERNS.index(look.pattern) for look in LOOKS.values()], np.uint16)
         pixels = (2 * shades.astype(np.uint8))[self.part] + (
             self._patterns & bits[looks][self.part] > 0)
-        if known is not None:
-            pixels[resample(known, self.frame) < 0] = 2 * CODE['unknown']
+        if unmapped is not None:
+            pixels[unmapped] = 2 * CODE['unknown']
         picture = Image.fromarray(pixels[::-1])
         picture.putpalette(np.c_[palette, _DARKENED * palette].astype(np.uint8).tobytes())
         return picture
 
 
-def _upright(floor: Grid, box: Box | None) -> Grid:
+def _upright(floor: Grid, box: Box) -> Grid:
     """Its pixels lie in line with those of the floor, unless that is turned or is too small."""
-    points = np.r_[corners(floor), np.reshape(box or (), (-1, 2))]
+    points = np.r_[corners(floor), np.reshape(box, (2, 2))]
     size = np.ptp(points, axis=0)
     size += 2 * _MARGIN * size.max()
     size = np.maximum(size, size[::-1] * (_ASPECTS[0], 1 / _ASPECTS[1]))

@@ -164,6 +164,7 @@ class Replay:
         values = np.nan_to_num([self.field(name).values for name in addresses], nan=-np.inf)
         return np.array(addresses)[values.argmax(axis=0)]
 
+    @cached_property
     def limits(self) -> np.ndarray:
         """Each patch's credible limit, at the level of the policy's last decision, or nan."""
         decision = self.main.latest.get('decision')

@@ -9,6 +9,7 @@ from .._checks import Point
 from .._mission.arrays import distances
 from .._mission.searches.areas import PlaceStatus
 from .marks import Mark
+from .places import is_likely
 from .replay import Replay
 from .story import Story
 from .wording import percent
@@ -84,7 +85,7 @@ def _of_sources(story: Story, places: list[Point]) -> tuple[bool, str]:
     """A source that is not listed may be weaker than any that the claim rules out."""
     listed = story.claim.sources
     if not places:
-        return not any(each.probability >= 0.5 for each in listed), 'there is no true source'
+        return not any(map(is_likely, listed)), 'there is no true source'
     clauses = []
     article = 'a' if len(places) > 1 else 'the'
     for place in places:

@@ -131,9 +131,9 @@ class SweepStory(Story):
             return (f'no hot spot {beyond} is proven, but the sensor read '
                     f'{words.bounded(top.value, top.bound)} at {words.as_place(top.point)}')
         first, *others = claim.hotspots
-        count = f'{self._spots} hot spots are' if others else '1 hot spot is'
+        one, several = ('is', 'are') if claim.verdict == 'found' else ('was', 'were')
+        count = f'{self._spots} hot spots {several}' if others else f'1 hot spot {one}'
         if claim.verdict != 'found':
-            count = count.replace(' are', ' were').replace(' is', ' was')
             beyond += ' in an earlier search'
         elif claim.cleared <= 0.99:
             beyond += ' so far'
@@ -201,15 +201,15 @@ class SourceStory(Story):
         settings = self.settings
         if not self.claim.sources:
             return f'{self.go_on}, and do not take this for an all-clear'
+        radius = settings.source_radius or settings.radius
         for number, source in enumerate(self.claim.sources, 1):
             if source.probability < settings.sureness:
                 return (f'{self.go_on}: the chance that source {number} exists is '
                         f'{percent(source.probability)}, of the '
                         f'{words.as_percent(settings.sureness)} needed')
-            if source.radius > (settings.source_radius or settings.radius):
+            if source.radius > radius:
                 return (f'{self.go_on}: source {number} is located to '
-                        f'{words.as_radius(source.radius)} m, of the '
-                        f'{settings.source_radius or settings.radius:g} m '
+                        f'{words.as_radius(source.radius)} m, of the {radius:g} m '
                         f'{"asked" if settings.source_radius else "needed"}')
         if self.remarks_of(Reservation.TOO_MANY_SOURCES):
             return 'search again once these sources are gone, since there may be more'

@@ -9,8 +9,9 @@ from typing import ClassVar
 
 from .._mission.events import BestSpot, Claim
 from .._mission.reasons import Advice, Conclusion, Ending, Reason, Remark, Reservation
+from .marks import Mark
 from .phrasing import Phrasing
-from .places import Entry, source_place, stand_place, with_riders
+from .places import Entry, is_likely, source_place, stand_place, with_riders
 from .replay import Replay
 from .standing import stands_of
 from .wording import alarm_at, sentence
@@ -169,7 +170,7 @@ class Story:
 
     def _at_the_source(self) -> str:
         likely = [stand for stand, source in zip(self.stands, self.claim.sources, strict=True)
-                  if source.probability >= 0.5]
+                  if is_likely(source)]
         if not likely:
             return ''
         do = 'look for' if self.settings.source_kind == 'radio' else 'keep people well away from'
@@ -181,15 +182,18 @@ class Story:
         return (f'{do} {what}, and expect about {reading} at the nearest place to stand'
                 + (' by the strongest' if likely[1:] else ''))
 
-    def places_of(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
+    def marks_of(self, claim: Claim, best: BestSpot | None) -> list[Mark]:
         """By the claim of any moment."""
+        return [place.mark for place in self._places_of(claim, best)]
+
+    def _places_of(self, claim: Claim, best: BestSpot | None) -> list[Entry]:
         sources = [source_place(number, source, self.words)
                    for number, source in enumerate(claim.sources, 1)]
         return with_riders([*sources, *self.own_places(claim, best)], claim, self.phrasings)
 
     @cached_property
     def places(self) -> list[Entry]:
-        places = self.places_of(self.claim, self.replay.best)
+        places = self._places_of(self.claim, self.replay.best)
         for index, stand in enumerate(self.stands):  # Each follows its source.
             places.insert(2 * index + 1, stand_place(index + 1, stand, self.words))
         return places

@@ -14,7 +14,7 @@ from .._mission import records
 from .._mission.events import SPOT_LISTS, BestSpot, ChannelMap, Claim
 from .._mission.reasons import Ending, Remark
 from .._mission.settings import MissionSettings
-from .._storage.dates import EPOCH, time_of_day
+from .._storage.dates import DAY, EPOCH, time_of_day
 from .._storage.log_reader import RunLog
 from .._storage.run_log import Record
 from .interruptions import DOING, Interruption, Interruptions
@@ -24,7 +24,6 @@ from .wording import clock, first_clause
 
 _LONGEST_STRIDE = 2.0  # Metres, or patches if those are larger, between two points of a trail.
 _CLOCK_STEP = 2.0  # Seconds. A clock that differs by so much from the time elapsed has been set.
-_DAY = 86_400
 
 
 class Extreme(NamedTuple):
@@ -131,7 +130,7 @@ class Track:
         seconds = time + self._offsets[max(index - 1, 0)][1] if self._offsets else math.nan
         if math.isnan(seconds) or not self.log.timed:
             return ''
-        return clock(round(seconds) % _DAY).zfill(8) + (
+        return clock(round(seconds) % DAY).zfill(8) + (
             ' UTC' if self.log.source != 'survey' or self.log.date.endswith(('UTC', 'Z')) else '')
 
     def _take_pull(self, pull: Record, time: float) -> None:
@@ -141,9 +140,11 @@ class Track:
         self._read_along.add(time, pull['point'])
         self.evidence.add(pull)
         if pull['unheard']:
-            self._compare_bounds(pull)
+            # A pull's `top` leaves out the readings that are only bounds.
+            self._compare_any(readings_in(pull)[:, 1:4])
         if heard:
-            self._compare(*pull.get('top') or (*pull['point'], pull['value']))
+            x, y, value = pull.get('top') or (*pull['point'], pull['value'])
+            self._compare(x, y, value, self.settings.sign * value)
             if self.pulls:
                 self.exposure += pull['value'] * min(time - self._read_at,
                                                      self.settings.sensor_timeout)
@@ -151,13 +152,13 @@ class Track:
         self.readings += pull['count']
         self._read_at = time
 
-    def _compare_bounds(self, pull: Record) -> None:
-        """A pull's `top` leaves out the readings that are only bounds."""
-        rows = readings_in(pull)
-        self._compare(*rows[self.settings.rewards(rows[:, 3]).argmax(), 1:4].tolist())
+    def _compare_any(self, rows: np.ndarray) -> None:
+        """They are of x, y and a value that may be a bound."""
+        rewards = self.settings.rewards(rows[:, 2])
+        x, y, value = rows[rewards.argmax()].tolist()
+        self._compare(x, y, value, rewards.max())
 
-    def _compare(self, x: float, y: float, value: float) -> None:
-        reward = self.settings.rewards(np.array([value], float)).item()
+    def _compare(self, x: float, y: float, value: float, reward: float) -> None:
         if self.extreme is None or reward > self.extreme.reward:
             self.extreme = Extreme(x, y, value, reward, self.pulls)
 
@@ -165,7 +166,7 @@ class Track:
         record = self.evidence.note(records.Record.parse(line), line['pulls'])
         if record:
             if isinstance(record, records.Stray):
-                self._compare(record.x, record.y, record.value)
+                self._compare_any(np.array([(record.x, record.y, record.value)], float))
             self.show_doubt(record, time)
 
     def show_doubt(self, record: records.Record, time: float) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from datetime import datetime, timezone
 
+DAY = 86_400  # Seconds.
 DATE = '%Y-%m-%d %H:%M:%S UTC'
 CLOCK = re.compile(r'(\d\d?):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?', re.IGNORECASE)
 EPOCH = 1e9, 4e9  # Seconds since 1970 that are a date, from 2001 to 2096.

@@ -10,17 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dates import CLOCK, date_of, time_of_day
+from ..dates import CLOCK, DAY, date_of, time_of_day
 from .headings import key, name_and_unit
 from .numbers import to_number
 from .table import Table
 
 TIMES = ('stamp', 'time', 'timestamp', 't', 'datetime', 'date time', 'date_time', 'date/time',
          'utc', 'date')
-_DAY = 86_400
 _DAYS_TO_1970 = 25_569  # From the day at which a spreadsheet's dates begin.
 _LONGEST_STEP = 600.0  # Seconds. Rows that are usually farther apart are no walk.
-_LONGEST = 1000 * _DAY  # A time that lies farther from the others is of a clock that was not set.
+_LONGEST = 1000 * DAY  # A time that lies farther from the others is of a clock that was not set.
 _SECONDS = {'ms': 1e-3, 'us': 1e-6, 'ns': 1e-9, 'min': 60.0, 'h': 3600.0}
 
 
@@ -59,8 +58,8 @@ def read_times(table: Table, mark: str) -> Times:
         return Times(seconds, name, cells)
     early, usual, late = np.percentile(known, (10, 50, 90))
     # A spreadsheet counts days. No walk is over within a few seconds, so these cannot be seconds.
-    if date_of((usual - _DAYS_TO_1970) * _DAY) and 0 < late - early < 1:
-        seconds = ((seconds - _DAYS_TO_1970) * _DAY).round(3)
+    if date_of((usual - _DAYS_TO_1970) * DAY) and 0 < late - early < 1:
+        seconds = ((seconds - _DAYS_TO_1970) * DAY).round(3)
     else:
         seconds /= next((scale for scale in (1e3, 1e6, 1e9) if date_of(usual / scale)), 1)
     return Times(seconds, name)
@@ -76,10 +75,10 @@ def _on_the_calendar(cells: list[str]) -> np.ndarray:
                 for day_first in (False, True)]
     midnights = min(readings, key=lambda each: (np.isnan(each).sum(),
                                                 np.nansum(abs(np.diff(each)))))[which]
-    if np.mean(abs(midnights) > _DAY) > 0.5:
+    if np.mean(abs(midnights) > DAY) > 0.5:
         return clocks + midnights
     known = np.isfinite(clocks)
-    clocks[known] = np.unwrap(clocks[known], period=_DAY)  # It may go on past midnight.
+    clocks[known] = np.unwrap(clocks[known], period=DAY)  # It may go on past midnight.
     return clocks
 
 
