@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -109,10 +108,6 @@ class Phrasing(Wording):
         if spot.bound or self._settings.sign * spot.value >= self._settings.ceiling:
             return self.bounded(spot.value, spot.bound or 'range')
         return f'about {self.as_reading(spot.value)}'
-
-    def as_amount(self, amount: Sequence[Any]) -> str:
-        value, unit = amount
-        return super().as_amount((value and float(f'{value:.4g}'), unit))
 
     def as_level(self, level: float) -> str:
         return f'{super().as_level(level)} {self.unit}'.rstrip()

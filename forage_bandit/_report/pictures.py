@@ -181,6 +181,8 @@ def write_gif(replay: Replay, path: Path, stages: Iterable[tuple[float, Replay]]
         for column, drawing in enumerate([*truth, layers.drawing(layer, marks)]):
             axes = canvas.axes(column, canvas.depth, canvas.map_height)
             _paint(axes, drawing, layers.plan)
+            if replay.main.log.earth:
+                _draw_compass(axes, layers.scale_bar)
         for trail in trails:  # A line ends with a gap, so the robot is at the point before.
             axes.plot(*trail.points[-2:].T, 'o', color=trail.colour, markersize=11,
                       markeredgecolor='white')

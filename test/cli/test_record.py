@@ -107,6 +107,14 @@ def test_a_survey_gives_the_time_of_day_as_it_was_written(browse):
     assert '\t09:01:59\t0:05:01\tno readings' in browse('walk.csv').text('.troubles')
 
 
+def test_a_limit_is_given_with_all_its_digits(forage):
+    with LoggedMission('run.jsonl', channels={'co': {'threshold': 101_325}}) as mission:
+        drive(mission, 10, co=101_340)
+    assert forage('report', 'run.jsonl')[0] == 0
+    assert re.search(r'co read 10134\d.* its limit of 101325\.',
+                     head_of(Path('run.html').read_text())[0])
+
+
 def test_a_channel_over_its_limit_heads_the_report_and_the_live_page(forage, chromium, tmp_path):
     def until(condition):
         deadline = time.monotonic() + 60
