@@ -14,7 +14,7 @@ from .belief.knowledge import Knowledge
 from .channels import checked_name, folded, of_address
 from .driving.halts import Halts
 from .driving.pilot import Pilot
-from .driving.tasks import Activity, GoTo, Tasks
+from .driving.tasks import Activity, GoTo
 from .events import Changed, Event, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
@@ -66,8 +66,16 @@ class Mission:
             host.emit(self._wording.worded(event))
 
         self._emit = emit
+        self._host = host
         self._clock = Clock()
         self._inputs = Inputs(settings, self._clock, saved.channels)
+        self._assemble(saved)
+
+    def _assemble(self, saved: Snapshot) -> None:
+        """Make every room that depends on the kind of search."""
+        settings = self._settings
+        host = self._host
+        emit = self._emit
         self._knowledge = knowledge = Knowledge(
             settings, EvidenceLog(settings, saved.store, saved.ledger, emit, saved.channels),
             saved.memory, host.prior)
@@ -86,7 +94,7 @@ class Mission:
         self._halts = Halts(self._inputs, self._maps, knowledge, self._intake, team)
         self._pilot = Pilot(knowledge, search, self._inputs, self._locator, self._halts, saved.home,
                             saved.failures, emit, host.latency)
-        self._pilot.tasks = Tasks(saved.paused or not settings.autostart, not settings.autostart)
+        self._pilot.tasks.begin(saved.paused or not settings.autostart, not settings.autostart)
         self._progress = saved.progress if saved.polygon == settings.search_polygon else Progress()
         self._activity: Activity = State.WAITING, [
             Remark(Halt.NO_INPUT, names=['map', 'pose', 'reward'])]
@@ -385,7 +393,7 @@ class Mission:
     def resume(self) -> None:
         """A mission that has ended goes on only if its limit has been raised."""
         if self._pilot.tasks.ended and not self._rounds.ending(self._progress):
-            self._pilot.tasks = Tasks(paused=False)
+            self._pilot.tasks.begin()
             self._rounds.reopen()
         self._refuse_if_ended()
         self._pilot.tasks.resume()
@@ -394,7 +402,7 @@ class Mission:
     def restart(self) -> None:
         """Begin a new search, which all that was learnt only guides; the limits count from now."""
         self._progress = Progress()
-        self._pilot.tasks = Tasks(paused=False)
+        self._pilot.tasks.begin()
         self._rounds.restart()
         self._reviewer.catch_up()
         self._stop_waiting()
@@ -422,7 +430,7 @@ class Mission:
             self._pilot.failed.changed = True
             self._rounds.reopen()
             if self._pilot.tasks.ended:  # Setting a parameter never sets a standing robot off.
-                self._pilot.tasks = Tasks(True, self._pilot.tasks.muted)
+                self._pilot.tasks.begin(True, self._pilot.tasks.muted)
         self._reviewer.catch_up()
 
     def reset(self) -> None:
@@ -436,7 +444,7 @@ class Mission:
         self._pilot.driver.stop()
         tasks = self._pilot.tasks
         self._progress = Progress()
-        self._pilot.tasks = Tasks(tasks.paused, tasks.muted)
+        tasks.begin(tasks.paused, tasks.muted)
         self._pilot.battery.forget()
         self._emit(Reset())
         self._rounds.reopen()

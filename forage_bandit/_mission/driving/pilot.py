@@ -40,7 +40,7 @@ class Pilot:
         self._here: int | None = None  # The robot's patch.
         self._closed = np.zeros(0, bool)
         self._back_out: BackOut | None = None
-        self.tasks = Tasks(paused=False)
+        self.tasks = Tasks()
         self.first_pose = first_pose
         self.battery = Battery()
         # Until the first map, the saved failures are numbered as they come.

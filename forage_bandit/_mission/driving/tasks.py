@@ -170,7 +170,11 @@ def _drive_to(scene: Scene, driver: Driver, patch: int, chosen_by: str,
 class Tasks:
     """The stack. At its bottom lies foraging, or standing because the mission has ended."""
 
-    def __init__(self, paused: bool, muted: bool = False) -> None:
+    def __init__(self) -> None:
+        self.begin()
+
+    def begin(self, paused: bool = False, muted: bool = False) -> None:
+        """Drop all tasks, and forage."""
         self._stack: list[Task] = [Forage(), _PAUSE] if paused else [Forage()]
         # The user has asked for a plain pause, and may be testing the sensor with gas.
         self.muted = muted
