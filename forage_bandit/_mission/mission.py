@@ -15,7 +15,7 @@ from .channels import checked_name, folded, of_address
 from .driving.halts import Halts
 from .driving.pilot import Pilot
 from .driving.tasks import Activity, GoTo
-from .events import Changed, Event, Fault, Outcome, Pose, Progress, Reset, State
+from .events import Changed, Claim, Event, Fault, NoBest, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
@@ -31,13 +31,13 @@ from .searches.choice import choose_search
 from .searches.review import Reviewer
 from .searches.sources.candidates import SourcePosterior
 from .searches.sources.search import posterior_of
-from .settings import MissionSettings
+from .settings import JOB, MissionSettings
 from .storage.snapshot import Snapshot, check_subject, decode, encode, watched_with
 from .team.team import Team
 from .wording.wording import Wording
 
 _SCOPE = ('search_polygon', 'max_steps', 'max_duration', 'max_distance', 'confidence',
-          'max_exposure', 'source_radius')
+          'max_exposure', *JOB)
 # With more patches, a step takes its pulls last and leaves the claims and the next goal to the step
 # after. A new fit and a new plan then do not add up to one long pause.
 _LARGE_FLOOR = 5000
@@ -109,7 +109,7 @@ class Mission:
 
     def save(self) -> bytes:
         """All that was learnt, as the content of a state file."""
-        # A polygon or a limit that was set later will not be in force after a restart.
+        # A job, a polygon or a limit that was set later will not be in force after a restart.
         paused = self._pilot.tasks.paused or any(
             getattr(self._settings, name) != getattr(self._first_settings, name) for name in _SCOPE)
         log = self._knowledge.log
@@ -507,6 +507,42 @@ class Mission:
         patches = self._knowledge.now.patches
         field = self._knowledge.atlas.fresh(patches, channel)
         return np.column_stack([patches.waypoints, field.values, field.deviations])
+
+
+def settings_of(mission: Mission) -> MissionSettings:
+    return mission._settings
+
+
+def set_active(mission: Mission, active: bool) -> None:
+    """While it is not active the robot stands, whatever else the mission is asked."""
+    mission._pilot.tasks.active = active
+
+
+def change_job(mission: Mission, job: dict[str, Any]) -> None:
+    """Begin another kind of search, as a mission does that is loaded with other parameters.
+
+    What holds until the next message is carried over, since that message may never come.
+    """
+    settings = replace(mission._settings, **job)
+    if settings == mission._settings:
+        return
+    saved = decode(mission.save(), settings, mission._subject)
+    maps = mission._maps
+    pilot = mission._pilot
+    takeover = mission._halts.takeover
+    pilot.driver.stop()
+    mission._settings = settings
+    mission._emit(Changed({name: getattr(settings, name) for name in JOB}))
+    mission._emit(NoBest())
+    mission._emit(Claim())
+    mission._inputs.begin_job(settings)
+    mission._assemble(saved)
+    mission._maps.keepout = maps.keepout
+    if maps.grid is not None:
+        mission._maps.offer(maps.grid)
+    mission._pilot.battery = pilot.battery
+    mission._pilot.tasks.active = pilot.tasks.active
+    mission._halts.takeover = takeover
 
 
 def drawing_of(mission: Mission) -> Kriging:

@@ -54,6 +54,7 @@ class Halt(Reason):
     ALL_CLOSED = 'all_closed'
     OFF_THE_CHARGER = 'off_the_charger'
     PAUSED = 'paused'
+    INACTIVE = 'inactive'
     NOT_READY = 'not_ready'
 
 

@@ -24,6 +24,10 @@ REVIEW_EVERY = 10  # Pulls between two runs of the checks that are too dear for 
 OFF_SCALE = 2 * MAX_REWARD  # As a reward, it marks a reading that is only a bound.
 MOST_SOURCES = 6  # The most that are told apart.
 SOURCE_KINDS = 'radiation', 'radio', 'gas'
+# The parameters that say which kind of search it is.
+JOB = ('threshold', 'hotspot_radius', 'source_kind', 'source_radius', 'most_sources',
+       'least_strength', 'map_accuracy', 'map_relative_accuracy', 'patrol', 'channels',
+       'patch_size')
 # It is made once, so that its kernel is not worked out again for every change of the settings.
 _TWO_ARMS = Arms.joined(range(2), np.array([[0, 1]]), np.ones(1))
 
@@ -222,6 +226,16 @@ class MissionSettings(PatchSettings):
             if field.name in changes and not field.metadata['live']:
                 raise InputError(f'{field.name} can be set only at the start')
         return replace(self, **changes)
+
+    def job(self, **named: Any) -> dict[str, Any]:
+        """The parameters of the search that is `named`. Nothing that is not named chooses its kind:
+        with no name it is a search for the peak, whatever these settings are for."""
+        job = {name: getattr(MissionSettings, name) for name in JOB} | {
+            'hotspot_radius': self.hotspot_radius, 'patch_size': self.patch_size} | named
+        maps = job['map_accuracy'] or job['map_relative_accuracy']
+        return job | {'channels': self.channels and {
+            channel: {name: value for name, value in own.items() if maps or 'accuracy' not in name}
+            for channel, own in self.channels.items()}}
 
     def of_channel(self, channel: str) -> 'MissionSettings':
         """The settings by which its readings are taken. An address has those of its scan, whose

@@ -126,7 +126,7 @@ class TrackFollower(_Follower):
     def follow(self) -> None:
         log = self._read()
         if self.track and log is self._log and log and any(
-                record['type'] == 'restart' for record in log.records) and (
+                record['type'] in ('restart', 'changed') for record in log.records) and (
                 settings_of(log) != self.track.settings):
             self._reader.rewind()  # All its readings must be weighed by the new settings.
             log = self._read()

@@ -82,7 +82,8 @@ def checked(record: Record) -> Record:
     elif kind in ('void', 'moved'):
         record = _as_evidence(record)
     elif kind == 'changed':
-        MissionSettings(**MissionSettings.pick(dict(record['parameters'].items())))
+        # A source_radius is valid only beside a source_kind, which the record need not repeat.
+        MissionSettings(**MissionSettings.pick({'source_kind': 'gas'} | record['parameters']))
     elif kind == 'fault':
         record['text'] = str(record['text'])
         record['remarks'] = remarks_in(record.get('remarks') or None, record['text'])

@@ -6,6 +6,7 @@ import os
 import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from time import monotonic
@@ -13,7 +14,7 @@ from typing import Any
 
 from .._checks import InputError
 from .._maps.grid import Grid
-from .._mission.events import ChannelPull, Event, NewPatches, Noted, Pull, Reset
+from .._mission.events import Changed, ChannelPull, Event, NewPatches, Noted, Pull, Reset
 from .._mission.evidence.readings import ReadingStore
 from .._mission.inputs.clock import Clock
 from .._mission.settings import MissionSettings
@@ -43,9 +44,9 @@ class Recorder:
             self._log_path.parent.mkdir(parents=True, exist_ok=True)
         self.state_file = StateFile(state_path) if state_path else None
         self.problems: dict[str, str] = {}
-        mission = MissionSettings(**MissionSettings.pick(settings))
-        self._merger = cache(lambda channel: ReadingStore(mission.of_channel(channel)))
-        self._most_singles = _FASTEST_KEPT * mission.sample_period
+        self._settings = MissionSettings(**MissionSettings.pick(settings))
+        self._merger = cache(lambda channel: ReadingStore(self._settings.of_channel(channel)))
+        self._most_singles = _FASTEST_KEPT * self._settings.sample_period
         self._clock = Clock()
         self._run = secrets.token_hex(3)
         resumed = bool(state_path and state_path.exists())
@@ -84,6 +85,9 @@ class Recorder:
     def note(self, event: Event) -> None:
         if isinstance(event, NewPatches):
             self._grids = {'map': event.cells.grid, 'keepout': event.keepout}
+        if isinstance(event, Changed):  # Readings merge only on one side of the threshold.
+            self._settings = replace(self._settings, **MissionSettings.pick(event.parameters))
+            self._merger.cache_clear()
         if isinstance(event, NewPatches | Pull | Reset):
             self._owned = self._changed = True
         self._changed |= self._owned and isinstance(event, Noted)

@@ -5,8 +5,8 @@ foreach(needed ament_cmake rosidl_default_generators action_msgs geometry_msgs s
   find_package(${needed} REQUIRED)
 endforeach()
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Source.msg msg/Spot.msg msg/Status.msg
-  action/Search.action DEPENDENCIES geometry_msgs std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} msg/Change.msg msg/Source.msg msg/Spot.msg
+  msg/Status.msg action/Search.action DEPENDENCIES geometry_msgs std_msgs)
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

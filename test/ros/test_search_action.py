@@ -10,10 +10,13 @@ pytest.importorskip('rclpy')
 
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point32, PoseArray
+from lifecycle_msgs.msg import Transition
 from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
 from std_msgs.msg import Float64
 from support.faults import PEAK
+from support.logs import report
+from support.ros import Process
 from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._mission.events import State
@@ -95,11 +98,19 @@ def test_a_source_is_in_the_result_the_typed_status_the_markers_and_on_topics(
     probe.until(lambda: maps and 0 < np.mean(np.array(maps[-1].data) > 5) < 0.1)
 
 
-def test_each_failure_has_its_code(fleet):
+def test_each_failure_has_its_code(fleet, tmp_path):
+    (other := tmp_path / 'other.jsonl').write_text('{}')
     for goal, code, words in (
             ({'corners': LEFT[:2]}, 'INVALID_GOAL', 'three or more'),
             ({'corners': LEFT, 'frame': 'odom'}, 'INVALID_GOAL', "frame 'odom'"),
             ({'confidence': 1.5}, 'INVALID_GOAL', 'confidence'),
+            ({'peak': True, 'threshold': 1.0}, 'INVALID_GOAL', 'peak cannot'),
+            ({'source_kind': 'sound'}, 'INVALID_GOAL', 'source_kind'),
+            ({'threshold': math.nan}, 'INVALID_GOAL', 'threshold'),
+            ({'log_file': 'night.jsonl'}, 'INVALID_GOAL', 'whole path'),
+            ({'log_file': str(tmp_path / '.profile')}, 'INVALID_GOAL', 'ends in .jsonl'),
+            ({'log_file': str(other)}, 'INVALID_GOAL', 'not a forage_bandit log'),
+            ({'log_file': str(other / 'a.jsonl')}, 'INVALID_GOAL', 'other.jsonl'),
             ({'corners': [(20, 0), (30, 0), (30, 9)]}, 'NO_FLOOR', 'no reachable patch'),
             ({'max_steps': 12, 'confidence': 0.999}, 'NOT_CONFIDENT', 'max_steps reached')):
         status, result = fleet.result(fleet.send(**goal))
@@ -120,3 +131,58 @@ def test_a_search_can_be_replaced_cancelled_or_cut_off(fleet, probe, robot):
     assert fleet.forager.exit_code(signal.SIGTERM) == 0
     probe.until(answer.done)
     assert answer.result().result.error_code == fleet.codes.SHUT_DOWN
+
+
+def test_one_node_does_one_kind_of_job_after_another(fleet, robot, tmp_path):
+    def job(name, **fields):
+        log = tmp_path / 'jobs' / f'{name}.jsonl'
+        status, result = fleet.result(fleet.send(RIGHT, log_file=str(log), **fields))
+        assert (status, result.error_code) == (GoalStatus.STATUS_SUCCEEDED, 0), result.error_msg
+        reported = report(log)
+        assert (reported['verdict'], reported['summary']) == (result.verdict, result.summary)
+        return result
+
+    hot, = job('sweep', threshold=0.6).hotspots
+    assert math.dist(pose_of(hot.pose).point, PEAK) < 1.5
+    assert job('map', map_accuracy=0.4).verdict == 'mapped'
+    assert job('clear', threshold=3.0).verdict == 'clear'
+    rng, drum = np.random.default_rng(0), (8.0, 3.0)
+    robot.send_reading = lambda _: robot.publish('reward', Float64(data=float(rng.poisson(
+        3 + 300 / (math.dist(robot.body.pose.point, drum) ** 2 + 0.25)))))
+    source, = job('drum', source_kind='radiation', most_sources=1, keep_readings=False).sources
+    assert math.dist(pose_of(source.pose).point, drum) < 1
+    launched = job('peak')
+    assert not launched.sources and math.dist(pose_of(launched.best.pose).point, drum) < 1.5
+
+
+def test_a_change_is_an_alarm_in_the_typed_status(fleet, probe, robot):
+    fleet.send(LEFT, threshold=3.0, patrol=True, max_steps=9999)
+    probe.until(lambda: probe.status['verdict'] == 'clear')
+    probe.more_steps(60)
+    robot.send_reading = lambda value: robot.publish('reward', Float64(
+        data=value + 9 * math.exp(-math.dist(robot.body.pose.point, (2, 4.5)) ** 2 / 2)))
+    status = probe.until(lambda: fleet.statuses[-1].changes and fleet.statuses[-1])
+    for place in (status.changes[0], status.alarms[0]):
+        assert math.dist(pose_of(place.pose).point, (2, 4.5)) < 2
+    assert status.changes[0].value > status.changes[0].before + 1
+
+
+def test_an_inactive_node_ends_its_job_and_takes_no_other(fleet, probe):
+    running = fleet.send(max_steps=9999)
+    probe.more_steps(3)
+    assert probe.change_state(Transition.TRANSITION_DEACTIVATE)
+    assert fleet.result(running)[1].error_code == fleet.codes.INACTIVE
+    assert not fleet.send().accepted
+    assert probe.change_state(Transition.TRANSITION_ACTIVATE)
+    probe.until_says('call forage/resume')
+
+
+def test_the_nightly_survey(fleet, probe, processes, tmp_path):
+    for night, (threshold, code, verdict) in enumerate(((3.0, 0, 'clear'), (0.6, 2, 'found')), 1):
+        processes.append(client := Process(probe, tmp_path, [
+            'examples/nightly_survey.py', tmp_path / 'surveys', '--threshold', threshold,
+            '--ros-args', '-r', f'__ns:={probe.get_namespace()}']))
+        assert client.exit_code(seconds=120) == code, client.output
+        pages = sorted((tmp_path / 'surveys').glob('*.html'))
+        assert len(pages) == night
+        assert f'class="verdict">{verdict}<' in pages[-1].read_text()

@@ -15,8 +15,9 @@ import pytest
 from scipy.spatial import cKDTree
 
 from forage_bandit._checks import InputError
-from forage_bandit._mission.events import State
-from forage_bandit._mission.mission import state_of
+from forage_bandit._mission.events import Goal, State
+from forage_bandit._mission.mission import change_job, set_active, state_of
+from forage_bandit._mission.settings import JOB
 from forage_bandit._sim.lidar import Lidar
 
 from .floors import floor
@@ -162,6 +163,22 @@ class World:
         if robot.state is State.PAUSED:
             robot.mission.resume()
 
+    def deactivate(self, rng):
+        robot = self.one(rng)
+        set_active(robot.mission, False)
+        before = len(robot.events)
+        self.run(rng.uniform(1, 8))
+        assert robot.goal is None and not robot.of(Goal, robot.events[before:])
+        set_active(robot.mission, True)
+
+    def other_job_comes_between(self, rng):
+        robot = self.one(rng)
+        for job in (robot.settings.job(), {name: getattr(robot.settings, name) for name in JOB}):
+            change_job(robot.mission, job)
+            robot.mission.restart()
+            robot.restarted_at = self.time
+            self.run(rng.uniform(1, 10))
+
     def go_home(self, rng):
         if (robot := self.one(rng)).status['patches']:
             robot.mission.go_home()
@@ -219,7 +236,8 @@ class World:
     MISHAPS = (leak_begins, leak_begins, leaks_end, glitch, sensor_fails, sensors_are_repaired,
                restart, restart, resume, pause, go_home, reload, reload, reload_an_old_file,
                reload_an_old_file, boot_afresh, mate_leaves_or_returns, radio_fails_or_mends,
-               door_shuts_or_opens, fence, pose_jumps_and_returns, dead_zone_opens, acknowledge)
+               door_shuts_or_opens, fence, pose_jumps_and_returns, dead_zone_opens, acknowledge,
+               deactivate, other_job_comes_between)
 
     # What must hold.
 

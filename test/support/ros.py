@@ -12,6 +12,8 @@ from contextlib import contextmanager
 
 import rclpy
 import yaml
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -66,6 +68,11 @@ class Probe(Node):
         answer = client.call_async(kind.Request(**request))
         self.until(answer.done)
         return answer.result()
+
+    def change_state(self, transition):
+        """By its number, as Nav2's lifecycle manager asks."""
+        return self.call('forager/change_state', ChangeState,
+                         transition=Transition(id=transition)).success
 
 
 @contextmanager

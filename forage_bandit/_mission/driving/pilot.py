@@ -129,7 +129,8 @@ class Pilot:
     def _may_flee(self) -> bool:
         """Whether the robot leaves harm of its own accord. It does so after its end too."""
         tasks = self.tasks
-        return tasks.current.listens or bool(tasks.ended and not (tasks.paused or tasks.charging))
+        free = tasks.active and not (tasks.paused or tasks.charging)
+        return tasks.current.listens or bool(tasks.ended and free)
 
     @property
     def _task(self) -> Task:
@@ -173,7 +174,8 @@ class Pilot:
         tasks = self.tasks
         home = self.home
         settings = self._knowledge.settings
-        if battery.share is None or tasks.paused or isinstance(tasks.current, Charge):
+        if (battery.share is None or tasks.paused or not tasks.active
+                or isinstance(tasks.current, Charge)):
             return
         if battery.filling(settings):
             tasks.charge(battery)

@@ -54,6 +54,7 @@ class Charge(Stand):
 
 
 _PAUSE = Stand(State.PAUSED, Remark(Halt.PAUSED))
+_INACTIVE = Stand(State.PAUSED, Remark(Halt.INACTIVE))
 
 
 class Trip(Task, ABC):
@@ -171,6 +172,8 @@ class Tasks:
     """The stack. At its bottom lies foraging, or standing because the mission has ended."""
 
     def __init__(self) -> None:
+        # A managed node that is not active stands, and then goes on with the stack as it was.
+        self.active = True
         self.begin()
 
     def begin(self, paused: bool = False, muted: bool = False) -> None:
@@ -181,7 +184,7 @@ class Tasks:
 
     @property
     def current(self) -> Task:
-        top = self._stack[-1]
+        top = self._stack[-1] if self.active else _INACTIVE
         return self._stack[0] if top is _PAUSE and self.ended else top
 
     @property

@@ -16,7 +16,7 @@ from ..settings import MissionSettings
 from .clock import Clock
 from .robot_state import RobotState
 from .sampler import MOST_WAITING, Sampler
-from .strays import HighReading
+from .strays import HighReading, Strays
 
 
 def real(name: str, value: Any) -> float:
@@ -118,6 +118,13 @@ class Inputs:
         self.sampler.strays.take()
         self.others = {}
         self._open_channels(())
+
+    def begin_job(self, settings: MissionSettings) -> None:
+        """What is high depends on the job, so the readings that make no pull yet are dropped."""
+        self.configure(settings)
+        for sampler in self.samplers:
+            sampler.discard(self.clock.now)
+            sampler.strays = Strays(sampler.settings)
 
     def _open_channels(self, stored: Iterable[str]) -> None:
         """Those that are declared come first, so that no scan can crowd them out."""

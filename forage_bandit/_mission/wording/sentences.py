@@ -35,6 +35,7 @@ SENTENCES: dict[Reason, str] = {
     Halt.ALL_CLOSED: 'all floor that can be reached is beyond avoid_above, or silent',
     Halt.OFF_THE_CHARGER: 'the battery is low, and not on a charger',
     Halt.PAUSED: 'call forage/resume to forage',
+    Halt.INACTIVE: 'the node is not active',
     Halt.NOT_READY: 'not ready: {why:remarks}',
 
     Purpose.HOME: 'going home',

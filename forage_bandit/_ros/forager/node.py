@@ -14,10 +14,17 @@ from rclpy.clock import Clock, ClockType
 from std_srvs.srv import Trigger
 
 from ..._checks import InputError
-from ..._mission.events import Changed, Event, Fault, Goal, Stop, WrongBuilding
+from ..._mission.events import Changed, Event, Fault, Goal, NewPatches, Stop, WrongBuilding
 from ..._mission.host import Host
 from ..._mission.mapping.map_tracker import AtOnce
-from ..._mission.mission import Mission, for_the_log, name_sensor, reasons_of, state_of
+from ..._mission.mission import (
+    Mission,
+    for_the_log,
+    name_sensor,
+    reasons_of,
+    set_active,
+    state_of,
+)
 from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import frame_of
@@ -26,9 +33,11 @@ from ..._storage.survey.reader import read_survey
 from ..common.lockstep import Baton, Turn
 from ..common.messages import header_at, now
 from ..common.parameters import declare, ignored_parameters
-from ..common.process import ProcessNode, run
+from ..common.process import run
 from .display import Display
 from .inputs import InputSources
+from .job_log import JobLog
+from .lifecycle import ManagedNode
 from .navigation import NAVIGATORS
 from .readings import ReadingSource
 from .reporting import Reporter
@@ -38,9 +47,10 @@ from .team import TeamLink
 _TICK = 0.2  # seconds; waking costs more than the work, and no decision needs it sooner
 _HOUSEKEEPING = 1.0  # wall seconds between saves and reports
 _WIND_DOWN = 2.0  # wall seconds allowed for stopping the robot
+_SETTING_OFF = 'resume', 'restart', 'home'
 
 
-class Forager(ProcessNode):
+class Forager(ManagedNode):
     def __init__(self) -> None:
         super().__init__('forager')
         self._settings = settings = declare(self, ForagerSettings)
@@ -53,6 +63,7 @@ class Forager(ProcessNode):
         self._name = settings.robot_name or self.get_namespace().strip('/')
         self._recorder = Recorder(settings.state_file, settings.log_file,
                                   asdict(settings) | {'robot_name': self._name})
+        self._job_log = JobLog(asdict(settings) | {'robot_name': self._name})
         self._events: list[Event] = []
         self._mission = mission = self._make_mission()
         self._navigator = NAVIGATORS[settings.navigation](self, settings, mission)
@@ -63,18 +74,24 @@ class Forager(ProcessNode):
         self._time = 0.0
         self._messages_sent = 0
         self._ending = False
+        self._has_floor = False
+        if settings.self_activate:
+            self.trigger_configure()
+            self.trigger_activate()
+        set_active(mission, self.active)
 
         self.create_subscription(PointStamped, 'clicked_point', self._on_hint, 1)
         for name, request in (('pause', mission.pause), ('resume', mission.resume),
                               ('restart', mission.restart), ('reset', mission.reset),
                               ('home', mission.go_home), ('acknowledge', mission.acknowledge),
                               ('save', self._save)):
-            self.create_service(Trigger, f'forage/{name}', partial(self._serve, request))
+            self.create_service(Trigger, f'forage/{name}', partial(self._serve, name, request))
         self.add_on_set_parameters_callback(self._on_parameters)
         self._action = None
         if find_spec('forage_bandit_msgs'):
             from .search_action import SearchAction
-            self._action = SearchAction(self, mission, self._settle)
+            self._action = SearchAction(self, mission, self._job_log, self._carry_out_events,
+                                        self._settle)
         if not self._turn:
             self.create_timer(min(_TICK, max(0.01, settings.sample_period / 2)),
                               lambda: self._tick(now(self)))
@@ -103,7 +120,15 @@ class Forager(ProcessNode):
         except StateError as error:
             assert self._recorder.state_file is not None
             raise self._recorder.state_file.refusal(error) from error
-        self._recorder.note(Changed(dict(self._readings.sensor)))
+        self._note(Changed(dict(self._readings.sensor)))
+
+    def _note(self, event: Event) -> None:
+        self._recorder.note(event)
+        self._job_log.note(event)
+
+    def on_state_changed(self) -> None:
+        set_active(self._mission, self.active)
+        self._settle()
 
     @property
     def _frame(self) -> str:
@@ -117,8 +142,10 @@ class Forager(ProcessNode):
         except InputError as error:
             self.get_logger().warning(f'the hint is ignored: {error}')
 
-    def _serve(self, request: Callable[[], None], _: Any, response: Any) -> Any:
+    def _serve(self, name: str, request: Callable[[], None], _: Any, response: Any) -> Any:
         try:
+            if name in _SETTING_OFF and not self.active:
+                raise InputError('the node is not active')
             request()
         except InputError as error:
             response.message = str(error)
@@ -182,11 +209,12 @@ class Forager(ProcessNode):
 
     def _carry_out_events(self) -> None:
         self._recorder.tick(self._time)
+        self._job_log.tick(self._time)
         events = self._events.copy()
         self._events.clear()
         for event in events:
             head = header_at(self._time, self._frame)
-            self._recorder.note(event)
+            self._note(event)
             self._display.note(event, head)
             match event:
                 case Goal(pose=pose):
@@ -195,24 +223,29 @@ class Forager(ProcessNode):
                     self._navigator.stop(pose, head)
                 case Fault(text):
                     self.get_logger().warning(text)
-                case WrongBuilding() if self._recorder.state_file:
+                case NewPatches():
+                    self._has_floor = True
+                case WrongBuilding() if self._recorder.state_file and not self._has_floor:
                     raise self._recorder.state_file.refusal('it was recorded on another map')
 
     def _report(self) -> None:
         status = self._mission.status()
         clockless = not (self._turn or now(self))
         problems = [*self._inputs.problems(), self._navigator.problem,
-                    *self._recorder.problems.values(),
+                    *self._recorder.problems.values(), *self._job_log.problems,
                     'use_sim_time is set, and /clock has not come' if clockless else '']
         self._state = status['state']
         news = self._reporter.report(status, reasons_of(self._mission),
                                      list(filter(None, problems)))
-        self._recorder.record_status(status | for_the_log(self._mission), news)
+        logged = status | for_the_log(self._mission)
+        self._recorder.record_status(logged, news)
+        self._job_log.record_status(logged, news)
         if self._action:
             self._action.report(status, header_at(self._time, self._frame))
 
     def _housekeeping(self) -> None:
         self._recorder.write(self._mission.save)
+        self._job_log.write()
         self._report()
 
     def wind_down(self, spin: Callable[[], None]) -> None:

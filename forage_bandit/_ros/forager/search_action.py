@@ -1,38 +1,47 @@
 """The action forage/search and the typed status. They need the package forage_bandit_msgs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from forage_bandit_msgs.action import Search
-from forage_bandit_msgs.msg import Source, Spot, Status
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.node import Node
+from forage_bandit_msgs.msg import Change, Source, Spot, Status
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.parameter import Parameter
 from rclpy.task import Future
 from std_msgs.msg import Header
 
 from ..._checks import InputError
 from ..._mission.events import Pose, State
-from ..._mission.mission import Mission, names_the_best, reasons_of
+from ..._mission.mission import Mission, change_job, names_the_best, reasons_of, settings_of
 from ..._mission.reasons import Halt, Remark
 from ..._mission.wording.wording import Wording
 from ..._storage.decoding import frame_of
 from ..common.messages import LATCHED, stamped
+from .goals import job_of, scope_of
+from .job_log import JobLog
+from .lifecycle import ManagedNode
 
 _EMPTY_POLYGON = [Remark(Halt.EMPTY_POLYGON)]
-_LIMITS = ('max_steps', 'max_duration', 'max_distance', 'confidence')
-_USUAL_CONFIDENCE = 0.95  # for a goal with no limit, which would never end
+_ANSWER = 'has_best', 'best', 'verdict', 'summary', 'hotspots', 'sources', 'alarms', 'changes'
 
 
 class SearchAction:
-    """A goal sets the node's parameters, so that they always say what is in force."""
+    """A goal sets those parameters that can be set while the node runs, so that they say what is
+    in force. The others keep the job of the launch."""
 
-    def __init__(self, node: Node, mission: Mission, settle: Callable[[], None]) -> None:
+    def __init__(self, node: ManagedNode, mission: Mission, log: JobLog,
+                 carry_out_events: Callable[[], None], settle: Callable[[], None]) -> None:
         self._node = node
+        self._log = log
+        self._launched = settings_of(mission)
+        self._goal_radius = self._launched.source_radius
+        self._carry_out_events = carry_out_events
         self._mission = mission
         self._settle = settle
         self._publisher = node.create_publisher(Status, 'forage/typed_status', LATCHED)
         self._server = ActionServer(node, Search, 'forage/search', self._execute,
+                                    goal_callback=self._accept,
                                     handle_accepted_callback=self._take,
                                     cancel_callback=self._cancel)
         self._goal: Any = None
@@ -48,34 +57,50 @@ class SearchAction:
         transition()
         return result
 
+    def _accept(self, _: Any) -> Any:
+        return GoalResponse.ACCEPT if self._node.active else GoalResponse.REJECT
+
     def _take(self, goal: Any) -> None:
+        request = goal.request
         self._results[bytes(goal.goal_id.uuid)] = Future()
         goal.execute()
         try:
-            self._set_parameters(goal.request)
-        except InputError as error:
+            job = self._checked_job(request)
+        except (InputError, OSError, RuntimeError) as error:  # A path may raise the last two.
             self._answer(goal, goal.abort, Search.Result(error_code=Search.Result.INVALID_GOAL,
                                                          error_msg=str(error)))
             return
         self.abort(Search.Result.PREEMPTED, 'another search has taken its place')
-        if not goal.request.keep_readings:
+        if not request.keep_readings:
             self._mission.reset()
+        change_job(self._mission, job)
+        self._set_parameters(scope_of(request) | {'source_radius': job['source_radius']})
+        self._carry_out_events()  # They belong to the search before, and not in this one's log.
+        if request.log_file:
+            self._log.open(request.log_file)
         self._mission.restart()
         self._goal = goal
-        self._polygon_frame = frame_of(goal.request.polygon)
+        self._polygon_frame = frame_of(request.polygon)
         self._settle()
 
-    def _set_parameters(self, request: Any) -> None:
+    def _checked_job(self, request: Any) -> dict[str, Any]:
+        """All of a goal is checked first, so that a bad one leaves the running search alone."""
         self._check_frame(frame_of(request.polygon))
-        limits = {name: getattr(request, name) for name in _LIMITS}
-        if not any(limits.values()):
-            limits['confidence'] = _USUAL_CONFIDENCE
-        corners = [value for each in request.polygon.polygon.points for value in (each.x, each.y)]
-        answer = self._node.set_parameters_atomically([
-            Parameter('search_polygon', Parameter.Type.DOUBLE_ARRAY, corners),
-            *(Parameter(name, value=value) for name, value in limits.items())])
-        if not answer.successful:
-            raise InputError(answer.reason)
+        present = settings_of(self._mission)
+        if present.source_radius != self._goal_radius and self._launched.source_kind:
+            # The user has set this parameter since the last goal.
+            self._launched = replace(self._launched, source_radius=present.source_radius)
+        job = job_of(request, self._launched)
+        replace(present, **job, **scope_of(request))
+        if request.log_file:
+            self._log.check(request.log_file)
+        return job
+
+    def _set_parameters(self, values: dict[str, Any]) -> None:
+        self._goal_radius = values['source_radius']
+        self._node.set_parameters_atomically([
+            Parameter('search_polygon', Parameter.Type.DOUBLE_ARRAY, values.pop('search_polygon')),
+            *(Parameter(name, value=value) for name, value in values.items())])
 
     def _check_frame(self, frame: str) -> None:
         known = self._status.header.frame_id
@@ -103,6 +128,9 @@ class SearchAction:
             return
         if goal.is_cancel_requested:
             self._end(goal.canceled, results.NONE, '')
+        elif not self._node.active:
+            self._mission.pause()
+            self.abort(results.INACTIVE, 'the node is no longer active')
         elif reasons_of(self._mission) == _EMPTY_POLYGON:
             self._mission.pause()
             self.abort(results.NO_FLOOR, Wording().as_remarks(_EMPTY_POLYGON))
@@ -132,9 +160,13 @@ class SearchAction:
     def _end(self, transition: Callable[[], None], code: int, why: str) -> None:
         goal = self._goal
         self._goal = None
+        problems = self._log.close()
+        if problems and transition == goal.succeed:
+            transition = goal.abort
+            code = Search.Result.LOG_FAILED
         self._answer(goal, transition, Search.Result(
-            error_code=code, error_msg=why, **{name: getattr(self._status, name) for name in (
-                'has_best', 'best', 'verdict', 'summary', 'hotspots', 'sources')}))
+            error_code=code, error_msg='; '.join(filter(None, [*problems, why])),
+            **{name: getattr(self._status, name) for name in _ANSWER}))
 
     def _answer(self, goal: Any, transition: Callable[[], None], result: Any) -> None:
         self._results[bytes(goal.goal_id.uuid)].set_result((transition, result))
@@ -154,11 +186,13 @@ def _typed(status: dict[str, Any], head: Header) -> Any:
     message.oldest_reading = -1.0 if age is None else age
     if best:
         message.best = _placed(Spot, best, head)
-    message.hotspots = [_placed(Spot, each, head) for each in status['hotspots']]
-    message.sources = [_placed(Source, each, head) for each in status['sources']]
+    for name, kind in (('hotspots', Spot), ('sources', Source), ('alarms', Spot),
+                       ('changes', Change)):
+        setattr(message, name, [_placed(kind, each, head) for each in status[name]])
     return message
 
 
 def _placed(kind: Any, fields: dict[str, Any], head: Header) -> Any:
-    numbers = {name: value if name == 'bound' else float(value) for name, value in fields.items()}
+    numbers = {name: value if isinstance(value, str) else float(value)
+               for name, value in fields.items()}
     return kind(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)

@@ -17,6 +17,7 @@ class LockstepSettings(Settings):
 
 @dataclass(frozen=True)
 class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
+    self_activate: bool = setting(True, 'Become active without a lifecycle manager.')
     navigation: str = setting('topic', 'Publish `goal_pose`, or call NavigateToPose.',
                               choices=('topic', 'nav2'))
     pose_source: str = setting('topic', 'Subscribe to `pose`, or ask TF.', choices=('topic', 'tf'))

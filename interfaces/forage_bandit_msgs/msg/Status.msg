@@ -39,3 +39,5 @@ Spot[] hotspots         # the highest first; their tolerance is 0
 Source[] sources        # the strongest first; empty without a source_kind
 float64 exposure        # the reading, summed over the seconds of this search
 float64 oldest_reading  # its age in seconds, of those on which the verdict rests; -1 if not known
+Spot[] alarms           # of a patrol, until forage/acknowledge
+Change[] changes        # since the round before, the widest first
