@@ -141,7 +141,8 @@ class Story:
             self._of_floor('open a way to the {} m² that were not reached', 'unreachable',
                            'set_aside'),
             self._of_floor('check by other means the {} m² that were left out', 'keepout', 'nooks')]
-        if self.claim.verdict == 'incomplete' and not any(unknown):
+        if self.claim.verdict == 'incomplete' and not (any(unknown)
+                                                       or self.remarks_of(Conclusion.OVER_LIMIT)):
             unknown = [f'{self.go_on}, since the answer is not yet sure']
         return list(filter(None, dict.fromkeys(found))), list(filter(None, dict.fromkeys(unknown)))
 

@@ -127,7 +127,7 @@ def test_floor_that_is_clear_of_hot_spots_is_not_green_under_a_source(browse, ru
     assert [is_green(page.colour(x, 3.1)) for x in (1, 5)] == [True, False]
 
 
-def test_a_channel_over_its_limit_is_not_hidden_by_an_all_clear(browse, tmp_path):
+def test_a_channel_over_its_limit_prevents_the_all_clear(browse, tmp_path):
     def read(trial, at):
         trial.mission.on_reading(trial.rng.normal(2400 if at[0] > 5 else 400, 20), trial.time,
                                  channel='co2')
@@ -137,8 +137,7 @@ def test_a_channel_over_its_limit_is_not_hidden_by_an_all_clear(browse, tmp_path
     logged = Logged(trial, tmp_path / 'run.jsonl')
     trial.until_in(State.FINISHED)
     page = browse(logged.close())
-    assert re.match(r'CLEAR .* no hot spot .* with CO above .*; also, co2 read 24',
-                    page.text('.finding'))
+    assert re.match(r'INCOMPLETE .* no all-clear; also, co2 read 24', page.text('.finding'))
     assert page('one("article").className') == 'found'
     assert [is_green(page.colour(x, 3.1)) for x in (1, 8)] == [True, False]
     assert 'Beyond limit 1: 24' in page.point(*page.places('.exceedance')[0])

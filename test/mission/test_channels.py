@@ -45,8 +45,9 @@ def test_a_channel_that_rides_along_changes_no_goal_and_is_named_over_its_limit(
         each.until_in(State.FINISHED)
     assert (trial.time, trial.robot.pose) == (alone.time, alone.robot.pose)
     status = trial.status
-    assert status['verdict'] == 'clear' and status['channels']['co2']['readings'] > 50
-    assert 'co2 read 10' in status['summary'] and 'above its limit of 900 ppm' in status['summary']
+    assert status['verdict'] == 'incomplete' and status['channels']['co2']['readings'] > 50
+    assert status['summary'].startswith('co2 read 10')
+    assert 'above its limit of 900 ppm' in status['summary']
     assert reloaded(trial)['summary'] == status['summary']
     assert np.median(error(trial.mission)) < 20
     logged.close()

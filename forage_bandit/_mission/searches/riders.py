@@ -16,7 +16,11 @@ FIRST_SENSOR = 'the sensor'  # What a remark calls the channel that has no name.
 
 
 def with_riders(claim: Claim, now: Situation) -> Claim:
-    remarks = [*claim.remarks, *_over_limits(now)]
+    over_limits = _over_limits(now)
+    remarks = [*claim.remarks, *over_limits]
+    if over_limits and claim.verdict == 'clear':  # A program may read nothing but the verdict.
+        claim = replace(claim, verdict='incomplete')
+        remarks = [*over_limits, *claim.remarks]
     if len(now.log.channels) >= MOST_CHANNELS:
         remarks.append(Remark(Reservation.TOO_MANY_CHANNELS, count=MOST_CHANNELS))
     return with_changes(replace(claim, remarks=remarks), now)

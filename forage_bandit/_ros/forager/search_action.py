@@ -140,14 +140,14 @@ class SearchAction:
     def _finish(self, status: dict[str, Any]) -> None:
         best = status['best']
         wanted = self._node.get_parameter('confidence').value
-        if best is None and status['verdict'] != 'clear':
+        if best is None and status['verdict'] == 'incomplete' and not status['cleared']:
             self.abort(Search.Result.NOTHING_READ, f'{status["detail"]} before any reading there')
         elif not names_the_best(self._mission):
             if status['verdict'] == 'incomplete':
                 self.abort(Search.Result.NOT_CONFIDENT, status['summary'])
             else:
                 self._end(self._goal.succeed, Search.Result.NONE, status['summary'])
-        elif best['probability'] < wanted:
+        elif best and best['probability'] < wanted:
             self.abort(Search.Result.NOT_CONFIDENT, f'{status["detail"]} at a probability of '
                                                     f'{best["probability"]:.2f}, not {wanted:g}')
         else:
