@@ -15,7 +15,11 @@ from ..stored import MOST, array
 from .readings import ROW, SIDE
 from .sensor_model import SensorModel
 
-# docs/formats.md describes the fields. Readings are given as rewards, so higher is always hotter.
+# This is a stored format. Readings are given as rewards, so higher is always hotter.
+# The `edition` changes when the totals are revised and not only added to. `pull` is the last one
+# with a reading over the threshold, or else the last of all, and `overs` counts such pulls. `mean`
+# and `peak`, the highest reading, have any lag undone, while `top` is the highest as it was read.
+# `windy` counts the pulls that had a wind.
 SQUARE = np.dtype([
     ('column', '<i8'), ('row', '<i8'), ('round', '<i8'), ('standing', 'u1'), ('edition', '<u2'),
     ('version', '<i8'), ('pull', '<i8'), ('x', '<f8'), ('y', '<f8'), ('top_x', '<f8'),

@@ -1,7 +1,7 @@
 """A warped Gaussian process, of which each prediction uses only the nearest readings.
 
 Values run from 0 at the lowest patch that was read to 1 at the highest, and lengths are in patches.
-docs/algorithms.md gives the formulas.
+docs/algorithms.md outlines the method.
 """
 
 from collections.abc import Generator

@@ -1,4 +1,9 @@
-"""A team's message as bytes; docs/formats.md describes them. All of it is checked here."""
+"""A team's message as bytes. All of it is checked here.
+
+The prefix has the magic word, the version and the CRC-32 of the rest, which is compressed. The rest
+has three sizes, the JSON header, the wall points, the versions that are held, and the squares: the
+first byte of every square, then the second, and so on.
+"""
 
 import json
 import struct
