@@ -17,7 +17,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: sim test lint animation
+.PHONY: sim test thorough lint figures animation
 
 sim: $(VENV)/for-sim
 	@mkdir -p out && rm -f out/sim.jsonl
@@ -33,6 +33,12 @@ animation: sim
 # The nodes' tests mostly wait, so four run side by side.
 test: $(VENV)/for-tests
 	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile $(ARGS)
+
+thorough: $(VENV)/for-tests
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal --thorough -m thorough $(ARGS)
+
+figures: $(VENV)/for-tests
+	$(BIN)/python benchmarks/figures.py $(ARGS)
 
 lint: $(VENV)/for-tests
 	$(INSTALL) ruff==0.17.8 mypy==2.5.0

@@ -2,8 +2,8 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>forage_bandit</name>
-  <version>0.1.0</version>
-  <description>Finds and stays at the richest spot of a map with a noisy sensor, by Graphical Block UCL.</description>
+  <version>1.0.0</version>
+  <description>Searches a floor with a noisy sensor for its strongest spot, its hot spots or their sources, or maps the whole field.</description>
   <maintainer email="maintainers@forage-bandit.example">forage_bandit maintainers</maintainer>
   <license>Apache-2.0</license>
 

@@ -18,8 +18,8 @@ def ros_wheels(rclpy: str, messages: str) -> list[str]:
 
 setup(
     name=NAME,
-    version='0.1.0',
-    description='Finds and stays at the richest spot of a map with a noisy sensor.',
+    version='1.0.0',
+    description='Searches or maps a floor with a noisy sensor.',
     maintainer='forage_bandit maintainers',
     maintainer_email='maintainers@forage-bandit.example',
     license='Apache-2.0',

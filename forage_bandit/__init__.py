@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ._sim.bandit import Run, simulate
     from ._storage.logged_mission import LoggedMission
 
-__version__ = '0.1.0'
+__version__ = '1.0.0'
 __all__ = ['Best', 'Grid', 'LoggedMission', 'MapError', 'MapWarning', 'Mission', 'Patches',
            'Policy', 'Rated', 'Rationale', 'Run', 'build_patches', 'load_map', 'make_policy',
            'simulate']

@@ -44,6 +44,23 @@ def pytest_configure():
     os.environ['ROS_DOMAIN_ID'] = domains.new_domain()
 
 
+def _module_alone(outcome, parent, **path):
+    """launch_testing's plugin imports each module while pytest lists the folder. A module that
+    skipped itself there would take the whole folder with it, so it is left to pytest instead."""
+    if outcome.excinfo and isinstance(outcome.excinfo[1], pytest.skip.Exception):
+        outcome.force_result(pytest.Module.from_parent(parent, **path))
+
+
+if hasattr(pytest, 'version_tuple'):
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_pycollect_makemodule(module_path, parent):
+        _module_alone((yield), parent, path=module_path)
+else:  # Humble has pytest 6.
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_pycollect_makemodule(path, parent):
+        _module_alone((yield), parent, fspath=path)
+
+
 def pytest_collection_modifyitems(config, items):
     if not config.getoption('thorough'):
         config.hook.pytest_deselected(

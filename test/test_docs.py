@@ -1,6 +1,5 @@
 """The docs' examples run, and their tables say what the code does."""
 
-import ast
 import dataclasses
 import json
 import re
@@ -63,13 +62,18 @@ def test_launch_arguments_exist():
         source = (ROOT / 'launch' / file).read_text()
         for argument in arguments:
             name = argument.partition(':=')[0]
-            assert f"'{name}'" in source or f"'{name.removesuffix('_topic')}'" in source
+            known = DEFAULTS if file == 'sim.launch.py' else vars(ForagerSettings())
+            assert name in known or f"'{name.removesuffix('_topic')}'" in source
 
 
 def test_parameter_files_are_accepted():
-    for text in [(ROOT / 'config/robot.yaml').read_text(), *blocks('robot.md', 'yaml')]:
+    for text in [(ROOT / 'config/robot.yaml').read_text(),
+                 *(block for page in PAGES for block in blocks(page, 'yaml'))]:
         given = yaml.safe_load(text)['/**']['ros__parameters']
-        assert ForagerSettings(**given) != ForagerSettings()
+        dotted = {f'{channel}.{name}': value for channel in given.get('channels', ())
+                  for name, value in given.pop(channel).items()}
+        assert given.keys() <= vars(ForagerSettings()).keys()
+        assert ForagerSettings(**ForagerSettings.pick(given | dotted)) != ForagerSettings()
 
 
 @pytest.mark.parametrize('kind', REAL_SENSORS)
@@ -102,12 +106,27 @@ def test_every_public_name_is_documented():
         assert [name for name in names if not re.search(rf'`{name}\b', TEXTS[page])] == []
 
 
+def test_the_tests_that_are_named_exist():
+    tests = {name for path in ROOT.glob('test/**/test_*.py')
+             for name in re.findall(r'^def (test_\w+)', path.read_text(), re.MULTILINE)}
+    assert set(re.findall(r'`(test_\w+)`', ''.join(TEXTS.values()))) <= tests
+
+
+def test_the_version_is_the_same_everywhere():
+    version = forage_bandit.__version__
+    for file, words in (('setup.py', f"version='{version}'"), ('CHANGELOG.rst', f'\n{version} ('),
+                        ('package.xml', f'>{version}<'),
+                        ('interfaces/forage_bandit_msgs/package.xml', f'>{version}<')):
+        assert words in (ROOT / file).read_text()
+
+
 @pytest.mark.parametrize('page', PAGES)
-def test_links_files_and_tests_that_are_named_exist(page):
-    tests = {node.name for path in ROOT.glob('test/**/test_*.py')
-             for node in ast.parse(path.read_text()).body if isinstance(node, ast.FunctionDef)}
-    assert set(re.findall(r'`(test_\w+)`', TEXTS[page])) <= tests
-    for link in re.findall(r'\]\(([^)#]+)', TEXTS[page]):
-        assert (PAGES[page].parent / link).exists()
+def test_links_and_files_that_are_named_exist(page):
+    for link, anchor in re.findall(r'\]\(([^)#]*)#?([^)]*)\)', TEXTS[page]):
+        target = PAGES[page].parent / (link or page)
+        assert target.exists()
+        assert not anchor or anchor in [
+            re.sub(r'[^\w -]', '', heading).lower().replace(' ', '-')
+            for heading in re.findall(r'^#+ (.*)', target.read_text(), re.MULTILINE)]
     for module in re.findall(r'`(_\w+/[\w/]+\.py)`', TEXTS[page]):
         assert (ROOT / 'forage_bandit' / module).exists()

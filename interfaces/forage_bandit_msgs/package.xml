@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>forage_bandit_msgs</name>
-  <version>0.1.0</version>
+  <version>1.0.0</version>
   <description>The search action and the typed status of forage_bandit.</description>
   <maintainer email="maintainers@forage-bandit.example">forage_bandit maintainers</maintainer>
   <license>Apache-2.0</license>
