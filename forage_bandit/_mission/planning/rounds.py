@@ -83,8 +83,15 @@ class Rounds:
         self.reopen()
 
     def acknowledge(self) -> None:
-        if self._knowledge.settings.patrol:
-            self._take_as_known(self._reviewer.claim.hotspots)
+        settings = self._knowledge.settings
+        if settings.patrol:
+            claim = self._reviewer.claim
+            # A new leak may show as a change before it is proven to be a hot spot.
+            leaks = [each for each in claim.changes if not each.channel
+                     and settings.sign * each.value > settings.sign * each.before
+                     and (settings.threshold is None
+                          or settings.sign * each.value > settings.limit)]
+            self._take_as_known([*claim.hotspots, *leaks])
         self._knowledge.note(*(replace(each, open=False) for each in self._log.own(Differs)
                                if each.open))
         self._reviewer.conclude()
