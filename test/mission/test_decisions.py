@@ -37,8 +37,6 @@ def metres_by_reason(trial, seconds):
 @pytest.mark.parametrize('seed', seeds(3))
 @pytest.mark.parametrize('sensor', SENSORS)
 def test_the_probability_is_the_same_after_a_reload_elsewhere_with_another_confidence(sensor, seed):
-    if (sensor, seed) == ('counts', 0):
-        pytest.xfail("After 65 s the best patch's value is 84 on the robot, and 92 after a reload.")
     read, datasheet = SENSORS[sensor]
     trial = Sensing(read, seed, **datasheet)
     for _ in range(12):

@@ -9,7 +9,7 @@ from ..evidence.sensor_model import SensorModel
 from ..inputs.sampler import Batch
 from ..records import Doubt, Frozen, Outdated
 from ..sensor.contradictions import Contradictions
-from ..settings import REVIEW_EVERY, MissionSettings
+from ..settings import MissionSettings
 from .derivation import Believed, Derived
 from .own_readings import bounds
 from .placed_memory import PlacedMemory
@@ -39,8 +39,6 @@ class BeliefTracker:
         self._unplaced = memory or PlacedMemory()
         self.derived: Derived | None = None
         self._contradictions: Contradictions | None = None
-        self.bounds = np.array([[-np.inf], [np.inf]])  # Each patch's least and greatest estimate.
-        self._bounded_at = 0  # The belief's step at which those were worked out.
 
     def _new_model(self) -> SensorModel:
         return SensorModel.of(self.settings, self._log.rows(), self.shared.rows()['value'])
@@ -71,7 +69,7 @@ class BeliefTracker:
         elif len(rows) and self.derived:
             self.shared.add(rows)
             self.derived.absorb(rows)
-            self._bound_estimates(self.derived)
+            self.version += 1
 
     def forget(self) -> None:
         self.shared = SharedRows()
@@ -105,7 +103,7 @@ class BeliefTracker:
         self._contradictions = Contradictions(derived.history[own], derived.points[own], pulls,
                                               self._began)
         derived.absorb(added_since(derived.believed.shared, latest.shared))
-        self._bound_estimates(derived, afresh=True)
+        self.version += 1
         if earlier and earlier.patches is derived.patches:
             policy = earlier.policy
             derived.policy.chosen_by = policy.chosen_by
@@ -143,7 +141,7 @@ class BeliefTracker:
             watched = self._contradictions
             self.derive_again()
             self._contradictions = watched  # It has lost no pulls, and may be following a drift.
-        self._bound_estimates(self.derived)
+        self.version += 1
         return rows, found
 
     def pass_over(self, batch: Batch, record: Frozen) -> None:
@@ -154,17 +152,15 @@ class BeliefTracker:
         self.derived.policy.learn(batch.patch, 0.0)
         self.version += 1
 
-    def _bound_estimates(self, derived: Derived, afresh: bool = False) -> None:
-        """Every few pulls, work out how far each patch's own readings let its estimate stray.
+    def bounds(self) -> np.ndarray:
+        """Each patch's least and greatest estimate, by its own readings.
 
         There are no such bounds with a given prior or a half life, since the plain mean knows of
         neither, nor with a slow sensor, since undoing its lag overshoots as the robot passes.
         """
-        self.version += 1
-        belief = derived.belief
-        every = REVIEW_EVERY * len(self._log.ledger.accounts)
-        if self.settings.learns_sensor and not (self.settings.half_life or self.settings.lags) and (
-                afresh or belief.steps - self._bounded_at >= every):
-            self._bounded_at = belief.steps
-            self.bounds = bounds(self.believed().rewards(), derived.patches, derived.transform,
-                                 belief.noise, belief.moments()[0])
+        derived = self.derived
+        settings = self.settings
+        if not (derived and settings.learns_sensor) or settings.half_life or settings.lags:
+            return np.array([[-np.inf], [np.inf]])
+        return bounds(self.believed().rewards(), derived.patches, derived.transform,
+                      derived.belief.noise, derived.belief.moments()[0])

@@ -57,7 +57,7 @@ class Situation:
     @cached_property
     def estimates(self) -> np.ndarray:
         """The belief's means, held as near to each patch's own readings as their noise allows."""
-        return np.clip(self.belief.moments()[0], *self.field.bounds)
+        return np.clip(self.belief.moments()[0], *self.field.bounds())
 
     @cached_property
     def best_patch(self) -> int | None:
