@@ -8,6 +8,7 @@ from ..belief.readout import spot_at
 from ..belief.situation import Situation
 from ..events import BestSpot
 from ..records import Jump, silent_places
+from ..sensor.contradictions import WARM_UP
 
 
 def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
@@ -25,6 +26,18 @@ def best_spot(now: Situation, unsettled: bool = False) -> BestSpot | None:
         unseen = max(unseen, 1.0)
     return BestSpot(**vars(spot_at(now, patch, now.outlook.probability(unseen))),
                     tolerance=now.tolerance)
+
+
+def may_be_warm_up(now: Situation) -> bool:
+    """Whether the best patch was mostly read at the start, when a cold sensor may read too high.
+
+    A robot is on its way back there in any case. A survey cannot go back, and is not asked this.
+    """
+    if now.best_patch is None or not now.settings.learns_sensor:
+        return False
+    there = now.field.believed().near(now.patches.waypoint(now.best_patch), now.settings.patch_size)
+    early = there.rows['pull'] < min(WARM_UP, now.pulls / 2)
+    return not len(there.shared) and 2 * np.count_nonzero(early) > len(early)
 
 
 def _may_be_swamped(now: Situation) -> bool:

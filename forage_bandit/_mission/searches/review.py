@@ -15,7 +15,7 @@ from ..records import Began, Round, is_sound, of_kind
 from ..settings import REVIEW_EVERY
 from ..team.team import Team
 from ..team.teammates import Teammates
-from .best_spot import best_spot
+from .best_spot import best_spot, may_be_warm_up
 from .changes import note_changes
 from .reservations import edges
 from .riders import with_riders
@@ -51,7 +51,7 @@ class Reviewer:
 
     @cached_by(lambda self, now: (now, now.log.records_version, self._unsettled))
     def _fresh_best(self, now: Situation) -> BestSpot | None:
-        best = best_spot(now, self._unsettled)
+        best = best_spot(now, self._unsettled or may_be_warm_up(now))
         if best is None and self._reviewed and (now.log.rows()['spike'] == FORMER).any():
             return replace(self._reviewed, probability=0.0)  # A new search has yet to read.
         return best

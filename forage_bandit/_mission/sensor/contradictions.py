@@ -14,7 +14,7 @@ _SAME_PLACE = 0.2  # Metres over which even a steep field changes little.
 # A glitch lies so many times as far out as all else that was read at the very same place.
 _ODD = 3.0
 # Only the first pulls can be put down to warming up. That bounds a false alarm's cost.
-_WARM_UP = 300
+WARM_UP = 300
 _DRIFT_PLACES = 4  # So many places in a row must have moved the same way.
 # A drift of less than this share of the readings' range cannot move the peak far.
 _DRIFT_SHARE = 0.1
@@ -60,7 +60,7 @@ class Contradictions:
     def _warm_up(self, here: np.ndarray, resolution: float) -> Doubt | None:
         """A record, if several places read at the start have all since moved the same way."""
         numbers = self._numbers[here]
-        early = (numbers >= self._began) & (numbers < min(self._began + _WARM_UP,
+        early = (numbers >= self._began) & (numbers < min(self._began + WARM_UP,
                                                           numbers[-1] - 2 * REVISIT))
         stuck = len(self._rewards) > 2 and not np.ptp(self._rewards[-3:])
         first = early.argmax()
