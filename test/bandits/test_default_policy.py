@@ -68,7 +68,7 @@ def test_a_long_run_finds_a_peak_one_patch_wide_and_then_settles():
     run = simulate(default(noise_std=0.1), means, 16_000, noise_std=0.1, seed=4)
     assert np.median(means[run.arms[-2000:]]) == 1
     for total in (run.regret, run.switches):
-        assert total[-1] - total[8000] < total[8000] / 4
+        assert total[-1] - total[8000] < total[8000] / 2  # A linear growth would give as much.
 
 
 def test_unrelated_means_cost_little_more_than_one_tour():

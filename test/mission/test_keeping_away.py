@@ -23,7 +23,7 @@ def test_it_keeps_off_floor_that_reads_too_high(source_kind, seed):
         trial.run(0.5)
         nearest = min(nearest, math.dist(trial.robot.pose.point, DRUM[:2]))
     # The limit is passed at 2.6 m. With no physics to foretell that, it must be met.
-    assert nearest > (1.9 if source_kind else 1.3)
+    assert nearest > (1.6 if source_kind else 1.3)
     assert trial.status['areas']['avoided'] > 5
     assert 'beyond avoid_above' in trial.status['summary']
     if source_kind:

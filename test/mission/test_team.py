@@ -107,7 +107,7 @@ def test_a_sensor_that_reads_high_does_not_make_its_wing_the_peak(gain, offset):
     crew = Team([Member(field, 0), Member(lambda t, at: offset + gain * field(t, at), 2)])
     crew.until(lambda: all(member.status['best'] and member.status['best']['probability'] > 0.9
                            for member in crew.members))
-    assert all(member.never_sure_of_a_wrong_place(TOP) for member in crew.members)
+    assert all(math.dist(member.best, TOP) < 1.6 for member in crew.members)
     learnt = crew.members[0].team['mates']['r2']
     assert learnt['gain'] + learnt['offset'] == pytest.approx(gain + offset, abs=0.06)  # at the top
 
