@@ -31,6 +31,10 @@ _DRIVING_ACTIONS = (_ACTION, 'navigate_through_poses', 'follow_waypoints', 'foll
                     'dock', 'undock')  # The last two are a TurtleBot 4's and a Create 3's.
 _ANSWER_TIMEOUT = 3.0  # wall seconds
 _MOST_OPEN = 20
+# Any goal that Nav2 accepts ends these problems. The others last until a goal has run for a while.
+_OUT_OF_REACH = _ABSENT, _REJECTING, _GONE, _SILENT = (
+    f'no {_ACTION} server', 'Nav2 rejects goals: is it active?', f'the {_ACTION} server has gone',
+    'Nav2 did not answer a goal')
 _OUR_MARK = b'frge'  # starts our goals' ids, so that one left by a killed forager is known too
 # A GoalStatus on the wire: its id, padding that the first one lacks, a stamp and the status.
 _ENTRY = np.dtype([('mark', 'S4'), ('id', 'S12'), ('', 'V3'), ('stamp', 'V8'), ('status', 'i1')])
@@ -116,7 +120,7 @@ class Nav2Navigator:
             if len(self._open) >= _MOST_OPEN:
                 self._close(old)
         if not self._server_is_up():
-            self._tell(goal, Outcome.UNAVAILABLE, f'no {_ACTION} server')
+            self._tell(goal, Outcome.UNAVAILABLE, _ABSENT)
             return
         goal_id = UUID(uuid=list(_OUR_MARK + uuid.uuid4().bytes[len(_OUR_MARK):]))
         answer = self._sending.call_async(self._sending.srv_type.Request(
@@ -130,8 +134,10 @@ class Nav2Navigator:
         if request not in self._open:
             return
         if not answer.result().accepted:
-            self._end(request, Outcome.UNAVAILABLE, 'Nav2 rejects goals: is it active?')
+            self._end(request, Outcome.UNAVAILABLE, _REJECTING)
             return
+        if self.problem in _OUT_OF_REACH:
+            self.problem = ''
         request.accepted_at = now(self._node)
         request.client = self._results
         request.answer = self._results.call_async(
@@ -190,11 +196,11 @@ class Nav2Navigator:
         for request in self._open.copy():
             waited = time.monotonic() - request.sent_at
             if gone:
-                self._end(request, Outcome.UNAVAILABLE, f'the {_ACTION} server has gone')
+                self._end(request, Outcome.UNAVAILABLE, _GONE)
             elif request.accepted_at is None and waited > _ANSWER_TIMEOUT and not request.given_up:
                 request.given_up = True
                 if not request.superseded:
-                    self._tell(request.goal, Outcome.UNAVAILABLE, 'Nav2 did not answer a goal')
+                    self._tell(request.goal, Outcome.UNAVAILABLE, _SILENT)
             elif (request.accepted_at is not None and waited > _ANSWER_TIMEOUT
                   and not request.superseded):
                 self.problem = ''  # It has run for a while, so all is well.
