@@ -26,6 +26,7 @@ from ..records import (
     Superseded,
     Withdrawn,
 )
+from ..searches.changes import new_leaks
 from ..searches.review import Reviewer
 from ..searches.search import Search
 from ..sensor.lag import AT_REST
@@ -86,12 +87,7 @@ class Rounds:
         settings = self._knowledge.settings
         if settings.patrol:
             claim = self._reviewer.claim
-            # A new leak may show as a change before it is proven to be a hot spot.
-            leaks = [each for each in claim.changes if not each.channel
-                     and settings.sign * each.value > settings.sign * each.before
-                     and (settings.threshold is None
-                          or settings.sign * each.value > settings.limit)]
-            self._take_as_known([*claim.hotspots, *leaks])
+            self._take_as_known([*claim.hotspots, *new_leaks(claim, settings)])
         self._knowledge.note(*(replace(each, open=False) for each in self._log.own(Differs)
                                if each.open))
         self._reviewer.conclude()

@@ -37,7 +37,7 @@ def may_be_warm_up(now: Situation) -> bool:
         return False
     there = now.field.believed().near(now.patches.waypoint(now.best_patch), now.settings.patch_size)
     early = there.rows['pull'] < min(WARM_UP, now.pulls / 2)
-    return not len(there.shared) and 2 * np.count_nonzero(early) > len(early)
+    return bool(not len(there.shared) and 2 * np.count_nonzero(early) > len(early))
 
 
 def _may_be_swamped(now: Situation) -> bool:

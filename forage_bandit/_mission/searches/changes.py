@@ -9,6 +9,7 @@ from ..events import Change, Claim, Spot
 from ..kriging.differences import differences
 from ..reasons import Conclusion, Remark
 from ..records import Differs, Withdrawn, of_kind
+from ..settings import MissionSettings
 from .areas import MOST_LISTED
 
 
@@ -82,6 +83,14 @@ def with_changes(claim: Claim, now: Situation) -> Claim:
               for each in records if each.open
               and (each.channel or not any(each.covers(*spot.point) for spot in claim.alarms))]
     return listing(replace(claim, alarms=[*claim.alarms, *alarms][:MOST_LISTED]), changes)
+
+
+def new_leaks(claim: Claim, settings: MissionSettings) -> list[Change]:
+    """The changes that a longer look may prove to be hot spots."""
+    sign = settings.sign
+    return [each for each in claim.changes
+            if not each.channel and sign * each.value > sign * each.before
+            and (settings.threshold is None or sign * each.value > settings.limit)]
 
 
 def listing(claim: Claim, changes: list[Change]) -> Claim:

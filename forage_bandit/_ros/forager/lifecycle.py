@@ -6,6 +6,7 @@ from typing import Any
 
 from lifecycle_msgs.srv import ChangeState, GetAvailableTransitions, GetState
 from rclpy.lifecycle import LifecycleNodeMixin
+from rclpy.node import Node
 
 from ..common.process import ProcessNode
 
@@ -17,7 +18,7 @@ class ManagedNode(LifecycleNodeMixin, ProcessNode):
     """
 
     def __init__(self, name: str) -> None:
-        ProcessNode.__init__(self, name)
+        Node.__init__(self, name)
         LifecycleNodeMixin.__init__(self)
         self._own = {each.srv_name.rpartition('/')[2]: each for each in self.services}
         service = self._own['change_state']

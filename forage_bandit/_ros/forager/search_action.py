@@ -193,6 +193,6 @@ def _typed(status: dict[str, Any], head: Header) -> Any:
 
 
 def _placed(kind: Any, fields: dict[str, Any], head: Header) -> Any:
-    numbers = {name: value if isinstance(value, str) else float(value)
-               for name, value in fields.items()}
+    numbers: dict[str, Any] = {name: value if isinstance(value, str) else float(value)
+                               for name, value in fields.items()}
     return kind(pose=stamped(Pose(numbers.pop('x'), numbers.pop('y')), head), **numbers)
