@@ -51,6 +51,7 @@ def test_it_beats_the_flat_prior_by_far():
     assert ours < papers / 5
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('at', [0, 3, 20, 60, 300])
 @pytest.mark.parametrize('noise_std', [0.1, None])
 @pytest.mark.parametrize('spike', [1000, -1000])
@@ -113,6 +114,7 @@ def test_the_probability_is_exact_where_it_can_be_worked_out():
     assert policy.best(tolerance=0).probability == pytest.approx(0.760, abs=0.05)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('graph', [nx.star_graph(600), nx.complete_graph(30), nx.path_graph(2),
                                    nx.balanced_tree(3, 5)],
                          ids=['star', 'complete', 'pair', 'tree'])
@@ -122,6 +124,7 @@ def test_graphs_unlike_floors(graph):
     assert np.median(means[arms[-300:]]) >= np.quantile(means, 0.95)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('scale', [1, 1e-200])
 @pytest.mark.filterwarnings('error::RuntimeWarning')
 def test_a_noiseless_peak_whose_tail_is_tiny(scale):

@@ -18,6 +18,7 @@ GRID = nx.relabel_nodes(nx.grid_2d_graph(3, 3), lambda node: str(node))
 MEANS = [0.1, 0.2, 0.3, 0.2, 0.3, 0.5, 0.3, 0.5, 0.9]
 
 
+@pytest.mark.thorough
 @every_policy
 @pytest.mark.parametrize('graph', [GRID, nx.cycle_graph(9, nx.DiGraph)], ids=['grid', 'directed'])
 def test_it_keeps_to_edges_and_favours_the_best_arm(name, graph):

@@ -73,6 +73,7 @@ def test_it_is_told_what_is_read_on_the_way_as_the_default_policy_is(option, see
     assert [arm for arm, _ in policy._strategy.inner._policy.seen] == seen
 
 
+@pytest.mark.thorough
 def test_bench_takes_one_from_the_folder_it_is_run_in(module, tmp_path, capsys):
     common = ['bench', '--map', str(save_map(two_rooms(), tmp_path)), '--runs', '2', '--jobs', '1']
     assert main([*common, '--policy', 'mine:Greedy:tries=8', '--steps', '600',

@@ -78,6 +78,7 @@ def test_what_a_bag_lacks_is_named(forage, tmp_path, without, arguments, words):
     assert words in errors
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('kept', 'zeros'), [(1, 0), (0.7, 0), (0.7, 100_000)])
 @pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
 def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept, zeros):
@@ -92,6 +93,7 @@ def test_a_recorder_that_lost_power(forage, tmp_path, storage, kept, zeros):
     assert 'no metadata.yaml' in Path('bag.html').read_text()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
 def test_compressed_messages_with_no_metadata_and_a_transform_of_zeros(forage, tmp_path, storage):
     def messages():
@@ -106,6 +108,7 @@ def test_compressed_messages_with_no_metadata_and_a_transform_of_zeros(forage, t
     assert (forage('report', bag)[0], finds_peak()) == (0, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('mapped', [False, True])
 def test_with_no_map_topic_it_takes_a_file_or_the_ground_covered(forage, tmp_path, mapped):
     bag = record(tmp_path / 'bag', StoragePlugin.MCAP, ('/map', '/pose'))
@@ -148,6 +151,7 @@ def test_a_folder_that_is_no_bag_asks_for_no_library(forage, tmp_path, monkeypat
     assert 'cannot be read as a rosbag2 recording' in forage('report', 'empty')[2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
 def test_compressed_splits_with_no_metadata_are_all_read_and_each_once(forage, tmp_path, storage):
     """The recorder had compressed the first split, and was in the middle of the second."""
@@ -165,6 +169,7 @@ def test_compressed_splits_with_no_metadata_are_all_read_and_each_once(forage, t
     assert (facts()['Readings'], finds_peak()) == ('399', True)
 
 
+@pytest.mark.thorough
 def test_a_bag_of_ros_1(forage, tmp_path):
     store, vane = get_typestore(Stores.ROS1_NOETIC), 'olfaction_msgs/msg/anemometer'
     store.register(get_types_from_msg('Header header\nfloat32 wind_speed\nfloat32 wind_direction',
@@ -218,6 +223,7 @@ def test_a_receiver_that_never_has_a_fix_leaves_the_pose_to_tf(forage, tmp_path)
     assert (forage('report', bag)[0], finds_peak()) == (0, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('named', ['left', 'left/bag.db3'])
 @pytest.mark.parametrize('described', [False, True])
 def test_messages_that_are_still_in_the_write_ahead_log_are_read(forage, tmp_path, named,
@@ -237,6 +243,7 @@ def test_messages_that_are_still_in_the_write_ahead_log_are_read(forage, tmp_pat
     assert {file: file.read_bytes() for file in Path('left').iterdir()} == before
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('storage', [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
 def test_a_service_event_is_no_damage(forage, tmp_path, storage):
     """The distance is a Range of Jazzy's, which has one field more than Humble's."""

@@ -87,6 +87,7 @@ def test_graph_does_not_draw_over_the_map(forage, tmp_path):
     assert 'is an input' in forage('graph', path, '--out', 'map.png')[2]
 
 
+@pytest.mark.thorough
 def test_bench_prints_a_table_and_a_plot(forage, tmp_path):
     code, out, _ = forage('bench', '--map', save_map(two_rooms(), tmp_path), '--steps', 300,
                           '--runs', 4, '--curves', 'curves.csv')

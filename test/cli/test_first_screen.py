@@ -52,6 +52,7 @@ def is_green(colour):
     return colour[1] > max(colour[0], colour[2])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('kind', 'finding', 'step'), [
     ('peak', r'FOUND The highest reading is about', 'Go to the best spot'),
     ('sweep', r'FOUND 1 hot spot is above 0.5, and it reads', 'Have the hot spot examined'),
@@ -120,6 +121,7 @@ def test_a_search_for_gas_decides_nothing_and_has_no_green(browse, run_of):
                    for layer in page.layers() for x in (1, 4, 7, 8.3, 11))
 
 
+@pytest.mark.thorough
 def test_floor_that_is_clear_of_hot_spots_is_not_green_under_a_source(browse, run_of):
     page = browse(run_of('store').path)
     assert re.match('CLEAR .*but a source lies within', page.text('.finding'))
@@ -143,6 +145,7 @@ def test_a_channel_over_its_limit_prevents_the_all_clear(browse, tmp_path):
     assert 'Beyond limit 1: 24' in page.point(*page.places('.exceedance')[0])
 
 
+@pytest.mark.thorough
 def test_keeping_away_comes_before_all_else_and_no_step_is_lost(browse, tmp_path):
     trial = Sensing(counts((7, 3, 2000, 0.3)), grid=OPEN_FLOOR, source_kind='radiation',
                     avoid_above=300, max_steps=80)
@@ -154,6 +157,7 @@ def test_keeping_away_comes_before_all_else_and_no_step_is_lost(browse, tmp_path
     assert 'Avoided' in page.text(f'{SHOWN} .key')
 
 
+@pytest.mark.thorough
 def test_floor_where_a_weak_source_could_hide_is_not_called_a_hot_spot(browse, tmp_path):
     trial = Sensing(counts(), grid=OPEN_FLOOR, source_kind='radiation', least_strength=100)
     logged = Logged(trial, tmp_path / 'run.jsonl')

@@ -113,6 +113,7 @@ def write_walk(heading, time, **spoilt):
     Path('walk.csv').write_text('\n'.join([f'{heading},x,y,CO (ppm)', *lines]))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('heading', 'time', 'date'), [
     ('time', lambda step: 1_700_000_000 + 2 * step, '2023-11-14 22:13:20 UTC'),
     ('timestamp', lambda step: 1_700_000_000_000 + 2000 * step, '2023-11-14 22:13:20 UTC'),

@@ -65,6 +65,7 @@ def in_metres(place):
     return (place['longitude'] - 8) * EAST, (place['latitude'] - 47) * NORTH
 
 
+@pytest.mark.thorough
 def test_what_was_understood_is_printed_and_on_the_page(forage):
     name = save(walk(), 'time,x (cm),y (cm),CO (ppm)', lambda time, x, y, value: (
         f'{1_700_000_000 + time},{100 * x},{100 * y},{value}'), _9='1700000007,,,3')
@@ -74,6 +75,7 @@ def test_what_was_understood_is_printed_and_on_the_page(forage):
     assert said in Path('walk.html').read_text()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('value', 'verdict'), [(20, 'clear'), (500, 'incomplete')])
 @pytest.mark.parametrize('line', [
     '100,9.\udcff5,2,{}', '100,9.252,{}.5', '100,9,25,2,{}', '100,9.25",2,{}', '100,9.25,2,{}#',
@@ -346,6 +348,7 @@ def test_a_file_that_is_no_survey_is_told_what_it_is(forage, name, content, word
     assert words in refusal(forage, name)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('command', 'source', 'words'), [
     ('geiger_logger.LOG', (120, 24), ''), ('geiger_logger.LOG --xy 10 8 --column 5', (120, 24), ''),
     ('gps_jump.csv', (42, 17), 'lines 102, 103, 104'), ('one_bad_line.csv', (42, 17), 'line 51'),

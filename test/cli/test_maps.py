@@ -37,6 +37,7 @@ def status_of(forage, *arguments):
     return json.loads(Path('status.json').read_text())
 
 
+@pytest.mark.thorough
 def test_a_survey_by_address_has_a_map_of_each_and_of_the_strongest(forage):
     status = status_of(forage, scans('a.csv'), '--by', 'mac', '--out', 'patches.csv', '--out',
                        'a.html', '--set', 'map_accuracy=4', '--set', 'minimize=true', '--set',
@@ -95,6 +96,7 @@ def drive(log, lamp, **parameters):
         return mission.status(), mission.estimates('co2')
 
 
+@pytest.mark.thorough
 def test_a_mission_without_ros_writes_a_log_for_a_report(forage):
     drive('old.jsonl', 0)
     status, co2 = drive('new.jsonl', 200)
@@ -116,6 +118,7 @@ def test_it_goes_on_from_its_state_file_and_refuses_a_bad_parameter_before_it_wr
     assert status_of(forage, 'run.jsonl')['steps'] == 40
 
 
+@pytest.mark.thorough
 def test_bench_compares_a_map_with_a_lawnmowers(forage):
     code, table, _ = forage('bench', '--field=wifi', '--runs=2', '--minutes=1', '--out=runs.csv')
     assert code == 0 and 'error of the map' in table

@@ -69,6 +69,7 @@ def fenced(tmp_path_factory):
     return logged
 
 
+@pytest.mark.thorough
 def test_floor_that_was_not_searched_is_named_as_such(browse, fenced):
     page, trial = browse(fenced.path), fenced.trial
     assert re.match(r'Hall 3\s+Sweep.* · 20\d\d-.*\s+INCOMPLETE No hot spot above 0.5 ppm',
@@ -111,6 +112,7 @@ def test_it_is_legible_on_a_phone_and_prints_the_end_whatever_the_slider_shows(b
     assert page('printed') == last != page(IMAGE)
 
 
+@pytest.mark.thorough
 def test_the_limits_are_shown_as_they_were_at_any_moment(browse, tmp_path):
     trial = Sensing(gas)
     logged = Logged(trial, tmp_path / 'run.jsonl')
@@ -158,6 +160,7 @@ def test_each_interruption_is_shown_from_when_it_began(browse, tmp_path):
     assert page('one(".trail").getAttribute("d")').count('M') == 2
 
 
+@pytest.mark.thorough
 def test_readings_that_were_voided_are_not_drawn_as_real(browse, tmp_path):
     trial = Sensing(lambda t, at: 0.125 if 15 < t.time < 35 else t.noisy(0), threshold=0.5)
     logged = Logged(trial, tmp_path / 'run.jsonl')
@@ -183,6 +186,7 @@ def explored(tmp_path_factory):
     return logged.path, bests
 
 
+@pytest.mark.thorough
 def test_the_replay_shows_what_was_claimed_and_mapped_then_and_runs_to_the_end(browse, explored):
     page = browse(explored[0])
     assert re.match(r'FOUND The highest pressure is about 101,32[89]\.\d\d Pa, at \([789]',
@@ -205,6 +209,7 @@ def test_the_replay_shows_what_was_claimed_and_mapped_then_and_runs_to_the_end(b
     assert mapped != page.colour(9.5, 3) == [222, 224, 227]
 
 
+@pytest.mark.thorough
 def test_a_log_of_a_growing_map_that_is_cut_anywhere_keeps_its_map_of_decisions(explored, tmp_path):
     lines = explored[0].read_text().splitlines(True)
     maps = [line for line in lines if line.startswith('{"type": "map"')]
@@ -266,6 +271,7 @@ def test_a_survey_with_several_columns_opens_at_the_gravest_and_offers_the_other
         ('hall', 'CLEAR'), ('lab', 'FOUND')}
 
 
+@pytest.mark.thorough
 def test_a_survey_in_degrees_gives_them_with_every_place(browse):
     page = browse(ROOT / 'test/cli/surveys/degrees.csv', '--set', 'threshold=1')
     assert re.search(r'\(45.0000\d\d N, 7.0003\d\d E\)', page.text('.finding'))
@@ -292,6 +298,7 @@ def test_the_keys_show_their_focus_move_the_slider_and_keep_the_pin_on_the_map(b
     assert page('one(".time").value / run.end') == pytest.approx(0.98)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('screen', [PHONE, (768, 1024), DESK])
 def test_no_label_is_cut_or_covers_another_or_a_mark(browse, screen):
     rng = np.random.default_rng(0)

@@ -45,6 +45,7 @@ def mission_of(path):
                              'sensor_unit': 'ppm', 'serial_number': 'C-9', 'threshold': 30}})
 
 
+@pytest.mark.thorough
 def test_it_names_the_instruments_and_has_the_site_and_the_date_on_each_sheet(browse):
     with mission_of('run.jsonl') as mission:
         drive(mission, 70)
@@ -79,6 +80,7 @@ def test_each_single_reading_is_exported(forage):
     assert rows[0]['time_of_day'] == '12:00:00 UTC'
 
 
+@pytest.mark.thorough
 def test_the_means_of_a_fast_sensor_or_an_old_log_are_exported_as_such(forage):
     with mission_of('run.jsonl') as mission:
         drive(mission, 5, rate=100)
@@ -89,6 +91,7 @@ def test_the_means_of_a_fast_sensor_or_an_old_log_are_exported_as_such(forage):
         assert f'{sum(counts):,}' == facts_in(Path('a.html').read_text())['Readings']
 
 
+@pytest.mark.thorough
 def test_readings_that_do_not_count_are_exported_with_the_reason(forage, tmp_path):
     trial = Sensing(lambda t, at: 0.125 if 15 < t.time < 35 else t.noisy(0), threshold=0.5)
     logged = Logged(trial, tmp_path / 'run.jsonl')

@@ -24,6 +24,7 @@ def log(tmp_path):
     return path
 
 
+@pytest.mark.thorough
 def test_pictures_and_a_table_that_the_simulator_can_replay(forage, log):
     assert forage('report', log, '--out', 'a.png', '--out', 'b/a.gif', '--out', 'a.csv')[0] == 0
     assert Image.open('a.png').width > 1000
@@ -65,6 +66,7 @@ def test_a_log_makes_it_import_no_policy(forage, log, tmp_path, monkeypatch):
     assert forage('report', log)[0] == 0
 
 
+@pytest.mark.thorough
 def test_a_log_whose_last_map_is_older_than_the_robots_place(forage, tmp_path):
     trial = Sensing(lambda t, at: t.noisy(at[0]))
     trial.show_map(seen_from(two_rooms(), START, 2))

@@ -24,6 +24,7 @@ def logged(path, read=lambda t, at: t.noisy(0), seconds=None, keepout=None, **se
     return log.close()
 
 
+@pytest.mark.thorough
 def test_two_wings_are_clear_only_once_both_are_checked(tmp_path):
     left = logged(tmp_path / 'left.jsonl', search_polygon=WINGS[0])
     begun = logged(tmp_path / 'begun.jsonl', search_polygon=WINGS[1], seed=1, seconds=10)
@@ -34,6 +35,7 @@ def test_two_wings_are_clear_only_once_both_are_checked(tmp_path):
     assert both['areas']['clear'] > 1.8 * alone['areas']['clear']
 
 
+@pytest.mark.thorough
 def test_an_all_clear_answers_the_question_of_every_robot(forage, tmp_path):
     fenced = logged(tmp_path / 'a.jsonl', keepout=floor(5, 6, (0, 0, 5, 6), origin=(5, 0)))
     free, strict = (logged(tmp_path / f'{radius}.jsonl', seconds=8, seed=1, hotspot_radius=radius,
@@ -46,6 +48,7 @@ def test_an_all_clear_answers_the_question_of_every_robot(forage, tmp_path):
     assert 'of the same run' in forage('report', fenced, 'copy.jsonl')[2]
 
 
+@pytest.mark.thorough
 def test_a_source_that_came_between_two_visits_is_named_where_it_is(tmp_path):
     paths = []
     for name, strength, seconds in (('before', 1e-6, 60), ('after', DRUM[2], 70)):
@@ -79,6 +82,7 @@ def test_logs_that_do_not_belong_together_are_refused(forage, tmp_path, settings
     assert (code, words in errors) == (1, True)
 
 
+@pytest.mark.thorough
 def test_a_teams_page_is_its_verdict_and_names_a_log_that_is_missing(browse, forage, tmp_path):
     crew = Team([Member(lambda t, at: t.noisy(bump(at, TOP)), index, threshold=0.5)
                  for index in range(3)])

@@ -66,6 +66,7 @@ def test_no_source_is_ruled_out_through_the_thinnest_wall(forage, tmp_path, cell
     assert (status['verdict'], status['areas']['unchecked'] > 5) == ('incomplete', True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('told', ['radiation', ''], ids=['sought', 'asked afterwards'])
 def test_a_log_gives_the_sources_and_a_map_of_them(forage, tmp_path, told):
     trial = seeking('drum', DRUM, source_kind=told, max_steps=60)
@@ -81,6 +82,7 @@ def test_a_log_gives_the_sources_and_a_map_of_them(forage, tmp_path, told):
     assert 'data-layer="sources"' in page
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('more', [{}, {'threshold': 1e4}])
 def test_the_log_of_a_map_gives_the_sources_when_asked_afterwards(forage, tmp_path, more):
     trial = seeking('drum', DRUM, source_kind='', map_relative_accuracy=0.5, max_steps=80, **more)
@@ -120,6 +122,7 @@ def outdoors(forage, path, kind, latitude, longitude):
     return status, 111_200 * degrees <= source['radius']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('name', 'kind', 'east', 'north'), [
     ('outside_gamma', 'radiation', 70, 20), ('outside_radio', 'radio', 200, 50),
     ('streets', 'radio', 170, 130)])

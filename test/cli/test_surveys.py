@@ -33,6 +33,7 @@ def head():
     return ' '.join(head_of(page()))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('mapped', [False, True])
 def test_a_walk_with_or_without_a_map(forage, tmp_path, walk, mapped):
     more = ['--map', save_map(two_rooms(), tmp_path)] * mapped
@@ -59,6 +60,7 @@ def test_what_is_wrong_is_named(forage, walk, more, words):
     assert (code, words in errors) == (1, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('more', [[], ['--set', 'threshold=30']])
 @pytest.mark.parametrize('strays', [[(3.25, 2.25)], [(5, 3)] * 5, [(14, 3), (14.1, 3), (14.2, 3)]],
                          ids=['alone', 'in a wall', 'off the map'])
@@ -89,12 +91,14 @@ def radio(x, y):
     return -85 + 35 * math.exp(-math.dist((x, y), (9.5, 4.5)) ** 2 / 6)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('read', [radio, lambda *at: -85 + 90 * (math.dist(at, (9.5, 4.5)) < 2.5)],
                          ids=['smooth', 'with a sharp edge'])
 def test_one_pass_proves_a_plain_hot_spot(forage, read):
     assert mown(forage, read, 'threshold=-60').startswith('found 1 hot spot is above -60')
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('more', [[], ['threshold=-60']])
 def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
     (grid := floor(12, 8)).data[:, 80] = 100
@@ -102,6 +106,7 @@ def test_high_readings_behind_a_wall_of_the_map_come_first(forage, more):
                     mown(forage, radio, *more, grid=grid))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('more', 'words'), [
     ([], 'incomplete .*a wider range'),
     (['threshold=100'], 'found 1 hot spot is above 100, and it reads over 1000')])
@@ -127,6 +132,7 @@ def reported(forage, name, *more):
             np.genfromtxt('a.csv', delimiter=',', names=True))
 
 
+@pytest.mark.thorough
 def test_a_leak_that_is_narrower_than_a_patch_is_named(forage):
     (place, _), = reported(forage, 'small_leak.csv', '--set', 'threshold=35')[0]
     assert re.match(f'found 1 hot spot is above 35 ppm.* at {re.escape(place)}', head())
@@ -141,6 +147,7 @@ def test_one_reading_a_room_names_each_that_is_over_the_limit(forage):
     assert places == [('(9.00, 3.00)', '88'), ('(4.00, 12.00)', '61'), ('(21.00, 12.00)', '47')]
 
 
+@pytest.mark.thorough
 def test_clean_air_that_reads_exactly_0_is_clear_beside_a_leak(forage):
     reported(forage, 'zero_in_clean_air.csv', '--set', 'threshold=35')
     assert re.match(r'found 1 hot spot is above 35 ppm, and it reads about 7\d ppm at \([34]',
@@ -164,6 +171,7 @@ def test_counts_that_are_too_high_only_together_are_an_exceedance(forage):
     assert 'but the sensor read 41.0 at' in head()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('row', 'words'), [(200, 'but the sensor read 500.0 at (5.2'),
                                             (400, 'have no hot spot of 1.5 m radius')],
                          ids=['within', 'a total'])
@@ -177,6 +185,7 @@ def test_a_high_reading_with_no_place_counts_if_it_is_part_of_the_walk(forage, r
     assert words in head()
 
 
+@pytest.mark.thorough
 def test_a_walk_with_a_driver_that_averages_gets_no_all_clear(forage):
     places = [(abs(step % 80 - 39.5) / 2, step // 40 / 2) for step in range(960)]
     rates = [20] * 59 + [144 if math.dist(place, (5, 3)) < 2 else 20 for place in places]

@@ -44,6 +44,7 @@ def test_a_foreign_host_is_refused(watch):
             assert code(address, path, foreign) == 403
 
 
+@pytest.mark.thorough
 def test_off_loopback_the_address_has_a_token(watch):
     address, other = watch('--host', '0.0.0.0'), watch('--host', '0.0.0.0')
     assert re.fullmatch(r'/[\w-]{16}/', address.path)

@@ -19,6 +19,7 @@ def status_of(forage, *arguments):
     return json.loads(Path('a.json').read_text())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('command', 'verdict', 'spots', 'words'), [
     ('over_range_declared.csv --set threshold=2000 --set valid_range=[0,1000]', 'incomplete', [],
      'open: over 1000 at'),
@@ -38,12 +39,14 @@ def test_each_small_survey(forage, command, verdict, spots, words):
         assert math.dist((spot['x'], spot['y']), place) < 0.5
 
 
+@pytest.mark.thorough
 def test_fading_is_no_lag(forage):
     status = status_of(forage, published('inputs/fading.csv'), '--minimize', '--set',
                        'threshold=-67')
     assert (status['cleared'] > 0.7, 'lag' in status['summary']) == (True, False)
 
 
+@pytest.mark.thorough
 def test_a_rolling_count_places_no_source_until_its_time_is_given(forage):
     arguments = published('inputs/geiger_minute.csv'), '--set', 'source_kind=radiation'
     status = status_of(forage, *arguments)
@@ -51,6 +54,7 @@ def test_a_rolling_count_places_no_source_until_its_time_is_given(forage):
     assert len(status_of(forage, *arguments, '--set', 'averaging_time=60')['sources']) == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('returns', 'drift', 'verdict', 'words'), [
     (True, 0, 'clear', 'near the readings'), (False, 0, 'clear', 'never comes back'),
     (True, -0.03, 'incomplete', 'no longer reads')])

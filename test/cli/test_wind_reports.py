@@ -140,6 +140,7 @@ def test_a_bags_reversed_wind_is_named_and_can_be_mended(forage, tmp_path):
     assert found_with_wind(answer(forage, tmp_path, path, '--set', 'wind_yaw=3.14'))
 
 
+@pytest.mark.thorough
 def test_a_log_holds_the_wind_and_its_report_shows_the_airflow(forage, tmp_path):
     trial = seeking('plume', LEAK, grid=HALL, max_steps=12)
     log = Logged(trial, tmp_path / 'r.jsonl')

@@ -23,9 +23,11 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
-    usually = {test_sources: 3, test_gas: 1, test_mission: 4,
-               test_failing_sensor: len(failing.FAMILIES)}.get(metafunc.function, 6)
-    metafunc.parametrize('seed', range(missions) if missions else seeds(25, usually))
+    families = len(failing.FAMILIES)
+    cases = {test_sources: seeds(8), test_gas: seeds(6), test_mission: seeds(16, 3),
+             test_failing_sensor: seeds(2 * families, 2), test_verdict: seeds(16, 2),
+             test_map: seeds(6, 0)}
+    metafunc.parametrize('seed', range(missions) if missions else cases[metafunc.function])
 
 
 @pytest.fixture(autouse=True)

@@ -20,6 +20,7 @@ def room_rises(trial, at):
     return trial.rng.normal(0.35 if trial.time > LATER and at[0] > 5 else 0.05, 0.03)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('read', 'rose'), [
     (source_times(10), True), (source_times(0), False), (room_rises, True)],
     ids=['grows tenfold', 'vanishes', 'a room rises below the limit'])
@@ -43,6 +44,7 @@ def test_a_patrol_lists_a_change_and_its_alarm_lasts_until_it_is_acknowledged(re
     logged.close()
 
 
+@pytest.mark.thorough
 def test_an_alarm_ends_with_its_cause():
     def read(trial, at):
         return trial.rng.normal(0.35 if 100 < trial.time < 300 and at[0] > 5 else 0.05, 0.03)
@@ -53,6 +55,7 @@ def test_an_alarm_ends_with_its_cause():
     assert trial.status['alarms'] == []
 
 
+@pytest.mark.thorough
 def test_a_glitch_is_no_change():
     trial = Sensing(lambda trial, at: trial.noisy(bump(at)) + 30 * (trial.time % 97 == 0),
                     map_accuracy=0.2, patrol=True)
@@ -60,6 +63,7 @@ def test_a_glitch_is_no_change():
     assert trial.noted().count('round') >= 3
 
 
+@pytest.mark.thorough
 def test_a_new_map_lists_what_differs_in_a_further_channel_and_raises_no_alarm():
     def read(trial, at):
         trial.mission.on_reading(trial.rng.normal(420 + 500 * trial.crowded * bump(at, (2, 3)), 15),

@@ -53,6 +53,7 @@ def test_a_channel_that_rides_along_changes_no_goal_and_is_named_over_its_limit(
     logged.close()
 
 
+@pytest.mark.thorough
 def test_a_channel_with_an_accuracy_steers_though_the_first_has_none():
     trial = Sensing(with_co2(), channels={'co2': {'map_accuracy': 30}})
     trial.until_in(State.FINISHED)
@@ -60,6 +61,7 @@ def test_a_channel_with_an_accuracy_steers_though_the_first_has_none():
     assert np.mean(error(trial.mission) <= 30) >= 0.93
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('second', 'words'), [
     (lambda trial, at: None, 'nothing has been read for co2'),
     (lambda trial, at: 400.0, 'never varied for co2'),
@@ -72,6 +74,7 @@ def test_a_steering_channel_that_fails_prevents_mapped_and_the_mission_still_end
     assert trial.status['verdict'] == 'incomplete' and words in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_each_channel_has_its_own_lag():
     def mean_error(**datasheet):
         shown = co2((1.5, 1.5))
@@ -88,6 +91,7 @@ def test_each_channel_has_its_own_lag():
     assert mean_error(response_time=6) < mean_error() / 2
 
 
+@pytest.mark.thorough
 def test_the_channels_outlast_a_reload_and_end_with_a_reset():
     trial = Sensing(with_co2(), map_accuracy=0.05)
     trial.run(300)
@@ -101,6 +105,7 @@ def test_the_channels_outlast_a_reload_and_end_with_a_reset():
         again.estimates('co2')
 
 
+@pytest.mark.thorough
 def test_a_scan_gives_a_channel_for_each_address_which_is_weak_where_it_is_not_listed():
     def levels(at):
         return {'aa': -40 - 7 * math.dist(at, (1.5, 4.5)),
@@ -132,6 +137,7 @@ def test_the_channels_are_limited_and_one_that_was_declared_is_never_crowded_out
     assert status['dropped']['too_many_channels'] > 0 and 'after the first 64' in status['summary']
 
 
+@pytest.mark.thorough
 def test_the_readings_of_a_channel_move_with_the_map():
     trial = Sensing(with_co2(), map_accuracy=0.15)
     trial.until_in(State.FINISHED)

@@ -61,6 +61,7 @@ def test_in_a_plain_mission_the_policy_chooses_contenders_and_shows_its_numbers(
     assert {'type': 'decision', **trial.status['decision']} == decisions[-1]
 
 
+@pytest.mark.thorough
 def test_the_status_and_each_goal_name_their_reason():
     trial = sweeping(leaks(PEAK), explore=True)
     trial.lidar = Lidar(two_rooms(), 3)

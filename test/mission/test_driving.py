@@ -64,6 +64,7 @@ def test_a_robot_that_gets_through_the_gap_checks_what_lies_behind():
     assert 'not covered' not in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_a_narrow_door_is_blamed_and_not_each_waypoint_behind_it():
     trial = Sensing(lambda t, at: t.noisy(0), grid=NARROW_DOOR, threshold=0.5, retry_after=600)
     trial.faults = {'needs_leeway'}

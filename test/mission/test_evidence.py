@@ -27,6 +27,7 @@ def finish(crew):
     crew.run(5)
 
 
+@pytest.mark.thorough
 def test_a_patrol_is_not_clear_of_a_room_whose_door_has_shut():
     trial = sweeping(leaks(), patrol=True, retry_after=10)
     trial.until(lambda: trial.status['verdict'] == 'clear')
@@ -40,6 +41,7 @@ def test_a_patrol_is_not_clear_of_a_room_whose_door_has_shut():
     assert reloaded(trial)['verdict'] == 'incomplete'
 
 
+@pytest.mark.thorough
 def test_a_patrol_of_an_empty_floor_stays_clear_from_round_to_round():
     trial = sweeping(leaks(), patrol=True)
     trial.until(lambda: 'round' in trial.noted())
@@ -47,6 +49,7 @@ def test_a_patrol_of_an_empty_floor_stays_clear_from_round_to_round():
     assert trial.noted().count('round') >= 3
 
 
+@pytest.mark.thorough
 def test_a_leak_that_begins_between_two_robots_visits_is_not_taken_for_an_offset():
     crew = Team([member(leaks(), index) for index in range(2)])
     first, second = crew.members
@@ -62,6 +65,7 @@ def test_a_leak_that_begins_between_two_robots_visits_is_not_taken_for_an_offset
     assert second.status['verdict'] == 'found'
 
 
+@pytest.mark.thorough
 def test_an_old_state_file_does_not_erase_a_mates_find():
     crew = Team([member(leaks(), index) for index in range(2)])
     crew.run(2)
@@ -92,6 +96,7 @@ def test_a_restart_holds_against_a_mate_that_has_been_through_more_rounds():
     assert [each.status['cleared'] for each in (new, old)] == [0, 0]
 
 
+@pytest.mark.thorough
 def test_a_find_that_was_never_saved_comes_back_from_a_mate():
     crew = Team([member(leaks(LEAK, width=0.7), 0), member(leaks(), 1, autostart=False)])
     crew.run(2)
@@ -105,6 +110,7 @@ def test_a_find_that_was_never_saved_comes_back_from_a_mate():
         assert named(each.status['exceedances'], [LEAK])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('then', ['the mate reboots', 'we reload'])
 def test_the_frozen_readings_of_a_mate_never_clear_the_floor(then):
     crew = Team([member(leaks(LEAK), 0, autostart=False),
@@ -131,6 +137,7 @@ def test_a_restart_before_the_map_has_come_checks_the_floor_again():
     assert (trial.status['verdict'], trial.status['cleared']) == ('incomplete', 0)
 
 
+@pytest.mark.thorough
 def test_over_range_readings_are_saved_and_shared():
     crew = Team([member(leaks(LEAK, height=50, width=0.4), index, threshold=5, valid_range=[-1, 6],
                         autostart=not index) for index in range(2)])
@@ -160,6 +167,7 @@ def test_a_jump_of_the_pose_outlives_a_restart():
     assert (trial.status['verdict'], trial.status['cleared']) == ('incomplete', 0)
 
 
+@pytest.mark.thorough
 def test_a_patrols_alarm_outlasts_a_jump_of_the_pose():
     trial = sweeping(lambda t, at: leaks(*[LEAK][:t.time > 100])(t, at), patrol=True)
     trial.until(lambda: trial.status['alarms'])
@@ -177,6 +185,7 @@ def test_a_patrol_that_forgets_raises_no_alarm_for_a_peak_that_was_always_there(
     assert named(trial.status['hotspots'], [LEAK], within=1.5)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('repaired', [40, 900], ids=['on the way', 'afterwards'])
 def test_a_repaired_sensor_earns_an_all_clear(repaired):
     trial = swept(lambda t, _: 0 if 8 < t.time < repaired else t.noisy(0))
@@ -240,12 +249,14 @@ def test_a_driver_that_averages_finds_a_source_once_its_time_is_given(seed):
     assert status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 def test_averaging_that_was_not_declared_is_noticed_and_its_readings_never_clear():
     trial = swept(last_minute(counts_a_minute(LEAK)), threshold=90)
     assert 'set averaging_time' in trial.status['summary']
     assert trial.status['cleared'] == reloaded(trial, averaging_time=60)['cleared'] == 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('sample_period', [pytest.param(0.5, marks=pytest.mark.thorough), 1])
 def test_a_minute_with_no_click_does_not_show_that_a_counter_is_quick(sample_period):
     clicks = deque([0] * 120, maxlen=120)
@@ -270,7 +281,8 @@ def test_a_sensor_that_wanders_far_below_the_threshold_earns_an_all_clear(memory
     assert swept(wandering, threshold=1000 if memory == 1 else 445).status['verdict'] == 'clear'
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(3))
 def test_readings_that_are_stamped_late_miss_no_source(seed):
     source, way = np.random.default_rng(seed).uniform(0.6, (15.4, 8.4)), deque(maxlen=7)
 

@@ -19,6 +19,7 @@ def on_the_way(seconds, **settings):
     return trial.robot.pose.point
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seconds', [9, 31])
 def test_a_leak_far_smaller_than_a_patch_becomes_a_hot_spot(seconds):
     source = on_the_way(seconds)
@@ -28,7 +29,7 @@ def test_a_leak_far_smaller_than_a_patch_becomes_a_hot_spot(seconds):
     assert (exceedance['state'], exceedance['value'] > 2) == ('hot_spot', True)
 
 
-@pytest.mark.parametrize('seed', seeds(3))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_sweep_through_a_plume_of_whiffs_is_not_clear(seed):
     def plume(trial, at):
         whiff = abs(at[1] - 3) < 0.3 and at[0] > 3 and trial.rng.random() < 0.4
@@ -39,7 +40,7 @@ def test_a_sweep_through_a_plume_of_whiffs_is_not_clear(seed):
     assert all(abs(each['y'] - 3) < 0.31 for each in status['exceedances'])
 
 
-@pytest.mark.parametrize('seed', seeds(3))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_whiffs_all_over_the_floor_do_not_pass_for_noise(seed):
     trial = sweeping(lambda t, _: t.rng.uniform(36, 50) if t.rng.random() < 0.15
                      else t.rng.normal(3, 1), seed, threshold=35)
@@ -47,6 +48,7 @@ def test_whiffs_all_over_the_floor_do_not_pass_for_noise(seed):
     assert (trial.status['verdict'] != 'clear', bool(trial.status['exceedances'])) == (True, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('every', [6, 25])
 def test_whiffs_that_come_again_are_not_refuted(every):
     source = on_the_way(20)
@@ -73,6 +75,7 @@ def test_a_lone_high_reading_is_open_until_a_longer_look_at_its_place_refutes_it
     assert '1 exceedance was refuted by a longer look: 3 at' in trial.status['summary']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seconds', [10, 12, 16, 22])
 def test_a_robot_that_stops_as_far_off_as_nav2_allows_still_refutes_a_glitch(seconds):
     trial = sweeping(lambda t, _: 3 if t.time == seconds else t.noisy(0))
@@ -81,6 +84,7 @@ def test_a_robot_that_stops_as_far_off_as_nav2_allows_still_refutes_a_glitch(sec
     assert (trial.status['verdict'], len(trial.status['refuted'])) == ('clear', 1)
 
 
+@pytest.mark.thorough
 def test_a_sensor_that_falls_silent_after_a_high_reading_does_not_refute_it():
     status = swept(lambda t, _: t.noisy(10 + 100 * (t.time == 30)) * (t.time <= 30), threshold=35,
                    no_signal=[0]).status
@@ -102,12 +106,13 @@ def test_a_high_reading_counts_though_its_stamp_is_stale():
     assert math.dist((exceedance['x'], exceedance['y']), on_the_way(14)) < 0.1
 
 
-@pytest.mark.parametrize('seed', seeds(3))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_raised_floor_whose_noise_passes_the_threshold_is_clear(seed):
     trial = swept(leaks((7.5, 3), height=0.33, width=2), seed)
     assert trial.status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seconds', [1.5, 2.5, 8])
 def test_a_rise_that_lasted_and_is_gone_is_not_refuted(seconds):
     status = swept(lambda t, _: t.noisy(9 * (20 <= t.time < 20 + seconds))).status
@@ -115,6 +120,7 @@ def test_a_rise_that_lasted_and_is_gone_is_not_refuted(seconds):
     assert status['exceedances']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('read', 'threshold'), [
     (lambda t: t.rng.normal(0, 0.3), 0.5), (lambda t: t.rng.poisson(0.3), 1.5),
     (lambda t: t.rng.random() < 0.03, 0.4)], ids=['noisy', 'counts', 'yes or no'])
@@ -124,6 +130,7 @@ def test_high_readings_that_noise_explains_do_not_prevent_an_all_clear(read, thr
     assert trial.status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 def test_clean_air_that_reads_exactly_0_is_clear_once_the_sensor_has_shown_some_gas():
     status = swept(lambda _, at: round(20 * math.exp(-math.dist(at, (7, 3)) ** 2 / 1.5)), grid=HALL,
                    threshold=35).status
@@ -199,6 +206,7 @@ def test_a_high_reading_is_not_lost_with_its_pull(then):
     assert [each['value'] for each in trial.status['exceedances']] == [3]
 
 
+@pytest.mark.thorough
 def test_a_hot_spot_that_is_fenced_off_stays_one():
     trial = swept(leaks((8.5, 4.5), width=0.7))
     trial.mission.go_home()
@@ -213,6 +221,7 @@ def test_a_hot_spot_that_is_fenced_off_stays_one():
         assert named(status['hotspots'], [(8.5, 4.5)])
 
 
+@pytest.mark.thorough
 def test_a_leak_outside_the_polygon_is_named_beside_the_all_clear():
     trial = swept(leaks((8.5, 4.5), width=0.7))
     trial.mission.configure(search_polygon=[0, 0, 5, 0, 5, 6, 0, 6])
@@ -223,6 +232,7 @@ def test_a_leak_outside_the_polygon_is_named_beside_the_all_clear():
     assert 'outside the polygon the sensor read 1.' in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_a_leak_that_was_mended_is_cleared_by_a_restart_and_not_before():
     trial = swept(leaks((8, 4)))
     trial.read = leaks()

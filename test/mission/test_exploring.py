@@ -61,6 +61,7 @@ def test_it_follows_a_rising_reading_before_it_maps_the_other_wing():
     assert trial.status['distance'] < 25
 
 
+@pytest.mark.thorough
 def test_an_all_clear_waits_for_the_whole_building():
     trial = unmapped(lambda t, at: t.noisy(0), threshold=0.5)
     trial.run(20)
@@ -191,6 +192,7 @@ def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings
     assert at_ghost[2] == pytest.approx(bump(at_ghost[:2]) ** 3, abs=0.15)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('settings', [{}, {'team': 'a', 'robot_name': 'r'}])
 def test_floor_that_was_read_under_a_wrong_pose_is_checked_again(settings):
     source = 10.4, 8.8

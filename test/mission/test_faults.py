@@ -51,6 +51,7 @@ def test_goals_are_sent_again_but_rarely_until_navigation_takes_one(fault):
     assert not trial.status['set_aside']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('fault', 'words'), [
     ('aborts', 'was aborted'), ('stuck', 'made no progress'), ('stops_short', 'm short')])
 def test_when_every_goal_fails_all_is_blocked_and_then_recovers(fault, words):
@@ -310,6 +311,7 @@ def test_a_robot_docked_in_a_pocket_searches_the_floor():
     trial.until(lambda: trial.at(PEAK))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('pocket', [(-8.22, 1.93), (6.73, 0.98)])
 def test_the_pockets_of_the_small_house(pocket):
     grid = load_map(published('maps/aws_small_house/map.yaml'))
@@ -339,6 +341,7 @@ def test_pushing_a_paused_robot_counts_toward_no_limit():
     assert (trial.state, trial.status['distance']) == (State.PAUSED, 0)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', range(10))
 def test_one_hint_is_enough_also_through_a_new_map(seed):
     trial = Trial(field=replace(FIELD, seed=seed), seed=seed)

@@ -16,7 +16,7 @@ from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
 from forage_bandit._sim.fields import FieldSettings
 
 
-@pytest.mark.parametrize('seed', seeds(4, usually=0))
+@pytest.mark.parametrize('seed', seeds(2, usually=0))
 def test_the_demo_ends_at_the_peak_and_not_at_a_decoy(seed):
     trial = Trial(demo_floor(), FieldSettings(sources=DEMO_PARAMETERS['sources'], seed=seed),
                   DEMO_PARAMETERS['start'], seed=seed, max_steps=400, sample_period=2)

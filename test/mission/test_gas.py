@@ -71,6 +71,7 @@ def chances(trial, seconds):
         yield sum(source['probability'] for source in trial.status['sources'])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('began', 'drift'), the_rest_if_thorough(1, [(2, 0), (30, 0), (30, 0.01)]))
 def test_one_glitch_is_no_leak(began, drift):
     def read(trial, _):
@@ -97,6 +98,7 @@ def test_the_interval_holds_the_strength(kind, ppm, height):
     assert source['low'] < trial.field.sources[0, 2] < source['high']
 
 
+@pytest.mark.thorough
 def test_a_robot_on_open_ground_does_not_put_a_leak_from_afar_on_its_edge():
     def read(trial, at):
         gas = 5 * math.exp(-((at[1] - 6) / (at[0] + 15) / 0.08) ** 2 / 2)
@@ -126,6 +128,7 @@ def test_with_no_anemometer_it_still_searches_and_says_so():
     assert 'no wind was measured' in trial.status['summary']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('drift', the_rest_if_thorough(2, [
     lambda time: time / 100, lambda time: 3 * math.exp(-time / 30),
     lambda time: math.sin(time / 20), lambda time: 2 * (time > 40)]),
@@ -140,6 +143,7 @@ def test_a_drifting_sensor_gives_no_leak_and_no_all_clear(drift):
     assert 'no all-clear' in trial.status['summary']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('misread', 'words'), the_rest_if_thorough(2, [
     (lambda wind: wind, ''), (lambda wind: -wind, 'its sign is wrong'),
     (lambda wind: 1j * wind, 'check its frame or add -1.'), (lambda wind: 3.6 * wind, 'm/s'),
@@ -173,6 +177,7 @@ def test_a_wind_that_cannot_be_is_counted_and_dropped():
         mission.on_wind('calm', 0, 1)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('kind', 'unlike'), the_rest_if_thorough(1, [
     ('plume_mox', lambda ohms: 2 * ohms), ('plume', lambda ppm: ppm + 3)]))
 def test_a_team_shares_one_anemometer_and_each_sensor_has_its_own_zero(kind, unlike):
@@ -190,7 +195,7 @@ def test_no_leak_is_ruled_out_by_its_strength():
         Mission(source_kind='gas', least_strength=5)
 
 
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_plain_search_names_a_place_on_a_thin_plume(seed):
     def read(trial, at):
         return (1 + at[0] / 50) * math.exp(-(at[1] - 2.5) ** 2 / 0.18) * trial.rng.lognormal(

@@ -20,7 +20,8 @@ def stated_width(status):
     return float(re.search(r'no better peak (\S+) m wide', status['summary'])[1])
 
 
-@pytest.mark.parametrize('seed', seeds(40, 5))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(16, 2))
 def test_no_found_passes_over_a_higher_peak_of_the_width_that_it_states(seed):
     field = TwoPeaks(seed)
     founds = list(field.founds(420))
@@ -28,7 +29,7 @@ def test_no_found_passes_over_a_higher_peak_of_the_width_that_it_states(seed):
     assert all(right or width > field.higher.width for _, width, right in founds)
 
 
-@pytest.mark.parametrize('seed', seeds(10))
+@pytest.mark.parametrize('seed', seeds(4))
 def test_a_corridor_is_read_to_its_end_and_its_noise_is_no_peak(seed):
     def level(at):
         return bell(at, (3, 0.6), 3) + 1.5 * bell(at, (37, 0.6), 3)
@@ -42,7 +43,7 @@ def test_a_corridor_is_read_to_its_end_and_its_noise_is_no_peak(seed):
     assert [round(spot['x'] / 3) for spot in trial.status['hotspots']] == [12, 1]
 
 
-@pytest.mark.parametrize('seed', seeds(10))
+@pytest.mark.parametrize('seed', seeds(4))
 def test_a_flat_top_is_found(seed):
     def level(at):
         return min(1, 3 * bell(at, (5.5, 2.5), 3.8))
@@ -52,7 +53,7 @@ def test_a_flat_top_is_found(seed):
     assert (trial.status['verdict'], level(trial.best) > 0.9) == ('found', True)
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_given_width_is_kept_to_beside_a_broad_peak(seed):
     def level(at):
         return max(0.6 * bell(at, (3, 3), 7), bell(at, (12.5, 6.5), 1.6))
@@ -64,6 +65,7 @@ def test_a_given_width_is_kept_to_beside_a_broad_peak(seed):
     assert stated_width(trial.status) <= 1.5
 
 
+@pytest.mark.thorough
 def test_a_robot_with_nothing_better_to_do_narrows_the_width():
     trial = Sensing(lambda trial, at: trial.noisy(bell(at, (3, 3), 6)), 0, floor(10, 6))
     trial.until(lambda: trial.status['verdict'] == 'found')

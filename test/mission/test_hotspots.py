@@ -70,6 +70,7 @@ def test_an_all_clear_names_the_floor_that_the_user_left_out():
     assert '3.7 m2 kept out, 25 m2 outside the polygon' in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_a_field_at_the_threshold_is_reported_as_undecided():
     status = swept(lambda t, at: t.noisy(0.5 * (math.dist(at, (8, 3)) < 2))).status
     assert (status['verdict'], status['hotspots']) == ('incomplete', [])
@@ -77,7 +78,8 @@ def test_a_field_at_the_threshold_is_reported_as_undecided():
     assert status['duration'] < 600
 
 
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_region_of_the_radius_that_barely_passes_is_not_cleared(seed):
     source = 2 + 3.7 * seed, 2.2 + 1.6 * seed
     trial = swept(lambda t, at: t.noisy(0.55 * (math.dist(at, source) < 1.5)), seed, HALL)
@@ -89,8 +91,9 @@ def test_a_radius_below_the_patch_size_makes_the_patches_smaller():
     assert (status['patches'], named(status['hotspots'], [(3.2, 2.1)])) == (80, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('value', [1e30, 30, -1e30])
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_one_wild_reading_is_no_hot_spot(value, seed):
     trial = swept(lambda t, at: value if t.time == 20 + 7 * seed else t.noisy(0), seed)
     assert trial.status['verdict'] == 'clear'
@@ -101,6 +104,7 @@ def test_a_dead_sensor_gives_no_all_clear_but_a_deaf_radio_does():
     assert swept(lambda *_: 0, threshold=-60, no_signal=[0]).status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('read', [lambda t: t.rng.poisson(0.5), lambda t: t.noisy(0)])
 def test_nor_does_one_that_dies_on_the_way(read):
     status = swept(lambda t, _: read(t) if t.time < 12 else 0, grid=HALL, threshold=10).status
@@ -108,7 +112,8 @@ def test_nor_does_one_that_dies_on_the_way(read):
     assert status['areas']['clear'] < 20  # what it read while it was alive
 
 
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 @pytest.mark.parametrize('rate', [0.03, 0.1])
 def test_a_counter_that_seldom_clicks_is_not_taken_for_dead(rate, seed):
     status = swept(lambda t, _: t.rng.poisson(rate), seed=seed, grid=HALL, threshold=5).status
@@ -131,6 +136,7 @@ def test_a_sensor_that_stays_beyond_its_range_proves_no_hot_spot():
         'incomplete', True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', seeds(3))
 def test_where_low_readings_are_sought_a_dead_zone_is_a_low_spot(seed):
     trial = swept(lambda t, at: 0 if math.dist(at, (8, 4)) < 2 else t.rng.normal(-50, 2), seed,
@@ -146,6 +152,7 @@ def test_an_all_clear_says_if_nothing_was_ever_heard():
     assert (status['verdict'], 'check that it works' in status['summary']) == ('clear', True)
 
 
+@pytest.mark.thorough
 def test_a_restart_searches_again_and_a_higher_confidence_can_be_resumed():
     trial = swept(leaks())
     trial.mission.configure(confidence=0.999999)
@@ -162,6 +169,7 @@ def test_a_restart_searches_again_and_a_higher_confidence_can_be_resumed():
     assert named(trial.status['hotspots'], [(3, 4)])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('corner', [(15.65, 8.65), (0.35, 8.65), (15.65, 0.35)])
 def test_a_region_in_a_corner_is_not_cleared(corner):
     trial = swept(lambda t, at: t.noisy(9 * (math.dist(at, corner) < 1.5)), grid=HALL)

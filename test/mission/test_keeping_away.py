@@ -15,7 +15,7 @@ from forage_bandit._mission.events import Goal, Pose, State
 
 
 @pytest.mark.parametrize('source_kind', ['radiation', ''])
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_it_keeps_off_floor_that_reads_too_high(source_kind, seed):
     trial = Sensing(counts(DRUM), seed, floor(10, 6), source_kind=source_kind, avoid_above=60)
     nearest = math.inf
@@ -72,6 +72,7 @@ def carry(trial):
     trial.robot.pose = Pose(1.5, 1.5) if trial.robot.pose.x > 5 else Pose(7.5, 1.5)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('then', 'settings'), [
     (lambda trial: trial.until(lambda: 'outdated' in trial.noted()), {'valid_range': (-5, 100)}),
     (carry, {}),

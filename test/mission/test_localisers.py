@@ -48,6 +48,7 @@ def jumps(trial):
     return [each.text for each in trial.of(Fault) if 'jumped' in each.text]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('parts', [1, 4])
 @pytest.mark.parametrize('jump', [0.7, -0.7j, -0.7 + 0.7j])
 def test_a_small_jump_is_seen_while_driving_also_in_several_parts(jump, parts):
@@ -73,6 +74,7 @@ def test_steady_drift_a_jittery_heading_and_reset_odometry_are_no_jumps():
     assert not jumps(trial)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('pivot', 'tells_odometry'), the_rest_if_thorough(1, [
     (1 + 1j, True), (27.5 + 5.5j, False)]), ids=['with a jump', 'with no jump'])
 def test_readings_follow_a_map_that_turns(pivot, tells_odometry):

@@ -29,6 +29,7 @@ def errors(mission, truth=bump):
     return abs(values - [truth(at) for at in zip(x, y, strict=True)]), deviations
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', range(3))
 def test_it_ends_mapped_and_is_as_accurate_as_it_says(seed, tmp_path):
     logged = Logged(trial := mapping(seed=seed), tmp_path / 'log.jsonl')
@@ -58,12 +59,14 @@ def half_hilly(trial, at):
     return trial.rng.normal(math.sin(1.2 * x) * math.sin(1.2 * y) * (x > 8), 0.05)
 
 
+@pytest.mark.thorough
 def test_small_hills_are_not_taken_for_a_rough_field():
     trial = mapping(half_hilly, 1, floor(16, 9), map_accuracy=0.3)
     trial.until_in(State.FINISHED)
     assert trial.status['verdict'] == 'mapped'
 
 
+@pytest.mark.thorough
 def test_it_reads_most_where_it_has_found_the_field_rough():
     rough = []
     for seed in range(2):
@@ -74,6 +77,7 @@ def test_it_reads_most_where_it_has_found_the_field_rough():
     assert np.mean(rough) > 0.58
 
 
+@pytest.mark.thorough
 def test_counts_over_decades_have_honest_intervals_that_are_never_negative(tmp_path):
     def rate(at):
         return 0.3 + 400 / (1 + math.dist(at, (8.2, 4.4)) ** 2) ** 2
@@ -88,6 +92,7 @@ def test_counts_over_decades_have_honest_intervals_that_are_never_negative(tmp_p
     assert 'or ' in trial.status['summary'] and '% of the reading' in trial.status['summary']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('scale', 'offset'), [(1e-9, 0), (1e12, 0), (-3, 101325)])
 def test_the_map_is_the_same_in_any_unit(scale, offset):
     def estimates(scale, offset):
@@ -114,6 +119,7 @@ def test_a_wall_parts_two_rooms_that_differ():
     assert np.mean(errors(trial.mission, light)[0] <= 0.3) >= 0.93
 
 
+@pytest.mark.thorough
 def test_a_limit_gives_the_share_of_the_floor_beyond_it_and_names_the_reading():
     trial = mapping(threshold=0.5, sensor_unit='ppm')
     trial.until_in(State.FINISHED)
@@ -126,21 +132,24 @@ def test_a_limit_gives_the_share_of_the_floor_beyond_it_and_names_the_reading():
     assert 'which is above its limit of 0.5 ppm' in status['summary']
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('read', [
     lambda trial, at: 7.0, lambda trial, at: hill(trial, at) + trial.time / 100],
     ids=['dead', 'drifting'])
 def test_a_failing_sensor_maps_nothing(read):
-    trial = mapping(read, map_accuracy=0.5)
+    trial = mapping(read, grid=floor(6, 4), map_accuracy=0.5)
     trial.until_in(State.FINISHED, State.HALTED, seconds=2400)  # It may give up on every patch.
     assert trial.status['verdict'] == 'incomplete' and 'sensor' in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_an_accuracy_that_the_sensor_cannot_give_ends_incomplete():
     trial = mapping(grid=floor(3, 3), map_accuracy=0.001)
     trial.until_in(State.FINISHED, seconds=900)
     assert trial.status['verdict'] == 'incomplete' and trial.status['areas']['undecided'] > 0
 
 
+@pytest.mark.thorough
 def test_a_room_that_the_robot_cannot_enter_prevents_mapped():
     trial = mapping(retry_after=5, goal_timeout=5)
     trial.robot.set_map(two_rooms(LOWER_DOOR, UPPER_DOOR))
@@ -148,6 +157,7 @@ def test_a_room_that_the_robot_cannot_enter_prevents_mapped():
     assert trial.status['verdict'] == 'incomplete' and 'set aside' in trial.status['summary']
 
 
+@pytest.mark.thorough
 def test_it_goes_on_after_a_reload_and_a_charge_and_begins_anew_at_a_restart():
     trial = mapping()
     trial.run(30)
@@ -177,6 +187,7 @@ def test_it_maps_a_building_that_it_explores():
     assert trial.status['patches'] >= 58 and np.mean(errors(trial.mission)[0] <= 0.15) >= 0.95
 
 
+@pytest.mark.thorough
 def test_a_team_shares_the_floor():
     def seconds(size):
         team = Team(Member(hill, index, map_accuracy=0.15) for index in range(size))

@@ -62,6 +62,7 @@ def test_it_runs_to_its_end_across_a_restart_and_is_reported(tmp_path):
     assert report(logged.close())['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 def test_a_team_shares_its_work():
     alone = Sensing(hill)
     alone.until_in(State.FINISHED)

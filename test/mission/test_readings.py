@@ -50,6 +50,7 @@ def test_five_calls_are_all_that_a_caller_needs(step):
     assert (status['duration'], status['dropped']) == (pytest.approx(seconds, rel=0.02), {})
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('scale', [1e-200, 1, 1e90])
 def test_units_do_not_matter_even_with_no_noise(scale):
     status = drive(Mission(), lambda at: scale * bump(at), 200)
@@ -71,6 +72,7 @@ def test_a_wrong_call_is_named(call, words):
         call(Mission())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('changes', [
     {'prior_mean': 0}, {'patch_size': 0.5}, {'patch_size': 2}, {'prior': 'flat', 'prior_mean': 0}])
 def test_a_restart_with_another_prior_or_patch_size_reads_the_same_peak(changes):
@@ -114,6 +116,7 @@ def test_no_signal_is_a_low_reading_and_not_the_best():
     assert drive(mission, lambda _: 65535, 2, time=303)['dropped'] == {'out_of_range': 4}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('policy', POLICIES)
 def test_a_live_map_leaves_a_policy_its_state_and_its_random_stream(policy):
     def goals(live):
@@ -133,6 +136,7 @@ def test_a_live_map_leaves_a_policy_its_state_and_its_random_stream(policy):
     assert 'exp3' not in policy or live[:12] == still[:12]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', seeds(3))
 def test_no_question_changes_a_decision(seed):
     def events(curious):

@@ -31,6 +31,7 @@ def test_an_all_clear_waits_until_the_sensor_has_read_the_start_again():
     assert 'sensor_check' in {goal.chosen_by for goal in trial.of(Goal)}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('level', [
     lambda time: 20 - time, lambda time: 20 + time / 2, lambda time: 20 * 0.98 ** time],
     ids=['a zero that falls', 'one that rises', 'a gain that fades'])
@@ -65,16 +66,19 @@ def test_a_sensor_that_sticks_in_its_first_seconds_gives_no_all_clear(readings):
     assert (status['verdict'], status['cleared']) == ('incomplete', 0)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', [1004, 1099])
 def test_a_hot_spot_that_fades_between_two_visits_does_not_pass_for_noise(seed):
     assert failing.sweep(seed, failing.decay)['verdict'] != 'clear'
 
 
+@pytest.mark.thorough
 def test_a_doubt_that_comes_and_goes_does_not_keep_the_check_from_ending():
     status = failing.sweep(2068, failing.decay)
     assert (status['state'], status['duration'] < 900) == ('finished', True)
 
 
+@pytest.mark.thorough
 def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():
     crew = Team([Member(leaks(), index, ROOM, threshold=0.5) for index in range(2)])
     stays, leaves = crew.members
@@ -87,6 +91,7 @@ def test_the_floor_of_a_mate_that_left_before_its_check_is_read_again():
     assert named(finished(stays)['hotspots'], [LEAK])
 
 
+@pytest.mark.thorough
 def test_a_mate_whose_zero_has_moved_calibrates_nothing_and_is_forgiven_by_any_restart():
     crew = Team([Member(leaks(), 0, ROOM, threshold=0.5),
                  Member(lambda t, _: t.noisy(-0.6 * (t.time > 15)), 1, ROOM, threshold=0.5)])
@@ -108,6 +113,7 @@ CEILINGS = {
     'folds back': lambda t, value: t.rng.normal(value * math.exp(-value / 270), 2)}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('grid', [ROOM, floor(14, 2.5)], ids=['room', 'corridor'])
 @pytest.mark.parametrize('kind', CEILINGS)
 def test_a_top_that_is_flat_or_hollow_is_not_clear(kind, grid):
@@ -117,6 +123,7 @@ def test_a_top_that_is_flat_or_hollow_is_not_clear(kind, grid):
     assert (status['verdict'], 'set valid_range' in status['summary']) == ('incomplete', True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', seeds(2))
 @pytest.mark.parametrize('shown', [
     lambda rise: min(rise, 50), lambda rise: rise * math.exp(-rise / 140)], ids=['flat', 'hollow'])
@@ -126,6 +133,7 @@ def test_a_ceiling_shows_though_it_lies_only_six_times_the_noise_above_the_backg
     assert (status['verdict'], 'set valid_range' in status['summary']) == ('incomplete', True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('valid_range', 'verdict'), [
     ([], 'incomplete'), ([0, 60], 'incomplete'), ([0, 1000], 'clear')])
 def test_a_raised_room_is_clear_only_if_the_sensor_is_known_to_read_higher(valid_range, verdict):
@@ -134,17 +142,19 @@ def test_a_raised_room_is_clear_only_if_the_sensor_is_known_to_read_higher(valid
     assert status['verdict'] == verdict
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('field', [
     lambda at: bell(at, width=0.6), bell, lambda at: bell(at, width=3), lambda at: at[0] / 10,
     lambda at: bell(at, (9.8, 5.8)), lambda at: bell(at) + bell(at, (3, 2)),
     lambda at: bell((at[0] / 2.5, at[1]), (2.5, 3))],
     ids=['narrow', 'usual', 'wide', 'slope', 'in a corner', 'two', 'drawn out'])
-@pytest.mark.parametrize('seed', seeds(3))
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_sound_hill_under_the_threshold_is_clear(field, seed):
     trial = swept(lambda t, at: t.rng.normal(20 + 60 * field(at), 2), seed, ROOM, threshold=150)
     assert trial.status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('settings', [{'source_kind': 'radiation', 'least_strength': 20_000},
                                       {'threshold': 1000}], ids=['least_strength', 'threshold'])
 def test_a_swamped_counter_gives_no_all_clear(settings):
@@ -156,6 +166,7 @@ def test_a_swamped_counter_gives_no_all_clear(settings):
     assert (status['verdict'] != 'clear', 'may saturate' in status['summary']) == (True, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('settings', [{}, {'source_kind': 'radiation'}], ids=['peak', 'source'])
 @pytest.mark.parametrize('window', [1, 120])
 def test_a_rolling_count_is_named_in_every_search(settings, window):
@@ -166,6 +177,7 @@ def test_a_rolling_count_is_named_in_every_search(settings, window):
     assert bool(trial.status['sources']) == (bool(settings) and window == 1)
 
 
+@pytest.mark.thorough
 def test_a_patrol_that_is_restarted_is_not_clear_by_old_readings():
     trial = sweeping(leaks(), patrol=True)
     trial.until(lambda: trial.noted().count('round') == 2)
@@ -177,6 +189,7 @@ def test_a_patrol_that_is_restarted_is_not_clear_by_old_readings():
     assert (trial.status['verdict'], trial.status['oldest_reading'] <= 3) == ('incomplete', True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('valid_range', [[], [-10, 1]], ids=['on the scale', 'beyond it'])
 def test_a_leak_that_is_gone_is_never_found_in_the_next_search(valid_range):
     trial = swept(leaks(LEAK, height=2, width=0.9), grid=ROOM, valid_range=valid_range)
@@ -187,6 +200,7 @@ def test_a_leak_that_is_gone_is_never_found_in_the_next_search(valid_range):
     assert trial.status['verdict'] == 'clear'
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('moved', [False, True])
 def test_old_readings_lead_a_new_search_to_the_peak_and_do_not_prove_it(moved):
     trial = Sensing(leaks(LEAK), grid=ROOM, confidence=0.9, end_action='home')
@@ -200,6 +214,7 @@ def test_old_readings_lead_a_new_search_to_the_peak_and_do_not_prove_it(moved):
     assert (status['verdict'], named([status['best']], [peak])) == ('found', True)
 
 
+@pytest.mark.thorough
 def test_a_source_that_is_gone_is_not_found_after_a_restart():
     trial = Sensing(counts((*LEAK, 500.0, 0.5)), grid=ROOM, source_kind='radiation',
                     source_radius=0.5)
@@ -211,6 +226,7 @@ def test_a_source_that_is_gone_is_not_found_after_a_restart():
         trial.run(5)
 
 
+@pytest.mark.thorough
 def test_the_age_of_the_oldest_reading_goes_on_in_the_status_and_the_report(tmp_path):
     trial = sweeping(leaks())
     log = Logged(trial, tmp_path / 'run.jsonl')

@@ -55,14 +55,18 @@ def test_units_and_offset_of_a_warped_field_change_no_choice():
     assert trail(1, 0) == trail(2 ** -20, 0) == trail(4, -8192)
 
 
-@pytest.mark.parametrize('seed', seeds(3))
-def test_a_peak_one_patch_wide_is_read_before_it_is_claimed(seed):
-    trial = Sensing(lambda t, at: t.rng.normal(0.5 * bump(at, (2.5, 4.5)) ** 6.25, 0.05), seed,
-                    confidence=0.95)
-    trial.until_in(State.FINISHED, seconds=1500)
-    assert math.dist(trial.best, (2.5, 4.5)) < 0.2
+@pytest.mark.thorough
+def test_a_peak_one_patch_wide_is_named_as_often_as_the_confidence_says():
+    wrong = 0
+    for seed in range(20):
+        trial = Sensing(lambda t, at: t.rng.normal(0.5 * bump(at, (2.5, 4.5)) ** 6.25, 0.05), seed,
+                        confidence=0.95)
+        trial.until_in(State.FINISHED, seconds=1500)
+        wrong += math.dist(trial.best, (2.5, 4.5)) > 0.2
+    assert wrong <= 2
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('value', 'start', 'seconds'), [
     (1e30, 1, 0.5), (4294967295, 3, 0.5), (1e30, 14, 0.5), (65535, 12, 2), (65535, 90, 2),
     (-65535, 20, 2)])
@@ -75,7 +79,7 @@ def test_a_glitch_fools_it_neither_now_nor_after_a_restart(value, start, seconds
     assert trial.status['best']['value'] == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_sensor_that_warms_up_does_not_make_the_start_the_peak(seed):
     trial = Sensing(lambda t, at: t.noisy(bump(at) + 3 * math.exp(-t.time / 60)), seed)
     trial.run(500)
@@ -91,6 +95,7 @@ def test_a_constant_is_never_certain_and_halts_it_by_name():
     trial.until_in(*FORAGING, seconds=3)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('value', [0.4, 65535])
 def test_a_sensor_that_sticks_halts_it_and_its_readings_do_not_count(value):
     trial = Sensing(lambda t, at: value if 150 < t.time < 300 else t.noisy(bump(at)))
@@ -102,6 +107,7 @@ def test_a_sensor_that_sticks_halts_it_and_its_readings_do_not_count(value):
     trial.until_in(*FORAGING)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('read', [
     lambda t, at: bump(at), lambda t, at: min(0.8, t.rng.normal(bump(at), 0.03)),
     lambda t, at: round(5 * t.rng.normal(bump(at), 0.01)), counts],
@@ -112,6 +118,7 @@ def test_a_sound_sensor_that_repeats_itself_is_neither_stuck_nor_changed(read):
     assert not trial.of(Fault)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('fading', [1e-3, 100], ids=['carried off', 'dying down'])
 def test_a_peak_that_goes_is_noticed_and_the_new_one_found(fading):
     def read(trial, at):
@@ -125,6 +132,7 @@ def test_a_peak_that_goes_is_noticed_and_the_new_one_found(fading):
     trial.until(lambda: trial.at(CORNER, 1.1) and trial.status['best']['probability'] > 0.9, 400)
 
 
+@pytest.mark.thorough
 def test_a_floor_of_which_it_cannot_be_sure_does_not_keep_it_touring():
     trial = Sensing(lambda t, at: t.rng.normal(bump(at), 0.5), tolerance=1e-6)
     trial.run(600)

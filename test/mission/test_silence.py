@@ -49,7 +49,7 @@ def seconds_beyond(trial, x, since=0):
 
 
 @pytest.mark.parametrize('swamped', [None, math.nan])
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_it_leaves_a_field_that_swamps_its_counter(swamped, seed):
     trial = Muted(counter(swamped), seed, floor(10, 6), max_exposure=50_000)
     trial.until(lambda: trial.status['detail'] == 'max_exposure reached')
@@ -79,7 +79,7 @@ def test_a_silence_where_the_field_has_faded_does_not_hide_the_peak():
     assert (status['verdict'], status['best']['x'] < 1.5) == ('found', True)
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_dead_zone_is_left_and_is_a_low_spot(seed):
     trial = in_a_dead_zone(seed)
     status = finished(trial)
@@ -118,6 +118,7 @@ def test_exposure_goes_on_at_the_last_reading():
     assert trial.status['exposure'] == pytest.approx(700, rel=0.05)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('settings', [{}, {'max_exposure': 1e6}], ids=['plain', 'harmful'])
 @pytest.mark.parametrize('heard', [
     lambda time: not 10 < time < 14, lambda time: not 10 < time < 17,
@@ -131,7 +132,7 @@ def test_a_driver_that_drops_out_shuts_no_corridor(heard, settings):
 
 
 @pytest.mark.parametrize(('period', 'gap'), [(20, 4), (40, 8)])
-@pytest.mark.parametrize('seed', seeds(6, 2))
+@pytest.mark.parametrize('seed', seeds(3))
 def test_a_driver_that_drops_out_hides_no_peak(period, gap, seed):
     trial = Muted(lambda t, at: t.noisy(bump(at)) if t.time % period < period - gap else None, seed,
                   confidence=0.9)

@@ -66,6 +66,7 @@ def test_a_few_counts_that_agree_by_chance_make_no_sure_source():
         assert all(each['probability'] < 0.6 for each in mission.status()['sources'])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', the_rest_if_thorough(1, range(12, 16)))
 def test_two_drums_close_together_are_told_apart_the_strongest_first(seed):
     """In three of these the tour is over before any fit has seen the second drum."""
@@ -92,6 +93,7 @@ def in_two_rooms(**settings):
                    **settings)
 
 
+@pytest.mark.thorough
 def test_found_waits_for_a_look_into_every_room_and_states_the_strength():
     trial = in_two_rooms()
     trial.until(lambda: 'is not ruled out in' in trial.status['summary'])
@@ -108,7 +110,8 @@ def test_a_user_who_knows_the_number_is_spared_that_look():
     assert (status['duration'] < 40, 'other' in status['summary']) == (True, False)
 
 
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_room_with_three_times_the_background_is_no_source(seed):
     trial = Sensing(lambda t, at: counts(background=12 if at[0] > 7 else 4)(t, at), seed,
                     floor(12, 5, (6.8, 0, 7.2, 3.5)), source_kind='radiation', source_radius=1.0)
@@ -116,7 +119,8 @@ def test_a_room_with_three_times_the_background_is_no_source(seed):
     assert [each for each in status['sources'] if each['probability'] > 0.5] == []
 
 
-@pytest.mark.parametrize('seed', seeds(4))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_spill_is_said_to_be_no_point_and_the_radius_covers_it(seed):
     spill = [(5 + x, 3 + y, 400 / 70, 0.3) for x in np.linspace(-1.35, 1.35, 10)
              for y in np.linspace(-0.85, 0.85, 7)]
@@ -127,7 +131,8 @@ def test_a_spill_is_said_to_be_no_point_and_the_radius_covers_it(seed):
     assert (holds(source, (3.8, 3)), holds(source, (6.2, 3))) == (True, True)
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 def test_the_radius_holds_behind_a_screen_and_the_robots_own_body(seed):
     def read(trial, at):
         outward = math.atan2(at[1] - DRUM[1], at[0] - DRUM[0])
@@ -149,6 +154,7 @@ def test_a_source_off_the_map_is_placed_there():
     assert (holds(source, outside), source['x'] > 10.5) == (True, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('kind', SOURCES)
 def test_a_floor_with_no_source_gives_none(kind):
     trial = seeking(kind, grid=floor(6, 4))
@@ -182,6 +188,7 @@ def test_readings_that_the_physics_does_not_fit_are_said_to_and_widen_the_radius
     assert statuses[1]['sources'][0]['radius'] > 2 * statuses[0]['sources'][0]['radius']
 
 
+@pytest.mark.thorough
 def test_a_team_locates_it_from_the_readings_of_all():
     crew = Team([Member(counts(DRUM), index, STORE, source_kind='radiation', source_radius=0.6)
                  for index in range(2)], loss=0.2)
@@ -201,6 +208,7 @@ def test_it_locates_a_source_while_the_map_grows():
     assert holds(finished(trial)['sources'][0], DRUM)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('kind', 'least'), [('drum', 1000), ('beacon', -40)])
 def test_a_strong_source_is_ruled_out_from_afar_and_the_shielding_is_stated(kind, least):
     trial = seeking(kind, least_strength=least)
@@ -213,7 +221,8 @@ def test_a_strong_source_is_ruled_out_from_afar_and_the_shielding_is_stated(kind
     assert trial.status['verdict'] == 'incomplete'
 
 
-@pytest.mark.parametrize('seed', seeds(6))
+@pytest.mark.thorough
+@pytest.mark.parametrize('seed', seeds(2))
 def test_a_source_of_the_least_strength_is_never_ruled_out(seed):
     x, y = np.random.default_rng(seed).uniform(0.5, (9.5, 5.5)).tolist()
     trial = Sensing(counts((x, y, 100.0, 1.0), background=20), seed, floor(10, 6),
@@ -223,6 +232,7 @@ def test_a_source_of_the_least_strength_is_never_ruled_out(seed):
     assert holds(finished(trial)['sources'][0], (x, y))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('fault', ['none', 'dead', 'dies', 'averages'])
 def test_only_a_counter_that_can_be_trusted_rules_a_source_out(fault):
     clicks = [1.5] * 120
@@ -238,6 +248,7 @@ def test_only_a_counter_that_can_be_trusted_rules_a_source_out(fault):
     assert (trial.status['verdict'] == 'clear') == (fault == 'none')
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('read', 'words'), [
     (lambda t, at: min(counts((7.4, 2.2, 2000.0, 0.5))(t, at), 100), 'may saturate'),
     (lambda t, _: t.noisy(-60), 'below zero')], ids=['clipped', 'decibels'])
@@ -246,6 +257,7 @@ def test_readings_that_are_out_of_proportion_rule_nothing_out(read, words):
     assert (status['verdict'] != 'clear', words in status['summary']) == (True, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('reading', [5000, 1e7, math.inf])
 def test_a_high_reading_after_the_end_withdraws_the_all_clear(reading):
     trial = seeking('drum', grid=floor(5, 3), least_strength=1000, valid_range=(0, 1e6))

@@ -39,6 +39,7 @@ def all_agree(crew):
     return True
 
 
+@pytest.mark.thorough
 def test_one_holds_the_peak_and_the_others_stand_clear_until_it_falls_silent():
     crew = team(loss=0.2)
     crew.run(200)
@@ -58,6 +59,7 @@ def test_lost_repeated_and_late_messages_count_each_reading_once():
     assert all_agree(crew)
 
 
+@pytest.mark.thorough
 def test_a_robot_catches_up_after_joining_late_or_being_out_of_range():
     crew = team(2)
     crew.run(40)
@@ -70,6 +72,7 @@ def test_a_robot_catches_up_after_joining_late_or_being_out_of_range():
     assert max(map(len, crew.sent)) < 2000
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('age', [0, 10])
 def test_a_restart_from_a_state_file_counts_nothing_twice(age):
     crew = team(2)
@@ -145,6 +148,7 @@ def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
     assert swept(4) < 0.65 * swept(1)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('seed', [0, 3])
 def test_a_nook_that_one_robot_has_cleared_is_clear_for_its_mate(seed):
     boxes = np.random.default_rng(seed).uniform((3, 0, 0.2), (11, 7, 1.4), (10, 3))
@@ -159,6 +163,7 @@ def test_a_nook_that_one_robot_has_cleared_is_clear_for_its_mate(seed):
     assert (listener.status['verdict'], listener.status['distance']) == ('clear', 0)
 
 
+@pytest.mark.thorough
 def test_a_robot_that_is_done_stands_by_until_its_mate_is():
     crew = Team([Member(leaks(), 0, threshold=0.5, search_polygon=[0, 0, 3, 0, 3, 3, 0, 3]),
                  Member(leaks(), 1, threshold=0.5)])
@@ -167,6 +172,7 @@ def test_a_robot_that_is_done_stands_by_until_its_mate_is():
     assert busy.status['cleared'] == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('dies_at', [pytest.param(0, marks=pytest.mark.thorough), 10])
 def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
     crew = Team([Member(read, 0, threshold=0.5),
@@ -175,6 +181,7 @@ def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
     assert crew.members[0].status['verdict'] != 'clear'
 
 
+@pytest.mark.thorough
 def test_a_restart_of_a_teams_sweep_trusts_no_old_reading():
     crew = Team([Member(lambda t, at: t.noisy(0), index, threshold=0.5) for index in range(2)])
     crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
@@ -262,6 +269,7 @@ def test_what_a_team_needs_is_named(parameters, words):
         Mission(team='a', **parameters)
 
 
+@pytest.mark.thorough
 def test_mates_place_readings_where_the_robot_stood_and_not_where_it_entered_the_square():
     crew = team(2)
     crew.until(lambda: crew.at(TOP, 0.3) and crew.members[0].status['verdict'] == 'found', 200)

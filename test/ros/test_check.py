@@ -87,6 +87,7 @@ def test_the_written_file_keeps_use_sim_time(check, tmp_path):
     assert yaml.safe_load(written.read_text())['/**']['ros__parameters']['use_sim_time'] is True
 
 
+@pytest.mark.thorough
 def test_nav2_is_asked_whether_it_is_active_and_how_wide_its_robot_is(probe, robot, check,
                                                                       nav2_server):
     nav2 = nav2_server(robot, 'inactive').start()

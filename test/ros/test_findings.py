@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from forage_bandit._ros.common.messages import best_effort
 
 
+@pytest.mark.thorough
 def test_a_patrol_publishes_the_hot_spots_and_an_alarm_at_a_new_one(probe, robot, start):
     leak, leaking = (1.5, 4.5), []
     robot.send_reading = lambda value: robot.publish('reward', Float64(data=value + 2 * bool(
@@ -44,6 +45,7 @@ def test_a_patrol_publishes_the_hot_spots_and_an_alarm_at_a_new_one(probe, robot
     probe.until(lambda: not alarms[-1].data)
 
 
+@pytest.mark.thorough
 def test_two_nodes_share_their_readings_and_drop_what_is_no_message(probe, new_probe, robot, start):
     other, topic = new_probe(), f'{probe.get_namespace()}/team'
     Robot(other)

@@ -74,6 +74,7 @@ def test_the_reference_lists_its_topics_and_services(probe, start):
     assert offered() == listed
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(('parameters', 'words'), [
     ({'patch_size': 'big'}, "patch_size must be a finite number, not 'big'"),
     ({'reward_type': 'gas_msgs/msg/Ppm'}, 'gas_msgs/msg/Ppm'),
@@ -239,6 +240,7 @@ def test_the_services(probe, robot, start):
     probe.until(lambda: probe.status['steps'] == 0)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('how', ['pause', signal.SIGINT, signal.SIGTERM])
 def test_stopping_sends_a_goal_where_the_robot_is(probe, start, how):
     robot, forager = Robot(probe, speed=0.02), start(goal_timeout=60)
@@ -271,6 +273,7 @@ def test_a_slam_map_that_grows_and_a_keepout_mask(probe, robot, start):
     assert not any(goal.x > 5 and goal.y < 3 for goal in robot.goals)
 
 
+@pytest.mark.thorough
 def test_what_rviz_shows_and_a_hint_from_it(probe, robot, start):
     estimates, doubts, limits = (probe.listen(OccupancyGrid, f'forage/{name}')
                                  for name in ('estimate', 'uncertainty', 'limits'))

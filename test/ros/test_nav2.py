@@ -11,13 +11,14 @@ pytest.importorskip('rclpy')
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from std_msgs.msg import Empty
-from support import the_rest_if_thorough
 from support.faults import PEAK
 from support.robot import Robot
 
 from forage_bandit._ros.common.messages import LATCHED
 from forage_bandit._ros.forager.nav2_outcomes import judge
 from forage_bandit._storage.decoding import pose_of
+
+pytestmark = pytest.mark.thorough  # nav2_msgs must be compiled first.
 
 
 def reaches_peak(robot):
@@ -46,11 +47,12 @@ def test_nav2_absent_then_inactive_then_crashing(probe, robot, start, nav2_serve
     nav2.crash()
     probe.until_says('navigate_to_pose server')
     nav2.start()
+    probe.until(lambda: nav2.running and 'server' not in probe.status['detail'], 10)
     assert reaches_peak(robot)
 
 
-@pytest.mark.parametrize(('script', 'words'), the_rest_if_thorough(1, [
-    (208, 'was aborted'), ('stop_short', 'm short'), ('stall', 'made no progress')]))
+@pytest.mark.parametrize(('script', 'words'), [
+    (208, 'was aborted'), ('stop_short', 'm short'), ('stall', 'made no progress')])
 def test_failing_goals_set_patches_aside_for_a_while(probe, robot, start, nav2_server, script,
                                                      words):
     nav2, forager = nav2_server(robot, script).start(), start(navigation='nav2', goal_timeout=1)
@@ -86,8 +88,7 @@ def test_a_goal_that_inherits_the_last_ones_success_is_no_failure(probe, robot, 
 
 
 @pytest.mark.parametrize('action', [
-    'navigate_through_poses', *(pytest.param(name, marks=pytest.mark.thorough)
-                                for name in ('follow_waypoints', 'undock'))])
+    'navigate_through_poses', 'follow_waypoints', 'undock'])
 def test_another_kind_of_goal_takes_over_too(probe, start, nav2_server, action):
     robot = Robot(probe, speed=0.02)
     nav2 = nav2_server(robot).start()

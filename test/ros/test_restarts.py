@@ -51,6 +51,7 @@ def test_it_resumes_after_kill_9(probe, robot, start, tmp_path, request):
     probe.until(lambda: best and probe.status['steps'] == saved)
 
 
+@pytest.mark.thorough
 def test_a_damaged_state_or_one_of_another_sensor_or_map_is_refused_and_kept(probe, robot, start,
                                                                              tmp_path):
     state = tmp_path / 'state'

@@ -15,12 +15,15 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
 from std_msgs.msg import Float64
 from support.faults import PEAK
+from support.floors import floor
 from support.logs import report
-from support.ros import Process
+from support.ros import PATIENCE, Process
 from visualization_msgs.msg import MarkerArray
 
 from forage_bandit._mission.events import State
 from forage_bandit._storage.decoding import pose_of
+
+pytestmark = pytest.mark.thorough  # The interfaces must be compiled first.
 
 LEFT, RIGHT = ((0, 0), (4, 0), (4, 6), (0, 6)), ((6, 0), (10, 0), (10, 6), (6, 6))
 
@@ -52,7 +55,7 @@ class Fleet:
 
     def result(self, handle):
         answer = handle.get_result_async()
-        self._probe.until(answer.done)
+        self._probe.until(answer.done, 2 * PATIENCE)
         return answer.result().status, answer.result().result
 
 
@@ -142,9 +145,15 @@ def test_one_node_does_one_kind_of_job_after_another(fleet, robot, tmp_path):
         assert (reported['verdict'], reported['summary']) == (result.verdict, result.summary)
         return result
 
-    hot, = job('sweep', threshold=0.6).hotspots
+    def with_leak(value):
+        leaks = math.dist(robot.body.pose.point, PEAK) < 1
+        robot.publish('reward', Float64(data=value + 4 * leaks))
+
+    plain, robot.send_reading = robot.send_reading, with_leak
+    hot, = job('sweep', threshold=3.0).hotspots
+    robot.send_reading = plain
     assert math.dist(pose_of(hot.pose).point, PEAK) < 1.5
-    assert job('map', map_accuracy=0.4).verdict == 'mapped'
+    assert job('map', map_accuracy=0.4, keep_readings=False).verdict == 'mapped'
     assert job('clear', threshold=3.0).verdict == 'clear'
     rng, drum = np.random.default_rng(0), (8.0, 3.0)
     robot.send_reading = lambda _: robot.publish('reward', Float64(data=float(rng.poisson(
@@ -177,10 +186,15 @@ def test_an_inactive_node_ends_its_job_and_takes_no_other(fleet, probe):
     probe.until_says('call forage/resume')
 
 
-def test_the_nightly_survey(fleet, probe, processes, tmp_path):
-    for night, (threshold, code, verdict) in enumerate(((3.0, 0, 'clear'), (0.6, 2, 'found')), 1):
+def test_the_nightly_survey(provide, probe, robot, start, processes, tmp_path):
+    provide('forage_bandit_msgs')
+    robot.show_map(floor(4, 4))
+    start(autostart=False)
+    for night, (leak, code, verdict) in enumerate(((0, 0, 'clear'), (4, 2, 'found')), 1):
+        robot.send_reading = lambda value, leak=leak: robot.publish('reward', Float64(
+            data=value + leak * (math.dist(robot.body.pose.point, (3, 3)) < 1)))
         processes.append(client := Process(probe, tmp_path, [
-            'examples/nightly_survey.py', tmp_path / 'surveys', '--threshold', threshold,
+            'examples/nightly_survey.py', tmp_path / 'surveys', '--threshold', 2,
             '--ros-args', '-r', f'__ns:={probe.get_namespace()}']))
         assert client.exit_code(seconds=120) == code, client.output
         pages = sorted((tmp_path / 'surveys').glob('*.html'))

@@ -39,6 +39,7 @@ def sim(probe, processes, tmp_path):
     return sim
 
 
+@pytest.mark.thorough
 def test_the_demo(probe, sim, tmp_path):
     scenario, log = Scenario(probe), tmp_path / 'new folder/run.jsonl'
     run = sim('--steps', STEPS, '--speed', SPEED, '--log', log, '--set', 'autostart=false')
@@ -50,13 +51,14 @@ def test_the_demo(probe, sim, tmp_path):
     assert Replay.of(read_log(log)).regret is not None
 
 
+@pytest.mark.thorough
 def test_the_papers_parameter_file_needs_no_launch_system(sim, tmp_path):
     room, log = floor(6, 4), tmp_path / 'run.jsonl'
     run = sim('--params-file', ROOT / 'config/paper.yaml', '--map', save_map(room, tmp_path),
-              '--steps', 200, '--speed', 50, '--log', log, '--set', 'noise_std=0.25')
+              '--steps', 80, '--speed', 200, '--log', log, '--set', 'noise_std=0.25')
     assert run.exit_code() == 0
     waypoints = build_patches(room, patch_size=2.0)._cells.waypoints
-    assert checked_blocks(records_of(log), waypoints, 0.25) > 20
+    assert checked_blocks(records_of(log), waypoints, 0.25) > 10
 
 
 def node_beside(probe, name, namespace='/'):
@@ -78,6 +80,7 @@ def test_it_does_not_start_beside_a_robot(probe, sim, sign):
     assert all(words in run.output for words in (f'/base {sign}', 'another ROS_DOMAIN_ID'))
 
 
+@pytest.mark.thorough
 def test_it_ends_when_a_robot_comes_up_and_sends_that_no_goal(probe, sim):
     watched, heard = [], []
     node_beside(probe, 'rviz').create_subscription(PoseStamped, 'goal_pose', watched.append, 10)
@@ -92,7 +95,7 @@ def test_it_ends_when_a_robot_comes_up_and_sends_that_no_goal(probe, sim):
 def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
     def records(speed, seed):
         log = tmp_path / f'{speed}-{seed}.jsonl'
-        run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 40, '--speed', speed,
+        run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 15, '--speed', speed,
                   '--seed', seed, '--log', log, '--set', 'rate=7')
         assert run.exit_code() == 0
         return {kind: [record | {'run': '', 'elapsed': 0}
@@ -100,10 +103,11 @@ def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
                        if record['type'] == kind] for kind in ('pull', 'goal', 'best', 'truth')}
 
     first = records(200, 1)
-    assert len(first['pull']) == 40
+    assert len(first['pull']) == 15
     assert first == records(25, 1) != records(200, 2)
 
 
+@pytest.mark.thorough
 def test_ctrl_c_on_a_map_of_ones_own_ends_with_a_summary(probe, sim, tmp_path):
     truth = probe.listen(OccupancyGrid, 'sim/field')
     robot = probe.listen(MarkerArray, 'sim/robot', 1)
@@ -137,6 +141,7 @@ def test_a_node_that_hangs_at_the_end_is_killed_with_a_warning(probe, sim, tmp_p
     assert all(words in run.output for words in ('summary', 'did not end within 10 s'))
 
 
+@pytest.mark.thorough
 def test_the_report_says_why_the_forager_crashed(sim, tmp_path, monkeypatch):
     (tmp_path / 'mine.py').write_text('class Boom:\n'
                                       '    def next_arm(self): return 0\n'

@@ -21,6 +21,7 @@ def served(probe, processes, tmp_path):
     return served
 
 
+@pytest.mark.thorough
 def test_a_node_that_is_paused_loses_its_sensor_and_is_killed(probe, robot, start, served, chromium,
                                                               tmp_path):
     def until_shown(selector, words):
@@ -68,6 +69,7 @@ def test_a_node_that_is_paused_loses_its_sensor_and_is_killed(probe, robot, star
     page.open('about:blank')
 
 
+@pytest.mark.thorough
 def test_the_simulation_prints_the_address_of_its_page(probe, served, tmp_path):
     sim, address = served('sim', '--watch', '--map', save_map(two_rooms(), tmp_path), '--steps', 0)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

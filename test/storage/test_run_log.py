@@ -164,6 +164,7 @@ def test_any_changed_character_of_a_map_is_noticed(tmp_path):
             assert (grid.data == Trial().grid.data).all()
 
 
+@pytest.mark.thorough
 @settings(max_examples=20)
 @given(version=st.sampled_from([1, 2, 3, 4, 5]), choice=st.integers(0, 99), edit=edits)
 @pytest.mark.filterwarnings('error::RuntimeWarning')

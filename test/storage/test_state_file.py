@@ -49,6 +49,7 @@ def saved():
     return trial.mission.save()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize('policy', POLICIES)
 def test_every_policy_remembers_all_across_a_restart(policy):
     trial = Trial(policy=policy)
