@@ -1,7 +1,6 @@
 """Which points of a floor a straight line joins."""
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from .grid import Grid, to_cells
 
@@ -39,8 +38,3 @@ class Sight:
             clear[at:at + chunk] = ~self._opaque.take(rows * self._opaque.shape[1] + columns,
                                                       mode='clip').any(axis=1)
         return clear
-
-    def pairs(self, points: np.ndarray, others: cKDTree, reach: float) -> np.ndarray:
-        """Records of `i`, `j` and the metres `v`, for the points and others that see each other."""
-        near = cKDTree(points).sparse_distance_matrix(others, reach, output_type='ndarray')
-        return near[self.joins(points[near['i']], others.data[near['j']])]

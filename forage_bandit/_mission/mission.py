@@ -15,7 +15,7 @@ from .channels import checked_name, folded, of_address
 from .driving.halts import Halts
 from .driving.pilot import Pilot
 from .driving.tasks import Activity, GoTo
-from .events import Changed, Claim, Event, Fault, NoBest, Outcome, Pose, Progress, Reset, State
+from .events import Changed, Event, Fault, Outcome, Pose, Progress, Reset, State
 from .evidence.log import EvidenceLog
 from .host import Host
 from .inputs.arrivals import Inputs, real, reals
@@ -507,42 +507,6 @@ class Mission:
         patches = self._knowledge.now.patches
         field = self._knowledge.atlas.fresh(patches, channel)
         return np.column_stack([patches.waypoints, field.values, field.deviations])
-
-
-def settings_of(mission: Mission) -> MissionSettings:
-    return mission._settings
-
-
-def set_active(mission: Mission, active: bool) -> None:
-    """While it is not active the robot stands, whatever else the mission is asked."""
-    mission._pilot.tasks.active = active
-
-
-def change_job(mission: Mission, job: dict[str, Any]) -> None:
-    """Begin another kind of search, as a mission does that is loaded with other parameters.
-
-    What holds until the next message is carried over, since that message may never come.
-    """
-    settings = replace(mission._settings, **job)
-    if settings == mission._settings:
-        return
-    saved = decode(mission.save(), settings, mission._subject)
-    maps = mission._maps
-    pilot = mission._pilot
-    takeover = mission._halts.takeover
-    pilot.driver.stop()
-    mission._settings = settings
-    mission._emit(Changed({name: getattr(settings, name) for name in JOB}))
-    mission._emit(NoBest())
-    mission._emit(Claim())
-    mission._inputs.begin_job(settings)
-    mission._assemble(saved)
-    mission._maps.keepout = maps.keepout
-    if maps.grid is not None:
-        mission._maps.offer(maps.grid)
-    mission._pilot.battery = pilot.battery
-    mission._pilot.tasks.active = pilot.tasks.active
-    mission._halts.takeover = takeover
 
 
 def drawing_of(mission: Mission) -> Kriging:

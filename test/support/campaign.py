@@ -16,7 +16,8 @@ from scipy.spatial import cKDTree
 
 from forage_bandit._checks import InputError
 from forage_bandit._mission.events import Goal, State
-from forage_bandit._mission.mission import change_job, set_active, state_of
+from forage_bandit._mission.jobs import change_job, set_active
+from forage_bandit._mission.mission import state_of
 from forage_bandit._mission.settings import JOB
 from forage_bandit._sim.lidar import Lidar
 

@@ -16,15 +16,9 @@ from std_srvs.srv import Trigger
 from ..._checks import InputError
 from ..._mission.events import Changed, Event, Fault, Goal, NewPatches, Stop, WrongBuilding
 from ..._mission.host import Host
+from ..._mission.jobs import set_active
 from ..._mission.mapping.map_tracker import AtOnce
-from ..._mission.mission import (
-    Mission,
-    for_the_log,
-    name_sensor,
-    reasons_of,
-    set_active,
-    state_of,
-)
+from ..._mission.mission import Mission, for_the_log, name_sensor, reasons_of, state_of
 from ..._mission.settings import MissionSettings
 from ..._mission.storage.snapshot import StateError
 from ..._storage.decoding import frame_of

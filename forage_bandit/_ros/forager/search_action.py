@@ -13,7 +13,8 @@ from std_msgs.msg import Header
 
 from ..._checks import InputError
 from ..._mission.events import Pose, State
-from ..._mission.mission import Mission, change_job, names_the_best, reasons_of, settings_of
+from ..._mission.jobs import change_job, settings_of
+from ..._mission.mission import Mission, names_the_best, reasons_of
 from ..._mission.reasons import Halt, Remark
 from ..._mission.wording.wording import Wording
 from ..._storage.decoding import frame_of
