@@ -9,6 +9,7 @@ the report also shows what has changed. The exit code is 0 only for an all-clear
 import argparse
 import subprocess
 import sys
+import time
 from datetime import datetime
 from pathlib import Path
 
@@ -19,23 +20,29 @@ from rclpy.action import ActionClient
 PATIENCE = 30.0  # The seconds for which the forager may be absent.
 
 
-def wait(node, client, future):
-    """An action's result never comes if its server dies, so the server is watched too."""
-    while not future.done():
+def wait(node, client, future, seconds=PATIENCE):
+    """Return None if the time runs out. No result comes from a dead server, so that is watched."""
+    deadline = time.monotonic() + seconds
+    while not future.done() and time.monotonic() < deadline:
         if not client.wait_for_server(timeout_sec=PATIENCE):
             sys.exit('The forager has gone.')
         rclpy.spin_until_future_complete(node, future, timeout_sec=1.0)
     return future.result()
 
 
-def survey(node, goal):
+def survey(node, goal, seconds):
     client = ActionClient(node, Search, 'forage/search')
     if not client.wait_for_server(timeout_sec=PATIENCE):
         sys.exit('No forager serves forage/search.')
     handle = wait(node, client, client.send_goal_async(goal))
-    if not handle.accepted:
+    if not (handle and handle.accepted):
         sys.exit('The forager is not active.')
-    return wait(node, client, handle.get_result_async()).result
+    # A halt does not count toward a goal's max_duration, so the client keeps the time itself.
+    if not wait(node, client, answer := handle.get_result_async(), seconds):
+        handle.cancel_goal_async()
+        if not wait(node, client, answer):
+            sys.exit('The forager does not end the survey.')
+    return answer.result().result
 
 
 def main():
@@ -48,9 +55,8 @@ def main():
     log = options.folder.resolve() / f'survey-{datetime.now():%Y%m%d-%H%M%S}.jsonl'
 
     rclpy.init(args=ros_arguments)
-    result = survey(rclpy.create_node('nightly_survey'), Search.Goal(
-        threshold=options.threshold, has_threshold=True, max_duration=60 * options.minutes,
-        log_file=str(log)))
+    goal = Search.Goal(threshold=options.threshold, has_threshold=True, log_file=str(log))
+    result = survey(rclpy.create_node('nightly_survey'), goal, 60 * options.minutes)
     if result.error_code not in (result.NONE, result.NOT_CONFIDENT):
         sys.exit(f'The survey failed: {result.error_msg}')
     print(f'{result.verdict}: {result.summary}')

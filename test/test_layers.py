@@ -15,7 +15,7 @@ DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 ROOMS = ['cache', 'stored', 'channels', 'settings', 'reasons', 'records', 'arrays', 'events',
          'inputs', 'floor', 'evidence', 'sensor', 'kriging', 'belief', 'mapping', 'team', 'touring',
          'searches', 'intake', 'planning', 'driving', 'wording', 'storage', 'host', 'mission',
-         '__init__']
+         'jobs', '__init__']
 MISSION = ROOT / 'forage_bandit/_mission'
 SOURCES = sorted((ROOT / 'forage_bandit').rglob('*.py'))
 

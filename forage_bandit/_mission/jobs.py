@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from .._checks import InputError
 from .events import Changed, Claim, NoBest
 from .mission import Mission
 from .settings import JOB, MissionSettings
@@ -18,6 +19,13 @@ def set_active(mission: Mission, active: bool) -> None:
     mission._pilot.tasks.active = active
 
 
+def check_job(mission: Mission, parameters: dict[str, Any]) -> None:
+    size = replace(mission._settings, **parameters).patch_size
+    grid = mission._maps.grid
+    if grid is not None and size < grid.resolution:
+        raise InputError(f'hotspot_radius {size:g} is below the cell size {grid.resolution:g}')
+
+
 def change_job(mission: Mission, job: dict[str, Any]) -> None:
     """Begin another kind of search, as a mission does that is loaded with other parameters.
 
@@ -30,6 +38,7 @@ def change_job(mission: Mission, job: dict[str, Any]) -> None:
     maps = mission._maps
     pilot = mission._pilot
     takeover = mission._halts.takeover
+    sensor = mission._team.sensor
     pilot.driver.stop()
     mission._settings = settings
     mission._emit(Changed({name: getattr(settings, name) for name in JOB}))
@@ -43,3 +52,4 @@ def change_job(mission: Mission, job: dict[str, Any]) -> None:
     mission._pilot.battery = pilot.battery
     mission._pilot.tasks.active = pilot.tasks.active
     mission._halts.takeover = takeover
+    mission._team.sensor = sensor

@@ -391,13 +391,20 @@ class Mission:
         self._pilot.tasks.pause()
 
     def resume(self) -> None:
-        """A mission that has ended goes on only if its limit has been raised."""
+        """Go on, also after a takeover, a silent battery or a sensor that seems stuck.
+
+        A mission that has ended goes on only if its limit has been raised.
+        """
         if self._pilot.tasks.ended and not self._rounds.ending(self._progress):
             self._pilot.tasks.begin()
             self._rounds.reopen()
         self._refuse_if_ended()
         self._pilot.tasks.resume()
-        self._stop_waiting()
+        # Only this request overrules these. A program may call `restart` with nobody at the robot.
+        self._halts.takeover.cut_short()
+        self._intake.forgive()
+        self._team.forgive()
+        self._pilot.battery.forget()
 
     def restart(self) -> None:
         """Begin a new search, which all that was learnt only guides; the limits count from now."""
@@ -405,18 +412,10 @@ class Mission:
         self._pilot.tasks.begin()
         self._rounds.restart()
         self._reviewer.catch_up()
-        self._stop_waiting()
 
     def acknowledge(self) -> None:
         """End the alarms. What is there now raises none again, unless it changes."""
         self._rounds.acknowledge()
-
-    def _stop_waiting(self) -> None:
-        """For a person who has gone, a battery that is silent or a sensor that seems stuck."""
-        self._halts.takeover.cut_short()
-        self._intake.forgive()
-        self._team.forgive()
-        self._pilot.battery.forget()
 
     def configure(self, **parameters: Any) -> None:
         """Change parameters while it runs. A new polygon is a new search."""
@@ -509,9 +508,10 @@ class Mission:
         return np.column_stack([patches.waypoints, field.values, field.deviations])
 
 
-def drawing_of(mission: Mission) -> Kriging:
-    """The work of `estimates`, for another thread to do."""
-    return mission._knowledge.atlas.drawing(mission._knowledge.now.patches)
+def drawing_of(mission: Mission) -> Kriging | None:
+    """The work of `estimates`, for another thread to do, once the map has been cut."""
+    knowledge = mission._knowledge
+    return knowledge.atlas.drawing(knowledge.now.patches) if knowledge.ready else None
 
 
 def state_of(mission: Mission) -> str:

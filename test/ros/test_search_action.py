@@ -1,7 +1,6 @@
 """forage/search, as a fleet's program would call it."""
 
 import math
-import signal
 
 import numpy as np
 import pytest
@@ -39,17 +38,17 @@ class Fleet:
         from forage_bandit_msgs.action import Search
         from forage_bandit_msgs.msg import Status
         self._probe, self.forager = probe, forager
-        self.codes, self._goal = Search.Result, Search.Goal
+        self.codes, self.goal = Search.Result, Search.Goal
         self.feedback, self.statuses = [], probe.listen(Status, 'forage/typed_status')
-        self._client = ActionClient(probe, Search, 'forage/search')
-        probe.until(lambda: self._client.server_is_ready() and probe.status.get('patches'))
+        self.client = ActionClient(probe, Search, 'forage/search')
+        probe.until(lambda: self.client.server_is_ready() and probe.status.get('patches'))
 
     def send(self, corners=(), frame='map', **fields):
-        goal = self._goal(**fields)
+        goal = self.goal(**fields)
         goal.polygon.header.frame_id = frame
         goal.polygon.polygon.points = [Point32(x=float(x), y=float(y)) for x, y in corners]
         self.feedback.clear()
-        answer = self._client.send_goal_async(goal, self.feedback.append)
+        answer = self.client.send_goal_async(goal, self.feedback.append)
         self._probe.until(answer.done)
         return answer.result()
 
@@ -110,6 +109,7 @@ def test_each_failure_has_its_code(fleet, tmp_path):
             ({'peak': True, 'threshold': 1.0}, 'INVALID_GOAL', 'peak cannot'),
             ({'source_kind': 'sound'}, 'INVALID_GOAL', 'source_kind'),
             ({'threshold': math.nan}, 'INVALID_GOAL', 'threshold'),
+            ({'threshold': 1.0, 'hotspot_radius': 0.05}, 'INVALID_GOAL', 'cell size'),
             ({'log_file': 'night.jsonl'}, 'INVALID_GOAL', 'whole path'),
             ({'log_file': str(tmp_path / '.profile')}, 'INVALID_GOAL', 'ends in .jsonl'),
             ({'log_file': str(other)}, 'INVALID_GOAL', 'not a forage_bandit log'),
@@ -131,9 +131,12 @@ def test_a_search_can_be_replaced_cancelled_or_cut_off(fleet, probe, robot):
     probe.until(lambda: probe.status['state'] == 'paused' and not robot.body.moving)
     answer = fleet.send(max_steps=9999).get_result_async()
     probe.more_steps(5)
-    assert fleet.forager.exit_code(signal.SIGTERM) == 0
+    fleet.forager.popen.terminate()
     probe.until(answer.done)
     assert answer.result().result.error_code == fleet.codes.SHUT_DOWN
+    late = fleet.client.send_goal_async(fleet.goal(max_steps=9999))
+    assert fleet.forager.exit_code() == 0
+    assert not (late.done() and late.result().accepted)
 
 
 def test_one_node_does_one_kind_of_job_after_another(fleet, robot, tmp_path):
@@ -174,6 +177,18 @@ def test_a_change_is_an_alarm_in_the_typed_status(fleet, probe, robot):
     for place in (status.changes[0], status.alarms[0]):
         assert math.dist(pose_of(place.pose).point, (2, 4.5)) < 2
     assert status.changes[0].value > status.changes[0].before + 1
+
+
+def test_rviz_may_watch_while_the_map_is_cut_for_another_job(provide, probe, robot, start):
+    provide('forage_bandit_msgs')
+    robot.show_map(floor(40, 30))
+    markers = probe.listen(MarkerArray, 'forage/markers')
+    fleet = Fleet(probe, start(autostart=False, display_period=0.1))
+    for threshold in (3.0, 4.0, 5.0):
+        fleet.send(threshold=threshold)
+        seen = len(markers)
+        probe.until(lambda seen=seen: len(markers) > seen + 1)
+    assert 'Traceback' not in fleet.forager.output
 
 
 def test_an_inactive_node_ends_its_job_and_takes_no_other(fleet, probe):

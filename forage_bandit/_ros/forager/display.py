@@ -111,9 +111,9 @@ class Display:
                     self._markers)
         watched = [publisher for publisher in pictures if publisher.get_subscription_count()]
         self._due = time.monotonic() + self._period
-        if watched:
+        if watched and (drawing := drawing_of(mission)):  # A new job has the map cut again.
             self._drawing = self._worker.submit(
-                self._draw, watched, self._cells, drawing_of(mission), self._limits_now,
+                self._draw, watched, self._cells, drawing, self._limits_now,
                 list(self._trail), sources_of(mission), header(self._node, frame))
 
     def close(self) -> None:

@@ -34,7 +34,7 @@ class ManagedNode(LifecycleNodeMixin, ProcessNode):
 
     @property
     def active(self) -> bool:
-        return self.lifecycle_state == 'active'
+        return not self.done and self.lifecycle_state == 'active'
 
     def _change_state(self, change: Any, request: ChangeState.Request, response: Any) -> Any:
         """Up to Jazzy, rclpy ends the process at a transition that is not available."""
@@ -43,7 +43,7 @@ class ManagedNode(LifecycleNodeMixin, ProcessNode):
                 each.transition.id for each in available.available_transitions]:
             return response
         response = change(request, response)
-        self.done = self.lifecycle_state == 'finalized'
+        self.done |= self.lifecycle_state == 'finalized'
         self.on_state_changed()
         return response
 

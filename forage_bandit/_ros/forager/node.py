@@ -67,7 +67,6 @@ class Forager(ManagedNode):
         self._state = ''
         self._time = 0.0
         self._messages_sent = 0
-        self._ending = False
         self._has_floor = False
         if settings.self_activate:
             self.trigger_configure()
@@ -173,7 +172,7 @@ class Forager(ManagedNode):
             raise InputError('; '.join(self._recorder.problems.values()))
 
     def _take_turn(self, baton: Baton) -> bool:
-        if self._ending or not self._frame or self._inputs.maps.stamp < baton.map_time - 1e-6:
+        if self.done or not self._frame or self._inputs.maps.stamp < baton.map_time - 1e-6:
             return False
         self._tick(baton.time)
         baton.goals = self._navigator.sent
@@ -245,7 +244,8 @@ class Forager(ManagedNode):
     def wind_down(self, spin: Callable[[], None]) -> None:
         for timer in self.timers:
             timer.cancel()
-        self._ending = True
+        self.done = True  # No request that is still served may set the robot off.
+        set_active(self._mission, False)
         if pose := self._inputs.poses.latest:
             self._navigator.stop(pose, header_at(self._time, self._frame))
         action = self._action

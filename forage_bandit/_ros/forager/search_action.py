@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 
 from ..._checks import InputError
 from ..._mission.events import Pose, State
-from ..._mission.jobs import change_job, settings_of
+from ..._mission.jobs import change_job, check_job, settings_of
 from ..._mission.mission import Mission, names_the_best, reasons_of
 from ..._mission.reasons import Halt, Remark
 from ..._mission.wording.wording import Wording
@@ -92,7 +92,7 @@ class SearchAction:
             # The user has set this parameter since the last goal.
             self._launched = replace(self._launched, source_radius=present.source_radius)
         job = job_of(request, self._launched)
-        replace(present, **job, **scope_of(request))
+        check_job(self._mission, job | scope_of(request))
         if request.log_file:
             self._log.check(request.log_file)
         return job
