@@ -38,6 +38,18 @@ def test_a_channel_that_is_silent_or_unreadable_is_named_and_the_search_goes_on(
     probe.more_steps(3)
 
 
+def test_an_empty_scan_is_a_dead_zone_and_no_silence(probe, robot, start):
+    def send_scan(value):
+        heard = {'a:1': 10 * value - 60} if robot.body.pose.x < 3 else {}
+        robot.publish('reward', JointState(name=list(heard), position=list(heard.values())))
+
+    robot.send_reading = send_scan
+    start(address_field='name[]', reward_field='position[]', map_accuracy=6.0, threshold=-70.0,
+          minimize=True)
+    probe.until(lambda: robot.body.pose.x > 7)
+    assert not probe.status['dropped'].get('not_finite') and not probe.status['areas']['avoided']
+
+
 def test_a_misspelt_parameter_of_a_channel_is_refused(start):
     forager = start(channels=['co2'], co2={'treshold': 1000})
     assert forager.exit_code() == 1

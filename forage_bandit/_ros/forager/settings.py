@@ -8,6 +8,8 @@ from ..._mission.settings import MissionSettings
 from ..._storage.decoding import POSE_TYPES
 from ..._storage.wind import WindSettings
 
+_EMPTY_SCAN = -999.0  # No sensor reads this.
+
 
 @dataclass(frozen=True)
 class LockstepSettings(Settings):
@@ -42,6 +44,12 @@ class ForagerSettings(LockstepSettings, WindSettings, MissionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # A scan that lists nothing is a dead zone. With no value for that, it would be a silence.
+        if self.address_field and not self.no_signal:
+            object.__setattr__(self, 'no_signal', (_EMPTY_SCAN,))
+        for own in (self.channels or {}).values():
+            if own.get('address_field') and not own.get('no_signal'):
+                own['no_signal'] = [_EMPTY_SCAN]
         for channel, own in (self.channels or {}).items():
             for name in CONNECTION:
                 if not isinstance(own.get(name, ''), str):
