@@ -237,7 +237,7 @@ class MapStory(Story):
 
     def act(self) -> str:
         if self._beyond:
-            return self.words.format('attend to the floor that is {way} {limit:amount}'
+            return self.words.format('check the floor that is {way} {limit:amount}'
                                      '{channels:for}, which a thick line bounds', **self._beyond[0])
         return 'use the map, and mind its uncertainty' if self.claim.verdict == 'mapped' else ''
 

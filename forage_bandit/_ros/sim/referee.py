@@ -124,13 +124,12 @@ class Referee(FieldNode):
         best = status['best'] and (status['best']['x'], status['best']['y'])
         lines = scorer.summary(best, self.position, status['steps'], status['distance'])
         if self._settings.threshold is not None or status['maps']:
-            lines = [f'verdict: {status["verdict"]}', status['summary'], *(
-                f'hot spot: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
-                for spot in status['hotspots']), lines[-1]]
+            lines = [*_places('hot spot', status['hotspots']), lines[-1]]
         sources = self.field.sources if isinstance(self.field, HiddenSources) else None
         if sources is not None:
-            lines = [f'verdict: {status["verdict"]}', status['summary'],
-                     *compared(status['sources'], sources), lines[-1]]
+            lines = [*compared(status['sources'], sources), lines[-1]]
+        lines = [f'verdict: {status["verdict"]}', status['summary'],
+                 *_places('alarm', status['alarms']), *lines]
         if self._mates:  # where the first robot stands says nothing of a team
             lines = [line for line in lines if not line.startswith(('robot', 'regret', 'distance'))]
             lines += [f'{space[1:]}: {each.get("distance", 0):.1f} m driven' for space, each
@@ -140,6 +139,11 @@ class Referee(FieldNode):
             run_log.append(Path(self._settings.log_file).expanduser(), [run_log.truth_record(
                 scorer.waypoints, scorer.truth, [] if self._mates else self._scores, self._time,
                 sources)])
+
+
+def _places(name: str, spots: list[dict[str, float]]) -> list[str]:
+    return [f'{name}: ({spot["x"]:.2f}, {spot["y"]:.2f}), reading {spot["value"]:.4g}'
+            for spot in spots]
 
 
 def main() -> int:
