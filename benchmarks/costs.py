@@ -60,14 +60,14 @@ def _step_times(run):
         times.append(time.process_time() - began)
 
     run.mission.step = timed_step
-    while run.time < 600:
+    while run.time < 300:
         run.step()
     return times
 
 
 def steps(_):
     rows = []
-    for side in (30, 140):
+    for side in (30, 100):
         pillars = [(x, y, x + 2, y + 2) for x in range(4, side, 10) for y in range(4, side, 10)]
         patches = cut(floor(side, side, *pillars), FieldSettings())
         for label, kind, parameters in (('the peak', 'radio', {}), ('a source', 'drum', {}),

@@ -23,7 +23,7 @@ def _driven(kind, player, case):
 
 
 def minutes(pool):
-    runs = {(kind, player): list(pool.map(partial(_driven, kind, player), cases(12)))
+    runs = {(kind, player): list(pool.map(partial(_driven, kind, player), cases(8)))
             for kind in SENSORS for player in RIVALS}
     rows = [[label, *(f'{np.mean([run.away[-1] for run in runs[kind, player]]):.1f}'
                       for player in RIVALS)] for kind, label in SENSORS.items()]
@@ -44,7 +44,7 @@ def _two_peaks(seed):
 
 
 def two_peaks(pool):
-    columns = zip(*pool.map(_two_peaks, range(FIRST_SEED, FIRST_SEED + 100)), strict=True)
+    columns = zip(*pool.map(_two_peaks, range(FIRST_SEED, FIRST_SEED + 60)), strict=True)
     return table(['the robot', 'missions'], zip(
         ['said `found`',
          'once named the lower peak, although the higher peak had the stated width',
@@ -63,7 +63,7 @@ def regret(pool):
         ('G-UCB', 'g_ucb', {}), ("the paper's algorithm, `prior='flat'`", OURS, {'prior': 'flat'})]
     rows = []
     for label, name, options in players:
-        runs = [list(pool.map(partial(_stepped, kind, name, options), cases(12))) for kind in kinds]
+        runs = [list(pool.map(partial(_stepped, kind, name, options), cases(8))) for kind in kinds]
         rows.append([label, *(f'{np.mean([run.regret[-1] for run in each]):.0f}' for each in runs),
                      share(run.found for each in runs for run in each)])
     return table(['policy', *kinds, 'ended at the peak'], rows)

@@ -29,7 +29,7 @@ def _located(kind, player, case):
 def one_source(pool):
     rows = []
     for kind, (label, rival) in KINDS.items():
-        ours, theirs = (list(pool.map(partial(_located, kind, player), cases(12)))
+        ours, theirs = (list(pool.map(partial(_located, kind, player), cases(8)))
                         for player in ('graphical_block_ucl', rival))
         held = np.concatenate([run.held for run in ours])
         rows.append([
@@ -51,7 +51,7 @@ def _store(case):
 
 
 def store(pool):
-    listed, false, statuses = zip(*pool.map(_store, cases(18)), strict=True)
+    listed, false, statuses = zip(*pool.map(_store, cases(12)), strict=True)
     found = [status['verdict'] == 'found' for status in statuses]
     wrong = [not each.all() or others.any() for each, others in zip(listed, false, strict=True)]
     return table(

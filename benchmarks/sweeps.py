@@ -64,8 +64,8 @@ def _discs(kind, height, case):
 def hardest_spots(pool):
     rows = []
     for kind, (label, *_) in LEVELS.items():
-        hot = pool.map(partial(_discs, kind, BARELY), cases(12))
-        empty = [status for _, status in pool.map(partial(_discs, kind, 0.0), cases(6))]
+        hot = pool.map(partial(_discs, kind, BARELY), cases(8))
+        empty = [status for _, status in pool.map(partial(_discs, kind, 0.0), cases(4))]
         rows.append([label, share(each for missed, _ in hot for each in missed),
                      share(status['verdict'] == 'clear' for status in empty),
                      f'{np.mean([status["duration"] for status in empty]) / 60:.1f}'])
@@ -79,7 +79,7 @@ def _is_clear(family, top, seed):
 
 def failing_sensors(pool):
     def clear(family, top=None):
-        return share(pool.map(partial(_is_clear, family, top), range(FIRST_SEED, FIRST_SEED + 50)))
+        return share(pool.map(partial(_is_clear, family, top), range(FIRST_SEED, FIRST_SEED + 25)))
 
     return table(['the sensor', 'all-clears'], [
         *([label, clear(family)] for family, label in FAILURES.items()),

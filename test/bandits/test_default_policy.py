@@ -68,8 +68,8 @@ def test_a_long_run_finds_a_peak_one_patch_wide_and_then_settles():
     means[-3] = 1.0
     run = simulate(default(noise_std=0.1), means, 16_000, noise_std=0.1, seed=4)
     assert np.median(means[run.arms[-2000:]]) == 1
-    for total in (run.regret, run.switches):
-        assert total[-1] - total[8000] < total[8000] / 2  # A linear growth would give as much.
+    assert run.regret[-1] - run.regret[8000] < run.regret[8000] / 2
+    assert run.switches[-1] < 16_000 / 20
 
 
 def test_unrelated_means_cost_little_more_than_one_tour():

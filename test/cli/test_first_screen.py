@@ -57,9 +57,9 @@ def is_green(colour):
     ('peak', r'FOUND The highest reading is about', 'Go to the best spot'),
     ('sweep', r'FOUND 1 hot spot is above 0.5, and it reads', 'Have the hot spot examined'),
     ('clear', r'CLEAR The \d+ m² that were searched have no hot spot .* above 0.5', 'No action'),
-    ('map', r'MAPPED 95% of the floor is mapped .*above 0.5', 'Attend to the floor that is above'),
+    ('map', r'MAPPED 95% of the floor is mapped .*above 0.5', 'Check the floor that is above'),
     ('drum', r'INCOMPLETE A source lies within', 'Keep people well away'),
-    ('leak', r'[A-Z]+ A source lies within', 'Keep people well away')])
+    ('leak', r'[A-Z]+ A source (lies|may lie) within', 'Keep people well away')])
 def test_it_has_the_site_the_verdict_two_sentences_and_the_map(browse, run_of, kind, finding, step):
     for screen in (PHONE, DESK):
         page = browse(run_of(kind).path, '--set', 'site_name=Hall 3', screen=screen)

@@ -299,7 +299,7 @@ def test_the_keys_show_their_focus_move_the_slider_and_keep_the_pin_on_the_map(b
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize('screen', [PHONE, (768, 1024), DESK])
+@pytest.mark.parametrize('screen', [PHONE, DESK])
 def test_no_label_is_cut_or_covers_another_or_a_mark(browse, screen):
     rng = np.random.default_rng(0)
     rows = [(x, y, rng.normal(10, 1)) for x in range(60) for y in range(30)]

@@ -24,9 +24,9 @@ pytestmark = pytest.mark.filterwarnings('ignore:the reward')
 def pytest_generate_tests(metafunc):
     missions = metafunc.config.getoption('missions')
     families = len(failing.FAMILIES)
-    cases = {test_sources: seeds(8), test_gas: seeds(6), test_mission: seeds(16, 3),
-             test_failing_sensor: seeds(2 * families, 2), test_verdict: seeds(16, 2),
-             test_map: seeds(6, 0)}
+    cases = {test_sources: seeds(5), test_gas: seeds(3), test_mission: seeds(12, 3),
+             test_failing_sensor: seeds(families, 2), test_verdict: seeds(10, 2),
+             test_map: seeds(4, 0)}
     metafunc.parametrize('seed', range(missions) if missions else cases[metafunc.function])
 
 

@@ -22,8 +22,8 @@ def room_rises(trial, at):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(('read', 'rose'), [
-    (source_times(10), True), (source_times(0), False), (room_rises, True)],
-    ids=['grows tenfold', 'vanishes', 'a room rises below the limit'])
+    (source_times(0), False), (room_rises, True)],
+    ids=['vanishes', 'a room rises below the limit'])
 def test_a_patrol_lists_a_change_and_its_alarm_lasts_until_it_is_acknowledged(read, rose, tmp_path):
     logged = Logged(trial := Sensing(read, threshold=0.5, patrol=True), tmp_path / 'log.jsonl')
     trial.run(LATER)

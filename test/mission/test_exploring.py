@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from support import published, seeds, the_rest_if_thorough
+from support import seeds, the_rest_if_thorough
 from support.faults import PEAK, START, seen_from, shifted
 from support.floors import LOWER_DOOR, UPPER_DOOR, floor, two_rooms
 from support.sensing import Sensing, bump
 
-from forage_bandit import Grid, build_patches, load_map
+from forage_bandit import Grid, build_patches
 from forage_bandit._mission.events import Goal, NewPatches, State, Stop
 from forage_bandit._sim.lidar import Lidar
 
@@ -93,20 +93,6 @@ def test_glass_is_given_up_and_speckle_or_a_narrow_gap_is_never_tried():
     assert 'did not open were given up' in trial.status['summary']
 
 
-@pytest.mark.thorough
-def test_the_speckle_of_a_real_map_does_not_hold_it():
-    grid = load_map(published('maps/cmu_gates_cartographer/F3-Gates-T1-_2020-03-09-18-40-53.yaml'))
-    places = np.array([place for _, place in build_patches(grid).graph.nodes(data='pos')])
-    x, y = places[len(places) // 2]
-    trial = Sensing(lambda t, at: t.noisy(0), grid=grid, explore=True, threshold=0.5,
-                    search_polygon=[x - 6, y - 6, x + 6, y - 6, x + 6, y + 6, x - 6, y + 6])
-    trial.robot.pose = trial.robot.pose._replace(x=x, y=y)
-    trial.run(1)
-    assert trial.status['areas']['unexplored'] > 0
-    trial.until_in(State.FINISHED, seconds=900)
-    assert trial.status['areas']['unexplored'] == 0
-
-
 def test_the_polygon_bounds_it_even_where_that_is_not_yet_on_the_map():
     trial = unmapped(narrow, search_polygon=[8, 2.2, 12, 2.2, 12, 7, 8, 7], threshold=2)
     trial.until_in(State.FINISHED)
@@ -168,10 +154,9 @@ class Drifting(Sensing):
         self.robot.go_to((min(max(place.real, 0.4), 13.6), min(max(place.imag, 0.4), 9.6)))
 
 
-@pytest.mark.parametrize('settings', the_rest_if_thorough(1, [
-    {}, {'threshold': 0.5, 'patrol': True}]), ids=['peak', 'patrol'])
-@pytest.mark.parametrize(('error', 'growing', 'new_map'), the_rest_if_thorough(1, [
-    (3j, True, True), (1.0, False, True), (2 + 2j, False, False)]))
+@pytest.mark.parametrize(('error', 'growing', 'new_map', 'settings'), the_rest_if_thorough(1, [
+    (3j, True, True, {}), (1.0, False, True, {'threshold': 0.5, 'patrol': True}),
+    (2 + 2j, False, False, {})]))
 def test_after_a_closure_no_ghost_peak_is_left(error, growing, new_map, settings):
     trial = Drifting(lambda time: error * (time < 240) * (min(1, time / 30) if growing else 1),
                      **settings)

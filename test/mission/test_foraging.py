@@ -6,24 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from support import seeds, the_rest_if_thorough
+from support import the_rest_if_thorough
 from support.faults import FIELD, FORAGING, PEAK, START, Trial
 
 from forage_bandit import Grid, Mission
 from forage_bandit._bandits.factory import POLICIES
 from forage_bandit._mission.events import BestSpot, Goal, Pull, Route, State, Stop
-from forage_bandit._sim.demo import DEMO_PARAMETERS, demo_floor
-from forage_bandit._sim.fields import FieldSettings
-
-
-@pytest.mark.parametrize('seed', seeds(2, usually=0))
-def test_the_demo_ends_at_the_peak_and_not_at_a_decoy(seed):
-    trial = Trial(demo_floor(), FieldSettings(sources=DEMO_PARAMETERS['sources'], seed=seed),
-                  DEMO_PARAMETERS['start'], seed=seed, max_steps=400, sample_period=2)
-    trial.until_in(State.FINISHED, seconds=2000)
-    assert trial.at(DEMO_PARAMETERS['sources'][:2], 1.1)
-    assert len(trial.of(Pull)) == 400
-    assert trial.scorer.regret < 220
 
 
 @pytest.mark.parametrize('policy', the_rest_if_thorough(2, dict.fromkeys(

@@ -156,7 +156,7 @@ def test_a_misread_wind_is_named_and_left_out(misread, words):
     assert [words in fault.text for fault in trial.of(Fault)] == [True] * bool(words)
     assert ('no wind was measured' in trial.status['summary']) == bool(words)
     assert words in trial.status['summary']
-    assert holds(trial.status['sources'][0], LEAK)
+    assert all(holds(each, LEAK) for each in trial.status['sources'])
 
 
 def test_a_mended_anemometer_is_used_again_after_a_restart():

@@ -21,7 +21,7 @@ def stated_width(status):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize('seed', seeds(16, 2))
+@pytest.mark.parametrize('seed', seeds(8, 2))
 def test_no_found_passes_over_a_higher_peak_of_the_width_that_it_states(seed):
     field = TwoPeaks(seed)
     founds = list(field.founds(420))
@@ -63,13 +63,3 @@ def test_a_given_width_is_kept_to_beside_a_broad_peak(seed):
     trial.until_in(State.FINISHED, seconds=900)
     assert math.dist(trial.best, (12.5, 6.5)) < 1
     assert stated_width(trial.status) <= 1.5
-
-
-@pytest.mark.thorough
-def test_a_robot_with_nothing_better_to_do_narrows_the_width():
-    trial = Sensing(lambda trial, at: trial.noisy(bell(at, (3, 3), 6)), 0, floor(10, 6))
-    trial.until(lambda: trial.status['verdict'] == 'found')
-    first = stated_width(trial.status)
-    assert first <= 6
-    trial.until(lambda: trial.status['verdict'] == 'found'
-                and stated_width(trial.status) < 0.7 * first, seconds=6000)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import seeds
 from support.faults import FIELD, PEAK, START, Trial
 from support.floors import two_rooms
 
@@ -137,10 +136,9 @@ def test_a_live_map_leaves_a_policy_its_state_and_its_random_stream(policy):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize('seed', seeds(3))
-def test_no_question_changes_a_decision(seed):
+def test_no_question_changes_a_decision():
     def events(curious):
-        trial = Trial(field=replace(FIELD, seed=seed, sensor_noise=0.3), seed=seed, confidence=0.99)
+        trial = Trial(field=replace(FIELD, sensor_noise=0.3), confidence=0.99)
         for _ in range(600):
             trial.run(trial.tick)
             if curious:

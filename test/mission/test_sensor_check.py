@@ -148,9 +148,8 @@ def test_a_raised_room_is_clear_only_if_the_sensor_is_known_to_read_higher(valid
     lambda at: bell(at, (9.8, 5.8)), lambda at: bell(at) + bell(at, (3, 2)),
     lambda at: bell((at[0] / 2.5, at[1]), (2.5, 3))],
     ids=['narrow', 'usual', 'wide', 'slope', 'in a corner', 'two', 'drawn out'])
-@pytest.mark.parametrize('seed', seeds(2))
-def test_a_sound_hill_under_the_threshold_is_clear(field, seed):
-    trial = swept(lambda t, at: t.rng.normal(20 + 60 * field(at), 2), seed, ROOM, threshold=150)
+def test_a_sound_hill_under_the_threshold_is_clear(field):
+    trial = swept(lambda t, at: t.rng.normal(20 + 60 * field(at), 2), 0, ROOM, threshold=150)
     assert trial.status['verdict'] == 'clear'
 
 

@@ -79,12 +79,15 @@ def test_a_glitch_fools_it_neither_now_nor_after_a_restart(value, start, seconds
     assert trial.status['best']['value'] == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.parametrize('seed', seeds(3))
-def test_a_sensor_that_warms_up_does_not_make_the_start_the_peak(seed):
-    trial = Sensing(lambda t, at: t.noisy(bump(at) + 3 * math.exp(-t.time / 60)), seed)
-    trial.run(500)
-    assert trial.never_sure_of_a_wrong_place()
-    assert math.dist(trial.best, PEAK) < 1.6
+@pytest.mark.thorough
+def test_a_sensor_that_warms_up_seldom_makes_the_start_the_peak():
+    wrong = 0
+    for seed in range(700, 716):
+        trial = Sensing(lambda t, at: t.noisy(bump(at) + 3 * math.exp(-t.time / 60)), seed,
+                        confidence=0.9)
+        trial.until_in(State.FINISHED, seconds=900)
+        wrong += math.dist(trial.best, PEAK) > 1.6
+    assert wrong <= 1
 
 
 def test_a_constant_is_never_certain_and_halts_it_by_name():

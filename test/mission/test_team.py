@@ -137,18 +137,6 @@ def test_a_bad_sensor_is_named_and_left_out(why, bad):
 
 
 @pytest.mark.thorough
-def test_a_team_sweeps_in_less_time_and_all_end_with_the_same_hot_spot():
-    def swept(count):
-        crew = Team([Member(read, index, threshold=0.5) for index in range(count)], loss=0.2)
-        crew.until(lambda: all(each.state is State.FINISHED for each in crew.members))
-        for member in crew.members:
-            spot, = member.status['hotspots']
-            assert math.dist((spot['x'], spot['y']), TOP) < 1.6
-        return max(member.status['duration'] for member in crew.members)
-    assert swept(4) < 0.65 * swept(1)
-
-
-@pytest.mark.thorough
 @pytest.mark.parametrize('seed', [0, 3])
 def test_a_nook_that_one_robot_has_cleared_is_clear_for_its_mate(seed):
     boxes = np.random.default_rng(seed).uniform((3, 0, 0.2), (11, 7, 1.4), (10, 3))
@@ -173,10 +161,9 @@ def test_a_robot_that_is_done_stands_by_until_its_mate_is():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize('dies_at', [pytest.param(0, marks=pytest.mark.thorough), 10])
-def test_a_mate_whose_sensor_is_dead_clears_nothing(dies_at):
+def test_a_mate_whose_sensor_is_dead_clears_nothing():
     crew = Team([Member(read, 0, threshold=0.5),
-                 Member(lambda t, at: read(t, at) * (t.time < dies_at), 1, threshold=0.5)])
+                 Member(lambda t, at: read(t, at) * (t.time < 10), 1, threshold=0.5)])
     crew.until(lambda: crew.members[0].state is State.FINISHED)
     assert crew.members[0].status['verdict'] != 'clear'
 

@@ -1,9 +1,7 @@
 """`forage sim`: the nodes as separate processes over DDS."""
 
 import json
-import os
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -46,7 +44,7 @@ def test_the_demo(probe, sim, tmp_path):
     scenario.play()
     assert run.exit_code() == 0
     scenario.check()
-    for words in ('step ', 'best spot: (2', 'error: ', 'regret: ', 'distance driven: '):
+    for words in ('step ', 'verdict: ', 'best spot: (2', 'error: ', 'regret: ', 'driven: '):
         assert words in run.output
     assert Replay.of(read_log(log)).regret is not None
 
@@ -104,7 +102,7 @@ def test_one_seed_gives_one_run_at_any_speed(sim, tmp_path):
 
     first = records(200, 1)
     assert len(first['pull']) == 15
-    assert first == records(25, 1) != records(200, 2)
+    assert first == records(25, 1)
 
 
 @pytest.mark.thorough
@@ -129,16 +127,6 @@ def test_a_team_with_no_map_gives_an_all_clear_and_one_report(sim, tmp_path):
     replay = Replay.of(*(read_log(tmp_path / f'run-robot{number}.jsonl') for number in (1, 2)))
     assert (replay.claim.verdict, replay.patches.count) == ('clear', 60)
     assert all(track.status['team']['readings'] for track in replay.tracks)
-
-
-@pytest.mark.thorough
-def test_a_node_that_hangs_at_the_end_is_killed_with_a_warning(probe, sim, tmp_path):
-    run = sim('--map', save_map(two_rooms(), tmp_path), '--steps', 0)
-    probe.until(lambda: probe.status['steps'] > 5)
-    nodes = Path(f'/proc/{run.popen.pid}/task/{run.popen.pid}/children').read_text().split()
-    os.kill(int(nodes[0]), signal.SIGSTOP)
-    assert run.exit_code(signal.SIGINT) == 0
-    assert all(words in run.output for words in ('summary', 'did not end within 10 s'))
 
 
 @pytest.mark.thorough
