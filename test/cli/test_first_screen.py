@@ -29,7 +29,7 @@ SEARCHES = {
     'drum': lambda: seeking('drum', BEHIND_THE_WALL, grid=OPEN_FLOOR, max_steps=70,
                             source_radius=0.16),
     'store': lambda: seeking('drum', (5.0, 3.0, 60.0, 0.5), grid=OPEN_FLOOR, threshold=1e4),
-    'leak': lambda: seeking('plume', LEAK, grid=HALL, max_steps=60)}
+    'leak': lambda: seeking('plume', LEAK, grid=HALL, source_radius=1.5)}
 
 
 @pytest.fixture(scope='module')
@@ -59,7 +59,7 @@ def is_green(colour):
     ('clear', r'CLEAR The \d+ m² that were searched have no hot spot .* above 0.5', 'No action'),
     ('map', r'MAPPED 95% of the floor is mapped .*above 0.5', 'Check the floor that is above'),
     ('drum', r'INCOMPLETE A source lies within', 'Keep people well away'),
-    ('leak', r'[A-Z]+ A source (lies|may lie) within', 'Keep people well away')])
+    ('leak', r'FOUND A source lies within', 'Keep people well away')])
 def test_it_has_the_site_the_verdict_two_sentences_and_the_map(browse, run_of, kind, finding, step):
     for screen in (PHONE, DESK):
         page = browse(run_of(kind).path, '--set', 'site_name=Hall 3', screen=screen)
