@@ -38,14 +38,14 @@ def forage(*arguments):
 
 
 def papers(_):
-    said = forage('reproduce', '--out', 'docs/images')
+    said = forage('reproduce', '--effort', '0.5', '--out', 'docs/images')
     return f'```text\n{said.replace("docs/images/", "")}```'
 
 
 PARTS = {part.__name__: part for part in (
     peaks.minutes, peaks.two_peaks, peaks.regret, sweeps.hardest_spots, sweeps.failing_sensors,
-    sweeps.teams, sweeps.patrols, sources.one_source, sources.store, sources.standpoints,
-    fields.maps, costs.decisions, costs.steps, costs.long_survey, papers)}
+    sweeps.teams, sweeps.patrols, sources.one_source, sources.store, fields.maps,
+    costs.decisions, costs.steps, costs.long_survey, papers)}
 
 
 def measure(name, pool):

@@ -1,20 +1,13 @@
 """The search for sources of radiation, radio and gas."""
 
 import math
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from common import cases, patches, share, started, table, ticks, to_its_end
-from support.faults import Trial
-from support.logs import Logged
 
-from forage_bandit._report.replay import Replay
-from forage_bandit._report.standing import stands_of
 from forage_bandit._sim.fields import FieldSettings
 from forage_bandit._sim.locating import BEST_SPOT, SURGE_AND_CAST, LocatingComparison
-from forage_bandit._storage.log_reader import read_log
 
 KINDS = {'drum': ('radiation', BEST_SPOT), 'beacon': ('radio', BEST_SPOT),
          'plume': ('gas, quick sensor', SURGE_AND_CAST),
@@ -59,30 +52,3 @@ def store(pool):
         [[share(np.concatenate(listed)), np.concatenate(false).sum(), share(found),
           np.logical_and(found, wrong).sum(),
           f'{np.mean([status["duration"] for status in statuses]) / 60:.1f}']])
-
-
-def _standpoint(kind, case):
-    """The true reading, and the expected one with its interval, if a source is likely."""
-    name, seed = case
-    field = FieldSettings(field=kind, seed=seed)
-    trial = Trial(patches(name).grid, field, start=(1.5, 7.5), tick=0.5, seed=seed,
-                  **field.datasheet)
-    with tempfile.TemporaryDirectory() as folder:
-        logged = Logged(trial, Path(folder, 'run.jsonl'))
-        trial.run(300)
-        replay = Replay.of(read_log(logged.close()))
-    for stand, source in zip(stands_of(replay), replay.claim.sources, strict=True):
-        if stand.reading and source.probability >= 0.5:
-            return trial.field.means(np.array([stand.point])).item(), *stand.reading
-    return None
-
-
-def standpoints(pool):
-    rows = []
-    for kind in ('drum', 'beacon', 'plume'):
-        truth, value, low, high = np.transpose(
-            list(filter(None, pool.map(partial(_standpoint, kind), cases(6)))))
-        error = (f'{np.median(abs(value - truth)):.1f} dB' if kind == 'beacon'
-                 else f'a factor of {np.exp(np.median(abs(np.log(value / truth)))):.1f}')
-        rows.append([KINDS[kind][0], share((low <= truth) & (truth <= high)), error])
-    return table(['source', 'the 95% interval held the truth', 'median error'], rows)

@@ -55,7 +55,8 @@ def _discs(kind, height, case):
     run.sensor = sensor
     status = to_its_end(run)
     now = run.mission._knowledge.now
-    statuses = Assessment(now.log.evidence(), now.floor, now.settings).probe_statuses
+    evidence = now.log.evidence()
+    statuses = Assessment(evidence, now.floor, now.settings).probe_statuses(evidence.usable)
     flagged = np.r_[now.patches.probes.points[statuses != PlaceStatus.CLEAR],
                     np.reshape([(spot['x'], spot['y']) for spot in status['hotspots']], (-1, 2))]
     return [not (np.hypot(*(flagged - disc).T) <= RADIUS).any() for disc in discs], status
