@@ -45,6 +45,7 @@ def _discs(kind, height, case):
     instrument = KINDS[kind].instrument(rng, TICK, KINDS[kind].noise_std)
     # Whiffs and lag bias the mean reading, so the threshold is measured, as a user would do.
     limit = np.mean([instrument(threshold, (0, 0)) for _ in range(20_000)])
+    instrument = KINDS[kind].instrument(rng, TICK, KINDS[kind].noise_std)  # It has met no gas.
     run = started(case, FieldSettings(field=kind), threshold=float(limit), end_action='stay')
 
     def sensor(point, _):
