@@ -60,8 +60,7 @@ class LoggedMission(Mission):
         """Write all that is left. It raises an OSError if that fails."""
         self._record_events()
         self._record_status()
-        self._recorder.record({'type': 'end'})
-        self._recorder.write(self.save, wait=True)
+        self._recorder.finish(self.save)
         self._recorder.close()
         if self._recorder.problems:
             raise OSError('; '.join(self._recorder.problems.values()))

@@ -136,6 +136,11 @@ class Recorder:
         if wait:
             self._writing.result()
 
+    def finish(self, save: Callable[[], bytes]) -> None:
+        """Say that the run has ended in order, and wait until all is written."""
+        self.record({'type': 'end'})
+        self.write(save, wait=True)
+
     def close(self) -> None:
         self._worker.shutdown()
         if self.state_file:

@@ -68,8 +68,7 @@ class JobLog:
             return []
         if self._status:
             self._recorder.record_status(self._status, True)
-        self._recorder.record({'type': 'end'})
-        self._recorder.write(bytes, wait=True)
+        self._recorder.finish(bytes)
         self._recorder.close()
         problems = self.problems
         self._recorder = None

@@ -259,8 +259,7 @@ class Forager(ManagedNode):
         if self.failure:
             self._recorder.note(Fault(f'the forager failed with {self.failure}'))
         self._recorder.record_status(self._mission.status() | for_the_log(self._mission), True)
-        self._recorder.record({'type': 'end'})
-        self._recorder.write(self._mission.save, wait=True)
+        self._recorder.finish(self._mission.save)
 
 
 def main() -> int:
